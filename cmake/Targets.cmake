@@ -1,0 +1,32 @@
+# The language level, warnings and sanitizers of one of our own targets. None of it reaches users.
+function(stiction_configure target)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  set_target_properties(${target} PROPERTIES
+    CXX_EXTENSIONS OFF CUDA_STANDARD 20 POSITION_INDEPENDENT_CODE ON)
+  target_compile_definitions(${target} PRIVATE
+    EIGEN_DONT_PARALLELIZE STICTION_HAS_CUDA=$<BOOL:${STICTION_HAS_CUDA}>)
+
+  set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow)
+  set(cuda_flags --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
+  if(STICTION_WERROR)
+    list(APPEND cxx_flags -Werror)
+    list(APPEND cuda_flags --Werror=all-warnings -Xcompiler=-Werror)
+  endif()
+  if(STICTION_SANITIZE)
+    set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+    list(APPEND cxx_flags ${sanitizers} -Og -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PUBLIC ${sanitizers})
+  endif()
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+endfunction()
+
+# A library that users link as stiction::<name>.
+function(stiction_add_library name)
+  add_library(stiction_${name} STATIC ${ARGN})
+  add_library(stiction::${name} ALIAS stiction_${name})
+  stiction_configure(stiction_${name})
+  target_include_directories(stiction_${name}
+    PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+endfunction()

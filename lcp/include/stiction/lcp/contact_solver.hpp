@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/result.hpp"
+#include "stiction/kernels/vector.hpp"
+#include "stiction/lcp/problem.hpp"
+#include "stiction/lcp/settings.hpp"
+
+namespace stiction {
+
+/// Solves contact problems by projected Gauss-Seidel, in float or double.
+///
+/// A solver owns its workspace, so keep it between frames: a solve that is no larger than an
+/// earlier one allocates nothing. One solver serves one thread at a time.
+template <class T>
+class ContactSolver {
+ public:
+  explicit ContactSolver(const Device& device = Device::best(), Settings settings = {});
+  ContactSolver(ContactSolver&& other) noexcept;
+  ContactSolver& operator=(ContactSolver&& other) noexcept;
+  ~ContactSolver();
+
+  /// Changes take effect with the next solve.
+  [[nodiscard]] Settings& settings();
+  [[nodiscard]] const Settings& settings() const;
+
+  /// `impulses` holds the warm start on entry (zeros for none) and the answer on return. Short of
+  /// the tolerance, that is the best iterate checked, and it is always finite.
+  ///
+  /// Bad input throws InputError and leaves `impulses` untouched. Bad values in a problem with
+  /// device-resident arrays give the status `invalid_input` instead.
+  Result solve(const Lcp<T>& problem, VectorView<T> impulses);
+  Result solve(const BoxedLcp<T>& problem, VectorView<T> impulses);
+  Result solve(const FrictionProblem<T>& problem, VectorView<T> impulses);
+
+  /// Queues a solve on the device's stream and returns at once; on the CPU it runs now. The one
+  /// element of `results`, in host or device memory, is valid after Device::synchronize().
+  /// Bad values give `invalid_input`. The time limit, stop token and callback do not apply.
+  void enqueue(const Lcp<T>& problem, VectorView<T> impulses, VectorView<Result> results);
+  void enqueue(const BoxedLcp<T>& problem, VectorView<T> impulses, VectorView<Result> results);
+  void enqueue(const FrictionProblem<T>& problem, VectorView<T> impulses,
+               VectorView<Result> results);
+
+ private:
+  class Workspace;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+extern template class ContactSolver<float>;
+extern template class ContactSolver<double>;
+
+}  // namespace stiction

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+
+#include "stiction/kernels/view.hpp"
+
+namespace stiction {
+
+/// The most rows of a dense problem. Its matrix would take 4 TiB in float.
+inline constexpr std::size_t kMaxDenseRows = std::size_t{1} << 20;
+
+/// Find z ≥ 0 with w = M z + q ≥ 0 and z·w = 0.
+template <class T>
+struct Lcp {
+  MatrixView<T> matrix{};
+  VectorView<const T> q{};
+};
+
+/// Find lower ≤ z ≤ upper such that w = M z + q is ≥ 0 where z is at its lower bound, ≤ 0 where it
+/// is at its upper bound, and 0 in between. Bounds may be infinite; with both, a row is an
+/// equality.
+template <class T>
+struct BoxedLcp {
+  MatrixView<T> matrix{};
+  VectorView<const T> q{};
+  VectorView<const T> lower{};
+  VectorView<const T> upper{};
+  /// Optional. Where entry i is j ≥ 0, row i's finite bounds are multiplied by |z[j]|, as for
+  /// friction in Bullet and ODE. -1 leaves them as they are.
+  VectorView<const int> scaled_by{};
+};
+
+/// Find impulses r in each contact's Coulomb cone ‖r_t‖ ≤ μ r_n, such that with u = W r + q every
+/// contact separates (r = 0, u_n ≥ 0), sticks (u = 0), or slides (u_n = 0, r_t = -μ r_n u_t/‖u_t‖).
+/// A contact has three rows: normal, tangent, tangent.
+template <class T>
+struct FrictionProblem {
+  MatrixView<T> matrix{};
+  VectorView<const T> q{};
+  VectorView<const T> mu{};  ///< One for each contact.
+};
+
+}  // namespace stiction

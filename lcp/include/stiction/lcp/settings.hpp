@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <stop_token>
+
+#include "stiction/kernels/result.hpp"
+
+namespace stiction {
+
+/// How far a running solve has come.
+struct Progress {
+  std::int64_t iterations = 0;
+  double error = 0;  ///< The least that a check has found so far.
+  double seconds = 0;
+};
+
+struct Settings {
+  /// The error to reach. 0 runs exactly `max_iterations` sweeps, with the status `unchecked`.
+  double tolerance = 1e-6;
+  std::int64_t max_iterations = 1'000'000;
+  /// In seconds.
+  double time_limit = std::numeric_limits<double>::infinity();
+  /// The factor on each step, between 0 and 2. Above 1 it over-relaxes.
+  double relaxation = 1;
+  ErrorMeasure error_measure = ErrorMeasure::scaled;
+  Variant variant = Variant::automatic;
+  /// Ends the solve with its best iterate and the status `interrupted`.
+  std::stop_token stop{};
+  /// Called on the solving thread between runs of sweeps.
+  std::function<void(const Progress&)> on_progress{};
+};
+
+}  // namespace stiction

@@ -15,7 +15,8 @@ class Device {
  public:
   /// The first GPU if there is one, or else the CPU. With this device, a solver still keeps
   /// problems in host memory on the CPU while they are too small to gain from the GPU.
-  static Device best();
+  /// `threads` limits the CPU's share, as for cpu().
+  static Device best(int threads = 0);
 
   /// The CPU, with at most `threads` threads. 0 means one for each core.
   static Device cpu(int threads = 0);

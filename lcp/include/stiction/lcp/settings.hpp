@@ -19,7 +19,7 @@ struct Progress {
 struct Settings {
   /// The error to reach. 0 runs exactly `max_iterations` sweeps, with the status `unchecked`.
   double tolerance = 1e-6;
-  std::int64_t max_iterations = 1'000'000;
+  std::int64_t max_iterations = 100'000;
   /// In seconds.
   double time_limit = std::numeric_limits<double>::infinity();
   /// The factor on each step, between 0 and 2. Above 1 it over-relaxes.

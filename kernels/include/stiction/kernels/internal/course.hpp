@@ -1,0 +1,85 @@
+#pragma once
+
+#include <cstdint>
+
+#include "stiction/kernels/internal/host_device.hpp"
+#include "stiction/kernels/result.hpp"
+
+namespace stiction::kernels {
+
+/// What a solve is asked to reach, and with what.
+struct Goal {
+  double tolerance = 0;
+  std::int64_t max_sweeps = 0;
+  /// The most checks after the first, for a solve that is queued in advance. 0 means no limit.
+  int max_checks = 0;
+  ErrorMeasure measure = ErrorMeasure::scaled;
+  Variant variant = Variant::reference;
+};
+
+/// The first bad value in a problem.
+struct Fault {
+  enum class Kind : std::uint8_t { none, matrix, q, mu, bounds, scaled_by, impulse };
+  Kind kind = Kind::none;
+  int index = 0;
+  int column = 0;
+};
+
+/// The state of a solve. It lives in the back end's memory, where the rules of math/stopping.hpp
+/// move it on, so that no sweep waits for the host.
+struct Course {
+  Goal goal{};
+  Fault fault{};
+  Status status = Status::invalid_input;
+  bool running = true;
+  int checks = 0;
+
+  std::int64_t sweeps = 0;
+  std::int64_t checked_at = -1;
+  std::int64_t next_check = 0;
+  unsigned long long columns_read = 0;  // the type of CUDA's atomicAdd
+
+  /// 1/‖q‖, which makes errors and steps relative.
+  double scale = 1;
+  /// ‖ρ Δx‖/‖q‖ over the last sweep: a free estimate of the error, which decides when to check.
+  double step = 0;
+  double step_target = 0;
+
+  double first_error = 0;
+  double best_error = 0;
+  /// The error at the last real gain, and when that was.
+  double gain_error = 0;
+  std::int64_t gain_at = 0;
+};
+
+STICTION_HD Result result_of(const Course& course, Backend backend) {
+  const auto sweeps = static_cast<double>(course.sweeps);
+  return {.status = course.status,
+          .backend = backend,
+          .variant = course.goal.variant,
+          .iterations = course.sweeps,
+          .error = course.best_error,
+          .columns_read = sweeps > 0 ? static_cast<double>(course.columns_read) / sweeps : 0};
+}
+
+/// A back end's hold on one started solve. Every call but course() only queues work.
+class Sweeper {
+ public:
+  Sweeper() = default;
+  Sweeper(const Sweeper&) = delete;
+  Sweeper& operator=(const Sweeper&) = delete;
+  virtual ~Sweeper() = default;
+
+  /// Runs up to `sweeps` sweeps, and stops early where a check falls due.
+  virtual void advance(std::int64_t sweeps) = 0;
+
+  /// Certifies the iterate in float64, keeps it if it is the best, and decides how to go on. The
+  /// first check also validates the problem.
+  enum class When : std::uint8_t { due, now };
+  virtual void check(When when) = 0;
+
+  /// Waits for the queued work.
+  virtual Course course() = 0;
+};
+
+}  // namespace stiction::kernels

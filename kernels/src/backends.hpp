@@ -1,0 +1,42 @@
+#pragma once
+
+// What the shared code calls in each back end. Without CUDA, cuda/absent.cpp stands in.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/internal/transfer.hpp"
+
+namespace stiction::kernels {
+
+namespace cpu {
+
+int core_count();
+std::string name();
+void* allocate(std::size_t bytes);
+void release(void* data) noexcept;
+
+template <class T>
+std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+}  // namespace cpu
+
+namespace cuda {
+
+/// The number of cards. If that is 0, `why_none` gets the reason.
+int device_count(const char*& why_none) noexcept;
+std::string name(const Device& device);
+void synchronize(const Device& device);
+void* allocate(const Device& device, std::size_t bytes);
+void release(const Device& device, void* data) noexcept;
+void enqueue_copy(const Device& device, const void* from, void* to, const Lines& shape);
+
+template <class T>
+std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+}  // namespace cuda
+
+}  // namespace stiction::kernels

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cmath>
+
+#include "math/dense_laws.hpp"
+
+namespace stiction::kernels::cpu {
+
+/// One sweep of projected Gauss-Seidel, as plainly as it can be written. It defines what every
+/// other variant computes. Returns the sweep's step.
+template <class L, class T>
+double reference_sweep(const DenseProblem<T>& problem, T* x, double scale) {
+  double squared_step = 0;
+  for (int row = 0; row < problem.rows; row += L::kRows) {
+    typename L::Rows product{};
+    for (int k = 0; k < L::kRows; ++k) {
+      for (int column = 0; column < problem.rows; ++column) {
+        product[k] += problem.at(row + k, column) * x[column];
+      }
+    }
+    squared_step += math::update_unit(L::load(problem, row), product, x, row, scale);
+  }
+  return std::sqrt(squared_step);
+}
+
+}  // namespace stiction::kernels::cpu

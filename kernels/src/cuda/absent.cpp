@@ -1,0 +1,37 @@
+// The CUDA back end of a build without CUDA. No Device can then be a GPU.
+
+#include "backends.hpp"
+#include "stiction/kernels/errors.hpp"
+
+namespace stiction::kernels::cuda {
+namespace {
+
+constexpr const char* kReason = "this build has no CUDA back end";
+
+[[noreturn]] void refuse() { throw DeviceError(kReason); }
+
+}  // namespace
+
+int device_count(const char*& why_none) noexcept {
+  why_none = kReason;
+  return 0;
+}
+
+std::string name(const Device& /*device*/) { refuse(); }
+void synchronize(const Device& /*device*/) { refuse(); }
+void* allocate(const Device& /*device*/, std::size_t /*bytes*/) { refuse(); }
+void release(const Device& /*device*/, void* /*data*/) noexcept {}
+void enqueue_copy(const Device& /*device*/, const void* /*from*/, void* /*to*/,
+                  const Lines& /*shape*/) {
+  refuse();
+}
+
+template <class T>
+std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
+template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,16 @@
+// Hands each kind of work to its device's back end.
+
+#include "backends.hpp"
+
+namespace stiction::kernels {
+
+template <class T>
+std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_dense_sweeper<T>(device)
+                                           : cpu::make_dense_sweeper<T>(device);
+}
+
+template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
+template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
+
+}  // namespace stiction::kernels

@@ -1,0 +1,9 @@
+stiction_add_library(lcp
+  src/contact/certificate.cpp
+  src/contact/contact_solver.cpp
+  src/contact/dense_input.cpp
+  src/contact/placement.cpp
+  src/driver.cpp)
+target_link_libraries(stiction_lcp PUBLIC stiction::kernels)
+
+include(src/io/io.cmake OPTIONAL)

@@ -1,0 +1,101 @@
+#include "contact/dense_input.hpp"
+
+#include "contact/messages.hpp"
+
+namespace stiction {
+
+template <class T>
+DenseInput<T>::DenseInput(kernels::Law kind, MatrixView<T> w, VectorView<const T> offset,
+                          VectorView<const T> warm_start)
+    : law(kind), matrix(w), q(offset), impulses(warm_start) {
+  const std::size_t n = matrix.rows();
+  if (matrix.columns() != n) {
+    throw InputError(sentence("matrix is ", n, " by ", matrix.columns(), ", but must be square"));
+  }
+  if (n > kMaxDenseRows) {
+    throw InputError(sentence("matrix has ", n, " rows, past the limit of ", kMaxDenseRows));
+  }
+  if (matrix.stride() < n) {
+    throw InputError(sentence("matrix has stride ", matrix.stride(), ", less than its size ", n));
+  }
+  if (n > 0 && matrix.data() == nullptr) throw InputError("matrix is a null pointer");
+  require_size("q", q, n, "rows");
+  require_size("impulses", impulses, n, "rows");
+}
+
+template <class T>
+DenseInput<T>::DenseInput(const Lcp<T>& problem, VectorView<const T> warm_start)
+    : DenseInput(kernels::Law::unilateral, problem.matrix, problem.q, warm_start) {}
+
+template <class T>
+DenseInput<T>::DenseInput(const BoxedLcp<T>& problem, VectorView<const T> warm_start)
+    : DenseInput(kernels::Law::bounded, problem.matrix, problem.q, warm_start) {
+  lower = problem.lower;
+  upper = problem.upper;
+  scaled_by = problem.scaled_by;
+  require_size("lower", lower, q.size(), "rows");
+  require_size("upper", upper, q.size(), "rows");
+  if (!scaled_by.empty()) require_size("scaled_by", scaled_by, q.size(), "rows");
+}
+
+template <class T>
+DenseInput<T>::DenseInput(const FrictionProblem<T>& problem, VectorView<const T> warm_start)
+    : DenseInput(kernels::Law::coulomb, problem.matrix, problem.q, warm_start) {
+  if (q.size() % 3 != 0) {
+    throw InputError(sentence("matrix has ", q.size(), " rows, but each contact has three"));
+  }
+  mu = problem.mu;
+  require_size("mu", mu, q.size() / 3, "contacts");
+}
+
+template <class T>
+bool DenseInput<T>::touches_device() const {
+  const auto any_on_device = [](const auto&... view) {
+    return ((view.memory() == Memory::device) || ...);
+  };
+  return any_on_device(matrix, q, impulses, lower, upper, scaled_by, mu);
+}
+
+template <class T>
+kernels::DenseProblem<T> DenseInput<T>::in_place() const {
+  return {.law = law,
+          .layout = matrix.layout(),
+          .symmetric = matrix.symmetric(),
+          .rows = rows(),
+          .stride = static_cast<std::int64_t>(matrix.stride()),
+          .matrix = matrix.data(),
+          .q = q.data(),
+          .lower = lower.data(),
+          .upper = upper.data(),
+          .scaled_by = scaled_by.empty() ? nullptr : scaled_by.data(),
+          .mu = mu.data()};
+}
+
+template <class T>
+std::string DenseInput<T>::describe(const kernels::Fault& fault) const {
+  using Kind = kernels::Fault::Kind;
+  const int i = fault.index;
+  switch (fault.kind) {
+    case Kind::matrix:
+      return sentence("matrix(", i, ", ", fault.column, ") is ", in_place().at(i, fault.column),
+                      ", but must be finite");
+    case Kind::q:
+      return sentence("q[", i, "] is ", q.data()[i], ", but must be finite");
+    case Kind::mu:
+      return sentence("mu[", i, "] is ", mu.data()[i], ", but must be finite and not negative");
+    case Kind::bounds:
+      return sentence("lower[", i, "] is ", lower.data()[i], " and upper[", i, "] is ",
+                      upper.data()[i], ", so no finite impulse lies between them");
+    case Kind::scaled_by:
+      return sentence("scaled_by[", i, "] is ", scaled_by.data()[i],
+                      ", but must be -1 or the index of another row");
+    default:
+      return sentence("impulses[", i, "] is ", impulses.data()[i],
+                      ", but the warm start must be finite");
+  }
+}
+
+template struct DenseInput<float>;
+template struct DenseInput<double>;
+
+}  // namespace stiction

@@ -1,0 +1,60 @@
+#include "contact/placement.hpp"
+
+#include "contact/messages.hpp"
+
+namespace stiction {
+namespace {
+
+// While W fits in a core's cache, a CPU sweep is as quick as the GPU's dependent chain, and needs
+// no upload.
+constexpr std::size_t kLargestCpuMatrixBytes = std::size_t{1} << 20;
+
+bool runs_on_cpu(Variant variant) {
+  return variant == Variant::reference || variant == Variant::simd;
+}
+
+std::size_t matrix_bytes(const DenseShape& shape) {
+  return shape.scalar_bytes * shape.rows * shape.rows;
+}
+
+Backend choose_backend(const Device& device, Variant variant, const DenseShape& shape) {
+  if (variant == Variant::automatic) {
+    const bool small = !shape.touches_device && matrix_bytes(shape) <= kLargestCpuMatrixBytes;
+    return device.automatic() && small ? Backend::cpu : device.backend();
+  }
+  const Backend needed = runs_on_cpu(variant) ? Backend::cpu : Backend::cuda;
+  if (needed != device.backend() && !device.automatic()) {
+    throw InputError(sentence("variant ", to_string(variant), " runs on ", to_string(needed),
+                              ", but the device is ", to_string(device.backend())));
+  }
+  return needed;
+}
+
+// On the slow side, so that the first run of sweeps is short rather than long.
+double guess_sweep_seconds(Variant variant, const DenseShape& shape) {
+  const auto bytes = static_cast<double>(matrix_bytes(shape));
+  if (variant == Variant::reference) return 1e-7 + bytes / 1e9;
+  if (variant == Variant::full_kernel) return 5e-6 + 3e-8 * shape.rows + bytes / 2e11;
+  if (launches_every_sweep(variant)) return 1e-3 + 5e-6 * shape.rows + bytes / 2e11;
+  return 1e-6 + bytes / 1e10;
+}
+
+}  // namespace
+
+bool launches_every_sweep(Variant variant) {
+  return variant == Variant::per_row || variant == Variant::block_dependent ||
+         variant == Variant::independent;
+}
+
+Placement place_dense(const Device& device, Variant variant, const DenseShape& shape) {
+  const Backend backend = choose_backend(device, variant, shape);
+  if (backend == Backend::cpu && shape.touches_device) {
+    throw InputError("the problem has arrays in device memory, but the solve runs on the CPU");
+  }
+  if (variant == Variant::automatic) {
+    variant = backend == Backend::cpu ? Variant::simd : Variant::full_kernel;
+  }
+  return {backend, variant, guess_sweep_seconds(variant, shape)};
+}
+
+}  // namespace stiction

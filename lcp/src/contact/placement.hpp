@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/result.hpp"
+
+namespace stiction {
+
+/// Where a solve runs, and how.
+struct Placement {
+  Backend backend = Backend::cpu;
+  Variant variant = Variant::simd;
+  double sweep_seconds = 0;  ///< A rough guess.
+};
+
+struct DenseShape {
+  int rows = 0;
+  std::size_t scalar_bytes = 0;
+  bool touches_device = false;
+};
+
+/// Resolves `automatic`. Throws if the device cannot run the variant or reach the data.
+Placement place_dense(const Device& device, Variant variant, const DenseShape& shape);
+
+/// Whether the host must queue every sweep, and so cannot leave it to the device to stop.
+bool launches_every_sweep(Variant variant);
+
+}  // namespace stiction

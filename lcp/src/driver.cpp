@@ -1,0 +1,66 @@
+#include "driver.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "stiction/kernels/errors.hpp"
+
+namespace stiction {
+namespace {
+
+using When = kernels::Sweeper::When;
+
+// Short enough for Ctrl-C to feel immediate, and long enough to hide a round trip to the GPU.
+constexpr double kRunSeconds = 0.02;
+constexpr double kMostSweepsPerRun = 1e6;
+
+}  // namespace
+
+void validate(const Settings& settings) {
+  if (!(settings.tolerance >= 0 && std::isfinite(settings.tolerance))) {
+    throw InputError("tolerance must be finite and not negative");
+  }
+  if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+  if (!(settings.time_limit >= 0)) throw InputError("time_limit must be 0 seconds or more");
+  if (!(settings.relaxation > 0 && settings.relaxation < 2)) {
+    throw InputError("relaxation must lie strictly between 0 and 2");
+  }
+}
+
+// The clock only cuts the sweeps into runs. Where the cuts fall changes no arithmetic and no check.
+kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
+                      const Stopwatch& stopwatch) {
+  sweeper.check(When::now);
+  std::int64_t sweeps = 0;
+  while (true) {
+    const double begun = stopwatch.seconds();
+    const bool interrupted = settings.stop.stop_requested();
+    if (interrupted || begun >= settings.time_limit) {
+      sweeper.check(When::now);
+      kernels::Course course = sweeper.course();
+      if (course.running) course.status = interrupted ? Status::interrupted : Status::time_limit;
+      return course;
+    }
+
+    const double budget = std::min(kRunSeconds, settings.time_limit - begun);
+    sweeper.advance(std::llround(std::clamp(budget / sweep_seconds, 1.0, kMostSweepsPerRun)));
+    sweeper.check(When::due);
+    const kernels::Course course = sweeper.course();
+    if (!course.running) return course;
+
+    const double now = stopwatch.seconds();
+    sweep_seconds = (now - begun) / static_cast<double>(course.sweeps - sweeps);
+    sweeps = course.sweeps;
+    if (settings.on_progress) settings.on_progress({sweeps, course.best_error, now});
+  }
+}
+
+void drive_unattended(kernels::Sweeper& sweeper, const kernels::Goal& goal) {
+  sweeper.check(When::now);
+  for (int round = 0; round < goal.max_checks; ++round) {
+    sweeper.advance(goal.max_sweeps);
+    sweeper.check(When::due);
+  }
+}
+
+}  // namespace stiction

@@ -6,4 +6,4 @@ stiction_add_library(lcp
   src/driver.cpp)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels)
 
-include(src/io/io.cmake OPTIONAL)
+include(src/io/io.cmake)

@@ -1,0 +1,115 @@
+#include <utility>
+
+#include "io/dense_arrays.hpp"
+#include "io/fclib.hpp"
+#include "io/matrix_market.hpp"
+#include "io/refuse.hpp"
+#include "io/scanner.hpp"
+#include "io/siconos_lcp.hpp"
+#include "io/stored_problem.hpp"
+#include "io/vector_file.hpp"
+#include "stiction/lcp/io.hpp"
+
+namespace stiction::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+void refuse_linear_programs(const fs::path& path) {
+  const fs::path extension = (path.extension() == ".gz" ? path.stem() : path).extension();
+  for (const char* name : {".mps", ".MPS", ".qps", ".QPS"}) {
+    if (extension == name) refuse("linear and quadratic programs (MPS, QPS) are not supported");
+  }
+}
+
+void refuse_rhs(const ReadOptions& options) {
+  if (!options.rhs.empty()) refuse("holds its own q; only a Matrix Market file takes an rhs");
+}
+
+StoredProblem read_matrix_market_lcp(Scanner& text, const ReadOptions& options) {
+  if (options.rhs.empty()) refuse("holds only the matrix M; name a file with q as rhs (--rhs)");
+  LocalForm lcp{.matrix = read_matrix_market(text)};
+  if (lcp.matrix.rows != lcp.matrix.columns) {
+    refuse("the matrix of an LCP must be square, not {} x {}", lcp.matrix.rows, lcp.matrix.columns);
+  }
+  lcp.q = read_vector(options.rhs, lcp.matrix.rows, options.max_unpacked_bytes);
+  return {.form = std::move(lcp)};
+}
+
+StoredProblem read_any_format(const fs::path& path, const ReadOptions& options) {
+  refuse_linear_programs(path);
+  if (is_hdf5(path)) {
+    refuse_rhs(options);
+    return read_fclib(path);
+  }
+  Scanner text(path, options.max_unpacked_bytes);
+  if (text.peek().empty()) refuse("is empty");
+  if (at_matrix_market(text)) return read_matrix_market_lcp(text, options);
+  text.set_comment_marks("#");
+  if (!parse_number(text.peek())) {
+    text.fail("not an FCLIB, Siconos LCP or Matrix Market file: it begins with {}",
+              quote(text.word("the size of the LCP")));
+  }
+  refuse_rhs(options);
+  return read_siconos_lcp(text);
+}
+
+void require_impulses(VectorView<const double> impulses, std::size_t size) {
+  if (impulses.size() != size) refuse("expected {} impulses, not {}", size, impulses.size());
+  require_on_host(impulses, "impulses");
+}
+
+}  // namespace
+
+struct ContactFile::Contents {
+  fs::path path;
+  StoredProblem problem;
+};
+
+ContactFile read_contact_problem(const fs::path& path, const ReadOptions& options) {
+  return naming_file(path, [&] {
+    using Contents = ContactFile::Contents;
+    return ContactFile(std::make_shared<Contents>(Contents{path, read_any_format(path, options)}));
+  });
+}
+
+ProblemKind ContactFile::kind() const { return contents_->problem.kind; }
+
+std::size_t ContactFile::rows() const { return solver_rows(contents_->problem); }
+
+std::size_t ContactFile::file_rows() const { return io::file_rows(contents_->problem); }
+
+const std::vector<std::string>& ContactFile::notices() const { return contents_->problem.notices; }
+
+template <class T>
+DenseProblem<T> ContactFile::dense() const {
+  const auto arrays = naming_file(contents_->path, [&] {
+    return std::make_shared<const DenseArrays<T>>(make_dense<T>(contents_->problem));
+  });
+  const MatrixView<T> matrix(arrays->matrix.get(), rows(), rows(), Layout::column_major);
+  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, arrays->q}};
+  return {arrays, FrictionProblem<T>{matrix, arrays->q, arrays->mu}};
+}
+
+template DenseProblem<float> ContactFile::dense() const;
+template DenseProblem<double> ContactFile::dense() const;
+
+std::vector<double> ContactFile::to_file_order(VectorView<const double> impulses) const {
+  naming_file(contents_->path, [&] { require_impulses(impulses, rows()); });
+  std::vector<double> ordered(file_rows());
+  for (std::size_t row = 0; row < ordered.size(); ++row) {
+    ordered[row] = impulses.data()[solver_row(contents_->problem, row)];
+  }
+  return ordered;
+}
+
+std::vector<double> ContactFile::from_file_order(VectorView<const double> impulses) const {
+  naming_file(contents_->path, [&] { require_impulses(impulses, file_rows()); });
+  std::vector<double> ordered(rows());
+  for (std::size_t row = 0; row < impulses.size(); ++row) {
+    ordered[solver_row(contents_->problem, row)] = impulses.data()[row];
+  }
+  return ordered;
+}
+
+}  // namespace stiction::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "io/stored_problem.hpp"
+
+namespace stiction::io {
+
+/// Eliminates v from M v = H r + f and u = Hᵀv + w, which leaves u = W r + q with
+///
+///     W = HᵀM⁻¹H,    q = HᵀM⁻¹f + w.
+///
+/// Passes each nonzero of W to `take`, and returns q. Refuses a singular M.
+std::vector<double> reduce_to_local(const GlobalForm& global,
+                                    const std::function<void(const Entry&)>& take);
+
+}  // namespace stiction::io

@@ -1,0 +1,35 @@
+#include "io/hdf5.hpp"
+
+#include <string>
+
+#include "io/refuse.hpp"
+
+namespace stiction::io::hdf5 {
+namespace {
+
+std::mutex& library_mutex() {
+  static std::mutex mutex;
+  return mutex;
+}
+
+herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
+  if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(reason) = error->desc;
+  return 0;
+}
+
+}  // namespace
+
+Guard::Guard() : lock_(library_mutex()) {
+  H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
+  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Guard::~Guard() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+void refuse_last_call(std::string_view subject) {
+  std::string reason = "no reason given";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
+  refuse("HDF5 failed on {}: {}", subject, reason.substr(0, reason.find('\n')));
+}
+
+}  // namespace stiction::io::hdf5

@@ -1,0 +1,26 @@
+# The file formats. A library of its own, so that stiction::lcp needs neither HDF5 nor zlib.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(FastFloat REQUIRED)
+find_package(fmt REQUIRED)
+find_package(HDF5 1.10 REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
+
+stiction_add_library(io
+  src/io/contact_file.cpp
+  src/io/dense_arrays.cpp
+  src/io/fclib_reader.cpp
+  src/io/fclib_writer.cpp
+  src/io/global_form.cpp
+  src/io/hdf5.cpp
+  src/io/hdf5_input.cpp
+  src/io/matrix_market.cpp
+  src/io/memory.cpp
+  src/io/output_file.cpp
+  src/io/scanner.cpp
+  src/io/siconos_lcp.cpp
+  src/io/sparse_matrix.cpp
+  src/io/text_file.cpp
+  src/io/vector_file.cpp)
+target_link_libraries(stiction_io
+  PUBLIC stiction::lcp
+  PRIVATE Eigen3::Eigen FastFloat::fast_float fmt::fmt HDF5::HDF5 ZLIB::ZLIB)

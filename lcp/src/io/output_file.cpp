@@ -1,0 +1,146 @@
+#include "io/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <charconv>
+#include <optional>
+#include <random>
+#include <system_error>
+#include <utility>
+
+#include "io/refuse.hpp"
+#include "stiction/lcp/io.hpp"
+
+namespace stiction::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// The kernel's own limit.
+constexpr int kMaxLinks = 40;
+
+[[noreturn]] void refuse_write(int code) {
+  refuse("cannot be written: {}", std::generic_category().message(code));
+}
+
+template <class Integer>
+Integer checked(Integer system_result) {
+  if (system_result < 0) refuse_write(errno);
+  return system_result;
+}
+
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(checked(number)) {}
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  Descriptor(Descriptor&&) = delete;
+  Descriptor& operator=(Descriptor&&) = delete;
+  ~Descriptor() { close(number_); }
+
+  [[nodiscard]] int number() const { return number_; }
+
+ private:
+  int number_;
+};
+
+/// Where a path leads once its links are followed.
+struct Destination {
+  fs::path path{};
+  std::optional<int> descriptor{};  ///< If it names one that this process has open.
+  std::optional<mode_t> mode{};     ///< If it exists.
+};
+
+bool is_stream(const Destination& to) { return to.mode && !S_ISREG(*to.mode); }
+
+/// /dev/stdout and /dev/fd/N lead here. Opening one anew would lose the offset of a redirection.
+std::optional<int> descriptor_named(const fs::path& path) {
+  std::error_code absent;
+  if (!fs::equivalent(path.parent_path(), "/proc/self/fd", absent)) return std::nullopt;
+  const std::string name = path.filename();
+  int number = -1;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  return number;
+}
+
+/// Unlike fs::canonical, this also follows a link to a file that does not exist yet.
+Destination follow_links(const fs::path& start) {
+  fs::path path = "." / start;
+  for (int links = 0; links < kMaxLinks; ++links) {
+    if (const std::optional<int> descriptor = descriptor_named(path)) return {path, descriptor};
+    std::error_code not_a_link;
+    const fs::path target = fs::read_symlink(path, not_a_link);
+    if (not_a_link) return {path};
+    path = path.parent_path() / target;
+  }
+  refuse_write(ELOOP);
+}
+
+Destination writable_destination(const fs::path& path) {
+  Destination to = follow_links(path);
+  if (to.descriptor) {
+    if ((checked(fcntl(*to.descriptor, F_GETFL)) & O_ACCMODE) == O_RDONLY) refuse_write(EBADF);
+    return to;
+  }
+  struct stat status {};
+  if (stat(to.path.c_str(), &status) == 0) {
+    if (S_ISDIR(status.st_mode)) refuse_write(EISDIR);
+    checked(access(to.path.c_str(), W_OK));
+    to.mode = status.st_mode;
+  } else if (errno != ENOENT) {
+    refuse_write(errno);
+  }
+  if (!is_stream(to) && access(to.path.parent_path().c_str(), W_OK | X_OK) != 0) {
+    if (errno == ENOENT) refuse("cannot be written: its directory does not exist");
+    refuse_write(errno);
+  }
+  return to;
+}
+
+void write_all(int descriptor, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0 && errno == EINTR) continue;
+    bytes.remove_prefix(static_cast<std::size_t>(checked(count)));
+  }
+}
+
+/// Writes a neighbour and renames it, so that no reader and no crash ever sees a part.
+void replace(const Destination& to, std::string_view contents) {
+  std::random_device random;
+  const fs::path draft =
+      to.path.parent_path() / fmt::format(".stiction-{:08x}{:08x}", random(), random());
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+  try {
+    // Some file systems have no permissions to keep, so a failure here is no reason to stop.
+    if (to.mode) fchmod(file.number(), *to.mode & ACCESSPERMS);
+    write_all(file.number(), contents);
+    checked(fsync(file.number()));
+    checked(rename(draft.c_str(), to.path.c_str()));
+  } catch (...) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+}  // namespace
+
+void write_file(const fs::path& path, std::string_view contents) {
+  const Destination to = writable_destination(path);
+  if (to.descriptor) {
+    write_all(*to.descriptor, contents);
+  } else if (is_stream(to)) {
+    write_all(Descriptor(open(to.path.c_str(), O_WRONLY | O_CLOEXEC)).number(), contents);
+  } else {
+    replace(to, contents);
+  }
+}
+
+void check_writable(const fs::path& path) {
+  naming_file(path, [&] { writable_destination(path); });
+}
+
+}  // namespace stiction::io

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <new>
+#include <string_view>
+#include <utility>
+
+#include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/view.hpp"
+
+namespace stiction::io {
+
+/// An error whose message already begins with its file.
+class FileError : public InputError {
+ public:
+  FileError(std::string_view place, std::string_view cause)
+      : InputError(fmt::format("{}: {}", place, cause)) {}
+};
+
+template <class... Args>
+[[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
+  throw InputError(fmt::format(cause, std::forward<Args>(args)...));
+}
+
+/// Runs `work` and puts the file's name before any cause that it is refused for.
+template <class Work>
+auto naming_file(const std::filesystem::path& path, const Work& work) {
+  try {
+    return work();
+  } catch (const FileError&) {
+    throw;
+  } catch (const InputError& error) {
+    throw FileError(path.native(), error.what());
+  } catch (const std::bad_alloc&) {
+    throw FileError(path.native(), "needs more memory than is available");
+  }
+}
+
+/// Refuses a vector or matrix view that the host cannot read.
+template <class View>
+void require_on_host(const View& view, bool empty, std::string_view name) {
+  if (empty) return;
+  if (view.data() == nullptr) refuse("{} is a null pointer", name);
+  if (view.memory() != Memory::host) refuse("{} is in device memory; copy it to the host", name);
+}
+
+template <class T>
+void require_on_host(VectorView<T> view, std::string_view name) {
+  require_on_host(view, view.empty(), name);
+}
+
+}  // namespace stiction::io

@@ -1,0 +1,127 @@
+#include "io/scanner.hpp"
+
+#include <fast_float/fast_float.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "io/refuse.hpp"
+#include "io/text_file.hpp"
+
+namespace stiction::io {
+namespace {
+
+bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+std::optional<double> parse_c_number(std::string_view word) {
+  double value = 0;
+  const char* const end = word.data() + word.size();
+  const auto [stop, error] = fast_float::from_chars(word.data(), end, value);
+  // A number out of range has become zero or infinity, which the caller judges.
+  if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
+  return value;
+}
+
+std::string_view advice_on(std::string_view word) {
+  if (word.find_first_of(",;") == std::string_view::npos) return "";
+  return "; write decimals with a point, and separate numbers by white space";
+}
+
+}  // namespace
+
+std::optional<double> parse_number(std::string_view word) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  if (const std::optional<double> value = parse_c_number(word)) return value;
+
+  const std::size_t exponent = word.find_first_of("dD");
+  if (exponent == std::string_view::npos) return std::nullopt;
+  std::string respelled(word);
+  respelled[exponent] = 'e';
+  return parse_c_number(respelled);
+}
+
+std::string quote(std::string_view word) {
+  constexpr std::size_t kMostShown = 40;
+  std::string shown;
+  for (const char c : word.substr(0, kMostShown)) {
+    const bool printable = c >= ' ' && c <= '~';
+    shown += printable ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<std::uint8_t>(c));
+  }
+  return fmt::format("'{}{}'", shown, word.size() > kMostShown ? "..." : "");
+}
+
+Scanner::Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes)
+    : name_(path.native()), text_(load_text(path, max_unpacked_bytes)) {}
+
+std::string_view Scanner::peek() const {
+  const std::size_t start = next_word_start();
+  std::size_t end = start;
+  while (end < text_.size() && !is_space(text_[end]) && !begins_comment(text_[end])) ++end;
+  return std::string_view(text_).substr(start, end - start);
+}
+
+std::string_view Scanner::word(std::string_view what) {
+  const std::string_view next = peek();
+  if (next.empty()) fail("the file ends too early: expected {}", what);
+  position_ = static_cast<std::size_t>(next.data() - text_.data()) + next.size();
+  return next;
+}
+
+double Scanner::real(std::string_view what) {
+  const std::string_view text = word(what);
+  const std::optional<double> value = parse_number(text);
+  if (!value) fail("expected {}, found {}{}", what, quote(text), advice_on(text));
+  if (!std::isfinite(*value)) fail("{} is not finite: {}", what, quote(text));
+  return *value;
+}
+
+std::int64_t Scanner::integer(std::string_view what, std::int64_t least, std::int64_t most) {
+  const double value = real(what);
+  if (value != std::trunc(value)) fail("{} must be a whole number, not {}", what, value);
+  if (value < static_cast<double>(least) || value > static_cast<double>(most)) {
+    if (least == most) fail("{} must be {}, not {}", what, least, value);
+    fail("{} must be from {} to {}, not {}", what, least, most, value);
+  }
+  return static_cast<std::int64_t>(value);
+}
+
+bool Scanner::at_line_end() const {
+  const std::size_t next = next_word_start();
+  const std::string_view gap = std::string_view(text_).substr(position_, next - position_);
+  return next == text_.size() || gap.find('\n') != std::string_view::npos;
+}
+
+void Scanner::require_room(double count, std::string_view what) const {
+  // The shortest word is one character after one space.
+  const std::size_t rest = text_.size() - position_;
+  if (2 * count > static_cast<double>(rest)) {
+    fail("the file ends too early: its last {} bytes cannot hold the {} numbers of {}", rest, count,
+         what);
+  }
+}
+
+bool Scanner::begins_comment(char c) const {
+  return std::find(comment_marks_.begin(), comment_marks_.end(), c) != comment_marks_.end();
+}
+
+std::size_t Scanner::next_word_start() const {
+  std::size_t at = position_;
+  while (at < text_.size()) {
+    if (is_space(text_[at])) {
+      ++at;
+    } else if (begins_comment(text_[at])) {
+      at = std::min(text_.find('\n', at), text_.size());
+    } else {
+      break;
+    }
+  }
+  return at;
+}
+
+void Scanner::fail_because(std::string_view cause) const {
+  const std::string_view read = std::string_view(text_).substr(0, position_);
+  throw FileError(fmt::format("{}:{}", name_, 1 + std::count(read.begin(), read.end(), '\n')),
+                  cause);
+}
+
+}  // namespace stiction::io

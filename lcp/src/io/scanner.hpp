@@ -1,0 +1,66 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace stiction::io {
+
+/// A decimal number, in any locale, also with a leading + or Fortran's D exponent. It may be
+/// infinite or NaN.
+std::optional<double> parse_number(std::string_view word);
+
+/// A word of a file as a message may show it: in quotes, short, and without control characters.
+std::string quote(std::string_view word);
+
+/// Reads a text file word by word. Its errors name the file and the line.
+///
+/// A `what` describes the expected word for those errors, as in "the number of rows".
+class Scanner {
+ public:
+  Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes);
+
+  /// From now on, each of these characters begins a comment that runs to the end of its line.
+  void set_comment_marks(std::string marks) { comment_marks_ = std::move(marks); }
+
+  /// The next word, which stays unread. It is empty at the end of the file.
+  [[nodiscard]] std::string_view peek() const;
+
+  std::string_view word(std::string_view what);
+
+  /// A finite number.
+  double real(std::string_view what);
+
+  /// A whole number from `least` to `most`, which may be written as 3.0 or 3e+00.
+  std::int64_t integer(std::string_view what, std::int64_t least, std::int64_t most);
+
+  /// Whether no word follows on the line of the last one.
+  [[nodiscard]] bool at_line_end() const;
+
+  /// Fails unless the rest of the file is long enough for `count` words.
+  void require_room(double count, std::string_view what) const;
+
+  /// Throws InputError for the line of the last word read.
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail_because(fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+ private:
+  [[nodiscard]] bool begins_comment(char c) const;
+  [[nodiscard]] std::size_t next_word_start() const;
+  [[noreturn]] void fail_because(std::string_view cause) const;
+
+  std::string name_;
+  std::string text_;
+  std::string comment_marks_;
+  std::size_t position_ = 0;  ///< Just past the last word read.
+};
+
+}  // namespace stiction::io

@@ -1,0 +1,52 @@
+#include "io/sparse_matrix.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "io/memory.hpp"
+#include "io/refuse.hpp"
+
+namespace stiction::io {
+namespace {
+
+bool comes_before(const Entry& a, const Entry& b) {
+  return std::pair(a.column, a.row) < std::pair(b.column, b.row);
+}
+
+}  // namespace
+
+MatrixBuilder::MatrixBuilder(std::string name, std::int64_t rows, std::int64_t columns)
+    : name_(std::move(name)),
+      matrix_{static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)} {}
+
+void MatrixBuilder::add(std::int64_t row, std::int64_t column, double value) {
+  if (value == 0) return;
+  std::vector<Entry>& entries = matrix_.entries;
+  if (entries.size() == entries.capacity()) {
+    require_memory(2.0 * sizeof(Entry) * static_cast<double>(entries.size()), name_);
+  }
+  entries.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column), value});
+}
+
+SparseMatrix MatrixBuilder::finish() && {
+  std::vector<Entry>& entries = matrix_.entries;
+  // Stable, so that repeated entries add up in the file's order on every platform.
+  if (!std::is_sorted(entries.begin(), entries.end(), comes_before)) {
+    std::stable_sort(entries.begin(), entries.end(), comes_before);
+  }
+  auto kept = entries.begin();
+  for (auto next = entries.begin(); next != entries.end();) {
+    Entry sum = *next++;
+    for (; next != entries.end() && !comes_before(sum, *next); ++next) sum.value += next->value;
+    if (!std::isfinite(sum.value)) {
+      refuse("repeated entries of {} add up to infinity at row {}, column {} (counted from 0)",
+             name_, sum.row, sum.column);
+    }
+    if (sum.value != 0) *kept++ = sum;
+  }
+  entries.erase(kept, entries.end());
+  return std::move(matrix_);
+}
+
+}  // namespace stiction::io

@@ -23,6 +23,10 @@ include(cmake/Targets.cmake)
 add_subdirectory(kernels)
 add_subdirectory(lcp)
 
+if(STICTION_PROGRAMS)
+  add_subdirectory(cli)
+endif()
+
 if(STICTION_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -1,0 +1,20 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
+find_package(Threads REQUIRED)
+
+add_executable(stiction_cli
+  checked_solve.cpp
+  info_command.cpp
+  json_line.cpp
+  main.cpp
+  progress_line.cpp
+  report.cpp
+  signals.cpp
+  solve.cpp
+  solve_command.cpp)
+stiction_configure(stiction_cli)
+set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
+target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stiction_cli PRIVATE
+  stiction::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

@@ -1,0 +1,100 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cmath>
+#include <iostream>
+#include <system_error>
+#include <utility>
+
+#include "cli/json_line.hpp"
+
+namespace stiction::cli {
+namespace {
+
+/// The file comes last, so that a long name does not push the columns apart.
+constexpr std::string_view kRow = "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<15}  {}\n";
+
+std::string_view status_name(const Outcome& outcome) {
+  return outcome.device_failed ? "device_error" : to_string(outcome.result.status);
+}
+
+}  // namespace
+
+ExitStatus exit_status_of(const Outcome& outcome) {
+  if (outcome.device_failed) return ExitStatus::device_failure;
+  if (!outcome.message.empty()) return ExitStatus::bad_input;
+  switch (outcome.result.status) {
+    case Status::solved:
+    case Status::infeasible:
+    case Status::unbounded:
+    case Status::unchecked:
+      return ExitStatus::success;
+    case Status::invalid_input:
+      return ExitStatus::bad_input;
+    default:
+      return ExitStatus::no_answer;
+  }
+}
+
+Report::Report(const SolveOptions& options, std::FILE* stream)
+    : options_(&options), stream_(stream) {}
+
+void Report::add(const Outcome& outcome) {
+  for (const std::string& notice : outcome.notices) {
+    print_message(fmt::format("{}: notice: {}", outcome.file, notice));
+  }
+  if (!outcome.message.empty()) print_message(outcome.message);
+
+  // For a lone file that was not solved, a table would add nothing to the message.
+  const bool said_all = options_->files.size() == 1 && std::isnan(outcome.result.error);
+  if (options_->json) {
+    print_json(outcome);
+  } else if (!said_all) {
+    print_row(outcome);
+  }
+  flush_output();
+}
+
+void Report::print_json(const Outcome& outcome) const {
+  const Result& result = outcome.result;
+  std::vector<JsonField> fields{{"file", outcome.file},
+                                {"status", status_name(outcome)},
+                                {"error", result.error},
+                                {"iterations", result.iterations},
+                                {"seconds", result.seconds},
+                                {"solver", "pgs"},
+                                {"device", to_string(result.backend)},
+                                {"variant", to_string(result.variant)},
+                                {"precision", options_->precision},
+                                {"rows", static_cast<std::int64_t>(outcome.rows)}};
+  if (!outcome.message.empty()) fields.push_back({"message", outcome.message});
+  if (!outcome.notices.empty()) fields.push_back({"notices", outcome.notices});
+  fmt::print(stream_, "{}\n", json_line(fields));
+}
+
+void Report::print_row(const Outcome& outcome) {
+  if (!std::exchange(heading_printed_, true)) {
+    fmt::print(stream_, kRow, "status", "error", "iterations", "seconds", "rows", "device",
+               "variant", "file");
+  }
+  const Result& result = outcome.result;
+  if (std::isnan(result.error)) {
+    fmt::print(stream_, kRow, status_name(outcome), "-", "-", "-", "-", "-", "-", outcome.file);
+    return;
+  }
+  fmt::print(stream_, kRow, status_name(outcome), fmt::format("{:.2e}", result.error),
+             result.iterations, fmt::format("{:.4f}", result.seconds), outcome.rows,
+             to_string(result.backend), to_string(result.variant), outcome.file);
+}
+
+void print_message(std::string_view message) { std::cerr << "stiction: " << message << '\n'; }
+
+void flush_output() {
+  if (std::fflush(stdout) != 0) {
+    throw std::system_error(errno, std::generic_category(), "standard output cannot be written");
+  }
+}
+
+}  // namespace stiction::cli

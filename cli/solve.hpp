@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/exit_status.hpp"
+#include "stiction/lcp/settings.hpp"
+
+namespace stiction::cli {
+
+/// The arguments of `stiction solve`, each valid on its own. An empty path was not given.
+struct SolveOptions {
+  std::vector<std::string> files{};
+  std::string rhs{};
+  std::string start{};
+  std::string out{};
+  std::string device = "auto";
+  std::string precision = "f64";
+  std::string solver = "auto";
+  int threads = 0;
+  Settings settings{};
+  bool json = false;
+};
+
+/// Solves and reports each file. Throws, before it reads any, if the options do not fit together
+/// or the device is missing.
+ExitStatus solve_files(const SolveOptions& options);
+
+}  // namespace stiction::cli

@@ -1,0 +1,119 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "cli/commands.hpp"
+#include "cli/solve.hpp"
+
+namespace stiction::cli {
+namespace {
+
+/// Counts up to here are exact as doubles, so that one may be written as 1e6.
+constexpr double kMaxCount = 9e15;
+
+/// CLI11 alone lets NaN pass a range, and takes an empty argument for 0.
+CLI::Validator number(const std::string& requirement, bool (*meets)(double)) {
+  const auto check = [=](const std::string& text) -> std::string {
+    char* end = nullptr;
+    const double value = std::strtod(text.c_str(), &end);
+    if (!text.empty() && *end == '\0' && meets(value)) return "";
+    return fmt::format("must be {}, not '{}'", requirement, text);
+  };
+  return {check, ""};
+}
+
+CLI::Validator count() {
+  return number("a whole number from 0 on",
+                [](double n) { return n >= 0 && n <= kMaxCount && n == std::trunc(n); });
+}
+
+CLI::Validator file_name() {
+  return {[](const std::string& name) { return name.empty() ? "needs a file name" : ""; }, ""};
+}
+
+std::vector<std::string> variant_names() {
+  std::vector<std::string> names;
+  for (int variant = 0; variant <= static_cast<int>(Variant::full_kernel); ++variant) {
+    names.emplace_back(to_string(static_cast<Variant>(variant)));
+  }
+  return names;
+}
+
+void add_file_options(CLI::App& command, SolveOptions& options) {
+  const auto add = [&](const char* name, auto& path, const char* help) {
+    return command.add_option(name, path, help)->type_name("FILE")->check(file_name());
+  };
+  add("files", options.files, "FCLIB, Siconos LCP or Matrix Market; text also as gzip")->required();
+  add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
+  add("--start", options.start, "A warm start, as --out writes it");
+  add("--out", options.out, "Write the solution, one number a line; - is standard output")
+      ->transform([](const std::string& name) { return name == "-" ? "/dev/stdout" : name; });
+  command.add_flag("--json", options.json, "Print one JSON object for each file");
+}
+
+void add_method_options(CLI::App& command, SolveOptions& options) {
+  const auto add_choice = [&](const char* name, std::string& choice, const char* help,
+                              const std::vector<std::string>& choices) {
+    command.add_option(name, choice, help)->check(CLI::IsMember(choices))->capture_default_str();
+  };
+  add_choice("--device", options.device, "Where to solve", {"auto", "cpu", "cuda"});
+  add_choice("--precision", options.precision, "Of the sweeps; checks use f64", {"f32", "f64"});
+  add_choice("--solver", options.solver, "pgs is projected Gauss-Seidel", {"auto", "pgs"});
+
+  Settings& settings = options.settings;
+  command
+      .add_option_function<std::string>(
+          "--variant",
+          [&](const std::string& name) { settings.variant = variant_named(name).value(); },
+          "The schedule of a sweep")
+      ->check(CLI::IsMember(variant_names()))
+      ->default_str("auto");
+  command.add_option("--relaxation", settings.relaxation, "The factor on each step")
+      ->check(number("above 0 and below 2", [](double x) { return x > 0 && x < 2; }))
+      ->capture_default_str();
+  command.add_option("--threads", options.threads, "The most CPU threads; 0 is one for each core")
+      ->check(count())
+      ->capture_default_str();
+}
+
+void add_stopping_options(CLI::App& command, Settings& settings) {
+  command.add_option("--tol", settings.tolerance, "The error to reach; 0 runs every sweep")
+      ->check(number("finite and 0 or more", [](double x) { return x >= 0 && std::isfinite(x); }))
+      ->capture_default_str();
+  command
+      .add_option_function<std::string>(
+          "--error",
+          [&](const std::string& name) {
+            settings.error_measure = name == "plain" ? ErrorMeasure::plain : ErrorMeasure::scaled;
+          },
+          "The error measure; plain is FCLIB's")
+      ->check(CLI::IsMember({"scaled", "plain"}))
+      ->default_str("scaled");
+  command
+      .add_option_function<double>(
+          "--max-iterations",
+          [&](double sweeps) { settings.max_iterations = static_cast<std::int64_t>(sweeps); },
+          "The most sweeps for each file")
+      ->type_name("INT")
+      ->check(count())
+      ->default_str(std::to_string(settings.max_iterations));
+  command.add_option("--time-limit", settings.time_limit, "The most time for each file")
+      ->type_name("SECONDS")
+      ->check(number("0 or more", [](double seconds) { return seconds >= 0; }));
+}
+
+}  // namespace
+
+void add_solve_command(CLI::App& program, ExitStatus& status) {
+  CLI::App* command = program.add_subcommand("solve", "Solve LCP and friction problems from files");
+  const auto options = std::make_shared<SolveOptions>();
+  add_file_options(*command, *options);
+  add_method_options(*command, *options);
+  add_stopping_options(*command, options->settings);
+  command->callback([options, &status] { status = solve_files(*options); });
+}
+
+}  // namespace stiction::cli

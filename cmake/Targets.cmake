@@ -1,13 +1,17 @@
 # The language level, warnings and sanitizers of one of our own targets. None of it reaches users.
 function(stiction_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  set_target_properties(${target} PROPERTIES
-    CXX_EXTENSIONS OFF CUDA_STANDARD 20 POSITION_INDEPENDENT_CODE ON)
+  set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
   target_compile_definitions(${target} PRIVATE
     EIGEN_DONT_PARALLELIZE STICTION_HAS_CUDA=$<BOOL:${STICTION_HAS_CUDA}>)
 
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow)
   set(cuda_flags --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
+  if(CMAKE_VERSION VERSION_LESS 3.25.2)  # The first to know nvcc's flag for C++20.
+    list(APPEND cuda_flags -std=c++20)
+  else()
+    set_target_properties(${target} PROPERTIES CUDA_STANDARD 20)
+  endif()
   if(STICTION_WERROR)
     list(APPEND cxx_flags -Werror)
     list(APPEND cuda_flags --Werror=all-warnings -Xcompiler=-Werror)

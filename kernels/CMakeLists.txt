@@ -13,6 +13,10 @@ target_link_libraries(stiction_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
+    src/cuda/dense_check.cu
+    src/cuda/dense_pipeline.cu
+    src/cuda/dense_stepwise.cu
+    src/cuda/dense_sweeper.cpp
     src/cuda/runtime.cpp)
   target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static)
 else()

@@ -63,6 +63,12 @@ STICTION_HD void plan_next_check(Course& course, double error) {
   }
 }
 
+STICTION_HD void expire(Course& course) {
+  course.status = Status::stalled;
+  course.running = false;
+  course.expired = true;
+}
+
 STICTION_HD bool has_stalled(const Course& course) {
   return course.sweeps > 0 &&
          (course.step == 0 || course.sweeps - course.gain_at > kPatience + 3 * course.gain_at);

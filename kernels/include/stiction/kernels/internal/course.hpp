@@ -32,6 +32,8 @@ struct Course {
   Fault fault{};
   Status status = Status::invalid_input;
   bool running = true;
+  /// A kernel gave up a wait between its blocks.
+  bool expired = false;
   int checks = 0;
 
   std::int64_t sweeps = 0;

@@ -1,0 +1,58 @@
+#pragma once
+
+// The launches behind the CUDA dense sweeper. Each only queues work on the device's stream.
+
+#include <cstddef>
+#include <cstdint>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/vector.hpp"
+
+namespace stiction::kernels::cuda {
+
+/// A started solve, all of it in device memory.
+template <class T>
+struct DenseState {
+  DenseProblem<T> problem{};
+  Course* course = nullptr;
+  T* x = nullptr;
+  T* best = nullptr;
+  /// W x in float64, for a check.
+  double* products = nullptr;
+  /// For the banded variants: each row's sum over the columns since its own band last moved.
+  T* sums = nullptr;
+  /// For the variants with many launches: the running sweep's step, squared.
+  double* squared_step = nullptr;
+};
+
+/// The certificate, and a solve's first and last steps.
+template <class T>
+struct DenseCheck {
+  using State = DenseState<T>;
+  static void start(const Device& device, const State& state, const T* warm_start,
+                    const Goal& goal);
+  static void check(const Device& device, const State& state, Sweeper::When when);
+  static void finish(const Device& device, const State& state, T* impulses, Result* result);
+};
+
+/// One sweep of many launches, which do nothing if a check is due.
+template <class T>
+struct DenseStepwise {
+  using State = DenseState<T>;
+  static void sweep_per_row(const Device& device, const State& state);
+  static void sweep_block_dependent(const Device& device, const State& state);
+  static void sweep_independent(const Device& device, const State& state);
+  /// Fills `sums` before the first banded sweep.
+  static void prime_bands(const Device& device, const State& state);
+};
+
+/// Up to `sweeps` sweeps in one launch of at most `blocks` blocks.
+template <class T>
+struct DensePipeline {
+  using State = DenseState<T>;
+  static void run(const Device& device, const State& state, Vector<std::byte>& scratch, int blocks,
+                  std::int64_t sweeps);
+};
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <array>
+
+namespace stiction::kernels::cuda {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kAllLanes = ~0U;
+
+__device__ __forceinline__ int lane_index() { return static_cast<int>(threadIdx.x % kWarpSize); }
+
+/// Through a shuffle, so that the compiler knows that a branch on it does not diverge.
+__device__ __forceinline__ int warp_index() {
+  return __shfl_sync(kAllLanes, static_cast<int>(threadIdx.x / kWarpSize), 0);
+}
+
+/// A block's barrier that, unlike __syncthreads, its warps may reach from different code.
+__device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+/// The sum over all lanes, in a fixed order, for all lanes.
+template <class T>
+__device__ __forceinline__ T warp_sum(T value) {
+#pragma unroll
+  for (int offset = kWarpSize / 2; offset > 0; offset /= 2) {
+    value += __shfl_xor_sync(kAllLanes, value, offset);
+  }
+  return value;
+}
+
+/// Calls take(i, the sum of values[i] over all lanes) in one lane for each i. In each round a lane
+/// passes half of its values to its partner, so kCount sums take about kCount shuffles, not 5 each.
+template <int kOffset = kWarpSize / 2, class T, std::size_t kCount, class Take>
+__device__ __forceinline__ void warp_sums(const std::array<T, kCount>& values, Take take,
+                                          int first = 0, int count = kCount) {
+  if constexpr (kOffset == 0) {
+    if (count > 0) take(first, values[0]);
+  } else {
+    constexpr int kHalf = (kCount + 1) / 2;
+    const bool upper = (lane_index() & kOffset) != 0;
+    std::array<T, kHalf> kept;
+#pragma unroll
+    for (int i = 0; i < kHalf; ++i) {
+      const T low = values[i];
+      const T high = i + kHalf < static_cast<int>(kCount) ? values[i + kHalf] : T(0);
+      kept[i] = (upper ? high : low) + __shfl_xor_sync(kAllLanes, upper ? low : high, kOffset);
+    }
+    warp_sums<kOffset / 2>(kept, take, upper ? first + kHalf : first,
+                           upper ? count - kHalf : min(count, kHalf));
+  }
+}
+
+}  // namespace stiction::kernels::cuda

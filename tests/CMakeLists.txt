@@ -10,5 +10,35 @@ target_link_libraries(stiction_tests PRIVATE
 # Tests spend their time in the libraries, and compile in half the time like this.
 target_compile_options(stiction_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
+# The tests of file formats make their own HDF5 and gzip fixtures.
+find_package(HDF5 REQUIRED COMPONENTS C)
+find_package(ZLIB REQUIRED)
+target_sources(stiction_tests PRIVATE
+  io/dense_test.cpp
+  io/fclib_refusal_test.cpp
+  io/fclib_test.cpp
+  io/matrix_market_test.cpp
+  io/output_test.cpp
+  io/siconos_lcp_test.cpp
+  io/text_test.cpp
+  support/fclib_fixture.cpp
+  support/files.cpp)
+set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)
+target_link_libraries(stiction_tests PRIVATE stiction::io HDF5::HDF5 ZLIB::ZLIB)
+
+if(STICTION_PROGRAMS)
+  find_package(nlohmann_json REQUIRED)
+  target_sources(stiction_tests PRIVATE
+    cli/real_data_test.cpp
+    cli/solve_test.cpp
+    cli/terminal_test.cpp
+    cli/usage_test.cpp
+    support/program.cpp)
+  set_property(SOURCE support/program.cpp
+    PROPERTY COMPILE_DEFINITIONS STICTION_BUILT_PROGRAM="$<TARGET_FILE:stiction_cli>")
+  target_link_libraries(stiction_tests PRIVATE nlohmann_json::nlohmann_json)
+  add_dependencies(stiction_tests stiction_cli)
+endif()
+
 # One process for all of them, since each would otherwise start its own CUDA context.
 add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)

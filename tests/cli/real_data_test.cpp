@@ -1,0 +1,65 @@
+#include "stiction/lcp/certificate.hpp"
+#include "support/program.hpp"
+
+namespace stiction::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+/// Larger problems take too long for a test.
+constexpr std::size_t kMaxRows = 3000;
+
+class RealData : public ProgramTest {
+ protected:
+  struct Tally {
+    int tried = 0;
+    int solved = 0;
+  };
+
+  /// Solves each file, and checks the report against the solution that was written.
+  Tally solve_each(const std::vector<std::filesystem::path>& files, const std::string& tolerance) {
+    Tally tally;
+    for (const std::filesystem::path& name : files) {
+      SCOPED_TRACE(name);
+      if (const auto refusal = refusal_of([&] { return io::read_contact_problem(name); });
+          refusal != "accepted") {
+        EXPECT_THAT(refusal, HasSubstr("not supported"));
+        continue;
+      }
+      const io::ContactFile file = io::read_contact_problem(name);
+      if (file.rows() > kMaxRows) continue;
+
+      const Finished finished =
+          solve({name, "--tol", tolerance, "--max-iterations=20000", "--out=z"});
+      const auto impulses = file.from_file_order(io::read_vector(path("z"), file.file_rows()));
+      const auto dense = file.dense<double>();
+      const double error = std::visit(
+          [&](const auto& problem) { return solution_error(problem, impulses); }, dense.view());
+      const bool passes = error <= std::stod(tolerance);
+      EXPECT_EQ(std::stod(finished.field("error")), error);
+      EXPECT_EQ(finished.field("status") == "solved", passes);
+      EXPECT_EQ(finished.status, passes ? 0 : 1);
+      ++tally.tried;
+      tally.solved += passes ? 1 : 0;
+    }
+    return tally;
+  }
+};
+
+TEST_F(RealData, SolvesNearlyEveryFclibProblem) {
+  const auto files = outside_files("fclib", ".hdf5");
+  if (files.empty()) GTEST_SKIP() << "set STICTION_DATA_DIR to a directory with fclib/*.hdf5";
+  const Tally tally = solve_each(files, "1e-4");
+  EXPECT_GE(tally.solved, 0.9 * tally.tried);
+}
+
+TEST_F(RealData, ReportsEachSiconosLcpHonestly) {
+  const auto files = outside_files("lcp", ".dat");
+  if (files.empty()) GTEST_SKIP() << "set STICTION_DATA_DIR to a directory with lcp/*.dat";
+  const Tally tally = solve_each(files, "1e-8");
+  EXPECT_EQ(tally.tried, files.size());
+  EXPECT_GT(tally.solved, 0);
+}
+
+}  // namespace
+}  // namespace stiction::testing

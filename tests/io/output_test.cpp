@@ -1,0 +1,87 @@
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <bit>
+#include <cmath>
+#include <random>
+
+#include "support/files.hpp"
+
+namespace stiction::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+using OutputFile = FileTest;
+
+constexpr std::array kValues{1.5, -2.0};
+constexpr std::string_view kLines = "1.5\n-2\n";
+
+TEST_F(OutputFile, HoldsNumbersThatReadBackExactly) {
+  std::mt19937_64 random(3);
+  std::vector<double> values{0, 0.1, 5e-324, 1.7976931348623157e308};
+  while (values.size() < 2000) {
+    const auto value = std::bit_cast<double>(random());
+    if (std::isfinite(value)) values.push_back(value);
+  }
+  io::write_vector(path("a"), values);
+  EXPECT_EQ(io::read_vector(path("a"), values.size()), values);
+}
+
+TEST_F(OutputFile, ReplacesAFileAndKeepsItsPermissions) {
+  const std::string file = write("a", "an older and longer solution");
+  const fs::perms owner_only = fs::perms::owner_read | fs::perms::owner_write;
+  fs::permissions(file, owner_only);
+  io::write_vector(file, kValues);
+  EXPECT_EQ(contents_of(file), kLines);
+  EXPECT_EQ(fs::status(file).permissions(), owner_only);
+  EXPECT_THAT(listing(), ElementsAre("a"));
+}
+
+TEST_F(OutputFile, WritesThroughLinksEvenToANewFile) {
+  fs::create_symlink("second", path("first"));
+  fs::create_symlink(path("target"), path("second"));
+  io::write_vector(path("first"), kValues);
+  EXPECT_TRUE(fs::is_symlink(path("first")) && fs::is_symlink(path("second")));
+  EXPECT_EQ(contents_of(path("target")), kLines);
+}
+
+TEST_F(OutputFile, WritesIntoAPipe) {
+  ASSERT_EQ(mkfifo(path("pipe").c_str(), S_IRWXU), 0);
+  const int reader = open(path("pipe").c_str(), O_RDONLY | O_NONBLOCK);
+  io::write_vector(path("pipe"), kValues);
+  std::string received(kLines.size(), ' ');
+  EXPECT_EQ(read(reader, received.data(), received.size()), kLines.size());
+  close(reader);
+  EXPECT_EQ(received, kLines);
+}
+
+TEST_F(OutputFile, ContinuesAnOpenDescriptor) {
+  const int log = open(write("log", "before\n").c_str(), O_WRONLY | O_APPEND);
+  io::write_vector("/dev/fd/" + std::to_string(log), kValues);
+  close(log);
+  EXPECT_EQ(contents_of(path("log")), "before\n" + std::string(kLines));
+}
+
+TEST_F(OutputFile, IsCheckedWithoutBeingCreated) {
+  const auto refusal = [](const std::string& file) {
+    return refusal_of([&] { io::check_writable(file); });
+  };
+  EXPECT_EQ(refusal(path("new")), "accepted");
+  EXPECT_THAT(refusal(path("absent/new")), HasSubstr("its directory does not exist"));
+  EXPECT_THAT(refusal(path("")), HasSubstr("Is a directory"));
+  EXPECT_THAT(refusal(path(std::string(300, 'n'))), HasSubstr("too long"));
+  EXPECT_THAT(listing(), IsEmpty());
+
+  EXPECT_THAT(refusal(write("file", "") + "/new"), HasSubstr("Not a directory"));
+  fs::create_symlink("loop", path("loop"));
+  EXPECT_THAT(refusal(path("loop")), HasSubstr("symbolic links"));
+}
+
+}  // namespace
+}  // namespace stiction::testing

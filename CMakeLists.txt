@@ -23,11 +23,16 @@ include(cmake/Targets.cmake)
 add_subdirectory(kernels)
 add_subdirectory(lcp)
 
+if(STICTION_TESTS)
+  enable_testing()
+endif()
+
 if(STICTION_PROGRAMS)
+  add_subdirectory(bench)
   add_subdirectory(cli)
+  add_subdirectory(demos)
 endif()
 
 if(STICTION_TESTS)
-  enable_testing()
   add_subdirectory(tests)
 endif()

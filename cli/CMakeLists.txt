@@ -4,6 +4,7 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(stiction_cli
+  bench_command.cpp
   checked_solve.cpp
   info_command.cpp
   json_line.cpp
@@ -17,4 +18,4 @@ stiction_configure(stiction_cli)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_cli PRIVATE
-  stiction::io CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  stiction::io stiction_bench CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

@@ -2,13 +2,23 @@ find_package(GTest REQUIRED)
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 add_executable(stiction_tests
-  lcp/analytic_test.cpp)
+  lcp/analytic_test.cpp
+  lcp/bad_input_test.cpp
+  lcp/certificate_test.cpp
+  lcp/enqueue_test.cpp
+  lcp/ladder_test.cpp
+  lcp/stopping_test.cpp)
 stiction_configure(stiction_tests)
 target_include_directories(stiction_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stiction_tests PRIVATE
   stiction::lcp Eigen3::Eigen GTest::gmock GTest::gtest_main)
 # Tests spend their time in the libraries, and compile in half the time like this.
 target_compile_options(stiction_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+if(STICTION_HAS_CUDA)
+  target_sources(stiction_tests PRIVATE lcp/dense_gpu_test.cpp)
+  target_link_libraries(stiction_tests PRIVATE CUDA::cudart_static)
+endif()
 
 # The tests of file formats make their own HDF5 and gzip fixtures.
 find_package(HDF5 REQUIRED COMPONENTS C)

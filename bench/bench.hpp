@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "stiction/kernels/device.hpp"
+
+namespace stiction::bench {
+
+struct Figure {
+  std::string name;
+  double value = 0;
+};
+
+/// One measurement. Peers and hardware limits are rows like any other.
+struct Row {
+  std::string name;
+  std::int64_t size = 0;
+  std::string method;
+  Backend backend = Backend::cpu;
+  int threads = 1;
+  double seconds = 0;  ///< A median.
+  std::vector<Figure> more{};
+};
+
+struct Options {
+  /// Fewer and smaller sizes.
+  bool quick = false;
+  /// Only this back end, rather than all that there are.
+  std::optional<Backend> backend{};
+  /// These sizes, rather than the suite's own.
+  std::vector<int> sizes{};
+  /// The most CPU threads. 0 means one for each core.
+  int threads = 0;
+  std::function<void(const Row&)> report{};
+  /// Says why something is left out.
+  std::function<void(const std::string&)> notice{};
+
+  [[nodiscard]] bool wants(Backend one) const {
+    return backend ? *backend == one : one == Backend::cpu || Device::cuda_count() > 0;
+  }
+};
+
+void run_dense(const Options& options);
+
+}  // namespace stiction::bench

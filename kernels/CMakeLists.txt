@@ -6,10 +6,21 @@ stiction_add_library(kernels
   src/dispatch.cpp
   src/memory.cpp
   src/result.cpp
+  src/cpu/dense_band.cpp
+  src/cpu/dense_product.cpp
+  src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
-  src/cpu/runtime.cpp)
+  src/cpu/runtime.cpp
+  src/cpu/team.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stiction_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+
+# One instruction set for each vector width, and a fallback. The others add nothing for float and
+# double, or have vectors of unknown size, which arrays cannot hold.
+target_compile_definitions(stiction_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
+# A square root that may set errno puts a branch and a call into every contact's update.
+set_source_files_properties(src/cpu/dense_band.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE

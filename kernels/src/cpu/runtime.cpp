@@ -1,7 +1,11 @@
 #include <hwy/targets.h>
 #include <omp.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include <fstream>
+#include <memory>
 #include <new>
 #include <string>
 
@@ -10,7 +14,7 @@
 namespace stiction {
 
 std::string_view vector_instruction_set() {
-  const std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
+  const std::int64_t targets = (hwy::SupportedTargets() & HWY_TARGETS) | HWY_STATIC_TARGET;
   return hwy::TargetName(targets & -targets);  // Better targets have lower bits.
 }
 
@@ -18,6 +22,17 @@ namespace kernels::cpu {
 namespace {
 
 constexpr std::align_val_t kCacheLine{64};
+
+// With small pages, every few lines of a large matrix cost a walk of the page table. This is only
+// advice, so a refusal does no harm.
+void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  if (std::align(kHugePage, kHugePage, data, bytes) != nullptr) {
+    madvise(data, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 }  // namespace
 
@@ -32,7 +47,11 @@ std::string name() {
   return "CPU";
 }
 
-void* allocate(std::size_t bytes) { return ::operator new(bytes, kCacheLine); }
+void* allocate(std::size_t bytes) {
+  void* data = ::operator new(bytes, kCacheLine);
+  advise_huge_pages(data, bytes);
+  return data;
+}
 
 void release(void* data) noexcept { ::operator delete(data, kCacheLine); }
 

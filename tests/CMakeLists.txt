@@ -52,3 +52,5 @@ endif()
 
 # One process for all of them, since each would otherwise start its own CUDA context.
 add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
+
+add_subdirectory(kernels)

@@ -1,0 +1,14 @@
+# A program of its own, since these tests switch the instruction set and count allocations.
+find_package(hwy 1.0 REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+add_executable(stiction_kernel_tests
+  allocation_count.cpp
+  dense_simd_test.cpp)
+stiction_configure(stiction_kernel_tests)
+target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stiction_kernel_tests PRIVATE
+  stiction::kernels Eigen3::Eigen hwy::hwy OpenMP::OpenMP_CXX GTest::gmock GTest::gtest_main)
+target_compile_options(stiction_kernel_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_test(NAME stiction_kernel_tests COMMAND stiction_kernel_tests --gtest_brief=1)

@@ -1,4 +1,5 @@
 #include "stiction/kernels/device.hpp"
+#include "support/fclib_fixture.hpp"
 #include "support/program.hpp"
 
 namespace stiction::testing {
@@ -79,6 +80,17 @@ TEST_F(Usage, WritesNothingForBadInput) {
   expect_refused(run({"solve", "a.dat", "--start=bad.dat", "--out=z"}), "bad.dat: has length 3");
   expect_refused(run({"solve", "a.mps", "--out=z"}), "not supported");
   EXPECT_THAT(listing(), ElementsAre("a.dat", "bad.dat"));
+}
+
+TEST_F(Usage, PrintsOnlyItsOwnLineForDamagedHdf5) {
+  // In a file of HDF5's default layout, this byte is part of the length of the root group's header.
+  constexpr std::size_t kRootHeaderLength = 106;
+  std::string bytes = contents_of(save(path("a.hdf5"), local_fclib({})));
+  ++bytes[kRootHeaderLength];
+  const Finished finished =
+      solve({write("a.hdf5", bytes)}, "export ASAN_OPTIONS=detect_leaks=0  # HDF5's own leaks");
+  EXPECT_EQ(finished.status, 2);
+  EXPECT_EQ(finished.err, "stiction: " + finished.field("message") + "\n");
 }
 
 TEST_F(Usage, FindsAMissingDirectoryBeforeSolving) {

@@ -1,5 +1,6 @@
 #include "io/hdf5.hpp"
 
+#include <cstdlib>
 #include <string>
 
 #include "io/refuse.hpp"
@@ -12,6 +13,8 @@ std::mutex& library_mutex() {
   return mutex;
 }
 
+void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
+
 herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
   if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(reason) = error->desc;
   return 0;
@@ -21,12 +24,16 @@ herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
 
 Guard::Guard() : lock_(library_mutex()) {
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  silence();
 }
 
 Guard::~Guard() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
 
 void refuse_last_call(std::string_view subject) {
+  // HDF5 leaks what it has read of a damaged file, and would complain of that as the program exits.
+  static std::once_flag registered;
+  std::call_once(registered, [] { static_cast<void>(std::atexit(silence)); });
+
   std::string reason = "no reason given";
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &reason);
   refuse("HDF5 failed on {}: {}", subject, reason.substr(0, reason.find('\n')));

@@ -45,6 +45,8 @@ TEST_F(MatrixMarket, ReadsArraysByColumn) {
 TEST_F(MatrixMarket, ReadsVectorsInEveryForm) {
   const auto expected = ElementsAre(1, 0, -3);
   EXPECT_THAT(io::read_vector(write("q", "# q\n1\n0\n-3 % last\n"), 3), expected);
+  EXPECT_THAT(io::read_vector(write("q", "1,0,-3\n"), 3), expected);
+  EXPECT_THAT(io::read_vector(write("q", "\"1\";\n\"0\";\n\"-3\";\n"), 3), expected);
   EXPECT_THAT(io::read_vector(write("q", gzipped("1 0\t-3")), 3), expected);
   EXPECT_THAT(io::read_vector(file("array real general\n3 1\n1\n0\n-3"), 3), expected);
   EXPECT_THAT(io::read_vector(file("coordinate real general\n1 3 2\n1 3 -3\n1 1 1"), 3), expected);

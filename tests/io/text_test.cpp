@@ -52,7 +52,9 @@ TEST_F(TextFile, ReadsNoNumberInPart) {
   for (const char* word : {"1e", "1.5.2", "1-2", "+-1", "--1", "0x10", "1_000", "2f", "+", "."}) {
     EXPECT_THAT(refusal(word), HasSubstr(std::string("found '") + word));
   }
-  EXPECT_THAT(refusal("1,5"), HasSubstr("write decimals with a point"));
+  EXPECT_THAT(refusal("1,5"), HasSubstr("a comma separates numbers"));
+  EXPECT_THAT(refusal_of_file(write("a", "1 0 1 1 1 1 2,5 -1")),
+              HasSubstr("write decimals with a point"));
   EXPECT_THAT(refusal("\033[2J"), HasSubstr("'\\x1b[2J'"));
 }
 

@@ -11,7 +11,9 @@
 namespace stiction::io {
 namespace {
 
-bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+bool is_one_of(char c, std::string_view set) {
+  return std::find(set.begin(), set.end(), c) != set.end();
+}
 
 std::optional<double> parse_c_number(std::string_view word) {
   double value = 0;
@@ -56,7 +58,7 @@ Scanner::Scanner(const std::filesystem::path& path, std::size_t max_unpacked_byt
 std::string_view Scanner::peek() const {
   const std::size_t start = next_word_start();
   std::size_t end = start;
-  while (end < text_.size() && !is_space(text_[end]) && !begins_comment(text_[end])) ++end;
+  while (end < text_.size() && !separates(text_[end]) && !begins_comment(text_[end])) ++end;
   return std::string_view(text_).substr(start, end - start);
 }
 
@@ -100,14 +102,16 @@ void Scanner::require_room(double count, std::string_view what) const {
   }
 }
 
-bool Scanner::begins_comment(char c) const {
-  return std::find(comment_marks_.begin(), comment_marks_.end(), c) != comment_marks_.end();
+bool Scanner::separates(char c) const {
+  return c == ' ' || (c >= '\t' && c <= '\r') || is_one_of(c, separators_);
 }
+
+bool Scanner::begins_comment(char c) const { return is_one_of(c, comment_marks_); }
 
 std::size_t Scanner::next_word_start() const {
   std::size_t at = position_;
   while (at < text_.size()) {
-    if (is_space(text_[at])) {
+    if (separates(text_[at])) {
       ++at;
     } else if (begins_comment(text_[at])) {
       at = std::min(text_.find('\n', at), text_.size());

@@ -29,6 +29,9 @@ class Scanner {
   /// From now on, each of these characters begins a comment that runs to the end of its line.
   void set_comment_marks(std::string marks) { comment_marks_ = std::move(marks); }
 
+  /// From now on, each of these characters also separates words, as white space does.
+  void set_separators(std::string separators) { separators_ = std::move(separators); }
+
   /// The next word, which stays unread. It is empty at the end of the file.
   [[nodiscard]] std::string_view peek() const;
 
@@ -53,6 +56,7 @@ class Scanner {
   }
 
  private:
+  [[nodiscard]] bool separates(char c) const;
   [[nodiscard]] bool begins_comment(char c) const;
   [[nodiscard]] std::size_t next_word_start() const;
   [[noreturn]] void fail_because(std::string_view cause) const;
@@ -60,6 +64,7 @@ class Scanner {
   std::string name_;
   std::string text_;
   std::string comment_marks_;
+  std::string separators_;
   std::size_t position_ = 0;  ///< Just past the last word read.
 };
 

@@ -31,13 +31,18 @@ std::vector<double> as_vector(const SparseMatrix& matrix, std::size_t size) {
 
 std::vector<double> read_plain_numbers(Scanner& text, std::size_t size) {
   text.set_comment_marks("#%");
+  // A spreadsheet's row or column. A decimal comma splits its number, and so fails the count.
+  text.set_separators(",;\"");
   std::vector<double> values;
   std::size_t count = 0;
   for (; !text.peek().empty(); ++count) {
     const double value = text.real("a number");
     if (count < size) values.push_back(value);
   }
-  if (count != size) refuse("has length {}, but the problem needs a vector of {}", count, size);
+  if (count != size) {
+    refuse("has length {}, but the problem needs a vector of {}{}", count, size,
+           count > size ? " (a comma separates numbers)" : "");
+  }
   return values;
 }
 

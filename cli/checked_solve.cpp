@@ -11,8 +11,8 @@
 namespace stiction::cli {
 namespace {
 
-/// A solver in f32 sees rounded data, so its `solved` can miss on the file's. Each further attempt
-/// asks for this part of the error that it last reached.
+/// A solver sees data that f32 or the elimination of M has rounded, so its `solved` can miss on the
+/// file's. Each further attempt asks for this part of the error that it last reached.
 constexpr double kTightening = 0.5;
 
 /// By then the solver's own error is under 1% of the tolerance, and the rest is that rounding.
@@ -44,6 +44,8 @@ Result checked_solve(const io::ContactFile& file, const Device& device, const Se
   const io::DenseProblem<T> rounded = in_precision<T>(file, exact);
   std::vector<T> iterate(impulses.begin(), impulses.end());
 
+  const double allowed = settings.tolerance - exact.uncertainty();
+
   ContactSolver<T> solver(device, settings);
   Result best;
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
@@ -62,11 +64,11 @@ Result checked_solve(const io::ContactFile& file, const Device& device, const Se
     best.variant = claimed.variant;
     best.iterations += claimed.iterations;
     best.status = claimed.status == Status::solved ? Status::stalled : claimed.status;
-    if (settings.tolerance > 0 && error <= settings.tolerance) best.status = Status::solved;
+    if (settings.tolerance > 0 && error <= allowed) best.status = Status::solved;
 
     const bool overclaimed = claimed.status == Status::solved && best.status != Status::solved;
     solver.settings().tolerance = kTightening * claimed.error;
-    if (!overclaimed || solver.settings().tolerance == 0) break;
+    if (!overclaimed || allowed <= 0 || solver.settings().tolerance == 0) break;
   }
   best.seconds = stopwatch.seconds();
   return best;

@@ -10,7 +10,8 @@
 namespace stiction::cli {
 
 /// Solves the file in precision T, and judges the answer on the CPU against the file's own float64
-/// data. The result's error is that judgement, and its status is `solved` only if that passes.
+/// data. The result's error is that judgement, and its status is `solved` only if that passes by
+/// more than the uncertainty of the dense form.
 ///
 /// `impulses` holds the warm start on entry and the best answer on return. Building the dense
 /// matrix counts towards the seconds and the time limit.

@@ -80,6 +80,9 @@ void read_solve_write(const SolveOptions& options, const Device& device, Setting
     const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
     outcome.result = solve(file, device, settings, impulses);
     solution = file.to_file_order(impulses);
+    if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {
+      outcome.notices.emplace_back("rounding in the elimination of M may exceed this tolerance");
+    }
   }
   if (!options.out.empty() && outcome.result.status != Status::invalid_input) {
     io::write_vector(options.out, solution);

@@ -30,12 +30,12 @@ class RealData : public ProgramTest {
       if (file.rows() > kMaxRows) continue;
 
       const Finished finished =
-          solve({name, "--tol", tolerance, "--max-iterations=20000", "--out=z"});
+          solve({name, "--tol", tolerance, "--max-iterations=5000", "--out=z"});
       const auto impulses = file.from_file_order(io::read_vector(path("z"), file.file_rows()));
       const auto dense = file.dense<double>();
       const double error = std::visit(
           [&](const auto& problem) { return solution_error(problem, impulses); }, dense.view());
-      const bool passes = error <= std::stod(tolerance);
+      const bool passes = error <= std::stod(tolerance) - dense.uncertainty();
       EXPECT_EQ(std::stod(finished.field("error")), error);
       EXPECT_EQ(finished.field("status") == "solved", passes);
       EXPECT_EQ(finished.status, passes ? 0 : 1);

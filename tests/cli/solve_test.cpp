@@ -140,6 +140,17 @@ TEST_F(Solve, ContinuesAnF32AnswerThatMissesNarrowly) {
   EXPECT_LE(std::stod(finished.field("error")), 1e-6);
 }
 
+TEST_F(Solve, ClaimsNoMoreThanAnIllConditionedMassAllows) {
+  // W is 1e10 or so in the normal, and known to about six digits.
+  const GlobalProblem stiff{
+      {{0.7, 0.7}, {0.7, 0.7 + 1e-10}}, {{1, 0}, {0, 0}}, {0, 0}, {-1, 0}, {0}};
+  const std::string file = save(path("a.hdf5"), global_fclib(stiff, Storage::columns, 2));
+  EXPECT_EQ(solve({file, "--tol=1e-3"}).field("status"), "solved");
+  const Finished finished = solve({file, "--tol=1e-10"});
+  EXPECT_EQ(finished.field("status"), "stalled");
+  EXPECT_THAT(finished.err, HasSubstr("rounding in the elimination of M"));
+}
+
 TEST_F(Solve, SolvesTheRestAfterABadFileAndExitsWithTheWorst) {
   const Finished finished = solve({slow(), "absent", small(), "--max-iterations=20"});
   EXPECT_EQ(finished.status, 2);

@@ -87,8 +87,8 @@ DenseProblem<T> ContactFile::dense() const {
     return std::make_shared<const DenseArrays<T>>(make_dense<T>(contents_->problem));
   });
   const MatrixView<T> matrix(arrays->matrix.get(), rows(), rows(), Layout::column_major);
-  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, arrays->q}};
-  return {arrays, FrictionProblem<T>{matrix, arrays->q, arrays->mu}};
+  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, arrays->q}, arrays->uncertainty};
+  return {arrays, FrictionProblem<T>{matrix, arrays->q, arrays->mu}, arrays->uncertainty};
 }
 
 template DenseProblem<float> ContactFile::dense() const;

@@ -55,12 +55,12 @@ std::shared_ptr<T> zero_matrix(std::size_t size) {
   return {static_cast<T*>(pages), [bytes](T* data) { munmap(data, bytes); }};
 }
 
-/// Passes each nonzero of the local form's matrix to `take`, and returns q.
+/// Passes each nonzero of the local form's matrix to `take`.
 template <class Take>
-std::vector<double> expand(const StoredProblem& problem, const Take& take) {
+Reduction expand(const StoredProblem& problem, const Take& take) {
   if (const auto* local = std::get_if<LocalForm>(&problem.form)) {
     for (const Entry& entry : local->matrix.entries) take(entry);
-    return local->q;
+    return {local->q};
   }
   return reduce_to_local(std::get<GlobalForm>(problem.form), take);
 }
@@ -76,11 +76,12 @@ DenseArrays<T> make_dense(const StoredProblem& problem) {
   };
 
   Rounding<T> round_matrix("the matrix");
-  const std::vector<double> q = expand(problem, [&](const Entry& entry) {
+  const Reduction local = expand(problem, [&](const Entry& entry) {
     at(solver_row(problem, entry.row), solver_row(problem, entry.column)) =
         round_matrix(entry.value);
   });
   round_matrix.require_survivor();
+  dense.uncertainty = local.uncertainty;
   if (problem.planar) {
     // With the tangent's diagonal, the added row changes neither the step nor the conditioning.
     for (std::size_t row = 2; row < size; row += 3) at(row, row) = at(row - 1, row - 1);
@@ -88,8 +89,8 @@ DenseArrays<T> make_dense(const StoredProblem& problem) {
 
   Rounding<T> round_q("q");
   dense.q.resize(size);
-  for (std::size_t row = 0; row < q.size(); ++row) {
-    dense.q[solver_row(problem, row)] = round_q(q[row]);
+  for (std::size_t row = 0; row < local.q.size(); ++row) {
+    dense.q[solver_row(problem, row)] = round_q(local.q[row]);
   }
   round_q.require_survivor();
 

@@ -13,6 +13,7 @@ struct DenseArrays {
   std::shared_ptr<T> matrix{};  ///< Square and column-major.
   std::vector<T> q{};
   std::vector<T> mu{};
+  double uncertainty = 0;
 };
 
 template <class T>

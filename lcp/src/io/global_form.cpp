@@ -3,6 +3,7 @@
 #include <Eigen/SparseCore>
 #include <Eigen/SparseLU>
 #include <cmath>
+#include <limits>
 
 #include "io/refuse.hpp"
 
@@ -12,9 +13,11 @@ namespace {
 using Matrix = Eigen::SparseMatrix<double>;
 using Factors = Eigen::SparseLU<Matrix>;
 
-/// A solve with M that loses more than this, of a known answer, leaves W too uncertain for any
-/// check of a solution to mean much.
-constexpr double kMaxSolveError = 1e-7;
+/// A solve with M that is off by more than this leaves W too uncertain for any useful tolerance.
+constexpr double kMaxSolveError = 1e-4;
+
+/// The error of one solve is only a sample of that of the others.
+constexpr double kSafetyFactor = 10;
 
 Matrix to_eigen(const SparseMatrix& stored) {
   Matrix matrix(static_cast<Eigen::Index>(stored.rows), static_cast<Eigen::Index>(stored.columns));
@@ -49,21 +52,21 @@ void factorize(const Matrix& mass, Factors& factors) {
   }
   factors.compute(mass);
   if (factors.info() != Eigen::Success) refuse("M is singular");
-  const double error = solve_error(mass, factors);
-  if (std::isnan(error) || error > kMaxSolveError) {
-    refuse("M is singular or nearly so: a solve with it is off by {:.1e}", error);
-  }
 }
 
 }  // namespace
 
-std::vector<double> reduce_to_local(const GlobalForm& global,
-                                    const std::function<void(const Entry&)>& take) {
-  std::vector<double> q = global.w;
-  if (global.f.empty()) return q;
+Reduction reduce_to_local(const GlobalForm& global, const std::function<void(const Entry&)>& take) {
+  if (global.f.empty()) return {global.w};
 
+  const Matrix mass = to_eigen(global.mass);
   Factors factors;
-  factorize(to_eigen(global.mass), factors);
+  factorize(mass, factors);
+  const double error = solve_error(mass, factors);
+  if (std::isnan(error) || error > kMaxSolveError) {
+    refuse("M is singular or nearly so: a solve with it is off by {:.1e}", error);
+  }
+
   const Matrix h = to_eigen(global.h);
   const auto contact_velocities = [&](const Eigen::VectorXd& impulse) -> Eigen::VectorXd {
     return h.transpose() * Eigen::VectorXd(factors.solve(impulse));
@@ -75,9 +78,10 @@ std::vector<double> reduce_to_local(const GlobalForm& global,
       if (response[row] != 0) take({row, column, response[row]});
     }
   }
+  std::vector<double> q = global.w;
   Eigen::VectorXd::Map(q.data(), h.cols()) +=
       contact_velocities(Eigen::VectorXd::Map(global.f.data(), h.rows()));
-  return q;
+  return {q, kSafetyFactor * (error + std::numeric_limits<double>::epsilon())};
 }
 
 }  // namespace stiction::io

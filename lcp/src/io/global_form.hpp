@@ -7,12 +7,16 @@
 
 namespace stiction::io {
 
+struct Reduction {
+  std::vector<double> q{};
+  double uncertainty = 0;  ///< An estimate of the relative error in W and q.
+};
+
 /// Eliminates v from M v = H r + f and u = Hᵀv + w, which leaves u = W r + q with
 ///
 ///     W = HᵀM⁻¹H,    q = HᵀM⁻¹f + w.
 ///
-/// Passes each nonzero of W to `take`, and returns q. Refuses a singular M.
-std::vector<double> reduce_to_local(const GlobalForm& global,
-                                    const std::function<void(const Entry&)>& take);
+/// Passes each nonzero of W to `take`. Refuses a singular M.
+Reduction reduce_to_local(const GlobalForm& global, const std::function<void(const Entry&)>& take);
 
 }  // namespace stiction::io

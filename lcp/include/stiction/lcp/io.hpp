@@ -38,13 +38,18 @@ class DenseProblem {
   [[nodiscard]] const View& view() const& { return view_; }
   void view() const&& = delete;
 
+  /// An estimate of the relative error that eliminating a global problem's M has left in the matrix
+  /// and q. A smaller solution error says nothing about the file. 0 for every other problem.
+  [[nodiscard]] double uncertainty() const { return uncertainty_; }
+
  private:
   friend class ContactFile;
-  DenseProblem(std::shared_ptr<const void> arrays, View view)
-      : arrays_(std::move(arrays)), view_(view) {}
+  DenseProblem(std::shared_ptr<const void> arrays, View view, double uncertainty)
+      : arrays_(std::move(arrays)), view_(view), uncertainty_(uncertainty) {}
 
   std::shared_ptr<const void> arrays_;
   View view_;
+  double uncertainty_;
 };
 
 /// The checked contents of a problem file, as sparse as they were stored. Copies share them.

@@ -5,11 +5,13 @@ stiction_add_library(kernels
   src/device.cpp
   src/dispatch.cpp
   src/memory.cpp
+  src/reduce.cpp
   src/result.cpp
   src/cpu/dense_band.cpp
   src/cpu/dense_product.cpp
   src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
+  src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/team.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
@@ -21,6 +23,8 @@ target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_source_files_properties(src/cpu/dense_band.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+# Compensation recovers the error of each rounding, so none may be fused away.
+set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
@@ -28,6 +32,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/dense_pipeline.cu
     src/cuda/dense_stepwise.cu
     src/cuda/dense_sweeper.cpp
+    src/cuda/reduce.cu
     src/cuda/runtime.cpp)
   target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static)
 else()

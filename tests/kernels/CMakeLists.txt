@@ -4,7 +4,11 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(stiction_kernel_tests
   allocation_count.cpp
-  dense_simd_test.cpp)
+  dense_simd_test.cpp
+  device_test.cpp
+  reduce_test.cpp
+  vector_test.cpp
+  view_test.cpp)
 stiction_configure(stiction_kernel_tests)
 target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stiction_kernel_tests PRIVATE

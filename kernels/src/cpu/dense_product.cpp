@@ -20,9 +20,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 #include "cpu/widen.inl"
 
-constexpr hn::ScalableTag<double> kDoubles;
-constexpr int kLanes = static_cast<int>(hn::MaxLanes(kDoubles));
-
 // Enough rows or columns at once to hide the latency of an addition, and of memory.
 constexpr int kGroup = 8;
 
@@ -93,7 +90,7 @@ void multiply_part(const DenseProblem<T>& problem, const T* x, ZeroImpulses zero
 }
 
 // Highway exports no templates.
-auto both_precisions() { return std::pair(&multiply_part<float>, &multiply_part<double>); }
+auto product_kernels() { return std::pair(&multiply_part<float>, &multiply_part<double>); }
 
 }  // namespace
 }  // namespace stiction::kernels::cpu::HWY_NAMESPACE
@@ -102,7 +99,7 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace stiction::kernels::cpu {
 
-HWY_EXPORT(both_precisions);
+HWY_EXPORT(product_kernels);
 
 template <class T>
 void multiply(Team& team, const DenseProblem<T>& problem, const T* x, ZeroImpulses zeros,
@@ -110,7 +107,7 @@ void multiply(Team& team, const DenseProblem<T>& problem, const T* x, ZeroImpuls
   // Whole vectors and groups, so that a row takes the same path in any share.
   constexpr int kGrain = 16;
   const auto multiply_part =
-      std::get < std::is_same_v<T, float> ? 0 : 1 > (HWY_DYNAMIC_DISPATCH(both_precisions)());
+      std::get < std::is_same_v<T, float> ? 0 : 1 > (HWY_DYNAMIC_DISPATCH(product_kernels)());
   team.share([&](int member) {
     const Range rows = Range{0, problem.rows}.part(member, team.size(), kGrain);
     multiply_part(problem, x, zeros, rows, product);

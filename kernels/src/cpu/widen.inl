@@ -1,4 +1,7 @@
-// Each instruction set includes this file in its own namespace.
+// Float64 vectors. Each instruction set includes this file in its own namespace.
+
+constexpr hn::ScalableTag<double> kDoubles;
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(kDoubles));
 
 /// A vector of doubles from either precision, at any alignment.
 template <class D, class T>

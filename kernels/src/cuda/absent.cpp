@@ -1,6 +1,7 @@
 // The CUDA back end of a build without CUDA. No Device can then be a GPU.
 
 #include "backends.hpp"
+#include "reduce_backend.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::kernels::cuda {
@@ -33,5 +34,13 @@ std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& /*device*/) {
 
 template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
+
+template <class T>
+std::unique_ptr<ReduceBackend<T>> make_reduce_backend(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<ReduceBackend<float>> make_reduce_backend(const Device&);
+template std::unique_ptr<ReduceBackend<double>> make_reduce_backend(const Device&);
 
 }  // namespace stiction::kernels::cuda

@@ -2,7 +2,10 @@
 // whole parts, and the parts merge in order. Every reduction of a pass reads a chunk while that is
 // in the cache.
 
+#include <hwy/cache_control.h>
+
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <type_traits>
@@ -27,6 +30,15 @@ namespace hn = hwy::HWY_NAMESPACE;
 
 using Doubles = hn::Vec<decltype(kDoubles)>;
 
+// With one stream and this much arithmetic, the hardware alone fetches a third less than it could.
+template <class T>
+HWY_INLINE Doubles load_and_prefetch(const T* from) {
+  constexpr std::uintptr_t kBytesAhead = 2048;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the end of its array
+  hwy::Prefetch(reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(from) + kBytesAhead));
+  return load_widened(kDoubles, from);
+}
+
 HWY_INLINE std::array<double, kLanes> lanes_of(Doubles vector) {
   std::array<double, kLanes> lanes{};
   hn::StoreU(vector, kDoubles, lanes.data());
@@ -39,11 +51,10 @@ math::CompensatedSum sum_vectors(const T* x, const T* y, std::int64_t size) {
   Doubles sum = hn::Zero(kDoubles);
   Doubles lost = hn::Zero(kDoubles);
   for (std::int64_t i = 0; i < size; i += kLanes) {
-    const Doubles value = load_widened(kDoubles, x + i);
+    const Doubles value = load_and_prefetch(x + i);
     Doubles term = kStatistic == Statistic::norm_1 ? hn::Abs(value) : value;
     if constexpr (kStatistic == Statistic::norm_2) term = hn::Mul(value, value);
-    if constexpr (kStatistic == Statistic::dot)
-      term = hn::Mul(value, load_widened(kDoubles, y + i));
+    if constexpr (kStatistic == Statistic::dot) term = hn::Mul(value, load_and_prefetch(y + i));
 
     const Doubles next = hn::Add(sum, term);
     const Doubles taken = hn::Sub(next, sum);
@@ -67,7 +78,7 @@ double largest_of_vectors(const T* x, std::int64_t size) {
   Doubles largest = hn::Set(kDoubles, -std::numeric_limits<double>::infinity());
   auto has_nan = hn::FirstN(kDoubles, 0);
   for (std::int64_t i = 0; i < size; i += kLanes) {
-    const Doubles value = load_widened(kDoubles, x + i);
+    const Doubles value = load_and_prefetch(x + i);
     largest = hn::Max(largest, kStatistic == Statistic::norm_max ? hn::Abs(value) : value);
     has_nan = hn::Or(has_nan, hn::IsNaN(value));
   }
@@ -144,11 +155,8 @@ class CpuReduceBackend final : public ReduceBackend<T> {
   void enqueue(const math::Pass<T>& pass, double* results) override {
     const auto parts =
         static_cast<int>(std::min<std::int64_t>((pass.longest + kChunk - 1) / kChunk, kMostParts));
-    team_.assemble(parts < kFewestThreadedParts ? 1 : threads_, [&] {
-      team_.share([&](int member) {
-        for (int part = member; part < parts; part += team_.size()) tally_part(pass, part);
-      });
-    });
+    team_.assemble(parts < kFewestThreadedParts ? 1 : threads_,
+                   [&] { team_.share([&](int member) { tally_share(pass, member); }); });
     for (int k = 0; k < pass.count; ++k) {
       math::Tally total;
       for (int part = 0; part < parts; ++part) total.merge(tallies_[part][k]);
@@ -157,14 +165,18 @@ class CpuReduceBackend final : public ReduceBackend<T> {
   }
 
  private:
-  void tally_part(const math::Pass<T>& pass, int part) {
+  // In the order of memory, which for a lone thread is one unbroken stream.
+  void tally_share(const math::Pass<T>& pass, int member) {
     const auto tally_chunk =
         std::get<(std::is_same_v<T, float> ? 0 : 1)>(HWY_DYNAMIC_DISPATCH(chunk_kernels)());
-    std::fill_n(tallies_[part].begin(), pass.count, math::Tally{});
-    for (std::int64_t first = part * kChunk; first < pass.longest; first += kMostParts * kChunk) {
+    for (std::int64_t chunk = 0; chunk * kChunk < pass.longest; ++chunk) {
+      const auto part = static_cast<int>(chunk % kMostParts);
+      if (part % team_.size() != member) continue;
       for (int k = 0; k < pass.count; ++k) {
-        const std::int64_t size = std::min(pass.reductions[k].size - first, kChunk);
-        if (size > 0) tallies_[part][k].merge(tally_chunk(pass.reductions[k], first, size));
+        math::Tally& tally = tallies_[part][k];
+        if (chunk < kMostParts) tally = {};
+        const std::int64_t size = std::min(pass.reductions[k].size - chunk * kChunk, kChunk);
+        if (size > 0) tally.merge(tally_chunk(pass.reductions[k], chunk * kChunk, size));
       }
     }
   }

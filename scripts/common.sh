@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What every script starts with. It leaves the shell in the repository's root.
+
+set -euo pipefail
+
+# Tests run in another directory.
+if [[ -n ${STICTION_DATA_DIR:-} ]]; then
+  STICTION_DATA_DIR=$(realpath -e "$STICTION_DATA_DIR")
+fi
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# NVIDIA's installer does not put nvcc on PATH.
+export PATH="$PATH:/usr/local/cuda/bin"
+
+# Installs those packages of one job in packages.txt that are missing.
+install_packages() {
+  local packages package missing=() as_root=()
+  mapfile -t packages < <(awk -v job="$1" '$1 == job { print $2 }' scripts/packages.txt)
+  if ! command -v apt-get >/dev/null; then
+    echo "Without apt-get, please install the equivalents of: ${packages[*]}" >&2
+    return
+  fi
+  for package in "${packages[@]}"; do
+    if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
+      missing+=("$package")
+    fi
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable source fails the update, but need not fail the install.
+  "${as_root[@]}" apt-get update -qq || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends "${missing[@]}"
+}
+
+# Configures a CMake preset. STICTION_WERROR in the environment sets the option of that name.
+configure() {
+  cmake --preset "$1" --log-level=WARNING ${STICTION_WERROR:+"-DSTICTION_WERROR=$STICTION_WERROR"}
+}

@@ -1,0 +1,93 @@
+"""Runs clang-tidy on C++ sources in parallel, and skips those that have passed unchanged.
+
+clang-tidy spends seconds on every file's library headers. So a pass is remembered in
+~/.cache/stiction/tidy, under a hash of everything that could change the verdict.
+"""
+
+import argparse
+import hashlib
+import json
+import os
+import shlex
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stiction" / "tidy"
+# Highway would otherwise include the same source again for each instruction set.
+CLANG_TIDY = ["clang-tidy-14", "--quiet", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
+
+
+@dataclass(frozen=True)
+class Unit:
+    """A source file, and how a build compiles it."""
+
+    source: Path
+    build: Path
+    command: str
+
+    def inputs(self) -> list[Path]:
+        """The source, every header that it includes, and the settings that apply to it."""
+        words = shlex.split(self.command)
+        listing = [*words[: words.index("-o")], "-M", "-MG", str(self.source)]
+        rule = subprocess.check_output(listing, cwd=self.build, text=True)
+        included = [self.build / name for name in shlex.split(rule.replace("\\\n", " "))[1:]]
+        settings = [folder / ".clang-tidy" for folder in self.source.parents]
+        return [path for path in included + settings if path.is_file()]
+
+    def fingerprint(self) -> str:
+        """The same in any clone of the repository."""
+        digest = hashlib.sha256(str([CLANG_TIDY, self.command]).replace(str(ROOT), "").encode())
+        for path in self.inputs():
+            digest.update(path.read_bytes())
+        return digest.hexdigest()
+
+    def passes(self) -> bool:
+        """Prints the findings, if there are any."""
+        record = PASSES / self.fingerprint()
+        if record.exists():
+            return True
+        command = [*CLANG_TIDY, "-p", str(self.build), str(self.source)]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            print(result.stdout or result.stderr, end="", flush=True)
+            return False
+        record.touch()
+        return True
+
+
+def read_units(builds: list[Path]) -> dict[Path, Unit]:
+    """Each source's unit, from the first build that compiles it."""
+    units: dict[Path, Unit] = {}
+    for build in builds:
+        for entry in json.loads((build / "compile_commands.json").read_text()):
+            source = Path(entry["file"]).resolve()
+            units.setdefault(source, Unit(source, build.resolve(), entry["command"]))
+    return units
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, action="append", required=True)
+    parser.add_argument("sources", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    known = read_units(arguments.build)
+    units = []
+    for source in arguments.sources:
+        if source.resolve() in known:
+            units.append(known[source.resolve()])
+        else:
+            print(f"{source}: skipped, since no build here compiles it")
+
+    PASSES.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        verdicts = list(pool.map(Unit.passes, units))
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

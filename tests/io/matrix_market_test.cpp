@@ -21,7 +21,7 @@ class MatrixMarket : public FileTest {
     return refusal("coordinate real general\n" + body);
   }
 
-  std::string vector_refusal(const std::string& name) {
+  static std::string vector_refusal(const std::string& name) {
     return refusal_of([&] { return io::read_vector(name, 3); });
   }
 };

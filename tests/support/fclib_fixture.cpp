@@ -86,8 +86,9 @@ void create_dataset(hid_t file, const char* path, hid_t type, const std::vector<
   const hid_t space = H5Screate_simple(static_cast<int>(extents.size()), extents.data(), nullptr);
   const hid_t dataset = H5Dcreate2(file, path, type, space, H5P_DEFAULT, creation, H5P_DEFAULT);
   EXPECT_GE(dataset, 0) << path;
-  if (values != nullptr)
+  if (values != nullptr) {
     H5Dwrite(dataset, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+  }
   H5Dclose(dataset);
   H5Sclose(space);
 }

@@ -70,6 +70,7 @@ TEST_F(DenseOnGpu, SkipsTheColumnsOfZeroImpulses) {
   for (std::size_t i = 0; i < source.q.size(); ++i) source.q[i] = i % 4 == 0 ? -1 : 9;
   ContactSolver<float> solver(device(), {.tolerance = 0, .max_iterations = 4});
   std::vector<float> x;
+  source.solve(solver, x);
   // A quarter of the columns in 16 of a band's 20 tiles, and all of the other four.
   EXPECT_EQ(source.solve(solver, x).columns_read, 2560 * (16 / 4 + 4) / 20);
 }

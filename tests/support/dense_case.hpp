@@ -25,7 +25,7 @@ struct DenseCase {
 
   /// Calls `visitor` with the view of the right type.
   template <class Visitor>
-  auto visit(Visitor visitor) const {
+  auto visit(Visitor visitor) const {  // NOLINT(modernize-use-nodiscard): it may be void
     MatrixView<T> view(matrix.data(), q.size(), q.size(), layout, stride);
     if (symmetric) view = view.as_symmetric();
     if (!mu.empty()) return visitor(FrictionProblem<T>{view, q, mu});

@@ -70,8 +70,8 @@ inline DenseCase<double> random_case(const CaseShape& shape) {
     }
   }
   if (shape.kind == Kind::friction) {
-    for (int contact = 0; contact < shape.units; ++contact)
-      problem.mu.push_back(noise.below(5) / 4.0);
+    problem.mu.resize(shape.units);
+    for (double& mu : problem.mu) mu = noise.below(5) / 4.0;
   }
   if (shape.kind == Kind::boxed) add_random_bounds(problem, noise);
   return problem;

@@ -28,7 +28,8 @@ struct Band {
   static constexpr int kGroup = L::kRows > 1 ? L::kRows : 16 / sizeof(T);
   static constexpr int kRows = kGroup * kWarpSize;
   /// A worker's share of a tile's lines, which are its columns or rows as they lie in memory.
-  static constexpr int kLines = ceil_div(kRows, kWorkers);
+  /// It is even, so that their impulses load as vectors.
+  static constexpr int kLines = 2 * ceil_div(kRows, 2 * kWorkers);
 
   struct alignas(L::kRows > 1 ? sizeof(T) : 16) Group : std::array<T, kGroup> {};
 

@@ -35,24 +35,36 @@ class Couplings {
         groups_[column % B::kGroup][slot(owner, lane)][row % B::kGroup] = gains[row] * value;
       }
     });
-    const unsigned k = threadIdx.x % (kWorkers * kWarpSize);
-    if (k < B::kGroup) groups_[k][kZeros] = {};
   }
 
-  /// What the k-th change of lane `owner` adds to the pushes of `lane`: nothing unless it is later.
+  /// What the k-th change of lane `owner` adds to the pushes of a later `lane`. Other lanes get
+  /// values that mean nothing, which is quicker than to keep them from reading.
   __device__ typename B::Group from(int owner, int k, int lane) const {
-    return groups_[k][lane > owner ? slot(owner, lane) : kZeros];
+    return groups_[k][slot(owner, lane)];
   }
 
  private:
-  static constexpr int kZeros = kWarpSize * (kWarpSize - 1) / 2;
-
-  __device__ static int slot(int owner, int lane) {
-    return owner * (2 * kWarpSize - 3 - owner) / 2 + lane - 1;
+  __device__ static constexpr int slot(int owner, int lane) {
+    return owner * (2 * kWarpSize - 3 - owner) / 2 + lane;
   }
 
-  std::array<std::array<typename B::Group, kZeros + 1>, B::kGroup> groups_;
+  std::array<std::array<typename B::Group, kWarpSize*(kWarpSize - 1) / 2 + 1>, B::kGroup> groups_;
 };
+
+// sum += a b, in lanes after `owner`. From an `if`, the compiler would make a branch or a select,
+// and either lengthens the chain.
+template <class T>
+__device__ __forceinline__ void add_product_after(int owner, int lane, T& sum, T a, T b) {
+  if constexpr (sizeof(T) == sizeof(float)) {
+    asm("{ .reg .pred p; setp.gt.s32 p, %3, %4; @p fma.rn.f32 %0, %1, %2, %0; }"
+        : "+f"(sum)
+        : "f"(a), "f"(b), "r"(lane), "r"(owner));
+  } else {
+    asm("{ .reg .pred p; setp.gt.s32 p, %3, %4; @p fma.rn.f64 %0, %1, %2, %0; }"
+        : "+d"(sum)
+        : "d"(a), "d"(b), "r"(lane), "r"(owner));
+  }
+}
 
 /// One lane's share of the chain.
 template <class L>
@@ -102,7 +114,6 @@ class Chain {
 
   /// The band's new impulses, from its old ones and from g.
   __device__ Group solve(const Group& x, const Group& product, const Couplings<L>& couplings) {
-    const int lane = lane_index();
     Group push;
 #pragma unroll
     for (int k = 0; k < B::kGroup; ++k) {
@@ -112,19 +123,12 @@ class Chain {
 
     // Every lane resolves its group in every round, and only the owner's answer counts. A lane's
     // pushes stop changing after its own round, so the last round leaves all with their answer.
-#pragma unroll 8
-    for (int owner = 0; owner < owners_ - 1; ++owner) {
-      std::array<Group, B::kGroup> columns;
+    if (kUnrolls && owners_ > kMostOwnersInALoop) {
 #pragma unroll
-      for (int k = 0; k < B::kGroup; ++k) columns[k] = couplings.from(owner, k, lane);
-      const Group change = resolve(push, x).change;
-#pragma unroll
-      for (int k = 0; k < B::kGroup; ++k) {
-        const T delta = __shfl_sync(kAllLanes, change[k], owner);
-#pragma unroll
-        for (int r = 0; r < B::kGroup; ++r) push[r] += columns[k][r] * delta;
-        if (lane > owner) follow(anchors_, band_row_ + owner * B::kGroup + k, delta, 0);
-      }
+      for (int owner = 0; owner < kWarpSize - 1; ++owner) round(owner, x, push, couplings);
+    } else {
+#pragma unroll 4
+      for (int owner = 0; owner < owners_ - 1; ++owner) round(owner, x, push, couplings);
     }
     return resolve(push, x).after;
   }
@@ -140,6 +144,11 @@ class Chain {
   }
 
  private:
+  // Straight-line code takes a round from about 105 cycles to 75, so it wins even where a third of
+  // its rounds are for padding. The other laws' rounds are too long to gain from it.
+  static constexpr bool kUnrolls = sizeof(T) == sizeof(float) && !L::kLinked;
+  static constexpr int kMostOwnersInALoop = 22;
+
   struct Move {
     Group change;
     Group after;
@@ -150,6 +159,23 @@ class Chain {
 #pragma unroll
     for (int k = 0; k < L::kRows; ++k) rows[k] = group[unit * L::kRows + k];
     return rows;
+  }
+
+  __device__ __forceinline__ void round(int owner, const Group& x, Group& push,
+                                        const Couplings<L>& couplings) {
+    const int lane = lane_index();
+    std::array<Group, B::kGroup> columns;
+#pragma unroll
+    for (int k = 0; k < B::kGroup; ++k) columns[k] = couplings.from(owner, k, lane);
+    const Group change = resolve(push, x).change;
+#pragma unroll
+    for (int k = 0; k < B::kGroup; ++k) {
+      const T delta = __shfl_sync(kAllLanes, change[k], owner);
+#pragma unroll
+      for (int r = 0; r < B::kGroup; ++r)
+        add_product_after(owner, lane, push[r], columns[k][r], delta);
+      if (lane > owner) follow(anchors_, band_row_ + owner * B::kGroup + k, delta, 0);
+    }
   }
 
   /// Passes a change of `row` on to the units from `first_unit` on whose bounds it scales.

@@ -63,20 +63,32 @@ struct Exchange {
     return group;
   }
 
-  /// Spins until `arrived()` holds in every lane. Returns false if the run ends first.
+  /// Spins until `arrived()`, which the lanes must agree on. Returns false if the run ends first.
   template <class Arrived>
   __device__ bool wait(Arrived arrived) const {
-    for (Patience patience;;) {
-      const bool ended = load_relaxed(run->ended) != 0;
-      if (__all_sync(kAllLanes, arrived() & !ended)) return true;
+    for (Patience patience; !arrived();) {
       if (patience.exhausted()) store_relaxed(run->ended, +Run::kExpired);
-      if (__any_sync(kAllLanes, ended)) return false;
+      if (__any_sync(kAllLanes, load_relaxed(run->ended) != 0)) return false;
     }
+    return true;
+  }
+
+  /// The same on the critical path, where a look at the run between two tries would delay the
+  /// second.
+  template <class Arrived>
+  __device__ bool wait_eagerly(int tries_per_look, Arrived arrived) const {
+    return wait([&] {
+#pragma unroll 1
+      for (int tries = 0; tries < tries_per_look; ++tries) {
+        if (arrived()) return true;
+      }
+      return false;
+    });
   }
 
   /// Waits for a band's impulses.
   __device__ bool receive(int band, std::uint32_t sweep, Group& x) const {
-    return wait([&] { return take(peek(band, sweep), x); });
+    return wait_eagerly(kPollsPerLook, [&] { return take(peek(band, sweep), x); });
   }
 
   /// The same, off the critical path. Every block wants the same impulses at once, so after a first
@@ -110,7 +122,7 @@ struct Exchange {
         sum += letter.value;
         current &= letter.current;
       }
-      return current;
+      return __all_sync(kAllLanes, current) != 0;
     });
     step = sqrt(warp_sum(sum));
     return arrived;
@@ -118,9 +130,11 @@ struct Exchange {
 
   __device__ static bool take(const Letter<Group>& letter, Group& x) {
     x = letter.value;
-    return letter.current;
+    return __all_sync(kAllLanes, letter.current);
   }
 
+  // Together longer than a band's chain.
+  static constexpr int kPollsPerLook = 16;
   static constexpr unsigned kLeisureNanoseconds = 40;
 
   Run* run;

@@ -47,12 +47,19 @@ struct DenseStepwise {
   static void prime_bands(const Device& device, const State& state);
 };
 
-/// Up to `sweeps` sweeps in one launch of at most `blocks` blocks.
+/// How many of the pipeline's blocks may run at once, singly or in clusters.
+struct Residency {
+  int blocks = 1;
+  int clusters = 0;
+};
+
+/// Many sweeps in one launch.
 template <class T>
 struct DensePipeline {
   using State = DenseState<T>;
-  static void run(const Device& device, const State& state, Vector<std::byte>& scratch, int blocks,
-                  std::int64_t sweeps);
+  static Residency residency(const Device& device);
+  static void run(const Device& device, const State& state, Vector<std::byte>& scratch,
+                  const Residency& residency, std::int64_t sweeps);
 };
 
 }  // namespace stiction::kernels::cuda

@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
     if (spreader) {
       typename BandTile::Sums sums{};
       tile.multiply(x, sums);
-      totals.store(warp, sums);
+      totals.store(0, warp, sums);
     } else if (solves) {
       couplings.stage(tile);
     }
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
   }
   meet();
   meet();
-  const typename B::Group added = totals.group(lane);
+  const typename B::Group added = totals.template group<1>(lane);
   for (int k = 0; k < B::kGroup; ++k) product[k] += added[k];
   if (!solves) return write(state.sums, product);
 

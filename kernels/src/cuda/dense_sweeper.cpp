@@ -12,7 +12,7 @@ template <class T>
 class CudaDenseSweeper final : public DenseSweeper<T> {
  public:
   explicit CudaDenseSweeper(const Device& device)
-      : device_(device), multiprocessors_(attribute(device, cudaDevAttrMultiProcessorCount)) {}
+      : device_(device), residency_(DensePipeline<T>::residency(device)) {}
 
   void start(const DenseProblem<T>& problem, const T* warm_start, const Goal& goal) override {
     const CurrentDevice current(device_);
@@ -42,9 +42,9 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
       case Variant::independent:
         return repeat(DenseStepwise<T>::sweep_independent, sweeps);
       case Variant::single_block:
-        return DensePipeline<T>::run(device_, state_, scratch_, 1, sweeps);
+        return DensePipeline<T>::run(device_, state_, scratch_, {.blocks = 1}, sweeps);
       default:
-        return DensePipeline<T>::run(device_, state_, scratch_, multiprocessors_, sweeps);
+        return DensePipeline<T>::run(device_, state_, scratch_, residency_, sweeps);
     }
   }
 
@@ -75,7 +75,7 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
   }
 
   Device device_;
-  int multiprocessors_;
+  Residency residency_;
   DenseState<T> state_;
   Course last_seen_;
   Vector<Course> course_{device_, 1};

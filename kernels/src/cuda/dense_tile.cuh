@@ -26,25 +26,32 @@ class Tile {
 
   /// Where the workers leave their sums for the chain warp.
   struct Totals {
-    std::array<typename B::Values, kByColumn ? kWorkers : 1> parts;
+    static constexpr int kParts = kByColumn ? kWorkers : kTeams;
+    std::array<typename B::Values, kParts> parts;
 
-    /// With kAdd, on top of what the other team's worker of the same number stored.
-    template <bool kAdd = false>
-    __device__ void store(int worker, const Sums& sums) {
-      const auto put = [](T& total, T sum) { total = kAdd ? total + sum : sum; };
+    /// By columns, both teams share a worker's part, so the second must take_over() first.
+    __device__ void store(int team, int worker, const Sums& sums) {
       if constexpr (kByColumn) {
 #pragma unroll
-        for (int k = 0; k < B::kGroup; ++k)
-          put(parts[worker][k * kWarpSize + lane_index()], sums[k]);
+        for (int k = 0; k < B::kGroup; ++k) parts[worker][k * kWarpSize + lane_index()] = sums[k];
       } else {
-        warp_sums(sums, [&](int line, T sum) { put(parts[0][worker * B::kLines + line], sum); });
+        store_warp_sums(sums, &parts[team][worker * B::kLines]);
       }
     }
 
+    __device__ void take_over(int worker, Sums& sums) const {
+      if constexpr (kByColumn) {
+#pragma unroll
+        for (int k = 0; k < B::kGroup; ++k) sums[k] += parts[worker][k * kWarpSize + lane_index()];
+      }
+    }
+
+    /// A chain lane's rows of the product, after kStored teams have stored.
+    template <int kStored = kTeams>
     __device__ typename B::Group group(int lane) {
       typename B::Group total = parts[0].group(lane);
 #pragma unroll
-      for (int part = 1; part < (kByColumn ? kWorkers : 1); ++part) {
+      for (int part = 1; part < (kByColumn ? kWorkers : kStored); ++part) {
         const typename B::Group more = parts[part].group(lane);
 #pragma unroll
         for (int k = 0; k < B::kGroup; ++k) total[k] += more[k];

@@ -22,22 +22,40 @@ struct Grid {
   /// All blocks run at once or the launch fails, so that they may wait for each other.
   bool cooperative = false;
   std::size_t shared_bytes = 0;
+  /// Blocks in a cluster, on cards that have them. It must divide `blocks`.
+  int cluster = 1;
 };
 
-/// Queues a kernel on the device's stream. An empty grid still runs one block.
+/// A Grid as the CUDA runtime takes it. An empty grid still has one block.
+class LaunchConfig : public cudaLaunchConfig_t {
+ public:
+  LaunchConfig(const Device& device, const Grid& grid) : cudaLaunchConfig_t{} {
+    gridDim = dim3(grid.blocks > 0 ? grid.blocks : 1);
+    blockDim = dim3(grid.threads);
+    dynamicSmemBytes = grid.shared_bytes;
+    stream = device.stream();
+    attrs = attributes_.data();
+    if (grid.cooperative) {
+      attrs[numAttrs].id = cudaLaunchAttributeCooperative;
+      attrs[numAttrs++].val.cooperative = 1;
+    }
+    if (grid.cluster > 1) {
+      attrs[numAttrs].id = cudaLaunchAttributeClusterDimension;
+      attrs[numAttrs++].val.clusterDim = {static_cast<unsigned>(grid.cluster), 1, 1};
+    }
+  }
+  LaunchConfig(const LaunchConfig&) = delete;
+  LaunchConfig& operator=(const LaunchConfig&) = delete;
+
+ private:
+  std::array<cudaLaunchAttribute, 2> attributes_{};
+};
+
+/// Queues a kernel on the device's stream.
 template <class... Parameters>
 void launch(const Device& device, const Grid& grid, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
-  cudaLaunchAttribute together{};
-  together.id = cudaLaunchAttributeCooperative;
-  together.val.cooperative = 1;
-  cudaLaunchConfig_t config{};
-  config.gridDim = dim3(grid.blocks > 0 ? grid.blocks : 1);
-  config.blockDim = dim3(grid.threads);
-  config.dynamicSmemBytes = grid.shared_bytes;
-  config.stream = device.stream();
-  config.attrs = &together;
-  config.numAttrs = grid.cooperative ? 1 : 0;
+  const LaunchConfig config(device, grid);
   require(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
 }
 

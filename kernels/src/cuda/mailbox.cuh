@@ -45,7 +45,7 @@ class Mailbox {
     for (int i = 0; i < kWords; ++i) {
       const std::uint64_t word = load_relaxed(words_[i]);
       parts[i] = static_cast<std::uint32_t>(word);
-      current &= word >> 32 == tag;
+      current &= static_cast<std::uint32_t>(word >> 32) == tag;
     }
     return {std::bit_cast<T>(parts), current};
   }

@@ -17,6 +17,14 @@ __device__ __forceinline__ int warp_index() {
 /// A block's barrier that, unlike __syncthreads, its warps may reach from different code.
 __device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
+/// The same shared object, at an address that stays in a register. The compiler would otherwise
+/// derive it from a special register after each barrier, which is a stall of its own.
+template <class T>
+__device__ __forceinline__ T& pinned(T& shared) {
+  const auto address = static_cast<unsigned>(__cvta_generic_to_shared(&shared));
+  return *static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(kAllLanes, address, 0)));
+}
+
 /// The sum over all lanes, in a fixed order, for all lanes.
 template <class T>
 __device__ __forceinline__ T warp_sum(T value) {
@@ -27,13 +35,13 @@ __device__ __forceinline__ T warp_sum(T value) {
   return value;
 }
 
-/// Calls take(i, the sum of values[i] over all lanes) in one lane for each i. In each round a lane
+/// Writes the sum of values[i] over all lanes to sums[i]. In each round a lane
 /// passes half of its values to its partner, so kCount sums take about kCount shuffles, not 5 each.
-template <int kOffset = kWarpSize / 2, class T, std::size_t kCount, class Take>
-__device__ __forceinline__ void warp_sums(const std::array<T, kCount>& values, Take take,
-                                          int first = 0, int count = kCount) {
+template <int kOffset = kWarpSize / 2, class T, std::size_t kCount>
+__device__ __forceinline__ void store_warp_sums(const std::array<T, kCount>& values, T* sums,
+                                                int count = kCount) {
   if constexpr (kOffset == 0) {
-    if (count > 0) take(first, values[0]);
+    if (count > 0) *sums = values[0];
   } else {
     constexpr int kHalf = (kCount + 1) / 2;
     const bool upper = (lane_index() & kOffset) != 0;
@@ -44,8 +52,8 @@ __device__ __forceinline__ void warp_sums(const std::array<T, kCount>& values, T
       const T high = i + kHalf < static_cast<int>(kCount) ? values[i + kHalf] : T(0);
       kept[i] = (upper ? high : low) + __shfl_xor_sync(kAllLanes, upper ? low : high, kOffset);
     }
-    warp_sums<kOffset / 2>(kept, take, upper ? first + kHalf : first,
-                           upper ? count - kHalf : min(count, kHalf));
+    store_warp_sums<kOffset / 2>(kept, upper ? sums + kHalf : sums,
+                                 upper ? count - kHalf : min(count, kHalf));
   }
 }
 

@@ -28,6 +28,13 @@ template <class Container>
 concept Gapless = !EigenType<Container> || (Container::InnerStrideAtCompileTime == 1 &&
                                             Container::IsVectorAtCompileTime != 0);
 
+template <class Container, class T>
+concept HoldsVectorOf = HoldsArrayOf<Container, T> && Gapless<std::remove_cvref_t<Container>>;
+
+template <class Matrix, class T>
+concept HoldsMatrixOf =
+    HoldsArrayOf<const Matrix, const T> && Matrix::InnerStrideAtCompileTime == 1;
+
 }  // namespace detail
 
 /// Consecutive elements in host or device memory, owned by someone else.
@@ -39,10 +46,8 @@ class VectorView {
       : data_(data), size_(size), memory_(memory) {}
 
   /// From a std::vector, std::array, std::span, Eigen vector, Vector or another view.
-  template <detail::HoldsArrayOf<T> Container>
-  requires detail::Gapless<std::remove_cvref_t<Container>> &&
-      (!std::same_as<std::remove_cvref_t<Container>, VectorView>)VectorView(
-          Container&& container)  // NOLINT(*-explicit-*, *-forwarding-reference-overload)
+  template <detail::HoldsVectorOf<T> Container>
+  VectorView(Container&& container)  // NOLINT(bugprone-forwarding-reference-overload)
       : data_(container.data()), size_(static_cast<std::size_t>(container.size())) {
     if constexpr (requires { container.memory(); }) memory_ = container.memory();
   }
@@ -72,9 +77,8 @@ class MatrixView {
   }
 
   /// From an Eigen matrix, map or block.
-  template <detail::EigenType Matrix>
-  requires detail::HoldsArrayOf<const Matrix, const T> &&(Matrix::InnerStrideAtCompileTime == 1)
-      MatrixView(const Matrix& matrix)  // NOLINT(*-explicit-*)
+  template <detail::HoldsMatrixOf<T> Matrix>
+  MatrixView(const Matrix& matrix)
       : MatrixView(matrix.data(), matrix.rows(), matrix.cols(),
                    Matrix::IsRowMajor ? Layout::row_major : Layout::column_major,
                    matrix.outerStride()) {}

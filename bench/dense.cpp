@@ -183,7 +183,9 @@ void run_dense(const Options& options) {
     if (!options.quick) sizes = {96, 384, 1536, 3072, 6144, 12288, 32768};
   }
   for (const int size : sizes) {
-    if (size < 3) throw InputError("a dense size must be at least 3");
+    if (size < 3 || static_cast<std::size_t>(size) > kMaxDenseRows) {
+      throw InputError("a dense size must be from 3 to " + std::to_string(kMaxDenseRows));
+    }
     const Vector<float> entries = make_dense_matrix(size);
     if (options.wants(Backend::cpu)) run_size(Device::cpu(options.threads), entries, size, options);
     if (options.wants(Backend::cuda)) run_size(Device::cuda(), entries, size, options);

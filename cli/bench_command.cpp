@@ -2,12 +2,14 @@
 
 #include <map>
 #include <memory>
+#include <new>
 #include <string>
 
 #include "bench/bench.hpp"
 #include "cli/commands.hpp"
 #include "cli/json_line.hpp"
 #include "cli/report.hpp"
+#include "stiction/kernels/errors.hpp"
 
 namespace stiction::cli {
 namespace {
@@ -54,7 +56,11 @@ void run_suite(Arguments arguments) {
     fmt::print("{:<13}{:>8}  {:<23}{:<7}{:>7}{:>14}\n", "case", "size", "method", "device",
                "threads", "microseconds");
   }
-  suites().at(arguments.suite)(options);
+  try {
+    suites().at(arguments.suite)(options);
+  } catch (const std::bad_alloc&) {
+    throw InputError("too little memory for the next size; choose others with --sizes or --quick");
+  }
 }
 
 }  // namespace

@@ -39,6 +39,7 @@ target_link_libraries(stiction_tests PRIVATE stiction::io HDF5::HDF5 ZLIB::ZLIB)
 if(STICTION_PROGRAMS)
   find_package(nlohmann_json REQUIRED)
   target_sources(stiction_tests PRIVATE
+    cli/bench_test.cpp
     cli/real_data_test.cpp
     cli/solve_test.cpp
     cli/terminal_test.cpp

@@ -32,6 +32,11 @@ TEST(Certificate, HoldsWhereSquaresOverflowOrVanish) {
   }
 }
 
+TEST(Certificate, DoesNotVanishWhereTheNormOfQOverflows) {
+  const DenseCase<double> problem{.matrix = {1, 0, 0, 1}, .q = {-1.5e308, 1.5e308}};
+  EXPECT_GE(problem.error({0, 0}), std::sqrt(0.5));
+}
+
 TEST(Certificate, IsInfiniteForImpulsesThatAreNotFinite) {
   const DenseCase<double> problem{.matrix = {1}, .q = {1}};
   EXPECT_TRUE(std::isinf(problem.error({std::numeric_limits<double>::quiet_NaN()})));

@@ -38,6 +38,17 @@ TEST_F(DenseOnGpu, GivesTheSameBitsAsHostMemory) {
   }
 }
 
+TEST_F(DenseOnGpu, WorksAfterRunningOutOfMemory) {
+  ContactSolver<float> solver(device(), {.tolerance = 1e-5});
+  // The matrix is never read, since there is no room to copy it to.
+  const std::vector<float> q(kMaxDenseRows);
+  std::vector<float> x(kMaxDenseRows);
+  const Lcp<float> huge{{q.data(), q.size(), q.size(), Layout::column_major}, q};
+  EXPECT_THROW(solver.solve(huge, x), DeviceError);
+  x.clear();
+  EXPECT_EQ(random_case({Kind::lcp, 9}).as<float>().solve(solver, x).status, Status::solved);
+}
+
 TEST_F(DenseOnGpu, BadValuesAreAStatus) {
   DenseCase<float> source = random_case({Kind::friction, 50}).as<float>();
   source.mu[49] = -1;

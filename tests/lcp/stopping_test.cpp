@@ -42,6 +42,17 @@ TEST_P(Stopping, CountsSweepsExactly) {
   }
 }
 
+TEST_P(Stopping, SweepsAnEmptyProblem) {
+  auto gauss_seidel = solver<double>({.tolerance = 0, .max_iterations = 3});
+  for (const Result& result :
+       {gauss_seidel.solve(Lcp<double>{}, {}), gauss_seidel.solve(BoxedLcp<double>{}, {}),
+        gauss_seidel.solve(FrictionProblem<double>{}, {})}) {
+    EXPECT_EQ(result.status, Status::unchecked);
+    EXPECT_EQ(result.iterations, 3);
+    EXPECT_EQ(result.error, 0);
+  }
+}
+
 TEST_P(Stopping, AnInterruptReturnsTheBestIterate) {
   std::stop_source source;
   Progress last;

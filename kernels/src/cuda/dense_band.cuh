@@ -41,7 +41,8 @@ struct Band {
     }
   };
 
-  __host__ __device__ static int count(int rows) { return ceil_div(rows, kRows); }
+  /// An empty problem has one band, all padding, since every launch has at least one block.
+  static int count(int rows) { return rows > 0 ? ceil_div(rows, kRows) : 1; }
 };
 
 /// Calls `visit` with a value of the problem's law type, and its layout as a constant.

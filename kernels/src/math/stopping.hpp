@@ -91,7 +91,8 @@ STICTION_HD bool judge(Course& course, const Certificate& certificate) {
     return false;
   }
 
-  const double q_norm = certificate.q.value();
+  // An infinite ‖q‖ would make any residual pass.
+  const double q_norm = std::min(certificate.q.value(), std::numeric_limits<double>::max());
   double error = certificate.residual.value() / (q_norm > 0 ? q_norm : 1);
   if (std::isnan(error) || !std::isfinite(course.step)) error = kInfinity;
   if (first) {

@@ -5,8 +5,8 @@
 namespace stiction {
 namespace {
 
-// While W fits in a core's cache, a CPU sweep is as quick as the GPU's dependent chain, and needs
-// no upload.
+// While W fits in a core's cache, the GPU gains only microseconds a sweep, and a short solve loses
+// more than that to the upload and the round trips.
 constexpr std::size_t kLargestCpuMatrixBytes = std::size_t{1} << 20;
 
 bool runs_on_cpu(Variant variant) {

@@ -1,0 +1,40 @@
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "support/program.hpp"
+
+namespace stiction::testing {
+namespace {
+
+class Bench : public ProgramTest {};
+
+TEST_F(Bench, DenseReportsEachMethodBesideItsLimit) {
+  const Finished finished =
+      run({"bench", "dense", "--sizes=100", "--device=cpu", "--threads=1", "--json"});
+  EXPECT_EQ(finished.status, 0);
+  std::set<std::string> rows;
+  for (const Record& row : finished.records()) {
+    rows.insert(row.at("case") + " " + row.at("method"));
+    EXPECT_EQ(row.at("size") + row.at("device") + row.at("threads"), "100cpu1");
+    EXPECT_TRUE(row.contains("seconds"));
+    if (row.at("method") == "read-once") continue;
+    // The sweeps that are timed must be real work.
+    EXPECT_GT(std::stod(row.at("error")), 1e-6);
+    EXPECT_NEAR(std::stod(row.at("active_rows")), 50, 20);
+  }
+  EXPECT_THAT(rows, ::testing::IsSupersetOf({"lcp-f32 reference", "lcp-f32 simd",
+                                             "lcp-f32 read-once", "friction-f32 simd"}));
+}
+
+TEST_F(Bench, RefusesWhatItCannotRun) {
+  EXPECT_EQ(run({"bench", "sprase"}).status, 2);
+  for (const char* sizes : {"--sizes=2", "--sizes=2000000"}) {
+    const Finished finished = run({"bench", "dense", sizes});
+    EXPECT_EQ(finished.status, 2);
+    EXPECT_THAT(finished.err, ::testing::HasSubstr("size"));
+  }
+}
+
+}  // namespace
+}  // namespace stiction::testing

@@ -47,7 +47,7 @@ double cpu_read_seconds(VectorView<const float> data, int threads) {
       }
     }
   };
-  return median_of([&] { return seconds_of(read); }) / static_cast<double>(passes);
+  return median_of([&] { return seconds_of(read); }, 1.0) / static_cast<double>(passes);
 }
 
 }  // namespace stiction::bench

@@ -76,7 +76,7 @@ class Case {
   // For the fast variants, the checks cost several sweeps, and would drown a short timing.
   [[nodiscard]] static int fewest_sweeps(const Method& method) {
     if (method.variant == Variant::full_kernel) return kMostTimedSweeps;
-    return method.variant == Variant::simd ? std::min(2 * method.threads, 16) : 1;
+    return method.variant == Variant::simd ? std::clamp(method.threads, 3, 16) : 1;
   }
 
   double run(ContactSolver<float>& solver, Layout layout, int sweeps) {

@@ -43,8 +43,8 @@ template <int kCount = kTileRows, class T>
 void sum_rows(const SweepState<T>& state, Range rows, Range window) {
   for (; rows.size() >= kCount; rows.begin += kCount) {
     const Lines<T> lines = lines_from<kCount>(state.problem, rows.begin);
-    const Tile<T> left = dot_lines<kCount>(lines, state.x, {0, window.begin});
-    const Tile<T> right = dot_lines<kCount>(lines, state.x, {window.end, state.problem.rows});
+    const Tile<T> left = dot_lines<kCount, true>(lines, state.x, {0, window.begin});
+    const Tile<T> right = dot_lines<kCount, true>(lines, state.x, {window.end, state.problem.rows});
     for (int k = 0; k < kCount; ++k) state.sums[rows.begin + k] = left[k] + right[k];
   }
   if constexpr (kCount > 1) sum_rows<kCount / 2>(state, rows, window);

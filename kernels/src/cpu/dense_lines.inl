@@ -8,6 +8,9 @@
 // triangle of products still fit in registers.
 inline constexpr int kTileRows = 6;
 
+// The hardware's own prefetch stops at every page, which costs a stream a tenth of its bandwidth.
+inline constexpr std::size_t kPrefetchBytes = 2048;
+
 template <class T>
 using Lines = std::array<const T*, kTileRows>;
 
@@ -23,7 +26,7 @@ HWY_INLINE Lines<T> lines_from(const DenseProblem<T>& problem, int first) {
 }
 
 // dot_k = Σ_j lines_k[j] x[j], over a range of at least one vector.
-template <int kCount, class D, class T>
+template <int kCount, bool kStreams, class D, class T>
 HWY_INLINE Tile<T> dot_vectors(D d, const Lines<T>& lines, const T* x, Range range) {
   const auto lanes = static_cast<std::ptrdiff_t>(hn::Lanes(d));
   const std::ptrdiff_t last = range.end - lanes;
@@ -31,12 +34,17 @@ HWY_INLINE Tile<T> dot_vectors(D d, const Lines<T>& lines, const T* x, Range ran
   HWY_UNROLL(6)
   for (int k = 0; k < kCount; ++k) sums[k] = hn::Zero(d);
 
+  constexpr std::ptrdiff_t kAhead = kPrefetchBytes / sizeof(T);
   std::ptrdiff_t j = range.begin;
   for (; j < last; j += lanes) {
     const auto weights = hn::LoadU(d, x + j);
     HWY_UNROLL(6)
     for (int k = 0; k < kCount; ++k) {
       sums[k] = hn::MulAdd(hn::LoadU(d, lines[k] + j), weights, sums[k]);
+    }
+    if (kStreams && j + kAhead < last) {
+      HWY_UNROLL(6)
+      for (int k = 0; k < kCount; ++k) __builtin_prefetch(lines[k] + j + kAhead, 0, 2);
     }
   }
 
@@ -50,13 +58,15 @@ HWY_INLINE Tile<T> dot_vectors(D d, const Lines<T>& lines, const T* x, Range ran
   return dots;
 }
 
-template <int kCount, class T>
+/// kStreams is for long lines that are unlikely to be in the cache.
+template <int kCount, bool kStreams = false, class T>
 HWY_INLINE Tile<T> dot_lines(const Lines<T>& lines, const T* x, Range range) {
   const hn::ScalableTag<T> whole;
   if (range.size() >= static_cast<int>(hn::Lanes(whole))) {
-    return dot_vectors<kCount>(whole, lines, x, range);
+    return dot_vectors<kCount, kStreams>(whole, lines, x, range);
   }
-  return range.empty() ? Tile<T>{} : dot_vectors<kCount>(hn::CappedTag<T, 1>(), lines, x, range);
+  return range.empty() ? Tile<T>{}
+                       : dot_vectors<kCount, false>(hn::CappedTag<T, 1>(), lines, x, range);
 }
 
 template <int kCount, class D, class T>

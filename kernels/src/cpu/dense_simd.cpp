@@ -24,7 +24,9 @@ constexpr int kRowGrain = 16;
 /// A member's share of `work`, when the leader is already busy with the equal of `lead` of it.
 Range share_of(Range work, int lead, int member, int members, int grain) {
   if (members == 1) return work;
-  const int spare = std::max((work.size() + lead) / members - lead, 0) / grain * grain;
+  // Rounded up, since a single row too many for one helper would cost all of them a second pass.
+  const int fair = (work.size() + lead + members - 1) / members;
+  const int spare = std::clamp(fair - lead, 0, work.size()) / grain * grain;
   const int cut = work.begin + spare;
   if (member == 0) return {work.begin, cut};
   return Range{cut, work.end}.part(member - 1, members - 1, grain);

@@ -1,9 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(stiction_bench STATIC
+  body_scene.cpp
   cpu_limits.cpp
   dense.cpp
-  dense_problem.cpp)
+  dense_problem.cpp
+  sparse.cpp)
 stiction_configure(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_bench PUBLIC stiction::lcp PRIVATE OpenMP::OpenMP_CXX)

@@ -45,5 +45,6 @@ struct Options {
 };
 
 void run_dense(const Options& options);
+void run_sparse(const Options& options);
 
 }  // namespace stiction::bench

@@ -7,6 +7,9 @@ stiction_add_library(kernels
   src/memory.cpp
   src/reduce.cpp
   src/result.cpp
+  src/cpu/body_batch.cpp
+  src/cpu/body_simd.cpp
+  src/cpu/body_sweeper.cpp
   src/cpu/dense_band.cpp
   src/cpu/dense_product.cpp
   src/cpu/dense_simd.cpp
@@ -22,12 +25,17 @@ target_link_libraries(stiction_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
 target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
-set_source_files_properties(src/cpu/dense_band.cpp PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/cpu/dense_band.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # Compensation recovers the error of each rounding, so none may be fused away.
 set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
+    src/cuda/body_grid.cu
+    src/cuda/body_sort.cu
+    src/cuda/body_sweeper.cpp
+    src/cuda/body_worlds.cu
     src/cuda/dense_check.cu
     src/cuda/dense_pipeline.cu
     src/cuda/dense_stepwise.cu

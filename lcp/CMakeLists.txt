@@ -1,4 +1,6 @@
 stiction_add_library(lcp
+  src/contact/body_input.cpp
+  src/contact/body_placement.cpp
   src/contact/certificate.cpp
   src/contact/contact_solver.cpp
   src/contact/dense_input.cpp

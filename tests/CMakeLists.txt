@@ -4,6 +4,10 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 add_executable(stiction_tests
   lcp/analytic_test.cpp
   lcp/bad_input_test.cpp
+  lcp/body_assembly_test.cpp
+  lcp/body_bad_input_test.cpp
+  lcp/body_physics_test.cpp
+  lcp/body_solve_test.cpp
   lcp/certificate_test.cpp
   lcp/enqueue_test.cpp
   lcp/ladder_test.cpp
@@ -16,7 +20,7 @@ target_link_libraries(stiction_tests PRIVATE
 target_compile_options(stiction_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 if(STICTION_HAS_CUDA)
-  target_sources(stiction_tests PRIVATE lcp/dense_gpu_test.cpp)
+  target_sources(stiction_tests PRIVATE lcp/body_gpu_test.cpp lcp/dense_gpu_test.cpp)
   target_link_libraries(stiction_tests PRIVATE CUDA::cudart_static)
 endif()
 

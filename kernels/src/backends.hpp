@@ -7,6 +7,7 @@
 #include <string>
 
 #include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
@@ -22,6 +23,9 @@ void release(void* data) noexcept;
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
 
+template <class T>
+std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
+
 }  // namespace cpu
 
 namespace cuda {
@@ -36,6 +40,9 @@ void enqueue_copy(const Device& device, const void* from, void* to, const Lines&
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 
 }  // namespace cuda
 

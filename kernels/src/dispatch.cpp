@@ -13,4 +13,13 @@ std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device) {
 template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
 
+template <class T>
+std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_body_sweeper<T>(device)
+                                           : cpu::make_body_sweeper<T>(device);
+}
+
+template std::unique_ptr<BodySweeper<float>> make_body_sweeper(const Device&);
+template std::unique_ptr<BodySweeper<double>> make_body_sweeper(const Device&);
+
 }  // namespace stiction::kernels

@@ -10,9 +10,9 @@ constexpr auto kStatusNames = std::to_array<std::string_view>(
     {"solved", "infeasible", "unbounded", "unchecked", "iteration_limit", "time_limit",
      "interrupted", "stalled", "diverged", "invalid_input"});
 
-constexpr auto kVariantNames =
-    std::to_array<std::string_view>({"auto", "reference", "simd", "per-row", "single-block",
-                                     "block-dependent", "independent", "full-kernel"});
+constexpr auto kVariantNames = std::to_array<std::string_view>(
+    {"auto", "reference", "simd", "per-row", "single-block", "block-dependent", "independent",
+     "full-kernel", "per-colour"});
 
 }  // namespace
 

@@ -4,6 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(stiction_kernel_tests
   allocation_count.cpp
+  body_simd_test.cpp
   dense_simd_test.cpp
   device_test.cpp
   reduce_test.cpp
@@ -12,7 +13,7 @@ add_executable(stiction_kernel_tests
 stiction_configure(stiction_kernel_tests)
 target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stiction_kernel_tests PRIVATE
-  stiction::kernels Eigen3::Eigen hwy::hwy OpenMP::OpenMP_CXX GTest::gmock GTest::gtest_main)
+  stiction::lcp Eigen3::Eigen hwy::hwy OpenMP::OpenMP_CXX GTest::gmock GTest::gtest_main)
 target_compile_options(stiction_kernel_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_test(NAME stiction_kernel_tests COMMAND stiction_kernel_tests --gtest_brief=1)

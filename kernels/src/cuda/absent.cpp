@@ -36,6 +36,14 @@ template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<BodySweeper<float>> make_body_sweeper(const Device&);
+template std::unique_ptr<BodySweeper<double>> make_body_sweeper(const Device&);
+
+template <class T>
 std::unique_ptr<ReduceBackend<T>> make_reduce_backend(const Device& /*device*/) {
   refuse();
 }

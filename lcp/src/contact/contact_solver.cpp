@@ -1,8 +1,11 @@
 #include "stiction/lcp/contact_solver.hpp"
 
+#include <array>
 #include <optional>
 #include <utility>
 
+#include "contact/body_placement.hpp"
+#include "contact/body_workspace.hpp"
 #include "contact/dense_workspace.hpp"
 #include "contact/messages.hpp"
 #include "contact/placement.hpp"
@@ -25,42 +28,84 @@ class ContactSolver<T>::Workspace {
   }
 
   Result solve(const DenseInput<T>& input, VectorView<T> impulses) {
-    const Stopwatch stopwatch;
-    const Placement placement = place(input, input.touches_device());
-    DenseWorkspace<T>& dense = dense_on(placement.backend);
-    kernels::Sweeper& sweeper = dense.start(input, goal_for(placement), settings.relaxation);
-    const kernels::Course course = drive(sweeper, settings, placement.sweep_seconds, stopwatch);
-    if (course.status == Status::invalid_input && !input.touches_device()) {
-      throw InputError(input.describe(course.fault));
-    }
-    dense.finish(impulses, {});
-    dense.device().synchronize();
-    Result result = kernels::result_of(course, placement.backend);
-    result.seconds = stopwatch.seconds();
-    return result;
+    return solve(dense_, input, impulses);
+  }
+
+  Result solve(const BodyInput<T>& input) {
+    require_one_world(input.problem.worlds, "solve");
+    return solve(bodies_, input, input);
   }
 
   void enqueue(const DenseInput<T>& input, VectorView<T> impulses, VectorView<Result> results) {
-    require_size("results", results, 1, "world");
-    const Placement placement =
-        place(input, input.touches_device() || results.memory() == Memory::device);
-    kernels::Goal goal = goal_for(placement);
-    goal.max_checks = goal.tolerance > 0 ? kQueuedChecks : 1;
-    if (goal.tolerance > 0 && launches_every_sweep(goal.variant)) {
-      throw InputError(sentence("variant ", to_string(goal.variant), " launches every sweep from ",
-                                "the host, so enqueue needs a tolerance of 0 for it"));
-    }
-    DenseWorkspace<T>& dense = dense_on(placement.backend);
-    drive_unattended(dense.start(input, goal, settings.relaxation), goal);
-    dense.finish(impulses, results);
+    enqueue(dense_, input, impulses, results);
+  }
+
+  void enqueue(const BodyInput<T>& input, VectorView<Result> results) {
+    if (input.problem.worlds.size() <= 1) return enqueue(bodies_, input, input, results);
+    require_size("results", results, input.problem.worlds.size(), "worlds");
+    const Placement placement = place(input, results.memory());
+    on(placement.backend, bodies_)
+        .solve_worlds(input, goal_for(placement), settings.relaxation, results);
   }
 
   Settings settings;
 
  private:
-  [[nodiscard]] Placement place(const DenseInput<T>& input, bool touches_device) const {
+  /// The workspaces of one form of problem, for the CPU and for the GPU.
+  template <class Form>
+  using Forms = std::array<std::optional<Form>, 2>;
+
+  /// `answer` is where the form's finish() delivers to.
+  template <class Form, class Input, class Answer>
+  Result solve(Forms<Form>& forms, const Input& input, const Answer& answer) {
+    const Stopwatch stopwatch;
+    const Placement placement = place(input, Memory::host);
+    Form& form = on(placement.backend, forms);
+    kernels::Sweeper& sweeper = form.start(input, goal_for(placement), settings.relaxation);
+    const kernels::Course course = drive(sweeper, settings, placement.sweep_seconds, stopwatch);
+    if (course.status == Status::invalid_input && !input.touches_device()) {
+      throw InputError(input.describe(course.fault));
+    }
+    form.finish(answer, {});
+    form.device().synchronize();
+    Result result = kernels::result_of(course, placement.backend);
+    result.seconds = stopwatch.seconds();
+    return result;
+  }
+
+  template <class Form, class Input, class Answer>
+  void enqueue(Forms<Form>& forms, const Input& input, const Answer& answer,
+               VectorView<Result> results) {
+    require_size("results", results, 1, "world");
+    const Placement placement = place(input, results.memory());
+    kernels::Goal goal = goal_for(placement);
+    goal.max_checks = goal.tolerance > 0 ? kQueuedChecks : 1;
+    const bool stepwise = launches_every_sweep(goal.variant) || goal.variant == Variant::per_colour;
+    if (goal.tolerance > 0 && stepwise) {
+      throw InputError(sentence("variant ", to_string(goal.variant), " launches every sweep from ",
+                                "the host, so enqueue needs a tolerance of 0 for it"));
+    }
+    Form& form = on(placement.backend, forms);
+    drive_unattended(form.start(input, goal, settings.relaxation), goal);
+    form.finish(answer, results);
+  }
+
+  [[nodiscard]] Placement place(const DenseInput<T>& input, Memory results) const {
     validate(settings);
+    if (settings.variant == Variant::per_colour) {
+      throw InputError("variant per-colour is for problems of bodies only");
+    }
+    const bool touches_device = input.touches_device() || results == Memory::device;
     return place_dense(device_, settings.variant, {input.rows(), sizeof(T), touches_device});
+  }
+
+  [[nodiscard]] Placement place(const BodyInput<T>& input, Memory results) const {
+    validate(settings);
+    const BodyProblem<T>& problem = input.problem;
+    return place_bodies(device_, settings.variant,
+                        {.constraints = problem.contacts.size() + problem.rows.size(),
+                         .batch = problem.worlds.size() > 1,
+                         .touches_device = input.touches_device() || results == Memory::device});
   }
 
   [[nodiscard]] kernels::Goal goal_for(const Placement& placement) const {
@@ -76,15 +121,16 @@ class ContactSolver<T>::Workspace {
   }
 
   // Made on first use, so that small problems never pay for a CUDA context.
-  DenseWorkspace<T>& dense_on(Backend backend) {
-    std::optional<DenseWorkspace<T>>& dense = backend == Backend::cpu ? cpu_dense_ : cuda_dense_;
-    if (!dense) dense.emplace(device_for(backend));
-    return *dense;
+  template <class Form>
+  Form& on(Backend backend, Forms<Form>& forms) {
+    std::optional<Form>& form = forms[backend == Backend::cpu ? 0 : 1];
+    if (!form) form.emplace(device_for(backend));
+    return *form;
   }
 
   Device device_;
-  std::optional<DenseWorkspace<T>> cpu_dense_;
-  std::optional<DenseWorkspace<T>> cuda_dense_;
+  Forms<DenseWorkspace<T>> dense_;
+  Forms<BodyWorkspace<T>> bodies_;
 };
 
 template <class T>
@@ -141,6 +187,18 @@ template <class T>
 void ContactSolver<T>::enqueue(const FrictionProblem<T>& problem, VectorView<T> impulses,
                                VectorView<Result> results) {
   workspace_->enqueue({problem, impulses}, impulses, results);
+}
+
+template <class T>
+Result ContactSolver<T>::solve(const BodyProblem<T>& problem, VectorView<T> impulses,
+                               VectorView<Twist<T>> velocities) {
+  return workspace_->solve({problem, impulses, velocities});
+}
+
+template <class T>
+void ContactSolver<T>::enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
+                               VectorView<Twist<T>> velocities, VectorView<Result> results) {
+  workspace_->enqueue({problem, impulses, velocities}, results);
 }
 
 template class ContactSolver<float>;

@@ -36,6 +36,10 @@ class ContactSolver {
   Result solve(const BoxedLcp<T>& problem, VectorView<T> impulses);
   Result solve(const FrictionProblem<T>& problem, VectorView<T> impulses);
 
+  /// The same for one world of bodies. `velocities` gets each body's velocity after the impulses.
+  Result solve(const BodyProblem<T>& problem, VectorView<T> impulses,
+               VectorView<Twist<T>> velocities);
+
   /// Queues a solve on the device's stream and returns at once; on the CPU it runs now. The one
   /// element of `results`, in host or device memory, is valid after Device::synchronize().
   /// Bad values give `invalid_input`. The time limit, stop token and callback do not apply.
@@ -43,6 +47,11 @@ class ContactSolver {
   void enqueue(const BoxedLcp<T>& problem, VectorView<T> impulses, VectorView<Result> results);
   void enqueue(const FrictionProblem<T>& problem, VectorView<T> impulses,
                VectorView<Result> results);
+
+  /// The same with one result for each world. A bad world keeps its impulses and velocities as they
+  /// were, and spoils no other.
+  void enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
+               VectorView<Twist<T>> velocities, VectorView<Result> results);
 
  private:
   class Workspace;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "stiction/kernels/bodies.hpp"
 #include "stiction/kernels/view.hpp"
 
 namespace stiction {
@@ -38,6 +39,26 @@ struct FrictionProblem {
   MatrixView<T> matrix{};
   VectorView<const T> q{};
   VectorView<const T> mu{};  ///< One for each contact.
+};
+
+/// The most entries in each array of a BodyProblem.
+inline constexpr std::size_t kMaxBodyElements = std::size_t{1} << 28;
+
+/// Find the impulses of contacts and bounded rows between bodies, and the velocities that follow.
+/// It is the problem with W = J M⁻¹ Jᵀ + compliance and q = J v - target, but W is never formed.
+/// Sweeps are fastest where the contacts of a pair of bodies are consecutive, and so are its rows.
+template <class T>
+struct BodyProblem {
+  VectorView<const RigidBody<T>> bodies{};
+  VectorView<const Contact<T>> contacts{};
+  VectorView<const BoundedRow<T>> rows{};
+  /// Optional. One world says how much of each array is in use, and may do so from device memory.
+  /// Several make a batch; their slices must ascend and not overlap.
+  VectorView<const World> worlds{};
+
+  /// Contact i has the impulses from 3i: normal, tangent, tangent. Those of the rows follow the
+  /// last contact's.
+  [[nodiscard]] std::size_t impulse_count() const { return 3 * contacts.size() + rows.size(); }
 };
 
 }  // namespace stiction

@@ -19,7 +19,31 @@ struct Goal {
 
 /// The first bad value in a problem.
 struct Fault {
-  enum class Kind : std::uint8_t { none, matrix, q, mu, bounds, scaled_by, impulse };
+  enum class Kind : std::uint8_t {
+    none,
+    // Of a dense problem.
+    matrix,
+    q,
+    mu,
+    bounds,
+    scaled_by,
+    // Of a problem of bodies.
+    world,
+    inverse_mass,
+    inverse_inertia,
+    body_motion,
+    contact_bodies,
+    contact_normal,
+    contact_vectors,
+    contact_material,
+    row_bodies,
+    row_terms,
+    row_compliance,
+    row_bounds,
+    row_scaled_by,
+    // Of either.
+    impulse,
+  };
   Kind kind = Kind::none;
   int index = 0;
   int column = 0;

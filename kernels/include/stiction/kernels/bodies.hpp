@@ -1,0 +1,82 @@
+#pragma once
+
+// The elements of a BodyProblem. They are plain data, so that a simulator's own kernels can fill
+// them. Every vector is in world axes.
+
+#include <array>
+#include <limits>
+
+namespace stiction {
+
+template <class T>
+using Vector3 = std::array<T, 3>;
+
+/// In place of a body's index: the immovable surroundings.
+inline constexpr int kGround = -1;
+
+/// A body's velocity at its centre of mass, or the coefficients of one in a row of J.
+template <class T>
+struct Twist {
+  Vector3<T> linear{};
+  Vector3<T> angular{};
+
+  bool operator==(const Twist&) const = default;
+};
+
+/// With no inverse mass or inertia, a body is static or kinematic: it keeps its velocity.
+template <class T>
+struct RigidBody {
+  Vector3<T> inverse_mass{};           ///< Along each axis, so that 0 locks one.
+  std::array<T, 6> inverse_inertia{};  ///< xx, yy, zz, xy, xz, yz
+  Vector3<T> centre{};                 ///< Of mass.
+  Twist<T> velocity{};                 ///< With this step's forces, and without its impulses.
+};
+
+/// A point with Coulomb friction. Its three rows are the normal and the two tangents. Their
+/// velocity is that of `a` relative to `b`, less `target`, plus compliance times impulse.
+template <class T>
+struct Contact {
+  int a = kGround;
+  int b = kGround;
+  Vector3<T> point{};
+  Vector3<T> normal{};  ///< From `b` towards `a`, of any length but 0.
+  T mu = 0;
+  Vector3<T> target{};  ///< For bounce, the removal of overlap, and belts.
+  T compliance = 0;
+  T tangent_compliance = 0;
+  /// Used as they are, so a tangent's length scales the friction along it. If both are zero, they
+  /// are made from the normal by the rule in docs/bodies.md.
+  std::array<Vector3<T>, 2> tangents{};
+};
+
+/// One row of a joint, motor, limit, or rolling or spinning friction. Its impulse x lies between
+/// the bounds, and drives jacobian_a·v_a + jacobian_b·v_b - target + compliance x towards 0.
+template <class T>
+struct BoundedRow {
+  int a = kGround;
+  int b = kGround;
+  Twist<T> jacobian_a{};
+  Twist<T> jacobian_b{};
+  T target = 0;
+  T compliance = 0;
+  T lower = -std::numeric_limits<T>::infinity();
+  T upper = std::numeric_limits<T>::infinity();
+  /// A contact between the same bodies, whose normal impulse multiplies the finite bounds, or -1.
+  int scaled_by = -1;
+};
+
+/// Consecutive elements of an array.
+struct Slice {
+  int first = 0;
+  int count = 0;
+};
+
+/// The part of each array that makes one independent problem. Indices within a world count from
+/// the start of its own slices.
+struct World {
+  Slice bodies{};
+  Slice contacts{};
+  Slice rows{};
+};
+
+}  // namespace stiction

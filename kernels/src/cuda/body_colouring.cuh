@@ -1,0 +1,78 @@
+#pragma once
+
+// Greedy colouring in parallel, after Jones and Plassmann. In each round every waiting run bids its
+// priority at its moving bodies, and a run that won them all takes the lowest colour free at both.
+//
+// The outcome is that of taking the runs one by one in order of priority, whatever the timing. The
+// highest bid always wins, so the rounds end. A hub fills its set within 64 wins, whereupon all its
+// other runs overflow at once.
+
+#include "cuda/body_kernels.hpp"
+#include "cuda/mailbox.cuh"
+#include "cuda/team.cuh"
+
+namespace stiction::kernels::cuda {
+
+inline constexpr std::uint8_t kWaiting = kNoRun - 1;
+
+// Each step can be undone, so no two runs tie. Without the scrambling, a chain of bodies would
+// take a round for every link.
+__device__ __forceinline__ unsigned long long bid_of(const math::Run& run, unsigned round) {
+  constexpr std::uint32_t kGoldenRatio = 0x9E37'79B1;
+  std::uint32_t priority = static_cast<std::uint32_t>(run.first) * kGoldenRatio;
+  priority = (priority ^ priority >> 15) * kGoldenRatio;
+  return static_cast<unsigned long long>(round) << 32 | priority;
+}
+
+/// Returns the run's colour, or bids for the next round and returns kWaiting.
+__device__ __forceinline__ int contest(Ballot* ballots, const math::Run& run, unsigned round) {
+  const auto at_moving_bodies = [&](auto visit) {
+    if (run.moves[0]) visit(ballots[run.bodies[0]]);
+    if (run.moves[1]) visit(ballots[run.bodies[1]]);
+  };
+  math::ColourSet taken = 0;
+  bool won = round > 0;
+  at_moving_bodies([&](Ballot& ballot) {
+    taken |= load_relaxed(ballot.taken);
+    won &= ballot.bids[round % 2] == bid_of(run, round);
+  });
+  const int colour = math::first_free(taken);
+  if (colour == math::kOverflowColour) return colour;
+  at_moving_bodies([&](Ballot& ballot) {
+    if (won) {
+      atomicOr(&ballot.taken, math::ColourSet{1} << colour);
+    } else {
+      atomicMax(&ballot.bids[(round + 1) % 2], bid_of(run, round + 1));
+    }
+  });
+  return won ? colour : kWaiting;
+}
+
+/// Fills the runs and labels of a packed world.
+template <class Team, class T>
+__device__ void colour_runs(Team& team, const math::BodyState<T>& state,
+                            const Colouring& colouring) {
+  const int constraints = state.form.constraint_count();
+  deal(team, state.form.body_count, [&](int body) { colouring.ballots[body] = {}; });
+  deal(team, constraints, [&](int index) {
+    math::Run run;
+    if (math::starts_run(state.form, index)) run = math::run_from(state, index);
+    colouring.runs[index] = run;
+    colouring.labels[index] = run.moves_any() ? kWaiting : kNoRun;
+  });
+  team.sync();
+
+  for (unsigned round = 0;; ++round) {
+    int waiting = 0;
+    deal(team, constraints, [&](int index) {
+      if (colouring.labels[index] != kWaiting) return;
+      const math::Run run = colouring.runs[index];
+      const int label = contest(colouring.ballots, run, round);
+      colouring.labels[index] = static_cast<std::uint8_t>(label);
+      waiting += static_cast<int>(label == kWaiting);
+    });
+    if (team.reduce(waiting) == 0) return;
+  }
+}
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,91 @@
+#pragma once
+
+// The threads that solve one problem together: a warp, or a cooperative grid. Code written over
+// rank, size, sync and reduce serves both. Every thread of a team must make the same calls.
+
+#include <cooperative_groups.h>
+
+#include <cub/block/block_reduce.cuh>
+#include <cub/warp/warp_reduce.cuh>
+
+#include "cuda/warp.cuh"
+#include "math/certificate.hpp"
+
+namespace stiction::kernels::cuda {
+
+struct Combine {
+  __device__ double operator()(double a, double b) const { return a + b; }
+  __device__ int operator()(int a, int b) const { return a + b; }
+  __device__ math::Certificate operator()(math::Certificate a, const math::Certificate& b) const {
+    a.merge(b);
+    return a;
+  }
+};
+
+struct WarpTeam {
+  [[nodiscard]] __device__ int rank() const { return lane_index(); }
+  [[nodiscard]] __device__ int size() const { return kWarpSize; }
+  __device__ void sync() const { __syncwarp(); }
+
+  /// Combines all threads' values in a fixed order, for all threads. It includes a sync.
+  template <class Value>
+  __device__ Value reduce(Value value) const {
+    typename cub::WarpReduce<Value>::TempStorage unused;  // a whole warp needs only shuffles
+    sync();
+    value = cub::WarpReduce<Value>(unused).Reduce(value, Combine{});
+    return cub::ShuffleIndex<kWarpSize>(value, 0, kAllLanes);
+  }
+};
+
+/// A grid of at most kThreads blocks.
+template <int kThreads>
+class GridTeam {
+ public:
+  __device__ explicit GridTeam(math::Certificate* partials) : partials_(partials) {}
+
+  /// Consecutive warps are in different blocks, so that little work still uses every block.
+  [[nodiscard]] __device__ int rank() const {
+    return static_cast<int>(threadIdx.x / kWarpSize * gridDim.x + blockIdx.x) * kWarpSize +
+           lane_index();
+  }
+
+  [[nodiscard]] __device__ int size() const { return static_cast<int>(gridDim.x) * kThreads; }
+
+  __device__ void sync() const {
+    if (gridDim.x == 1) return __syncthreads();
+    cooperative_groups::this_grid().sync();
+  }
+
+  /// As WarpTeam::reduce.
+  template <class Value>
+  __device__ Value reduce(Value value) {
+    static_assert(sizeof(Value) <= sizeof(math::Certificate));
+    using Reduce = cub::BlockReduce<Value, kThreads>;
+    __shared__ typename Reduce::TempStorage storage;
+    __shared__ cub::Uninitialized<Value> total;
+    // Two rows in turn, since a slow block may still be reading the last reduction's.
+    row_ ^= 1;
+    auto* partials = reinterpret_cast<Value*>(partials_ + row_ * gridDim.x);
+
+    value = Reduce(storage).Reduce(value, Combine{});
+    if (threadIdx.x == 0) partials[blockIdx.x] = value;
+    sync();
+    value = threadIdx.x < gridDim.x ? partials[threadIdx.x] : Value{};
+    value = Reduce(storage).Reduce(value, Combine{});
+    if (threadIdx.x == 0) total.Alias() = value;
+    __syncthreads();
+    return total.Alias();
+  }
+
+ private:
+  math::Certificate* partials_;
+  int row_ = 0;
+};
+
+/// Deals out the indices below `count`.
+template <class Team, class Work>
+__device__ __forceinline__ void deal(const Team& team, int count, Work work) {
+  for (int index = team.rank(); index < count; index += team.size()) work(index);
+}
+
+}  // namespace stiction::kernels::cuda

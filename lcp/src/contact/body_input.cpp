@@ -1,0 +1,137 @@
+#include "contact/body_input.hpp"
+
+#include <algorithm>
+
+#include "contact/messages.hpp"
+
+namespace stiction {
+namespace {
+
+using Kind = kernels::Fault::Kind;
+
+template <class Element>
+void require_usable(const char* name, VectorView<const Element> view) {
+  if (view.size() > kMaxBodyElements) {
+    throw InputError(
+        sentence(name, " has ", view.size(), " entries, past the limit of ", kMaxBodyElements));
+  }
+  require_size(name, view, view.size(), name);
+}
+
+template <class Constraint>
+std::string describe_bodies(const Constraint& constraint, int bodies) {
+  return sentence(" joins bodies ", constraint.a, " and ", constraint.b,
+                  ", but they must differ, and each be kGround or an index below ", bodies);
+}
+
+const char* describe_body(Kind kind) {
+  if (kind == Kind::inverse_mass) return ".inverse_mass must be finite and not negative";
+  if (kind == Kind::inverse_inertia) return ".inverse_inertia must be finite and semidefinite";
+  return " must have a finite centre and velocity";
+}
+
+template <class T>
+std::string describe_contact(Kind kind, const Contact<T>& contact, int bodies) {
+  switch (kind) {
+    case Kind::contact_bodies:
+      return describe_bodies(contact, bodies);
+    case Kind::contact_normal:
+      return ".normal must be finite and not zero";
+    case Kind::contact_vectors:
+      return " must have a finite point, target and tangents";
+    default:
+      return sentence(" has mu ", contact.mu, " and compliances ", contact.compliance, " and ",
+                      contact.tangent_compliance, ", but all must be finite and not negative");
+  }
+}
+
+template <class T>
+std::string describe_row(Kind kind, const BoundedRow<T>& row, int bodies) {
+  switch (kind) {
+    case Kind::row_bodies:
+      return describe_bodies(row, bodies);
+    case Kind::row_terms:
+      return " must have finite Jacobians and a finite target";
+    case Kind::row_compliance:
+      return sentence(".compliance is ", row.compliance, ", but must be finite and not negative");
+    case Kind::row_bounds:
+      return sentence(" has the bounds ", row.lower, " and ", row.upper,
+                      ", so no finite impulse lies between them");
+    default:
+      return sentence(".scaled_by is ", row.scaled_by,
+                      ", but must be -1 or a contact between the same bodies");
+  }
+}
+
+}  // namespace
+
+void require_one_world(VectorView<const World> worlds, const char* function) {
+  if (worlds.size() <= 1) return;
+  throw InputError(sentence("worlds has ", worlds.size(), " entries, but ", function,
+                            " takes one world; a batch goes through enqueue"));
+}
+
+template <class T>
+BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
+                        VectorView<Twist<T>> answer)
+    : problem(given), impulses(warm_start), velocities(answer) {
+  require_usable("bodies", problem.bodies);
+  require_usable("contacts", problem.contacts);
+  require_usable("rows", problem.rows);
+  require_usable("worlds", problem.worlds);
+  require_size("impulses", impulses, problem.impulse_count(),
+               "impulses: three for each contact and one for each row");
+  require_size("velocities", velocities, problem.bodies.size(), "bodies");
+}
+
+template <class T>
+bool BodyInput<T>::touches_device() const {
+  const auto memories = {problem.bodies.memory(), problem.contacts.memory(), problem.rows.memory(),
+                         problem.worlds.memory(), impulses.memory(),         velocities.memory()};
+  return std::find(memories.begin(), memories.end(), Memory::device) != memories.end();
+}
+
+template <class T>
+kernels::BodyForm<T> BodyInput<T>::in_place() const {
+  return {.bodies = problem.bodies.data(),
+          .contacts = problem.contacts.data(),
+          .rows = problem.rows.data(),
+          .worlds = problem.worlds.empty() ? nullptr : problem.worlds.data(),
+          .impulses = impulses.data(),
+          .velocities = velocities.data(),
+          .body_count = static_cast<int>(problem.bodies.size()),
+          .contact_count = static_cast<int>(problem.contacts.size()),
+          .row_count = static_cast<int>(problem.rows.size()),
+          .world_count = std::max(static_cast<int>(problem.worlds.size()), 1),
+          .first_row_impulse = static_cast<int>(3 * problem.contacts.size())};
+}
+
+// A fault's index counts within its world, and the message's within the caller's array.
+template <class T>
+std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
+  if (fault.kind == Kind::world) return "worlds[0] has a slice that lies outside its array";
+  const kernels::BodyForm<T> form = in_place();
+  const World world = form.world(0);
+  const int contact = world.contacts.first + fault.index;
+  const int row = world.rows.first + fault.index;
+  if (fault.kind <= Kind::body_motion) {
+    return sentence("bodies[", world.bodies.first + fault.index, ']', describe_body(fault.kind));
+  }
+  if (fault.kind <= Kind::contact_material) {
+    return sentence("contacts[", contact, ']',
+                    describe_contact(fault.kind, form.contacts[contact], world.bodies.count));
+  }
+  if (fault.kind <= Kind::row_scaled_by) {
+    return sentence("rows[", row, ']',
+                    describe_row(fault.kind, form.rows[row], world.bodies.count));
+  }
+  const bool of_contact = fault.index < world.contacts.count;
+  return sentence("impulses must be finite, but the warm start of ",
+                  of_contact ? "contacts[" : "rows[",
+                  of_contact ? contact : row - world.contacts.count, "] is not");
+}
+
+template struct BodyInput<float>;
+template struct BodyInput<double>;
+
+}  // namespace stiction

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "stiction/kernels/internal/body_form.hpp"
+#include "stiction/lcp/problem.hpp"
+
+namespace stiction {
+
+/// A problem of bodies and the arrays for its answer, with sizes that are known to agree. Values
+/// are checked where they lie, by the back end.
+template <class T>
+struct BodyInput {
+  /// Throws InputError for sizes that do not agree.
+  BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start, VectorView<Twist<T>> answer);
+
+  [[nodiscard]] bool touches_device() const;
+
+  /// With pointers to the caller's own arrays.
+  [[nodiscard]] kernels::BodyForm<T> in_place() const;
+
+  /// What is wrong, for one world in host memory.
+  [[nodiscard]] std::string describe(const kernels::Fault& fault) const;
+
+  BodyProblem<T> problem;
+  VectorView<T> impulses;
+  VectorView<Twist<T>> velocities;
+};
+
+/// Throws InputError for a batch, naming the `function` that cannot take one.
+void require_one_world(VectorView<const World> worlds, const char* function);
+
+}  // namespace stiction

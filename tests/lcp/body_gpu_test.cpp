@@ -1,0 +1,100 @@
+// Problems of bodies that live on the device.
+
+#include "support/body_case.hpp"
+#include "support/gpu.hpp"
+
+namespace stiction::testing {
+namespace {
+
+/// A case's copy in device memory.
+struct Resident {
+  Resident(const Device& device, const BodyCase<float>& from)
+      : bodies(device, from.bodies),
+        contacts(device, from.contacts),
+        rows(device, from.rows),
+        worlds(device, from.worlds),
+        impulses(device, std::vector<float>(from.problem().impulse_count())),
+        velocities(device, std::vector<Twist<float>>(from.bodies.size())),
+        results(device, std::max<std::size_t>(from.worlds.size(), 1)) {}
+
+  [[nodiscard]] BodyProblem<float> problem() const { return {bodies, contacts, rows, worlds}; }
+
+  void enqueue(ContactSolver<float>& solver) {
+    solver.enqueue(problem(), impulses, velocities, results);
+  }
+
+  void forget() { impulses.assign(std::vector<float>(impulses.size())); }
+
+  Vector<RigidBody<float>> bodies;
+  Vector<Contact<float>> contacts;
+  Vector<BoundedRow<float>> rows;
+  Vector<World> worlds;
+  Vector<float> impulses;
+  Vector<Twist<float>> velocities;
+  Vector<Result> results;
+};
+
+class BodiesOnGpu : public GpuTest {};
+
+TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
+  constexpr Tangle kShape{.bodies = 1000, .pairs = 1500};
+  BodyCase<float> all;
+  all.add_world(tangle<float>(kShape));
+  Resident resident(device(), all);
+  ContactSolver<float> solver(device(), {.tolerance = 1e-6});
+  resident.enqueue(solver);
+  capture([&] { resident.enqueue(solver); });
+
+  const int capacity = all.worlds[0].contacts.count;
+  for (const int count : {700, 0, capacity, capacity + 1, 33}) {
+    SCOPED_TRACE(count);
+    all.worlds[0].contacts.count = count;
+    resident.worlds.assign(all.worlds);
+    resident.forget();
+    replay();
+    const Status status = resident.results.to_host()[0].status;
+    ASSERT_EQ(status, count > capacity ? Status::invalid_input : Status::solved);
+    if (count > capacity) continue;
+    BodyCase<double> part = tangle<double>(kShape);
+    part.contacts.resize(count);
+    EXPECT_LT(distance(reference_velocities(part), resident.velocities.to_host()), 2e-4);
+  }
+}
+
+TEST_F(BodiesOnGpu, ABatchCanBeCaptured) {
+  BodyCase<float> batch;
+  for (unsigned seed = 0; seed < 9; ++seed) batch.add_world(tangle<float>({.seed = seed}));
+  Resident resident(device(), batch);
+  ContactSolver<float> solver(device(), {.tolerance = 1e-5});
+  resident.enqueue(solver);
+  const std::vector<float> expected = resident.impulses.to_host();
+  capture([&] { resident.enqueue(solver); });
+  resident.forget();
+  replay();
+  EXPECT_EQ(resident.impulses.to_host(), expected);
+  for (const Result& result : resident.results.to_host()) EXPECT_EQ(result.status, Status::solved);
+}
+
+TEST_F(BodiesOnGpu, BadValuesAreAStatus) {
+  BodyCase<float> bad = tangle<float>({.bodies = 500, .pairs = 900});
+  bad.contacts[1234].b = std::numeric_limits<int>::max();
+  Resident resident(device(), bad);
+  ContactSolver<float> solver(device());
+  EXPECT_EQ(solver.solve(resident.problem(), resident.impulses, resident.velocities).status,
+            Status::invalid_input);
+  EXPECT_EQ(resident.impulses.to_host(), std::vector<float>(resident.impulses.size()));
+}
+
+TEST_F(BodiesOnGpu, ThePersistentKernelSweepsAsTheLaunchesDo) {
+  BodyCase<double> launches = tangle<double>({.bodies = 40'000, .pairs = 90'000, .rows = true});
+  BodyCase<double> persistent = launches;
+  Settings three{.tolerance = 0, .max_iterations = 3};
+  const Result result = persistent.solve(ContactSolver<double>(device(), three));
+  three.variant = Variant::per_colour;
+  launches.solve(ContactSolver<double>(device(), three));
+  EXPECT_LT(distance(launches.velocities, persistent.velocities), 1e-13);
+  EXPECT_NEAR(result.error, solution_error(persistent.problem(), persistent.impulses), 1e-13);
+}
+
+}  // namespace
+}  // namespace stiction::testing

@@ -59,8 +59,8 @@ void settle_bodies(const math::BodyState<T>& state, Range bodies) {
     const auto [a, b] = math::bodies_of(state.form, index);
     if (!owns(a) && !owns(b)) continue;
     const math::Twists<double> terms = math::impulses_on_bodies(state, index);
-    if (owns(a)) state.exact[a] = {math::plus<double>(state.exact[a], terms[0])};
-    if (owns(b)) state.exact[b] = {math::plus<double>(state.exact[b], terms[1])};
+    if (owns(a)) state.exact[a].store(math::plus<double>(state.exact[a], terms[0]));
+    if (owns(b)) state.exact[b].store(math::plus<double>(state.exact[b], terms[1]));
   }
   for (int body = bodies.begin; body < bodies.end; ++body) math::settle_body(state, body);
 }

@@ -22,8 +22,8 @@ double reference_sweep(const math::BodyState<T>& state, T scale) {
       math::Box<T>& box = state.boxes[index - state.form.contact_count];
       squared_step += math::update_box(box, state.anchor(box), mobility, v, scale);
     }
-    if (a != kGround) state.velocities[a] = {v[0]};
-    if (b != kGround) state.velocities[b] = {v[1]};
+    if (a != kGround) state.velocities[a].store(v[0]);
+    if (b != kGround) state.velocities[b].store(v[1]);
   }
   return std::sqrt(squared_step);
 }

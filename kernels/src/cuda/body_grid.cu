@@ -77,7 +77,8 @@ __global__ void __launch_bounds__(kThreads<T>) sweep_colour(GridSolve<T> solve, 
   const math::BodyState<T> state = world_of(solve);
   const T scale = math::step_scale<T>(*solve.course);
   const Schedule schedule{solve.colouring.sorted, *solve.starts};
-  schedule.visit_colour(team, colour, [&](const math::Run& run) {
+  const auto no_wait = [] {};
+  schedule.visit_colour(team, colour, no_wait, [&](const math::Run& run) {
     solve.squared_steps[team.rank()] += math::update_run(state, run, scale);
   });
 }

@@ -70,7 +70,7 @@ struct BodyGrid {
 void sort_runs(const Device& device, const Colouring& colouring, std::uint8_t* sorted_labels,
                int count, Vector<std::byte>& scratch);
 
-/// A solve of many worlds, each by one warp.
+/// A solve of many worlds, each by a warp or a part of one.
 template <class T>
 struct WorldsSolve {
   math::BodyState<T> arrays{};

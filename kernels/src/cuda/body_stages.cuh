@@ -20,13 +20,21 @@ struct Schedule {
     return starts[colour] < starts[math::kColourCount];
   }
 
-  template <class Team, class Work>
-  __device__ void visit_colour(const Team& team, int colour, Work work) const {
+  /// Calls `work` for this thread's runs of a colour, once `wait` has returned. Each run is
+  /// fetched ahead, so that the first one's trip to memory hides behind the wait.
+  template <class Team, class Wait, class Work>
+  __device__ void visit_colour(const Team& team, int colour, Wait wait, Work work) const {
     const bool serial = colour == math::kOverflowColour;
-    if (serial && team.rank() != 0) return;
-    const int end = starts[colour + 1];
-    for (int at = starts[colour] + team.rank(); at < end; at += serial ? 1 : team.size()) {
-      const math::Run run = runs[at];
+    const int stride = serial ? 1 : team.size();
+    const int end = serial && team.rank() != 0 ? 0 : starts[colour + 1];
+    int at = starts[colour] + team.rank();
+    math::Run next;
+    if (at < end) next = runs[at];
+    wait();
+    while (at < end) {
+      const math::Run run = next;
+      at += stride;
+      if (at < end) next = runs[at];
       work(run);
     }
   }
@@ -35,8 +43,10 @@ struct Schedule {
   template <class Team, class Work>
   __device__ void visit(const Team& team, Work work) const {
     for (int colour = 0; uses(colour); ++colour) {
-      if (colour > 0) team.sync();
-      visit_colour(team, colour, work);
+      const auto wait = [&] {
+        if (colour > 0) team.sync();
+      };
+      visit_colour(team, colour, wait, work);
     }
   }
 };
@@ -95,7 +105,7 @@ template <class Team, class T>
 __device__ void check(Team& team, const math::BodyState<T>& state, const Schedule& schedule,
                       Course& course) {
   const BodyForm<T>& form = state.form;
-  deal(team, form.body_count, [&](int body) { state.exact[body] = {}; });
+  deal(team, form.body_count, [&](int body) { state.exact[body].store({}); });
   team.sync();
   schedule.visit(team, [&](const math::Run& run) {
     math::Twists<double> sums{};
@@ -106,7 +116,7 @@ __device__ void check(Team& team, const math::BodyState<T>& state, const Schedul
     for (int side = 0; side < 2; ++side) {
       if (!run.moves[side]) continue;
       auto& total = state.exact[run.bodies[side]];
-      total = {math::plus<double>(total, sums[side])};
+      total.store(math::plus<double>(total, sums[side]));
     }
   });
   team.sync();

@@ -1,6 +1,8 @@
-// Many worlds in one launch. A warp takes a world through every stage, so no world waits for
-// another, and each stops when it is done.
+// Many worlds in one launch. A team of lanes takes a world through every stage, so no world waits
+// for another, and each stops when it is done.
 
+#include <algorithm>
+#include <bit>
 #include <cub/block/block_scan.cuh>
 
 #include "cuda/body_colouring.cuh"
@@ -14,7 +16,12 @@ constexpr int kScanThreads = 1024;
 
 // Caps the registers at what the sweeps need. The checks spill, but are rare.
 template <class T>
-constexpr int kWorldsPerMultiprocessor = 64 / sizeof(T);
+constexpr int kWarpsPerMultiprocessor = 64 / sizeof(T);
+
+// A colour holds about one run for every this many of a world's constraints. A wider team would
+// spend its instructions on idle lanes.
+constexpr int kConstraintsPerLane = 8;
+constexpr int kFewestLanes = 4;
 
 struct Furthest {
   __device__ math::Reach operator()(const math::Reach& a, const math::Reach& b) const {
@@ -42,17 +49,18 @@ __global__ void __launch_bounds__(kScanThreads) survey_worlds(WorldsSolve<T> sol
   }
 }
 
-// A stable sort by one warp: a pass over the labels for each colour in use.
-__device__ void gather_colours(const Colouring& colouring, int count, ColourStarts& starts) {
-  const int lane = lane_index();
+// A stable sort by one team: a pass over the labels for each colour in use.
+__device__ void gather_colours(const LaneTeam& team, const Colouring& colouring, int count,
+                               ColourStarts& starts) {
+  const int lane = team.rank();
   int placed = 0;
   bool more = true;
   for (int colour = 0; colour <= math::kColourCount; ++colour) {
     if (lane == 0) starts[colour] = placed;
     const int before = placed;
-    for (int index = lane; more && index - lane < count; index += kWarpSize) {
+    for (int index = lane; more && index - lane < count; index += team.size()) {
       const bool mine = index < count && colouring.labels[index] == colour;
-      const unsigned members = __ballot_sync(kAllLanes, mine);
+      const unsigned members = team.ballot(mine);
       const int ahead = __popc(members & ((1U << lane) - 1));
       if (mine) colouring.sorted[placed + ahead] = colouring.runs[index];
       placed += __popc(members);
@@ -62,14 +70,18 @@ __device__ void gather_colours(const Colouring& colouring, int count, ColourStar
 }
 
 template <class T>
-__global__ void __launch_bounds__(kWarpSize, kWorldsPerMultiprocessor<T>)
-    solve_each_world(WorldsSolve<T> solve, Goal goal) {
-  __shared__ cub::Uninitialized<Course> shared_course;
-  __shared__ ColourStarts starts;
-  Course& course = shared_course.Alias();
-  WarpTeam team;
-  const World world = solve.arrays.form.world(static_cast<int>(blockIdx.x));
-  const math::Reach earlier = solve.earlier[blockIdx.x];
+__global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
+    solve_each_world(WorldsSolve<T> solve, Goal goal, int lanes) {
+  __shared__ cub::Uninitialized<Course> courses[kWarpSize / kFewestLanes];
+  __shared__ ColourStarts starts_of[kWarpSize / kFewestLanes];
+  const int seat = lane_index() / lanes;
+  const int index = static_cast<int>(blockIdx.x) * (kWarpSize / lanes) + seat;
+  if (index >= solve.arrays.form.world_count) return;
+  Course& course = courses[seat].Alias();
+  ColourStarts& starts = starts_of[seat];
+  LaneTeam team(lanes);
+  const World world = solve.arrays.form.world(index);
+  const math::Reach earlier = solve.earlier[index];
   const bool fits = math::fits(solve.arrays.form, world, earlier);
   const math::BodyState<T> state = solve.arrays.within(fits ? world : World{});
 
@@ -79,7 +91,7 @@ __global__ void __launch_bounds__(kWarpSize, kWorldsPerMultiprocessor<T>)
                               solve.colouring.labels + offset, solve.colouring.runs + offset,
                               solve.colouring.sorted + offset};
     colour_runs(team, state, colouring);
-    gather_colours(colouring, state.form.constraint_count(), starts);
+    gather_colours(team, colouring, state.form.constraint_count(), starts);
     const Schedule schedule{colouring.sorted, starts};
     do {
       team.sync();
@@ -88,7 +100,7 @@ __global__ void __launch_bounds__(kWarpSize, kWorldsPerMultiprocessor<T>)
       advance(team, state, schedule, course, goal.max_sweeps);
     } while (course.running);
   }
-  if (team.rank() == 0) solve.results[blockIdx.x] = result_of(course, Backend::cuda);
+  if (team.rank() == 0) solve.results[index] = result_of(course, Backend::cuda);
 }
 
 }  // namespace
@@ -96,7 +108,11 @@ __global__ void __launch_bounds__(kWarpSize, kWorldsPerMultiprocessor<T>)
 template <class T>
 void solve_worlds(const Device& device, const WorldsSolve<T>& solve, const Goal& goal) {
   launch(device, {1, kScanThreads}, survey_worlds<T>, solve);
-  launch(device, {solve.arrays.form.world_count, kWarpSize}, solve_each_world<T>, solve, goal);
+  const BodyForm<T>& form = solve.arrays.form;
+  const unsigned wanted = form.constraint_count() / form.world_count / kConstraintsPerLane;
+  const int lanes = std::clamp(static_cast<int>(std::bit_ceil(wanted)), kFewestLanes, kWarpSize);
+  launch(device, {ceil_div(form.world_count, kWarpSize / lanes), kWarpSize}, solve_each_world<T>,
+         solve, goal, lanes);
 }
 
 template void solve_worlds(const Device&, const WorldsSolve<float>&, const Goal&);

@@ -1,12 +1,12 @@
 #pragma once
 
-// The threads that solve one problem together: a warp, or a cooperative grid. Code written over
+// The threads that solve one problem together: some lanes, or a cooperative grid. Code written over
 // rank, size, sync and reduce serves both. Every thread of a team must make the same calls.
 
 #include <cooperative_groups.h>
 
 #include <cub/block/block_reduce.cuh>
-#include <cub/warp/warp_reduce.cuh>
+#include <cub/util_ptx.cuh>
 
 #include "cuda/warp.cuh"
 #include "math/certificate.hpp"
@@ -22,19 +22,35 @@ struct Combine {
   }
 };
 
-struct WarpTeam {
-  [[nodiscard]] __device__ int rank() const { return lane_index(); }
-  [[nodiscard]] __device__ int size() const { return kWarpSize; }
-  __device__ void sync() const { __syncwarp(); }
+/// Consecutive lanes of a warp, a power of two in number.
+class LaneTeam {
+ public:
+  __device__ explicit LaneTeam(int size)
+      : size_(size), members_(kAllLanes >> (kWarpSize - size) << (lane_index() - rank())) {}
+
+  [[nodiscard]] __device__ int rank() const { return lane_index() & (size_ - 1); }
+  [[nodiscard]] __device__ int size() const { return size_; }
+  __device__ void sync() const { __syncwarp(members_); }
 
   /// Combines all threads' values in a fixed order, for all threads. It includes a sync.
   template <class Value>
   __device__ Value reduce(Value value) const {
-    typename cub::WarpReduce<Value>::TempStorage unused;  // a whole warp needs only shuffles
     sync();
-    value = cub::WarpReduce<Value>(unused).Reduce(value, Combine{});
-    return cub::ShuffleIndex<kWarpSize>(value, 0, kAllLanes);
+    for (int offset = size_ / 2; offset > 0; offset /= 2) {
+      value =
+          Combine{}(value, cub::ShuffleIndex<kWarpSize>(value, lane_index() ^ offset, members_));
+    }
+    return value;
   }
+
+  /// Bit i is the vote of rank i.
+  [[nodiscard]] __device__ unsigned ballot(bool vote) const {
+    return (__ballot_sync(members_, vote) & members_) >> (lane_index() - rank());
+  }
+
+ private:
+  int size_;
+  unsigned members_;
 };
 
 /// A grid of at most kThreads blocks.
@@ -56,7 +72,7 @@ class GridTeam {
     cooperative_groups::this_grid().sync();
   }
 
-  /// As WarpTeam::reduce.
+  /// As LaneTeam::reduce.
   template <class Value>
   __device__ Value reduce(Value value) {
     static_assert(sizeof(Value) <= sizeof(math::Certificate));

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstdint>
 #include <limits>
 
 #include "math/dense_laws.hpp"
@@ -60,7 +62,23 @@ STICTION_HD T update_box(Box<T>& box, T anchor, const std::array<Mobility<T>, 2>
 
 /// Lets a GPU thread move a whole value in 16-byte words.
 template <class Value>
-struct alignas(16) Aligned : Value {};
+struct alignas(16) Aligned : Value {
+  // Left to itself, nvcc stores a value that has padding byte by byte. Writing the padding too
+  // fills whole sectors, which the cache then need not fetch.
+  STICTION_HD void store(const Value& value) {
+#ifdef __CUDA_ARCH__
+    constexpr int kWords = sizeof(Value) / sizeof(std::uint32_t);
+    const auto words = std::bit_cast<std::array<std::uint32_t, kWords>>(value);
+    const auto word = [&words](int index) { return index < kWords ? words[index] : 0; };
+#pragma unroll
+    for (int at = 0; at < kWords; at += 4) {
+      reinterpret_cast<uint4*>(this)[at / 4] = {word(at), word(at + 1), word(at + 2), word(at + 3)};
+    }
+#else
+    static_cast<Value&>(*this) = value;
+#endif
+  }
+};
 
 /// A problem and the workspace of its solve, in one back end's memory. Blocks keep the caller's
 /// order: in float a cone fills one 128-byte line, so a sweep may take them in any other.

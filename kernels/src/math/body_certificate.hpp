@@ -36,8 +36,8 @@ template <class T>
 STICTION_HD void settle_body(const BodyState<T>& state, int body) {
   Twist<double> velocity = as<double>(state.form.bodies[body].velocity);
   accelerate<double>(velocity, given_mobility(state.form, body), state.exact[body]);
-  state.exact[body] = {velocity};
-  state.velocities[body] = {as<T>(velocity)};
+  state.exact[body].store(velocity);
+  state.velocities[body].store(as<T>(velocity));
 }
 
 /// The velocities of a constraint's bodies, without and with the impulses.

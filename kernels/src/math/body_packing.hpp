@@ -62,7 +62,7 @@ STICTION_HD Box<T> make_box(const BodyForm<T>& form, const BoundedRow<T>& row, T
 template <class T>
 STICTION_HD Fault pack_body(const BodyState<T>& state, int index) {
   const RigidBody<T>& body = state.form.bodies[index];
-  state.mobilities[index] = {{body.inverse_mass, body.inverse_inertia}};
+  state.mobilities[index].store({body.inverse_mass, body.inverse_inertia});
   return {flaw_of(body), index};
 }
 
@@ -75,14 +75,14 @@ STICTION_HD Fault pack_constraint(const BodyState<T>& state, int constraint) {
     const BoundedRow<T> row = form.rows[index];
     if (const Kind flaw = flaw_of(form, row); flaw != Kind::none) return {flaw, index};
     const T x = form.impulses[form.first_row_impulse + index];
-    state.boxes[index] = {make_box(form, row, x)};
+    state.boxes[index].store(make_box(form, row, x));
     return {std::isfinite(x) ? Kind::none : Kind::impulse, constraint};
   }
   const Contact<T> contact = form.contacts[constraint];
   if (const Kind flaw = flaw_of(form, contact); flaw != Kind::none) return {flaw, constraint};
   const T* first = form.impulses + 3 * constraint;
   const Vector3<T> x{first[0], first[1], first[2]};
-  state.cones[constraint] = {make_cone(form, contact, x)};
+  state.cones[constraint].store(make_cone(form, contact, x));
   return {all_finite(x) ? Kind::none : Kind::impulse, constraint};
 }
 

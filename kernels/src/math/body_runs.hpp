@@ -102,8 +102,8 @@ STICTION_HD T update_run(const BodyState<T>& state, const Run& run, T scale) {
       state.cones[index].impulse = cone.impulse;
     }
   }
-  if (run.moves[0]) state.velocities[run.bodies[0]] = {v[0]};
-  if (run.moves[1]) state.velocities[run.bodies[1]] = {v[1]};
+  if (run.moves[0]) state.velocities[run.bodies[0]].store(v[0]);
+  if (run.moves[1]) state.velocities[run.bodies[1]].store(v[1]);
   return squared_step;
 }
 

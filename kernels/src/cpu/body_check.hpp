@@ -2,6 +2,8 @@
 
 // The set-up and the float64 check of one world, by a team of any size.
 
+#include <hwy/base.h>
+
 #include <algorithm>
 #include <array>
 
@@ -13,23 +15,27 @@
 
 namespace stiction::kernels::cpu {
 
+// Flattened, as is settle_bodies: passing their many small vectors through calls would double the
+// time.
+template <class Work>
+HWY_FLATTEN math::Certificate gather_range(Range range, const Work& work) {
+  math::Certificate certificate;
+  for (int index = range.begin; index < range.end; ++index) work(certificate, index);
+  return certificate;
+}
+
 /// Calls `work(certificate, index)` for each index below `count`. The pieces that are merged
 /// depend on `count` alone, so the team's size changes no bit.
 template <class Work>
 math::Certificate gather(Team& team, int count, const Work& work) {
   constexpr int kPieces = 96;  // which most numbers of cores divide
-  const auto over = [&work](Range range) {
-    math::Certificate certificate;
-    for (int index = range.begin; index < range.end; ++index) work(certificate, index);
-    return certificate;
-  };
-  if (count < 8 * kPieces) return over({0, count});
+  if (count < 8 * kPieces) return gather_range({0, count}, work);
 
   std::array<math::Certificate, kPieces> pieces;
   team.share([&](int member) {
     const Range own = Range{0, kPieces}.part(member, team.size());
     for (int piece = own.begin; piece < own.end; ++piece) {
-      pieces[piece] = over(Range{0, count}.part(piece, kPieces));
+      pieces[piece] = gather_range(Range{0, count}.part(piece, kPieces), work);
     }
   });
   math::Certificate all;
@@ -52,7 +58,7 @@ void pack(Team& team, const math::BodyState<T>& state, Course& course) {
 /// Finds the float64 velocities of a range of bodies. Each takes its impulses in the caller's
 /// order, however the bodies are shared out.
 template <class T>
-void settle_bodies(const math::BodyState<T>& state, Range bodies) {
+HWY_FLATTEN void settle_bodies(const math::BodyState<T>& state, Range bodies) {
   const auto owns = [bodies](int body) { return body >= bodies.begin && body < bodies.end; };
   std::fill_n(state.exact + bodies.begin, bodies.size(), math::Aligned<Twist<double>>{});
   for (int index = 0; index < state.form.constraint_count(); ++index) {

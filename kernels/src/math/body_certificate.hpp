@@ -62,19 +62,16 @@ STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& s
                                  ErrorMeasure measure, int index) {
   const Contact<T>& contact = state.form.contacts[index];
   const ContactFrame frame = frame_of(state.form, contact);
-  const Twists<double> normal = frame.spread(frame.axes[0]);
-  const double diagonal = dot(normal, response_of(state.form, contact, normal));
+  const double diagonal = own_column(state.form, contact, frame, 0)[0];
   if (is_idle(diagonal)) return;
 
   const Motion motion = motion_of(state, {contact.a, contact.b});
   const Vector3<double> x = as<double>(state.cones[index].impulse);
-  Vector3<double> u{};
-  for (int k = 0; k < 3; ++k) {
-    const Twists<double> jacobian = frame.spread(frame.axes[k]);
-    const double compliance = k == 0 ? contact.compliance : contact.tangent_compliance;
-    u[k] = dot(jacobian, motion.solved) - contact.target[k] + compliance * x[k];
-    certificate.q.add(dot(jacobian, motion.given) - contact.target[k]);
-  }
+  const Vector3<double> target = as<double>(contact.target);
+  const Vector3<double> give{contact.compliance * x[0], contact.tangent_compliance * x[1],
+                             contact.tangent_compliance * x[2]};
+  const Vector3<double> u = plus(minus(frame.rows_of(motion.solved), target), give);
+  for (const double term : minus(frame.rows_of(motion.given), target)) certificate.q.add(term);
   const double rho = impulse_scale(diagonal + contact.compliance, measure);
   for (const double term : coulomb_residual(x, u, contact.mu, rho)) certificate.residual.add(term);
 }

@@ -43,6 +43,12 @@ struct ContactFrame {
   [[nodiscard]] STICTION_HD Twists<double> spread(const Vector3<double>& p) const {
     return {{{p, cross(arms[0], p)}, {opposite(p), cross(p, arms[1])}}};
   }
+
+  /// J v
+  [[nodiscard]] STICTION_HD Vector3<double> rows_of(const Twists<double>& v) const {
+    const Vector3<double> relative = relative_velocity(v, arms);
+    return {dot(axes[0], relative), dot(axes[1], relative), dot(axes[2], relative)};
+  }
 };
 
 // The default tangents are x and y, turned along the shortest arc that takes s z to the normal n,
@@ -81,6 +87,13 @@ STICTION_HD Twists<double> response_of(const BodyForm<T>& form, const Constraint
   accelerate(response[0], given_mobility(form, constraint.a), jacobian[0]);
   accelerate(response[1], given_mobility(form, constraint.b), jacobian[1]);
   return response;
+}
+
+/// A column of a contact's own block of J M⁻¹ Jᵀ.
+template <class T>
+STICTION_HD Vector3<double> own_column(const BodyForm<T>& form, const Contact<T>& contact,
+                                       const ContactFrame& frame, int column) {
+  return frame.rows_of(response_of(form, contact, frame.spread(frame.axes[column])));
 }
 
 /// A constraint whose first row moves no body, as between two static ones, has no impulse and no

@@ -16,12 +16,9 @@ STICTION_HD Cone<T> make_cone(const BodyForm<T>& form, const Contact<T>& contact
   const ContactFrame frame = frame_of(form, contact);
   std::array<T, 9> w{};
   for (int column = 0; column < 3; ++column) {
-    const Twists<double> response = response_of(form, contact, frame.spread(frame.axes[column]));
-    for (int row = column; row < 3; ++row) {
-      const double entry = dot(frame.spread(frame.axes[row]), response);
-      if (row == 0 && is_idle(entry)) return {};
-      w[3 * row + column] = w[3 * column + row] = static_cast<T>(entry);
-    }
+    const Vector3<double> entries = own_column(form, contact, frame, column);
+    if (column == 0 && is_idle(entries[0])) return {};
+    for (int row = 0; row < 3; ++row) w[3 * column + row] = static_cast<T>(entries[row]);
     w[4 * column] += column == 0 ? contact.compliance : contact.tangent_compliance;
   }
   const Vector3<T> q = opposite(contact.target);

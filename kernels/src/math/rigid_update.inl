@@ -50,6 +50,14 @@ STICTION_HD void accelerate(Twist<V>& v, const Mobility<V>& mobility, const Twis
                        dot<V>({m[4], m[5], m[2]}, p.angular)});
 }
 
+// v_a + ω_a × r_a - v_b - ω_b × r_b
+template <class V>
+STICTION_HD Vector3<V> relative_velocity(const std::array<Twist<V>, 2>& v,
+                                         const std::array<Vector3<V>, 2>& arms) {
+  return minus(plus(v[0].linear, cross(v[0].angular, arms[0])),
+               plus(v[1].linear, cross(v[1].angular, arms[1])));
+}
+
 /// A contact's block. With its axes d_k and the arms r from the centres of mass, row k of J is
 ///
 ///   J_k = [d_k, r_a × d_k, -d_k, -r_b × d_k]
@@ -69,15 +77,14 @@ struct Cone {
   V weight;
 };
 
-//   (W x)_k = d_k·(v_a + ω_a × r_a - v_b - ω_b × r_b) + compliance x_k
+//   (W x)_k = d_k·relative velocity + compliance x_k
 //   p       = Σ_k Δ_k d_k
 //   v_a    += M_a⁻¹ (p, r_a × p),   v_b -= M_b⁻¹ (p, r_b × p)
 /// Returns the contact's share of Course::step, squared. `scale` is 1/‖q‖.
 template <class V>
 STICTION_HD V update_cone(Cone<V>& cone, const std::array<Mobility<V>, 2>& mobility,
                           std::array<Twist<V>, 2>& v, V scale) {
-  const Vector3<V> relative = minus(plus(v[0].linear, cross(v[0].angular, cone.arms[0])),
-                                    plus(v[1].linear, cross(v[1].angular, cone.arms[1])));
+  const Vector3<V> relative = relative_velocity(v, cone.arms);
   const auto push = [&](int k, V compliance) {
     return cone.gain[k] * (dot(cone.axes[k], relative) + compliance * cone.impulse[k]) +
            cone.drift[k];

@@ -115,8 +115,9 @@ std::vector<Method> methods_for(const Scene& scene, const Options& options) {
     if (all_cores.threads() > 1) methods.push_back({"stiction", Variant::automatic, all_cores});
   }
   if (options.wants(Backend::cuda)) {
-    if (scene.worlds.empty())
+    if (scene.worlds.empty()) {
       methods.push_back({"per-colour", Variant::per_colour, Device::cuda()});
+    }
     methods.push_back({"stiction", Variant::automatic, Device::cuda()});
   }
   return methods;

@@ -71,7 +71,7 @@ __device__ void colour_runs(Team& team, const math::BodyState<T>& state,
       colouring.labels[index] = static_cast<std::uint8_t>(label);
       waiting += static_cast<int>(label == kWaiting);
     });
-    if (team.reduce(waiting) == 0) return;
+    if (!team.anywhere(team.reduce(waiting) > 0)) return;
   }
 }
 

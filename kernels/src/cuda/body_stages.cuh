@@ -14,10 +14,12 @@ namespace stiction::kernels::cuda {
 struct Schedule {
   const math::Run* runs;
   const ColourStarts& starts;
+  /// The team has no work, and only keeps in step with others.
+  bool resting = false;
 
   /// Colours are taken lowest first, so those in use have no gaps.
   [[nodiscard]] __device__ bool uses(int colour) const {
-    return starts[colour] < starts[math::kColourCount];
+    return !resting && starts[colour] < starts[math::kColourCount];
   }
 
   /// Calls `work` for this thread's runs of a colour, once `wait` has returned. Each run is
@@ -26,7 +28,7 @@ struct Schedule {
   __device__ void visit_colour(const Team& team, int colour, Wait wait, Work work) const {
     const bool serial = colour == math::kOverflowColour;
     const int stride = serial ? 1 : team.size();
-    const int end = serial && team.rank() != 0 ? 0 : starts[colour + 1];
+    const int end = resting || (serial && team.rank() != 0) ? 0 : starts[colour + 1];
     int at = starts[colour] + team.rank();
     math::Run next;
     if (at < end) next = runs[at];
@@ -42,7 +44,7 @@ struct Schedule {
   /// The caller must sync after the last colour.
   template <class Team, class Work>
   __device__ void visit(const Team& team, Work work) const {
-    for (int colour = 0; uses(colour); ++colour) {
+    for (int colour = 0; team.anywhere(uses(colour)); ++colour) {
       const auto wait = [&] {
         if (colour > 0) team.sync();
       };
@@ -74,27 +76,29 @@ __device__ Fault pack(Team& team, const math::BodyState<T>& state) {
 
 /// Sweeper::advance.
 template <class Team, class T>
-__device__ void advance(Team& team, const math::BodyState<T>& state, const Schedule& schedule,
+__device__ void advance(Team& team, const math::BodyState<T>& state, Schedule schedule,
                         Course& course, std::int64_t asked) {
   const std::int64_t allowed = math::sweeps_allowed(course, asked);
-  if (allowed <= 0) return;
   const T scale = math::step_scale<T>(course);
   // A fixed number of sweeps needs no step until the last.
   const bool watched = course.goal.tolerance > 0;
   std::int64_t sweeps = 0;
   double step = 0;
-  while (sweeps < allowed) {
+  for (schedule.resting = allowed <= 0; team.anywhere(!schedule.resting);) {
     double squared_step = 0;
     schedule.visit(
         team, [&](const math::Run& run) { squared_step += math::update_run(state, run, scale); });
-    if (++sweeps < allowed && !watched) {
+    if (!schedule.resting) ++sweeps;
+    if (!team.anywhere(!schedule.resting && (watched || sweeps == allowed))) {
       team.sync();
       continue;
     }
-    step = std::sqrt(team.reduce(squared_step));
-    if (math::calls_for_check(course, step)) break;
+    squared_step = team.reduce(squared_step);
+    if (schedule.resting) continue;
+    step = std::sqrt(squared_step);
+    schedule.resting = sweeps == allowed || math::calls_for_check(course, step);
   }
-  if (team.rank() != 0) return;
+  if (team.rank() != 0 || sweeps == 0) return;
   course.sweeps += sweeps;
   course.step = step;
 }
@@ -128,7 +132,7 @@ __device__ void check(Team& team, const math::BodyState<T>& state, const Schedul
   deal(team, form.constraint_count(),
        [&](int index) { math::certify_constraint(certificate, state, measure, index); });
   certificate = team.reduce(certificate);
-  const bool keep = team.rank() == 0 && math::judge(course, certificate);
+  const bool keep = team.rank() == 0 && !schedule.resting && math::judge(course, certificate);
   if (team.reduce(static_cast<int>(keep)) == 0) return;
   deal(team, form.body_count, [&](int body) { form.velocities[body] = state.velocities[body]; });
   deal(team, form.constraint_count(), [&](int index) { math::deliver_impulse(state, index); });

@@ -1,5 +1,5 @@
-// Many worlds in one launch. A team of lanes takes a world through every stage, so no world waits
-// for another, and each stops when it is done.
+// Many worlds in one launch. A team of lanes takes a world through every stage, so worlds share no
+// barrier beyond their warp, and each stops when it is done.
 
 #include <algorithm>
 #include <bit>
@@ -58,7 +58,7 @@ __device__ void gather_colours(const LaneTeam& team, const Colouring& colouring,
   for (int colour = 0; colour <= math::kColourCount; ++colour) {
     if (lane == 0) starts[colour] = placed;
     const int before = placed;
-    for (int index = lane; more && index - lane < count; index += team.size()) {
+    for (int index = lane; team.anywhere(more && index - lane < count); index += team.size()) {
       const bool mine = index < count && colouring.labels[index] == colour;
       const unsigned members = team.ballot(mine);
       const int ahead = __popc(members & ((1U << lane) - 1));
@@ -73,34 +73,36 @@ template <class T>
 __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     solve_each_world(WorldsSolve<T> solve, Goal goal, int lanes) {
   __shared__ cub::Uninitialized<Course> courses[kWarpSize / kFewestLanes];
-  __shared__ ColourStarts starts_of[kWarpSize / kFewestLanes];
+  __shared__ ColourStarts starts[kWarpSize / kFewestLanes];
   const int seat = lane_index() / lanes;
   const int index = static_cast<int>(blockIdx.x) * (kWarpSize / lanes) + seat;
-  if (index >= solve.arrays.form.world_count) return;
   Course& course = courses[seat].Alias();
-  ColourStarts& starts = starts_of[seat];
   LaneTeam team(lanes);
-  const World world = solve.arrays.form.world(index);
-  const math::Reach earlier = solve.earlier[index];
-  const bool fits = math::fits(solve.arrays.form, world, earlier);
-  const math::BodyState<T> state = solve.arrays.within(fits ? world : World{});
 
-  if (begin_course(team, course, goal, fits ? pack(team, state) : Fault{Fault::Kind::world})) {
-    const int offset = earlier.contacts + earlier.rows;
-    const Colouring colouring{solve.colouring.ballots + world.bodies.first,
-                              solve.colouring.labels + offset, solve.colouring.runs + offset,
-                              solve.colouring.sorted + offset};
-    colour_runs(team, state, colouring);
-    gather_colours(team, colouring, state.form.constraint_count(), starts);
-    const Schedule schedule{colouring.sorted, starts};
-    do {
-      team.sync();
-      check(team, state, schedule, course);
-      team.sync();
-      advance(team, state, schedule, course, goal.max_sweeps);
-    } while (course.running);
+  // A team without a usable world, or whose solve has ended, goes through the motions on none.
+  const bool present = index < solve.arrays.form.world_count;
+  const math::Reach earlier = present ? solve.earlier[index] : math::Reach{};
+  World world = present ? solve.arrays.form.world(index) : World{};
+  const bool fits = present && math::fits(solve.arrays.form, world, earlier);
+  if (!fits) world = {};
+  const Fault fault = pack(team, solve.arrays.within(world));
+  if (!begin_course(team, course, goal, fits ? fault : Fault{Fault::Kind::world})) world = {};
+
+  const int offset = earlier.contacts + earlier.rows;
+  const Colouring colouring{solve.colouring.ballots + world.bodies.first,
+                            solve.colouring.labels + offset, solve.colouring.runs + offset,
+                            solve.colouring.sorted + offset};
+  colour_runs(team, solve.arrays.within(world), colouring);
+  gather_colours(team, colouring, world.contacts.count + world.rows.count, starts[seat]);
+
+  for (team.sync(); team.anywhere(course.running); team.sync()) {
+    const Schedule schedule{colouring.sorted, starts[seat], !course.running};
+    const math::BodyState<T> state = solve.arrays.within(course.running ? world : World{});
+    check(team, state, schedule, course);
+    team.sync();
+    advance(team, state, schedule, course, goal.max_sweeps);
   }
-  if (team.rank() == 0) solve.results[index] = result_of(course, Backend::cuda);
+  if (present && team.rank() == 0) solve.results[index] = result_of(course, Backend::cuda);
 }
 
 }  // namespace

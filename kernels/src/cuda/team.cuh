@@ -1,7 +1,10 @@
 #pragma once
 
-// The threads that solve one problem together: some lanes, or a cooperative grid. Code written over
-// rank, size, sync and reduce serves both. Every thread of a team must make the same calls.
+// The threads that solve one problem together: some lanes of a warp, or a cooperative grid. Code
+// written over either's members serves both.
+//
+// Teams that share a warp move in step, since apart they would take turns. So all of them must make
+// the same calls, and a loop that holds a call runs for as long as anywhere() needs it.
 
 #include <cooperative_groups.h>
 
@@ -25,32 +28,34 @@ struct Combine {
 /// Consecutive lanes of a warp, a power of two in number.
 class LaneTeam {
  public:
-  __device__ explicit LaneTeam(int size)
-      : size_(size), members_(kAllLanes >> (kWarpSize - size) << (lane_index() - rank())) {}
+  __device__ explicit LaneTeam(int size) : size_(size) {}
 
   [[nodiscard]] __device__ int rank() const { return lane_index() & (size_ - 1); }
   [[nodiscard]] __device__ int size() const { return size_; }
-  __device__ void sync() const { __syncwarp(members_); }
+  __device__ void sync() const { __syncwarp(); }
 
-  /// Combines all threads' values in a fixed order, for all threads. It includes a sync.
+  /// Whether this team's condition holds, or that of any which moves in step with it.
+  [[nodiscard]] __device__ bool anywhere(bool holds) const { return __any_sync(kAllLanes, holds); }
+
+  /// Combines the team's values in a fixed order, for all its threads. It includes a sync.
   template <class Value>
   __device__ Value reduce(Value value) const {
     sync();
     for (int offset = size_ / 2; offset > 0; offset /= 2) {
-      value =
-          Combine{}(value, cub::ShuffleIndex<kWarpSize>(value, lane_index() ^ offset, members_));
+      const int partner = lane_index() ^ offset;
+      value = Combine{}(value, cub::ShuffleIndex<kWarpSize>(value, partner, kAllLanes));
     }
     return value;
   }
 
   /// Bit i is the vote of rank i.
   [[nodiscard]] __device__ unsigned ballot(bool vote) const {
-    return (__ballot_sync(members_, vote) & members_) >> (lane_index() - rank());
+    const unsigned members = kAllLanes >> (kWarpSize - size_);
+    return __ballot_sync(kAllLanes, vote) >> (lane_index() - rank()) & members;
   }
 
  private:
   int size_;
-  unsigned members_;
 };
 
 /// A grid of at most kThreads blocks.
@@ -71,6 +76,8 @@ class GridTeam {
     if (gridDim.x == 1) return __syncthreads();
     cooperative_groups::this_grid().sync();
   }
+
+  [[nodiscard]] __device__ bool anywhere(bool holds) const { return holds; }
 
   /// As LaneTeam::reduce.
   template <class Value>

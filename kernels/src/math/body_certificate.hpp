@@ -113,8 +113,9 @@ STICTION_HD void deliver_impulse(const BodyState<T>& state, int constraint) {
     form.impulses[form.first_row_impulse + row] = state.boxes[row].impulse;
     return;
   }
-  for (int k = 0; k < 3; ++k)
+  for (int k = 0; k < 3; ++k) {
     form.impulses[3 * constraint + k] = state.cones[constraint].impulse[k];
+  }
 }
 
 }  // namespace stiction::kernels::math

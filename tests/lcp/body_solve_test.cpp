@@ -83,7 +83,7 @@ TEST_P(BodySolve, OneWorldLeavesTheRestOfTheArraysAlone) {
 INSTANTIATE_TEST_SUITE_P(, BodySolve, every_body_variant(), variant_label);
 
 TEST(BodyPlacement, SmallProblemsStayOnTheCpu) {
-  const Result tiny = tangle<float>({.pairs = 10}).solve(ContactSolver<float>());
+  const Result tiny = tangle<float>({.pairs = 4}).solve(ContactSolver<float>());
   EXPECT_EQ(tiny.variant, Variant::reference);
   const Result small = tangle<float>({.bodies = 60, .pairs = 100}).solve(ContactSolver<float>());
   EXPECT_EQ(small.variant, Variant::simd);

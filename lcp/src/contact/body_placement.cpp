@@ -5,8 +5,8 @@
 namespace stiction {
 namespace {
 
-// With fewer, most vector lanes would be padding.
-constexpr std::size_t kFewestColoured = 64;
+// With fewer, most vector lanes would be padding. A stack of 40 contacts already gains from them.
+constexpr std::size_t kFewestColoured = 32;
 // The GPU pays for a barrier after each colour, however few contacts there are.
 constexpr std::size_t kFewestOnGpu = 4096;
 

@@ -8,7 +8,10 @@
 namespace stiction::testing {
 namespace {
 
-class Stopping : public VariantTest {};
+class Stopping : public VariantTest {
+ protected:
+  std::stop_source source;  // As a local, it draws a false warning from GCC 12.
+};
 
 // A mass ratio of 10⁴: the error falls by a factor e every 10⁴ sweeps.
 DenseCase<double> slow_case() { return {.matrix = {1, -1, -1, 1.0001}, .q = {-1, 0}}; }
@@ -54,7 +57,6 @@ TEST_P(Stopping, SweepsAnEmptyProblem) {
 }
 
 TEST_P(Stopping, AnInterruptReturnsTheBestIterate) {
-  std::stop_source source;
   Progress last;
   auto gauss_seidel = solver<double>({.stop = source.get_token(), .on_progress = [&](Progress now) {
                                         EXPECT_GT(now.iterations, last.iterations);

@@ -80,8 +80,7 @@ class ContactSolver<T>::Workspace {
     const Placement placement = place(input, results.memory());
     kernels::Goal goal = goal_for(placement);
     goal.max_checks = goal.tolerance > 0 ? kQueuedChecks : 1;
-    const bool stepwise = launches_every_sweep(goal.variant) || goal.variant == Variant::per_colour;
-    if (goal.tolerance > 0 && stepwise) {
+    if (goal.tolerance > 0 && launches_every_sweep(goal.variant)) {
       throw InputError(sentence("variant ", to_string(goal.variant), " launches every sweep from ",
                                 "the host, so enqueue needs a tolerance of 0 for it"));
     }

@@ -43,7 +43,7 @@ double guess_sweep_seconds(Variant variant, const DenseShape& shape) {
 
 bool launches_every_sweep(Variant variant) {
   return variant == Variant::per_row || variant == Variant::block_dependent ||
-         variant == Variant::independent;
+         variant == Variant::independent || variant == Variant::per_colour;
 }
 
 Placement place_dense(const Device& device, Variant variant, const DenseShape& shape) {

@@ -4,6 +4,9 @@ project(stiction VERSION 0.1.0 LANGUAGES C CXX
 
 set(STICTION_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set_property(CACHE STICTION_CUDA PROPERTY STRINGS AUTO ON OFF)
+set(STICTION_BULLET AUTO CACHE STRING "Build stiction::scene, which needs Bullet: AUTO, ON or OFF")
+set_property(CACHE STICTION_BULLET PROPERTY STRINGS AUTO ON OFF)
+option(STICTION_BULLET_DOUBLE "Use Bullet's double-precision libraries" OFF)
 option(STICTION_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STICTION_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(STICTION_WERROR "Treat warnings as errors" OFF)
@@ -22,6 +25,15 @@ include(cmake/Targets.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(lcp)
+
+if(STICTION_BULLET)
+  include(cmake/Bullet.cmake)
+elseif(STICTION_PROGRAMS)
+  message(FATAL_ERROR "The programs need Bullet. Set STICTION_PROGRAMS=OFF to build without it.")
+endif()
+if(TARGET stiction::bullet)
+  add_subdirectory(scene)
+endif()
 
 if(STICTION_TESTS)
   enable_testing()

@@ -59,3 +59,6 @@ endif()
 add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
 
 add_subdirectory(kernels)
+if(TARGET stiction::scene)
+  add_subdirectory(scene)
+endif()

@@ -1,0 +1,9 @@
+# A program of its own, so that the other tests need no Bullet.
+add_executable(stiction_scene_tests
+  scene_test.cpp)
+stiction_configure(stiction_scene_tests)
+target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)
+target_compile_options(stiction_scene_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_test(NAME stiction_scene_tests COMMAND stiction_scene_tests --gtest_brief=1)

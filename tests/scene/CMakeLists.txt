@@ -1,5 +1,6 @@
 # A program of its own, so that the other tests need no Bullet.
 add_executable(stiction_scene_tests
+  built_in_test.cpp
   scene_test.cpp)
 stiction_configure(stiction_scene_tests)
 target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+
+#include "stiction/scene/scene.hpp"
+
+namespace stiction::testing {
+
+inline void advance(Scene& scene, int steps) {
+  for (int step = 0; step < steps; ++step) scene.step();
+}
+
+template <class Visit>
+void for_each_point(Scene& scene, const Visit& visit) {
+  btDispatcher& dispatcher = *scene.world().getDispatcher();
+  for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
+    const btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
+    for (int k = 0; k < manifold.getNumContacts(); ++k) visit(manifold.getContactPoint(k));
+  }
+}
+
+inline int contact_count(Scene& scene) {
+  int count = 0;
+  for_each_point(scene, [&](const btManifoldPoint& /*point*/) { ++count; });
+  return count;
+}
+
+inline btScalar deepest_overlap(Scene& scene) {
+  btScalar depth = 0;
+  for_each_point(
+      scene, [&](const btManifoldPoint& point) { depth = std::max(depth, -point.getDistance()); });
+  return depth;
+}
+
+}  // namespace stiction::testing

@@ -4,6 +4,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 stiction_add_library(kernels
   src/device.cpp
   src/dispatch.cpp
+  src/linearise.cpp
   src/memory.cpp
   src/reduce.cpp
   src/result.cpp
@@ -16,6 +17,7 @@ stiction_add_library(kernels
   src/cpu/dense_sweeper.cpp
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
+  src/cpu/sparse_sweeper.cpp
   src/cpu/team.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stiction_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
@@ -26,6 +28,7 @@ target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/cpu/dense_band.cpp
+  src/cpu/sparse_sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # Compensation recovers the error of each rounding, so none may be fused away.
 set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -11,6 +11,7 @@ add_executable(stiction_tests
   lcp/certificate_test.cpp
   lcp/enqueue_test.cpp
   lcp/ladder_test.cpp
+  lcp/sparse_test.cpp
   lcp/stopping_test.cpp)
 stiction_configure(stiction_tests)
 target_include_directories(stiction_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

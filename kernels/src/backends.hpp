@@ -9,6 +9,7 @@
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
 namespace stiction::kernels {
@@ -22,6 +23,9 @@ void release(void* data) noexcept;
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
@@ -40,6 +44,9 @@ void enqueue_copy(const Device& device, const void* from, void* to, const Lines&
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);

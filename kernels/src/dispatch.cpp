@@ -14,6 +14,14 @@ template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device) {
+  return cpu::make_sparse_sweeper<T>(device);
+}
+
+template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&);
+template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
+
+template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {
   return device.backend() == Backend::cuda ? cuda::make_body_sweeper<T>(device)
                                            : cpu::make_body_sweeper<T>(device);

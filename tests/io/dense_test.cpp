@@ -1,4 +1,4 @@
-#include "io/memory.hpp"
+#include "available_memory.hpp"
 #include "support/files.hpp"
 
 namespace stiction::testing {
@@ -50,7 +50,7 @@ class AvailableMemory : public FileTest {
   /// After one more file of a made-up /proc or /sys has been written.
   double with(std::string_view name, std::string_view contents) {
     static_cast<void>(write(name, contents));
-    return io::available_memory(path(""));
+    return available_memory(path(""));
   }
 };
 

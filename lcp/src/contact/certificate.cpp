@@ -5,6 +5,7 @@
 #include "contact/body_input.hpp"
 #include "contact/dense_input.hpp"
 #include "contact/messages.hpp"
+#include "contact/sparse_input.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction {
@@ -55,6 +56,16 @@ double solution_error(const FrictionProblem<T>& problem,
 }
 
 template <class T>
+double solution_error(const SparseFrictionProblem<T>& problem,
+                      VectorView<const std::type_identity_t<T>> impulses, ErrorMeasure measure) {
+  const SparseInput<T> input(problem, impulses);
+  require_host(input.touches_device());
+  const auto sweeper = kernels::make_sparse_sweeper<T>(Device::cpu(1));
+  sweeper->start(input.in_place(), impulses.data(), {.measure = measure});
+  return checked_error(*sweeper, input);
+}
+
+template <class T>
 double solution_error(const BodyProblem<T>& problem,
                       VectorView<const std::type_identity_t<T>> impulses, ErrorMeasure measure) {
   require_one_world(problem.worlds, "solution_error");
@@ -79,6 +90,10 @@ template double solution_error(const BoxedLcp<double>&, VectorView<const double>
 template double solution_error(const FrictionProblem<float>&, VectorView<const float>,
                                ErrorMeasure);
 template double solution_error(const FrictionProblem<double>&, VectorView<const double>,
+                               ErrorMeasure);
+template double solution_error(const SparseFrictionProblem<float>&, VectorView<const float>,
+                               ErrorMeasure);
+template double solution_error(const SparseFrictionProblem<double>&, VectorView<const double>,
                                ErrorMeasure);
 
 }  // namespace stiction

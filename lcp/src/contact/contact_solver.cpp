@@ -9,6 +9,7 @@
 #include "contact/dense_workspace.hpp"
 #include "contact/messages.hpp"
 #include "contact/placement.hpp"
+#include "contact/sparse_workspace.hpp"
 #include "driver.hpp"
 
 namespace stiction {
@@ -31,6 +32,10 @@ class ContactSolver<T>::Workspace {
     return solve(dense_, input, impulses);
   }
 
+  Result solve(const SparseInput<T>& input, VectorView<T> impulses) {
+    return solve(sparse_, input, impulses);
+  }
+
   Result solve(const BodyInput<T>& input) {
     require_one_world(input.problem.worlds, "solve");
     return solve(bodies_, input, input);
@@ -38,6 +43,10 @@ class ContactSolver<T>::Workspace {
 
   void enqueue(const DenseInput<T>& input, VectorView<T> impulses, VectorView<Result> results) {
     enqueue(dense_, input, impulses, results);
+  }
+
+  void enqueue(const SparseInput<T>& input, VectorView<T> impulses, VectorView<Result> results) {
+    enqueue(sparse_, input, impulses, results);
   }
 
   void enqueue(const BodyInput<T>& input, VectorView<Result> results) {
@@ -92,10 +101,18 @@ class ContactSolver<T>::Workspace {
   [[nodiscard]] Placement place(const DenseInput<T>& input, Memory results) const {
     validate(settings);
     if (settings.variant == Variant::per_colour) {
-      throw InputError("variant per-colour is for problems of bodies only");
+      throw InputError("variant per-colour is for sparse problems and problems of bodies only");
     }
     const bool touches_device = input.touches_device() || results == Memory::device;
     return place_dense(device_, settings.variant, {input.rows(), sizeof(T), touches_device});
+  }
+
+  [[nodiscard]] Placement place(const SparseInput<T>& input, Memory results) const {
+    validate(settings);
+    return place_sparse(device_, settings.variant,
+                        {.contacts = input.problem.mu.size(),
+                         .blocks = input.problem.matrix.columns.size(),
+                         .touches_device = input.touches_device() || results == Memory::device});
   }
 
   [[nodiscard]] Placement place(const BodyInput<T>& input, Memory results) const {
@@ -129,6 +146,7 @@ class ContactSolver<T>::Workspace {
 
   Device device_;
   Forms<DenseWorkspace<T>> dense_;
+  Forms<SparseWorkspace<T>> sparse_;
   Forms<BodyWorkspace<T>> bodies_;
 };
 
@@ -186,6 +204,17 @@ template <class T>
 void ContactSolver<T>::enqueue(const FrictionProblem<T>& problem, VectorView<T> impulses,
                                VectorView<Result> results) {
   workspace_->enqueue({problem, impulses}, impulses, results);
+}
+
+template <class T>
+Result ContactSolver<T>::solve(const SparseFrictionProblem<T>& problem, VectorView<T> impulses) {
+  return workspace_->solve(SparseInput<T>(problem, impulses), impulses);
+}
+
+template <class T>
+void ContactSolver<T>::enqueue(const SparseFrictionProblem<T>& problem, VectorView<T> impulses,
+                               VectorView<Result> results) {
+  workspace_->enqueue(SparseInput<T>(problem, impulses), impulses, results);
 }
 
 template <class T>

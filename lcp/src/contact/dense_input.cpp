@@ -50,9 +50,6 @@ DenseInput<T>::DenseInput(const FrictionProblem<T>& problem, VectorView<const T>
 
 template <class T>
 bool DenseInput<T>::touches_device() const {
-  const auto any_on_device = [](const auto&... view) {
-    return ((view.memory() == Memory::device) || ...);
-  };
   return any_on_device(matrix, q, impulses, lower, upper, scaled_by, mu);
 }
 
@@ -79,10 +76,6 @@ std::string DenseInput<T>::describe(const kernels::Fault& fault) const {
     case Kind::matrix:
       return sentence("matrix(", i, ", ", fault.column, ") is ", in_place().at(i, fault.column),
                       ", but must be finite");
-    case Kind::q:
-      return sentence("q[", i, "] is ", q.data()[i], ", but must be finite");
-    case Kind::mu:
-      return sentence("mu[", i, "] is ", mu.data()[i], ", but must be finite and not negative");
     case Kind::bounds:
       return sentence("lower[", i, "] is ", lower.data()[i], " and upper[", i, "] is ",
                       upper.data()[i], ", so no finite impulse lies between them");
@@ -90,8 +83,7 @@ std::string DenseInput<T>::describe(const kernels::Fault& fault) const {
       return sentence("scaled_by[", i, "] is ", scaled_by.data()[i],
                       ", but must be -1 or the index of another row");
     default:
-      return sentence("impulses[", i, "] is ", impulses.data()[i],
-                      ", but the warm start must be finite");
+      return describe_vectors(fault, q.data(), mu.data(), impulses.data());
   }
 }
 

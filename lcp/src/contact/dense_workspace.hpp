@@ -25,16 +25,13 @@ class DenseWorkspace {
     problem.scaled_by = scaled_by_.read(input.scaled_by);
     problem.mu = mu_.read(input.mu);
     problem.relaxation = static_cast<T>(relaxation);
-    sweeper_->start(problem, impulses_.read(input.impulses), goal);
+    sweeper_->start(problem, answer_.warm_start(input.impulses), goal);
     return *sweeper_;
   }
 
   /// Queues the delivery of the answer, and of the result if `results` is not empty.
   void finish(VectorView<T> impulses, VectorView<Result> results) {
-    sweeper_->finish(impulses_.write(impulses),
-                     results.empty() ? nullptr : results_.write(results));
-    impulses_.deliver(impulses);
-    results_.deliver(results);
+    answer_.finish(*sweeper_, impulses, results);
   }
 
   [[nodiscard]] const Device& device() const { return device_; }
@@ -48,8 +45,7 @@ class DenseWorkspace {
   Staging<T> upper_{device_};
   Staging<int> scaled_by_{device_};
   Staging<T> mu_{device_};
-  Staging<T> impulses_{device_};
-  Staging<Result> results_{device_};
+  AnswerStaging<T> answer_{device_};
 };
 
 }  // namespace stiction

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/course.hpp"
 #include "stiction/kernels/view.hpp"
 
 namespace stiction {
@@ -24,6 +25,26 @@ void require_size(const char* name, VectorView<T> view, std::size_t count, const
         sentence(name, " has ", view.size(), " entries, but the problem has ", count, ' ', things));
   }
   if (count > 0 && view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
+}
+
+template <class... Views>
+bool any_on_device(const Views&... views) {
+  return ((views.memory() == Memory::device) || ...);
+}
+
+/// What is wrong, for a fault in one of these arrays in host memory.
+template <class T>
+std::string describe_vectors(const kernels::Fault& fault, const T* q, const T* mu,
+                             const T* impulses) {
+  const int i = fault.index;
+  switch (fault.kind) {
+    case kernels::Fault::Kind::q:
+      return sentence("q[", i, "] is ", q[i], ", but must be finite");
+    case kernels::Fault::Kind::mu:
+      return sentence("mu[", i, "] is ", mu[i], ", but must be finite and not negative");
+    default:
+      return sentence("impulses[", i, "] is ", impulses[i], ", but the warm start must be finite");
+  }
 }
 
 }  // namespace stiction

@@ -57,4 +57,16 @@ Placement place_dense(const Device& device, Variant variant, const DenseShape& s
   return {backend, variant, guess_sweep_seconds(variant, shape)};
 }
 
+Placement place_sparse(const Device& device, Variant variant, const SparseShape& shape) {
+  if (variant == Variant::automatic) variant = Variant::simd;
+  if (!runs_on_cpu(variant)) {
+    throw InputError(sentence("variant ", to_string(variant), " is for dense problems only"));
+  }
+  Placement placement = place_dense(device, variant, {.touches_device = shape.touches_device});
+  const auto work = static_cast<double>(shape.blocks + 10 * shape.contacts);
+  placement.sweep_seconds =
+      placement.backend == Backend::cpu ? 1e-6 + 5e-9 * work : 1e-3 + 1e-10 * work;
+  return placement;
+}
+
 }  // namespace stiction

@@ -23,6 +23,15 @@ struct DenseShape {
 /// Resolves `automatic`. Throws if the device cannot run the variant or reach the data.
 Placement place_dense(const Device& device, Variant variant, const DenseShape& shape);
 
+struct SparseShape {
+  std::size_t contacts = 0;
+  std::size_t blocks = 0;
+  bool touches_device = false;
+};
+
+/// As place_dense.
+Placement place_sparse(const Device& device, Variant variant, const SparseShape& shape);
+
 /// Whether the host must queue every sweep, and so cannot leave it to the device to stop.
 bool launches_every_sweep(Variant variant);
 

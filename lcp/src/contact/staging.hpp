@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "stiction/kernels/internal/transfer.hpp"
+#include "stiction/kernels/result.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction {
@@ -47,6 +48,26 @@ class Staging {
 
  private:
   Vector<T> copy_;
+};
+
+/// Stages the impulses on their way in, and the impulses and the result on their way out.
+template <class T>
+class AnswerStaging {
+ public:
+  explicit AnswerStaging(const Device& device) : impulses_(device), results_(device) {}
+
+  const T* warm_start(VectorView<const T> impulses) { return impulses_.read(impulses); }
+
+  template <class Sweeper>
+  void finish(Sweeper& sweeper, VectorView<T> impulses, VectorView<Result> results) {
+    sweeper.finish(impulses_.write(impulses), results.empty() ? nullptr : results_.write(results));
+    impulses_.deliver(impulses);
+    results_.deliver(results);
+  }
+
+ private:
+  Staging<T> impulses_;
+  Staging<Result> results_;
 };
 
 }  // namespace stiction

@@ -7,8 +7,8 @@
 #include <limits>
 #include <type_traits>
 
+#include "available_memory.hpp"
 #include "io/global_form.hpp"
-#include "io/memory.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {

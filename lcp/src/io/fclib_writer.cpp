@@ -1,10 +1,12 @@
+#include <algorithm>
 #include <string>
 #include <type_traits>
 #include <vector>
 
+#include "available_memory.hpp"
+#include "contact/sparse_input.hpp"
 #include "io/fclib.hpp"
 #include "io/hdf5.hpp"
-#include "io/memory.hpp"
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 
@@ -20,10 +22,29 @@ constexpr std::size_t kImageIncrement = std::size_t{1} << 20U;
 /// The arrays, HDF5's image of them, and our copy of that image.
 constexpr double kCopiesInMemory = 3;
 
-struct CompressedColumns {
+/// A matrix by lines, which are its columns or its rows.
+struct Compressed {
+  std::int32_t storage = kCompressedColumns;
   std::vector<std::int32_t> starts{0};
-  std::vector<std::int32_t> rows{};
+  std::vector<std::int32_t> indices{};
   std::vector<double> values{};
+
+  void reserve(std::size_t nonzeros) {
+    if (nonzeros > kMaxDimension)
+      refuse("FCLIB's 32-bit indices cannot count {} entries", nonzeros);
+    constexpr double kEntryBytes = sizeof(std::int32_t) + sizeof(double);
+    require_memory(kCopiesInMemory * kEntryBytes * static_cast<double>(nonzeros), "the file");
+    indices.reserve(nonzeros);
+    values.reserve(nonzeros);
+  }
+
+  void add(std::size_t index, double value) {
+    if (value == 0) return;
+    indices.push_back(static_cast<std::int32_t>(index));
+    values.push_back(value);
+  }
+
+  void end_line() { starts.push_back(static_cast<std::int32_t>(indices.size())); }
 };
 
 template <class T>
@@ -41,7 +62,7 @@ void check_sizes(const FrictionProblem<T>& problem) {
 }
 
 template <class T>
-CompressedColumns compress(const MatrixView<T>& matrix) {
+Compressed compress(const MatrixView<T>& matrix) {
   const std::size_t size = matrix.rows();
   const bool by_column = matrix.layout() == Layout::column_major;
   const auto at = [&](std::size_t i, std::size_t j) {
@@ -52,22 +73,42 @@ CompressedColumns compress(const MatrixView<T>& matrix) {
   for (std::size_t column = 0; column < size; ++column) {
     for (std::size_t row = 0; row < size; ++row) nonzeros += at(row, column) != 0 ? 1 : 0;
   }
-  if (nonzeros > kMaxDimension) refuse("FCLIB's 32-bit indices cannot count {} entries", nonzeros);
-  constexpr double kEntryBytes = sizeof(std::int32_t) + sizeof(double);
-  require_memory(kCopiesInMemory * kEntryBytes * static_cast<double>(nonzeros), "the file");
 
-  CompressedColumns compressed;
-  compressed.rows.reserve(nonzeros);
-  compressed.values.reserve(nonzeros);
+  Compressed compressed;
+  compressed.reserve(nonzeros);
   for (std::size_t column = 0; column < size; ++column) {
-    for (std::size_t row = 0; row < size; ++row) {
-      if (at(row, column) == 0) continue;
-      compressed.rows.push_back(static_cast<std::int32_t>(row));
-      compressed.values.push_back(at(row, column));
-    }
-    compressed.starts.push_back(static_cast<std::int32_t>(compressed.rows.size()));
+    for (std::size_t row = 0; row < size; ++row) compressed.add(row, at(row, column));
+    compressed.end_line();
   }
   return compressed;
+}
+
+template <class T>
+Compressed compress(const kernels::SparseProblem<T>& problem) {
+  const T* end = problem.block(problem.row_starts[problem.contacts]);
+  Compressed compressed{.storage = kCompressedRows};
+  compressed.reserve(end - problem.values - std::count(problem.values, end, T(0)));
+  for (int row = 0; row < 3 * problem.contacts; ++row) {
+    for (int at = problem.row_starts[row / 3]; at < problem.row_starts[row / 3 + 1]; ++at) {
+      const auto first = 3 * static_cast<std::size_t>(problem.columns[at]);
+      for (int k = 0; k < 3; ++k) compressed.add(first + k, problem.block(at)[row % 3 * 3 + k]);
+    }
+    compressed.end_line();
+  }
+  return compressed;
+}
+
+template <class T>
+kernels::SparseProblem<T> readable(const SparseFrictionProblem<T>& problem) {
+  const SparseInput<T> input(problem, problem.q);
+  if (input.touches_device()) refuse("the problem is in device memory; copy it to the host");
+  const kernels::SparseProblem<T> arrays = input.in_place();
+  for (int index = 0; index <= arrays.contacts; ++index) {
+    if (!arrays.start_is_sound(index)) {
+      throw InputError(input.describe({kernels::Fault::Kind::row_starts, index}));
+    }
+  }
+  return arrays;
 }
 
 Handle add_group(const Handle& parent, const char* name) {
@@ -90,7 +131,7 @@ void add_integer(const Handle& group, const char* name, std::int64_t value) {
   add_list(group, name, std::vector{static_cast<std::int32_t>(value)});
 }
 
-void add_problem(const Handle& file, const CompressedColumns& w, const std::vector<double>& q,
+void add_problem(const Handle& file, const Compressed& w, const std::vector<double>& q,
                  const std::vector<double>& mu) {
   const Handle problem = add_group(file, "fclib_local");
   add_integer(problem, "spacedim", 3);
@@ -98,10 +139,10 @@ void add_problem(const Handle& file, const CompressedColumns& w, const std::vect
   const Handle matrix = add_group(problem, "W");
   add_integer(matrix, "m", std::ssize(q));
   add_integer(matrix, "n", std::ssize(q));
-  add_integer(matrix, "nz", kCompressedColumns);
+  add_integer(matrix, "nz", w.storage);
   add_integer(matrix, "nzmax", std::ssize(w.values));
   add_list(matrix, "p", w.starts);
-  add_list(matrix, "i", w.rows);
+  add_list(matrix, "i", w.indices);
   add_list(matrix, "x", w.values);
 
   const Handle vectors = add_group(problem, "vectors");
@@ -110,7 +151,7 @@ void add_problem(const Handle& file, const CompressedColumns& w, const std::vect
 }
 
 /// Builds the file in memory, so that it reaches the disk like every other output.
-std::string file_image(const CompressedColumns& w, const std::vector<double>& q,
+std::string file_image(const Compressed& w, const std::vector<double>& q,
                        const std::vector<double>& mu) {
   constexpr std::string_view kSubject = "the file";
   const hdf5::Guard guard;
@@ -143,6 +184,16 @@ void write_fclib(const std::filesystem::path& path, const FrictionProblem<T>& pr
   });
 }
 
+template <class T>
+void write_fclib(const std::filesystem::path& path, const SparseFrictionProblem<T>& problem) {
+  naming_file(path, [&] {
+    const Compressed w = compress(readable(problem));
+    write_file(path, file_image(w, widen(problem.q), widen(problem.mu)));
+  });
+}
+
+template void write_fclib(const std::filesystem::path&, const SparseFrictionProblem<float>&);
+template void write_fclib(const std::filesystem::path&, const SparseFrictionProblem<double>&);
 template void write_fclib(const std::filesystem::path&, const FrictionProblem<float>&);
 template void write_fclib(const std::filesystem::path&, const FrictionProblem<double>&);
 

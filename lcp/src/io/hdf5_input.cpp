@@ -5,7 +5,7 @@
 #include <climits>
 #include <type_traits>
 
-#include "io/memory.hpp"
+#include "available_memory.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io::hdf5 {

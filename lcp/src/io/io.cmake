@@ -14,7 +14,6 @@ stiction_add_library(io
   src/io/hdf5.cpp
   src/io/hdf5_input.cpp
   src/io/matrix_market.cpp
-  src/io/memory.cpp
   src/io/output_file.cpp
   src/io/scanner.cpp
   src/io/siconos_lcp.cpp

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <utility>
 
-#include "io/memory.hpp"
+#include "available_memory.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <system_error>
 
-#include "io/memory.hpp"
+#include "available_memory.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {

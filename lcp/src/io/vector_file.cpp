@@ -4,8 +4,8 @@
 #include <span>
 #include <string>
 
+#include "available_memory.hpp"
 #include "io/matrix_market.hpp"
-#include "io/memory.hpp"
 #include "io/output_file.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"

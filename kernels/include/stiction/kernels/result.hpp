@@ -31,7 +31,7 @@ enum class Variant : std::uint8_t {
   block_dependent,
   independent,
   full_kernel,
-  per_colour,  ///< For problems of bodies only; see docs/bodies.md.
+  per_colour,  ///< For sparse problems and problems of bodies only.
 };
 
 /// `scaled` turns impulses into velocities with W's diagonal, so that the error does not depend on

@@ -24,6 +24,11 @@ double solution_error(const FrictionProblem<T>& problem,
                       ErrorMeasure measure = ErrorMeasure::scaled);
 
 template <class T>
+double solution_error(const SparseFrictionProblem<T>& problem,
+                      VectorView<const std::type_identity_t<T>> impulses,
+                      ErrorMeasure measure = ErrorMeasure::scaled);
+
+template <class T>
 double solution_error(const BodyProblem<T>& problem,
                       VectorView<const std::type_identity_t<T>> impulses,
                       ErrorMeasure measure = ErrorMeasure::scaled);

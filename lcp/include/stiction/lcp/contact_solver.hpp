@@ -35,6 +35,7 @@ class ContactSolver {
   Result solve(const Lcp<T>& problem, VectorView<T> impulses);
   Result solve(const BoxedLcp<T>& problem, VectorView<T> impulses);
   Result solve(const FrictionProblem<T>& problem, VectorView<T> impulses);
+  Result solve(const SparseFrictionProblem<T>& problem, VectorView<T> impulses);
 
   /// The same for one world of bodies. `velocities` gets each body's velocity after the impulses.
   Result solve(const BodyProblem<T>& problem, VectorView<T> impulses,
@@ -46,6 +47,8 @@ class ContactSolver {
   void enqueue(const Lcp<T>& problem, VectorView<T> impulses, VectorView<Result> results);
   void enqueue(const BoxedLcp<T>& problem, VectorView<T> impulses, VectorView<Result> results);
   void enqueue(const FrictionProblem<T>& problem, VectorView<T> impulses,
+               VectorView<Result> results);
+  void enqueue(const SparseFrictionProblem<T>& problem, VectorView<T> impulses,
                VectorView<Result> results);
 
   /// The same with one result for each world. A bad world keeps its impulses and velocities as they

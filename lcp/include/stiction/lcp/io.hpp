@@ -99,6 +99,10 @@ void write_vector(const std::filesystem::path& path, VectorView<const double> va
 template <class T>
 void write_fclib(const std::filesystem::path& path, const FrictionProblem<T>& problem);
 
+/// The same from the sparse form, of which the row starts are checked too.
+template <class T>
+void write_fclib(const std::filesystem::path& path, const SparseFrictionProblem<T>& problem);
+
 /// Throws if writing to `path` is bound to fail, and writes nothing. Call it before long work.
 void check_writable(const std::filesystem::path& path);
 

@@ -41,6 +41,31 @@ struct FrictionProblem {
   VectorView<const T> mu{};  ///< One for each contact.
 };
 
+/// The most contacts and the most blocks of a SparseFrictionProblem.
+inline constexpr std::size_t kMaxSparseContacts = std::size_t{1} << 28;
+inline constexpr std::size_t kMaxSparseBlocks = std::size_t{1} << 30;
+
+/// A square matrix of 3 × 3 blocks in compressed rows, as in SciPy's and cuSPARSE's BSR. Neither
+/// its values nor its pattern need be symmetric. A block that is left out is zero, on the diagonal
+/// too.
+template <class T>
+struct BlockMatrixView {
+  /// Row i has the blocks from row_starts[i] up to row_starts[i + 1]. The first start is 0.
+  VectorView<const int> row_starts{};
+  /// One for each block, ascending within a row. Those past the last row's end are not read.
+  VectorView<const int> columns{};
+  /// Nine for each entry of `columns`, row by row.
+  VectorView<const T> values{};
+};
+
+/// A FrictionProblem whose W has a row and a column of blocks for each contact.
+template <class T>
+struct SparseFrictionProblem {
+  BlockMatrixView<T> matrix{};
+  VectorView<const T> q{};
+  VectorView<const T> mu{};  ///< One for each contact.
+};
+
 /// The most entries in each array of a BodyProblem.
 inline constexpr std::size_t kMaxBodyElements = std::size_t{1} << 28;
 

@@ -21,7 +21,10 @@ struct Goal {
 struct Fault {
   enum class Kind : std::uint8_t {
     none,
-    // Of a dense problem.
+    // Of a sparse problem.
+    row_starts,
+    columns,
+    // Of a dense or a sparse problem.
     matrix,
     q,
     mu,

@@ -1,17 +1,18 @@
-#include "io/memory.hpp"
+#include "available_memory.hpp"
 
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
 #include <fstream>
+#include <iomanip>
 #include <limits>
 #include <optional>
 #include <sstream>
 
-#include "io/refuse.hpp"
+#include "contact/messages.hpp"
 
-namespace stiction::io {
+namespace stiction {
 namespace {
 
 namespace fs = std::filesystem;
@@ -88,8 +89,8 @@ void require_memory(double bytes, std::string_view what) {
   if (bytes <= kUncheckedBytes) return;
   const double available = available_memory();
   if (bytes > available) {
-    refuse("{} needs {} of memory, but only {} is available", what, format_bytes(bytes),
-           format_bytes(available));
+    throw InputError(sentence(what, " needs ", format_bytes(bytes), " of memory, but only ",
+                              format_bytes(available), " is available"));
   }
 }
 
@@ -97,7 +98,7 @@ std::string format_bytes(double bytes) {
   constexpr std::array kUnits{"bytes", "KiB", "MiB", "GiB", "TiB"};
   std::size_t unit = 0;
   for (; bytes >= kKibibyte && unit + 1 < kUnits.size(); ++unit) bytes /= kKibibyte;
-  return fmt::format("{:.4g} {}", bytes, kUnits[unit]);
+  return sentence(std::setprecision(4), bytes, ' ', kUnits[unit]);
 }
 
-}  // namespace stiction::io
+}  // namespace stiction

@@ -5,7 +5,7 @@
 #include <string_view>
 
 // Sizes are doubles here, so that no product of a header's claims can wrap around.
-namespace stiction::io {
+namespace stiction {
 
 /// The bytes that this process can still take: the least of what the machine, its control groups
 /// and its resource limits leave. `root` holds proc/ and sys/.
@@ -18,4 +18,4 @@ void require_memory(double bytes, std::string_view what);
 /// Such as "1.5 GiB".
 std::string format_bytes(double bytes);
 
-}  // namespace stiction::io
+}  // namespace stiction

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+
+#include "math/sparse_rows.hpp"
+
+namespace stiction::kernels::cpu {
+
+/// One sweep over the contacts in the caller's order, as plainly as it can be written. The other
+/// variants make the same updates in the order of their colours. Returns the sweep's step.
+template <class T>
+double reference_sweep(const SparseProblem<T>& problem, T* x, double scale) {
+  double squared_step = 0;
+  for (int contact = 0; contact < problem.contacts; ++contact) {
+    std::array<T, 3> product{};
+    for (int at = problem.row_starts[contact]; at < problem.row_starts[contact + 1]; ++at) {
+      for (int i = 0; i < 3; ++i) {
+        for (int j = 0; j < 3; ++j) {
+          product[i] += problem.block(at)[3 * i + j] * x[3 * problem.columns[at] + j];
+        }
+      }
+    }
+    const math::Coulomb<T> law = math::OwnBlock<T>(problem, contact).law();
+    squared_step += math::update_unit(law, product, x, 3 * contact, scale);
+  }
+  return std::sqrt(squared_step);
+}
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,85 @@
+#include "contact/sparse_input.hpp"
+
+#include <algorithm>
+
+#include "contact/messages.hpp"
+
+namespace stiction {
+namespace {
+
+// The row starts of a problem without contacts, which may leave them out.
+constexpr int kNoBlocks = 0;
+
+void require_at_most(const char* name, std::size_t size, std::size_t limit) {
+  if (size <= limit) return;
+  throw InputError(sentence(name, " has ", size, " entries, past the limit of ", limit));
+}
+
+}  // namespace
+
+template <class T>
+SparseInput<T>::SparseInput(const SparseFrictionProblem<T>& given, VectorView<const T> warm_start)
+    : problem(given), impulses(warm_start) {
+  BlockMatrixView<T>& matrix = problem.matrix;
+  const std::size_t contacts = problem.mu.size();
+  const std::size_t blocks = matrix.columns.size();
+  require_at_most("mu", contacts, kMaxSparseContacts);
+  require_at_most("columns", blocks, kMaxSparseBlocks);
+  if (contacts == 0 && matrix.row_starts.empty()) matrix.row_starts = {&kNoBlocks, 1};
+  require_size("mu", problem.mu, contacts, "contacts");
+  require_size("row_starts", matrix.row_starts, contacts + 1,
+               "starts: one for each entry of mu, and the end of the last row");
+  require_size("columns", matrix.columns, blocks, "blocks");
+  require_size("values", matrix.values, kernels::kBlockEntries * blocks,
+               "values: nine for each entry of columns");
+  require_size("q", problem.q, 3 * contacts, "rows");
+  require_size("impulses", impulses, 3 * contacts, "rows");
+}
+
+template <class T>
+bool SparseInput<T>::touches_device() const {
+  const auto& [row_starts, columns, values] = problem.matrix;
+  return any_on_device(row_starts, columns, values, problem.q, problem.mu, impulses);
+}
+
+template <class T>
+kernels::SparseProblem<T> SparseInput<T>::in_place() const {
+  return {.contacts = static_cast<int>(problem.mu.size()),
+          .capacity = static_cast<int>(problem.matrix.columns.size()),
+          .row_starts = problem.matrix.row_starts.data(),
+          .columns = problem.matrix.columns.data(),
+          .values = problem.matrix.values.data(),
+          .q = problem.q.data(),
+          .mu = problem.mu.data()};
+}
+
+template <class T>
+std::string SparseInput<T>::describe(const kernels::Fault& fault) const {
+  using Kind = kernels::Fault::Kind;
+  const kernels::SparseProblem<T> arrays = in_place();
+  const int i = fault.index;
+  const auto row = [&] {
+    const int* starts = arrays.row_starts;
+    return std::upper_bound(starts, starts + arrays.contacts + 1, i) - starts - 1;
+  };
+  switch (fault.kind) {
+    case Kind::row_starts:
+      return sentence("row_starts[", i, "] is ", arrays.row_starts[i],
+                      ", but the starts must begin at 0, never fall, and not pass the ",
+                      arrays.capacity, " entries of columns");
+    case Kind::columns:
+      return sentence("columns[", i, "] is ", arrays.columns[i], ", but the columns of row ", row(),
+                      " must ascend without repeats, from 0 to at most ", arrays.contacts - 1);
+    case Kind::matrix:
+      return sentence("values[", arrays.block(i) + fault.column - arrays.values, "], in block (",
+                      row(), ", ", arrays.columns[i], "), is ", arrays.block(i)[fault.column],
+                      ", but must be finite");
+    default:
+      return describe_vectors(fault, arrays.q, arrays.mu, impulses.data());
+  }
+}
+
+template struct SparseInput<float>;
+template struct SparseInput<double>;
+
+}  // namespace stiction

@@ -1,0 +1,114 @@
+#pragma once
+
+// Constraint solvers for Bullet's worlds. docs/bullet.md lists where they differ from Bullet's own.
+
+#include <BulletDynamics/ConstraintSolver/btConstraintSolver.h>
+#include <BulletDynamics/Featherstone/btMultiBodyConstraintSolver.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/result.hpp"
+#include "stiction/lcp/problem.hpp"
+
+namespace stiction {
+
+namespace solver {
+class Step;
+}
+
+struct BulletSettings {
+  /// The error that each island should reach. 0 runs exactly the world's `m_numIterations` sweeps.
+  double tolerance = 1e-5;
+  /// The most sweeps of an island on its way to the tolerance. 0 chooses by the island's size.
+  int max_iterations = 0;
+};
+
+/// Something that a step had to leave out.
+struct StepFault {
+  const btCollisionObject* object = nullptr;  ///< The body concerned, if there is one.
+  std::string message;
+};
+
+struct StepReport {
+  /// That of the worst island, or `invalid_input` if there is a fault.
+  Status status = Status::solved;
+  Backend backend = Backend::cpu;  ///< `cuda` if any island ran there.
+  double error = 0;                ///< The largest of any island.
+  std::int64_t iterations = 0;     ///< The most of any island.
+  double seconds = 0;              ///< With gathering, transfers and write-back.
+  int islands = 0;
+  std::vector<StepFault> faults{};
+  /// If not empty, the GPU failed for this reason, and the CPU solved the step.
+  std::string device_failure{};
+};
+
+/// What the two solvers share. No exception leaves a step: trouble goes into its report.
+class BulletDropIn {
+ public:
+  BulletDropIn(const BulletDropIn&) = delete;
+  BulletDropIn& operator=(const BulletDropIn&) = delete;
+
+  [[nodiscard]] const StepReport& last_step() const;
+
+  /// The last step's islands as one world in host memory, valid until the next step. It holds the
+  /// moving bodies that a constraint touches; the motion of kinematic ones is in the targets.
+  [[nodiscard]] BodyProblem<btScalar> last_problem();
+
+ protected:
+  /// Throws InputError for bad settings.
+  BulletDropIn(const Device& device, const BulletSettings& settings);
+  ~BulletDropIn();
+
+  [[nodiscard]] solver::Step& step() { return *step_; }
+
+ private:
+  std::unique_ptr<solver::Step> step_;
+};
+
+/// For `btDiscreteDynamicsWorld::setConstraintSolver`.
+class BulletSolver : public btConstraintSolver, public BulletDropIn {
+ public:
+  explicit BulletSolver(const Device& device = Device::best(), const BulletSettings& settings = {})
+      : BulletDropIn(device, settings) {}
+
+  void prepareSolve(int body_count, int manifold_count) override;
+  btScalar solveGroup(btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,
+                      int manifold_count, btTypedConstraint** joints, int joint_count,
+                      const btContactSolverInfo& info, btIDebugDraw* drawer,
+                      btDispatcher* dispatcher) override;
+  void allSolved(const btContactSolverInfo& info, btIDebugDraw* drawer) override;
+  void reset() override;
+  /// Callers cast to Bullet's own class of a type, and this type has none.
+  [[nodiscard]] btConstraintSolverType getSolverType() const override { return BT_BLOCK_SOLVER; }
+};
+
+/// For `btMultiBodyDynamicsWorld::setMultiBodyConstraintSolver`, or that world's constructor.
+class BulletMultiBodySolver : public btMultiBodyConstraintSolver, public BulletDropIn {
+ public:
+  explicit BulletMultiBodySolver(const Device& device = Device::best(),
+                                 const BulletSettings& settings = {})
+      : BulletDropIn(device, settings) {}
+
+  void prepareSolve(int body_count, int manifold_count) override;
+  btScalar solveGroup(btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,
+                      int manifold_count, btTypedConstraint** joints, int joint_count,
+                      const btContactSolverInfo& info, btIDebugDraw* drawer,
+                      btDispatcher* dispatcher) override;
+  void solveMultiBodyGroup(btCollisionObject** bodies, int body_count,
+                           btPersistentManifold** manifolds, int manifold_count,
+                           btTypedConstraint** joints, int joint_count,
+                           btMultiBodyConstraint** link_constraints, int link_constraint_count,
+                           const btContactSolverInfo& info, btIDebugDraw* drawer,
+                           btDispatcher* dispatcher) override;
+  void allSolved(const btContactSolverInfo& info, btIDebugDraw* drawer) override;
+  void reset() override;
+  [[nodiscard]] btConstraintSolverType getSolverType() const override {
+    return BT_MULTIBODY_SOLVER;
+  }
+};
+
+}  // namespace stiction

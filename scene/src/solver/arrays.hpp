@@ -1,0 +1,75 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/layout.hpp"
+#include "stiction/lcp/problem.hpp"
+
+namespace stiction::solver {
+
+template <class Element>
+std::span<Element> part(std::vector<Element>& array, Slice slice) {
+  return std::span(array).subspan(slice.first, slice.count);
+}
+
+/// An edge's part of the arrays, and the indices by which its world knows things.
+struct Seat {
+  int a = kGround;
+  int b = kGround;
+  int first_contact = 0;
+  std::span<Contact<Real>> contacts{};
+  std::span<BoundedRow<Real>> rows{};
+  std::span<Real> contact_impulses{};
+  std::span<Real> row_impulses{};
+};
+
+/// A problem of bodies and its answer.
+struct Arrays {
+  std::vector<RigidBody<Real>> bodies;
+  std::vector<Contact<Real>> contacts;
+  std::vector<BoundedRow<Real>> rows;
+  std::vector<Real> impulses;
+  std::vector<Twist<Real>> velocities;
+
+  void resize(const World& whole) {
+    bodies.resize(whole.bodies.count);
+    contacts.resize(whole.contacts.count);
+    rows.resize(whole.rows.count);
+    impulses.resize(3 * contacts.size() + rows.size());
+    velocities.resize(bodies.size());
+  }
+
+  [[nodiscard]] World whole() const {
+    const auto all = [](const auto& array) { return Slice{0, static_cast<int>(array.size())}; };
+    return {all(bodies), all(contacts), all(rows)};
+  }
+
+  /// Makes the indices within a world count from the start of the arrays.
+  void count_from_start(const World& world) {
+    const auto shift = [&world](auto& constraint) {
+      if (constraint.a != kGround) constraint.a += world.bodies.first;
+      if (constraint.b != kGround) constraint.b += world.bodies.first;
+    };
+    for (Contact<Real>& contact : part(contacts, world.contacts)) shift(contact);
+    for (BoundedRow<Real>& row : part(rows, world.rows)) {
+      shift(row);
+      if (row.scaled_by >= 0) row.scaled_by += world.contacts.first;
+    }
+  }
+
+  /// The edge must have a world.
+  [[nodiscard]] Seat seat(const Layout& layout, const Edge& edge) {
+    const Batch& batch = layout.batch_of(edge.world);
+    const std::span<Real> all(impulses);
+    return {layout.place_in(edge.world, edge.a),
+            layout.place_in(edge.world, edge.b),
+            edge.first_contact - layout.worlds()[edge.world].contacts.first,
+            std::span(contacts).subspan(edge.first_contact, edge.contacts),
+            std::span(rows).subspan(edge.first_row, edge.rows),
+            all.subspan(batch.contact_impulse(edge.first_contact), 3 * edge.contacts),
+            all.subspan(batch.row_impulse(edge.first_row), edge.rows)};
+  }
+};
+
+}  // namespace stiction::solver

@@ -1,0 +1,84 @@
+#include "stiction/scene/bullet_solver.hpp"
+
+#include <BulletDynamics/Featherstone/btMultiBodyLinkCollider.h>
+
+#include <algorithm>
+
+#include "solver/step.hpp"
+
+namespace stiction {
+namespace {
+
+template <class Element>
+std::span<Element* const> list(Element** first, int count) {
+  return {first, static_cast<std::size_t>(std::max(count, 0))};
+}
+
+}  // namespace
+
+BulletDropIn::BulletDropIn(const Device& device, const BulletSettings& settings)
+    : step_(std::make_unique<solver::Step>(device, settings)) {}
+
+BulletDropIn::~BulletDropIn() = default;
+
+const StepReport& BulletDropIn::last_step() const { return step_->report(); }
+
+BodyProblem<btScalar> BulletDropIn::last_problem() { return step_->problem(); }
+
+void BulletSolver::prepareSolve(int /*body_count*/, int /*manifold_count*/) { step().begin(); }
+
+btScalar BulletSolver::solveGroup(btCollisionObject** bodies, int body_count,
+                                  btPersistentManifold** manifolds, int manifold_count,
+                                  btTypedConstraint** joints, int joint_count,
+                                  const btContactSolverInfo& info, btIDebugDraw* /*drawer*/,
+                                  btDispatcher* /*dispatcher*/) {
+  step().add({list(bodies, body_count), list(manifolds, manifold_count), list(joints, joint_count)},
+             info);
+  return 0;
+}
+
+void BulletSolver::allSolved(const btContactSolverInfo& info, btIDebugDraw* /*drawer*/) {
+  step().finish(info);
+}
+
+void BulletSolver::reset() { step().forget(); }
+
+void BulletMultiBodySolver::prepareSolve(int /*body_count*/, int /*manifold_count*/) {
+  step().begin();
+}
+
+btScalar BulletMultiBodySolver::solveGroup(btCollisionObject** bodies, int body_count,
+                                           btPersistentManifold** manifolds, int manifold_count,
+                                           btTypedConstraint** joints, int joint_count,
+                                           const btContactSolverInfo& info, btIDebugDraw* drawer,
+                                           btDispatcher* dispatcher) {
+  solveMultiBodyGroup(bodies, body_count, manifolds, manifold_count, joints, joint_count, nullptr,
+                      0, info, drawer, dispatcher);
+  return 0;
+}
+
+void BulletMultiBodySolver::solveMultiBodyGroup(
+    btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,
+    int manifold_count, btTypedConstraint** joints, int joint_count,
+    btMultiBodyConstraint** link_constraints, int link_constraint_count,
+    const btContactSolverInfo& info, btIDebugDraw* drawer, btDispatcher* dispatcher) {
+  const auto is_link = [](btCollisionObject* object) {
+    return btMultiBodyLinkCollider::upcast(object) != nullptr;
+  };
+  if (link_constraint_count > 0 || std::any_of(bodies, bodies + body_count, is_link)) {
+    btMultiBodyConstraintSolver::solveMultiBodyGroup(
+        bodies, body_count, manifolds, manifold_count, joints, joint_count, link_constraints,
+        link_constraint_count, info, drawer, dispatcher);
+    return step().add({}, info);
+  }
+  step().add({list(bodies, body_count), list(manifolds, manifold_count), list(joints, joint_count)},
+             info);
+}
+
+void BulletMultiBodySolver::allSolved(const btContactSolverInfo& info, btIDebugDraw* /*drawer*/) {
+  step().finish(info);
+}
+
+void BulletMultiBodySolver::reset() { step().forget(); }
+
+}  // namespace stiction

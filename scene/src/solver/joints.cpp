@@ -1,0 +1,198 @@
+#include "solver/joints.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <limits>
+#include <utility>
+
+namespace stiction::solver {
+namespace {
+
+using Kind = Member::Kind;
+
+// Rows come and go with limits and motors. One whose Jacobian has turned further than this cosine
+// is taken for another.
+constexpr Real kSameRow = 0.9;
+
+/// Lets the joint fill in `rows`, and returns its damping.
+Real ask_for_rows(btTypedConstraint& joint, const btContactSolverInfo& info,
+                  std::span<btSolverConstraint> rows) {
+  for (btSolverConstraint& row : rows) {
+    for (btVector3* part : {&row.m_contactNormal1, &row.m_relpos1CrossNormal, &row.m_contactNormal2,
+                            &row.m_relpos2CrossNormal}) {
+      part->setZero();
+    }
+    row.m_rhs = row.m_cfm = 0;
+    row.m_lowerLimit = -SIMD_INFINITY;
+    row.m_upperLimit = SIMD_INFINITY;
+  }
+  btSolverConstraint& first = rows.front();
+  first.m_cfm = info.m_globalCfm;
+  btTypedConstraint::btConstraintInfo2 request{.fps = 1 / info.m_timeStep,
+                                               .erp = info.m_erp,
+                                               .m_J1linearAxis = first.m_contactNormal1,
+                                               .m_J1angularAxis = first.m_relpos1CrossNormal,
+                                               .m_J2linearAxis = first.m_contactNormal2,
+                                               .m_J2angularAxis = first.m_relpos2CrossNormal,
+                                               .rowskip = sizeof(first) / sizeof(Real),
+                                               .m_constraintError = &first.m_rhs,
+                                               .cfm = &first.m_cfm,
+                                               .m_lowerLimit = &first.m_lowerLimit,
+                                               .m_upperLimit = &first.m_upperLimit,
+                                               .m_numIterations = info.m_numIterations,
+                                               .m_damping = info.m_damping};
+  joint.getInfo2(&request);
+  return request.m_damping;
+}
+
+Real product(const BoundedRow<Real>& a, const BoundedRow<Real>& b) {
+  return dot(a.jacobian_a, b.jacobian_a) + dot(a.jacobian_b, b.jacobian_b);
+}
+
+void clear_results(btTypedConstraint& joint) {
+  joint.internalSetAppliedImpulse(0);
+  if (btJointFeedback* feedback = joint.getJointFeedback()) {
+    feedback->m_appliedForceBodyA = feedback->m_appliedTorqueBodyA = btVector3(0, 0, 0);
+    feedback->m_appliedForceBodyB = feedback->m_appliedTorqueBodyB = btVector3(0, 0, 0);
+  }
+}
+
+}  // namespace
+
+void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
+                    Roster& roster, std::vector<Edge>& edges, Faults& faults) {
+  std::swap(now_, last_);
+  forget();
+  last_by_address_.clear();
+  for (btTypedConstraint* joint : joints) {
+    const Entry* earlier = recall(static_cast<int>(now_.entries.size()), joint);
+    const bool remembered =
+        earlier != nullptr && earlier->applied == joint->internalGetAppliedImpulse();
+    joint->buildJacobian();
+    clear_results(*joint);
+
+    const int first = static_cast<int>(now_.rows.size());
+    Edge edge;
+    if (joint->isEnabled()) {
+      edge.a = roster.enlist(joint->getRigidBodyA(), info, faults);
+      edge.b = roster.enlist(joint->getRigidBodyB(), info, faults);
+    }
+    const bool usable = (roster.moves(edge.a) || roster.moves(edge.b)) &&
+                        !roster.is(edge.a, Kind::faulty) && !roster.is(edge.b, Kind::faulty);
+    if (usable && (edge.a == edge.b || !read_rows(*joint, edge, roster, info))) {
+      now_.rows.resize(first);
+      faults.push_back({&joint->getRigidBodyA(),
+                        "the joint between " + name_of(joint->getRigidBodyA()) + " and " +
+                            name_of(joint->getRigidBodyB()) +
+                            " needs two bodies, finite terms, a cfm that is not negative, and a "
+                            "lower bound on each force that is not above the upper"});
+    }
+    edge.rows = static_cast<int>(now_.rows.size()) - first;
+    edges.push_back(edge);
+    now_.entries.push_back({joint, {first, edge.rows}});
+    now_.impulses.resize(now_.rows.size());
+    if (remembered) warm_start(now_.entries.back(), *earlier);
+  }
+}
+
+// Bullet's row is J v' = error + (1 - damping) J v - cfm (J M⁻¹ Jᵀ) x, for velocities v before
+// the impulses and v' after.
+bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const Roster& roster,
+                       const btContactSolverInfo& info) {
+  btTypedConstraint::btConstraintInfo1 size{};
+  joint.getInfo1(&size);
+  if (size.m_numConstraintRows <= 0) return true;
+  scratch_.resize(size.m_numConstraintRows);
+  const Real damping = ask_for_rows(joint, info, scratch_);
+  const Real strength = joint.getBreakingImpulseThreshold();
+  const bool restricted =
+      (edge.a >= 0 && roster[edge.a].restricted) || (edge.b >= 0 && roster[edge.b].restricted);
+
+  for (const btSolverConstraint& given : scratch_) {
+    BoundedRow<Real>& row = now_.rows.emplace_back();
+    row.jacobian_a = {plain(given.m_contactNormal1), plain(given.m_relpos1CrossNormal)};
+    row.jacobian_b = {plain(given.m_contactNormal2), plain(given.m_relpos2CrossNormal)};
+    const Real speed_a = dot(row.jacobian_a, roster.state(edge.a).velocity);
+    const Real speed_b = dot(row.jacobian_b, roster.state(edge.b).velocity);
+    row.target = given.m_rhs + (1 - damping) * (speed_a + speed_b) -
+                 (roster.moves(edge.a) ? 0 : speed_a) - (roster.moves(edge.b) ? 0 : speed_b);
+    if (given.m_cfm != 0) {
+      row.compliance = given.m_cfm * (free_mobility_along(joint.getRigidBodyA(), row.jacobian_a) +
+                                      free_mobility_along(joint.getRigidBodyB(), row.jacobian_b));
+    }
+    row.lower = bound(std::min(std::max(given.m_lowerLimit, -strength), strength));
+    row.upper = bound(std::max(std::min(given.m_upperLimit, strength), -strength));
+    if (!is_sound(row)) return false;
+    if (restricted && roster.is_locked({edge.a, edge.b}, {row.jacobian_a, row.jacobian_b})) {
+      row = {};
+    }
+  }
+  return true;
+}
+
+// Bullet keeps the joints in order while its islands stay the same.
+const Joints::Entry* Joints::recall(int index, const btTypedConstraint* joint) {
+  if (index < std::ssize(last_.entries) && last_.entries[index].joint == joint) {
+    return &last_.entries[index];
+  }
+  const auto precedes = [](const Entry& entry, const btTypedConstraint* address) {
+    return std::less<>()(entry.joint, address);
+  };
+  if (last_by_address_.empty()) {
+    last_by_address_ = last_.entries;
+    std::sort(last_by_address_.begin(), last_by_address_.end(),
+              [&](const Entry& a, const Entry& b) { return precedes(a, b.joint); });
+  }
+  const auto found =
+      std::lower_bound(last_by_address_.begin(), last_by_address_.end(), joint, precedes);
+  return found != last_by_address_.end() && found->joint == joint ? &*found : nullptr;
+}
+
+void Joints::warm_start(const Entry& entry, const Entry& earlier) {
+  for (int k = 0; k < std::min(entry.rows.count, earlier.rows.count); ++k) {
+    const BoundedRow<Real>& row = now_.rows[entry.rows.first + k];
+    const BoundedRow<Real>& old = last_.rows[earlier.rows.first + k];
+    if (product(row, old) <= kSameRow * std::sqrt(product(row, row) * product(old, old))) continue;
+    now_.impulses[entry.rows.first + k] =
+        std::clamp(last_.impulses[earlier.rows.first + k], row.lower, row.upper);
+  }
+}
+
+void Joints::build(int joint, const Seat& seat) const {
+  const int first = now_.entries[joint].rows.first;
+  for (std::size_t k = 0; k < seat.rows.size(); ++k) {
+    seat.rows[k] = now_.rows[first + k];
+    seat.rows[k].a = seat.a;
+    seat.rows[k].b = seat.b;
+    seat.row_impulses[k] = now_.impulses[first + k];
+  }
+}
+
+void Joints::write_back(int joint, std::span<const Real> impulses, Real time_step, Real warmth) {
+  Entry& entry = now_.entries[joint];
+  btTypedConstraint& target = *entry.joint;
+  const btRigidBody& a = target.getRigidBodyA();
+  const btRigidBody& b = target.getRigidBodyB();
+  for (std::size_t k = 0; k < impulses.size(); ++k) {
+    now_.impulses[entry.rows.first + k] = warmth * impulses[k];
+    if (std::abs(impulses[k]) >= target.getBreakingImpulseThreshold()) target.setEnabled(false);
+    btJointFeedback* feedback = target.getJointFeedback();
+    if (feedback == nullptr) continue;
+    const BoundedRow<Real>& row = now_.rows[entry.rows.first + k];
+    const Real force = impulses[k] / time_step;
+    feedback->m_appliedForceBodyA += bullet(row.jacobian_a.linear) * a.getLinearFactor() * force;
+    feedback->m_appliedForceBodyB += bullet(row.jacobian_b.linear) * b.getLinearFactor() * force;
+    feedback->m_appliedTorqueBodyA += bullet(row.jacobian_a.angular) * a.getAngularFactor() * force;
+    feedback->m_appliedTorqueBodyB += bullet(row.jacobian_b.angular) * b.getAngularFactor() * force;
+  }
+  entry.applied = impulses.back();
+  target.internalSetAppliedImpulse(entry.applied);
+}
+
+void Joints::forget() {
+  now_.entries.clear();
+  now_.rows.clear();
+  now_.impulses.clear();
+}
+
+}  // namespace stiction::solver

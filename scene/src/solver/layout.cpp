@@ -1,0 +1,140 @@
+#include "solver/layout.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace stiction::solver {
+namespace {
+
+// Islands below this size are all alike to the solver.
+constexpr int kSmallIsland = 256;
+// A world in a batch gets one warp of a GPU. From this size on, it needs more.
+constexpr int kLargeIsland = 4096;
+
+/// Islands of one class share a batch, and so a limit on their sweeps.
+int size_class(int constraints) {
+  if (constraints >= kLargeIsland) return constraints;
+  return std::max(kSmallIsland, static_cast<int>(std::bit_ceil<unsigned>(constraints)));
+}
+
+/// Lengthens `span` by the counts of `part`.
+void extend(World& span, const World& part) {
+  span.bodies.count += part.bodies.count;
+  span.contacts.count += part.contacts.count;
+  span.rows.count += part.rows.count;
+}
+
+/// An empty world where `span` ends.
+World after(const World& span) {
+  const auto end = [](Slice slice) { return Slice{slice.first + slice.count, 0}; };
+  return {end(span.bodies), end(span.contacts), end(span.rows)};
+}
+
+}  // namespace
+
+void Layout::plan(const Roster& roster, std::span<Edge> edges, Islands islands) {
+  join(roster, edges);
+  count(roster, edges);
+  line_up(islands);
+  seat(roster, edges);
+}
+
+void Layout::clear() {
+  order_.clear();
+  worlds_.clear();
+  batch_of_.clear();
+  batches_.clear();
+  whole_ = {};
+}
+
+int Layout::root_of(int member) {
+  while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
+  return member;
+}
+
+// Bullet's own islands join all bodies whose bounding boxes overlap, and need not exist at all.
+void Layout::join(const Roster& roster, std::span<const Edge> edges) {
+  parents_.resize(roster.size());
+  for (int member = 0; member < roster.size(); ++member) {
+    parents_[member] = roster[member].moves() ? roster[member].leader : kGround;
+  }
+  const auto moves = [this](int member) { return member >= 0 && parents_[member] != kGround; };
+  for (const Edge& edge : edges) {
+    if (edge.contacts + edge.rows == 0 || !moves(edge.a) || !moves(edge.b)) continue;
+    const int a = root_of(edge.a);
+    const int b = root_of(edge.b);
+    parents_[std::max(a, b)] = std::min(a, b);
+  }
+}
+
+// Leaves each member's root in parents_, and each edge's in its `world`.
+void Layout::count(const Roster& roster, std::span<Edge> edges) {
+  islands_.assign(roster.size(), {});
+  for (int member = 0; member < roster.size(); ++member) {
+    if (parents_[member] == kGround) continue;
+    parents_[member] = parents_[parents_[member]];  // A parent comes before its children.
+    Island& island = islands_[parents_[member]];
+    ++island.tally.bodies.count;
+    island.awake = island.awake || roster[member].awake;
+  }
+  const auto root = [this](int member) { return member >= 0 ? parents_[member] : kGround; };
+  for (Edge& edge : edges) {
+    edge.world = edge.contacts + edge.rows > 0 ? std::max(root(edge.a), root(edge.b)) : -1;
+    if (edge.world < 0) continue;
+    islands_[edge.world].tally.contacts.count += edge.contacts;
+    islands_[edge.world].tally.rows.count += edge.rows;
+  }
+}
+
+void Layout::line_up(Islands islands) {
+  clear();
+  for (int root = 0; root < std::ssize(islands_); ++root) {
+    if (islands_[root].awake && islands_[root].constraints() > 0) order_.push_back(root);
+  }
+  const bool apart = islands == Islands::apart;
+  const auto rank = [this](int root) {
+    return std::pair(size_class(islands_[root].constraints()), root);
+  };
+  if (apart)
+    std::sort(order_.begin(), order_.end(), [&](int a, int b) { return rank(a) < rank(b); });
+
+  for (const int root : order_) {
+    Island& island = islands_[root];
+    const World start = after(whole_);
+    const int size = rank(root).first;
+    if (worlds_.empty() || apart) {
+      if (batches_.empty() || size != batches_.back().world_size || size > kLargeIsland) {
+        batches_.push_back({{static_cast<int>(worlds_.size()), 0}, start, size});
+      }
+      worlds_.push_back(start);
+      batch_of_.push_back(static_cast<int>(batches_.size()) - 1);
+      ++batches_.back().worlds.count;
+    }
+    for (World* span : {&worlds_.back(), &batches_.back().span, &whole_}) {
+      extend(*span, island.tally);
+    }
+    island.tally = start;
+    island.world = static_cast<int>(worlds_.size()) - 1;
+  }
+}
+
+void Layout::seat(const Roster& roster, std::span<Edge> edges) {
+  places_.resize(roster.size());
+  for (int member = 0; member < roster.size(); ++member) {
+    const int root = parents_[member];
+    const bool solved = root != kGround && islands_[root].world >= 0;
+    places_[member] = solved ? islands_[root].tally.bodies.first++ : kGround;
+  }
+  for (Edge& edge : edges) {
+    if (edge.world < 0) continue;
+    Island& island = islands_[edge.world];
+    edge.world = island.world;
+    edge.first_contact = island.tally.contacts.first;
+    edge.first_row = island.tally.rows.first;
+    island.tally.contacts.first += edge.contacts;
+    island.tally.rows.first += edge.rows;
+  }
+}
+
+}  // namespace stiction::solver

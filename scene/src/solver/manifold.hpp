@@ -1,0 +1,68 @@
+#pragma once
+
+#include <BulletCollision/NarrowPhaseCollision/btPersistentManifold.h>
+
+#include <array>
+
+#include "solver/arrays.hpp"
+
+namespace stiction::solver {
+
+/// What a manifold holds for the solver, beside its Edge.
+struct Points {
+  /// A bit for each point that becomes a contact.
+  unsigned live = 0;
+  /// A bit for each contact whose overlap is left to the split impulse.
+  unsigned deep = 0;
+  bool faulty = false;
+};
+
+/// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
+class Manifold {
+ public:
+  Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
+           const btContactSolverInfo& info)
+      : manifold_(manifold), members_{edge.a, edge.b}, roster_(roster), info_(info) {}
+
+  /// Chooses the points, and counts their contacts and rows into `edge`.
+  [[nodiscard]] Points survey(Edge& edge) const;
+
+  /// `warmth` is the share of the last impulses to start from.
+  void build(Points& points, const Seat& seat, Real warmth) const;
+
+  /// The speed at which the split impulse should part the bodies at a deep point.
+  [[nodiscard]] Real push_speed(int point, const Contact<Real>& contact) const;
+
+  /// Points that are not live get no impulse.
+  void write_back(const Points& points, std::span<const Real> impulses) const;
+
+ private:
+  struct NormalLaw {
+    Real target = 0;
+    Real compliance = 0;
+    Real push = 0;
+  };
+  using Axes = std::array<btVector3, 2>;
+
+  [[nodiscard]] bool has_link() const;
+  [[nodiscard]] bool can_yield(const btManifoldPoint& point) const;
+  [[nodiscard]] btVector3 position_of(const btManifoldPoint& point) const;
+  [[nodiscard]] std::array<Twist<Real>, 2> row_along(const btVector3& axis,
+                                                     const btVector3& at) const;
+  [[nodiscard]] btVector3 relative_velocity(const btVector3& at) const;
+  [[nodiscard]] btVector3 velocity_before_forces(const btVector3& at) const;
+  [[nodiscard]] Axes stretch(Axes axes, const btVector3& normal, int mode) const;
+  [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at) const;
+  [[nodiscard]] Real bounce_speed(const btManifoldPoint& point, const btVector3& at) const;
+  void add_friction(btManifoldPoint& point, Contact<Real>& contact) const;
+  void subtract_driven_motion(Contact<Real>& contact) const;
+  [[nodiscard]] BoundedRow<Real> torsion_row(const btVector3& axis, Real friction) const;
+  int add_torsion(const btManifoldPoint& point, std::span<BoundedRow<Real>> rows) const;
+
+  btPersistentManifold& manifold_;
+  std::array<int, 2> members_;
+  const Roster& roster_;
+  const btContactSolverInfo& info_;
+};
+
+}  // namespace stiction::solver

@@ -1,0 +1,155 @@
+#include "solver/roster.hpp"
+
+#include <algorithm>
+
+#include "solver/parallel.hpp"
+
+namespace stiction::solver {
+namespace {
+
+using Kind = Member::Kind;
+
+// The square of 1e-3: a row that is this close to a locked axis counts as on it.
+constexpr Real kLeastFreedom = 1e-6;
+
+btVector3 gyroscopic_change(const btRigidBody& body, const btContactSolverInfo& info) {
+  btVector3 change(0, 0, 0);
+  const btVector3& inverse = body.getInvInertiaDiagLocal();
+  const bool isotropic = inverse.x() == inverse.y() && inverse.y() == inverse.z();
+  if (isotropic || body.getAngularVelocity().isZero()) return change;
+  if ((body.getFlags() & BT_ENABLE_GYROSCOPIC_FORCE_EXPLICIT) != 0) {
+    const btVector3 torque = body.computeGyroscopicForceExplicit(info.m_maxGyroscopicForce);
+    change -= body.getInvInertiaTensorWorld() * torque * info.m_timeStep;
+  }
+  if ((body.getFlags() & BT_ENABLE_GYROSCOPIC_FORCE_IMPLICIT_WORLD) != 0) {
+    change += body.computeGyroscopicImpulseImplicit_World(info.m_timeStep);
+  }
+  if ((body.getFlags() & BT_ENABLE_GYROSCOPIC_FORCE_IMPLICIT_BODY) != 0) {
+    change += body.computeGyroscopicImpulseImplicit_Body(info.m_timeStep);
+  }
+  return change;
+}
+
+// With the angular factors F, the inverse inertia is √F I⁻¹ √F, which stays symmetric. Bullet has
+// already scaled the force and the torque by the factors.
+RigidBody<Real> moving_state(const btRigidBody& body, const btContactSolverInfo& info) {
+  const Real h = info.m_timeStep;
+  const btMatrix3x3& inverse = body.getInvInertiaTensorWorld();
+  const btVector3& factor = body.getAngularFactor();
+  const btVector3 root(std::sqrt(factor.x()), std::sqrt(factor.y()), std::sqrt(factor.z()));
+  const auto entry = [&](int i, int j) { return root[i] * inverse[i][j] * root[j]; };
+  btVector3 turn = inverse * body.getTotalTorque() * h + gyroscopic_change(body, info);
+  for (int axis = 0; axis < 3; ++axis) {
+    if (factor[axis] == 0) turn[axis] *= 0;
+  }
+  return {
+      .inverse_mass = plain(body.getLinearFactor() * body.getInvMass()),
+      .inverse_inertia = {entry(0, 0), entry(1, 1), entry(2, 2), entry(0, 1), entry(0, 2),
+                          entry(1, 2)},
+      .centre = plain(body.getCenterOfMassPosition()),
+      .velocity = {plain(body.getLinearVelocity() + body.getTotalForce() * (body.getInvMass() * h)),
+                   plain(body.getAngularVelocity() + turn)}};
+}
+
+RigidBody<Real> driven_state(const btRigidBody& body) {
+  return {.centre = plain(body.getCenterOfMassPosition()),
+          .velocity = {plain(body.getLinearVelocity()), plain(body.getAngularVelocity())}};
+}
+
+/// Null for a sound state.
+const char* flaw_of(const RigidBody<Real>& state) {
+  if (taint(state.centre) != 0) return " has a position that is not finite";
+  const auto& [x, y, z] = state.inverse_mass;
+  const std::array<Real, 6>& angular = state.inverse_inertia;
+  if (taint(state.inverse_mass) + taint(angular) != 0 ||
+      std::min({x, y, z, angular[0], angular[1], angular[2]}) < 0) {
+    return " has a mass, inertia, axis factor or orientation that is negative or not finite";
+  }
+  return taint(state.velocity) != 0 ? " has a velocity or force that is not finite" : nullptr;
+}
+
+StepFault fault_of(const Member& member, const RigidBody<Real>& state) {
+  return {member.object, name_of(*member.object) + flaw_of(state)};
+}
+
+}  // namespace
+
+std::string name_of(const btCollisionObject& object) {
+  const int index = object.getWorldArrayIndex();
+  return index >= 0 ? "body " + std::to_string(index) : "a body outside the world";
+}
+
+Real free_mobility_along(const btRigidBody& body, const Twist<Real>& row) {
+  const btVector3 angular = bullet(row.angular);
+  return body.getInvMass() * bullet(row.linear).length2() +
+         angular.dot(body.getInvInertiaTensorWorld() * angular);
+}
+
+void Roster::gather(std::span<btCollisionObject* const> objects, const btContactSolverInfo& info,
+                    int threads, Faults& faults) {
+  members_.resize(objects.size());
+  states_.resize(objects.size());
+  for_each_index(size(), threads, [&](int index) {
+    btCollisionObject* object = objects[index];
+    // Without islands, Bullet passes every object. Those that cannot move keep an empty seat.
+    members_[index] = {.leader = index, .kind = Kind::driven};
+    if (!can_move(*object)) return;
+    members_[index].object = object;
+    object->setCompanionId(index);
+    read(index, info);
+  });
+  for (int index = 0; index < size(); ++index) {
+    if (is(index, Kind::faulty)) faults.push_back(fault_of(members_[index], states_[index]));
+  }
+}
+
+int Roster::enlist(const btCollisionObject& object, const btContactSolverInfo& info,
+                   Faults& faults) {
+  if (const int found = find(object); found != kUnlisted) return found;
+  // A manifold shows its bodies as constant, but they are the solver's to move.
+  const int index = add({.object = const_cast<btCollisionObject*>(&object), .leader = size()}, {});
+  read(index, info);
+  if (is(index, Kind::faulty)) faults.push_back(fault_of(members_[index], states_[index]));
+  return index;
+}
+
+int Roster::add(const Member& member, const RigidBody<Real>& state) {
+  states_.push_back(state);
+  members_.push_back(member);
+  if (member.object != nullptr) member.object->setCompanionId(size() - 1);
+  return size() - 1;
+}
+
+void Roster::dismiss(int threads) {
+  for_each_index(size(), threads, [this](int index) {
+    if (btCollisionObject* object = members_[index].object) object->setCompanionId(-1);
+  });
+  members_.clear();
+}
+
+bool Roster::is_locked(const std::array<int, 2>& members,
+                       const std::array<Twist<Real>, 2>& row) const {
+  Real left = 0;
+  Real whole = 0;
+  for (int side = 0; side < 2; ++side) {
+    if (!is(members[side], Kind::rigid)) continue;
+    left += mobility_along(states_[members[side]], row[side]);
+    whole += free_mobility_along(*btRigidBody::upcast(members_[members[side]].object), row[side]);
+  }
+  return left <= kLeastFreedom * whole;
+}
+
+void Roster::read(int index, const btContactSolverInfo& info) {
+  Member& member = members_[index];
+  const btRigidBody& body = *btRigidBody::upcast(member.object);
+  const btVector3 ones(1, 1, 1);
+  const bool driven = body.isStaticOrKinematicObject();
+  states_[index] = driven ? driven_state(body) : moving_state(body, info);
+  member.kind = driven ? Kind::driven : Kind::rigid;
+  if (flaw_of(states_[index]) != nullptr) member.kind = Kind::faulty;
+  member.awake = body.isActive();
+  member.restricted =
+      !(body.getLinearFactor() - ones).isZero() || !(body.getAngularFactor() - ones).isZero();
+}
+
+}  // namespace stiction::solver

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <BulletDynamics/ConstraintSolver/btContactSolverInfo.h>
+#include <BulletDynamics/Dynamics/btRigidBody.h>
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "solver/algebra.hpp"
+#include "stiction/scene/bullet_solver.hpp"
+
+namespace stiction::solver {
+
+using Faults = std::vector<StepFault>;
+
+/// Such as "body 12", by its place in the world's array of collision objects.
+std::string name_of(const btCollisionObject& object);
+
+/// A body or link that takes part in a step.
+struct Member {
+  enum class Kind : std::uint8_t {
+    rigid,
+    link,
+    driven,  ///< It may have a velocity, but no impulse changes it.
+    faulty,  ///< It is left out, and so are its constraints.
+  };
+
+  btCollisionObject* object = nullptr;
+  /// The first member of its multibody, or else itself.
+  int leader = 0;
+  Kind kind = Kind::rigid;
+  bool awake = true;
+  /// Whether an axis factor is other than 1.
+  bool restricted = false;
+
+  [[nodiscard]] bool moves() const { return kind == Kind::rigid || kind == Kind::link; }
+};
+
+/// Numbers a step's members, and holds their states. While it lasts, an object's companion id is
+/// its number. Static objects are all kGround.
+class Roster {
+ public:
+  /// From find(): the object can move, but has no number yet.
+  static constexpr int kUnlisted = -2;
+
+  /// Starts over with the rigid bodies among `objects`.
+  void gather(std::span<btCollisionObject* const> objects, const btContactSolverInfo& info,
+              int threads, Faults& faults);
+
+  [[nodiscard]] int find(const btCollisionObject& object) const {
+    const int id = object.getCompanionId();
+    if (id >= 0 && id < size() && members_[id].object == &object) return id;
+    return can_move(object) ? kUnlisted : kGround;
+  }
+
+  /// As find(), but numbers a body that was not among the groups, such as a kinematic one.
+  int enlist(const btCollisionObject& object, const btContactSolverInfo& info, Faults& faults);
+
+  int add(const Member& member, const RigidBody<Real>& state);
+
+  /// Gives the companion ids back.
+  void dismiss(int threads);
+
+  [[nodiscard]] int size() const { return static_cast<int>(members_.size()); }
+  [[nodiscard]] const Member& operator[](int member) const { return members_[member]; }
+  [[nodiscard]] bool moves(int member) const { return member >= 0 && members_[member].moves(); }
+  [[nodiscard]] bool is(int member, Member::Kind kind) const {
+    return member >= 0 && members_[member].kind == kind;
+  }
+
+  [[nodiscard]] const RigidBody<Real>& state(int member) const {
+    return member == kGround ? kAtRest : states_[member];
+  }
+
+  /// Whether axis factors leave next to nothing of a row's response. Meeting its target would then
+  /// fling the bodies along their free axes.
+  [[nodiscard]] bool is_locked(const std::array<int, 2>& members,
+                               const std::array<Twist<Real>, 2>& row) const;
+
+ private:
+  static constexpr RigidBody<Real> kAtRest{};
+
+  static bool can_move(const btCollisionObject& object) {
+    const btRigidBody* body = btRigidBody::upcast(&object);
+    return body != nullptr && (body->isKinematicObject() || body->getInvMass() != 0);
+  }
+
+  void read(int index, const btContactSolverInfo& info);
+
+  std::vector<Member> members_;
+  std::vector<RigidBody<Real>> states_;
+};
+
+/// J M⁻¹ Jᵀ as if the body had no axis factors.
+Real free_mobility_along(const btRigidBody& body, const Twist<Real>& row);
+
+}  // namespace stiction::solver

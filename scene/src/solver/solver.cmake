@@ -1,0 +1,16 @@
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+set(solver_sources
+  bullet_solver.cpp
+  excerpt.cpp
+  joints.cpp
+  layout.cpp
+  manifold.cpp
+  roster.cpp
+  solvers.cpp
+  step.cpp)
+list(TRANSFORM solver_sources PREPEND src/solver/)
+target_sources(stiction_scene PRIVATE ${solver_sources})
+target_link_libraries(stiction_scene PRIVATE OpenMP::OpenMP_CXX)
+# A square root that may set errno puts a branch and a call into every contact's set-up.
+set_source_files_properties(${solver_sources} PROPERTIES COMPILE_OPTIONS -fno-math-errno)

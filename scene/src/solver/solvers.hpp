@@ -1,0 +1,37 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/arrays.hpp"
+#include "stiction/lcp/contact_solver.hpp"
+
+namespace stiction::solver {
+
+/// A solver for each back end, and the choice between them.
+class Solvers {
+ public:
+  explicit Solvers(const Device& device);
+
+  /// After a failure, keeps work off the GPU until this is called with `true`.
+  void allow_gpu(bool allowed) { gpu_allowed_ = allowed; }
+
+  [[nodiscard]] Backend backend_for(const World& span) const;
+
+  /// Solves `worlds`, which are consecutive and make up `span`. A world that the solver refuses
+  /// gets no impulses. Throws DeviceError.
+  void solve(Arrays& arrays, const World& span, std::span<const World> worlds,
+             const Settings& settings, std::span<Result> results);
+
+  /// The same for arrays that hold one world.
+  Result solve(Arrays& arrays, const Settings& settings);
+
+ private:
+  Device device_;
+  bool gpu_allowed_ = true;
+  ContactSolver<Real> cpu_;
+  ContactSolver<Real> gpu_;
+  std::vector<World> worlds_;  ///< Counted from the start of their span.
+};
+
+}  // namespace stiction::solver

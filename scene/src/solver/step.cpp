@@ -1,0 +1,360 @@
+#include "solver/step.hpp"
+
+#include <LinearMath/btTransformUtil.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+
+#include "solver/parallel.hpp"
+
+namespace stiction::solver {
+namespace {
+
+using Kind = Member::Kind;
+
+// Overlap is removed a share at a time, so its solve need not be exact.
+constexpr double kOverlapTolerance = 1e-3;
+
+// The default limit on an island's sweeps, as multiples of Bullet's iterations. A large island gets
+// what its back end can sweep in less time than Bullet takes. Small ones can afford far more.
+constexpr int kLargeIslandFactorOnCpu = 2;
+constexpr int kLargeIslandFactorOnGpu = 10;
+constexpr double kSmallIslandFactor = 100;
+constexpr double kSmallIsland = 256;
+
+int severity(Status status) {
+  switch (status) {
+    case Status::solved:
+      return 0;
+    case Status::unchecked:
+      return 1;
+    case Status::diverged:
+      return 3;
+    case Status::invalid_input:
+      return 4;
+    default:
+      return 2;
+  }
+}
+
+bool has_failed(const Result& result) {
+  return severity(result.status) >= severity(Status::diverged);
+}
+
+void validate(const btContactSolverInfo& info) {
+  if (!(info.m_timeStep > 0 && std::isfinite(info.m_timeStep))) {
+    throw InputError("m_timeStep must be finite and positive");
+  }
+  if (info.m_numIterations < 0) throw InputError("m_numIterations must not be negative");
+  if (!(info.m_sor > 0 && info.m_sor < 2)) {
+    throw InputError("m_sor must lie strictly between 0 and 2");
+  }
+}
+
+template <class Element>
+void append(std::vector<Element>& all, std::span<const Element> more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+Step::Step(const Device& device, const BulletSettings& settings)
+    : settings_(settings), threads_(device.threads()), solvers_(device) {
+  if (!(settings.tolerance >= 0 && std::isfinite(settings.tolerance))) {
+    throw InputError("tolerance must be finite and not negative");
+  }
+  if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+}
+
+// Bullet is not written for exceptions, and its world would be left half stepped.
+template <class Work>
+void Step::guarded(const Work& work) noexcept {
+  const auto start = std::chrono::steady_clock::now();
+  const auto note = [this](const char* cause) noexcept {
+    report_.status = Status::invalid_input;
+    try {
+      report_.faults.push_back({nullptr, std::string("the step was not solved: ") + cause});
+    } catch (const std::bad_alloc&) {  // The status must do.
+    }
+  };
+  try {
+    work();
+  } catch (const std::exception& error) {
+    note(error.what());
+  } catch (...) {
+    note("a joint threw an exception");
+  }
+  report_.seconds +=
+      std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+void Step::begin() noexcept {
+  open_ = true;
+  groups_ = 0;
+  objects_.clear();
+  manifolds_.clear();
+  given_joints_.clear();
+  report_ = {.status = is_fixed() ? Status::unchecked : Status::solved};
+}
+
+void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
+  const bool alone = !open_;
+  if (alone) begin();
+  ++groups_;
+  guarded([&] {
+    append(objects_, group.objects);
+    append(manifolds_, group.manifolds);
+    append(given_joints_, group.joints);
+  });
+  if (alone) finish(info);
+}
+
+void Step::finish(const btContactSolverInfo& info) noexcept {
+  if (!std::exchange(open_, false)) return;
+  info_ = info;
+  guarded([this] { run(); });
+  guarded([this] { roster_.dismiss(threads_); });
+}
+
+void Step::run() {
+  merged_ = false;
+  layout_.clear();
+  if (groups_ == 0) {
+    throw InputError(
+        "the world passed its bodies to another solver. A btMultiBodyDynamicsWorld needs a "
+        "BulletMultiBodySolver, in its constructor or through setMultiBodyConstraintSolver");
+  }
+  validate(info_);
+  roster_.gather(objects_, info_, threads_, report_.faults);
+  survey_manifolds();
+  joints_.gather(given_joints_, info_, roster_, edges_, report_.faults);
+  try {
+    solvers_.allow_gpu(true);
+    solve();
+  } catch (const DeviceError& error) {
+    report_.device_failure = error.what();
+    solvers_.allow_gpu(false);
+    solve();
+  }
+  write_back();
+  summarise();
+}
+
+void Step::survey_manifolds() {
+  edges_.resize(manifolds_.size());
+  points_.resize(manifolds_.size());
+  for_each_index(manifold_count(), threads_, [this](int index) {
+    const btPersistentManifold& given = *manifolds_[index];
+    if (given.getNumContacts() == 0) return survey_manifold(index, kGround, kGround);
+    survey_manifold(index, roster_.find(*given.getBody0()), roster_.find(*given.getBody1()));
+  });
+  for (int index = 0; index < manifold_count(); ++index) {
+    if (std::min(edges_[index].a, edges_[index].b) != Roster::kUnlisted) continue;
+    const int a = roster_.enlist(*manifolds_[index]->getBody0(), info_, report_.faults);
+    const int b = roster_.enlist(*manifolds_[index]->getBody1(), info_, report_.faults);
+    survey_manifold(index, a, b);
+  }
+}
+
+void Step::survey_manifold(int index, int a, int b) {
+  edges_[index] = {a, b};
+  const bool ready = a != b && std::min(a, b) != Roster::kUnlisted;
+  points_[index] = ready ? manifold(index).survey(edges_[index]) : Points{};
+}
+
+// With a fixed number of sweeps, islands gain nothing from being apart, unless one of them fails.
+void Step::solve() {
+  assemble(is_fixed() ? Layout::Islands::together : Layout::Islands::apart);
+  solve_batches();
+  if (layout_.island_count() > std::ssize(results_) && has_failed(results_.front())) {
+    assemble(Layout::Islands::apart);
+    solve_batches();
+  }
+  if (is_fixed()) solve_overridden_joints();
+  solve_overlaps();
+}
+
+void Step::assemble(Layout::Islands islands) {
+  do {
+    layout_.plan(roster_, edges_, islands);
+    arrays_.resize(layout_.whole());
+    for_each_index(manifold_count(), threads_, [this, share = warmth()](int index) {
+      if (edges_[index].world < 0) return;
+      manifold(index).build(points_[index], arrays_.seat(layout_, edges_[index]), share);
+    });
+  } while (drop_faulty_manifolds());
+  for_each_index(roster_.size(), threads_, [this](int member) {
+    const int place = layout_.place(member);
+    if (place != kGround) arrays_.bodies[place] = roster_.state(member);
+  });
+  for_each_index(joint_count(), threads_, [this](int joint) {
+    if (joint_edge(joint).world >= 0)
+      joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)));
+  });
+}
+
+bool Step::drop_faulty_manifolds() {
+  const std::size_t known = report_.faults.size();
+  for (int index = 0; index < manifold_count(); ++index) {
+    if (!points_[index].faulty) continue;
+    const btCollisionObject& a = *manifolds_[index]->getBody0();
+    const btCollisionObject& b = *manifolds_[index]->getBody1();
+    report_.faults.push_back({roster_.moves(edges_[index].a) ? &a : &b,
+                              "a contact between " + name_of(a) + " and " + name_of(b) +
+                                  " needs finite terms, a normal, and a friction and cfm that are "
+                                  "not negative"});
+    points_[index] = {};
+    edges_[index].contacts = edges_[index].rows = 0;
+  }
+  return report_.faults.size() > known;
+}
+
+void Step::solve_batches() {
+  results_.resize(layout_.worlds().size());
+  for (const Batch& batch : layout_.batches()) {
+    const auto [first, count] = batch.worlds;
+    solvers_.solve(arrays_, batch.span, layout_.worlds().subspan(first, count),
+                   settings_for(batch.world_size, solvers_.backend_for(batch.span)),
+                   std::span(results_).subspan(first, count));
+  }
+}
+
+// Joints that ask for more sweeps than the world's go on alone, solving for a change of impulse.
+void Step::solve_overridden_joints() {
+  const auto wanted = [this](int joint) {
+    return joint_edge(joint).world < 0 ? 0 : given_joints_[joint]->getOverrideNumSolverIterations();
+  };
+  for (int done = info_.m_numIterations;;) {
+    excerpt_.clear();
+    int next = std::numeric_limits<int>::max();
+    for (int joint = 0; joint < joint_count(); ++joint) {
+      if (wanted(joint) <= done) continue;
+      next = std::min(next, wanted(joint));
+      excerpt_.add_rows(roster_, layout_, arrays_, joint_edge(joint));
+    }
+    if (excerpt_.members.empty()) return;
+    excerpt_.finish();
+    solvers_.solve(excerpt_.arrays, {.tolerance = 0, .max_iterations = next - done});
+    excerpt_.return_rows(layout_, arrays_);
+    done = next;
+  }
+}
+
+// Bullet's split impulse: deep points push their bodies apart, with no friction and no momentum.
+void Step::solve_overlaps() {
+  excerpt_.clear();
+  for (int index = 0; index < manifold_count(); ++index) {
+    const Points& points = points_[index];
+    if (points.deep == 0 || edges_[index].world < 0) continue;
+    const Edge& edge = edges_[index];
+    int next = edge.first_contact;
+    for (int point = 0; point < MANIFOLD_CACHE_SIZE; ++point) {
+      if ((points.live >> point & 1U) == 0) continue;
+      const Contact<Real>& contact = arrays_.contacts[next++];
+      if ((points.deep >> point & 1U) == 0) continue;
+      excerpt_.arrays.contacts.push_back(
+          {.a = excerpt_.admit(roster_, edge.a, {}),
+           .b = excerpt_.admit(roster_, edge.b, {}),
+           .point = contact.point,
+           .normal = contact.normal,
+           .target = {manifold(index).push_speed(point, contact), 0, 0},
+           .compliance = contact.compliance});
+    }
+  }
+  if (excerpt_.members.empty()) return;
+  excerpt_.finish();
+  const World whole = excerpt_.arrays.whole();
+  Settings settings = settings_for(whole.contacts.count, solvers_.backend_for(whole));
+  if (!is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
+  solvers_.solve(excerpt_.arrays, settings);
+}
+
+void Step::write_back() {
+  for_each_index(manifold_count(), threads_, [this](int index) {
+    const Edge& edge = edges_[index];
+    if (edge.world >= 0) {
+      manifold(index).write_back(points_[index], arrays_.seat(layout_, edge).contact_impulses);
+    } else if (edge.contacts == 0 && edge.a != edge.b) {
+      manifold(index).write_back({}, {});
+    }
+  });
+  for (int joint = 0; joint < joint_count(); ++joint) {
+    const Edge& edge = joint_edge(joint);
+    if (edge.world < 0) continue;
+    // Joints that contradict each other would otherwise strain harder with every step.
+    const bool met = results_[edge.world].status == Status::solved;
+    joints_.write_back(joint, arrays_.seat(layout_, edge).row_impulses, info_.m_timeStep,
+                       met ? warmth() : std::min(warmth(), info_.m_warmstartingFactor));
+  }
+  for_each_index(roster_.size(), threads_, [this](int member) {
+    const int place = layout_.place(member);
+    if (!roster_.is(member, Kind::rigid) || (place == kGround && !roster_[member].awake)) return;
+    const Twist<Real>& velocity =
+        place == kGround ? roster_.state(member).velocity : arrays_.velocities[place];
+    btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
+    body.setLinearVelocity(bullet(velocity.linear));
+    body.setAngularVelocity(bullet(velocity.angular));
+  });
+  for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [this](int index) {
+    const Twist<Real>& push = excerpt_.arrays.velocities[index];
+    btCollisionObject& object = *roster_[excerpt_.members[index]].object;
+    btTransform moved;
+    btTransformUtil::integrateTransform(object.getWorldTransform(), bullet(push.linear),
+                                        bullet(push.angular) * info_.m_splitImpulseTurnErp,
+                                        info_.m_timeStep, moved);
+    object.setWorldTransform(moved);
+  });
+}
+
+void Step::summarise() {
+  report_.islands = layout_.island_count();
+  for (const Result& result : results_) {
+    if (severity(result.status) > severity(report_.status)) report_.status = result.status;
+    if (result.backend == Backend::cuda) report_.backend = Backend::cuda;
+    report_.error = std::max(report_.error, result.error);
+    report_.iterations = std::max(report_.iterations, result.iterations);
+  }
+  if (severity(report_.status) >= severity(Status::diverged)) name_failed_islands();
+  if (!report_.faults.empty()) report_.status = Status::invalid_input;
+}
+
+void Step::name_failed_islands() {
+  std::vector<bool> named(results_.size());
+  for (const Edge& edge : edges_) {
+    if (edge.world < 0 || !has_failed(results_[edge.world]) || named[edge.world]) continue;
+    const btCollisionObject* object = roster_[roster_.moves(edge.a) ? edge.a : edge.b].object;
+    if (object == nullptr) continue;
+    named[edge.world] = true;
+    report_.faults.push_back({object, "the island of " + name_of(*object) +
+                                          " has an impossible inertia, or values that overflow"});
+  }
+}
+
+// On the way to a tolerance, the last impulses are the best guess there is.
+Real Step::warmth() const {
+  if ((info_.m_solverMode & SOLVER_USE_WARMSTARTING) == 0) return 0;
+  return is_fixed() ? info_.m_warmstartingFactor : 1;
+}
+
+Settings Step::settings_for(int world_size, Backend backend) const {
+  Settings settings{.tolerance = settings_.tolerance,
+                    .max_iterations = is_fixed() ? info_.m_numIterations : settings_.max_iterations,
+                    .relaxation = info_.m_sor};
+  if (is_fixed() || settings.max_iterations > 0) return settings;
+  const double smallness = std::min(kSmallIsland / world_size, 1.0);
+  const double least = backend == Backend::cuda ? kLargeIslandFactorOnGpu : kLargeIslandFactorOnCpu;
+  settings.max_iterations = std::llround(
+      info_.m_numIterations * std::max(kSmallIslandFactor * smallness * smallness, least));
+  return settings;
+}
+
+BodyProblem<Real> Step::problem() {
+  if (layout_.worlds().empty()) return {};
+  if (!std::exchange(merged_, true)) {
+    for (const World& world : layout_.worlds()) arrays_.count_from_start(world);
+  }
+  return {arrays_.bodies, arrays_.contacts, arrays_.rows};
+}
+
+}  // namespace stiction::solver

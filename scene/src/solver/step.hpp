@@ -1,0 +1,86 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "solver/excerpt.hpp"
+#include "solver/joints.hpp"
+#include "solver/manifold.hpp"
+#include "solver/solvers.hpp"
+#include "stiction/scene/bullet_solver.hpp"
+
+namespace stiction::solver {
+
+/// What Bullet hands over in one call: one or more of its islands.
+struct Group {
+  std::span<btCollisionObject* const> objects{};
+  std::span<btPersistentManifold* const> manifolds{};
+  std::span<btTypedConstraint* const> joints{};
+};
+
+/// Collects the groups of a step, and solves them at its end.
+class Step {
+ public:
+  Step(const Device& device, const BulletSettings& settings);
+
+  void begin() noexcept;
+  /// Outside a step, a group is a step of its own.
+  void add(const Group& group, const btContactSolverInfo& info) noexcept;
+  void finish(const btContactSolverInfo& info) noexcept;
+  void forget() { joints_.forget(); }
+
+  [[nodiscard]] const StepReport& report() const { return report_; }
+  [[nodiscard]] BodyProblem<Real> problem();
+
+ private:
+  template <class Work>
+  void guarded(const Work& work) noexcept;
+
+  void run();
+  void survey_manifolds();
+  void survey_manifold(int index, int a, int b);
+  void solve();
+  void assemble(Layout::Islands islands);
+  bool drop_faulty_manifolds();
+  void solve_batches();
+  void solve_overridden_joints();
+  void solve_overlaps();
+  void write_back();
+  void summarise();
+  void name_failed_islands();
+
+  [[nodiscard]] bool is_fixed() const { return settings_.tolerance == 0; }
+  [[nodiscard]] Real warmth() const;
+  [[nodiscard]] Settings settings_for(int world_size, Backend backend) const;
+  [[nodiscard]] Manifold manifold(int index) const {
+    return {*manifolds_[index], edges_[index], roster_, info_};
+  }
+  [[nodiscard]] int manifold_count() const { return static_cast<int>(manifolds_.size()); }
+  [[nodiscard]] int joint_count() const { return static_cast<int>(given_joints_.size()); }
+  [[nodiscard]] const Edge& joint_edge(int joint) const { return edges_[manifold_count() + joint]; }
+
+  BulletSettings settings_;
+  int threads_;
+  Solvers solvers_;
+
+  bool open_ = false;
+  int groups_ = 0;
+  btContactSolverInfo info_;
+  std::vector<btCollisionObject*> objects_;
+  std::vector<btPersistentManifold*> manifolds_;
+  std::vector<btTypedConstraint*> given_joints_;
+
+  Roster roster_;
+  Joints joints_;
+  std::vector<Edge> edges_;  ///< Those of the manifolds, and then those of the joints.
+  std::vector<Points> points_;
+  Layout layout_;
+  Arrays arrays_;
+  bool merged_ = true;  ///< Whether the arrays' indices count from their start.
+  std::vector<Result> results_;
+  Excerpt excerpt_;
+
+  StepReport report_;
+};
+
+}  // namespace stiction::solver

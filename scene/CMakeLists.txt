@@ -4,6 +4,11 @@ stiction_add_library(scene
   src/built_in/catalogue.cpp
   src/built_in/mechanisms.cpp
   src/built_in/stacks.cpp
+  src/import/bullet_file.cpp
+  src/import/dna.cpp
+  src/import/import.cpp
+  src/import/joints.cpp
+  src/import/shapes.cpp
   src/scene.cpp)
 target_link_libraries(stiction_scene PUBLIC stiction::lcp stiction::bullet PRIVATE fmt::fmt)
 

@@ -28,6 +28,11 @@ endif()
 # The tests of file formats make their own HDF5 and gzip fixtures.
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
+add_library(stiction_test_files STATIC support/files.cpp)
+stiction_configure(stiction_test_files)
+target_include_directories(stiction_test_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(stiction_test_files PUBLIC stiction::io GTest::gmock PRIVATE ZLIB::ZLIB)
+target_compile_options(stiction_test_files PRIVATE $<$<CONFIG:Release>:-O1>)
 target_sources(stiction_tests PRIVATE
   io/dense_test.cpp
   io/fclib_refusal_test.cpp
@@ -36,10 +41,9 @@ target_sources(stiction_tests PRIVATE
   io/output_test.cpp
   io/siconos_lcp_test.cpp
   io/text_test.cpp
-  support/fclib_fixture.cpp
-  support/files.cpp)
+  support/fclib_fixture.cpp)
 set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)
-target_link_libraries(stiction_tests PRIVATE stiction::io HDF5::HDF5 ZLIB::ZLIB)
+target_link_libraries(stiction_tests PRIVATE stiction_test_files HDF5::HDF5 ZLIB::ZLIB)
 
 if(STICTION_PROGRAMS)
   find_package(nlohmann_json REQUIRED)

@@ -1,10 +1,17 @@
 # A program of its own, so that the other tests need no Bullet.
 add_executable(stiction_scene_tests
   built_in_test.cpp
+  import_test.cpp
   scene_test.cpp)
 stiction_configure(stiction_scene_tests)
 target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)
 target_compile_options(stiction_scene_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+
+# Bullet's own importer is the reference for ours.
+stiction_find_bullet_library(BulletWorldImporter stock_importer)
+stiction_find_bullet_library(BulletFileLoader stock_loader)
+target_link_libraries(stiction_scene_tests PRIVATE
+  stiction_test_files ${stock_importer} ${stock_loader})
 
 add_test(NAME stiction_scene_tests COMMAND stiction_scene_tests --gtest_brief=1)

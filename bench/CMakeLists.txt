@@ -1,6 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(stiction_bench STATIC
+  assembled.cpp
   body_scene.cpp
   cpu_limits.cpp
   dense.cpp

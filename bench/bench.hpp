@@ -46,5 +46,7 @@ struct Options {
 
 void run_dense(const Options& options);
 void run_sparse(const Options& options);
+/// The part of the sparse suite in which W is assembled.
+void run_assembled(const std::vector<int>& sizes, const Options& options);
 
 }  // namespace stiction::bench

@@ -157,6 +157,7 @@ void run_sparse(const Options& options) {
   }
   const int worlds = options.quick ? 1024 : 8192;
   run_scene("worlds", worlds, make_worlds(worlds), options);
+  run_assembled(sizes, options);
 }
 
 }  // namespace stiction::bench

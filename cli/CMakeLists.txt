@@ -6,6 +6,7 @@ find_package(Threads REQUIRED)
 add_executable(stiction_cli
   bench_command.cpp
   checked_solve.cpp
+  form.cpp
   info_command.cpp
   json_line.cpp
   main.cpp

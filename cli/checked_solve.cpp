@@ -18,30 +18,21 @@ constexpr double kTightening = 0.5;
 /// By then the solver's own error is under 1% of the tolerance, and the rest is that rounding.
 constexpr int kMaxAttempts = 8;
 
-template <class T>
-io::DenseProblem<T> in_precision(const io::ContactFile& file,
-                                 const io::DenseProblem<double>& exact) {
-  if constexpr (std::is_same_v<T, double>) {
-    return exact;
-  } else {
-    return file.dense<T>();
-  }
+/// Calls `visitor` with the view of the right type.
+template <class T, class Visitor>
+auto with_view(const io::DenseProblem<T>& problem, const Visitor& visitor) {
+  return std::visit(visitor, problem.view());
 }
 
-double error_of(const io::DenseProblem<double>& exact, const std::vector<double>& impulses,
-                ErrorMeasure measure) {
-  return std::visit([&](const auto& problem) { return solution_error(problem, impulses, measure); },
-                    exact.view());
+template <class T, class Visitor>
+auto with_view(const io::SparseProblem<T>& problem, const Visitor& visitor) {
+  return visitor(problem.view());
 }
 
-}  // namespace
-
-template <class T>
-Result checked_solve(const io::ContactFile& file, const Device& device, const Settings& settings,
-                     std::vector<double>& impulses) {
-  const Stopwatch stopwatch;
-  const io::DenseProblem<double> exact = file.dense<double>();
-  const io::DenseProblem<T> rounded = in_precision<T>(file, exact);
+template <class T, class Exact, class Rounded>
+Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device& device,
+                       const Settings& settings, const Stopwatch& stopwatch,
+                       std::vector<double>& impulses) {
   std::vector<T> iterate(impulses.begin(), impulses.end());
 
   const double allowed = settings.tolerance - exact.uncertainty();
@@ -51,11 +42,13 @@ Result checked_solve(const io::ContactFile& file, const Device& device, const Se
   for (int attempt = 0; attempt < kMaxAttempts; ++attempt) {
     solver.settings().max_iterations = settings.max_iterations - best.iterations;
     solver.settings().time_limit = std::max(0.0, settings.time_limit - stopwatch.seconds());
-    const Result claimed = std::visit(
-        [&](const auto& problem) { return solver.solve(problem, iterate); }, rounded.view());
+    const Result claimed =
+        with_view(rounded, [&](const auto& problem) { return solver.solve(problem, iterate); });
 
     const std::vector<double> candidate(iterate.begin(), iterate.end());
-    const double error = error_of(exact, candidate, settings.error_measure);
+    const double error = with_view(exact, [&](const auto& problem) {
+      return solution_error(problem, candidate, settings.error_measure);
+    });
     if (attempt == 0 || error < best.error) {
       impulses = candidate;
       best.error = error;
@@ -74,9 +67,27 @@ Result checked_solve(const io::ContactFile& file, const Device& device, const Se
   return best;
 }
 
-template Result checked_solve<float>(const io::ContactFile&, const Device&, const Settings&,
+}  // namespace
+
+template <class T>
+Result checked_solve(const io::ContactFile& file, Form form, const Device& device,
+                     const Settings& settings, std::vector<double>& impulses) {
+  const Stopwatch stopwatch;
+  const auto solve_as = [&](const auto& build) {
+    const auto exact = build(double{});
+    if constexpr (std::is_same_v<T, double>) {
+      return solve_and_judge<T>(exact, exact, device, settings, stopwatch, impulses);
+    } else {
+      return solve_and_judge<T>(exact, build(T{}), device, settings, stopwatch, impulses);
+    }
+  };
+  if (form == Form::sparse) return solve_as([&]<class U>(U) { return file.sparse<U>(); });
+  return solve_as([&]<class U>(U) { return file.dense<U>(); });
+}
+
+template Result checked_solve<float>(const io::ContactFile&, Form, const Device&, const Settings&,
                                      std::vector<double>&);
-template Result checked_solve<double>(const io::ContactFile&, const Device&, const Settings&,
+template Result checked_solve<double>(const io::ContactFile&, Form, const Device&, const Settings&,
                                       std::vector<double>&);
 
 }  // namespace stiction::cli

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cli/form.hpp"
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/result.hpp"
 #include "stiction/lcp/io.hpp"
@@ -11,12 +12,12 @@ namespace stiction::cli {
 
 /// Solves the file in precision T, and judges the answer on the CPU against the file's own float64
 /// data. The result's error is that judgement, and its status is `solved` only if that passes by
-/// more than the uncertainty of the dense form.
+/// more than the uncertainty of its W.
 ///
-/// `impulses` holds the warm start on entry and the best answer on return. Building the dense
-/// matrix counts towards the seconds and the time limit.
+/// `impulses` holds the warm start on entry and the best answer on return. Building W counts
+/// towards the seconds and the time limit.
 template <class T>
-Result checked_solve(const io::ContactFile& file, const Device& device, const Settings& settings,
-                     std::vector<double>& impulses);
+Result checked_solve(const io::ContactFile& file, Form form, const Device& device,
+                     const Settings& settings, std::vector<double>& impulses);
 
 }  // namespace stiction::cli

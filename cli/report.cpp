@@ -67,6 +67,7 @@ void Report::print_json(const Outcome& outcome) const {
                                 {"solver", "pgs"},
                                 {"device", to_string(result.backend)},
                                 {"variant", to_string(result.variant)},
+                                {"form", to_string(outcome.form)},
                                 {"precision", options_->precision},
                                 {"rows", static_cast<std::int64_t>(outcome.rows)}};
   if (!outcome.message.empty()) fields.push_back({"message", outcome.message});

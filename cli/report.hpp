@@ -17,6 +17,7 @@ namespace stiction::cli {
 struct Outcome {
   std::string file{};
   std::size_t rows = 0;
+  Form form = Form::automatic;
   Result result{.error = std::numeric_limits<double>::quiet_NaN()};
   bool device_failed = false;
   std::string message{};  ///< Why the file was not solved, or its solution not written.

@@ -53,9 +53,15 @@ Device choose_device(const SolveOptions& options) {
 }
 
 /// Lets the library refuse the settings once, and not as a fault of each file.
-void check_settings(const Device& device, Settings settings) {
+void check_settings(const Device& device, Form form, Settings settings) {
   settings.max_iterations = 1;
-  ContactSolver<double>(device, settings).solve(Lcp<double>{}, {});
+  ContactSolver<double> solver(device, settings);
+  if (form == Form::sparse ||
+      (form == Form::automatic && settings.variant == Variant::per_colour)) {
+    solver.solve(SparseFrictionProblem<double>{}, {});
+  } else {
+    solver.solve(Lcp<double>{}, {});
+  }
 }
 
 /// Fills in `outcome` step by step, so that it keeps what was known when a step throws.
@@ -78,7 +84,8 @@ void read_solve_write(const SolveOptions& options, const Device& device, Setting
       progress.show(fmt::format("sweep {}  error {:.2e}", now.iterations, now.error));
     };
     const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
-    outcome.result = solve(file, device, settings, impulses);
+    outcome.form = choose_form(file, options.form, device, settings.variant);
+    outcome.result = solve(file, outcome.form, device, settings, impulses);
     solution = file.to_file_order(impulses);
     if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {
       outcome.notices.emplace_back("rounding in the elimination of M may exceed this tolerance");
@@ -117,7 +124,7 @@ ExitStatus solve_files(const SolveOptions& options) {
   const StopOnSignal stop;
   check_files(options);
   const Device device = choose_device(options);
-  check_settings(device, options.settings);
+  check_settings(device, options.form, options.settings);
   Settings settings = options.settings;
   settings.stop = stop.token();
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cli/exit_status.hpp"
+#include "cli/form.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction::cli {
@@ -17,6 +18,7 @@ struct SolveOptions {
   std::string device = "auto";
   std::string precision = "f64";
   std::string solver = "auto";
+  Form form = Form::automatic;
   int threads = 0;
   Settings settings{};
   bool json = false;

@@ -36,7 +36,7 @@ CLI::Validator file_name() {
 
 std::vector<std::string> variant_names() {
   std::vector<std::string> names;
-  for (int variant = 0; variant <= static_cast<int>(Variant::full_kernel); ++variant) {
+  for (int variant = 0; variant <= static_cast<int>(Variant::per_colour); ++variant) {
     names.emplace_back(to_string(static_cast<Variant>(variant)));
   }
   return names;
@@ -62,6 +62,13 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
   add_choice("--device", options.device, "Where to solve", {"auto", "cpu", "cuda"});
   add_choice("--precision", options.precision, "Of the sweeps; checks use f64", {"f32", "f64"});
   add_choice("--solver", options.solver, "pgs is projected Gauss-Seidel", {"auto", "pgs"});
+
+  command
+      .add_option_function<std::string>(
+          "--form", [&](const std::string& name) { options.form = form_named(name); },
+          "How W is stored")
+      ->check(CLI::IsMember(kFormNames))
+      ->default_str("auto");
 
   Settings& settings = options.settings;
   command

@@ -12,6 +12,7 @@ stiction_add_library(kernels
   src/cpu/body_simd.cpp
   src/cpu/body_sweeper.cpp
   src/cpu/dense_band.cpp
+  src/cpu/dense_batch.cpp
   src/cpu/dense_product.cpp
   src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
@@ -39,12 +40,15 @@ if(STICTION_HAS_CUDA)
     src/cuda/body_sort.cu
     src/cuda/body_sweeper.cpp
     src/cuda/body_worlds.cu
+    src/cuda/dense_batch.cu
     src/cuda/dense_check.cu
     src/cuda/dense_pipeline.cu
     src/cuda/dense_stepwise.cu
     src/cuda/dense_sweeper.cpp
     src/cuda/reduce.cu
-    src/cuda/runtime.cpp)
+    src/cuda/runtime.cpp
+    src/cuda/sparse_grid.cu
+    src/cuda/sparse_sweeper.cpp)
   target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static)
 else()
   target_sources(stiction_kernels PRIVATE src/cuda/absent.cpp)

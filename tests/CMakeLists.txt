@@ -9,6 +9,7 @@ add_executable(stiction_tests
   lcp/body_physics_test.cpp
   lcp/body_solve_test.cpp
   lcp/certificate_test.cpp
+  lcp/dense_batch_test.cpp
   lcp/enqueue_test.cpp
   lcp/ladder_test.cpp
   lcp/sparse_test.cpp
@@ -21,7 +22,8 @@ target_link_libraries(stiction_tests PRIVATE
 target_compile_options(stiction_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 if(STICTION_HAS_CUDA)
-  target_sources(stiction_tests PRIVATE lcp/body_gpu_test.cpp lcp/dense_gpu_test.cpp)
+  target_sources(stiction_tests PRIVATE lcp/body_gpu_test.cpp lcp/dense_gpu_test.cpp
+    lcp/sparse_gpu_test.cpp)
   target_link_libraries(stiction_tests PRIVATE CUDA::cudart_static)
 endif()
 
@@ -40,6 +42,7 @@ target_sources(stiction_tests PRIVATE
   io/matrix_market_test.cpp
   io/output_test.cpp
   io/siconos_lcp_test.cpp
+  io/sparse_file_test.cpp
   io/text_test.cpp
   support/fclib_fixture.cpp)
 set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)

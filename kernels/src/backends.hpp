@@ -9,6 +9,7 @@
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/internal/dense_batch.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
@@ -23,6 +24,9 @@ void release(void* data) noexcept;
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<DenseBatchSweeper<T>> make_dense_batch_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
@@ -44,6 +48,9 @@ void enqueue_copy(const Device& device, const void* from, void* to, const Lines&
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<DenseBatchSweeper<T>> make_dense_batch_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);

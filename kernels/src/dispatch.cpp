@@ -14,8 +14,18 @@ template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<DenseBatchSweeper<T>> make_dense_batch_sweeper(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_dense_batch_sweeper<T>(device)
+                                           : cpu::make_dense_batch_sweeper<T>(device);
+}
+
+template std::unique_ptr<DenseBatchSweeper<float>> make_dense_batch_sweeper(const Device&);
+template std::unique_ptr<DenseBatchSweeper<double>> make_dense_batch_sweeper(const Device&);
+
+template <class T>
 std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device) {
-  return cpu::make_sparse_sweeper<T>(device);
+  return device.backend() == Backend::cuda ? cuda::make_sparse_sweeper<T>(device)
+                                           : cpu::make_sparse_sweeper<T>(device);
 }
 
 template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&);

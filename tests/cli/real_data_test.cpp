@@ -9,6 +9,18 @@ using ::testing::HasSubstr;
 /// Larger problems take too long for a test.
 constexpr std::size_t kMaxRows = 3000;
 
+/// The error of an answer in one form of a file, and the uncertainty of that form.
+std::pair<double, double> judge(const io::ContactFile& file, const std::string& form,
+                                const std::vector<double>& impulses) {
+  const auto error_of = [&](const auto& problem) { return solution_error(problem, impulses); };
+  if (form == "sparse") {
+    const auto sparse = file.sparse<double>();
+    return {error_of(sparse.view()), sparse.uncertainty()};
+  }
+  const auto dense = file.dense<double>();
+  return {std::visit(error_of, dense.view()), dense.uncertainty()};
+}
+
 class RealData : public ProgramTest {
  protected:
   struct Tally {
@@ -32,10 +44,8 @@ class RealData : public ProgramTest {
       const Finished finished =
           solve({name, "--tol", tolerance, "--max-iterations=5000", "--out=z"});
       const auto impulses = file.from_file_order(io::read_vector(path("z"), file.file_rows()));
-      const auto dense = file.dense<double>();
-      const double error = std::visit(
-          [&](const auto& problem) { return solution_error(problem, impulses); }, dense.view());
-      const bool passes = error <= std::stod(tolerance) - dense.uncertainty();
+      const auto [error, uncertainty] = judge(file, finished.field("form"), impulses);
+      const bool passes = error <= std::stod(tolerance) - uncertainty;
       EXPECT_EQ(std::stod(finished.field("error")), error);
       EXPECT_EQ(finished.field("status") == "solved", passes);
       EXPECT_EQ(finished.status, passes ? 0 : 1);

@@ -3,6 +3,7 @@
 #include "stiction/kernels/device.hpp"
 #include "support/fclib_fixture.hpp"
 #include "support/program.hpp"
+#include "support/sparse_case.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -181,6 +182,22 @@ TEST_F(Solve, RunsOnTheGpuOrExitsWithThree) {
       EXPECT_FALSE(std::filesystem::exists(path("z")));
     }
   }
+}
+
+TEST_F(Solve, ChoosesTheFormFromTheMatrixAndTheVariant) {
+  const auto form_of = [&](const Pattern& pattern, const char* option) {
+    const auto problem = random_sparse<double>(pattern);
+    io::write_fclib(path("a"), problem.view());
+    const Finished finished = solve({"a", "--device=cpu", "--solver=pgs", option});
+    EXPECT_EQ(finished.field("status"), "solved");
+    return finished.field("form");
+  };
+  EXPECT_EQ(form_of({}, "--precision=f32"), "sparse");
+  EXPECT_EQ(form_of({}, "--form=dense"), "dense");
+  EXPECT_EQ(form_of({}, "--variant=simd"), "dense");
+  EXPECT_EQ(form_of({.clique = 36}, "--form=auto"), "dense");
+  EXPECT_EQ(form_of({.clique = 36}, "--form=sparse"), "sparse");
+  EXPECT_EQ(form_of({.contacts = 3000}, "--variant=simd"), "sparse");
 }
 
 }  // namespace

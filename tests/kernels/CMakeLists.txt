@@ -8,6 +8,7 @@ add_executable(stiction_kernel_tests
   dense_simd_test.cpp
   device_test.cpp
   reduce_test.cpp
+  sparse_workspace_test.cpp
   vector_test.cpp
   view_test.cpp)
 stiction_configure(stiction_kernel_tests)

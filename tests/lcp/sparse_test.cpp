@@ -120,8 +120,7 @@ TEST_P(Sparse, NamesWhatIsBadAndLeavesTheImpulses) {
   EXPECT_THAT(refusal_of([&] { one.solve(good.view(), x); }), HasSubstr("impulses[4] is nan"));
 }
 
-INSTANTIATE_TEST_SUITE_P(, Sparse, ::testing::Values(Variant::reference, Variant::simd),
-                         variant_label);
+INSTANTIATE_TEST_SUITE_P(, Sparse, every_body_variant(), variant_label);
 
 TEST(SparseReference, SweepsAndJudgesAsTheDenseReferenceDoes) {
   const auto sparse = random_sparse<double>({});
@@ -195,19 +194,6 @@ TEST(Assembly, RefusesWhatHasNoSparseForm) {
   EXPECT_THAT(refusal(tray), HasSubstr("blocks, past the limit"));
   tray.contacts[5].b = 1;
   EXPECT_THAT(refusal(tray), HasSubstr("contacts[5] joins bodies 0 and 1"));
-}
-
-class SparseFile : public FileTest {};
-
-TEST_F(SparseFile, HoldsWhatTheDenseOneDoes) {
-  auto sparse = random_sparse<double>({.contacts = 7, .scattered = 2});
-  const auto dense = to_dense(sparse.view());
-  io::write_fclib(path("sparse"), sparse.view());
-  io::write_fclib(path("dense"), dense.view());
-  EXPECT_EQ(tableau_of(path("sparse")), tableau_of(path("dense")));
-  sparse.row_starts[3] = 1000;
-  EXPECT_THAT(refusal_of([&] { io::write_fclib(path("bad"), sparse.view()); }),
-              HasSubstr("row_starts[3] is 1000"));
 }
 
 }  // namespace

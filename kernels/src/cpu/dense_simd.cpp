@@ -40,6 +40,14 @@ int useful_threads(int rows, int available) {
 }
 
 template <class T>
+void SimdSweep<T>::reserve(Law law, int rows) {
+  sums_.reset(rows);
+  math::with_law(DenseProblem<T>{law}, [&]<class L>(L) {
+    std::get<std::vector<L>>(state_.laws).reserve(rows / L::kRows);
+  });
+}
+
+template <class T>
 void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, double scale) {
   const int rows = problem.rows;
   band_rows_ = rows < kFewestThreadedRows ? kFewestThreadedRows : kBandRows;

@@ -22,6 +22,8 @@ class SimdSweep {
  public:
   explicit SimdSweep(const Device& device) : sums_(device) {}
 
+  void reserve(Law law, int rows);
+
   /// Takes a valid problem, and the iterate, which only sweep() may change from now on.
   void start(const DenseProblem<T>& problem, T* x, double scale);
 

@@ -36,6 +36,22 @@ template std::unique_ptr<DenseSweeper<float>> make_dense_sweeper(const Device&);
 template std::unique_ptr<DenseSweeper<double>> make_dense_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<DenseBatchSweeper<T>> make_dense_batch_sweeper(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<DenseBatchSweeper<float>> make_dense_batch_sweeper(const Device&);
+template std::unique_ptr<DenseBatchSweeper<double>> make_dense_batch_sweeper(const Device&);
+
+template <class T>
+std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&);
+template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
+
+template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& /*device*/) {
   refuse();
 }

@@ -6,6 +6,7 @@
 
 #include "contact/body_placement.hpp"
 #include "contact/body_workspace.hpp"
+#include "contact/dense_batch_workspace.hpp"
 #include "contact/dense_workspace.hpp"
 #include "contact/messages.hpp"
 #include "contact/placement.hpp"
@@ -55,6 +56,18 @@ class ContactSolver<T>::Workspace {
     const Placement placement = place(input, results.memory());
     on(placement.backend, bodies_)
         .solve_worlds(input, goal_for(placement), settings.relaxation, results);
+  }
+
+  void enqueue(const DenseBatchInput<T>& input, VectorView<Result> results) {
+    validate(settings);
+    require_size("results", results, input.batch.worlds.size(), "worlds");
+    const Placement placement =
+        place_dense_batch(device_, settings.variant,
+                          {.worlds = results.size(),
+                           .rows = input.batch.q.size(),
+                           .touches_device = input.touches_device() || any_on_device(results)});
+    if (results.empty()) return;
+    on(placement.backend, batches_).solve(input, goal_for(placement), settings.relaxation, results);
   }
 
   Settings settings;
@@ -146,6 +159,7 @@ class ContactSolver<T>::Workspace {
 
   Device device_;
   Forms<DenseWorkspace<T>> dense_;
+  Forms<DenseBatchWorkspace<T>> batches_;
   Forms<SparseWorkspace<T>> sparse_;
   Forms<BodyWorkspace<T>> bodies_;
 };
@@ -227,6 +241,12 @@ template <class T>
 void ContactSolver<T>::enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
                                VectorView<Twist<T>> velocities, VectorView<Result> results) {
   workspace_->enqueue({problem, impulses, velocities}, results);
+}
+
+template <class T>
+void ContactSolver<T>::enqueue(const DenseBatch<T>& batch, VectorView<T> impulses,
+                               VectorView<Result> results) {
+  workspace_->enqueue(DenseBatchInput<T>(batch, impulses), results);
 }
 
 template class ContactSolver<float>;

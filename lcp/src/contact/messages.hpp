@@ -27,6 +27,11 @@ void require_size(const char* name, VectorView<T> view, std::size_t count, const
   if (count > 0 && view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
 }
 
+inline void require_at_most(const char* name, std::size_t size, std::size_t limit) {
+  if (size <= limit) return;
+  throw InputError(sentence(name, " has ", size, " entries, past the limit of ", limit));
+}
+
 template <class... Views>
 bool any_on_device(const Views&... views) {
   return ((views.memory() == Memory::device) || ...);

@@ -9,6 +9,20 @@ namespace {
 // more than that to the upload and the round trips.
 constexpr std::size_t kLargestCpuMatrixBytes = std::size_t{1} << 20;
 
+// A sparse sweep costs the GPU a barrier for each block in a row, and the CPU a few nanoseconds for
+// each block of W. So the number of rows decides.
+constexpr std::size_t kFewestGpuContacts = 4096;
+
+// A core solves a small world while the GPU is still receiving it, and the GPU needs many at once.
+// These are for each of the CPU's threads.
+constexpr std::size_t kFewestGpuWorlds = 64;
+constexpr std::size_t kFewestGpuBatchRows = 4096;
+
+Variant fastest_variant(const Device& device, bool wants_gpu) {
+  const bool on_gpu = device.backend() == Backend::cuda && (wants_gpu || !device.automatic());
+  return on_gpu ? Variant::full_kernel : Variant::simd;
+}
+
 bool runs_on_cpu(Variant variant) {
   return variant == Variant::reference || variant == Variant::simd;
 }
@@ -57,9 +71,24 @@ Placement place_dense(const Device& device, Variant variant, const DenseShape& s
   return {backend, variant, guess_sweep_seconds(variant, shape)};
 }
 
+Placement place_dense_batch(const Device& device, Variant variant, const BatchShape& shape) {
+  if (variant == Variant::automatic) {
+    const bool gains = shape.worlds >= kFewestGpuWorlds * device.threads() &&
+                       shape.rows >= kFewestGpuBatchRows * device.threads();
+    variant = fastest_variant(device, shape.touches_device || gains);
+  }
+  if (!runs_on_cpu(variant) && variant != Variant::full_kernel) {
+    throw InputError(sentence("variant ", to_string(variant),
+                              " cannot solve a batch; use auto, reference, simd or full-kernel"));
+  }
+  return place_dense(device, variant, {.touches_device = shape.touches_device});
+}
+
 Placement place_sparse(const Device& device, Variant variant, const SparseShape& shape) {
-  if (variant == Variant::automatic) variant = Variant::simd;
-  if (!runs_on_cpu(variant)) {
+  if (variant == Variant::automatic) {
+    variant = fastest_variant(device, shape.touches_device || shape.contacts >= kFewestGpuContacts);
+  }
+  if (!runs_on_cpu(variant) && variant != Variant::full_kernel && variant != Variant::per_colour) {
     throw InputError(sentence("variant ", to_string(variant), " is for dense problems only"));
   }
   Placement placement = place_dense(device, variant, {.touches_device = shape.touches_device});

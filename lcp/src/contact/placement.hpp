@@ -29,7 +29,14 @@ struct SparseShape {
   bool touches_device = false;
 };
 
+struct BatchShape {
+  std::size_t worlds = 0;
+  std::size_t rows = 0;  ///< Of all worlds.
+  bool touches_device = false;
+};
+
 /// As place_dense.
+Placement place_dense_batch(const Device& device, Variant variant, const BatchShape& shape);
 Placement place_sparse(const Device& device, Variant variant, const SparseShape& shape);
 
 /// Whether the host must queue every sweep, and so cannot leave it to the device to stop.

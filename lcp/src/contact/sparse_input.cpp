@@ -10,11 +10,6 @@ namespace {
 // The row starts of a problem without contacts, which may leave them out.
 constexpr int kNoBlocks = 0;
 
-void require_at_most(const char* name, std::size_t size, std::size_t limit) {
-  if (size <= limit) return;
-  throw InputError(sentence(name, " has ", size, " entries, past the limit of ", limit));
-}
-
 }  // namespace
 
 template <class T>

@@ -6,6 +6,7 @@
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
 #include "io/siconos_lcp.hpp"
+#include "io/sparse_arrays.hpp"
 #include "io/stored_problem.hpp"
 #include "io/vector_file.hpp"
 #include "stiction/lcp/io.hpp"
@@ -87,12 +88,32 @@ DenseProblem<T> ContactFile::dense() const {
     return std::make_shared<const DenseArrays<T>>(make_dense<T>(contents_->problem));
   });
   const MatrixView<T> matrix(arrays->matrix.get(), rows(), rows(), Layout::column_major);
-  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, arrays->q}, arrays->uncertainty};
-  return {arrays, FrictionProblem<T>{matrix, arrays->q, arrays->mu}, arrays->uncertainty};
+  const auto& [q, mu, uncertainty] = arrays->vectors;
+  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, q}, uncertainty};
+  return {arrays, FrictionProblem<T>{matrix, q, mu}, uncertainty};
 }
 
 template DenseProblem<float> ContactFile::dense() const;
 template DenseProblem<double> ContactFile::dense() const;
+
+template <class T>
+SparseProblem<T> ContactFile::sparse() const {
+  const auto arrays = naming_file(contents_->path, [&] {
+    return std::make_shared<const SparseArrays<T>>(make_sparse<T>(contents_->problem));
+  });
+  const auto& [q, mu, uncertainty] = arrays->vectors;
+  return {arrays, {{arrays->row_starts, arrays->columns, arrays->values}, q, mu}, uncertainty};
+}
+
+template SparseProblem<float> ContactFile::sparse() const;
+template SparseProblem<double> ContactFile::sparse() const;
+
+double ContactFile::density() const {
+  const auto contacts = static_cast<double>(contents_->problem.mu.size());
+  if (contacts == 0) return 1;
+  return naming_file(contents_->path, [&] { return count_blocks(contents_->problem); }) /
+         (contacts * contacts);
+}
 
 std::vector<double> ContactFile::to_file_order(VectorView<const double> impulses) const {
   naming_file(contents_->path, [&] { require_impulses(impulses, rows()); });

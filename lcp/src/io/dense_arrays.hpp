@@ -1,9 +1,8 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "io/stored_problem.hpp"
+#include "io/expansion.hpp"
 
 namespace stiction::io {
 
@@ -11,9 +10,7 @@ namespace stiction::io {
 template <class T>
 struct DenseArrays {
   std::shared_ptr<T> matrix{};  ///< Square and column-major.
-  std::vector<T> q{};
-  std::vector<T> mu{};
-  double uncertainty = 0;
+  Vectors<T> vectors{};
 };
 
 template <class T>

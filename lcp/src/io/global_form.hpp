@@ -16,7 +16,9 @@ struct Reduction {
 ///
 ///     W = HᵀM⁻¹H,    q = HᵀM⁻¹f + w.
 ///
-/// Passes each nonzero of W to `take`. Refuses a singular M.
-Reduction reduce_to_local(const GlobalForm& global, const std::function<void(const Entry&)>& take);
+/// Passes terms that add up to W to `add`, in time and memory that follow M's factors and W's
+/// blocks. Refuses a singular M.
+Reduction reduce_to_local(const StoredProblem& problem,
+                          const std::function<void(const Entry&)>& add);
 
 }  // namespace stiction::io

@@ -15,8 +15,10 @@ stiction_add_library(io
   src/io/hdf5_input.cpp
   src/io/matrix_market.cpp
   src/io/output_file.cpp
+  src/io/parts.cpp
   src/io/scanner.cpp
   src/io/siconos_lcp.cpp
+  src/io/sparse_arrays.cpp
   src/io/sparse_matrix.cpp
   src/io/text_file.cpp
   src/io/vector_file.cpp)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "available_memory.hpp"
@@ -12,6 +13,17 @@ namespace {
 
 bool comes_before(const Entry& a, const Entry& b) {
   return std::pair(a.column, a.row) < std::pair(b.column, b.row);
+}
+
+/// A stable sort in linear time, which alone puts compressed rows in order.
+void sort_by_column(SparseMatrix& matrix, std::string_view name) {
+  require_memory(sizeof(Entry) * static_cast<double>(matrix.entries.size()), name);
+  std::vector<std::size_t> next(matrix.columns + 1);
+  for (const Entry& entry : matrix.entries) ++next[entry.column + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<Entry> sorted(matrix.entries.size());
+  for (const Entry& entry : matrix.entries) sorted[next[entry.column]++] = entry;
+  matrix.entries = std::move(sorted);
 }
 
 }  // namespace
@@ -32,9 +44,11 @@ void MatrixBuilder::add(std::int64_t row, std::int64_t column, double value) {
 SparseMatrix MatrixBuilder::finish() && {
   std::vector<Entry>& entries = matrix_.entries;
   // Stable, so that repeated entries add up in the file's order on every platform.
-  if (!std::is_sorted(entries.begin(), entries.end(), comes_before)) {
-    std::stable_sort(entries.begin(), entries.end(), comes_before);
-  }
+  const auto in_order = [&] {
+    return std::is_sorted(entries.begin(), entries.end(), comes_before);
+  };
+  if (matrix_.columns <= entries.size() && !in_order()) sort_by_column(matrix_, name_);
+  if (!in_order()) std::stable_sort(entries.begin(), entries.end(), comes_before);
   auto kept = entries.begin();
   for (auto next = entries.begin(); next != entries.end();) {
     Entry sum = *next++;

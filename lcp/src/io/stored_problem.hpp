@@ -38,6 +38,12 @@ inline std::size_t file_rows(const StoredProblem& problem) {
   return local != nullptr ? local->q.size() : std::get<GlobalForm>(problem.form).w.size();
 }
 
+inline int rows_per_contact(const StoredProblem& problem) { return problem.planar ? 2 : 3; }
+
+inline int contact_of(const StoredProblem& problem, std::uint32_t file_row) {
+  return static_cast<int>(problem.planar ? file_row / 2 : file_row / 3);
+}
+
 /// Where a row of the file stands once each planar contact has gained a third row.
 inline std::size_t solver_row(const StoredProblem& problem, std::size_t file_row) {
   return problem.planar ? file_row + file_row / 2 : file_row;

@@ -55,6 +55,7 @@ class ContactSolver {
   /// were, and spoils no other.
   void enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
                VectorView<Twist<T>> velocities, VectorView<Result> results);
+  void enqueue(const DenseBatch<T>& batch, VectorView<T> impulses, VectorView<Result> results);
 
  private:
   class Workspace;

@@ -52,6 +52,26 @@ class DenseProblem {
   double uncertainty_;
 };
 
+/// The same for a friction problem in blocks.
+template <class T>
+class SparseProblem {
+ public:
+  [[nodiscard]] const SparseFrictionProblem<T>& view() const& { return view_; }
+  void view() const&& = delete;
+
+  [[nodiscard]] double uncertainty() const { return uncertainty_; }
+
+ private:
+  friend class ContactFile;
+  SparseProblem(std::shared_ptr<const void> arrays, const SparseFrictionProblem<T>& view,
+                double uncertainty)
+      : arrays_(std::move(arrays)), view_(view), uncertainty_(uncertainty) {}
+
+  std::shared_ptr<const void> arrays_;
+  SparseFrictionProblem<T> view_;
+  double uncertainty_;
+};
+
 /// The checked contents of a problem file, as sparse as they were stored. Copies share them.
 class ContactFile {
  public:
@@ -70,6 +90,14 @@ class ContactFile {
   /// exceeds the available memory or the range of T, or if M is singular.
   template <class T>
   [[nodiscard]] DenseProblem<T> dense() const;
+
+  /// The same in blocks, with no dense matrix on the way. Throws for an LCP too.
+  template <class T>
+  [[nodiscard]] SparseProblem<T> sparse() const;
+
+  /// The share of W's 3 × 3 blocks that sparse() would store, found without forming W. It is 1 for
+  /// an LCP, and a lower bound for a W past kMaxSparseBlocks.
+  [[nodiscard]] double density() const;
 
   /// From `rows()` impulses to `file_rows()`, and back.
   [[nodiscard]] std::vector<double> to_file_order(VectorView<const double> impulses) const;

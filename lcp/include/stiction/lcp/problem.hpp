@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "stiction/kernels/bodies.hpp"
+#include "stiction/kernels/dense_world.hpp"
 #include "stiction/kernels/view.hpp"
 
 namespace stiction {
@@ -39,6 +40,24 @@ struct FrictionProblem {
   MatrixView<T> matrix{};
   VectorView<const T> q{};
   VectorView<const T> mu{};  ///< One for each contact.
+};
+
+/// The most worlds in a DenseBatch, and the most rows in all of them together.
+inline constexpr std::size_t kMaxBatchElements = std::size_t{1} << 28;
+
+/// Many dense problems of one kind and any sizes, in shared arrays. With `mu` each is a
+/// FrictionProblem, with `lower` and `upper` a BoxedLcp, and with neither an Lcp.
+template <class T>
+struct DenseBatch {
+  /// Their rows must ascend and not overlap.
+  VectorView<const DenseWorld> worlds{};
+  VectorView<const T> matrices{};
+  VectorView<const T> q{};
+  VectorView<const T> mu{};  ///< One for every three entries of q.
+  VectorView<const T> lower{};
+  VectorView<const T> upper{};
+  VectorView<const int> scaled_by{};  ///< Counts from the world's first row.
+  Layout layout = Layout::column_major;
 };
 
 /// The most contacts and the most blocks of a SparseFrictionProblem.

@@ -1,0 +1,91 @@
+#pragma once
+
+// The launches behind the CUDA sparse sweeper. Each only queues work on the device's stream.
+
+#include <array>
+#include <cstdint>
+
+#include "math/certificate.hpp"
+#include "math/sparse_rows.hpp"
+#include "stiction/kernels/device.hpp"
+
+namespace stiction::kernels::cuda {
+
+/// A contact and its blocks, so that one load finds both.
+struct alignas(16) RowVisit {
+  int contact = 0;
+  math::Blocks blocks{};
+};
+
+/// Numbers of rows. Some lanes of a warp take a short row, and a whole thread block a long one.
+struct RowCounts {
+  int short_rows = 0;
+  int long_rows = 0;
+
+  [[nodiscard]] STICTION_HD int total() const { return short_rows + long_rows; }
+};
+
+/// What the colouring knows of one contact.
+struct Vertex {
+  int first_reader = 0;
+  int readers = 0;  // the other rows that have a block in its column
+  int awaited = 0;  // its links to contacts that choose before it, and have yet to
+  int place = 0;    // among the short or the long rows of its colour
+};
+
+struct ColouringTotals {
+  int readers = 0;
+  int queued = 0;
+  int colours = 0;
+  RowCounts rows{};
+};
+
+/// Each array has an entry for each contact, but `readers` has one for each block.
+struct RowColouring {
+  Vertex* vertices = nullptr;
+  int* readers = nullptr;
+  int* queue = nullptr;
+  int* colours = nullptr;
+  /// The rows up to and including each colour.
+  RowCounts* ends = nullptr;
+  /// Short rows by colour from the front, and long rows by colour from the back.
+  RowVisit* order = nullptr;
+  ColouringTotals* totals = nullptr;
+};
+
+/// A started solve, all of it in device memory.
+template <class T>
+struct SparseSolve {
+  SparseProblem<T> problem{};
+  RowColouring colouring{};
+  T* x = nullptr;
+  T* best = nullptr;
+  math::Coulomb<T>* laws = nullptr;
+  /// Of each contact, and summed in the caller's order, since that within a colour is not fixed.
+  double* squared_steps = nullptr;
+  std::array<double, 3>* products = nullptr;
+  Course* course = nullptr;
+  /// Room for two values from each thread block, for reductions.
+  math::Certificate* partials = nullptr;
+  int thread_blocks = 1;
+};
+
+template <class T>
+struct SparseGrid {
+  /// As many as fill a multiprocessor's registers, since fewer blocks make a quicker barrier.
+  static constexpr int kThreads = 4096 / sizeof(T);
+
+  /// Validates and colours.
+  static void start(const Device& device, const SparseSolve<T>& solve, const T* warm_start,
+                    const Goal& goal);
+  static void check(const Device& device, const SparseSolve<T>& solve, Sweeper::When when);
+  /// Up to `sweeps` sweeps in one launch.
+  static void run(const Device& device, const SparseSolve<T>& solve, std::int64_t sweeps);
+  /// One sweep, with a launch for each of the first `colours` and one for the rest. It does nothing
+  /// if a check is due.
+  static void sweep_per_colour(const Device& device, const SparseSolve<T>& solve, int colours);
+  static void finish(const Device& device, const SparseSolve<T>& solve, T* impulses,
+                     Result* result);
+};
+
+}  // namespace stiction::kernels::cuda

@@ -44,6 +44,7 @@ struct Options {
   }
 };
 
+void run_bullet(const Options& options);
 void run_dense(const Options& options);
 void run_sparse(const Options& options);
 /// The part of the sparse suite in which W is assembled.

@@ -17,8 +17,8 @@ namespace {
 using Suite = void (*)(const bench::Options&);
 
 const std::map<std::string, Suite>& suites() {
-  static const std::map<std::string, Suite> by_name{{"dense", bench::run_dense},
-                                                    {"sparse", bench::run_sparse}};
+  static const std::map<std::string, Suite> by_name{
+      {"bullet", bench::run_bullet}, {"dense", bench::run_dense}, {"sparse", bench::run_sparse}};
   return by_name;
 }
 

@@ -1,5 +1,5 @@
 # Each example is also a test: it exits with 0 only if its problems were solved.
-foreach(name dense_friction stacked_boxes)
+foreach(name bullet_drop_in dense_friction stacked_boxes)
   add_executable(${name} ${name}.cpp)
   stiction_configure(${name})
   target_link_libraries(${name} PRIVATE stiction::lcp)
@@ -7,3 +7,4 @@ foreach(name dense_friction stacked_boxes)
     add_test(NAME ${name} COMMAND ${name})
   endif()
 endforeach()
+target_link_libraries(bullet_drop_in PRIVATE stiction::scene)

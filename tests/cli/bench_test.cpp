@@ -27,6 +27,24 @@ TEST_F(Bench, DenseReportsEachMethodBesideItsLimit) {
                                              "lcp-f32 read-once", "friction-f32 simd"}));
 }
 
+TEST_F(Bench, BulletReportsBothSolversWithTheirErrors) {
+  const Finished finished =
+      run({"bench", "bullet", "--sizes=2", "--device=cpu", "--threads=1", "--json"});
+  EXPECT_EQ(finished.status, 0);
+  EXPECT_THAT(finished.err, ::testing::HasSubstr("one thread"));
+  std::set<std::string> rows;
+  for (const Record& row : finished.records()) {
+    rows.insert(row.at("case") + " " + row.at("method"));
+    EXPECT_GT(std::stod(row.at("step_seconds")), std::stod(row.at("seconds")));
+    // Both solvers hold up two cubes, so a large error would be the judge's.
+    if (row.at("case") == "pile-100") {
+      EXPECT_LT(std::stod(row.at("error")), 1e-3);
+    }
+  }
+  EXPECT_THAT(rows, ::testing::IsSupersetOf({"pile-10 bullet", "pile-10 stiction",
+                                             "pile-100 bullet", "pile-100 stiction"}));
+}
+
 TEST_F(Bench, RefusesWhatItCannotRun) {
   EXPECT_EQ(run({"bench", "sprase"}).status, 2);
   for (const char* sizes : {"--sizes=2", "--sizes=2000000"}) {

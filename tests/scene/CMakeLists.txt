@@ -2,11 +2,16 @@
 add_executable(stiction_scene_tests
   built_in_test.cpp
   import_test.cpp
-  scene_test.cpp)
+  scene_test.cpp
+  solver_contract_test.cpp
+  solver_physics_test.cpp)
 stiction_configure(stiction_scene_tests)
 target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)
 target_compile_options(stiction_scene_tests PRIVATE $<$<CONFIG:Release>:-O1>)
+if(STICTION_HAS_CUDA)
+  target_link_libraries(stiction_scene_tests PRIVATE CUDA::cudart_static)
+endif()
 
 # Bullet's own importer is the reference for ours.
 stiction_find_bullet_library(BulletWorldImporter stock_importer)

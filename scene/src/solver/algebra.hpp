@@ -21,6 +21,11 @@ inline Real dot(const Twist<Real>& a, const Twist<Real>& b) {
   return bullet(a.linear).dot(bullet(b.linear)) + bullet(a.angular).dot(bullet(b.angular));
 }
 
+inline btVector3 velocity_at(const Twist<Real>& twist, const Vector3<Real>& centre,
+                             const btVector3& at) {
+  return bullet(twist.linear) + bullet(twist.angular).cross(at - bullet(centre));
+}
+
 /// 0 if every value is finite, and otherwise NaN. Sums of these test many values with one branch.
 template <std::size_t kSize>
 Real taint(const std::array<Real, kSize>& values) {

@@ -13,6 +13,11 @@ std::span<Element> part(std::vector<Element>& array, Slice slice) {
   return std::span(array).subspan(slice.first, slice.count);
 }
 
+struct Wrench {
+  btVector3 force{0, 0, 0};
+  btVector3 torque{0, 0, 0};
+};
+
 /// An edge's part of the arrays, and the indices by which its world knows things.
 struct Seat {
   int a = kGround;
@@ -22,6 +27,19 @@ struct Seat {
   std::span<BoundedRow<Real>> rows{};
   std::span<Real> contact_impulses{};
   std::span<Real> row_impulses{};
+
+  /// Of the contacts' impulses on `a`.
+  [[nodiscard]] Wrench resultant(const btVector3& centre) const {
+    Wrench sum;
+    for (std::size_t k = 0; k < contacts.size(); ++k) {
+      const btVector3 impulse = bullet(contacts[k].normal) * contact_impulses[3 * k] +
+                                bullet(contacts[k].tangents[0]) * contact_impulses[3 * k + 1] +
+                                bullet(contacts[k].tangents[1]) * contact_impulses[3 * k + 2];
+      sum.force += impulse;
+      sum.torque += (bullet(contacts[k].point) - centre).cross(impulse);
+    }
+    return sum;
+  }
 };
 
 /// A problem of bodies and its answer.

@@ -153,28 +153,28 @@ void Joints::warm_start(const Entry& entry, const Entry& earlier) {
     const BoundedRow<Real>& row = now_.rows[entry.rows.first + k];
     const BoundedRow<Real>& old = last_.rows[earlier.rows.first + k];
     if (product(row, old) <= kSameRow * std::sqrt(product(row, row) * product(old, old))) continue;
-    now_.impulses[entry.rows.first + k] =
-        std::clamp(last_.impulses[earlier.rows.first + k], row.lower, row.upper);
+    now_.impulses[entry.rows.first + k] = last_.impulses[earlier.rows.first + k];
   }
 }
 
-void Joints::build(int joint, const Seat& seat) const {
+void Joints::build(int joint, const Seat& seat, Real warmth) const {
   const int first = now_.entries[joint].rows.first;
   for (std::size_t k = 0; k < seat.rows.size(); ++k) {
     seat.rows[k] = now_.rows[first + k];
     seat.rows[k].a = seat.a;
     seat.rows[k].b = seat.b;
-    seat.row_impulses[k] = now_.impulses[first + k];
+    seat.row_impulses[k] = std::clamp(warmth * now_.impulses[first + k].guess(), seat.rows[k].lower,
+                                      seat.rows[k].upper);
   }
 }
 
-void Joints::write_back(int joint, std::span<const Real> impulses, Real time_step, Real warmth) {
+void Joints::write_back(int joint, std::span<const Real> impulses, Real time_step, bool exact) {
   Entry& entry = now_.entries[joint];
   btTypedConstraint& target = *entry.joint;
   const btRigidBody& a = target.getRigidBodyA();
   const btRigidBody& b = target.getRigidBodyB();
   for (std::size_t k = 0; k < impulses.size(); ++k) {
-    now_.impulses[entry.rows.first + k] = warmth * impulses[k];
+    now_.impulses[entry.rows.first + k].record(impulses[k], exact);
     if (std::abs(impulses[k]) >= target.getBreakingImpulseThreshold()) target.setEnabled(false);
     btJointFeedback* feedback = target.getJointFeedback();
     if (feedback == nullptr) continue;

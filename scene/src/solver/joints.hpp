@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "solver/arrays.hpp"
+#include "solver/history.hpp"
 
 namespace stiction::solver {
 
@@ -16,11 +17,11 @@ class Joints {
   void gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
               Roster& roster, std::vector<Edge>& edges, Faults& faults);
 
-  void build(int joint, const Seat& seat) const;
+  /// `warmth` is the share of the remembered impulses to start from.
+  void build(int joint, const Seat& seat, Real warmth) const;
 
-  /// Gives the joint its feedback, and breaks it if an impulse reached its threshold. The next step
-  /// starts from the share `warmth` of these impulses.
-  void write_back(int joint, std::span<const Real> impulses, Real time_step, Real warmth);
+  /// Gives the joint its feedback, and breaks it if an impulse reached its threshold.
+  void write_back(int joint, std::span<const Real> impulses, Real time_step, bool exact);
 
   /// Drops the warm starts.
   void forget();
@@ -36,7 +37,7 @@ class Joints {
   struct Frame {
     std::vector<Entry> entries;
     std::vector<BoundedRow<Real>> rows;
-    std::vector<Real> impulses;
+    std::vector<History<Real>> impulses;
   };
 
   bool read_rows(btTypedConstraint& joint, const Edge& edge, const Roster& roster,

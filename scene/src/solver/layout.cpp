@@ -4,18 +4,18 @@
 #include <bit>
 #include <utility>
 
+#include "solver/policy.hpp"
+
 namespace stiction::solver {
 namespace {
 
-// Islands below this size are all alike to the solver.
-constexpr int kSmallIsland = 256;
 // A world in a batch gets one warp of a GPU. From this size on, it needs more.
 constexpr int kLargeIsland = 4096;
 
 /// Islands of one class share a batch, and so a limit on their sweeps.
 int size_class(int constraints) {
   if (constraints >= kLargeIsland) return constraints;
-  return std::max(kSmallIsland, static_cast<int>(std::bit_ceil<unsigned>(constraints)));
+  return std::max(Policy::kSmallIsland, static_cast<int>(std::bit_ceil<unsigned>(constraints)));
 }
 
 /// Lengthens `span` by the counts of `part`.

@@ -10,6 +10,11 @@ namespace {
 
 using Kind = Member::Kind;
 
+// Distances, as shares of the one at which Bullet drops a point: 17 mm between cubes of 1 m.
+constexpr Real kNoise = 5e-4;
+constexpr Real kRest = 1e-3;
+constexpr Real kTouching = 0.02;
+constexpr Real kSmall = 0.25;
 // Below this angular speed, in rad/s, the direction of rolling is noise.
 constexpr Real kSlowestRoll = 1e-3;
 
@@ -20,10 +25,6 @@ bool has(const btManifoldPoint& point, int flags) {
 int torsion_rows(const btManifoldPoint& point) {
   return (point.m_combinedSpinningFriction > 0 ? 1 : 0) +
          (point.m_combinedRollingFriction > 0 ? 2 : 0);
-}
-
-btVector3 velocity_at(const Twist<Real>& twist, const Vector3<Real>& centre, const btVector3& at) {
-  return bullet(twist.linear) + bullet(twist.angular).cross(at - bullet(centre));
 }
 
 /// How a point gives way: it removes the share `erp` of its overlap in a step, less `cfm` times
@@ -60,6 +61,15 @@ bool is_sound(const Contact<Real>& contact) {
 
 }  // namespace
 
+Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
+                   const btContactSolverInfo& info, std::optional<Real> firmness)
+    : manifold_(manifold),
+      members_{edge.a, edge.b},
+      roster_(roster),
+      info_(info),
+      firmness_(firmness),
+      resting_share_(firmness ? resting_share() : 0) {}
+
 Points Manifold::survey(Edge& edge) const {
   Points points;
   const bool responds =
@@ -88,7 +98,8 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
       roster_.is(members_[0], Kind::driven) || roster_.is(members_[1], Kind::driven);
   int next = 0;
   int next_row = 0;
-  points.deep = 0;
+  points.deep = points.bearing = 0;
+  const Real touching = kTouching * manifold_.getContactBreakingThreshold();
   for (int index = 0; index < manifold_.getNumContacts(); ++index) {
     if ((points.live >> index & 1U) == 0) continue;
     btManifoldPoint& point = manifold_.getContactPoint(index);
@@ -104,6 +115,7 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
     add_friction(point, contact);
     if (driven) subtract_driven_motion(contact);
     if (law.push > 0) points.deep |= 1U << index;
+    if (point.m_appliedImpulse > 0 || point.getDistance() <= touching) points.bearing |= 1U << next;
     if (!is_sound(contact)) points.faulty = true;
 
     Vector3<Real> warm{warmth * point.m_appliedImpulse, warmth * point.m_appliedImpulseLateral1,
@@ -207,14 +219,44 @@ Manifold::Axes Manifold::stretch(Axes axes, const btVector3& normal, int mode) c
   return axes;
 }
 
-// A gap d may close within the step h, and an overlap shrinks by the share erp. A bounce that does
-// as much needs no help, which would only add energy.
+bool Manifold::rests(const btManifoldPoint& point) const {
+  const Real d = point.getDistance() + info_.m_linearSlop;
+  const Real scale = manifold_.getContactBreakingThreshold();
+  const bool renewed = *firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale;
+  return d <= 0 || renewed || (point.m_appliedImpulse > 0 && d < kSmall * scale);
+}
+
+// Resting points aim for a slight overlap, since Bullet finds no new points between boxes that
+// rounding has parted, and a sliding box would drop.
+Real Manifold::excess(const btManifoldPoint& point) const {
+  return point.getDistance() + info_.m_linearSlop + kRest * manifold_.getContactBreakingThreshold();
+}
+
+// Part of the largest excess is noise. More may be the error of unfinished solves, and counts only
+// by the firmness. The same share holds for all points, so that a face can meet their targets.
+Real Manifold::resting_share() const {
+  Real size = 0;
+  for (int index = 0; index < manifold_.getNumContacts(); ++index) {
+    const btManifoldPoint& point = manifold_.getContactPoint(index);
+    if (rests(point)) size = std::max(size, std::abs(excess(point)));
+  }
+  const Real noise = kNoise * manifold_.getContactBreakingThreshold();
+  if (size <= noise) return 0;
+  const Real small = std::min(size, kSmall * manifold_.getContactBreakingThreshold());
+  return (*firmness_ * (small - noise) + size - small) / size;
+}
+
+// A gap d may close within the step, and an overlap shrinks by the share erp.
+// A bounce that removes the overlap needs no help, which would only add energy.
 inline Manifold::NormalLaw Manifold::normal_law(const btManifoldPoint& point,
                                                 const btVector3& at) const {
   const Real rate = 1 / info_.m_timeStep;
   const Real d = point.getDistance() + info_.m_linearSlop;
   const Softness softness = softness_of(point, info_);
   NormalLaw law{-d * rate * (d > 0 ? 1 : softness.erp), softness.cfm * rate};
+  if (firmness_ && softness.cfm == 0 && rests(point)) {
+    law.target = -excess(point) * rate * softness.erp * resting_share_;
+  }
   const Real bounce = point.m_combinedRestitution > 0 ? bounce_speed(point, at) : 0;
   if (d <= info_.m_splitImpulsePenetrationThreshold && d < 0 && info_.m_splitImpulse != 0 &&
       !softness.spring && !has_link()) {

@@ -3,6 +3,7 @@
 #include <BulletCollision/NarrowPhaseCollision/btPersistentManifold.h>
 
 #include <array>
+#include <optional>
 
 #include "solver/arrays.hpp"
 
@@ -14,21 +15,28 @@ struct Points {
   unsigned live = 0;
   /// A bit for each contact whose overlap is left to the split impulse.
   unsigned deep = 0;
+  /// A bit for each of the contacts, in their own order, that is likely to bear a load.
+  unsigned bearing = 0;
   bool faulty = false;
 };
 
 /// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
 class Manifold {
  public:
+  /// Without a `firmness` from Loads, overlap is removed exactly as Bullet does.
   Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
-           const btContactSolverInfo& info)
-      : manifold_(manifold), members_{edge.a, edge.b}, roster_(roster), info_(info) {}
+           const btContactSolverInfo& info, std::optional<Real> firmness = {});
 
   /// Chooses the points, and counts their contacts and rows into `edge`.
   [[nodiscard]] Points survey(Edge& edge) const;
 
   /// `warmth` is the share of the last impulses to start from.
   void build(Points& points, const Seat& seat, Real warmth) const;
+
+  /// That of a body that moves.
+  [[nodiscard]] btVector3 centre() const {
+    return bullet(roster_.state(members_[roster_.moves(members_[0]) ? 0 : 1]).centre);
+  }
 
   /// The speed at which the split impulse should part the bodies at a deep point.
   [[nodiscard]] Real push_speed(int point, const Contact<Real>& contact) const;
@@ -52,6 +60,9 @@ class Manifold {
   [[nodiscard]] btVector3 relative_velocity(const btVector3& at) const;
   [[nodiscard]] btVector3 velocity_before_forces(const btVector3& at) const;
   [[nodiscard]] Axes stretch(Axes axes, const btVector3& normal, int mode) const;
+  [[nodiscard]] bool rests(const btManifoldPoint& point) const;
+  [[nodiscard]] Real excess(const btManifoldPoint& point) const;
+  [[nodiscard]] Real resting_share() const;
   [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at) const;
   [[nodiscard]] Real bounce_speed(const btManifoldPoint& point, const btVector3& at) const;
   void add_friction(btManifoldPoint& point, Contact<Real>& contact) const;
@@ -63,6 +74,8 @@ class Manifold {
   std::array<int, 2> members_;
   const Roster& roster_;
   const btContactSolverInfo& info_;
+  std::optional<Real> firmness_;
+  Real resting_share_;  ///< Of erp.
 };
 
 }  // namespace stiction::solver

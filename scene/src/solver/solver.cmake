@@ -1,10 +1,12 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 set(solver_sources
+  bullet_mlcp.cpp
   bullet_solver.cpp
   excerpt.cpp
   joints.cpp
   layout.cpp
+  loads.cpp
   manifold.cpp
   roster.cpp
   solvers.cpp

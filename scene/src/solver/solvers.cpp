@@ -47,6 +47,13 @@ void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> wo
   const auto velocities = part(arrays.velocities, span.bodies);
   const bool on_gpu = backend_for(span) == Backend::cuda;
   ContactSolver<Real>& solver = on_gpu ? gpu_ : cpu_;
+  // A warm start that passes would get no sweep, and a body at rest would creep by the tolerance.
+  if (settings.tolerance > 0 && worlds.size() == 1 && problem.impulse_count() < 100) {
+    solver.settings() = {.tolerance = 0, .max_iterations = 10};
+    Result result;
+    solver.enqueue(problem, impulses, velocities, {&result, 1});
+    if (on_gpu) device_.synchronize();
+  }
   solver.settings() = settings;
 
   if (worlds.size() == 1) {

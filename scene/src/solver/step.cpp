@@ -5,8 +5,11 @@
 #include <algorithm>
 #include <chrono>
 #include <exception>
+#include <limits>
+#include <utility>
 
 #include "solver/parallel.hpp"
+#include "solver/sliding.hpp"
 
 namespace stiction::solver {
 namespace {
@@ -15,13 +18,6 @@ using Kind = Member::Kind;
 
 // Overlap is removed a share at a time, so its solve need not be exact.
 constexpr double kOverlapTolerance = 1e-3;
-
-// The default limit on an island's sweeps, as multiples of Bullet's iterations. A large island gets
-// what its back end can sweep in less time than Bullet takes. Small ones can afford far more.
-constexpr int kLargeIslandFactorOnCpu = 2;
-constexpr int kLargeIslandFactorOnGpu = 10;
-constexpr double kSmallIslandFactor = 100;
-constexpr double kSmallIsland = 256;
 
 int severity(Status status) {
   switch (status) {
@@ -42,16 +38,6 @@ bool has_failed(const Result& result) {
   return severity(result.status) >= severity(Status::diverged);
 }
 
-void validate(const btContactSolverInfo& info) {
-  if (!(info.m_timeStep > 0 && std::isfinite(info.m_timeStep))) {
-    throw InputError("m_timeStep must be finite and positive");
-  }
-  if (info.m_numIterations < 0) throw InputError("m_numIterations must not be negative");
-  if (!(info.m_sor > 0 && info.m_sor < 2)) {
-    throw InputError("m_sor must lie strictly between 0 and 2");
-  }
-}
-
 template <class Element>
 void append(std::vector<Element>& all, std::span<const Element> more) {
   all.insert(all.end(), more.begin(), more.end());
@@ -60,11 +46,8 @@ void append(std::vector<Element>& all, std::span<const Element> more) {
 }  // namespace
 
 Step::Step(const Device& device, const BulletSettings& settings)
-    : settings_(settings), threads_(device.threads()), solvers_(device) {
-  if (!(settings.tolerance >= 0 && std::isfinite(settings.tolerance))) {
-    throw InputError("tolerance must be finite and not negative");
-  }
-  if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+    : policy_{settings}, threads_(device.threads()), solvers_(device) {
+  policy_.validate();
 }
 
 // Bullet is not written for exceptions, and its world would be left half stepped.
@@ -95,7 +78,7 @@ void Step::begin() noexcept {
   objects_.clear();
   manifolds_.clear();
   given_joints_.clear();
-  report_ = {.status = is_fixed() ? Status::unchecked : Status::solved};
+  report_ = {.status = policy_.is_fixed() ? Status::unchecked : Status::solved};
 }
 
 void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
@@ -112,9 +95,14 @@ void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
 
 void Step::finish(const btContactSolverInfo& info) noexcept {
   if (!std::exchange(open_, false)) return;
-  info_ = info;
+  policy_.info = info;
   guarded([this] { run(); });
   guarded([this] { roster_.dismiss(threads_); });
+}
+
+void Step::forget() {
+  joints_.forget();
+  loads_.forget();
 }
 
 void Step::run() {
@@ -125,10 +113,11 @@ void Step::run() {
         "the world passed its bodies to another solver. A btMultiBodyDynamicsWorld needs a "
         "BulletMultiBodySolver, in its constructor or through setMultiBodyConstraintSolver");
   }
-  validate(info_);
-  roster_.gather(objects_, info_, threads_, report_.faults);
+  policy_.validate();
+  roster_.gather(objects_, policy_.info, threads_, report_.faults);
   survey_manifolds();
-  joints_.gather(given_joints_, info_, roster_, edges_, report_.faults);
+  if (policy_.keeps_history()) loads_.advance(manifold_count());
+  joints_.gather(given_joints_, policy_.info, roster_, edges_, report_.faults);
   try {
     solvers_.allow_gpu(true);
     solve();
@@ -151,8 +140,8 @@ void Step::survey_manifolds() {
   });
   for (int index = 0; index < manifold_count(); ++index) {
     if (std::min(edges_[index].a, edges_[index].b) != Roster::kUnlisted) continue;
-    const int a = roster_.enlist(*manifolds_[index]->getBody0(), info_, report_.faults);
-    const int b = roster_.enlist(*manifolds_[index]->getBody1(), info_, report_.faults);
+    const int a = roster_.enlist(*manifolds_[index]->getBody0(), policy_.info, report_.faults);
+    const int b = roster_.enlist(*manifolds_[index]->getBody1(), policy_.info, report_.faults);
     survey_manifold(index, a, b);
   }
 }
@@ -165,13 +154,13 @@ void Step::survey_manifold(int index, int a, int b) {
 
 // With a fixed number of sweeps, islands gain nothing from being apart, unless one of them fails.
 void Step::solve() {
-  assemble(is_fixed() ? Layout::Islands::together : Layout::Islands::apart);
+  assemble(policy_.is_fixed() ? Layout::Islands::together : Layout::Islands::apart);
   solve_batches();
   if (layout_.island_count() > std::ssize(results_) && has_failed(results_.front())) {
     assemble(Layout::Islands::apart);
     solve_batches();
   }
-  if (is_fixed()) solve_overridden_joints();
+  solve_overridden_joints();
   solve_overlaps();
 }
 
@@ -179,10 +168,7 @@ void Step::assemble(Layout::Islands islands) {
   do {
     layout_.plan(roster_, edges_, islands);
     arrays_.resize(layout_.whole());
-    for_each_index(manifold_count(), threads_, [this, share = warmth()](int index) {
-      if (edges_[index].world < 0) return;
-      manifold(index).build(points_[index], arrays_.seat(layout_, edges_[index]), share);
-    });
+    for_each_index(manifold_count(), threads_, [this](int index) { build_manifold(index); });
   } while (drop_faulty_manifolds());
   for_each_index(roster_.size(), threads_, [this](int member) {
     const int place = layout_.place(member);
@@ -190,8 +176,18 @@ void Step::assemble(Layout::Islands islands) {
   });
   for_each_index(joint_count(), threads_, [this](int joint) {
     if (joint_edge(joint).world >= 0)
-      joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)));
+      joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)), policy_.warmth());
   });
+}
+
+void Step::build_manifold(int index) {
+  if (edges_[index].world < 0) return;
+  const Seat seat = arrays_.seat(layout_, edges_[index]);
+  if (!policy_.keeps_history())
+    return manifold(index).build(points_[index], seat, policy_.warmth());
+  const Manifold source = manifold(index, loads_.firmness(*manifolds_[index]));
+  source.build(points_[index], seat, policy_.warmth());
+  loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
 }
 
 bool Step::drop_faulty_manifolds() {
@@ -215,7 +211,7 @@ void Step::solve_batches() {
   for (const Batch& batch : layout_.batches()) {
     const auto [first, count] = batch.worlds;
     solvers_.solve(arrays_, batch.span, layout_.worlds().subspan(first, count),
-                   settings_for(batch.world_size, solvers_.backend_for(batch.span)),
+                   policy_.for_island(batch.world_size, solvers_.backend_for(batch.span)),
                    std::span(results_).subspan(first, count));
   }
 }
@@ -223,9 +219,12 @@ void Step::solve_batches() {
 // Joints that ask for more sweeps than the world's go on alone, solving for a change of impulse.
 void Step::solve_overridden_joints() {
   const auto wanted = [this](int joint) {
-    return joint_edge(joint).world < 0 ? 0 : given_joints_[joint]->getOverrideNumSolverIterations();
+    const Edge& edge = joint_edge(joint);
+    return edge.world < 0 || is_solved(edge)
+               ? 0
+               : given_joints_[joint]->getOverrideNumSolverIterations();
   };
-  for (int done = info_.m_numIterations;;) {
+  for (int done = policy_.info.m_numIterations;;) {
     excerpt_.clear();
     int next = std::numeric_limits<int>::max();
     for (int joint = 0; joint < joint_count(); ++joint) {
@@ -265,44 +264,62 @@ void Step::solve_overlaps() {
   if (excerpt_.members.empty()) return;
   excerpt_.finish();
   const World whole = excerpt_.arrays.whole();
-  Settings settings = settings_for(whole.contacts.count, solvers_.backend_for(whole));
-  if (!is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
+  Settings settings = policy_.for_island(whole.contacts.count, solvers_.backend_for(whole));
+  if (!policy_.is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
   solvers_.solve(excerpt_.arrays, settings);
 }
 
-void Step::write_back() {
-  for_each_index(manifold_count(), threads_, [this](int index) {
-    const Edge& edge = edges_[index];
-    if (edge.world >= 0) {
-      manifold(index).write_back(points_[index], arrays_.seat(layout_, edge).contact_impulses);
-    } else if (edge.contacts == 0 && edge.a != edge.b) {
-      manifold(index).write_back({}, {});
-    }
+void Step::write_manifold(int index) {
+  const Edge& edge = edges_[index];
+  const Manifold target = manifold(index);
+  if (edge.world < 0) {
+    // The points of a sleeping island keep their impulses for when it wakes.
+    if (edge.contacts == 0 && edge.a != edge.b) target.write_back({}, {});
+    return;
+  }
+  const Seat seat = arrays_.seat(layout_, edge);
+  target.write_back(points_[index], seat.contact_impulses);
+  if (policy_.keeps_history()) {
+    loads_.record(index, *manifolds_[index], target.centre(), seat, is_solved(edge));
+  }
+  if (policy_.is_fixed()) return;
+  carry_sliding_points(*manifolds_[index], policy_.info.m_timeStep, [&](const btVector3& at) {
+    return velocity_at(solved_velocity(edge.b), roster_.state(edge.b).centre, at) -
+           velocity_at(solved_velocity(edge.a), roster_.state(edge.a).centre, at);
   });
+}
+
+const Twist<Real>& Step::solved_velocity(int member) const {
+  const int place = layout_.place(member);
+  return place == kGround ? roster_.state(member).velocity : arrays_.velocities[place];
+}
+
+void Step::write_body(int member) {
+  const bool sleeps = !roster_[member].awake && layout_.place(member) == kGround;
+  if (!roster_.is(member, Kind::rigid) || sleeps) return;
+  const Twist<Real>& velocity = solved_velocity(member);
+  btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
+  body.setLinearVelocity(bullet(velocity.linear));
+  body.setAngularVelocity(bullet(velocity.angular));
+}
+
+void Step::write_back() {
+  const btContactSolverInfo& info = policy_.info;
+  for_each_index(manifold_count(), threads_, [this](int index) { write_manifold(index); });
   for (int joint = 0; joint < joint_count(); ++joint) {
     const Edge& edge = joint_edge(joint);
     if (edge.world < 0) continue;
-    // Joints that contradict each other would otherwise strain harder with every step.
-    const bool met = results_[edge.world].status == Status::solved;
-    joints_.write_back(joint, arrays_.seat(layout_, edge).row_impulses, info_.m_timeStep,
-                       met ? warmth() : std::min(warmth(), info_.m_warmstartingFactor));
+    joints_.write_back(joint, arrays_.seat(layout_, edge).row_impulses, info.m_timeStep,
+                       policy_.is_fixed() || is_solved(edge));
   }
-  for_each_index(roster_.size(), threads_, [this](int member) {
-    const int place = layout_.place(member);
-    if (!roster_.is(member, Kind::rigid) || (place == kGround && !roster_[member].awake)) return;
-    const Twist<Real>& velocity =
-        place == kGround ? roster_.state(member).velocity : arrays_.velocities[place];
-    btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
-    body.setLinearVelocity(bullet(velocity.linear));
-    body.setAngularVelocity(bullet(velocity.angular));
-  });
-  for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [this](int index) {
+  for_each_index(roster_.size(), threads_, [this](int member) { write_body(member); });
+  for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [&](int index) {
     const Twist<Real>& push = excerpt_.arrays.velocities[index];
     btCollisionObject& object = *roster_[excerpt_.members[index]].object;
     btTransform moved;
     btTransformUtil::integrateTransform(object.getWorldTransform(), bullet(push.linear),
-                                        bullet(push.angular) * info_.m_splitImpulseTurnErp,
-                                        info_.m_timeStep, moved);
+                                        bullet(push.angular) * info.m_splitImpulseTurnErp,
+                                        info.m_timeStep, moved);
     object.setWorldTransform(moved);
   });
 }
@@ -329,24 +346,6 @@ void Step::name_failed_islands() {
     report_.faults.push_back({object, "the island of " + name_of(*object) +
                                           " has an impossible inertia, or values that overflow"});
   }
-}
-
-// On the way to a tolerance, the last impulses are the best guess there is.
-Real Step::warmth() const {
-  if ((info_.m_solverMode & SOLVER_USE_WARMSTARTING) == 0) return 0;
-  return is_fixed() ? info_.m_warmstartingFactor : 1;
-}
-
-Settings Step::settings_for(int world_size, Backend backend) const {
-  Settings settings{.tolerance = settings_.tolerance,
-                    .max_iterations = is_fixed() ? info_.m_numIterations : settings_.max_iterations,
-                    .relaxation = info_.m_sor};
-  if (is_fixed() || settings.max_iterations > 0) return settings;
-  const double smallness = std::min(kSmallIsland / world_size, 1.0);
-  const double least = backend == Backend::cuda ? kLargeIslandFactorOnGpu : kLargeIslandFactorOnCpu;
-  settings.max_iterations = std::llround(
-      info_.m_numIterations * std::max(kSmallIslandFactor * smallness * smallness, least));
-  return settings;
 }
 
 BodyProblem<Real> Step::problem() {

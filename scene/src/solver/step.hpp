@@ -5,7 +5,9 @@
 
 #include "solver/excerpt.hpp"
 #include "solver/joints.hpp"
+#include "solver/loads.hpp"
 #include "solver/manifold.hpp"
+#include "solver/policy.hpp"
 #include "solver/solvers.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
@@ -27,7 +29,7 @@ class Step {
   /// Outside a step, a group is a step of its own.
   void add(const Group& group, const btContactSolverInfo& info) noexcept;
   void finish(const btContactSolverInfo& info) noexcept;
-  void forget() { joints_.forget(); }
+  void forget();
 
   [[nodiscard]] const StepReport& report() const { return report_; }
   [[nodiscard]] BodyProblem<Real> problem();
@@ -41,37 +43,41 @@ class Step {
   void survey_manifold(int index, int a, int b);
   void solve();
   void assemble(Layout::Islands islands);
+  void build_manifold(int index);
   bool drop_faulty_manifolds();
   void solve_batches();
   void solve_overridden_joints();
   void solve_overlaps();
+  void write_manifold(int index);
+  void write_body(int member);
   void write_back();
   void summarise();
   void name_failed_islands();
 
-  [[nodiscard]] bool is_fixed() const { return settings_.tolerance == 0; }
-  [[nodiscard]] Real warmth() const;
-  [[nodiscard]] Settings settings_for(int world_size, Backend backend) const;
-  [[nodiscard]] Manifold manifold(int index) const {
-    return {*manifolds_[index], edges_[index], roster_, info_};
+  [[nodiscard]] const Twist<Real>& solved_velocity(int member) const;
+  [[nodiscard]] bool is_solved(const Edge& edge) const {
+    return results_[edge.world].status == Status::solved;
+  }
+  [[nodiscard]] Manifold manifold(int index, std::optional<Real> firmness = {}) const {
+    return {*manifolds_[index], edges_[index], roster_, policy_.info, firmness};
   }
   [[nodiscard]] int manifold_count() const { return static_cast<int>(manifolds_.size()); }
   [[nodiscard]] int joint_count() const { return static_cast<int>(given_joints_.size()); }
   [[nodiscard]] const Edge& joint_edge(int joint) const { return edges_[manifold_count() + joint]; }
 
-  BulletSettings settings_;
+  Policy policy_;
   int threads_;
   Solvers solvers_;
 
   bool open_ = false;
   int groups_ = 0;
-  btContactSolverInfo info_;
   std::vector<btCollisionObject*> objects_;
   std::vector<btPersistentManifold*> manifolds_;
   std::vector<btTypedConstraint*> given_joints_;
 
   Roster roster_;
   Joints joints_;
+  Loads loads_;
   std::vector<Edge> edges_;  ///< Those of the manifolds, and then those of the joints.
   std::vector<Points> points_;
   Layout layout_;

@@ -22,7 +22,7 @@ class Step;
 
 struct BulletSettings {
   /// The error that each island should reach. 0 runs exactly the world's `m_numIterations` sweeps.
-  double tolerance = 1e-5;
+  double tolerance = 1e-4;
   /// The most sweeps of an island on its way to the tolerance. 0 chooses by the island's size.
   int max_iterations = 0;
 };

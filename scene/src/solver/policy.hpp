@@ -1,0 +1,70 @@
+#pragma once
+
+#include <BulletDynamics/ConstraintSolver/btContactSolverInfo.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "stiction/kernels/errors.hpp"
+#include "stiction/lcp/settings.hpp"
+#include "stiction/scene/bullet_solver.hpp"
+
+namespace stiction::solver {
+
+/// How hard a step tries, from our settings and the world's.
+struct Policy {
+  // The default limit on an island's sweeps, as a multiple of the world's iterations. A large
+  // island gets what its back end can sweep in less time than Bullet takes. A small one gets enough
+  // to hold up a tower of 20 cubes, and the limit falls with the power 3/4 of the size in between.
+  static constexpr double kLargeIslandFactorOnCpu = 2;
+  static constexpr double kLargeIslandFactorOnGpu = 10;
+  static constexpr double kSmallIslandFactor = 50;
+  static constexpr int kSmallIsland = 128;
+
+  BulletSettings settings;
+  btContactSolverInfo info{};
+
+  void validate() const {
+    if (!(settings.tolerance >= 0 && std::isfinite(settings.tolerance))) {
+      throw InputError("tolerance must be finite and not negative");
+    }
+    if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+    if (!(info.m_timeStep > 0 && std::isfinite(info.m_timeStep))) {
+      throw InputError("m_timeStep must be finite and positive");
+    }
+    if (info.m_numIterations < 0) throw InputError("m_numIterations must not be negative");
+    if (!(info.m_sor > 0 && info.m_sor < 2)) {
+      throw InputError("m_sor must lie strictly between 0 and 2");
+    }
+  }
+
+  [[nodiscard]] bool is_fixed() const { return settings.tolerance == 0; }
+  [[nodiscard]] bool starts_warm() const {
+    return (info.m_solverMode & SOLVER_USE_WARMSTARTING) != 0;
+  }
+  [[nodiscard]] bool keeps_history() const { return starts_warm() && !is_fixed(); }
+
+  /// The share of the remembered impulses that a solve starts from.
+  [[nodiscard]] btScalar warmth() const {
+    if (!starts_warm()) return 0;
+    return is_fixed() ? info.m_warmstartingFactor : 1;
+  }
+
+  [[nodiscard]] Settings for_island(int constraints, Backend backend) const {
+    return {.tolerance = settings.tolerance,
+            .max_iterations = most_sweeps(constraints, backend),
+            .relaxation = info.m_sor};
+  }
+
+  [[nodiscard]] std::int64_t most_sweeps(int constraints, Backend backend) const {
+    if (is_fixed()) return info.m_numIterations;
+    if (settings.max_iterations > 0) return settings.max_iterations;
+    const double size = std::max(constraints, kSmallIsland);
+    const double factor =
+        std::max(kSmallIslandFactor * std::pow(kSmallIsland / size, 0.75),
+                 backend == Backend::cuda ? kLargeIslandFactorOnGpu : kLargeIslandFactorOnCpu);
+    return std::llround(factor * info.m_numIterations);
+  }
+};
+
+}  // namespace stiction::solver

@@ -72,6 +72,7 @@ Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device&
 template <class T>
 Result checked_solve(const io::ContactFile& file, Form form, const Device& device,
                      const Settings& settings, std::vector<double>& impulses) {
+  if (form == Form::matrix_free) return file.solve_matrix_free(settings, impulses);
   const Stopwatch stopwatch;
   const auto solve_as = [&](const auto& build) {
     const auto exact = build(double{});

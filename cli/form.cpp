@@ -14,6 +14,29 @@ constexpr double kLeastDenseShareOnGpu = 1.0 / 16;
 // it gets the dense form while that takes no more than 512 MiB.
 constexpr std::size_t kMostRowsForNamedRung = 8192;
 
+// Eliminating M gives a mesh or a tray a full block of W for every two of its contacts. W is formed
+// while it stays in proportion to the file: up to some 650 contacts if it is full.
+constexpr double kMostBlocksPerContact = 256;
+constexpr double kSpareBlocks = 1 << 18;
+// 1.2 GiB, for those who ask for what needs it.
+constexpr double kSpareBlocksIfAsked = 1 << 24;
+
+bool insists_on_gpu(const Device& device) {
+  return device.backend() == Backend::cuda && !device.automatic();
+}
+
+Form by_density(const io::ContactFile& file, const Device& device, const Settings& settings) {
+  const double density = file.density();
+  const double contacts = static_cast<double>(file.rows()) / 3;
+  const double spare = asks_for_matrix(device, settings) ? kSpareBlocksIfAsked : kSpareBlocks;
+  if (file.is_global() &&
+      density * contacts * contacts > kMostBlocksPerContact * contacts + spare) {
+    return Form::matrix_free;
+  }
+  const double least = insists_on_gpu(device) ? kLeastDenseShareOnGpu : kLeastDenseShare;
+  return density >= least ? Form::dense : Form::sparse;
+}
+
 }  // namespace
 
 std::string_view to_string(Form form) { return kFormNames.at(static_cast<std::size_t>(form)); }
@@ -23,11 +46,14 @@ Form form_named(std::string_view name) {
                            kFormNames.begin());
 }
 
-Form choose_form(const io::ContactFile& file, Form asked, const Device& device, Variant variant) {
+bool asks_for_matrix(const Device& device, const Settings& settings) {
+  return insists_on_gpu(device) || settings.variant != Variant::automatic;
+}
+
+Form choose_form(const io::ContactFile& file, Form asked, const Device& device,
+                 const Settings& settings) {
   if (asked != Form::automatic) return asked;
-  const bool on_gpu = device.backend() == Backend::cuda && !device.automatic();
-  const double least_share = on_gpu ? kLeastDenseShareOnGpu : kLeastDenseShare;
-  switch (variant) {
+  switch (settings.variant) {
     case Variant::per_colour:
       return Form::sparse;
     case Variant::simd:
@@ -36,7 +62,7 @@ Form choose_form(const io::ContactFile& file, Form asked, const Device& device, 
       [[fallthrough]];
     case Variant::automatic:
     case Variant::reference:
-      return file.density() >= least_share ? Form::dense : Form::sparse;
+      return by_density(file, device, settings);
     default:
       return Form::dense;
   }

@@ -59,17 +59,18 @@ void Report::add(const Outcome& outcome) {
 
 void Report::print_json(const Outcome& outcome) const {
   const Result& result = outcome.result;
-  std::vector<JsonField> fields{{"file", outcome.file},
-                                {"status", status_name(outcome)},
-                                {"error", result.error},
-                                {"iterations", result.iterations},
-                                {"seconds", result.seconds},
-                                {"solver", "pgs"},
-                                {"device", to_string(result.backend)},
-                                {"variant", to_string(result.variant)},
-                                {"form", to_string(outcome.form)},
-                                {"precision", options_->precision},
-                                {"rows", static_cast<std::int64_t>(outcome.rows)}};
+  std::vector<JsonField> fields{
+      {"file", outcome.file},
+      {"status", status_name(outcome)},
+      {"error", result.error},
+      {"iterations", result.iterations},
+      {"seconds", result.seconds},
+      {"solver", "pgs"},
+      {"device", to_string(result.backend)},
+      {"variant", to_string(result.variant)},
+      {"form", to_string(outcome.form)},
+      {"precision", outcome.form == Form::matrix_free ? "f64" : options_->precision},
+      {"rows", static_cast<std::int64_t>(outcome.rows)}};
   if (!outcome.message.empty()) fields.push_back({"message", outcome.message});
   if (!outcome.notices.empty()) fields.push_back({"notices", outcome.notices});
   fmt::print(stream_, "{}\n", json_line(fields));

@@ -84,7 +84,12 @@ void read_solve_write(const SolveOptions& options, const Device& device, Setting
       progress.show(fmt::format("sweep {}  error {:.2e}", now.iterations, now.error));
     };
     const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
-    outcome.form = choose_form(file, options.form, device, settings.variant);
+    outcome.form = choose_form(file, options.form, device, settings);
+    if (outcome.form == Form::matrix_free &&
+        (asks_for_matrix(device, settings) || options.precision == "f32")) {
+      outcome.notices.emplace_back(
+          "without a matrix W, it is solved by gradient steps on the CPU in f64");
+    }
     outcome.result = solve(file, outcome.form, device, settings, impulses);
     solution = file.to_file_order(impulses);
     if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {

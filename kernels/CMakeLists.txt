@@ -16,6 +16,7 @@ stiction_add_library(kernels
   src/cpu/dense_product.cpp
   src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
+  src/cpu/implicit_sweeper.cpp
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse_sweeper.cpp

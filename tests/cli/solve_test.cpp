@@ -200,5 +200,15 @@ TEST_F(Solve, ChoosesTheFormFromTheMatrixAndTheVariant) {
   EXPECT_EQ(form_of({.contacts = 3000}, "--variant=simd"), "sparse");
 }
 
+TEST_F(Solve, LeavesAFullWOfAGlobalProblemUnformed) {
+  const std::string file = save(path("a"), global_fclib(one_freedom_on(700)));
+  const Finished finished = solve({file, "--precision=f32"});
+  EXPECT_THAT(
+      finished.records().at(0),
+      IsSupersetOf(Record{{"status", "solved"}, {"form", "matrix-free"}, {"precision", "f64"}}));
+  EXPECT_THAT(finished.err, HasSubstr("on the CPU in f64"));
+  EXPECT_EQ(solve({save(path("a"), global_fclib(one_freedom_on(9)))}).field("form"), "dense");
+}
+
 }  // namespace
 }  // namespace stiction::testing

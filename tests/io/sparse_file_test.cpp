@@ -1,5 +1,7 @@
 // FCLIB files as block-sparse problems.
 
+#include <numeric>
+
 #include "support/fclib_fixture.hpp"
 #include "support/sparse_case.hpp"
 
@@ -68,6 +70,35 @@ TEST_F(SparseFile, EliminatesAnMOfManyParts) {
   }
 }
 
+TEST_F(SparseFile, SolvesAGlobalProblemWithoutItsMatrix) {
+  for (const int dimension : {2, 3}) {
+    const auto file = io::read_contact_problem(
+        save(path("a"), global_fclib(Chains(dimension).problem, Storage::rows, dimension)));
+    const auto sparse = file.sparse<double>();
+    std::vector<double> x(file.rows());
+    const Result early =
+        file.solve_matrix_free({.max_iterations = 5, .error_measure = ErrorMeasure::plain}, x);
+    EXPECT_EQ(early.status, Status::iteration_limit);
+    EXPECT_NEAR(early.error, solution_error(sparse.view(), x, ErrorMeasure::plain), 1e-13);
+
+    const Result result = file.solve_matrix_free({.tolerance = 1e-9}, x);
+    EXPECT_EQ(result.status, Status::solved);
+    EXPECT_LE(solution_error(sparse.view(), x), result.error + 1e-14);
+    x[2] = std::numeric_limits<double>::infinity();
+    EXPECT_THAT(refusal_of([&] { return file.solve_matrix_free({}, x); }),
+                HasSubstr("impulses[2] is inf"));
+  }
+}
+
+TEST_F(SparseFile, RefusesAFullWQuicklyAndSolvesWithoutIt) {
+  const auto file = io::read_contact_problem(save(path("a"), global_fclib(one_freedom_on(40'000))));
+  EXPECT_EQ(file.density(), 1);
+  EXPECT_THAT(refusal_of([&] { return file.sparse<double>(); }), HasSubstr("1600000000 blocks"));
+  std::vector<double> x(file.rows());
+  EXPECT_EQ(file.solve_matrix_free({}, x).status, Status::solved);
+  EXPECT_NEAR(std::accumulate(x.begin(), x.end(), 0.0), 2, 1e-5);
+}
+
 TEST_F(SparseFile, HoldsWhatTheDenseFormDoes) {
   for (const int dimension : {2, 3}) {
     const auto file = io::read_contact_problem(
@@ -99,6 +130,9 @@ TEST_F(SparseFile, IsNotMadeOfAnLcp) {
   const auto file = io::read_contact_problem(write("a.dat", kSmallLcp));
   EXPECT_EQ(file.density(), 1);
   EXPECT_THAT(refusal_of([&] { return file.sparse<double>(); }), HasSubstr("holds an LCP"));
+  std::vector<double> x(2);
+  EXPECT_THAT(refusal_of([&] { return file.solve_matrix_free({}, x); }),
+              HasSubstr("only a global"));
 }
 
 }  // namespace

@@ -53,6 +53,12 @@ Datasets local_fclib(const Tableau& problem, Storage storage, int dimension) {
   return datasets;
 }
 
+GlobalProblem one_freedom_on(std::size_t contacts) {
+  GlobalProblem problem{{{2}}, {Reals(3 * contacts)}, {-2}, Reals(3 * contacts), Reals(contacts)};
+  for (std::size_t contact = 0; contact < contacts; ++contact) problem.h[0][3 * contact] = 1;
+  return problem;
+}
+
 Datasets global_fclib(const GlobalProblem& problem, Storage storage, int dimension) {
   Datasets datasets{{"/fclib_global/spacedim", Integers{dimension}},
                     {"/fclib_global/vectors/f", problem.f},

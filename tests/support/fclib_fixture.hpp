@@ -35,6 +35,9 @@ struct GlobalProblem {
   Reals mu{};
 };
 
+/// 2 kg that fall at 1 m/s onto frictionless contacts, so that W is full.
+GlobalProblem one_freedom_on(std::size_t contacts);
+
 Datasets global_fclib(const GlobalProblem& problem, Storage storage = Storage::columns,
                       int dimension = 3);
 

@@ -78,6 +78,9 @@ STICTION_HD std::array<Sum, 3> multiply(const SparseProblem<T>& problem, const B
 template <class T>
 class OwnBlock {
  public:
+  STICTION_HD OwnBlock(const std::array<T, kBlockEntries>& block, const T* q, const T* mu)
+      : block_(block), q_(q), mu_(mu) {}
+
   STICTION_HD OwnBlock(const SparseProblem<T>& problem, int contact)
       : q_(problem.q + 3 * contact), mu_(problem.mu + contact), relaxation_(problem.relaxation) {
     const Blocks row = row_of(problem, contact);
@@ -118,7 +121,7 @@ class OwnBlock {
   std::array<T, kBlockEntries> block_{};
   const T* q_;
   const T* mu_;
-  T relaxation_;
+  T relaxation_ = 1;
 };
 
 }  // namespace stiction::kernels::math

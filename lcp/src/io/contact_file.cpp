@@ -2,6 +2,7 @@
 
 #include "io/dense_arrays.hpp"
 #include "io/fclib.hpp"
+#include "io/matrix_free.hpp"
 #include "io/matrix_market.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
@@ -115,6 +116,15 @@ double ContactFile::density() const {
          (contacts * contacts);
 }
 
+bool ContactFile::is_global() const { return io::is_global(contents_->problem); }
+
+Result ContactFile::solve_matrix_free(const Settings& settings, VectorView<double> impulses) const {
+  return naming_file(contents_->path, [&] {
+    require_impulses(impulses, rows());
+    return io::solve_matrix_free(contents_->problem, settings, impulses);
+  });
+}
+
 std::vector<double> ContactFile::to_file_order(VectorView<const double> impulses) const {
   naming_file(contents_->path, [&] { require_impulses(impulses, rows()); });
   std::vector<double> ordered(file_rows());
@@ -126,11 +136,7 @@ std::vector<double> ContactFile::to_file_order(VectorView<const double> impulses
 
 std::vector<double> ContactFile::from_file_order(VectorView<const double> impulses) const {
   naming_file(contents_->path, [&] { require_impulses(impulses, file_rows()); });
-  std::vector<double> ordered(rows());
-  for (std::size_t row = 0; row < impulses.size(); ++row) {
-    ordered[solver_row(contents_->problem, row)] = impulses.data()[row];
-  }
-  return ordered;
+  return in_solver_rows(contents_->problem, {impulses.data(), impulses.size()});
 }
 
 }  // namespace stiction::io

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 #include "io/global_form.hpp"
@@ -21,16 +22,22 @@ struct Vectors {
 template <class T, class At>
 Vectors<T> expand(const StoredProblem& problem, At at) {
   Rounding<T> round_matrix("the matrix");
-  const auto add = [&](const Entry& term) {
-    T& entry = *at(solver_row(problem, term.row), solver_row(problem, term.column));
-    entry = round_matrix(entry + term.value);
+  const auto add = [&](std::size_t row, std::size_t column, double term) {
+    T& entry = *at(row, column);
+    entry = round_matrix(entry + term);
   };
-  Reduction local;
-  if (const auto* stored = std::get_if<LocalForm>(&problem.form)) {
-    std::for_each(stored->matrix.entries.begin(), stored->matrix.entries.end(), add);
-    local.q = stored->q;
+  std::vector<double> q;
+  double uncertainty = 0;
+  if (const auto* local = std::get_if<LocalForm>(&problem.form)) {
+    for (const auto& [row, column, value] : local->matrix.entries) {
+      add(solver_row(problem, row), solver_row(problem, column), value);
+    }
+    q = in_solver_rows(problem, local->q);
   } else {
-    local = reduce_to_local(problem, add);
+    const GlobalSystem system(problem);
+    system.for_each_term(add);
+    q = system.q();
+    uncertainty = system.uncertainty();
   }
   round_matrix.require_survivor();
 
@@ -40,11 +47,9 @@ Vectors<T> expand(const StoredProblem& problem, At at) {
     if (T* added = at(row, row)) *added = *at(row - 1, row - 1);
   }
 
-  Vectors<T> vectors{std::vector<T>(size), std::vector<T>(problem.mu.size()), local.uncertainty};
+  Vectors<T> vectors{std::vector<T>(size), std::vector<T>(problem.mu.size()), uncertainty};
   Rounding<T> round_q("q");
-  for (std::size_t row = 0; row < local.q.size(); ++row) {
-    vectors.q[solver_row(problem, row)] = round_q(local.q[row]);
-  }
+  std::transform(q.begin(), q.end(), vectors.q.begin(), std::ref(round_q));
   round_q.require_survivor();
   std::transform(problem.mu.begin(), problem.mu.end(), vectors.mu.begin(), Rounding<T>("mu"));
   return vectors;

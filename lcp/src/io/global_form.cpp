@@ -1,12 +1,11 @@
 #include "io/global_form.hpp"
 
-#include <Eigen/SparseCore>
-#include <Eigen/SparseLU>
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
 #include <map>
+#include <numeric>
+#include <random>
 
 #include "io/parts.hpp"
 #include "io/refuse.hpp"
@@ -14,44 +13,9 @@
 namespace stiction::io {
 namespace {
 
-using Matrix = Eigen::SparseMatrix<double>;
-using Factors = Eigen::SparseLU<Matrix>;
-using Triplets = std::vector<Eigen::Triplet<double>>;
-
-/// A solve with M that is off by more than this leaves W too uncertain for any useful tolerance.
-constexpr double kMaxSolveError = 1e-4;
-
-/// The error of one solve is only a sample of that of the others.
-constexpr double kSafetyFactor = 10;
-
-Matrix to_eigen(Triplets entries, Eigen::Index rows, Eigen::Index columns) {
-  Matrix matrix(rows, columns);
-  matrix.setFromTriplets(entries.begin(), entries.end());
-  return matrix;
-}
-
-/// Rounding rarely leaves a singular matrix an exactly zero pivot, so solve for a known x. It is
-/// scaled by the diagonal, so that masses of very different sizes do not count as ill-conditioning.
-double solve_error(const Matrix& mass, const Factors& factors) {
-  const Eigen::ArrayXd diagonal = Eigen::VectorXd(mass.diagonal()).array().abs();
-  const Eigen::ArrayXd scale = (diagonal > 0).select(diagonal.sqrt(), 1);
-  const auto size = static_cast<double>(mass.rows());
-  const Eigen::ArrayXd pattern = Eigen::ArrayXd::LinSpaced(mass.rows(), 1, size).sin();
-  const Eigen::MatrixXd x = factors.solve(Eigen::MatrixXd(mass * (pattern / scale).matrix()));
-  return (x.col(0).array() * scale - pattern).abs().maxCoeff<Eigen::PropagateNaN>();
-}
-
-/// LU, because an M that was stored as one triangle is not symmetric. Returns a solve's error.
-double factorize(const Matrix& mass, Factors& factors) {
-  factors.compute(mass);
-  if (factors.lastErrorMessage().find("MEMORY") != std::string::npos) throw std::bad_alloc();
-  if (factors.info() != Eigen::Success) refuse("M is singular");
-  const double error = solve_error(mass, factors);
-  if (std::isnan(error) || error > kMaxSolveError) {
-    refuse("M is singular or nearly so: a solve with it is off by {:.1e}", error);
-  }
-  return error;
-}
+// From a random start, these bring the estimate of a norm to within some 10% for most spectra.
+constexpr int kPowerIterations = 12;
+constexpr double kRoomAboveEstimate = 1.2;
 
 // SparseLU never returns from a matrix with hardly any entries.
 void refuse_zero_columns(const SparseMatrix& mass) {
@@ -60,133 +24,157 @@ void refuse_zero_columns(const SparseMatrix& mass) {
   if (filled < mass.columns) refuse("M is singular: its column {} is zero", filled);
 }
 
-/// Parts with about equally many contacts, as one system. Since M does not couple them, one solve
-/// serves a contact of each; a part with far more would make all the others pay for its solves.
-///
-/// A port is one contact at one part, and has columns of H to itself.
-struct Group {
-  std::vector<int> parts{};
-  int ports = 0;
-  std::size_t most_contacts = 0;
+/// A group's share of the problem.
+struct Share {
+  SparseMatrix mass{};
+  SparseMatrix h{};
   std::vector<double> f{};
-  Triplets mass{};
-  Triplets h{};
+  std::vector<std::size_t> rows{};
+  std::vector<std::size_t> starts{0};
 };
 
-class Elimination {
- public:
-  Elimination(const StoredProblem& problem, const std::function<void(const Entry&)>& add)
-      : problem_(problem), global_(std::get<GlobalForm>(problem.form)), add_(add) {}
+std::map<std::size_t, Share> share_out(const StoredProblem& problem) {
+  const auto& global = std::get<GlobalForm>(problem.form);
+  const Parts parts = find_parts(problem);
+  std::map<std::size_t, Share> shares;
+  const auto share_of = [&](int part) -> Share& {
+    return shares[std::bit_width(parts.contacts[part].size())];
+  };
 
-  Reduction run() && {
-    refuse_zero_columns(global_.mass);
-    form_groups();
-    for (auto& [size, group] : groups_) eliminate(std::move(group));
-    return std::move(reduction_);
+  std::vector<std::size_t> first_port;
+  for (int part = 0; part < std::ssize(parts.contacts); ++part) {
+    Share& share = share_of(part);
+    first_port.push_back(share.rows.size());
+    for (const std::size_t contact : parts.contacts[part]) {
+      share.rows.insert(share.rows.end(), {3 * contact, 3 * contact + 1, 3 * contact + 2});
+    }
+    share.starts.push_back(share.h.columns = share.rows.size());
   }
-
- private:
-  Group& group_of(int part) { return groups_[std::bit_width(parts_.contacts[part].size())]; }
-
-  void form_groups() {
-    for (int part = 0; part < std::ssize(parts_.contacts); ++part) {
-      Group& group = group_of(part);
-      group.parts.push_back(part);
-      first_port_.push_back(group.ports);
-      group.ports += static_cast<int>(parts_.contacts[part].size());
-      group.most_contacts = std::max(group.most_contacts, parts_.contacts[part].size());
-    }
-    std::vector<int> place;  // of each freedom within its group
-    for (std::size_t freedom = 0; freedom < global_.f.size(); ++freedom) {
-      std::vector<double>& f = group_of(parts_.of_freedom[freedom]).f;
-      place.push_back(static_cast<int>(f.size()));
-      f.push_back(global_.f[freedom]);
-    }
-    for (const auto& [row, column, value] : global_.mass.entries) {
-      group_of(parts_.of_freedom[row]).mass.emplace_back(place[row], place[column], value);
-    }
-    for (const auto& [row, column, value] : global_.h.entries) {
-      const int part = parts_.of_freedom[row];
-      const std::vector<int>& contacts = parts_.contacts[part];
-      const auto rank =
-          std::lower_bound(contacts.begin(), contacts.end(), contact_of(problem_, column)) -
-          contacts.begin();
-      group_of(part).h.emplace_back(place[row], port_row(part, rank) + column % dimension_, value);
-    }
+  std::vector<std::uint32_t> place;  // of each freedom within its share
+  for (std::size_t freedom = 0; freedom < global.f.size(); ++freedom) {
+    Share& share = share_of(parts.of_freedom[freedom]);
+    place.push_back(static_cast<std::uint32_t>(share.f.size()));
+    share.f.push_back(global.f[freedom]);
+    share.mass.rows = share.mass.columns = share.h.rows = share.f.size();
   }
-
-  [[nodiscard]] int port_row(int part, std::size_t rank) const {
-    return dimension_ * (first_port_[part] + static_cast<int>(rank));
+  for (const auto& [row, column, value] : global.mass.entries) {
+    share_of(parts.of_freedom[row]).mass.entries.push_back({place[row], place[column], value});
   }
-
-  /// Calls `visit(file_row, port_row)` for each row of each contact at a part.
-  template <class Visit>
-  void for_each_row(int part, const Visit& visit) const {
-    int at = port_row(part, 0);
-    for (const int contact : parts_.contacts[part]) {
-      for (int k = 0; k < dimension_; ++k)
-        visit(static_cast<std::uint32_t>(dimension_ * contact + k), at++);
-    }
+  for (const auto& [row, column, value] : global.h.entries) {
+    const int part = parts.of_freedom[row];
+    const std::vector<int>& contacts = parts.contacts[part];
+    const auto found =
+        std::lower_bound(contacts.begin(), contacts.end(), contact_of(problem, column));
+    const std::size_t port =
+        first_port[part] + 3 * (found - contacts.begin()) + solver_row(problem, column) % 3;
+    share_of(part).h.entries.push_back({place[row], static_cast<std::uint32_t>(port), value});
   }
+  return shares;
+}
 
-  void eliminate(Group group) {
-    const auto freedoms = std::ssize(group.f);
-    Factors factors;
-    const double error = factorize(to_eigen(std::move(group.mass), freedoms, freedoms), factors);
-    reduction_.uncertainty = std::max(
-        reduction_.uncertainty, kSafetyFactor * (error + std::numeric_limits<double>::epsilon()));
-    const Matrix h = to_eigen(std::move(group.h), freedoms, dimension_ * group.ports);
-    const auto port_velocities = [&](const Eigen::MatrixXd& impulses) -> Eigen::MatrixXd {
-      return h.transpose() * Eigen::MatrixXd(factors.solve(impulses));
-    };
+/// Calls `visit(first, last)` with the ports of each part.
+template <class Visit>
+void for_each_part(const std::vector<std::size_t>& starts, const Visit& visit) {
+  for (std::size_t part = 0; part + 1 < starts.size(); ++part)
+    visit(starts[part], starts[part + 1]);
+}
 
-    const Eigen::MatrixXd free = port_velocities(Eigen::VectorXd::Map(group.f.data(), freedoms));
-    for (const int part : group.parts) {
-      for_each_row(part, [&](std::uint32_t row, int at) { reduction_.q[row] += free(at, 0); });
-    }
-    for (std::size_t rank = 0; rank < group.most_contacts; ++rank) {
-      std::erase_if(group.parts, [&](int part) { return parts_.contacts[part].size() <= rank; });
-      add_columns(group.parts, rank, port_velocities(unit_impulses(h, group.parts, rank)));
-    }
+// With D the lumped diagonal, a part's share of W is at most ‖A‖ D for A = D^-½ W D^-½. Power
+// iteration with A and Aᵀ in turn finds that norm, for all parts at once.
+std::vector<double> bound_at_ports(const FactoredMass& mass,
+                                   const std::vector<std::size_t>& starts) {
+  using Orientation = FactoredMass::Orientation;
+  const std::vector<double> lumped = mass.lumped_diagonal();
+  const auto scaled = [&lumped](std::vector<double> x) {
+    for (std::size_t at = 0; at < x.size(); ++at)
+      x[at] = lumped[at] > 0 ? x[at] / std::sqrt(lumped[at]) : 0;
+    return x;
+  };
+  std::mt19937 random(1);  // NOLINT(cert-*): the same bits in every run
+  std::vector<double> x(lumped.size());
+  for (double& value : x) value = std::ldexp(random(), -31) - 1;
+  std::vector<double> bound(lumped.size());
+  for (int round = 0; round < kPowerIterations; ++round) {
+    x = scaled(
+        mass.velocities(scaled(x), round % 2 == 0 ? Orientation::plain : Orientation::transposed));
+    for_each_part(starts, [&](std::size_t first, std::size_t last) {
+      const double norm =
+          std::sqrt(std::inner_product(x.data() + first, x.data() + last, x.data() + first, 0.0));
+      for (std::size_t at = first; at < last && norm > 0; ++at) {
+        x[at] /= norm;
+        bound[at] = kRoomAboveEstimate * norm * lumped[at];
+      }
+    });
   }
+  return bound;
+}
 
-  /// On the freedoms, from each row of the contact with this rank at each part.
-  [[nodiscard]] Eigen::MatrixXd unit_impulses(const Matrix& h, const std::vector<int>& parts,
-                                              std::size_t rank) const {
-    Eigen::MatrixXd impulses = Eigen::MatrixXd::Zero(h.rows(), dimension_);
-    for (const int part : parts) {
-      for (int k = 0; k < dimension_; ++k) impulses.col(k) += h.col(port_row(part, rank) + k);
-    }
-    return impulses;
+/// Adds each port's value to its row.
+void gather(const std::vector<std::size_t>& rows, const std::vector<double>& at_ports,
+            std::span<double> sums) {
+  for (std::size_t port = 0; port < rows.size(); ++port) sums[rows[port]] += at_ports[port];
+}
+
+}  // namespace
+
+GlobalSystem::GlobalSystem(const StoredProblem& problem) {
+  const auto& global = std::get<GlobalForm>(problem.form);
+  refuse_zero_columns(global.mass);
+  q_ = in_solver_rows(problem, global.w);
+  for (auto& [size, share] : share_out(problem)) {
+    groups_.push_back({FactoredMass(std::move(share.mass), std::move(share.h)),
+                       std::move(share.rows), std::move(share.starts)});
+    gather(groups_.back().rows, groups_.back().mass.free_velocities(share.f), q_);
   }
+}
 
-  void add_columns(const std::vector<int>& parts, std::size_t rank,
-                   const Eigen::MatrixXd& velocities) const {
-    for (const int part : parts) {
-      const auto first = static_cast<std::uint32_t>(dimension_ * parts_.contacts[part][rank]);
-      for_each_row(part, [&](std::uint32_t row, int at) {
-        for (int k = 0; k < dimension_; ++k) {
-          if (velocities(at, k) != 0) add_({row, first + k, velocities(at, k)});
+double GlobalSystem::uncertainty() const {
+  double most = 0;
+  for (const Group& group : groups_) most = std::max(most, group.mass.uncertainty());
+  return most;
+}
+
+// Each round pushes on the three rows of one contact at every part.
+void GlobalSystem::for_each_term(
+    const std::function<void(std::size_t, std::size_t, double)>& add) const {
+  for (const Group& group : groups_) {
+    const std::size_t ports = group.rows.size();
+    std::size_t most_ports = 0;
+    for_each_part(group.starts, [&](std::size_t first, std::size_t last) {
+      most_ports = std::max(most_ports, last - first);
+    });
+    for (std::size_t pushed = 0; pushed < most_ports; pushed += 3) {
+      std::vector<double> impulses(3 * ports);
+      for_each_part(group.starts, [&](std::size_t first, std::size_t last) {
+        for (std::size_t k = 0; k < 3 && first + pushed < last; ++k)
+          impulses[k * ports + first + pushed + k] = 1;
+      });
+      const std::vector<double> velocities = group.mass.velocities(impulses);
+      for_each_part(group.starts, [&](std::size_t first, std::size_t last) {
+        for (std::size_t entry = 3 * first; entry < 3 * last && first + pushed < last; ++entry) {
+          const double value = velocities[entry % 3 * ports + entry / 3];
+          if (value != 0) add(group.rows[entry / 3], group.rows[first + pushed + entry % 3], value);
         }
       });
     }
   }
+}
 
-  const StoredProblem& problem_;
-  const GlobalForm& global_;
-  const std::function<void(const Entry&)>& add_;
-  int dimension_ = rows_per_contact(problem_);
-  Parts parts_ = find_parts(problem_);
-  std::vector<int> first_port_;  // of each part, within its group
-  std::map<std::size_t, Group> groups_;
-  Reduction reduction_{global_.w};
-};
+void GlobalSystem::multiply(std::span<const double> r, std::span<double> product) const {
+  std::fill(product.begin(), product.end(), 0);
+  std::vector<double> impulses;
+  for (const Group& group : groups_) {
+    impulses.clear();
+    for (const std::size_t row : group.rows) impulses.push_back(r[row]);
+    gather(group.rows, group.mass.velocities(impulses), product);
+  }
+}
 
-}  // namespace
-
-Reduction reduce_to_local(const StoredProblem& problem,
-                          const std::function<void(const Entry&)>& add) {
-  return Elimination(problem, add).run();
+std::vector<double> GlobalSystem::diagonal_bound() const {
+  std::vector<double> bound(q_.size());
+  for (const Group& group : groups_)
+    gather(group.rows, bound_at_ports(group.mass, group.starts), bound);
+  return bound;
 }
 
 }  // namespace stiction::io

@@ -1,24 +1,50 @@
 #pragma once
 
 #include <functional>
+#include <span>
 #include <vector>
 
+#include "io/factored_mass.hpp"
 #include "io/stored_problem.hpp"
 
 namespace stiction::io {
-
-struct Reduction {
-  std::vector<double> q{};
-  double uncertainty = 0;  ///< An estimate of the relative error in W and q.
-};
 
 /// Eliminates v from M v = H r + f and u = Hᵀv + w, which leaves u = W r + q with
 ///
 ///     W = HᵀM⁻¹H,    q = HᵀM⁻¹f + w.
 ///
-/// Passes terms that add up to W to `add`, in time and memory that follow M's factors and W's
-/// blocks. Refuses a singular M.
-Reduction reduce_to_local(const StoredProblem& problem,
-                          const std::function<void(const Entry&)>& add);
+/// It holds M's factors and H, and never W. Everything is in the solver's rows.
+class GlobalSystem {
+ public:
+  /// Refuses a singular M.
+  explicit GlobalSystem(const StoredProblem& problem);
+
+  [[nodiscard]] const std::vector<double>& q() const { return q_; }
+
+  /// An estimate of the relative error in W and q.
+  [[nodiscard]] double uncertainty() const;
+
+  /// Passes terms that add up to W to `add(row, column, value)`.
+  void for_each_term(const std::function<void(std::size_t, std::size_t, double)>& add) const;
+
+  void multiply(std::span<const double> r, std::span<double> product) const;
+
+  /// A diagonal P with rᵀW r ≤ rᵀP r, up to the error of an estimated eigenvalue.
+  [[nodiscard]] std::vector<double> diagonal_bound() const;
+
+ private:
+  /// Parts with about equally many contacts, as one system. Since M does not couple them, one solve
+  /// serves a contact of each; a part with far more would make the others pay for its solves.
+  ///
+  /// A port is one row of one contact at one part, and has a column of H to itself.
+  struct Group {
+    FactoredMass mass;
+    std::vector<std::size_t> rows;    // of each port
+    std::vector<std::size_t> starts;  // of each part among the ports, and the end of the last
+  };
+
+  std::vector<Group> groups_;
+  std::vector<double> q_;
+};
 
 }  // namespace stiction::io

@@ -8,11 +8,13 @@ find_package(ZLIB REQUIRED)
 stiction_add_library(io
   src/io/contact_file.cpp
   src/io/dense_arrays.cpp
+  src/io/factored_mass.cpp
   src/io/fclib_reader.cpp
   src/io/fclib_writer.cpp
   src/io/global_form.cpp
   src/io/hdf5.cpp
   src/io/hdf5_input.cpp
+  src/io/matrix_free.cpp
   src/io/matrix_market.cpp
   src/io/output_file.cpp
   src/io/parts.cpp

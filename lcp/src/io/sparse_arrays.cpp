@@ -18,7 +18,7 @@ using kernels::kBlockEntries;
 class Pattern {
  public:
   explicit Pattern(const StoredProblem& problem) : problem_(problem) {
-    if (std::holds_alternative<GlobalForm>(problem.form)) parts_ = find_parts(problem);
+    if (is_global(problem)) parts_ = find_parts(problem);
   }
 
   /// Calls `visit(row, column)` once for each block, column by column.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -38,7 +39,9 @@ inline std::size_t file_rows(const StoredProblem& problem) {
   return local != nullptr ? local->q.size() : std::get<GlobalForm>(problem.form).w.size();
 }
 
-inline int rows_per_contact(const StoredProblem& problem) { return problem.planar ? 2 : 3; }
+inline bool is_global(const StoredProblem& problem) {
+  return std::holds_alternative<GlobalForm>(problem.form);
+}
 
 inline int contact_of(const StoredProblem& problem, std::uint32_t file_row) {
   return static_cast<int>(problem.planar ? file_row / 2 : file_row / 3);
@@ -51,6 +54,14 @@ inline std::size_t solver_row(const StoredProblem& problem, std::size_t file_row
 
 inline std::size_t solver_rows(const StoredProblem& problem) {
   return solver_row(problem, file_rows(problem));
+}
+
+inline std::vector<double> in_solver_rows(const StoredProblem& problem,
+                                          std::span<const double> values) {
+  std::vector<double> ordered(solver_rows(problem));
+  for (std::size_t row = 0; row < values.size(); ++row)
+    ordered[solver_row(problem, row)] = values[row];
+  return ordered;
 }
 
 }  // namespace stiction::io

@@ -12,6 +12,7 @@
 #include "stiction/kernels/errors.hpp"
 #include "stiction/kernels/view.hpp"
 #include "stiction/lcp/problem.hpp"
+#include "stiction/lcp/settings.hpp"
 
 /// Problems and solutions in files; docs/formats.md describes each format. Link `stiction::io`.
 ///
@@ -98,6 +99,15 @@ class ContactFile {
   /// The share of W's 3 × 3 blocks that sparse() would store, found without forming W. It is 1 for
   /// an LCP, and a lower bound for a W past kMaxSparseBlocks.
   [[nodiscard]] double density() const;
+
+  /// Whether it holds M and H, rather than W.
+  [[nodiscard]] bool is_global() const;
+
+  /// Solves a global problem in the memory of M's factors and H, however full W is. It takes
+  /// accelerated gradient steps on one CPU thread; of the settings, only the limits, the error and
+  /// the callback apply. The scaled error is an upper bound. Otherwise as ContactSolver::solve.
+  [[nodiscard]] Result solve_matrix_free(const Settings& settings,
+                                         VectorView<double> impulses) const;
 
   /// From `rows()` impulses to `file_rows()`, and back.
   [[nodiscard]] std::vector<double> to_file_order(VectorView<const double> impulses) const;

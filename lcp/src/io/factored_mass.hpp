@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "io/sparse_matrix.hpp"
+
+namespace stiction::io {
+
+/// Products with HᵀM⁻¹H, through sparse factors of M. Only its source file knows the library.
+class FactoredMass {
+ public:
+  enum class Orientation : std::uint8_t { plain, transposed };
+
+  /// For an M without a zero column. The entries may come in any order. Refuses a singular M.
+  FactoredMass(SparseMatrix mass, SparseMatrix h);
+  FactoredMass(FactoredMass&& other) noexcept;
+  FactoredMass& operator=(FactoredMass&& other) noexcept;
+  ~FactoredMass();
+
+  /// An estimate of the relative error of a product.
+  [[nodiscard]] double uncertainty() const;
+
+  /// HᵀM⁻¹f
+  [[nodiscard]] std::vector<double> free_velocities(const std::vector<double>& f) const;
+
+  /// HᵀM⁻¹H r, for one r or for several in a row.
+  [[nodiscard]] std::vector<double> velocities(const std::vector<double>& r,
+                                               Orientation orientation = Orientation::plain) const;
+
+  /// The diagonal that HᵀM⁻¹H would have if M had only its own.
+  [[nodiscard]] std::vector<double> lumped_diagonal() const;
+
+ private:
+  struct Factors;
+  std::unique_ptr<Factors> factors_;
+};
+
+}  // namespace stiction::io

@@ -9,7 +9,8 @@ stiction_add_library(scene
   src/import/import.cpp
   src/import/joints.cpp
   src/import/shapes.cpp
-  src/scene.cpp)
+  src/scene.cpp
+  src/step_problem.cpp)
 target_link_libraries(stiction_scene PUBLIC stiction::lcp stiction::bullet PRIVATE fmt::fmt)
 
 include(src/solver/solver.cmake)

@@ -4,7 +4,8 @@ add_executable(stiction_scene_tests
   import_test.cpp
   scene_test.cpp
   solver_contract_test.cpp
-  solver_physics_test.cpp)
+  solver_physics_test.cpp
+  step_problem_test.cpp)
 stiction_configure(stiction_scene_tests)
 target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)

@@ -5,13 +5,16 @@
 #include <BulletWorldImporter/btBulletWorldImporter.h>
 
 #include <cstring>
+#include <fstream>
 #include <limits>
 #include <random>
 #include <set>
+#include <sstream>
 
 #include "scene/observe.hpp"
 #include "scene/saved_scene.hpp"
 #include "stiction/scene/built_in.hpp"
+#include "stiction/scene/bullet_solver.hpp"
 #include "support/files.hpp"
 
 namespace stiction::testing {
@@ -341,6 +344,70 @@ TEST(RealScenes, HaveTheBodiesThatTheStockImporterFinds) {
     importer.deleteAllData();
   }
 }
+
+/// A line of reference.tsv: what 120 steps with Bullet's own importer and solver gave.
+struct Reference {
+  std::string file;
+  int bodies = 0;
+  int joints = 0;
+  int contacts = 0;
+  double penetration = 0;
+  double speed = 0;
+};
+
+std::vector<Reference> read_references(const std::filesystem::path& table) {
+  std::vector<Reference> references;
+  std::ifstream lines(table);
+  for (std::string line; std::getline(lines, line);) {
+    Reference row;
+    if (std::istringstream(line) >> row.file >> row.bodies >> row.joints >> row.contacts >>
+        row.penetration >> row.speed) {
+      references.push_back(row);
+    }
+  }
+  return references;
+}
+
+/// The files start with velocities that the reference drops, and tumbling is chaotic, so this asks
+/// only for what an explosion would break.
+void expect_calm_run(Scene& scene, const Reference& reference, const Device& device) {
+  constexpr btScalar kSpeedOfFreeFall = 20;
+#ifdef NDEBUG
+  BulletSolver solver(device);
+#else
+  BulletSolver solver(device, {.max_iterations = 10});  // Sanitized sweeps are slow.
+#endif
+  scene.set_solver(&solver);
+  for (int step = 0; step < 120; ++step) {
+    scene.step();
+    ASSERT_THAT(solver.last_step().faults, IsEmpty()) << solver.last_step().faults[0].message;
+    ASSERT_EQ(solver.last_step().device_failure, "");
+  }
+  for (int i = 0; i < reference.bodies; ++i) {
+    ASSERT_LT(body_of(scene, i).getLinearVelocity().length(), reference.speed + kSpeedOfFreeFall);
+  }
+  EXPECT_LT(deepest_overlap(scene), 3 * reference.penetration + 0.05);
+}
+
+class RealSceneRuns : public ::testing::TestWithParam<Backend> {};
+
+TEST_P(RealSceneRuns, HaveTheListedCountsAndStayCalm) {
+  const auto tables = outside_files("bullet", ".tsv");
+  if (tables.empty()) GTEST_SKIP() << "STICTION_DATA_DIR has no bullet/reference.tsv";
+  if (GetParam() == Backend::cuda && Device::cuda_count() == 0) GTEST_SKIP() << "no CUDA device";
+  const std::vector<Reference> references = read_references(tables.front());
+  ASSERT_FALSE(references.empty());
+  for (const Reference& reference : references) {
+    SCOPED_TRACE(reference.file);
+    Scene scene = import_scene(tables.front().parent_path() / reference.file).scene;
+    ASSERT_EQ(scene.world().getNumCollisionObjects(), reference.bodies);
+    EXPECT_EQ(scene.world().getNumConstraints(), reference.joints);
+    expect_calm_run(scene, reference, GetParam() == Backend::cpu ? Device::cpu(1) : Device::cuda());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, RealSceneRuns, ::testing::Values(Backend::cpu, Backend::cuda),
+                         [](const auto& test) { return std::string(to_string(test.param)); });
 
 }  // namespace
 }  // namespace stiction::testing

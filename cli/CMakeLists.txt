@@ -13,10 +13,14 @@ add_executable(stiction_cli
   progress_line.cpp
   report.cpp
   signals.cpp
+  simulate.cpp
+  simulate_command.cpp
+  simulation.cpp
   solve.cpp
   solve_command.cpp)
 stiction_configure(stiction_cli)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_cli PRIVATE
-  stiction::io stiction_bench CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+  stiction::io stiction::scene stiction_bench
+  CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

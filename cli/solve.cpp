@@ -1,13 +1,13 @@
 #include "cli/solve.hpp"
 
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 #include <new>
 
 #include "cli/checked_solve.hpp"
+#include "cli/places.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
 #include "cli/signals.hpp"
@@ -16,18 +16,6 @@
 
 namespace stiction::cli {
 namespace {
-
-/// Unlike std::filesystem::equivalent, this also compares pipes and terminals.
-bool same_file(const std::string& a, const std::string& b) {
-  struct stat first {};
-  struct stat second {};
-  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
-         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
-bool solution_takes_stdout(const SolveOptions& options) {
-  return same_file(options.out, "/dev/stdout") && !same_file(options.out, "/dev/null");
-}
 
 void check_files(const SolveOptions& options) {
   if (options.files.size() > 1 && !(options.out.empty() && options.start.empty())) {
@@ -41,15 +29,9 @@ void check_files(const SolveOptions& options) {
       throw InputError(fmt::format("--out {} would overwrite the input {}", options.out, input));
     }
   }
-  if (options.json && solution_takes_stdout(options)) {
+  if (options.json && takes_stdout(options.out)) {
     throw InputError("with --json, standard output holds only JSON; give --out another file");
   }
-}
-
-Device choose_device(const SolveOptions& options) {
-  if (options.device == "cpu") return Device::cpu(options.threads);
-  if (options.device == "cuda") return Device::cuda();
-  return Device::best(options.threads);
 }
 
 /// Lets the library refuse the settings once, and not as a fault of each file.
@@ -128,12 +110,12 @@ Outcome left_unread(const std::string& file) {
 ExitStatus solve_files(const SolveOptions& options) {
   const StopOnSignal stop;
   check_files(options);
-  const Device device = choose_device(options);
+  const Device device = choose_device(options.device, options.threads);
   check_settings(device, options.form, options.settings);
   Settings settings = options.settings;
   settings.stop = stop.token();
 
-  Report report(options, solution_takes_stdout(options) ? stderr : stdout);
+  Report report(options, takes_stdout(options.out) ? stderr : stdout);
   ExitStatus worst = ExitStatus::success;
   bool stopped = false;
   for (const std::string& file : options.files) {

@@ -1,38 +1,12 @@
-#include <fmt/core.h>
-
-#include <cmath>
-#include <cstdlib>
 #include <memory>
 #include <string>
 
 #include "cli/commands.hpp"
 #include "cli/solve.hpp"
+#include "cli/validators.hpp"
 
 namespace stiction::cli {
 namespace {
-
-/// Counts up to here are exact as doubles, so that one may be written as 1e6.
-constexpr double kMaxCount = 9e15;
-
-/// CLI11 alone lets NaN pass a range, and takes an empty argument for 0.
-CLI::Validator number(const std::string& requirement, bool (*meets)(double)) {
-  const auto check = [=](const std::string& text) -> std::string {
-    char* end = nullptr;
-    const double value = std::strtod(text.c_str(), &end);
-    if (!text.empty() && *end == '\0' && meets(value)) return "";
-    return fmt::format("must be {}, not '{}'", requirement, text);
-  };
-  return {check, ""};
-}
-
-CLI::Validator count() {
-  return number("a whole number from 0 on",
-                [](double n) { return n >= 0 && n <= kMaxCount && n == std::trunc(n); });
-}
-
-CLI::Validator file_name() {
-  return {[](const std::string& name) { return name.empty() ? "needs a file name" : ""; }, ""};
-}
 
 std::vector<std::string> variant_names() {
   std::vector<std::string> names;
@@ -50,7 +24,7 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
   add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
   add("--start", options.start, "A warm start, as --out writes it");
   add("--out", options.out, "Write the solution, one number a line; - is standard output")
-      ->transform([](const std::string& name) { return name == "-" ? "/dev/stdout" : name; });
+      ->transform(dash_for_stdout);
   command.add_flag("--json", options.json, "Print one JSON object for each file");
 }
 
@@ -88,7 +62,7 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
 
 void add_stopping_options(CLI::App& command, Settings& settings) {
   command.add_option("--tol", settings.tolerance, "The error to reach; 0 runs every sweep")
-      ->check(number("finite and 0 or more", [](double x) { return x >= 0 && std::isfinite(x); }))
+      ->check(tolerance())
       ->capture_default_str();
   command
       .add_option_function<std::string>(

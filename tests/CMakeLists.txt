@@ -53,6 +53,7 @@ if(STICTION_PROGRAMS)
   target_sources(stiction_tests PRIVATE
     cli/bench_test.cpp
     cli/real_data_test.cpp
+    cli/simulate_test.cpp
     cli/solve_test.cpp
     cli/terminal_test.cpp
     cli/usage_test.cpp

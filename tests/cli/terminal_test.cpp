@@ -74,6 +74,17 @@ TEST_F(Terminal, CtrlCSkipsTheRemainingFiles) {
   EXPECT_EQ(finished.records().at(1).at("status"), "interrupted");
 }
 
+TEST_F(Terminal, CtrlCEndsASimulationAndKeepsItsSteps) {
+  const pid_t process = start_until_shown(
+      {"simulate", "incline", "--device=cpu", "--steps=2e9", "--every=2e9", "--out=a", "--json"},
+      "of 2000000000");
+  kill(process, SIGINT);
+  const Finished finished = wait_for(process);
+  EXPECT_EQ(finished.status, 1);
+  EXPECT_EQ(finished.field("status"), "interrupted");
+  EXPECT_THAT(contents_of(path("a")), HasSubstr("\n" + finished.field("steps") + ","));
+}
+
 TEST_F(Terminal, AnotherCtrlCEndsABlockedProgram) {
   ASSERT_EQ(mkfifo(path("silent").c_str(), S_IRWXU), 0);
   const pid_t process = start_until_shown({"solve", "silent"}, "reading");

@@ -108,8 +108,10 @@ void write_all(int descriptor, std::string_view bytes) {
   }
 }
 
+using Writer = std::function<void(int descriptor)>;
+
 /// Writes a neighbour and renames it, so that no reader and no crash ever sees a part.
-void replace(const Destination& to, std::string_view contents) {
+void replace(const Destination& to, const Writer& write_to) {
   std::random_device random;
   const fs::path draft =
       to.path.parent_path() / fmt::format(".stiction-{:08x}{:08x}", random(), random());
@@ -117,7 +119,7 @@ void replace(const Destination& to, std::string_view contents) {
   try {
     // Some file systems have no permissions to keep, so a failure here is no reason to stop.
     if (to.mode) fchmod(file.number(), *to.mode & ACCESSPERMS);
-    write_all(file.number(), contents);
+    write_to(file.number());
     checked(fsync(file.number()));
     checked(rename(draft.c_str(), to.path.c_str()));
   } catch (...) {
@@ -126,17 +128,31 @@ void replace(const Destination& to, std::string_view contents) {
   }
 }
 
+void deliver(const fs::path& path, const Writer& write_to) {
+  const Destination to = writable_destination(path);
+  if (to.descriptor) {
+    write_to(*to.descriptor);
+  } else if (is_stream(to)) {
+    write_to(Descriptor(open(to.path.c_str(), O_WRONLY | O_CLOEXEC)).number());
+  } else {
+    replace(to, write_to);
+  }
+}
+
 }  // namespace
 
 void write_file(const fs::path& path, std::string_view contents) {
-  const Destination to = writable_destination(path);
-  if (to.descriptor) {
-    write_all(*to.descriptor, contents);
-  } else if (is_stream(to)) {
-    write_all(Descriptor(open(to.path.c_str(), O_WRONLY | O_CLOEXEC)).number(), contents);
-  } else {
-    replace(to, contents);
-  }
+  deliver(path, [&](int descriptor) { write_all(descriptor, contents); });
+}
+
+void write_text(const fs::path& path, const std::function<std::string()>& next_piece) {
+  naming_file(path, [&] {
+    deliver(path, [&](int descriptor) {
+      for (std::string piece = next_piece(); !piece.empty(); piece = next_piece()) {
+        write_all(descriptor, piece);
+      }
+    });
+  });
 }
 
 void check_writable(const fs::path& path) {

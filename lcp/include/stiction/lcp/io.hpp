@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -140,6 +141,9 @@ void write_fclib(const std::filesystem::path& path, const FrictionProblem<T>& pr
 /// The same from the sparse form, of which the row starts are checked too.
 template <class T>
 void write_fclib(const std::filesystem::path& path, const SparseFrictionProblem<T>& problem);
+
+/// Writes text that need not fit in memory: what `next_piece` returns, until that is empty.
+void write_text(const std::filesystem::path& path, const std::function<std::string()>& next_piece);
 
 /// Throws if writing to `path` is bound to fail, and writes nothing. Call it before long work.
 void check_writable(const std::filesystem::path& path);

@@ -1,0 +1,32 @@
+#pragma once
+
+// Where a command works, and where its output goes.
+
+#include <sys/stat.h>
+
+#include <string>
+
+#include "stiction/kernels/device.hpp"
+
+namespace stiction::cli {
+
+/// `name` is auto, cpu or cuda.
+inline Device choose_device(const std::string& name, int threads) {
+  if (name == "cpu") return Device::cpu(threads);
+  if (name == "cuda") return Device::cuda();
+  return Device::best(threads);
+}
+
+/// Unlike std::filesystem::equivalent, this also compares pipes and terminals.
+inline bool same_file(const std::string& a, const std::string& b) {
+  struct stat first {};
+  struct stat second {};
+  return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+inline bool takes_stdout(const std::string& output) {
+  return same_file(output, "/dev/stdout") && !same_file(output, "/dev/null");
+}
+
+}  // namespace stiction::cli

@@ -1,0 +1,236 @@
+#include "cli/simulate.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <new>
+
+#include "cli/json_line.hpp"
+#include "cli/places.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/report.hpp"
+#include "cli/signals.hpp"
+#include "cli/simulation.hpp"
+#include "stiction/lcp/io.hpp"
+#include "stiction/scene/built_in.hpp"
+
+namespace stiction::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A word that names no file is taken for a built-in scene, so that a misspelling gets their list.
+bool is_built_in(const std::string& name) {
+  std::error_code unreadable;
+  return std::ranges::count(built_in_scenes(), name, &BuiltInScene::name) > 0 ||
+         (name.find_first_of("./") == std::string::npos && !fs::exists(name, unreadable));
+}
+
+ImportedScene load(const SimulateOptions& options) {
+  if (is_built_in(options.scene)) {
+    return {
+        make_scene(options.scene, {.size = options.size,
+                                   .mass_ratio = options.mass_ratio,
+                                   .friction = options.friction.value_or(SceneOptions{}.friction),
+                                   .tilt_degrees = options.tilt})};
+  }
+  if (options.size || options.mass_ratio || options.friction || options.tilt) {
+    throw InputError("--size, --mass-ratio, --friction and --tilt are for built-in scenes");
+  }
+  return import_scene(options.scene);
+}
+
+void check_outputs(const SimulateOptions& options) {
+  for (const std::string& output : {options.out, options.dump}) {
+    if (output.empty()) continue;
+    io::check_writable(output);
+    if (!is_built_in(options.scene) && same_file(output, options.scene)) {
+      throw InputError(fmt::format("{} would overwrite the scene", output));
+    }
+    if (options.json && takes_stdout(output)) {
+      throw InputError("with --json, standard output holds only JSON; name another file");
+    }
+  }
+  if (options.out.empty() || options.dump.empty() || same_file(options.out, "/dev/null")) return;
+  const auto resolved = [](const std::string& name) {
+    return fs::weakly_canonical(fs::absolute(name));
+  };
+  if (same_file(options.out, options.dump) || resolved(options.out) == resolved(options.dump)) {
+    throw InputError("--out and --dump name the same file");
+  }
+}
+
+/// Runs to the end, an interruption or a divergence, and writes the CSV on the way.
+void run_steps(Simulation& simulation, const SimulateOptions& options, const std::stop_token& stop,
+               ProgressLine& progress) {
+  const auto advance = [&](int steps) {
+    const std::int64_t start = simulation.tally().steps;
+    const std::int64_t end = std::min<std::int64_t>(start + steps, options.steps);
+    while (simulation.tally().steps < end && !stop.stop_requested() && !simulation.diverged()) {
+      progress.show(fmt::format("step {} of {}", simulation.tally().steps + 1, options.steps));
+      simulation.step();
+    }
+    return simulation.tally().steps > start;
+  };
+  if (options.out.empty()) {
+    advance(options.steps);
+    return;
+  }
+  bool started = false;
+  io::write_text(options.out, [&]() -> std::string {
+    if (!std::exchange(started, true)) {
+      return std::string(Simulation::kCsvHeading) + simulation.csv_rows();
+    }
+    return advance(options.every) ? simulation.csv_rows() : "";
+  });
+}
+
+void dump_step(Simulation& simulation, const SimulateOptions& options) {
+  const StepProblem step = simulation.problem();
+  if (step.view().contacts.empty()) {
+    throw InputError(options.dump + " is not written: the step has no contacts of awake bodies");
+  }
+  if (const std::size_t rows = step.view().rows.size(); rows > 0) {
+    simulation.note(fmt::format(
+        "FCLIB holds only contacts, so {} rows of joints, motors and rolling friction are in {} "
+        "as fixed forces",
+        rows, options.dump));
+  }
+  const SparseFrictionArrays<double> contacts = step.contacts();
+  io::write_fclib(options.dump, contacts.view());
+}
+
+/// What a run came to.
+struct Summary {
+  std::string_view status = "invalid_input";
+  ExitStatus exit_status = ExitStatus::bad_input;
+  std::optional<Survey> survey{};  ///< If the scene ran.
+  Tally tally{};
+  std::string message{};  ///< Why it did not, or why a file was not written.
+  std::vector<std::string> notices{};
+};
+
+std::pair<std::string_view, ExitStatus> verdict(const Simulation& simulation,
+                                                const SimulateOptions& options) {
+  const Tally& tally = simulation.tally();
+  if (tally.device_failed && options.device == "cuda") {
+    return {"device_error", ExitStatus::device_failure};
+  }
+  if (simulation.diverged()) return {"diverged", ExitStatus::no_answer};
+  if (tally.steps < options.steps) return {"interrupted", ExitStatus::no_answer};
+  if (tally.faulty) return {"incomplete", ExitStatus::no_answer};
+  return {"finished", ExitStatus::success};
+}
+
+/// Fills in `summary` step by step, so that it keeps what was known when a step throws.
+void load_run_write(const SimulateOptions& options, const Device& device,
+                    const std::stop_token& stop, Summary& summary) {
+  ProgressLine progress(fs::path(options.scene).filename());
+  progress.show("loading");
+  Simulation simulation(load(options), device, options);
+  if (options.solver == "bullet" && (options.device == "cuda" || options.tolerance > 0.0)) {
+    simulation.note("Bullet's solver runs on one CPU thread, and has no tolerance");
+  }
+  summary.notices = simulation.notices();
+
+  run_steps(simulation, options, stop, progress);
+  std::tie(summary.status, summary.exit_status) = verdict(simulation, options);
+  summary.survey = simulation.survey();
+  summary.tally = simulation.tally();
+  summary.notices = simulation.notices();
+
+  if (options.dump.empty()) return;
+  progress.show("assembling");
+  dump_step(simulation, options);
+  summary.notices = simulation.notices();
+}
+
+std::vector<JsonField> fields_of(const Summary& summary, const SimulateOptions& options) {
+  if (!summary.survey) return {{"scene", options.scene}, {"status", summary.status}};
+  const Survey& survey = *summary.survey;
+  const Tally& tally = summary.tally;
+  std::vector<JsonField> fields{{"scene", options.scene},
+                                {"status", summary.status},
+                                {"solver", options.solver},
+                                {"device", to_string(tally.backend)},
+                                {"bodies", survey.bodies},
+                                {"joints", survey.joints},
+                                {"contacts", survey.contacts},
+                                {"steps", tally.steps},
+                                {"seconds", tally.seconds},
+                                {"solver_seconds", tally.solver_seconds},
+                                {"max_penetration", survey.max_penetration},
+                                {"max_speed", survey.max_speed},
+                                {"max_travel", survey.max_travel}};
+  if (options.solver == "stiction" && !options.iterations && options.tolerance != 0.0) {
+    fields.push_back({"solved_steps", tally.solved_steps});
+    fields.push_back({"max_error", tally.max_error});
+  }
+  return fields;
+}
+
+/// A field of the table, with the unit that its name implies.
+std::string for_people(const JsonField& field) {
+  if (const auto* text = std::get_if<std::string_view>(&field.value)) return std::string(*text);
+  if (const auto* count = std::get_if<std::int64_t>(&field.value)) return std::to_string(*count);
+  const bool is_length = field.name == "max_penetration" || field.name == "max_travel";
+  const std::string_view speed_unit = field.name == "max_speed" ? " m/s" : "";
+  return fmt::format("{:.3g}{}", std::get<double>(field.value), is_length ? " m" : speed_unit);
+}
+
+void print(const Summary& summary, const SimulateOptions& options) {
+  for (const std::string& notice : summary.notices) {
+    print_message(fmt::format("{}: notice: {}", options.scene, notice));
+  }
+  if (!summary.message.empty()) print_message(summary.message);
+
+  std::vector<JsonField> fields = fields_of(summary, options);
+  if (options.json) {
+    if (!summary.message.empty()) fields.push_back({"message", summary.message});
+    if (!summary.notices.empty()) fields.push_back({"notices", summary.notices});
+    fmt::print("{}\n", json_line(fields));
+  } else if (summary.survey) {
+    std::FILE* const stream =
+        takes_stdout(options.out) || takes_stdout(options.dump) ? stderr : stdout;
+    for (const JsonField& field : fields) {
+      fmt::print(stream, "{:<17}{}\n", field.name, for_people(field));
+    }
+  }
+}
+
+}  // namespace
+
+ExitStatus simulate(const SimulateOptions& options) {
+  const StopOnSignal stop;
+  check_outputs(options);
+  const Device device =
+      choose_device(options.solver == "bullet" ? "cpu" : options.device, options.threads);
+
+  Summary summary;
+  try {
+    load_run_write(options, device, stop.token(), summary);
+  } catch (const InputError& error) {
+    summary.message = error.what();
+  } catch (const std::bad_alloc&) {
+    summary.message = fmt::format("{}: needs more memory than is available", options.scene);
+  }
+  print(summary, options);
+  return summary.message.empty() ? summary.exit_status : ExitStatus::bad_input;
+}
+
+void list_scenes(bool json) {
+  for (const BuiltInScene& scene : built_in_scenes()) {
+    if (json) {
+      fmt::print("{}\n", json_line({{"scene", scene.name},
+                                    {"description", scene.description},
+                                    {"default_size", std::int64_t{scene.default_size}},
+                                    {"min_size", std::int64_t{scene.min_size}},
+                                    {"max_size", std::int64_t{scene.max_size}}}));
+    } else {
+      fmt::print("{:<16}{} (N = {})\n", scene.name, scene.description, scene.default_size);
+    }
+  }
+}
+
+}  // namespace stiction::cli

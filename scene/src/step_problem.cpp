@@ -99,8 +99,10 @@ StepProblem StepProblem::capture(Scene& scene, btScalar seconds) {
     }
     return StepProblem(solver.last_problem());
   };
-  if (scene.articulated_world() == nullptr) return capture_with(BulletSolver(Device::cpu()));
-  return capture_with(BulletMultiBodySolver(Device::cpu()));
+  constexpr BulletSettings kRigid{.tolerance = 0};  // Under a tolerance, contacts give a little.
+  if (scene.articulated_world() == nullptr)
+    return capture_with(BulletSolver(Device::cpu(), kRigid));
+  return capture_with(BulletMultiBodySolver(Device::cpu(), kRigid));
 }
 
 StepProblem StepProblem::frictionless() const {

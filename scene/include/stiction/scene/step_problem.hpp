@@ -18,7 +18,8 @@ class StepProblem {
   /// Copies one of our solvers' `last_problem()`.
   explicit StepProblem(const BodyProblem<btScalar>& problem);
 
-  /// Advances `scene` by one step with our solver, whichever it had and has again afterwards.
+  /// Advances `scene` by one step, in which our solver stands in for its own and runs the world's
+  /// number of iterations.
   /// Throws InputError if the step could not be posed in full, as with a body that is NaN.
   static StepProblem capture(Scene& scene, btScalar seconds = Scene::kDefaultStep);
 

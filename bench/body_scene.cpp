@@ -109,6 +109,26 @@ Scene make_pile(int contacts) { return make_square(contacts / 4, false); }
 
 Scene make_grains(int contacts) { return make_square(contacts, true); }
 
+Scene make_tray(int contacts) {
+  const int side = std::max(2, static_cast<int>(std::lround(0.5 + std::sqrt(contacts / 17.0))));
+  Scene scene = make({.width = side, .depth = side, .layers = 5, .spheres = true});
+  const auto tray = static_cast<int>(scene.bodies.size());
+  for (Contact<float>& contact : scene.contacts)
+    contact.b = contact.b == kGround ? tray : contact.b;
+  const auto width = static_cast<float>(side);
+  const float light = 10.0F / static_cast<float>(tray);
+  const float turn = 12 * light / (width * width);
+  scene.bodies.push_back({{light, light, light},
+                          {turn, turn, turn / 2},
+                          {width / 2, width / 2, 0},
+                          {{0, 0, -kFallSpeed}}});
+  for (const float y : {0.0F, width}) {
+    for (const float x : {0.0F, width})
+      scene.contacts.push_back({tray, kGround, {x, y, 0}, {0, 0, 1}, kMu});
+  }
+  return scene;
+}
+
 Scene make_wall(int contacts) { return make({.width = 1 + contacts / (4 * (2 * kLayers - 1))}); }
 
 Scene make_worlds(int worlds) {

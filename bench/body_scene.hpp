@@ -21,6 +21,9 @@ Scene make_wall(int contacts);
 /// Spheres that each rest on up to four, with one point to a pair.
 Scene make_grains(int contacts);
 
+/// Grains on a tray that has four feet and a tenth of their mass.
+Scene make_tray(int contacts);
+
 /// Walls of two layers, with 20, 32 or 44 contacts in turn.
 Scene make_worlds(int worlds);
 

@@ -65,6 +65,13 @@ double cuda_read_seconds(VectorView<const float> data) {
   });
 }
 
+double cuda_free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  require(cudaMemGetInfo(&free, &total), "cudaMemGetInfo");
+  return static_cast<double>(free);
+}
+
 std::optional<double> cublas_sweep_seconds(const MatrixView<float>& matrix) {
   static void* const library = load_cublas();
   if (library == nullptr) return std::nullopt;

@@ -13,6 +13,9 @@ namespace stiction::bench {
 double cpu_read_seconds(VectorView<const float> data, int threads);
 double cuda_read_seconds(VectorView<const float> data);
 
+/// The memory of the current GPU that nobody has taken, in bytes.
+double cuda_free_bytes();
+
 /// cuBLAS's trmv and then trsv, which is a Gauss-Seidel sweep without the projection, in the faster
 /// of the two layouts. Empty if cuBLAS is not installed.
 std::optional<double> cublas_sweep_seconds(const MatrixView<float>& matrix);

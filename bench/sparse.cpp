@@ -17,21 +17,24 @@ constexpr int kSweeps = 20;
 constexpr int kSweepsOfWorlds = 50;
 constexpr double kTolerance = 1e-3;
 constexpr double kSecondsToConverge = 1;
-// A sweep reads at least each contact's block.
+// A sweep reads 28 numbers for each contact and writes 4, apart from its bodies.
 constexpr std::size_t kFloatsPerBlock = 32;
 
 struct Method {
   const char* name;
   Variant variant;
   Device device;
+  /// The arrays start and end in host memory.
+  bool from_host = false;
 };
 
 /// A scene in one device's memory, and a solver for it.
 class Case {
  public:
   Case(const Scene& scene, const Method& method)
-      : device_(method.device),
-        solver_(device_, {.variant = method.variant}),
+      : solver_device_(method.device),
+        device_(method.from_host ? Device::cpu() : method.device),
+        solver_(method.device, {.variant = method.variant}),
         bodies_(device_, scene.bodies),
         contacts_(device_, scene.contacts),
         worlds_(device_, scene.worlds),
@@ -43,7 +46,7 @@ class Case {
   void measure(Row& row) {
     const bool batch = worlds_.size() > 0;
     const int sweeps = batch ? kSweepsOfWorlds : kSweeps;
-    run(1);
+    const double bytes = bytes_taken_by([&] { run(1); });
     const double set_up = median_of([&] { return run(0); });
     const double longer = median_of([&] { return run(2 * sweeps); });
     row.seconds = median_of([&] { return run(sweeps); });
@@ -51,7 +54,9 @@ class Case {
                 {"set_up_seconds", set_up},
                 {"sweep_seconds", (longer - row.seconds) / sweeps},
                 {"error", worst_error_}};
-    if (batch) return;
+    if (bytes > 0)
+      row.more.push_back({"bytes_per_contact", bytes / static_cast<double>(contacts_.size())});
+    if (batch || device_.backend() != solver_device_.backend()) return;
 
     const Result result = solve({.tolerance = kTolerance, .time_limit = kSecondsToConverge});
     if (result.status != Status::solved) return;
@@ -61,6 +66,20 @@ class Case {
 
  private:
   [[nodiscard]] BodyProblem<float> problem() const { return {bodies_, contacts_, {}, worlds_}; }
+
+  /// The device memory that stays taken after `work`, or 0 on the CPU.
+  template <class Work>
+  double bytes_taken_by(Work work) const {
+    const auto free_bytes = [this] {
+      if constexpr (STICTION_HAS_CUDA != 0) {
+        if (device_.backend() == Backend::cuda) return cuda_free_bytes();
+      }
+      return 0.0;
+    };
+    const double before = free_bytes();
+    work();
+    return before - free_bytes();
+  }
 
   void prepare(Settings settings) {
     settings.variant = solver_.settings().variant;
@@ -85,7 +104,7 @@ class Case {
     prepare(fixed);
     const double seconds = seconds_of([&] {
       solver_.enqueue(problem(), impulses_, velocities_, results_);
-      device_.synchronize();
+      solver_device_.synchronize();
     });
     worst_error_ = 0;
     for (const Result& result : results_.to_host()) {
@@ -94,7 +113,8 @@ class Case {
     return seconds;
   }
 
-  Device device_;
+  Device solver_device_;
+  Device device_;  // of the arrays
   ContactSolver<float> solver_;
   Vector<RigidBody<float>> bodies_;
   Vector<Contact<float>> contacts_;
@@ -117,6 +137,7 @@ std::vector<Method> methods_for(const Scene& scene, const Options& options) {
   if (options.wants(Backend::cuda)) {
     if (scene.worlds.empty()) {
       methods.push_back({"per-colour", Variant::per_colour, Device::cuda()});
+      methods.push_back({"from-host", Variant::automatic, Device::cuda(), true});
     }
     methods.push_back({"stiction", Variant::automatic, Device::cuda()});
   }
@@ -154,6 +175,7 @@ void run_sparse(const Options& options) {
     if (options.quick) continue;
     run_scene("wall", size, make_wall(size), options);
     run_scene("grains", size, make_grains(size), options);
+    run_scene("tray", size, make_tray(size), options);
   }
   const int worlds = options.quick ? 1024 : 8192;
   run_scene("worlds", worlds, make_worlds(worlds), options);

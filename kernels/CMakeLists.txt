@@ -9,6 +9,7 @@ stiction_add_library(kernels
   src/reduce.cpp
   src/result.cpp
   src/cpu/body_batch.cpp
+  src/cpu/body_plan.cpp
   src/cpu/body_simd.cpp
   src/cpu/body_sweeper.cpp
   src/cpu/dense_band.cpp
@@ -32,6 +33,8 @@ target_compile_definitions(stiction_kernels PRIVATE
 set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/cpu/dense_band.cpp
   src/cpu/sparse_sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+# This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
+set_source_files_properties(src/cpu/body_batch.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 # Compensation recovers the error of each rounding, so none may be fused away.
 set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 

@@ -6,6 +6,7 @@ add_executable(stiction_tests
   lcp/bad_input_test.cpp
   lcp/body_assembly_test.cpp
   lcp/body_bad_input_test.cpp
+  lcp/body_link_test.cpp
   lcp/body_physics_test.cpp
   lcp/body_solve_test.cpp
   lcp/certificate_test.cpp

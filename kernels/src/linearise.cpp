@@ -5,25 +5,21 @@
 namespace stiction::kernels {
 namespace {
 
-double power(const Twist<double>& a, const Twist<double>& b) {
-  return math::dot(a.linear, b.linear) + math::dot(a.angular, b.angular);
-}
-
 /// From a constraint's bodies, its rows of J for each, and its targets.
 template <class T>
 Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<double>& target) {
   made.q = math::opposite(target);
   for (Linearised::Side& side : made.sides) {
     if (side.body == kGround) continue;
-    const math::Mobility<double> mobility = math::given_mobility(form, side.body);
+    const math::Mobility<double> mobility = math::given_mobility<double>(form, side.body);
     const Twist<double> velocity = math::as<double>(form.bodies[side.body].velocity);
     for (int row = 0; row < 3; ++row) {
-      made.q[row] += power(side.jacobian[row], velocity);
+      made.q[row] += math::dot(side.jacobian[row], velocity);
       math::accelerate(side.response[row], mobility, side.jacobian[row]);
     }
     if (side.response == decltype(side.response){}) side.body = kGround;
   }
-  return math::is_idle(coupling(made, made)[0]) ? Linearised{} : made;
+  return math::unless_idle(coupling(made, made)[0], 1.0) == 0 ? Linearised{} : made;
 }
 
 template <class T>
@@ -31,9 +27,10 @@ Linearised linearise(const BodyForm<T>& form, const Contact<T>& contact) {
   Linearised made{
       .sides = {{{contact.a}, {contact.b}}},
       .compliance = {contact.compliance, contact.tangent_compliance, contact.tangent_compliance}};
-  const math::ContactFrame frame = math::frame_of(form, contact);
+  const math::Frame<double> frame = math::frame_of(
+      math::as<double>(contact), math::centres_of<double>(form, {contact.a, contact.b}));
   for (int row = 0; row < 3; ++row) {
-    const auto jacobian = frame.spread(frame.axes[row]);
+    const auto jacobian = math::spread(frame, frame.axes[row]);
     for (int side = 0; side < 2; ++side) made.sides[side].jacobian[row] = jacobian[side];
   }
   return complete(form, made, math::as<double>(contact.target));
@@ -74,7 +71,7 @@ std::array<double, 9> coupling(const Linearised& rows, const Linearised& columns
     for (const Linearised::Side& pushes : columns.sides) {
       if (feels.body == kGround || feels.body != pushes.body) continue;
       for (int entry = 0; entry < 9; ++entry) {
-        block[entry] += power(feels.jacobian[entry / 3], pushes.response[entry % 3]);
+        block[entry] += math::dot(feels.jacobian[entry / 3], pushes.response[entry % 3]);
       }
     }
   }

@@ -21,6 +21,10 @@ void validate(const Settings& settings) {
     throw InputError("tolerance must be finite and not negative");
   }
   if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+  if (settings.min_iterations < 0) throw InputError("min_iterations must not be negative");
+  if (!(settings.least_q_norm >= 0 && std::isfinite(settings.least_q_norm))) {
+    throw InputError("least_q_norm must be finite and not negative");
+  }
   if (!(settings.time_limit >= 0)) throw InputError("time_limit must be 0 seconds or more");
   if (!(settings.relaxation > 0 && settings.relaxation < 2)) {
     throw InputError("relaxation must lie strictly between 0 and 2");

@@ -5,7 +5,20 @@
 namespace stiction::testing {
 namespace {
 
-constexpr Tangle kThreaded{.bodies = 2000, .pairs = 3000, .rows = true};
+// One large island, a hub, and enough small islands for several shards.
+template <class T>
+BodyCase<T> archipelago(bool as_worlds = false) {
+  BodyCase<T> all;
+  const auto add = [&](const Tangle& shape) {
+    as_worlds ? all.add_world(tangle<T>(shape)) : all.add_beside(tangle<T>(shape));
+  };
+  add({.bodies = 1200, .pairs = 1800, .rows = true});
+  add({.bodies = 200, .pairs = 150, .rows = true, .hub = true});
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    add({.pairs = 1 + static_cast<int>(seed % 40), .rows = true, .seed = seed});
+  }
+  return all;
+}
 
 TEST(BodySimd, EveryInstructionSetFindsTheReferenceAnswer) {
   constexpr Tangle kShape{.bodies = 90, .pairs = 150, .rows = true};
@@ -22,10 +35,10 @@ TEST(BodySimd, EveryInstructionSetFindsTheReferenceAnswer) {
 
 TEST(BodySimd, TheNumberOfThreadsChangesNoBit) {
   const Settings settings{.tolerance = 1e-5, .variant = Variant::simd};
-  BodyCase<float> alone = tangle<float>(kThreaded);
+  BodyCase<float> alone = archipelago<float>();
   const Result expected = alone.solve(ContactSolver<float>(Device::cpu(1), settings));
   for (const int threads : {2, 3, 7}) {
-    BodyCase<float> shared = tangle<float>(kThreaded);
+    BodyCase<float> shared = archipelago<float>();
     const Result result = shared.solve(ContactSolver<float>(Device::cpu(threads), settings));
     EXPECT_EQ(result.error, expected.error);
     EXPECT_EQ(shared.impulses, alone.impulses);
@@ -33,8 +46,30 @@ TEST(BodySimd, TheNumberOfThreadsChangesNoBit) {
   }
 }
 
+TEST(BodySimd, IslandsFindTheReferenceAnswer) {
+  BodyCase<double> problem = archipelago<double>();
+  EXPECT_EQ(problem.solve(ContactSolver<double>(Device::cpu(2), {.tolerance = 1e-12})).status,
+            Status::solved);
+  EXPECT_LT(distance(reference_velocities(archipelago<double>()), problem.velocities), 1e-9);
+}
+
+TEST(BodySimd, ABatchHasTheSameBitsOnAnyThreadsAndAllocatesOnce) {
+  const Settings settings{.tolerance = 0, .max_iterations = 3};
+  BodyCase<float> alone = archipelago<float>(true);
+  BodyCase<float> shared = alone;
+  std::vector<Result> results =
+      alone.enqueue(ContactSolver<float>(Device::cpu(1), settings), Device::cpu());
+  ContactSolver<float> solver(Device::cpu(3), settings);
+  shared.make_room();
+  solver.enqueue(shared.problem(), shared.impulses, shared.velocities, results);
+  EXPECT_EQ(shared.impulses, alone.impulses);
+  const auto before = allocation_count();
+  solver.enqueue(shared.problem(), shared.impulses, shared.velocities, results);
+  EXPECT_EQ(allocation_count(), before);
+}
+
 TEST(BodySimd, ARepeatSolveAllocatesNothing) {
-  BodyCase<float> problem = tangle<float>(kThreaded);
+  BodyCase<float> problem = archipelago<float>();
   ContactSolver<float> solver(Device::cpu(2), {.tolerance = 0, .max_iterations = 2});
   problem.solve(solver);
   const auto before = allocation_count();

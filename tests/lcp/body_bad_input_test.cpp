@@ -86,7 +86,7 @@ TEST(BadBodyVariants, AreNamed) {
   c.worlds.resize(2);
   std::vector<Result> results(2);
   expect_refusal("cannot solve a batch", [&] {
-    with(Variant::simd).enqueue(c.problem(), c.impulses, c.velocities, results);
+    with(Variant::per_colour).enqueue(c.problem(), c.impulses, c.velocities, results);
   });
 }
 

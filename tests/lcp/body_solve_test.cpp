@@ -32,9 +32,65 @@ TEST_P(BodySolve, AHubWithThousandsOfContacts) {
   expect_reference_answer({.bodies = 900, .pairs = 700, .rows = true, .hub = true});
 }
 
+TEST_P(BodySolve, ATrayAndItsGrainsFallOnTogether) {
+  for (const float mass : {40.0F, 400.0F, 40'000.0F}) {
+    BodyCase<float> problem = tray(400, mass, false);
+    EXPECT_EQ(problem.solve(solver<float>({.tolerance = 1e-5})).status, Status::solved) << mass;
+    for (const Twist<float>& velocity : problem.velocities) {
+      ASSERT_NEAR(velocity.linear[2], -400 / (400 + mass), 2e-4) << mass;
+    }
+  }
+}
+
+TEST_P(BodySolve, ATraysFootCarriesItsGrains) {
+  BodyCase<double> problem = tray(400, 100.0, true);
+  EXPECT_EQ(problem.solve(solver<double>({.tolerance = 1e-12})).status, Status::solved);
+  EXPECT_NEAR(problem.impulses[0], 400, 1e-8);
+}
+
+TEST_P(BodySolve, ATrayConservesMomentumInEachSweep) {
+  BodyCase<double> problem = tray(390, 10.0, false);
+  problem.solve(solver<double>({.tolerance = 0, .max_iterations = 2}));
+  double momentum = 9 * problem.velocities[0].linear[2];
+  for (const Twist<double>& velocity : problem.velocities) momentum += velocity.linear[2];
+  EXPECT_NEAR(momentum, -390, 1e-10);
+}
+
+TEST_P(BodySolve, UnitsChangeNoAnswer) {
+  const auto expected = reference_velocities(tangle<double>({}));
+  for (const double unit : {1e-200, 1e200}) {
+    BodyCase<double> problem = tangle<double>({});
+    const auto convert = [](Vector3<double>& speeds, double factor) {
+      for (double& speed : speeds) speed *= factor;
+    };
+    for (RigidBody<double>& body : problem.bodies) {
+      convert(body.velocity.linear, unit);
+      convert(body.velocity.angular, unit);
+    }
+    for (Contact<double>& contact : problem.contacts) convert(contact.target, unit);
+    EXPECT_EQ(problem.solve(solver<double>({.tolerance = 1e-11})).status, Status::solved);
+    for (Twist<double>& velocity : problem.velocities) {
+      convert(velocity.linear, 1 / unit);
+      convert(velocity.angular, 1 / unit);
+    }
+    EXPECT_LT(distance(expected, problem.velocities), 1e-9) << unit;
+  }
+}
+
+TEST_P(BodySolve, FixedSweepsGoOnFromTheirWarmStart) {
+  BodyCase<double> whole = tangle<double>({.rows = true});
+  BodyCase<double> halves = whole;
+  const Result result = whole.solve(solver<double>({.tolerance = 0, .max_iterations = 4}));
+  EXPECT_NEAR(result.error, solution_error(whole.problem(), whole.impulses), 1e-14);
+  for (int half = 0; half < 2; ++half)
+    halves.solve(solver<double>({.tolerance = 0, .max_iterations = 2}));
+  EXPECT_LT(distance(whole.velocities, halves.velocities), 1e-13);
+}
+
 TEST_P(BodySolve, RepeatsItsBitsAfterAnotherProblem) {
   auto gauss_seidel = solver<float>({.tolerance = 1e-5});
   BodyCase<float> first = tangle<float>(kLarge);
+  first.add_beside(tangle<float>({.bodies = 300, .pairs = 200, .rows = true, .hub = true}));
   BodyCase<float> second = first;
   const Result expected = first.solve(gauss_seidel);
   tangle<float>({.bodies = 99, .pairs = 99, .hub = true}).solve(gauss_seidel);
@@ -49,6 +105,26 @@ TEST_P(BodySolve, AnAnswerIsAWarmStartThatNeedsNoSweep) {
   const auto expected = std::exchange(problem.velocities, {});
   EXPECT_EQ(problem.solve(solver<double>()).iterations, 0);
   EXPECT_EQ(problem.velocities, expected);
+}
+
+TEST_P(BodySolve, ForcedSweepsRefineAWarmStartThatPasses) {
+  BodyCase<double> problem = tangle<double>({.rows = true});
+  const Result cold = problem.solve(solver<double>({.min_iterations = 2}));
+  EXPECT_EQ(cold.status, Status::solved);
+  EXPECT_GT(cold.iterations, 2);
+  const Result warm = problem.solve(solver<double>({.min_iterations = 9}));
+  EXPECT_EQ(warm.status, Status::solved);
+  EXPECT_EQ(warm.iterations, 9);
+  EXPECT_LT(warm.error, cold.error / 2);
+  EXPECT_EQ(problem.solve(solver<double>({.max_iterations = 3, .min_iterations = 9})).iterations,
+            3);
+}
+
+TEST_P(BodySolve, AFloorUnderQLetsNoisePass) {
+  BodyCase<double> problem{{ball<double>({0, 0, 1}, {0, 0, -1e-9})}, {{0, kGround, {}, {0, 0, 1}}}};
+  const Result result = problem.solve(solver<double>({.least_q_norm = 0.01}));
+  EXPECT_EQ(result.iterations, 0);
+  EXPECT_NEAR(result.error, 1e-7, 1e-20);
 }
 
 TEST_P(BodySolve, EnqueueEqualsASolve) {
@@ -109,11 +185,7 @@ class BodyBatch : public VariantTest {
 
   template <class T>
   static std::vector<Result> enqueue(BodyCase<T>& problem, const Settings& settings) {
-    auto gauss_seidel = solver<T>(settings);
-    std::vector<Result> results(problem.worlds.size());
-    gauss_seidel.enqueue(problem.problem(), problem.impulses, problem.velocities, results);
-    device().synchronize();
-    return results;
+    return problem.enqueue(solver<T>(settings), device());
   }
 };
 
@@ -148,7 +220,7 @@ TEST_P(BodyBatch, BadWorldsSpoilNoOther) {
   const std::vector<Result> results = enqueue(problem, five);
   for (const int bad : {2, 4, 6, 1090}) {
     EXPECT_EQ(results[bad].status, Status::invalid_input) << bad;
-    const auto [bodies, contacts, rows] = worlds[bad];
+    const auto [bodies, contacts, rows, articulations, freedoms] = worlds[bad];
     std::fill_n(expected.velocities.begin() + bodies.first, bodies.count, Twist<float>{});
     std::fill_n(expected.impulses.begin() + 3 * contacts.first, 3 * contacts.count, 0);
     std::fill_n(expected.impulses.end() - std::ssize(expected.rows) + rows.first, rows.count, 0);
@@ -158,8 +230,7 @@ TEST_P(BodyBatch, BadWorldsSpoilNoOther) {
   EXPECT_EQ(problem.impulses, expected.impulses);
 }
 
-INSTANTIATE_TEST_SUITE_P(, BodyBatch, ::testing::Values(Variant::reference, Variant::full_kernel),
-                         variant_label);
+INSTANTIATE_TEST_SUITE_P(, BodyBatch, every_batch_variant(), variant_label);
 
 }  // namespace
 }  // namespace stiction::testing

@@ -26,6 +26,12 @@ TEST_P(Stopping, AWarmStartThatSolvesTakesNoSweep) {
   EXPECT_EQ(again.status, Status::solved);
   EXPECT_EQ(again.iterations, 0);
   EXPECT_EQ(x, answer);
+
+  gauss_seidel.settings().min_iterations = 7;
+  const Result forced = problem.solve(gauss_seidel, x);
+  EXPECT_EQ(forced.status, Status::solved);
+  EXPECT_EQ(forced.iterations, 7);
+  EXPECT_LT(forced.error, again.error);
 }
 
 TEST_P(Stopping, CountsSweepsExactly) {

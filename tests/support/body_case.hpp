@@ -17,10 +17,15 @@ struct BodyCase {
   std::vector<Contact<T>> contacts{};
   std::vector<BoundedRow<T>> rows{};
   std::vector<World> worlds{};
+  std::vector<Articulation> articulations{};
+  std::vector<LinkColumn<T>> columns{};
   std::vector<T> impulses{};
   std::vector<Twist<T>> velocities{};
+  std::vector<T> joint_changes{};
 
-  [[nodiscard]] BodyProblem<T> problem() const { return {bodies, contacts, rows, worlds}; }
+  [[nodiscard]] BodyProblem<T> problem() const {
+    return {bodies, contacts, rows, worlds, articulations, columns};
+  }
 
   /// Gives the answer its size, with zeros where there is no warm start.
   void make_room() {
@@ -32,7 +37,29 @@ struct BodyCase {
 
   Result solve(ContactSolver<T>& solver) {
     make_room();
-    return solver.solve(problem(), impulses, velocities);
+    return solver.solve(problem(), impulses, velocities, joint_changes);
+  }
+
+  std::vector<Result> enqueue(ContactSolver<T>&& solver, const Device& device) {
+    make_room();
+    std::vector<Result> results(worlds.size());
+    solver.enqueue(problem(), impulses, velocities, results, joint_changes);
+    device.synchronize();
+    return results;
+  }
+
+  /// Adds the rigid bodies of `other` and their constraints, as islands of the same world.
+  void add_beside(const BodyCase& other) {
+    const auto moved = [first = static_cast<int>(bodies.size())](auto constraint) {
+      for (int* body : {&constraint.a, &constraint.b}) *body += *body == kGround ? 0 : first;
+      return constraint;
+    };
+    for (BoundedRow<T> row : other.rows) {
+      row.scaled_by += row.scaled_by < 0 ? 0 : static_cast<int>(contacts.size());
+      rows.push_back(moved(row));
+    }
+    for (const Contact<T>& contact : other.contacts) contacts.push_back(moved(contact));
+    bodies.insert(bodies.end(), other.bodies.begin(), other.bodies.end());
   }
 
   /// Adds the elements of `other` as a world.
@@ -42,8 +69,13 @@ struct BodyCase {
       to.insert(to.end(), from.begin(), from.end());
       return slice;
     };
-    worlds.push_back(
-        {append(bodies, other.bodies), append(contacts, other.contacts), append(rows, other.rows)});
+    worlds.push_back({append(bodies, other.bodies), append(contacts, other.contacts),
+                      append(rows, other.rows), append(articulations, other.articulations),
+                      append(joint_changes, other.joint_changes)});
+    const int first_column = append(columns, other.columns).first;
+    for (int k = 0; k < worlds.back().articulations.count; ++k) {
+      articulations.rbegin()[k].first_column += first_column;
+    }
   }
 };
 
@@ -128,6 +160,27 @@ inline std::vector<Twist<double>> reference_velocities(BodyCase<double> problem)
 /// An error that the precision can reach.
 template <class T>
 constexpr double kReachable = sizeof(T) == sizeof(float) ? 1e-6 : 1e-11;
+
+inline auto every_batch_variant() {
+  return ::testing::Values(Variant::reference, Variant::simd, Variant::full_kernel);
+}
+
+/// `grains` balls of 1 kg land side by side on a tray, which has a foot under its centre if
+/// `stands`.
+template <class T>
+BodyCase<T> tray(int grains, T mass, bool stands) {
+  const int side = static_cast<int>(std::ceil(std::sqrt(grains)));
+  const T turn = 12 / (mass * side * side);
+  BodyCase<T> made{{{{1 / mass, 1 / mass, 1 / mass}, {turn, turn, turn / 2}}}};
+  if (stands) made.contacts.push_back({0, kGround, {}, {0, 0, 1}, 1});
+  for (int grain = 0; grain < grains; ++grain) {
+    const int row = grain / side;
+    const Vector3<T> point{grain % side - T(side - 1) / 2, row - T(side - 1) / 2, 0};
+    made.bodies.push_back(ball<T>({point[0], point[1], 1}, {0, 0, -1}));
+    made.contacts.push_back({grain + 1, 0, point, {0, 0, 1}, T(0.5)});
+  }
+  return made;
+}
 
 inline auto every_body_variant() {
   return ::testing::Values(Variant::reference, Variant::simd, Variant::per_colour,

@@ -4,13 +4,34 @@
 #include <cmath>
 #include <numeric>
 
+#include "math/body_packing.hpp"
+
 namespace stiction::kernels::cpu {
 namespace {
 
 // Less than this in a colour is done before a helper could have heard of it.
-constexpr int kFewestSharedTasks = 16;
+constexpr int kFewestSharedBatches = 16;
+
+template <class T>
+bool has_contact_lanes(const Batch<T>& batch) {
+  return batch.lanes != nullptr && !batch.runs[0].of_rows;
+}
 
 }  // namespace
+
+// Runs are sorted by length, so that padding adds up to one batch of the longest for each ragged
+// one.
+template <class T>
+void ColouredSweep<T>::reserve(int bodies, int constraints) {
+  plan_.reserve(bodies, constraints);
+  crowd_.reserve(bodies, constraints);
+  batches_.reserve(constraints);
+  steps_.reserve(constraints);
+  constexpr std::size_t kShortest = Batch<T>::kHeadFields + Batch<T>::kConeFields;
+  constexpr std::size_t kLongest = kShortest + 2 * math::kRunGrain * Batch<T>::kConeFields;
+  lanes_.reset(kShortest * constraints +
+               kLongest * batch_kernels<T>().width * SweepPlan::most_ragged_groups(constraints));
+}
 
 template <class T>
 void ColouredSweep<T>::plan(const math::BodyState<T>& state) {
@@ -18,127 +39,122 @@ void ColouredSweep<T>::plan(const math::BodyState<T>& state) {
   kernels_ = batch_kernels<T>();
   anchored_ = std::any_of(state.form.rows, state.form.rows + state.form.row_count,
                           [](const BoundedRow<T>& row) { return row.scaled_by >= 0; });
-  colour_runs();
-  sort_runs();
-  lay_out();
-}
+  plan_.make(state, kernels_.width);
+  crowd_.plan(plan_.crowd(), state.form.body_count);
 
-// Greedy, in the caller's order.
-template <class T>
-void ColouredSweep<T>::colour_runs() {
-  const int constraints = state_.form.constraint_count();
-  taken_.assign(state_.form.body_count, 0);
-  runs_.clear();
-  keys_.clear();
-  for (int first = 0; first < constraints;) {
-    const math::Run run = math::run_from(state_, first);
-    first += run.count;
-    if (!run.moves_any()) continue;
-    math::ColourSet none = 0;
-    math::ColourSet& at_a = run.moves[0] ? taken_[run.bodies[0]] : none;
-    math::ColourSet& at_b = run.moves[1] ? taken_[run.bodies[1]] : none;
-    const int colour = math::first_free(at_a | at_b);
-    if (colour != math::kOverflowColour) {
-      at_a |= math::ColourSet{1} << colour;
-      at_b |= math::ColourSet{1} << colour;
-    }
-    const bool single = colour == math::kOverflowColour || run.first >= state_.form.contact_count;
-    runs_.push_back(run);
-    keys_.push_back(colour * kClasses + kRowClass - (single ? 0 : run.count));
-  }
-}
-
-template <class T>
-void ColouredSweep<T>::sort_runs() {
-  key_starts_.fill(0);
-  for (const int key : keys_) ++key_starts_[key];
-  std::partial_sum(key_starts_.begin(), key_starts_.end(), key_starts_.begin());
-  sorted_.resize(runs_.size());
-  for (std::size_t index = runs_.size(); index-- > 0;) {
-    sorted_[--key_starts_[keys_[index]]] = runs_[index];
-  }
-}
-
-template <class T>
-void ColouredSweep<T>::lay_out() {
-  colours_.clear();
-  batches_.clear();
-  for (int key = 0; key_starts_[key] < key_starts_.back(); key += kClasses) {
-    const Range singles{key_starts_[key + kRowClass], key_starts_[key + kClasses]};
-    const auto first_batch = static_cast<int>(batches_.size());
-    for (int run = key_starts_[key]; run < singles.begin; run += kernels_.width) {
-      const int count = std::min(kernels_.width, singles.begin - run);
-      batches_.push_back({std::span(sorted_).subspan(run, count)});
-    }
-    colours_.push_back({{first_batch, static_cast<int>(batches_.size())}, singles});
-  }
-
-  const auto size_of = [this](const Batch<T>& batch) {
-    return Batch<T>::fields(batch.runs[0].count) * kernels_.width;
+  const auto size_of = [this](const SweepPlan::Group& group) -> std::size_t {
+    const Batch<T> batch{plan_.runs(group.runs)};
+    return group.in_lanes ? batch.fields(batch.runs[0].count) * kernels_.width : 0;
   };
-  lanes_.reset(std::transform_reduce(batches_.begin(), batches_.end(), std::size_t{0},
-                                     std::plus<>(), size_of));
+  const std::vector<SweepPlan::Group>& groups = plan_.groups();
+  lanes_.reset(
+      std::transform_reduce(groups.begin(), groups.end(), std::size_t{0}, std::plus<>(), size_of));
+  batches_.clear();
   T* next = lanes_.data();
-  for (Batch<T>& batch : batches_) {
-    batch.lanes = next;
-    next += size_of(batch);
+  for (const SweepPlan::Group& group : groups) {
+    batches_.push_back({plan_.runs(group.runs), group.in_lanes ? next : nullptr});
+    next += size_of(group);
   }
-  batch_steps_.resize(batches_.size());
-  single_steps_.resize(sorted_.size());
+  steps_.resize(groups.size());
 }
 
-// Shared out as in a sweep, so that each batch stays in the cache of one core.
+// Every pass shares the batches out alike, so that each stays in the cache of one core.
 template <class T>
-void ColouredSweep<T>::for_each_batch(Team& team,
-                                      void (*kernel)(const math::BodyState<T>&, const Batch<T>&)) {
-  team.share([&](int member) {
-    for (const Colour& colour : colours_) {
-      const Range own = colour.batches.part(member, team.size());
-      for (int index = own.begin; index < own.end; ++index) kernel(state_, batches_[index]);
+template <class Work>
+void ColouredSweep<T>::visit(Team& team, const Work& work) const {
+  const auto in_turn = [&work](Range batches) {
+    for (int index = batches.begin; index < batches.end; ++index) work(index);
+  };
+  const std::vector<Range>& shards = plan_.shards();
+  if (!shards.empty()) {
+    team.share([&](int member) {
+      const Range own = Range{0, static_cast<int>(shards.size())}.part(member, team.size());
+      if (!own.empty()) in_turn({shards[own.begin].begin, shards[own.end - 1].end});
+    });
+  }
+  for (const Range colour : plan_.colours()) {
+    if (colour.size() < kFewestSharedBatches) {
+      in_turn(colour);
+    } else {
+      team.share([&](int member) { in_turn(colour.part(member, team.size())); });
     }
+  }
+}
+
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void ColouredSweep<T>::pack_run(const math::Run& run) const {
+  math::pack_constraints(state_, run.constraints(), home_of(run.first));
+}
+
+template <class T>
+void ColouredSweep<T>::pack(Team& team) {
+  visit(team, [this](int index) {
+    const Batch<T>& batch = batches_[index];
+    if (!has_contact_lanes(batch)) {
+      for (const math::Run& run : batch.runs) pack_run(run);
+    }
+    if (batch.lanes != nullptr) kernels_.pack(state_, batch);
   });
+  const std::span<const math::Run> crowd = plan_.crowd();
+  deal(team, static_cast<int>(crowd.size()), [&](int index) { pack_run(crowd[index]); });
 }
 
 template <class T>
-void ColouredSweep<T>::fill(Team& team) {
-  for_each_batch(team, kernels_.pack);
-}
-
-template <class T>
-void ColouredSweep<T>::publish(Team& team) {
-  for_each_batch(team, kernels_.publish);
-}
-
-template <class T>
-void ColouredSweep<T>::update(const Colour& colour, int member, int members, T scale) {
-  const Range batches = colour.batches.part(member, members);
-  for (int index = batches.begin; index < batches.end; ++index) {
-    batch_steps_[index] = kernels_.update(state_, batches_[index], scale);
-    if (anchored_) kernels_.publish(state_, batches_[index]);
+HWY_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) const {
+  T squared_step = 0;
+  if (batch.lanes == nullptr) {
+    for (const math::Run& run : batch.runs) {
+      squared_step +=
+          math::update_run(state_, run, home_of(run.first), scale, math::InPlace<T>{state_});
+    }
+    return squared_step;
   }
-  const Range singles = colour.singles.part(member, members);
-  for (int index = singles.begin; index < singles.end; ++index) {
-    single_steps_[index] = math::update_run(state_, sorted_[index], scale);
-  }
+  squared_step = kernels_.update(state_, batch, scale);
+  if (anchored_ && !batch.runs[0].of_rows) kernels_.publish(state_, batch);
+  return squared_step;
 }
 
 template <class T>
 double ColouredSweep<T>::sweep(Team& team, T scale) {
-  for (int index = 0; index < std::ssize(colours_); ++index) {
-    const Colour& colour = colours_[index];
-    const int tasks = colour.batches.size() + colour.singles.size();
-    if (index == math::kOverflowColour || tasks < kFewestSharedTasks) {
-      update(colour, 0, 1, scale);
-    } else {
-      team.share([&](int member) { update(colour, member, team.size(), scale); });
-    }
+  visit(team, [&](int index) { steps_[index] = update(batches_[index], scale); });
+  return std::sqrt(std::accumulate(steps_.begin(), steps_.end(), crowd_.take(team, state_, scale)));
+}
+
+template <class T>
+void ColouredSweep<T>::add_wrenches(Team& team) {
+  const auto one_by_one = [this](std::span<const math::Run> runs) {
+    each_of({0, static_cast<int>(runs.size())},
+            [&](int index) { math::add_wrenches(state_, runs[index]); });
+  };
+  visit(team, [&](int index) {
+    const Batch<T>& batch = batches_[index];
+    if (batch.lanes != nullptr) kernels_.publish(state_, batch);
+    has_contact_lanes(batch) ? kernels_.add_wrenches(state_, batch.runs) : one_by_one(batch.runs);
+  });
+  one_by_one(plan_.crowd());
+}
+
+template <class T>
+HWY_NOINLINE HWY_FLATTEN void ColouredSweep<T>::certify_run(math::Certificate& certificate,
+                                                            ErrorMeasure measure,
+                                                            const math::Run& run) const {
+  for (int index = run.first; index < run.first + run.count; ++index) {
+    math::certify_constraint(certificate, state_, measure, index);
   }
-  double squared_step = std::accumulate(batch_steps_.begin(), batch_steps_.end(), 0.0);
-  for (const Colour& colour : colours_) {
-    squared_step = std::accumulate(single_steps_.begin() + colour.singles.begin,
-                                   single_steps_.begin() + colour.singles.end, squared_step);
-  }
-  return std::sqrt(squared_step);
+}
+
+template <class T>
+math::Certificate ColouredSweep<T>::certify(Team& team, ErrorMeasure measure) const {
+  math::Certificate all =
+      gather(team, static_cast<int>(batches_.size()), [&](auto& sum, int index) {
+        const Batch<T>& batch = batches_[index];
+        if (has_contact_lanes(batch) && kernels_.certify(sum, state_, measure, batch.runs)) return;
+        for (const math::Run& run : batch.runs) certify_run(sum, measure, run);
+      });
+  const std::span<const math::Run> crowd = plan_.crowd();
+  all.merge(gather(team, static_cast<int>(crowd.size()),
+                   [&](auto& sum, int index) { certify_run(sum, measure, crowd[index]); }));
+  return all;
 }
 
 template class ColouredSweep<float>;

@@ -1,67 +1,54 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <vector>
 
 #include "cpu/body_batch.hpp"
-#include "cpu/range.hpp"
+#include "cpu/body_crowd.hpp"
+#include "cpu/body_plan.hpp"
 #include "cpu/team.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels::cpu {
 
-/// Sweeps one world colour by colour. A team shares out each colour's batches of contacts, and its
-/// runs of bounded rows, which are updated one at a time.
+/// Sweeps and checks one world in the order of a SweepPlan, on vector lanes and a team's threads.
 template <class T>
 class ColouredSweep {
  public:
   explicit ColouredSweep(const Device& device) : lanes_(device) {}
 
-  /// Colours a packed world and lays out its batches. All allocation happens here.
+  /// After this, no plan of a world within these sizes allocates.
+  void reserve(int bodies, int constraints);
+
+  /// Orders an admitted world and lays out its batches. All allocation happens here.
   void plan(const math::BodyState<T>& state);
 
-  /// Fills the batches, which then hold the current impulses of their contacts.
-  void fill(Team& team);
-
-  /// Returns the sweep's step.
+  // The rest is as in ReferenceSweep.
+  void pack(Team& team);
   double sweep(Team& team, T scale);
-
-  /// Brings the impulses in the state's blocks up to date.
-  void publish(Team& team);
+  void add_wrenches(Team& team);
+  math::Certificate certify(Team& team, ErrorMeasure measure) const;
 
  private:
-  /// Indices of batches, and of the runs that are in none.
-  struct Colour {
-    Range batches;
-    Range singles;
-  };
+  /// Calls `work(index)` for each batch, in the order of a sweep.
+  template <class Work>
+  void visit(Team& team, const Work& work) const;
 
-  void colour_runs();
-  void sort_runs();
-  void lay_out();
-  void update(const Colour& colour, int member, int members, T scale);
-  void for_each_batch(Team& team, void (*kernel)(const math::BodyState<T>&, const Batch<T>&));
-
-  /// Runs sort by colour, and then by class: contacts from the longest run down, and last rows.
-  static constexpr int kClasses = 2 * math::kRunGrain;
-  static constexpr int kRowClass = kClasses - 1;
+  void pack_run(const math::Run& run) const;
+  T update(const Batch<T>& batch, T scale) const;
+  void certify_run(math::Certificate& certificate, ErrorMeasure measure,
+                   const math::Run& run) const;
 
   math::BodyState<T> state_;
   BatchKernels<T> kernels_;
   /// Whether any row reads the impulse of a contact, which must then be published at once.
   bool anchored_ = false;
-  std::vector<math::ColourSet> taken_;
-  std::vector<math::Run> runs_;
-  std::vector<std::uint16_t> keys_;
-  std::array<int, math::kColourCount * kClasses + 1> key_starts_{};
-  std::vector<math::Run> sorted_;
-  std::vector<Colour> colours_;
+  SweepPlan plan_;
+  CrowdStep<T> crowd_;
+  /// One for each of the plan's groups.
   std::vector<Batch<T>> batches_;
   Vector<T> lanes_;
   /// Squared steps, kept apart so that they are summed in one order at any number of threads.
-  std::vector<T> batch_steps_;
-  std::vector<T> single_steps_;
+  std::vector<T> steps_;
 };
 
 }  // namespace stiction::kernels::cpu

@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <vector>
 
 #include "backends.hpp"
 #include "body_storage.hpp"
-#include "cpu/body_check.hpp"
-#include "cpu/body_reference.hpp"
-#include "cpu/body_simd.hpp"
+#include "cpu/body_world.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -14,107 +13,92 @@ namespace {
 // With less than this, a thread's share of a colour takes no longer than handing it over.
 constexpr int kConstraintsPerThread = 1024;
 
-/// Runs up to `sweeps` sweeps. `sweep(scale)` makes one, and returns its step.
-template <class T, class Sweep>
-void advance_by(Course& course, std::int64_t sweeps, const Sweep& sweep) {
-  for (; math::sweeps_allowed(course, sweeps) > 0; --sweeps) {
-    course.step = sweep(math::step_scale<T>(course));
-    ++course.sweeps;
-  }
-}
-
-/// One world of the arrays. If it does not fit, it is empty and its course has ended.
-template <class T>
-math::BodyState<T> admit(const math::BodyState<T>& arrays, int index, const math::Reach& earlier,
-                         Course& course) {
-  const World world = arrays.form.world(index);
-  if (math::fits(arrays.form, world, earlier)) return arrays.within(world);
-  math::judge(course, {.fault = {Fault::Kind::world, index}});
-  return arrays.within({});
-}
-
-template <class T>
-Result solve_alone(const math::BodyState<T>& arrays, int index, const math::Reach& earlier,
-                   const Goal& goal) {
-  Team alone;
-  Course course{.goal = goal};
-  const math::BodyState<T> state = admit(arrays, index, earlier, course);
-  pack(alone, state, course);
-  while (course.running) {
-    check_world(alone, state, course);
-    advance_by<T>(course, goal.max_sweeps, [&](T scale) { return reference_sweep(state, scale); });
-  }
-  return result_of(course, Backend::cpu);
-}
-
 template <class T>
 class CpuBodySweeper final : public BodySweeper<T> {
  public:
-  explicit CpuBodySweeper(const Device& device)
-      : most_threads_(device.threads()), storage_(device), coloured_(device) {}
+  explicit CpuBodySweeper(const Device& device) : device_(device), storage_(device) {
+    solves_.emplace_back(device);
+  }
 
   void start(const BodyForm<T>& form, const Goal& goal) override {
-    course_ = Course{.goal = goal};
-    state_ = admit(storage_.state_for(form), 0, {}, course_);
-    threads_ = is_coloured() ? useful_threads(state_.form) : 1;
-    team_.assemble(threads_, [this] { pack(team_, state_, course_); });
-    if (!course_.running || !is_coloured()) return;
-    coloured_.plan(state_);
-    team_.assemble(threads_, [this] { coloured_.fill(team_); });
+    const int threads = goal.variant == Variant::simd ? useful_threads(form.constraint_count()) : 1;
+    solves_[0].start(storage_.state_for(form), 0, {}, goal, threads);
   }
 
-  void advance(std::int64_t sweeps) override {
-    if (math::sweeps_allowed(course_, sweeps) <= 0) return;
-    team_.assemble(threads_, [this, sweeps] {
-      advance_by<T>(course_, sweeps, [this](T scale) {
-        return is_coloured() ? coloured_.sweep(team_, scale) : reference_sweep(state_, scale);
-      });
-    });
-  }
+  void advance(std::int64_t sweeps) override { solves_[0].advance(sweeps); }
+  void check(Sweeper::When when) override { solves_[0].check(when); }
+  Course course() override { return solves_[0].course(); }
+  void report(Result* result) override { *result = result_of(course(), Backend::cpu); }
 
-  void check(Sweeper::When when) override {
-    if (!math::should_check(course_, when)) return;
-    team_.assemble(threads_, [this] {
-      if (is_coloured() && course_.sweeps > 0) coloured_.publish(team_);
-      check_world(team_, state_, course_);
-    });
-  }
-
-  Course course() override { return course_; }
-
-  void report(Result* result) override { *result = result_of(course_, Backend::cpu); }
-
-  // Worlds differ in size and in sweeps, so each thread takes the next when it is free.
+  // A world that would hold up a thread gets the whole team. The others differ in size and in
+  // sweeps, so each thread takes the next when it is free.
   void solve_worlds(const BodyForm<T>& form, const Goal& goal, Result* results) override {
-    const math::BodyState<T> arrays = storage_.state_for(form);
-    earlier_.assign(form.world_count, {});
-    for (int index = 1; index < form.world_count; ++index) {
-      earlier_[index] =
-          math::furthest(earlier_[index - 1], math::reach_of(form, form.world(index - 1)));
+    arrays_ = storage_.state_for(form);
+    const int threads = useful_threads(form.constraint_count());
+    const int fair_share = std::max(form.constraint_count() / threads, 2 * kConstraintsPerThread);
+    const bool coloured = goal.variant == Variant::simd;
+    survey(threads, coloured ? fair_share : 0);
+
+    const auto is_large = [&](int index) { return coloured && size_of(index) > fair_share; };
+    for (int index = 0; index < form.world_count; ++index) {
+      if (!is_large(index)) continue;
+      results[index] = solve(solves_[0], index, goal, useful_threads(size_of(index)));
     }
     std::atomic<int> next = 0;
-    const auto take_worlds = [&](int /*member*/) {
+    const auto take_worlds = [&](int member) {
       for (int index = next++; index < form.world_count; index = next++) {
-        results[index] = solve_alone(arrays, index, earlier_[index], goal);
+        if (!is_large(index)) results[index] = solve(solves_[member], index, goal, 1);
       }
     };
-    team_.assemble(std::min(useful_threads(form), form.world_count),
-                   [&] { team_.share(take_worlds); });
+    team_.assemble(std::min(threads, form.world_count), [&] { team_.share(take_worlds); });
   }
 
  private:
-  [[nodiscard]] bool is_coloured() const { return course_.goal.variant != Variant::reference; }
-
-  [[nodiscard]] int useful_threads(const BodyForm<T>& form) const {
-    return std::clamp(form.constraint_count() / kConstraintsPerThread, 1, most_threads_);
+  [[nodiscard]] int useful_threads(int constraints) const {
+    return std::clamp(constraints / kConstraintsPerThread, 1, device_.threads());
   }
 
-  int most_threads_;
-  int threads_ = 1;
-  Course course_;
-  math::BodyState<T> state_;
+  /// A world's constraints, or 0 if it does not fit.
+  [[nodiscard]] int size_of(int index) const {
+    const World world = arrays_.form.world(index);
+    const bool fits = math::fits(arrays_.form, world, earlier_[index]);
+    return fits ? world.contacts.count + world.rows.count : 0;
+  }
+
+  /// Finds how far the earlier worlds reach, and readies each thread for any world of up to
+  /// `most_constraints`, since a thread of the team must not fail to allocate.
+  void survey(int threads, int most_constraints) {
+    const BodyForm<T>& form = arrays_.form;
+    earlier_.resize(form.world_count);
+    math::Reach reach;
+    int bodies = 0;
+    int constraints = 0;
+    for (int index = 0; index < form.world_count; ++index) {
+      earlier_[index] = reach;
+      reach = math::furthest(reach, math::reach_of(form, form.world(index)));
+      if (const int size = size_of(index); size >= kFewestColoured && size <= most_constraints) {
+        bodies = std::max(bodies, form.world(index).bodies.count);
+        constraints = std::max(constraints, size);
+      }
+    }
+    while (std::ssize(solves_) < threads) solves_.emplace_back(device_);
+    for (WorldSolve<T>& one : solves_) one.reserve(bodies, constraints);
+  }
+
+  Result solve(WorldSolve<T>& one, int index, Goal goal, int threads) const {
+    if (size_of(index) < kFewestColoured) goal.variant = Variant::reference;
+    for (one.start(arrays_, index, earlier_[index], goal, threads); one.course().running;) {
+      one.check(Sweeper::When::now);
+      one.advance(goal.max_sweeps);
+    }
+    return result_of(one.course(), Backend::cpu);
+  }
+
+  Device device_;
   BodyStorage<T> storage_;
-  ColouredSweep<T> coloured_;
+  /// One for each thread of a batch. The first also serves a single world.
+  std::deque<WorldSolve<T>> solves_;
+  math::BodyState<T> arrays_;
   std::vector<math::Reach> earlier_;
   Team team_;
 };

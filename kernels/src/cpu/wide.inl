@@ -6,12 +6,17 @@ struct Wide {
   using Tag = hn::ScalableTag<T>;
   static constexpr int kLanes = hn::MaxLanes(Tag());
 
+  Wide() = default;
+  HWY_INLINE Wide(hn::Vec<Tag> vector) : lanes(vector) {}
+  /// The same number in every lane.
+  HWY_INLINE Wide(double value) : lanes(hn::Set(Tag(), static_cast<T>(value))) {}
+
   hn::Vec<Tag> lanes;
 };
 
 template <class T>
-HWY_INLINE Wide<T> broadcast(T value) {
-  return {hn::Set(hn::ScalableTag<T>(), value)};
+HWY_INLINE T sum_of_lanes(Wide<T> a) {
+  return hn::GetLane(hn::SumOfLanes(hn::ScalableTag<T>(), a.lanes));
 }
 
 template <class T>
@@ -35,6 +40,11 @@ HWY_INLINE Wide<T> operator*(Wide<T> a, Wide<T> b) {
 }
 
 template <class T>
+HWY_INLINE Wide<T> operator/(Wide<T> a, Wide<T> b) {
+  return {hn::Div(a.lanes, b.lanes)};
+}
+
+template <class T>
 HWY_INLINE Wide<T> larger(Wide<T> a, Wide<T> b) {
   return {hn::Max(a.lanes, b.lanes)};
 }
@@ -45,9 +55,28 @@ HWY_INLINE Wide<T> smaller(Wide<T> a, Wide<T> b) {
 }
 
 template <class T>
+HWY_INLINE Wide<T> magnitude(Wide<T> x) {
+  return {hn::Abs(x.lanes)};
+}
+
+template <class T>
+HWY_INLINE Wide<T> root(Wide<T> x) {
+  return {hn::Sqrt(x.lanes)};
+}
+
+template <class T>
+HWY_INLINE Wide<T> if_at_most(Wide<T> a, Wide<T> b, Wide<T> yes, Wide<T> no) {
+  return {hn::IfThenElse(hn::Le(a.lanes, b.lanes), yes.lanes, no.lanes)};
+}
+
+template <class T>
+HWY_INLINE Wide<T> least_like(Wide<T> /*any*/) {
+  return std::numeric_limits<T>::min();
+}
+
+template <class T>
 HWY_INLINE Wide<T> ratio_to_length(Wide<T> a, Wide<T> b, Wide<T> c) {
-  const Wide<T> square = c * c + (b * b + broadcast(std::numeric_limits<T>::min()));
-  return smaller<T>({hn::Div(a.lanes, hn::Sqrt(square.lanes))}, broadcast(T(1)));
+  return smaller<T>(a / root(c * c + (b * b + least_like(a))), 1);
 }
 
 template <class T>

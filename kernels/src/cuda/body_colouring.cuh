@@ -1,11 +1,12 @@
 #pragma once
 
 // Greedy colouring in parallel, after Jones and Plassmann. In each round every waiting run bids its
-// priority at its moving bodies, and a run that won them all takes the lowest colour free at both.
+// priority at the blocks it moves, and a run that won them all takes the lowest colour free at
+// both.
 //
 // The outcome is that of taking the runs one by one in order of priority, whatever the timing. The
-// highest bid always wins, so the rounds end. A hub fills its set within 64 wins, whereupon all its
-// other runs overflow at once.
+// highest bid always wins, so the rounds end. A block fills its set within 64 wins, whereupon all
+// its other runs overflow at once.
 
 #include "cuda/body_kernels.hpp"
 #include "cuda/mailbox.cuh"
@@ -26,19 +27,19 @@ __device__ __forceinline__ unsigned long long bid_of(const math::Run& run, unsig
 
 /// Returns the run's colour, or bids for the next round and returns kWaiting.
 __device__ __forceinline__ int contest(Ballot* ballots, const math::Run& run, unsigned round) {
-  const auto at_moving_bodies = [&](auto visit) {
-    if (run.moves[0]) visit(ballots[run.bodies[0]]);
-    if (run.moves[1]) visit(ballots[run.bodies[1]]);
+  const auto at_blocks = [&](auto visit) {
+    if (run.moves(0)) visit(ballots[run.blocks[0]]);
+    if (run.moves(1)) visit(ballots[run.blocks[1]]);
   };
   math::ColourSet taken = 0;
   bool won = round > 0;
-  at_moving_bodies([&](Ballot& ballot) {
+  at_blocks([&](Ballot& ballot) {
     taken |= load_relaxed(ballot.taken);
     won &= ballot.bids[round % 2] == bid_of(run, round);
   });
   const int colour = math::first_free(taken);
   if (colour == math::kOverflowColour) return colour;
-  at_moving_bodies([&](Ballot& ballot) {
+  at_blocks([&](Ballot& ballot) {
     if (won) {
       atomicOr(&ballot.taken, math::ColourSet{1} << colour);
     } else {
@@ -48,17 +49,25 @@ __device__ __forceinline__ int contest(Ballot* ballots, const math::Run& run, un
   return won ? colour : kWaiting;
 }
 
-/// Fills the runs and labels of a packed world.
+/// Fills the runs and labels of an admitted world, whose ballots are blank. Without `crowds`, the
+/// runs at a hub take colours like any other.
 template <class Team, class T>
-__device__ void colour_runs(Team& team, const math::BodyState<T>& state,
-                            const Colouring& colouring) {
+__device__ void colour_runs(Team& team, const math::BodyState<T>& state, const Colouring& colouring,
+                            bool crowds) {
   const int constraints = state.form.constraint_count();
-  deal(team, state.form.body_count, [&](int body) { colouring.ballots[body] = {}; });
+  const auto degrees_at = [&](int block) -> math::Degrees& {
+    return colouring.ballots[block].degrees;
+  };
   deal(team, constraints, [&](int index) {
-    math::Run run;
-    if (math::starts_run(state.form, index)) run = math::run_from(state, index);
+    colouring.labels[index] = kNoRun;
+    if (!math::starts_run(state.form, index)) return;
+    const math::Run run = math::run_from(state, index);
+    if (!run.moves_any()) return math::drop_impulses(state, run);
     colouring.runs[index] = run;
-    colouring.labels[index] = run.moves_any() ? kWaiting : kNoRun;
+    colouring.labels[index] = kWaiting;
+    for (const int block : run.blocks) {
+      if (crowds && block != math::kFixed) atomicAdd(&degrees_at(block)[math::kind_of(run)], 1);
+    }
   });
   team.sync();
 
@@ -67,7 +76,9 @@ __device__ void colour_runs(Team& team, const math::BodyState<T>& state,
     deal(team, constraints, [&](int index) {
       if (colouring.labels[index] != kWaiting) return;
       const math::Run run = colouring.runs[index];
-      const int label = contest(colouring.ballots, run, round);
+      const int label = crowds && round == 0 && math::is_in_crowd(run, degrees_at)
+                            ? math::kCrowdColour
+                            : contest(colouring.ballots, run, round);
       colouring.labels[index] = static_cast<std::uint8_t>(label);
       waiting += static_cast<int>(label == kWaiting);
     });

@@ -2,6 +2,8 @@
 // arrays' capacity, so a captured graph serves any frame.
 
 #include "cuda/body_colouring.cuh"
+#include "cuda/body_crowd.cuh"
+#include "cuda/body_relay.cuh"
 #include "cuda/body_stages.cuh"
 #include "cuda/launch.cuh"
 
@@ -25,19 +27,24 @@ __device__ Schedule schedule_of(const GridSolve<T>& solve) {
   __shared__ ColourStarts starts;
   if (threadIdx.x <= math::kColourCount) starts[threadIdx.x] = (*solve.starts)[threadIdx.x];
   __syncthreads();
-  return {solve.colouring.sorted, starts};
+  return {solve.colouring.tasks, starts};
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) begin_solve(GridSolve<T> solve, Goal goal) {
   Team<T> team(solve.partials);
   const BodyForm<T>& form = solve.arrays.form;
-  deal(team, form.constraint_count(), [&](int index) { solve.colouring.labels[index] = kNoRun; });
+  deal(team, form.constraint_count(), [&](int index) {
+    solve.colouring.labels[index] = kNoRun;
+    solve.indices[index] = index;
+  });
   solve.squared_steps[team.rank()] = 0;
-  const Fault fault =
-      math::fits(form, form.world(0)) ? pack(team, world_of(solve)) : Fault{Fault::Kind::world};
+  if (team.rank() == 0) *solve.colouring.survey = {};
+  const Fault fault = math::fits(form, form.world(0))
+                          ? admit(team, world_of(solve), solve.colouring.ballots)
+                          : Fault{Fault::Kind::world};
   if (begin_course(team, *solve.course, goal, fault)) {
-    colour_runs(team, world_of(solve), solve.colouring);
+    colour_runs(team, world_of(solve), solve.colouring, true);
   }
 }
 
@@ -57,17 +64,69 @@ __global__ void find_starts(const std::uint8_t* labels, int count, ColourStarts*
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweeper::When when) {
-  if (!math::should_check(*solve.course, when)) return;
-  Team<T> team(solve.partials);
-  check(team, world_of(solve), schedule_of(solve), *solve.course);
+__global__ void __launch_bounds__(kThreads<T>) place_runs(GridSolve<T> solve) {
+  if (!solve.course->running) return;
+  const Team<T> team(solve.partials);
+  const math::BodyState<T> state = world_of(solve);
+  const Schedule schedule = schedule_of(solve);
+  schedule.stream(team, math::kColourCount,
+                  [&](int at, int colour) { place_run(state, solve.colouring, at, colour); });
+  if (schedule.size_of(math::kCrowdColour) == 0) return;
+  deal(team, state.form.body_count, [&](int body) { solve.tallies[body] = {}; });
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads<T>) run_sweeps(GridSolve<T> solve, std::int64_t sweeps) {
-  if (!solve.course->running) return;
+__global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweeper::When when) {
+  if (!math::should_check(*solve.course, when)) return;
   Team<T> team(solve.partials);
-  advance(team, world_of(solve), schedule_of(solve), *solve.course, sweeps);
+  const math::BodyState<T> state = world_of(solve);
+  const Schedule schedule = schedule_of(solve);
+  check(team, state, schedule, *solve.course,
+        [&] { Crowd(team, state, schedule, solve.tallies).add_wrenches(); });
+}
+
+/// What follows the true colours in a sweep. It is rare, and stays out of line so that it costs
+/// their loop no registers. It begins and ends with a sync.
+template <class T>
+__device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
+  // A team of its own may start at either row of partials, since it is alone between the syncs.
+  Team<T> team(solve.partials);
+  const math::BodyState<T> state = world_of(solve);
+  const Schedule schedule{solve.colouring.tasks, *solve.starts};
+  double squared_step = 0;
+  team.sync();
+  if (schedule.uses(math::kOverflowColour)) {
+    schedule.visit_colour(team, math::kOverflowColour, [&](const Task& task) {
+      squared_step += update_in_place(state, task, scale);
+    });
+    team.sync();
+  }
+  return squared_step + Crowd(team, state, schedule, solve.tallies).step(scale);
+}
+
+__device__ bool has_rest(const ColourStarts& starts) {
+  return starts[math::kOverflowColour] < starts[math::kColourCount];
+}
+
+template <class T>
+__global__ void __launch_bounds__(kThreads<T>)
+    run_sweeps(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
+  if (math::sweeps_allowed(*solve.course, sweeps) <= 0) return;
+  Team<T> team(solve.partials);
+  const math::BodyState<T> state = world_of(solve);
+  const Schedule schedule = schedule_of(solve);
+  Relay relay(team, state, solve);
+  relay.open();
+  advance<T>(team, *solve.course, sweeps, [&](bool /*resting*/, T scale) {
+    double squared_step = relay.sweep(schedule, scale);
+    if (has_rest(schedule.starts)) {
+      relay.close();
+      squared_step += sweep_rest(solve, scale);
+      relay.open();
+    }
+    return squared_step;
+  });
+  if (relay.close() && team.rank() == 0) math::expire(*solve.course);
 }
 
 template <class T>
@@ -76,18 +135,20 @@ __global__ void __launch_bounds__(kThreads<T>) sweep_colour(GridSolve<T> solve, 
   const Team<T> team(solve.partials);
   const math::BodyState<T> state = world_of(solve);
   const T scale = math::step_scale<T>(*solve.course);
-  const Schedule schedule{solve.colouring.sorted, *solve.starts};
-  const auto no_wait = [] {};
-  schedule.visit_colour(team, colour, no_wait, [&](const math::Run& run) {
-    solve.squared_steps[team.rank()] += math::update_run(state, run, scale);
+  Schedule{solve.colouring.tasks, *solve.starts}.visit_colour(team, colour, [&](const Task& task) {
+    solve.squared_steps[team.rank()] += update_in_place(state, task, scale);
   });
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads<T>) close_sweep(GridSolve<T> solve) {
+__global__ void __launch_bounds__(kThreads<T>)
+    close_sweep(const __grid_constant__ GridSolve<T> solve) {
   if (math::sweeps_allowed(*solve.course, 1) <= 0) return;
   Team<T> team(solve.partials);
-  const double squared_step = team.reduce(solve.squared_steps[team.rank()]);
+  double squared_step = solve.squared_steps[team.rank()];
+  if (has_rest(*solve.starts))
+    squared_step += sweep_rest(solve, math::step_scale<T>(*solve.course));
+  squared_step = team.reduce(squared_step);
   solve.squared_steps[team.rank()] = 0;
   if (team.rank() != 0) return;
   solve.course->step = std::sqrt(squared_step);
@@ -111,9 +172,10 @@ void BodyGrid<T>::start(const Device& device, const GridSolve<T>& solve, const G
 }
 
 template <class T>
-void BodyGrid<T>::index_colours(const Device& device, const GridSolve<T>& solve) {
+void BodyGrid<T>::pack(const Device& device, const GridSolve<T>& solve) {
   launch(device, {1, math::kColourCount + 1}, find_starts, solve.sorted_labels,
          solve.arrays.form.constraint_count(), solve.starts);
+  launch(device, {solve.blocks, kThreads}, place_runs<T>, solve);
 }
 
 template <class T>

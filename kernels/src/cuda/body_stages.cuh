@@ -2,56 +2,26 @@
 
 // The stages of a solve of one world, for any team. Rank 0 alone writes the Course.
 
-#include "cuda/body_kernels.hpp"
-#include "cuda/team.cuh"
-#include "math/body_certificate.hpp"
+#include "cuda/body_schedule.cuh"
 #include "math/body_packing.hpp"
 #include "math/stopping.hpp"
 
 namespace stiction::kernels::cuda {
 
-/// A world's runs in the order of a sweep.
-struct Schedule {
-  const math::Run* runs;
-  const ColourStarts& starts;
-  /// The team has no work, and only keeps in step with others.
-  bool resting = false;
-
-  /// Colours are taken lowest first, so those in use have no gaps.
-  [[nodiscard]] __device__ bool uses(int colour) const {
-    return !resting && starts[colour] < starts[math::kColourCount];
-  }
-
-  /// Calls `work` for this thread's runs of a colour, once `wait` has returned. Each run is
-  /// fetched ahead, so that the first one's trip to memory hides behind the wait.
-  template <class Team, class Wait, class Work>
-  __device__ void visit_colour(const Team& team, int colour, Wait wait, Work work) const {
-    const bool serial = colour == math::kOverflowColour;
-    const int stride = serial ? 1 : team.size();
-    const int end = resting || (serial && team.rank() != 0) ? 0 : starts[colour + 1];
-    int at = starts[colour] + team.rank();
-    math::Run next;
-    if (at < end) next = runs[at];
-    wait();
-    while (at < end) {
-      const math::Run run = next;
-      at += stride;
-      if (at < end) next = runs[at];
-      work(run);
-    }
-  }
-
-  /// The caller must sync after the last colour.
-  template <class Team, class Work>
-  __device__ void visit(const Team& team, Work work) const {
-    for (int colour = 0; team.anywhere(uses(colour)); ++colour) {
-      const auto wait = [&] {
-        if (colour > 0) team.sync();
-      };
-      visit_colour(team, colour, wait, work);
-    }
-  }
-};
+/// Returns the world's first fault, and leaves its ballots blank.
+template <class Team, class T>
+__device__ Fault admit(Team& team, const math::BodyState<T>& state, Ballot* ballots) {
+  math::Certificate faults;
+  deal(team, state.form.articulation_count,
+       [&](int index) { faults.note(math::admit_articulation(state, index)); });
+  deal(team, state.form.body_count, [&](int body) {
+    faults.note(math::admit_body(state, body));
+    ballots[body] = {};
+  });
+  deal(team, state.form.constraint_count(),
+       [&](int index) { faults.note(math::admit_constraint(state, index)); });
+  return team.reduce(faults).fault;
+}
 
 /// Begins the course, and ends it at once on a fault. Returns whether the solve goes on.
 template <class Team>
@@ -64,39 +34,65 @@ __device__ bool begin_course(const Team& team, Course& course, const Goal& goal,
   return valid;
 }
 
-/// Returns the world's first fault.
-template <class Team, class T>
-__device__ Fault pack(Team& team, const math::BodyState<T>& state) {
-  math::Certificate faults;
-  deal(team, state.form.body_count, [&](int body) { faults.note(math::pack_body(state, body)); });
-  deal(team, state.form.constraint_count(),
-       [&](int index) { faults.note(math::pack_constraint(state, index)); });
-  return team.reduce(faults).fault;
+/// Room for the cones of the lanes that call together. Those with runs of one length interleave,
+/// so that the warp reads whole lines. Where the room lies depends on timing, and changes no bit.
+__device__ __forceinline__ math::Home take_home(Survey& survey, int cones) {
+  namespace cg = cooperative_groups;
+  const cg::coalesced_group alike = cg::labeled_partition(cg::coalesced_threads(), cones);
+  const auto lanes = static_cast<int>(alike.size());
+  const auto lane = static_cast<int>(alike.thread_rank());
+  int first = 0;
+  if (lane == 0) first = atomicAdd(&survey.quads_taken, lanes * cones * math::kConeQuads);
+  return {alike.shfl(first, 0) + lane, lanes};
 }
 
-/// Sweeper::advance.
-template <class Team, class T>
-__device__ void advance(Team& team, const math::BodyState<T>& state, Schedule schedule,
-                        Course& course, std::int64_t asked) {
+/// Makes the task at a place in the sorted order, and packs its blocks.
+template <class T>
+__device__ void place_run(const math::BodyState<T>& state, const Colouring& colouring, int at,
+                          int colour) {
+  const math::Run run = colouring.runs[colouring.sorted[at]];
+  const math::Home home = take_home(*colouring.survey, run.of_rows ? 0 : run.count);
+  const auto taken = [&](int side) {
+    return run.moves(side) ? colouring.ballots[run.blocks[side]].taken : 0;
+  };
+  const math::ColourSet lower = (math::ColourSet{1} << colour % math::kOverflowColour) - 1;
+  const auto count = [](math::ColourSet set) { return static_cast<unsigned>(__popcll(set)); };
+  colouring.tasks[at] = {run,
+                         home.first,
+                         static_cast<unsigned>(home.stride),
+                         count(taken(0) & lower),
+                         count(taken(1) & lower),
+                         count(taken(0)),
+                         count(taken(1))};
+  math::pack_constraints(state, run.constraints(), home);
+  for (int depth = 0; run.of_rows && depth < run.count; ++depth) {
+    const int row = run.first - state.form.contact_count + depth;
+    if (state.form.rows[row].scaled_by >= 0) colouring.survey->anchored = true;
+  }
+}
+
+template <class T>
+__device__ T update_in_place(const math::BodyState<T>& state, const Task& task, T scale) {
+  return math::update_run(state, task.run, task.home(), scale, math::InPlace<T>{state});
+}
+
+/// Sweeper::advance. `sweep(resting, scale)` makes one, and returns the thread's squared step.
+template <class T, class Team, class Sweep>
+__device__ void advance(Team& team, Course& course, std::int64_t asked, Sweep sweep) {
   const std::int64_t allowed = math::sweeps_allowed(course, asked);
   const T scale = math::step_scale<T>(course);
   // A fixed number of sweeps needs no step until the last.
   const bool watched = course.goal.tolerance > 0;
   std::int64_t sweeps = 0;
   double step = 0;
-  for (schedule.resting = allowed <= 0; team.anywhere(!schedule.resting);) {
-    double squared_step = 0;
-    schedule.visit(
-        team, [&](const math::Run& run) { squared_step += math::update_run(state, run, scale); });
-    if (!schedule.resting) ++sweeps;
-    if (!team.anywhere(!schedule.resting && (watched || sweeps == allowed))) {
-      team.sync();
-      continue;
-    }
+  for (bool resting = allowed <= 0; team.anywhere(!resting);) {
+    double squared_step = sweep(resting, scale);
+    if (!resting) ++sweeps;
+    if (!team.anywhere(!resting && (watched || sweeps == allowed))) continue;
     squared_step = team.reduce(squared_step);
-    if (schedule.resting) continue;
+    if (resting) continue;
     step = std::sqrt(squared_step);
-    schedule.resting = sweeps == allowed || math::calls_for_check(course, step);
+    resting = sweeps == allowed || math::calls_for_check(course, step);
   }
   if (team.rank() != 0 || sweeps == 0) return;
   course.sweeps += sweeps;
@@ -104,36 +100,35 @@ __device__ void advance(Team& team, const math::BodyState<T>& state, Schedule sc
 }
 
 /// Sweeper::check, once it is known to be due. Jᵀx is summed colour by colour, which fixes the
-/// order at each body without atomics.
-template <class Team, class T>
+/// order at each body without atomics. `add_crowd()` adds the rest.
+template <class Team, class T, class AddCrowd>
 __device__ void check(Team& team, const math::BodyState<T>& state, const Schedule& schedule,
-                      Course& course) {
+                      Course& course, AddCrowd add_crowd) {
   const BodyForm<T>& form = state.form;
+  const bool judged = !schedule.resting && !math::needs_no_error(course);
+  const ErrorMeasure measure = course.goal.measure;
   deal(team, form.body_count, [&](int body) { state.exact[body].store({}); });
   team.sync();
-  schedule.visit(team, [&](const math::Run& run) {
-    math::Twists<double> sums{};
-    for (int index = run.first; index < run.first + run.count; ++index) {
-      const math::Twists<double> terms = math::impulses_on_bodies(state, index);
-      sums = {math::plus(sums[0], terms[0]), math::plus(sums[1], terms[1])};
-    }
-    for (int side = 0; side < 2; ++side) {
-      if (!run.moves[side]) continue;
-      auto& total = state.exact[run.bodies[side]];
-      total.store(math::plus<double>(total, sums[side]));
-    }
-  });
-  team.sync();
+  schedule.visit(team, [&](const Task& task) { math::add_wrenches(state, task.run); });
+  add_crowd();
+  if (team.anywhere(form.freedom_count > 0)) {
+    deal(team, form.freedom_count, [&](int freedom) { math::settle_freedom(state, freedom); });
+    team.sync();
+  }
   deal(team, form.body_count, [&](int body) { math::settle_body(state, body); });
   team.sync();
 
-  math::Certificate certificate;
-  const ErrorMeasure measure = course.goal.measure;
-  deal(team, form.constraint_count(),
-       [&](int index) { math::certify_constraint(certificate, state, measure, index); });
-  certificate = team.reduce(certificate);
-  const bool keep = team.rank() == 0 && !schedule.resting && math::judge(course, certificate);
-  if (team.reduce(static_cast<int>(keep)) == 0) return;
+  if (team.anywhere(judged)) {
+    math::Certificate certificate;
+    deal(team, form.constraint_count(),
+         [&](int index) { math::certify_constraint(certificate, state, measure, index); });
+    certificate = team.reduce(certificate);
+    const bool keep = team.rank() == 0 && judged && math::judge(course, certificate);
+    if (team.reduce(static_cast<int>(keep)) == 0) return;
+  } else if (team.rank() == 0 && !schedule.resting) {
+    math::pass_over(course);
+  }
+  deal(team, form.freedom_count, [&](int j) { form.joint_changes[j] = state.joint_changes[j]; });
   deal(team, form.body_count, [&](int body) { form.velocities[body] = state.velocities[body]; });
   deal(team, form.constraint_count(), [&](int index) { math::deliver_impulse(state, index); });
 }

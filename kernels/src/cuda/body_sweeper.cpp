@@ -22,11 +22,13 @@ class CudaBodySweeper final : public BodySweeper<T> {
     const CurrentDevice current(device_);
     const int constraints = form.constraint_count();
     const int items = std::max(constraints, form.body_count);
-    sorted_labels_.reset(constraints);
     solve_ = {.arrays = storage_.state_for(form),
               .colouring = colouring_for(form),
-              .sorted_labels = sorted_labels_.data(),
+              .indices = room_for(indices_, constraints),
+              .sorted_labels = room_for(sorted_labels_, constraints),
               .starts = starts_.data(),
+              .batons = room_for(batons_, form.body_count),
+              .tallies = room_for(tallies_, form.body_count),
               .course = course_.data(),
               .partials = partials_.data(),
               .squared_steps = squared_steps_.data(),
@@ -34,8 +36,9 @@ class CudaBodySweeper final : public BodySweeper<T> {
     last_seen_ = Course{.goal = goal, .next_check = goal.max_sweeps};
     colours_.reset();
     Grid::start(device_, solve_, goal);
-    sort_runs(device_, solve_.colouring, solve_.sorted_labels, constraints, sort_scratch_);
-    Grid::index_colours(device_, solve_);
+    sort_runs(device_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints,
+              sort_scratch_);
+    Grid::pack(device_, solve_);
   }
 
   void advance(std::int64_t sweeps) override {
@@ -72,19 +75,21 @@ class CudaBodySweeper final : public BodySweeper<T> {
 
  private:
   Colouring colouring_for(const BodyForm<T>& form) {
-    ballots_.reset(form.body_count);
-    labels_.reset(form.constraint_count());
-    runs_.reset(form.constraint_count());
-    sorted_.reset(form.constraint_count());
-    return {ballots_.data(), labels_.data(), runs_.data(), sorted_.data()};
+    const int constraints = form.constraint_count();
+    return {.ballots = room_for(ballots_, form.body_count),
+            .runs = room_for(runs_, constraints),
+            .labels = room_for(labels_, constraints),
+            .sorted = room_for(sorted_, constraints),
+            .tasks = room_for(tasks_, constraints),
+            .survey = survey_.data()};
   }
 
   // A queued solve may not wait to learn how many colours are in use.
   [[nodiscard]] int colours_to_launch() const {
-    if (last_seen_.goal.max_checks > 0) return math::kColourCount;
+    if (last_seen_.goal.max_checks > 0) return math::kOverflowColour;
     ColourStarts starts{};
     starts_.copy_to({&starts, 1});
-    return static_cast<int>(std::find(starts.begin(), starts.end(), starts.back()) -
+    return static_cast<int>(std::find(starts.begin(), starts.end(), starts[math::kOverflowColour]) -
                             starts.begin());
   }
 
@@ -98,7 +103,12 @@ class CudaBodySweeper final : public BodySweeper<T> {
   Vector<std::uint8_t> labels_{device_};
   Vector<std::uint8_t> sorted_labels_{device_};
   Vector<math::Run> runs_{device_};
-  Vector<math::Run> sorted_{device_};
+  Vector<int> indices_{device_};
+  Vector<int> sorted_{device_};
+  Vector<Task> tasks_{device_};
+  Vector<Baton<T>> batons_{device_};
+  Vector<Tally> tallies_{device_};
+  Vector<Survey> survey_{device_, 1};
   Vector<std::byte> sort_scratch_{device_};
   Vector<math::Reach> earlier_{device_};
   Vector<ColourStarts> starts_{device_, 1};

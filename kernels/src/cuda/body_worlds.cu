@@ -35,6 +35,7 @@ __global__ void __launch_bounds__(kScanThreads) survey_worlds(WorldsSolve<T> sol
   using Scan = cub::BlockScan<math::Reach, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ typename Scan::TempStorage storage;
   const BodyForm<T>& form = solve.arrays.form;
+  if (threadIdx.x == 0) *solve.colouring.survey = {};
   math::Reach so_far;
   for (int first = 0; first < form.world_count; first += kScanThreads) {
     const int index = first + grid_thread();
@@ -62,10 +63,23 @@ __device__ void gather_colours(const LaneTeam& team, const Colouring& colouring,
       const bool mine = index < count && colouring.labels[index] == colour;
       const unsigned members = team.ballot(mine);
       const int ahead = __popc(members & ((1U << lane) - 1));
-      if (mine) colouring.sorted[placed + ahead] = colouring.runs[index];
+      if (mine) colouring.sorted[placed + ahead] = index;
       placed += __popc(members);
     }
     more = placed > before;
+  }
+}
+
+// In the rounds of a sweep, so that the cones of all the warp's worlds interleave as it reads them.
+template <class T>
+__device__ void place_runs(const LaneTeam& team, const math::BodyState<T>& state,
+                           const Colouring& colouring, const ColourStarts& starts) {
+  const Schedule schedule{colouring.tasks, starts};
+  for (int colour = 0; team.anywhere(schedule.uses(colour)); ++colour) {
+    const int end = starts[colour + 1];
+    for (int at = starts[colour] + team.rank(); team.anywhere(at < end); at += team.size()) {
+      if (at < end) place_run(state, colouring, at, colour);
+    }
   }
 }
 
@@ -85,22 +99,34 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
   World world = present ? solve.arrays.form.world(index) : World{};
   const bool fits = present && math::fits(solve.arrays.form, world, earlier);
   if (!fits) world = {};
-  const Fault fault = pack(team, solve.arrays.within(world));
+  const Fault fault = admit(team, solve.arrays.within(world, earlier),
+                            solve.colouring.ballots + world.bodies.first);
   if (!begin_course(team, course, goal, fits ? fault : Fault{Fault::Kind::world})) world = {};
 
   const int offset = earlier.contacts + earlier.rows;
-  const Colouring colouring{solve.colouring.ballots + world.bodies.first,
-                            solve.colouring.labels + offset, solve.colouring.runs + offset,
-                            solve.colouring.sorted + offset};
-  colour_runs(team, solve.arrays.within(world), colouring);
+  const Colouring& all = solve.colouring;
+  const Colouring colouring{all.ballots + world.bodies.first,
+                            all.runs + offset,
+                            all.labels + offset,
+                            all.sorted + offset,
+                            all.tasks + offset,
+                            all.survey};
+  colour_runs(team, solve.arrays.within(world, earlier), colouring, false);
   gather_colours(team, colouring, world.contacts.count + world.rows.count, starts[seat]);
+  team.sync();
+  place_runs(team, solve.arrays.within(world, earlier), colouring, starts[seat]);
 
   for (team.sync(); team.anywhere(course.running); team.sync()) {
-    const Schedule schedule{colouring.sorted, starts[seat], !course.running};
-    const math::BodyState<T> state = solve.arrays.within(course.running ? world : World{});
-    check(team, state, schedule, course);
+    const Schedule schedule{colouring.tasks, starts[seat], !course.running};
+    const math::BodyState<T> state = solve.arrays.within(course.running ? world : World{}, earlier);
+    check(team, state, schedule, course, [] {});
     team.sync();
-    advance(team, state, schedule, course, goal.max_sweeps);
+    advance<T>(team, course, goal.max_sweeps, [&](bool resting, T scale) {
+      double squared_step = 0;
+      Schedule{colouring.tasks, starts[seat], resting}.visit(
+          team, [&](const Task& task) { squared_step += update_in_place(state, task, scale); });
+      return squared_step;
+    });
   }
   if (present && team.rank() == 0) solve.results[index] = result_of(course, Backend::cuda);
 }

@@ -8,57 +8,13 @@
 #include <cstdint>
 #include <limits>
 
-#include "math/dense_laws.hpp"
 #include "math/scalar.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 
 namespace stiction::kernels::math {
 
+#include "math/rigid_jacobian.inl"
 #include "math/rigid_update.inl"
-
-/// A row of J, or the velocities or impulses of two bodies.
-template <class T>
-using Twists = std::array<Twist<T>, 2>;
-
-template <class T>
-STICTION_HD T dot(const Twists<T>& a, const Twists<T>& b) {
-  return (dot(a[0].linear, b[0].linear) + dot(a[0].angular, b[0].angular)) +
-         (dot(a[1].linear, b[1].linear) + dot(a[1].angular, b[1].angular));
-}
-
-template <class T>
-STICTION_HD Twist<T> times(const Twist<T>& a, T factor) {
-  return {times(a.linear, factor), times(a.angular, factor)};
-}
-
-template <class T>
-STICTION_HD Twist<T> plus(const Twist<T>& a, const Twist<T>& b) {
-  return {plus(a.linear, b.linear), plus(a.angular, b.angular)};
-}
-
-/// A bounded row's block, whose bounds may scale with a contact's normal impulse.
-template <class T>
-struct Box {
-  Twists<T> jacobian{};
-  Bounded<T> law{};
-  T compliance = 0;
-  T impulse = 0;
-};
-
-/// As update_cone. `anchor` is the impulse that scales the bounds.
-template <class T>
-STICTION_HD T update_box(Box<T>& box, T anchor, const std::array<Mobility<T>, 2>& mobility,
-                         Twists<T>& v, T scale) {
-  const Bounded<T>& law = box.law;
-  const T before = box.impulse;
-  const T push = law.gain[0] * (dot(box.jacobian, v) + box.compliance * before) + law.drift[0];
-  box.impulse = law.apply(law.change({push}, {before}, anchor), {before}, anchor)[0];
-  const T change = box.impulse - before;
-  accelerate(v[0], mobility[0], times(box.jacobian[0], change));
-  accelerate(v[1], mobility[1], times(box.jacobian[1], change));
-  const T step = change * law.weight * scale;
-  return step * step;
-}
 
 /// Lets a GPU thread move a whole value in 16-byte words.
 template <class Value>
@@ -80,20 +36,63 @@ struct alignas(16) Aligned : Value {
   }
 };
 
-/// A problem and the workspace of its solve, in one back end's memory. Blocks keep the caller's
-/// order: in float a cone fills one 128-byte line, so a sweep may take them in any other.
+/// Cones are stored four numbers at a time, so that those of a warp's lanes can be interleaved.
+template <class T>
+using Quad = Aligned<std::array<T, 4>>;
+
+inline constexpr int kConeQuads = sizeof(Cone<float>) / sizeof(Quad<float>);
+
+/// Where a cone lies: its first quad, and the distance to each next one.
+struct Home {
+  int first = 0;
+  int stride = 1;
+
+  /// That of the cone `count` places further on in the same run.
+  [[nodiscard]] STICTION_HD Home after(int count) const {
+    return {first + count * kConeQuads * stride, stride};
+  }
+};
+
+template <class T>
+struct RowBlock {
+  Box<T> box{};
+  int scaled_by = -1;
+};
+
+/// How far into each array some worlds reach.
+struct Reach {
+  int bodies = 0;
+  int contacts = 0;
+  int rows = 0;
+  int freedoms = 0;
+};
+
+/// The articulation of a body that is no link.
+inline constexpr int kRigid = -1;
+
+/// A problem and the workspace of its solve, in one back end's memory.
 template <class T>
 struct BodyState {
   BodyForm<T> form{};
-  Aligned<Cone<T>>* cones = nullptr;
-  Aligned<Box<T>>* boxes = nullptr;
+
+  Quad<T>* cones = nullptr;
+  Aligned<RowBlock<T>>* row_blocks = nullptr;
+  // For each constraint.
+  Aligned<Effort<T>>* efforts = nullptr;
+  Aligned<Effort<T>>* proposals = nullptr;
+  // For each body.
   Aligned<Mobility<T>>* mobilities = nullptr;
   Aligned<Twist<T>>* velocities = nullptr;
   /// For a check: first Jᵀx, and then the velocity that it gives.
   Aligned<Twist<double>>* exact = nullptr;
+  int* articulations = nullptr;
+  // For each freedom of an articulation.
+  T* joint_changes = nullptr;
+  double* exact_changes = nullptr;
 
-  /// One world as a problem of its own. The world must lie within the arrays.
-  [[nodiscard]] STICTION_HD BodyState within(const World& world) const {
+  /// One world as a problem of its own. It must lie within the arrays, after the `earlier` ones.
+  /// All worlds share `cones`.
+  [[nodiscard]] STICTION_HD BodyState within(const World& world, const Reach& earlier = {}) const {
     BodyState part = *this;
     part.form.bodies += world.bodies.first;
     part.form.velocities += world.bodies.first;
@@ -101,27 +100,51 @@ struct BodyState {
     part.mobilities += world.bodies.first;
     part.velocities += world.bodies.first;
     part.exact += world.bodies.first;
+    part.articulations += world.bodies.first;
     part.form.contacts += world.contacts.first;
     part.form.impulses += 3 * world.contacts.first;
     part.form.contact_count = world.contacts.count;
-    part.cones += world.contacts.first;
     part.form.rows += world.rows.first;
     part.form.first_row_impulse += world.rows.first - 3 * world.contacts.first;
     part.form.row_count = world.rows.count;
-    part.boxes += world.rows.first;
+    part.row_blocks += world.rows.first;
+    part.efforts += earlier.contacts + earlier.rows;
+    part.proposals += earlier.contacts + earlier.rows;
+    part.form.articulations += world.articulations.first;
+    part.form.articulation_count = world.articulations.count;
+    part.form.joint_changes += world.freedoms.first;
+    part.form.freedom_count = world.freedoms.count;
+    part.joint_changes += world.freedoms.first;
+    part.exact_changes += world.freedoms.first;
     return part;
+  }
+
+  [[nodiscard]] STICTION_HD Cone<T> cone(Home home) const {
+    std::array<Quad<T>, kConeQuads> quads;
+    for (int k = 0; k < kConeQuads; ++k) quads[k] = cones[home.first + k * home.stride];
+    return std::bit_cast<Cone<T>>(quads);
+  }
+
+  STICTION_HD void store_cone(Home home, const Cone<T>& cone) const {
+    const auto quads = std::bit_cast<std::array<Quad<T>, kConeQuads>>(cone);
+    for (int k = 0; k < kConeQuads; ++k) cones[home.first + k * home.stride] = quads[k];
   }
 
   [[nodiscard]] STICTION_HD Mobility<T> mobility(int body) const {
     return body == kGround ? Aligned<Mobility<T>>{} : mobilities[body];
   }
 
+  /// Of a link, this is current only after a check.
   [[nodiscard]] STICTION_HD Twist<T> velocity(int body) const {
     return body == kGround ? Aligned<Twist<T>>{} : velocities[body];
   }
 
-  [[nodiscard]] STICTION_HD T anchor(const Box<T>& box) const {
-    return box.law.link() >= 0 ? cones[box.law.link()].impulse[0] : T(0);
+  [[nodiscard]] STICTION_HD bool is_link(int body) const {
+    return form.articulation_count > 0 && body != kGround && articulations[body] != kRigid;
+  }
+
+  [[nodiscard]] STICTION_HD T anchor(const RowBlock<T>& row) const {
+    return row.scaled_by >= 0 ? efforts[row.scaled_by].impulse[0] : T(0);
   }
 };
 

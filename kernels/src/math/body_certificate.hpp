@@ -1,9 +1,8 @@
 #pragma once
 
-// The float64 check of a problem of bodies, one element at a time. Of the blocks it reads only the
-// impulses. With v₀ the given velocities:
-//
-//   v = v₀ + M⁻¹Jᵀx,   u = J v - target + compliance x,   q = J v₀ - target
+// The float64 check of a problem of bodies, one element at a time. Of the workspace it reads only
+// the impulses x. It first sums Jᵀx at each body, then settles the freedoms and after them the
+// bodies at v = v₀ + M⁻¹Jᵀx, and last certifies each constraint.
 
 #include <array>
 #include <cmath>
@@ -14,41 +13,62 @@
 
 namespace stiction::kernels::math {
 
-/// One constraint's terms of Jᵀx.
+#include "math/rigid_certificate.inl"
+
+/// The terms of Jᵀx of consecutive constraints between the same bodies.
 template <class T>
-STICTION_HD Twists<double> impulses_on_bodies(const BodyState<T>& state, int constraint) {
-  if (const int row = constraint - state.form.contact_count; row >= 0) {
-    const Twists<double> jacobian = jacobian_of(state.form.rows[row]);
-    const double x = state.boxes[row].impulse;
-    return {times(jacobian[0], x), times(jacobian[1], x)};
+STICTION_HD Twists<double> exact_wrenches(const BodyState<T>& state,
+                                          const std::array<int, 2>& bodies, Slice constraints) {
+  const BodyForm<T>& form = state.form;
+  Twists<double> sum{};
+  for (int index = constraints.first; index < constraints.first + constraints.count; ++index) {
+    const Vector3<double> x = as<double>(state.efforts[index].impulse);
+    if (x[0] == 0 && x[1] == 0 && x[2] == 0) continue;
+    if (const int row = index - form.contact_count; row >= 0) {
+      sum = plus(sum, times(jacobian_of<double>(form.rows[row]), x[0]));
+    } else {
+      const Frame<double> frame =
+          frame_of(as<double>(form.contacts[index]), centres_of<double>(form, bodies));
+      sum = plus(sum, wrenches_of(frame, x));
+    }
   }
-  const Vector3<double> x = as<double>(state.cones[constraint].impulse);
-  if (x[0] == 0 && x[1] == 0 && x[2] == 0) return {};
-  const ContactFrame frame = frame_of(state.form, state.form.contacts[constraint]);
-  Vector3<double> p{};
-  for (int k = 0; k < 3; ++k) p = plus(p, times(frame.axes[k], x[k]));
-  return frame.spread(p);
+  return sum;
 }
 
-/// Turns a body's Jᵀx into its velocity. The sweeps go on from that, so the rounding errors of
-/// their running sums do not pile up.
+// Δq_j = Σ (M⁻¹Gᵀ)_j p over the articulation's links
+template <class T>
+STICTION_HD void settle_freedom(const BodyState<T>& state, int freedom) {
+  double change = 0;
+  if (const int index = articulation_with(state.form, &Articulation::freedoms, freedom);
+      index != kRigid) {
+    const Articulation whole = state.form.articulations[index];
+    for (int body = whole.links.first; body < whole.links.first + whole.links.count; ++body) {
+      const LinkColumn<T>* columns = Link<T>(state.form, whole, body).columns;
+      change += dot<double>(as<double>(columns[freedom - whole.freedoms.first].response),
+                            state.exact[body]);
+    }
+  }
+  state.exact_changes[freedom] = change;
+  state.joint_changes[freedom] = static_cast<T>(change);
+}
+
+/// The sweeps go on from the settled velocities, so the rounding errors of their running sums do
+/// not pile up.
 template <class T>
 STICTION_HD void settle_body(const BodyState<T>& state, int body) {
   Twist<double> velocity = as<double>(state.form.bodies[body].velocity);
-  accelerate<double>(velocity, given_mobility(state.form, body), state.exact[body]);
+  if (state.is_link(body)) {
+    Link<T>(state, body).follow(velocity, state.exact_changes);
+  } else {
+    accelerate<double>(velocity, given_mobility<double>(state.form, body), state.exact[body]);
+  }
   state.exact[body].store(velocity);
   state.velocities[body].store(as<T>(velocity));
 }
 
-/// The velocities of a constraint's bodies, without and with the impulses.
-struct Motion {
-  Twists<double> given{};
-  Twists<double> solved{};
-};
-
 template <class T>
-STICTION_HD Motion motion_of(const BodyState<T>& state, const std::array<int, 2>& bodies) {
-  Motion motion;
+STICTION_HD Motion<double> motion_of(const BodyState<T>& state, const std::array<int, 2>& bodies) {
+  Motion<double> motion{};
   for (int side = 0; side < 2; ++side) {
     if (bodies[side] == kGround) continue;
     motion.given[side] = as<double>(state.form.bodies[bodies[side]].velocity);
@@ -60,34 +80,28 @@ STICTION_HD Motion motion_of(const BodyState<T>& state, const std::array<int, 2>
 template <class T>
 STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& state,
                                  ErrorMeasure measure, int index) {
-  const Contact<T>& contact = state.form.contacts[index];
-  const ContactFrame frame = frame_of(state.form, contact);
-  const double diagonal = own_column(state.form, contact, frame, 0)[0];
-  if (is_idle(diagonal)) return;
-
-  const Motion motion = motion_of(state, {contact.a, contact.b});
-  const Vector3<double> x = as<double>(state.cones[index].impulse);
-  const Vector3<double> target = as<double>(contact.target);
-  const Vector3<double> give{contact.compliance * x[0], contact.tangent_compliance * x[1],
-                             contact.tangent_compliance * x[2]};
-  const Vector3<double> u = plus(minus(frame.rows_of(motion.solved), target), give);
-  for (const double term : minus(frame.rows_of(motion.given), target)) certificate.q.add(term);
-  const double rho = impulse_scale(diagonal + contact.compliance, measure);
-  for (const double term : coulomb_residual(x, u, contact.mu, rho)) certificate.residual.add(term);
+  const Pair<double, T> pair{state, bodies_of(state.form, index)};
+  const Contact<double> contact = as<double>(state.form.contacts[index]);
+  const ErrorTerms<double> terms =
+      error_terms(contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
+                  motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse), measure);
+  for (const double term : terms.residual) certificate.residual.add(term);
+  for (const double term : terms.q) certificate.q.add(term);
 }
 
 template <class T>
 STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state,
                              ErrorMeasure measure, int index) {
   const BoundedRow<T>& row = state.form.rows[index];
-  const Twists<double> jacobian = jacobian_of(row);
-  const double diagonal = dot(jacobian, response_of(state.form, row, jacobian));
-  if (is_idle(diagonal)) return;
+  const Pair<double, T> pair{state, {row.a, row.b}};
+  const Twists<double> jacobian = jacobian_of<double>(row);
+  const double diagonal = dot(jacobian, response(pair, jacobian));
+  if (unless_idle(diagonal, 1.0) == 0) return;
 
-  const Motion motion = motion_of(state, {row.a, row.b});
-  const double x = state.boxes[index].impulse;
+  const Motion<double> motion = motion_of(state, pair.bodies);
+  const double x = state.efforts[state.form.contact_count + index].impulse[0];
   const double u = dot(jacobian, motion.solved) - row.target + row.compliance * x;
-  const double factor = row.scaled_by >= 0 ? std::abs(state.cones[row.scaled_by].impulse[0]) : 1;
+  const double factor = row.scaled_by >= 0 ? std::abs(state.efforts[row.scaled_by].impulse[0]) : 1;
   const auto scaled = [factor](double bound) {
     return std::isfinite(bound) ? bound * factor : bound;
   };
@@ -96,7 +110,6 @@ STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state
   certificate.residual.add(bounded_residual(x, u, scaled(row.lower), scaled(row.upper), rho));
 }
 
-/// Needs every body settled.
 template <class T>
 STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>& state,
                                     ErrorMeasure measure, int constraint) {
@@ -109,13 +122,12 @@ STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>
 template <class T>
 STICTION_HD void deliver_impulse(const BodyState<T>& state, int constraint) {
   const BodyForm<T>& form = state.form;
+  const Aligned<Effort<T>> effort = state.efforts[constraint];
   if (const int row = constraint - form.contact_count; row >= 0) {
-    form.impulses[form.first_row_impulse + row] = state.boxes[row].impulse;
+    form.impulses[form.first_row_impulse + row] = effort.impulse[0];
     return;
   }
-  for (int k = 0; k < 3; ++k) {
-    form.impulses[3 * constraint + k] = state.cones[constraint].impulse[k];
-  }
+  for (int k = 0; k < 3; ++k) form.impulses[3 * constraint + k] = effort.impulse[k];
 }
 
 }  // namespace stiction::kernels::math

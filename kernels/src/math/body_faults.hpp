@@ -1,6 +1,6 @@
 #pragma once
 
-// What makes a body, contact, row or world unusable.
+// What makes a body, articulation, contact, row or world unusable.
 
 #include <algorithm>
 #include <array>
@@ -11,16 +11,22 @@
 
 namespace stiction::kernels::math {
 
+/// 0 if every value is finite, and otherwise NaN. Sums of these need no branch.
 template <class T, std::size_t kSize>
-STICTION_HD bool all_finite(const std::array<T, kSize>& values) {
-  bool finite = true;
-  for (const T value : values) finite = finite && std::isfinite(value);
-  return finite;
+STICTION_HD T taint(const std::array<T, kSize>& values) {
+  T sum = 0;
+  for (const T value : values) sum += value * 0;
+  return sum;
 }
 
 template <class T>
-STICTION_HD bool all_finite(const Twist<T>& twist) {
-  return all_finite(twist.linear) && all_finite(twist.angular);
+STICTION_HD T taint(const Twist<T>& twist) {
+  return taint(twist.linear) + taint(twist.angular);
+}
+
+template <class... Values>
+STICTION_HD bool all_finite(const Values&... values) {
+  return (taint(values) + ...) == 0;
 }
 
 template <class... Values>
@@ -54,7 +60,53 @@ STICTION_HD Fault::Kind flaw_of(const RigidBody<T>& body) {
   const Vector3<T>& linear = body.inverse_mass;
   if (!all_amounts(linear[0], linear[1], linear[2])) return Kind::inverse_mass;
   if (!is_semidefinite(as<double>(body.inverse_inertia))) return Kind::inverse_inertia;
-  return all_finite(body.centre) && all_finite(body.velocity) ? Kind::none : Kind::body_motion;
+  return all_finite(body.centre, body.velocity) ? Kind::none : Kind::body_motion;
+}
+
+/// Whether a slice lies in an array of `size` elements, clear of the first `taken`.
+STICTION_HD bool lies(Slice slice, std::int64_t taken, int size) {
+  return slice.count >= 0 && slice.first >= (slice.count > 0 ? taken : 0) &&
+         slice.first <= size - slice.count;
+}
+
+template <class T>
+STICTION_HD bool articulation_fits(const BodyForm<T>& form, int index) {
+  const Articulation own = form.articulations[index];
+  const Articulation before = index > 0 ? form.articulations[index - 1] : Articulation{};
+  const auto end = [](Slice slice) {
+    return std::max<std::int64_t>(std::int64_t{slice.first} + slice.count, 0);
+  };
+  return own.links.count > 0 && lies(own.links, end(before.links), form.body_count) &&
+         own.freedoms.count > 0 && lies(own.freedoms, end(before.freedoms), form.freedom_count) &&
+         own.first_column >= 0 &&
+         std::int64_t{own.links.count} * own.freedoms.count <= form.column_count - own.first_column;
+}
+
+template <class T>
+STICTION_HD bool can_move(const Mobility<T>& mobility) {
+  const std::array<T, 6>& turn = mobility.angular;
+  return mobility.linear[0] + mobility.linear[1] + mobility.linear[2] + turn[0] + turn[1] +
+             turn[2] >
+         0;
+}
+
+// The diagonal of G M⁻¹ Gᵀ cannot be negative, which catches most responses that belong to no M.
+template <class T>
+STICTION_HD Fault::Kind flaw_of(const Link<T>& link) {
+  constexpr double kRounding = 1e-4;
+  std::array<double, 6> diagonal{};
+  for (int j = 0; j < link.freedoms.count; ++j) {
+    const auto g = std::bit_cast<std::array<T, 6>>(link.columns[j].jacobian);
+    const auto r = std::bit_cast<std::array<T, 6>>(link.columns[j].response);
+    if (!all_finite(g, r)) return Fault::Kind::link_columns;
+    for (int k = 0; k < 6; ++k) {
+      const double term = static_cast<double>(g[k]) * r[k];
+      diagonal[k] += term + kRounding * std::abs(term);
+    }
+  }
+  bool usable = true;
+  for (const double entry : diagonal) usable = usable && entry >= 0;
+  return usable ? Fault::Kind::none : Fault::Kind::link_columns;
 }
 
 STICTION_HD bool are_two_bodies(int a, int b, int body_count) {
@@ -68,8 +120,7 @@ STICTION_HD Fault::Kind flaw_of(const BodyForm<T>& form, const Contact<T>& conta
   const Vector3<double> normal = as<double>(contact.normal);
   const double square = dot(normal, normal);
   if (!(square > 0 && std::isfinite(square))) return Kind::contact_normal;
-  if (!(all_finite(contact.point) && all_finite(contact.target) &&
-        all_finite(contact.tangents[0]) && all_finite(contact.tangents[1]))) {
+  if (!all_finite(contact.point, contact.target, contact.tangents[0], contact.tangents[1])) {
     return Kind::contact_vectors;
   }
   const bool usable = all_amounts(contact.mu, contact.compliance, contact.tangent_compliance);
@@ -81,7 +132,7 @@ STICTION_HD Fault::Kind flaw_of(const BodyForm<T>& form, const BoundedRow<T>& ro
   using Kind = Fault::Kind;
   constexpr T kInfinity = std::numeric_limits<T>::infinity();
   if (!are_two_bodies(row.a, row.b, form.body_count)) return Kind::row_bodies;
-  if (!(all_finite(row.jacobian_a) && all_finite(row.jacobian_b) && std::isfinite(row.target))) {
+  if (!(all_finite(row.jacobian_a, row.jacobian_b) && std::isfinite(row.target))) {
     return Kind::row_terms;
   }
   if (!all_amounts(row.compliance)) return Kind::row_compliance;
@@ -97,27 +148,19 @@ STICTION_HD Fault::Kind flaw_of(const BodyForm<T>& form, const BoundedRow<T>& ro
   return shared ? Kind::none : Kind::row_scaled_by;
 }
 
-/// How far into each array some worlds reach.
-struct Reach {
-  int bodies = 0;
-  int contacts = 0;
-  int rows = 0;
-};
-
 STICTION_HD Reach furthest(const Reach& a, const Reach& b) {
-  return {std::max(a.bodies, b.bodies), std::max(a.contacts, b.contacts), std::max(a.rows, b.rows)};
+  return {std::max(a.bodies, b.bodies), std::max(a.contacts, b.contacts), std::max(a.rows, b.rows),
+          std::max(a.freedoms, b.freedoms)};
 }
 
 /// Whether a world lies within the arrays, and clear of the `earlier` ones.
 template <class T>
 STICTION_HD bool fits(const BodyForm<T>& form, const World& world, const Reach& earlier = {}) {
-  const auto lies = [](Slice slice, int taken, int size) {
-    return slice.count >= 0 && slice.first >= (slice.count > 0 ? taken : 0) &&
-           slice.first <= size - slice.count;
-  };
   return lies(world.bodies, earlier.bodies, form.body_count) &&
          lies(world.contacts, earlier.contacts, form.contact_count) &&
-         lies(world.rows, earlier.rows, form.row_count);
+         lies(world.rows, earlier.rows, form.row_count) &&
+         lies(world.articulations, 0, form.articulation_count) &&
+         lies(world.freedoms, earlier.freedoms, form.freedom_count);
 }
 
 /// A world outside the arrays reaches nowhere, so that it spoils no later one.
@@ -125,7 +168,7 @@ template <class T>
 STICTION_HD Reach reach_of(const BodyForm<T>& form, const World& world) {
   if (!fits(form, world)) return {};
   const auto end = [](Slice slice) { return slice.count > 0 ? slice.first + slice.count : 0; };
-  return {end(world.bodies), end(world.contacts), end(world.rows)};
+  return {end(world.bodies), end(world.contacts), end(world.rows), end(world.freedoms)};
 }
 
 }  // namespace stiction::kernels::math

@@ -1,9 +1,8 @@
 #pragma once
 
-// What the caller's bodies, contacts and rows mean as J and M⁻¹, in float64.
+// The caller's bodies, links and constraints as J and M⁻¹, in a precision V of choice.
 
 #include <array>
-#include <cmath>
 
 #include "math/body_blocks.hpp"
 
@@ -21,6 +20,22 @@ STICTION_HD Twist<To> as(const Twist<From>& from) {
   return {as<To>(from.linear), as<To>(from.angular)};
 }
 
+template <class To, class From>
+STICTION_HD Contact<To> as(const Contact<From>& from) {
+  return {.point = as<To>(from.point),
+          .normal = as<To>(from.normal),
+          .mu = from.mu,
+          .target = as<To>(from.target),
+          .compliance = from.compliance,
+          .tangent_compliance = from.tangent_compliance,
+          .tangents = {as<To>(from.tangents[0]), as<To>(from.tangents[1])}};
+}
+
+template <class V, class T>
+STICTION_HD Twists<V> jacobian_of(const BoundedRow<T>& row) {
+  return {as<V>(row.jacobian_a), as<V>(row.jacobian_b)};
+}
+
 template <class T>
 STICTION_HD std::array<int, 2> bodies_of(const BodyForm<T>& form, int constraint) {
   const int row = constraint - form.contact_count;
@@ -28,76 +43,101 @@ STICTION_HD std::array<int, 2> bodies_of(const BodyForm<T>& form, int constraint
   return {form.contacts[constraint].a, form.contacts[constraint].b};
 }
 
-template <class T>
-STICTION_HD Mobility<double> given_mobility(const BodyForm<T>& form, int body) {
+template <class V, class T>
+STICTION_HD Mobility<V> given_mobility(const BodyForm<T>& form, int body) {
   if (body == kGround) return {};
-  const RigidBody<T>& given = form.bodies[body];
-  return {as<double>(given.inverse_mass), as<double>(given.inverse_inertia)};
+  return {as<V>(form.bodies[body].inverse_mass), as<V>(form.bodies[body].inverse_inertia)};
 }
 
-struct ContactFrame {
-  std::array<Vector3<double>, 3> axes;
-  std::array<Vector3<double>, 2> arms;
+template <class V, class T>
+STICTION_HD std::array<Vector3<V>, 2> centres_of(const BodyForm<T>& form,
+                                                 const std::array<int, 2>& bodies) {
+  const auto centre = [&form](int body) {
+    return body == kGround ? Vector3<V>{} : as<V>(form.bodies[body].centre);
+  };
+  return {centre(bodies[0]), centre(bodies[1])};
+}
 
-  /// Jᵀ for an impulse `p` in world axes. For an axis, that is its row of J.
-  [[nodiscard]] STICTION_HD Twists<double> spread(const Vector3<double>& p) const {
-    return {{{p, cross(arms[0], p)}, {opposite(p), cross(p, arms[1])}}};
+/// A link's G and M⁻¹Gᵀ.
+template <class T>
+struct Link {
+  Slice freedoms;
+  const LinkColumn<T>* columns;
+
+  STICTION_HD Link(const BodyForm<T>& form, const Articulation& whole, int body)
+      : freedoms(whole.freedoms),
+        columns(form.columns + whole.first_column + (body - whole.links.first) * freedoms.count) {}
+
+  STICTION_HD Link(const BodyState<T>& state, int body)
+      : Link(state.form, state.form.articulations[state.articulations[body]], body) {}
+
+  /// v += G Δq
+  template <class V>
+  STICTION_HD void follow(Twist<V>& v, const V* joint_changes) const {
+    for (int j = 0; j < freedoms.count; ++j) {
+      v = plus(v, times(as<V>(columns[j].jacobian), joint_changes[freedoms.first + j]));
+    }
   }
 
-  /// J v
-  [[nodiscard]] STICTION_HD Vector3<double> rows_of(const Twists<double>& v) const {
-    const Vector3<double> relative = relative_velocity(v, arms);
-    return {dot(axes[0], relative), dot(axes[1], relative), dot(axes[2], relative)};
+  /// Δq += M⁻¹Gᵀ p
+  STICTION_HD void drive(T* joint_changes, const Twist<T>& p) const {
+    for (int j = 0; j < freedoms.count; ++j) {
+      joint_changes[freedoms.first + j] += dot(columns[j].response, p);
+    }
   }
 };
 
-// The default tangents are x and y, turned along the shortest arc that takes s z to the normal n,
-// where s is the sign of n_z. The second is multiplied by s, so that t_1 × t_2 = n:
-//
-//   t_1 = x - n_x h,   t_2 = s (y - n_y h),   h = (n + s z)/(1 + |n_z|)
-template <class T>
-STICTION_HD ContactFrame frame_of(const BodyForm<T>& form, const Contact<T>& contact) {
-  const auto arm = [&](int body) {
-    if (body == kGround) return Vector3<double>{};
-    return minus(as<double>(contact.point), as<double>(form.bodies[body].centre));
-  };
-  Vector3<double> n = as<double>(contact.normal);
-  n = times(n, 1 / std::sqrt(dot(n, n)));
-  Vector3<double> t1 = as<double>(contact.tangents[0]);
-  Vector3<double> t2 = as<double>(contact.tangents[1]);
-  if (dot(t1, t1) + dot(t2, t2) == 0) {
-    const double s = n[2] < 0 ? -1 : 1;
-    const Vector3<double> h = times(Vector3<double>{n[0], n[1], n[2] + s}, 1 / (1 + s * n[2]));
-    t1 = minus<double>({1, 0, 0}, times(h, n[0]));
-    t2 = times(minus<double>({0, 1, 0}, times(h, n[1])), s);
+/// The two bodies of a constraint, either of which may be a link.
+template <class V, class T>
+struct Pair {
+  const BodyState<T>& state;
+  std::array<int, 2> bodies;
+  Mobilities<V> mobility{given_mobility<V>(state.form, bodies[0]),
+                         given_mobility<V>(state.form, bodies[1])};
+
+  /// G M⁻¹ Σ Gᵀp for one side, with the sum over the sides in the same articulation.
+  [[nodiscard]] STICTION_HD Twist<V> link_response(int own, int other, const Twist<V>& on_own,
+                                                   const Twist<V>& on_other) const {
+    const Link<T> link(state, own);
+    const bool joined =
+        state.is_link(other) && state.articulations[other] == state.articulations[own];
+    const LinkColumn<T>* others = joined ? Link<T>(state, other).columns : nullptr;
+    Twist<V> v{};
+    for (int j = 0; j < link.freedoms.count; ++j) {
+      V change = dot(as<V>(link.columns[j].response), on_own);
+      if (joined) change += dot(as<V>(others[j].response), on_other);
+      v = plus(v, times(as<V>(link.columns[j].jacobian), change));
+    }
+    return v;
   }
-  return {{n, t1, t2}, {arm(contact.a), arm(contact.b)}};
+};
+
+template <class V, class T>
+STICTION_HD Twists<V> response(const Pair<V, T>& pair, const Twists<V>& p) {
+  const auto [a, b] = pair.bodies;
+  Twists<V> v = response(pair.mobility, p);
+  if (pair.state.is_link(a)) v[0] = pair.link_response(a, b, p[0], p[1]);
+  if (pair.state.is_link(b)) v[1] = pair.link_response(b, a, p[1], p[0]);
+  return v;
 }
 
+/// The articulation whose `part` (links or freedoms) holds an index, or kRigid. The bisection is
+/// safe on any data.
 template <class T>
-STICTION_HD Twists<double> jacobian_of(const BoundedRow<T>& row) {
-  return {as<double>(row.jacobian_a), as<double>(row.jacobian_b)};
+STICTION_HD int articulation_with(const BodyForm<T>& form, Slice Articulation::*part, int index) {
+  int low = 0;
+  for (int high = form.articulation_count; low < high;) {
+    const int middle = low + (high - low) / 2;
+    const Slice slice = form.articulations[middle].*part;
+    if (index < slice.first) {
+      high = middle;
+    } else if (index - std::int64_t{slice.first} >= slice.count) {
+      low = middle + 1;
+    } else {
+      return middle;
+    }
+  }
+  return kRigid;
 }
-
-/// M⁻¹Jᵀ for one row of a contact or a bounded row.
-template <class T, class Constraint>
-STICTION_HD Twists<double> response_of(const BodyForm<T>& form, const Constraint& constraint,
-                                       const Twists<double>& jacobian) {
-  Twists<double> response{};
-  accelerate(response[0], given_mobility(form, constraint.a), jacobian[0]);
-  accelerate(response[1], given_mobility(form, constraint.b), jacobian[1]);
-  return response;
-}
-
-/// A column of a contact's own block of J M⁻¹ Jᵀ.
-template <class T>
-STICTION_HD Vector3<double> own_column(const BodyForm<T>& form, const Contact<T>& contact,
-                                       const ContactFrame& frame, int column) {
-  return frame.rows_of(response_of(form, contact, frame.spread(frame.axes[column])));
-}
-
-/// A constraint whose first row moves no body, as between two static ones, has no impulse and no
-/// error. `diagonal` is that row's J M⁻¹ Jᵀ.
-STICTION_HD bool is_idle(double diagonal) { return diagonal <= 0; }
 
 }  // namespace stiction::kernels::math

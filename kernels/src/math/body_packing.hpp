@@ -1,6 +1,7 @@
 #pragma once
 
-// Validates the caller's elements and packs them into blocks, one element at a time.
+// Takes in the caller's elements, one at a time. Everything is admitted, which checks its values,
+// before any constraint is packed into its block.
 
 #include <array>
 
@@ -8,79 +9,90 @@
 
 namespace stiction::kernels::math {
 
-// A block's constants are those of the dense law for its own W = J M⁻¹ Jᵀ + compliance, with
-// q = -target.
 template <class T>
-STICTION_HD Cone<T> make_cone(const BodyForm<T>& form, const Contact<T>& contact,
-                              const Vector3<T>& warm_start) {
-  const ContactFrame frame = frame_of(form, contact);
-  std::array<T, 9> w{};
-  for (int column = 0; column < 3; ++column) {
-    const Vector3<double> entries = own_column(form, contact, frame, column);
-    if (column == 0 && is_idle(entries[0])) return {};
-    for (int row = 0; row < 3; ++row) w[3 * column + row] = static_cast<T>(entries[row]);
-    w[4 * column] += column == 0 ? contact.compliance : contact.tangent_compliance;
-  }
-  const Vector3<T> q = opposite(contact.target);
-  const auto law = Coulomb<T>::load({.stride = 3,
-                                     .matrix = w.data(),
-                                     .q = q.data(),
-                                     .mu = &contact.mu,
-                                     .relaxation = form.relaxation},
-                                    0);
-  return {.impulse = warm_start,
-          .mu = law.mu,
-          .axes = {as<T>(frame.axes[0]), as<T>(frame.axes[1]), as<T>(frame.axes[2])},
-          .arms = {as<T>(frame.arms[0]), as<T>(frame.arms[1])},
-          .gain = law.gain,
-          .drift = law.drift,
-          .coupling = law.coupling,
-          .compliance = {contact.compliance, contact.tangent_compliance},
-          .weight = law.weight};
+STICTION_HD Fault admit_articulation(const BodyState<T>& state, int index) {
+  return {articulation_fits(state.form, index) ? Fault::Kind::none : Fault::Kind::articulation,
+          index};
 }
 
 template <class T>
-STICTION_HD Box<T> make_box(const BodyForm<T>& form, const BoundedRow<T>& row, T warm_start) {
-  const Twists<double> jacobian = jacobian_of(row);
-  const double diagonal = dot(jacobian, response_of(form, row, jacobian));
-  if (is_idle(diagonal)) return {};
-  const T w = static_cast<T>(diagonal) + row.compliance;
-  const T q = -row.target;
-  const auto law = Bounded<T>::load({.matrix = &w,
-                                     .q = &q,
-                                     .lower = &row.lower,
-                                     .upper = &row.upper,
-                                     .scaled_by = &row.scaled_by,
-                                     .relaxation = form.relaxation},
-                                    0);
-  return {{row.jacobian_a, row.jacobian_b}, law, row.compliance, warm_start};
-}
+STICTION_HD Fault admit_body(const BodyState<T>& state, int index) {
+  using Kind = Fault::Kind;
+  const BodyForm<T>& form = state.form;
+  const RigidBody<T>& body = form.bodies[index];
+  const Mobility<T> mobility{body.inverse_mass, body.inverse_inertia};
+  state.mobilities[index].store(mobility);
+  const Kind flaw = flaw_of(body);
+  if (form.articulation_count == 0) return {flaw, index};
 
-template <class T>
-STICTION_HD Fault pack_body(const BodyState<T>& state, int index) {
-  const RigidBody<T>& body = state.form.bodies[index];
-  state.mobilities[index].store({body.inverse_mass, body.inverse_inertia});
-  return {flaw_of(body), index};
+  const int whole = articulation_with(form, &Articulation::links, index);
+  state.articulations[index] = whole;
+  if (flaw != Kind::none || whole == kRigid || !articulation_fits(form, whole))
+    return {flaw, index};
+  if (can_move(mobility)) return {Kind::link_mass, index};
+  return {flaw_of(Link<T>(form, form.articulations[whole], index)), index};
 }
 
 /// A bad warm start is reported under the index of its constraint.
 template <class T>
-STICTION_HD Fault pack_constraint(const BodyState<T>& state, int constraint) {
+STICTION_HD Fault admit_constraint(const BodyState<T>& state, int constraint) {
   using Kind = Fault::Kind;
   const BodyForm<T>& form = state.form;
-  if (const int index = constraint - form.contact_count; index >= 0) {
-    const BoundedRow<T> row = form.rows[index];
-    if (const Kind flaw = flaw_of(form, row); flaw != Kind::none) return {flaw, index};
-    const T x = form.impulses[form.first_row_impulse + index];
-    state.boxes[index].store(make_box(form, row, x));
-    return {std::isfinite(x) ? Kind::none : Kind::impulse, constraint};
+  Effort<T> effort{};
+  if (const int row = constraint - form.contact_count; row >= 0) {
+    if (const Kind flaw = flaw_of(form, form.rows[row]); flaw != Kind::none) return {flaw, row};
+    effort.impulse[0] = form.impulses[form.first_row_impulse + row];
+  } else {
+    const Contact<T>& contact = form.contacts[constraint];
+    if (const Kind flaw = flaw_of(form, contact); flaw != Kind::none) return {flaw, constraint};
+    const T* x = form.impulses + 3 * constraint;
+    effort = {{x[0], x[1], x[2]}, contact.mu};
   }
-  const Contact<T> contact = form.contacts[constraint];
-  if (const Kind flaw = flaw_of(form, contact); flaw != Kind::none) return {flaw, constraint};
-  const T* first = form.impulses + 3 * constraint;
-  const Vector3<T> x{first[0], first[1], first[2]};
-  state.cones[constraint].store(make_cone(form, contact, x));
-  return {all_finite(x) ? Kind::none : Kind::impulse, constraint};
+  state.efforts[constraint].store(effort);
+  return {all_finite(effort.impulse) ? Kind::none : Kind::impulse, constraint};
+}
+
+template <class T>
+STICTION_HD void pack_contact(const BodyState<T>& state, const Pair<T, T>& pair, int index,
+                              Home home) {
+  const Contact<T>& contact = state.form.contacts[index];
+  const Frame<T> frame = frame_of(contact, centres_of<T>(state.form, pair.bodies));
+  Aligned<Effort<T>> effort = state.efforts[index];
+  state.store_cone(home, make_cone<T>(contact, frame, pair, state.form.relaxation, effort));
+  state.efforts[index] = effort;
+}
+
+template <class T>
+STICTION_HD void pack_row(const BodyState<T>& state, const Pair<T, T>& pair, int index) {
+  const BoundedRow<T>& row = state.form.rows[index];
+  const Twists<T> jacobian = jacobian_of<T>(row);
+  const T diagonal = dot(jacobian, response(pair, jacobian));
+  if (unless_idle(diagonal, T(1)) == 0) {
+    state.efforts[state.form.contact_count + index].store({});
+    return state.row_blocks[index].store({});
+  }
+  const T step = state.form.relaxation / (diagonal + row.compliance);
+  // An infinite bound stays a constant, since ∞ × 0 has no value.
+  const auto limit = [&row](T bound) {
+    return row.scaled_by >= 0 && std::isfinite(bound) ? Limit<T>{0, bound} : Limit<T>{bound, 0};
+  };
+  state.row_blocks[index].store(
+      {{jacobian, step, step * row.target, row.compliance, limit(row.lower), limit(row.upper)},
+       row.scaled_by});
+}
+
+/// Packs consecutive constraints between the same bodies. `home` is that of the first cone.
+template <class T>
+STICTION_HD void pack_constraints(const BodyState<T>& state, Slice constraints, Home home) {
+  const Pair<T, T> pair{state, bodies_of(state.form, constraints.first)};
+  const int row = constraints.first - state.form.contact_count;
+  for (int depth = 0; depth < constraints.count; ++depth) {
+    if (row >= 0) {
+      pack_row(state, pair, row + depth);
+    } else {
+      pack_contact(state, pair, constraints.first + depth, home.after(depth));
+    }
+  }
 }
 
 }  // namespace stiction::kernels::math

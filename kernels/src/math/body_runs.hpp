@@ -1,23 +1,26 @@
 #pragma once
 
 // Runs and their colours. A run is a few consecutive contacts, or rows, between the same two
-// bodies: a manifold or a joint. Runs of one colour share no body that moves, so they may be
-// updated at once, and the order among them changes no bit.
+// bodies: a manifold or a joint. Runs of one colour share no block of velocities that moves, so
+// they may be updated at once, and the order among them changes no bit.
 
 #include <array>
 #include <bit>
 #include <cstdint>
 
-#include "math/body_jacobian.hpp"
+#include "math/body_certificate.hpp"
+#include "math/body_faults.hpp"
 
 namespace stiction::kernels::math {
 
-/// The colours that the runs at a body have taken, one bit each.
+/// The colours that the runs at a block have taken, one bit each.
 using ColourSet = unsigned long long;  // the type of CUDA's atomics
 
 /// The colour of the runs that found all others taken. They are updated one after another.
 inline constexpr int kOverflowColour = 64;
-inline constexpr int kColourCount = kOverflowColour + 1;
+/// That of the runs which crowd a hub; see body_crowd.hpp.
+inline constexpr int kCrowdColour = kOverflowColour + 1;
+inline constexpr int kColourCount = kCrowdColour + 1;
 
 /// The lowest colour that is not in the set, which is kOverflowColour for a full one.
 STICTION_HD int first_free(ColourSet taken) {
@@ -31,13 +34,22 @@ STICTION_HD int first_free(ColourSet taken) {
 /// A manifold or joint of up to this many is never cut, and no run reaches twice this length.
 inline constexpr int kRunGrain = 6;
 
-struct alignas(16) Run {
+/// The block of a body that does not move.
+inline constexpr int kFixed = -1;
+
+struct Run {
   std::array<int, 2> bodies{kGround, kGround};
+  /// The blocks of velocities that it moves. A rigid body is its own, and an articulation goes by
+  /// its first link.
+  std::array<int, 2> blocks{kFixed, kFixed};
   int first = 0;  // constraint
   std::uint8_t count = 0;
-  std::array<bool, 2> moves{};
+  bool of_rows = false;
+  bool linked = false;
 
-  [[nodiscard]] STICTION_HD bool moves_any() const { return moves[0] || moves[1]; }
+  [[nodiscard]] STICTION_HD bool moves(int side) const { return blocks[side] != kFixed; }
+  [[nodiscard]] STICTION_HD bool moves_any() const { return moves(0) || moves(1); }
+  [[nodiscard]] STICTION_HD Slice constraints() const { return {first, count}; }
 };
 
 template <class T>
@@ -60,51 +72,39 @@ STICTION_HD bool starts_run(const BodyForm<T>& form, int constraint) {
 }
 
 template <class T>
-STICTION_HD bool can_move(const Mobility<T>& mobility) {
-  return mobility.linear[0] + mobility.linear[1] + mobility.linear[2] + mobility.angular[0] +
-             mobility.angular[1] + mobility.angular[2] >
-         0;
+STICTION_HD int block_of(const BodyState<T>& state, int body) {
+  if (state.is_link(body)) return state.form.articulations[state.articulations[body]].links.first;
+  return can_move(state.mobility(body)) ? body : kFixed;
 }
 
 template <class T>
 STICTION_HD Run run_from(const BodyState<T>& state, int first) {
   int end = first + 1;
   while (end < state.form.constraint_count() && !starts_run(state.form, end)) ++end;
-  const std::array<int, 2> bodies = bodies_of(state.form, first);
-  return {bodies,
-          first,
-          static_cast<std::uint8_t>(end - first),
-          {can_move(state.mobility(bodies[0])), can_move(state.mobility(bodies[1]))}};
+  const auto [a, b] = bodies_of(state.form, first);
+  return {.bodies = {a, b},
+          .blocks = {block_of(state, a), block_of(state, b)},
+          .first = first,
+          .count = static_cast<std::uint8_t>(end - first),
+          .of_rows = first >= state.form.contact_count,
+          .linked = state.is_link(a) || state.is_link(b)};
 }
 
-/// Updates a run's constraints in turn, while its two bodies stay in registers. Returns its share
-/// of Course::step, squared.
+/// For a run that moves nothing, and so is in no sweep.
 template <class T>
-STICTION_HD T update_run(const BodyState<T>& state, const Run& run, T scale) {
-  const std::array<Mobility<T>, 2> mobility{state.mobility(run.bodies[0]),
-                                            state.mobility(run.bodies[1])};
-  Twists<T> v{state.velocity(run.bodies[0]), state.velocity(run.bodies[1])};
-  T squared_step = 0;
-  if (const int row = run.first - state.form.contact_count; row >= 0) {
-    for (int index = row; index < row + run.count; ++index) {
-      Aligned<Box<T>> box = state.boxes[index];
-      squared_step += update_box<T>(box, state.anchor(box), mobility, v, scale);
-      state.boxes[index].impulse = box.impulse;
-    }
-  } else {
-    const int end = run.first + run.count;
-    Aligned<Cone<T>> next = state.cones[run.first];
-    for (int index = run.first; index < end; ++index) {
-      // The next block is on its way while this one is worked on.
-      Aligned<Cone<T>> cone = next;
-      if (index + 1 < end) next = state.cones[index + 1];
-      squared_step += update_cone<T>(cone, mobility, v, scale);
-      state.cones[index].impulse = cone.impulse;
-    }
+STICTION_HD void drop_impulses(const BodyState<T>& state, const Run& run) {
+  for (int depth = 0; depth < run.count; ++depth) state.efforts[run.first + depth].store({});
+}
+
+/// Adds a run's terms of Jᵀx to the sums of a check.
+template <class T>
+STICTION_HD void add_wrenches(const BodyState<T>& state, const Run& run) {
+  const Twists<double> terms = exact_wrenches(state, run.bodies, run.constraints());
+  for (int side = 0; side < 2; ++side) {
+    if (!run.moves(side)) continue;
+    auto& total = state.exact[run.bodies[side]];
+    total.store(plus<double>(total, terms[side]));
   }
-  if (run.moves[0]) state.velocities[run.bodies[0]].store(v[0]);
-  if (run.moves[1]) state.velocities[run.bodies[1]].store(v[1]);
-  return squared_step;
 }
 
 }  // namespace stiction::kernels::math

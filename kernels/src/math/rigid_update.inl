@@ -1,104 +1,99 @@
-// The update of a contact between two rigid bodies, without W.
+// The blocks of contacts and bounded rows, and their updates without W. Like rigid_jacobian.inl,
+// which must come first, this is written over a lane type V and has no guard and no namespace.
 //
-// Like row_update.inl, which must come first, this is written over a lane type V and has no guard
-// and no namespace.
+// With g = J v + compliance x, a row's push in the terms of row_update.inl is drift - step g.
 
+/// What a sweep changes of a constraint. A bounded row uses only the first impulse.
 template <class V>
-STICTION_HD Vector3<V> plus(const Vector3<V>& a, const Vector3<V>& b) {
-  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
-}
-
-template <class V>
-STICTION_HD Vector3<V> minus(const Vector3<V>& a, const Vector3<V>& b) {
-  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
-}
-
-template <class V>
-STICTION_HD Vector3<V> opposite(const Vector3<V>& a) {
-  return {-a[0], -a[1], -a[2]};
-}
-
-template <class V>
-STICTION_HD Vector3<V> times(const Vector3<V>& a, V factor) {
-  return {a[0] * factor, a[1] * factor, a[2] * factor};
-}
-
-template <class V>
-STICTION_HD V dot(const Vector3<V>& a, const Vector3<V>& b) {
-  return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-template <class V>
-STICTION_HD Vector3<V> cross(const Vector3<V>& a, const Vector3<V>& b) {
-  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
-}
-
-/// A body's block of M⁻¹, laid out as in RigidBody.
-template <class V>
-struct Mobility {
-  Vector3<V> linear;
-  std::array<V, 6> angular;
+struct Effort {
+  Vector3<V> impulse;
+  V mu;  // which fills the fourth place of a vector load
 };
 
-// v += M⁻¹ p
-template <class V>
-STICTION_HD void accelerate(Twist<V>& v, const Mobility<V>& mobility, const Twist<V>& p) {
-  const std::array<V, 6>& m = mobility.angular;
-  for (int k = 0; k < 3; ++k) v.linear[k] = v.linear[k] + mobility.linear[k] * p.linear[k];
-  v.angular =
-      plus(v.angular, {dot<V>({m[0], m[3], m[4]}, p.angular), dot<V>({m[3], m[1], m[5]}, p.angular),
-                       dot<V>({m[4], m[5], m[2]}, p.angular)});
-}
-
-// v_a + ω_a × r_a - v_b - ω_b × r_b
-template <class V>
-STICTION_HD Vector3<V> relative_velocity(const std::array<Twist<V>, 2>& v,
-                                         const std::array<Vector3<V>, 2>& arms) {
-  return minus(plus(v[0].linear, cross(v[0].angular, arms[0])),
-               plus(v[1].linear, cross(v[1].angular, arms[1])));
-}
-
-/// A contact's block. With its axes d_k and the arms r from the centres of mass, row k of J is
-///
-///   J_k = [d_k, r_a × d_k, -d_k, -r_b × d_k]
-///
-/// Kept as these factors, J and M⁻¹Jᵀ take 15 numbers and not 72, and no more arithmetic. The
-/// constants of the step are those of math::Coulomb. A block of zeros never moves.
+/// A contact's constants. Pairs are for the normal and for both tangents.
 template <class V>
 struct Cone {
-  Vector3<V> impulse;
-  V mu;
-  std::array<Vector3<V>, 3> axes;
-  std::array<Vector3<V>, 2> arms;
-  Vector3<V> gain;
-  Vector3<V> drift;
+  Frame<V> frame;
+  std::array<V, 2> step;
+  std::array<V, 2> compliance;
   std::array<V, 2> coupling;
-  std::array<V, 2> compliance;  // normal, tangent
-  V weight;
+  Vector3<V> drift;
 };
 
-//   (W x)_k = d_k·relative velocity + compliance x_k
-//   p       = Σ_k Δ_k d_k
-//   v_a    += M_a⁻¹ (p, r_a × p),   v_b -= M_b⁻¹ (p, r_b × p)
-/// Returns the contact's share of Course::step, squared. `scale` is 1/‖q‖.
+// The steps are those of math::Coulomb, for the contact's own W = J M⁻¹ Jᵀ + compliance: ω/W_nn,
+// and ω/λ with the larger eigenvalue λ = (a + b)/2 + √(((a - b)/2)² + c²) of W_tt = [a c; c b].
+/// An idle contact gets steps of 0, and loses its warm start.
+template <class V, class Bodies>
+STICTION_HD Cone<V> make_cone(const Contact<V>& contact, const Frame<V>& frame,
+                              const Bodies& bodies, V relaxation, Effort<V>& effort) {
+  const Vector3<V> normal = own_column(frame, bodies, 0);
+  const Vector3<V> first = own_column(frame, bodies, 1);
+  const V second = own_column(frame, bodies, 2)[2];
+  const V least = least_like(second);
+  const V w = larger(normal[0] + contact.compliance, least);
+  const V lambda = V(0.5) * (first[1] + second) + contact.tangent_compliance +
+                   length(V(0.5) * (first[1] - second), first[2]);
+  const V step = unless_idle(normal[0], relaxation / w);
+  // Tangents that cannot move take the normal's step.
+  const V slide = unless_idle(normal[0], relaxation / if_at_most(lambda, least, w, lambda));
+  for (V& x : effort.impulse) x = unless_idle(normal[0], x);
+  return {
+      .frame = frame,
+      .step = {step, slide},
+      .compliance = {contact.compliance, contact.tangent_compliance},
+      .coupling = {-slide * normal[1], -slide * normal[2]},
+      .drift = {step * contact.target[0], slide * contact.target[1], slide * contact.target[2]}};
+}
+
+/// A bound that is a constant, or a multiple of a contact's normal impulse.
 template <class V>
-STICTION_HD V update_cone(Cone<V>& cone, const std::array<Mobility<V>, 2>& mobility,
-                          std::array<Twist<V>, 2>& v, V scale) {
-  const Vector3<V> relative = relative_velocity(v, cone.arms);
-  const auto push = [&](int k, V compliance) {
-    return cone.gain[k] * (dot(cone.axes[k], relative) + compliance * cone.impulse[k]) +
-           cone.drift[k];
-  };
-  const Vector3<V> change = coulomb_change<V>(
-      {push(0, cone.compliance[0]), push(1, cone.compliance[1]), push(2, cone.compliance[1])},
-      cone.impulse, cone.coupling, cone.mu);
-  cone.impulse = plus(cone.impulse, change);
+struct Limit {
+  V constant;
+  V slope;
+};
 
-  const Vector3<V> p = plus(plus(times(cone.axes[0], change[0]), times(cone.axes[1], change[1])),
-                            times(cone.axes[2], change[2]));
-  accelerate(v[0], mobility[0], {p, cross(cone.arms[0], p)});
-  accelerate(v[1], mobility[1], {opposite(p), cross(p, cone.arms[1])});
+/// A bounded row's constants.
+template <class V>
+struct Box {
+  Twists<V> jacobian;
+  V step;
+  V drift;
+  V compliance;
+  Limit<V> lower;
+  Limit<V> upper;
+};
 
-  const Vector3<V> step = times(times(change, cone.weight), scale);
-  return dot(step, step);
+template <class V>
+struct Update {
+  Twists<V> wrenches;  // JᵀΔ
+  V squared_step;      // the constraint's share of Course::step
+};
+
+/// `scale` is 1/‖q‖.
+template <class V>
+STICTION_HD Update<V> update(const Cone<V>& cone, Effort<V>& effort, const Twists<V>& v, V scale) {
+  const Vector3<V> rows = rows_of(cone.frame, v);
+  Vector3<V> push;
+  for (int k = 0; k < 3; ++k) {
+    const int kind = k == 0 ? 0 : 1;
+    push[k] = (cone.drift[k] - cone.step[kind] * (cone.compliance[kind] * effort.impulse[k])) -
+              cone.step[kind] * rows[k];
+  }
+  const Vector3<V> change = coulomb_change(push, effort.impulse, cone.coupling, effort.mu);
+  effort.impulse = plus(effort.impulse, change);
+  const Vector3<V> step = times(times(change, rough_reciprocal(cone.step[0])), scale);
+  return {wrenches_of(cone.frame, change), dot(step, step)};
+}
+
+/// `anchor` is the impulse that scales the bounds.
+template <class V>
+STICTION_HD Update<V> update(const Box<V>& box, V& x, V anchor, const Twists<V>& v, V scale) {
+  const V push = box.drift - box.step * (dot(box.jacobian, v) + box.compliance * x);
+  const V lower = box.lower.constant + box.lower.slope * magnitude(anchor);
+  const V upper = box.upper.constant + box.upper.slope * magnitude(anchor);
+  const V after = smaller(larger(x + push, lower), upper);
+  const V change = after - x;
+  x = after;
+  const V step = change * rough_reciprocal(box.step) * scale;
+  return {times(box.jacobian, change), step * step};
 }

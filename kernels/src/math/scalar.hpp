@@ -1,6 +1,6 @@
 #pragma once
 
-// float and double as lane types for row_update.inl.
+// float and double as lane types for the maths in the .inl files.
 
 #include <array>
 #include <bit>
@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "stiction/kernels/bodies.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
 
 namespace stiction::kernels::math {
@@ -29,6 +30,28 @@ STICTION_HD T smaller(T a, T b) {
 #else
   return a < b ? a : b;
 #endif
+}
+
+template <class T>
+STICTION_HD T magnitude(T x) {
+  return std::abs(x);
+}
+
+template <class T>
+STICTION_HD T root(T x) {
+  return std::sqrt(x);
+}
+
+/// `no` also where either is NaN.
+template <class T>
+STICTION_HD T if_at_most(T a, T b, T yes, T no) {
+  return a <= b ? yes : no;
+}
+
+/// The least positive number of the argument's type that has full precision.
+template <class T>
+STICTION_HD T least_like(T /*any*/) {
+  return std::numeric_limits<T>::min();
 }
 
 /// min(1, a/√(b² + c²)) for a ≥ 0, and 0 for a = 0 whatever b and c are.
@@ -58,6 +81,7 @@ STICTION_HD double rough_reciprocal(double x) {
   return std::bit_cast<double>(0x7FE0'0000'0000'0000U - std::bit_cast<std::uint64_t>(x));
 }
 
+#include "math/geometry.inl"
 #include "math/row_update.inl"
 
 }  // namespace stiction::kernels::math

@@ -38,13 +38,31 @@ STICTION_HD bool should_check(const Course& course, Sweeper::When when) {
          (when == Sweeper::When::now || check_is_due(course));
 }
 
+/// The sweeps that run whatever the error is.
+STICTION_HD std::int64_t forced_sweeps(const Goal& goal) {
+  return goal.tolerance == 0 ? goal.max_sweeps : std::min(goal.min_sweeps, goal.max_sweeps);
+}
+
+/// Forced sweeps have no use for the error of their warm start. A first check may then only
+/// validate it and hand it back, and call pass_over() in place of judge().
+STICTION_HD bool needs_no_error(const Course& course) {
+  return course.checks == 0 && forced_sweeps(course.goal) > 0;
+}
+
+STICTION_HD void pass_over(Course& course) {
+  course.checks = 1;
+  course.next_check = forced_sweeps(course.goal);
+  course.best_error = std::numeric_limits<double>::infinity();
+  course.step_target = -1;
+}
+
 /// How many of the sweeps asked for may run before the next check.
 STICTION_HD std::int64_t sweeps_allowed(const Course& course, std::int64_t asked) {
   if (!course.running || should_check(course, Sweeper::When::due)) return 0;
   return std::min(asked, course.next_check - course.sweeps);
 }
 
-STICTION_HD void plan_next_check(Course& course, double error) {
+STICTION_HD void plan_next_check(Course& course, double error, bool first_measure) {
   const Goal& goal = course.goal;
   const std::int64_t left = goal.max_sweeps - course.sweeps;
   const std::int64_t interval =
@@ -53,13 +71,14 @@ STICTION_HD void plan_next_check(Course& course, double error) {
   course.next_check = course.sweeps + (periodic ? std::min(interval, left) : left);
 
   // Error and step shrink together, so aim just under the step at which the error would pass.
-  if (goal.tolerance == 0) {
+  if (course.sweeps < forced_sweeps(goal)) {
+    course.next_check = forced_sweeps(goal);
     course.step_target = -1;
   } else if (course.checks == goal.max_checks) {
     course.step_target = 0;
   } else {
     course.step_target =
-        course.sweeps == 0 ? goal.tolerance : 0.9 * course.step * (goal.tolerance / error);
+        first_measure ? goal.tolerance : 0.9 * course.step * (goal.tolerance / error);
   }
 }
 
@@ -70,12 +89,11 @@ STICTION_HD void expire(Course& course) {
 }
 
 STICTION_HD bool has_stalled(const Course& course) {
-  return course.sweeps > 0 &&
-         (course.step == 0 || course.sweeps - course.gain_at > kPatience + 3 * course.gain_at);
+  return course.step == 0 || course.sweeps - course.gain_at > kPatience + 3 * course.gain_at;
 }
 
 /// Ends the solve or plans its next check. Returns whether the checked iterate is the one to keep:
-/// the best so far, or with a tolerance of 0 the latest that is finite.
+/// the best so far, or up to the end of the forced sweeps the latest that is finite.
 STICTION_HD bool judge(Course& course, const Certificate& certificate) {
   const auto end = [&course](Status status) {
     course.status = status;
@@ -83,6 +101,9 @@ STICTION_HD bool judge(Course& course, const Certificate& certificate) {
   };
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const bool first = course.checks++ == 0;
+  // Without a scale, the steps so far have told only whether they were finite.
+  const bool first_measure = course.scale == 0;
+  const std::int64_t forced = forced_sweeps(course.goal);
   course.checked_at = course.sweeps;
   if (certificate.fault.kind != Fault::Kind::none) {
     course.fault = certificate.fault;
@@ -92,31 +113,30 @@ STICTION_HD bool judge(Course& course, const Certificate& certificate) {
   }
 
   // An infinite ‖q‖ would make any residual pass.
-  const double q_norm = std::min(certificate.q.value(), std::numeric_limits<double>::max());
+  const double q_norm =
+      std::clamp(certificate.q.value(), course.goal.least_q, std::numeric_limits<double>::max());
   double error = certificate.residual.value() / (q_norm > 0 ? q_norm : 1);
   if (std::isnan(error) || !std::isfinite(course.step)) error = kInfinity;
-  if (first) {
-    course.scale = std::isfinite(1 / q_norm) ? 1 / q_norm : 1;
-    course.first_error = course.gain_error = error;
-  }
-  if (error < kLeastGain * course.gain_error) {
+  if (first) course.first_error = error;
+  if (first_measure) course.scale = std::isfinite(1 / q_norm) ? 1 / q_norm : 1;
+  if (first_measure || error < kLeastGain * course.gain_error) {
     course.gain_error = error;
     course.gain_at = course.sweeps;
   }
   const bool fixed = course.goal.tolerance == 0;
-  const bool keep = first || error < (fixed ? kInfinity : course.best_error);
+  const bool keep = first || error < (course.sweeps <= forced ? kInfinity : course.best_error);
   if (keep) course.best_error = error;
 
-  if (!fixed && error <= course.goal.tolerance) {
+  if (!fixed && course.sweeps >= forced && error <= course.goal.tolerance) {
     end(Status::solved);
   } else if (error >= kDivergence * std::max(course.first_error, 1.0)) {
     end(Status::diverged);
   } else if (course.sweeps >= course.goal.max_sweeps) {
     end(fixed ? Status::unchecked : Status::iteration_limit);
-  } else if (!fixed && has_stalled(course)) {
+  } else if (!first_measure && course.sweeps >= forced && has_stalled(course)) {
     end(Status::stalled);
   } else {
-    plan_next_check(course, error);
+    plan_next_check(course, error, first_measure);
   }
   return keep;
 }

@@ -28,6 +28,7 @@ class Constraints {
     if (any_on_device(problem.bodies, problem.contacts, problem.rows, problem.worlds)) {
       throw InputError("assembly needs its arrays in host memory");
     }
+    if (!problem.articulations.empty()) throw InputError("assembly takes no articulations");
     const auto count = static_cast<double>(problem.contacts.size() + problem.rows.size());
     require_memory(count * sizeof(Linearised), "the Jacobian");
     std::vector<T> impulses(problem.impulse_count());

@@ -27,6 +27,10 @@ std::string describe_bodies(const Constraint& constraint, int bodies) {
 const char* describe_body(Kind kind) {
   if (kind == Kind::inverse_mass) return ".inverse_mass must be finite and not negative";
   if (kind == Kind::inverse_inertia) return ".inverse_inertia must be finite and semidefinite";
+  if (kind == Kind::link_mass) return " is a link, so its inverse mass and inertia must be 0";
+  if (kind == Kind::link_columns) {
+    return " is a link, whose columns must be finite and come from a positive mass matrix";
+  }
   return " must have a finite centre and velocity";
 }
 
@@ -73,12 +77,15 @@ void require_one_world(VectorView<const World> worlds, const char* function) {
 
 template <class T>
 BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
-                        VectorView<Twist<T>> answer)
-    : problem(given), impulses(warm_start), velocities(answer) {
+                        VectorView<Twist<T>> answer, VectorView<T> joint_answer)
+    : problem(given), impulses(warm_start), velocities(answer), joint_changes(joint_answer) {
   require_usable("bodies", problem.bodies);
   require_usable("contacts", problem.contacts);
   require_usable("rows", problem.rows);
   require_usable("worlds", problem.worlds);
+  require_usable("articulations", problem.articulations);
+  require_usable("columns", problem.columns);
+  require_usable<T>("joint_changes", joint_changes);
   require_size("impulses", impulses, problem.impulse_count(),
                "impulses: three for each contact and one for each row");
   require_size("velocities", velocities, problem.bodies.size(), "bodies");
@@ -86,8 +93,10 @@ BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
 
 template <class T>
 bool BodyInput<T>::touches_device() const {
-  const auto memories = {problem.bodies.memory(), problem.contacts.memory(), problem.rows.memory(),
-                         problem.worlds.memory(), impulses.memory(),         velocities.memory()};
+  const auto memories = {
+      problem.bodies.memory(),        problem.contacts.memory(), problem.rows.memory(),
+      problem.worlds.memory(),        impulses.memory(),         velocities.memory(),
+      problem.articulations.memory(), problem.columns.memory(),  joint_changes.memory()};
   return std::find(memories.begin(), memories.end(), Memory::device) != memories.end();
 }
 
@@ -96,12 +105,18 @@ kernels::BodyForm<T> BodyInput<T>::in_place() const {
   return {.bodies = problem.bodies.data(),
           .contacts = problem.contacts.data(),
           .rows = problem.rows.data(),
+          .articulations = problem.articulations.data(),
+          .columns = problem.columns.data(),
           .worlds = problem.worlds.empty() ? nullptr : problem.worlds.data(),
           .impulses = impulses.data(),
           .velocities = velocities.data(),
+          .joint_changes = joint_changes.data(),
           .body_count = static_cast<int>(problem.bodies.size()),
           .contact_count = static_cast<int>(problem.contacts.size()),
           .row_count = static_cast<int>(problem.rows.size()),
+          .articulation_count = static_cast<int>(problem.articulations.size()),
+          .freedom_count = static_cast<int>(joint_changes.size()),
+          .column_count = static_cast<int>(problem.columns.size()),
           .world_count = std::max(static_cast<int>(problem.worlds.size()), 1),
           .first_row_impulse = static_cast<int>(3 * problem.contacts.size())};
 }
@@ -114,6 +129,13 @@ std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
   const World world = form.world(0);
   const int contact = world.contacts.first + fault.index;
   const int row = world.rows.first + fault.index;
+  if (fault.kind == Kind::articulation) {
+    return sentence(
+        "articulations[", world.articulations.first + fault.index,
+        "] must have links and freedoms that follow those of the one before, and lie within the ",
+        world.bodies.count, " bodies, ", world.freedoms.count, " joint_changes and ",
+        form.column_count, " columns");
+  }
   if (fault.kind <= Kind::body_motion) {
     return sentence("bodies[", world.bodies.first + fault.index, ']', describe_body(fault.kind));
   }

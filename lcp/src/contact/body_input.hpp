@@ -12,7 +12,8 @@ namespace stiction {
 template <class T>
 struct BodyInput {
   /// Throws InputError for sizes that do not agree.
-  BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start, VectorView<Twist<T>> answer);
+  BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start, VectorView<Twist<T>> answer,
+            VectorView<T> joint_answer = {});
 
   [[nodiscard]] bool touches_device() const;
 
@@ -25,6 +26,7 @@ struct BodyInput {
   BodyProblem<T> problem;
   VectorView<T> impulses;
   VectorView<Twist<T>> velocities;
+  VectorView<T> joint_changes;
 };
 
 /// Throws InputError for a batch, naming the `function` that cannot take one.

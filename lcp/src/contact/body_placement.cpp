@@ -1,12 +1,11 @@
 #include "contact/body_placement.hpp"
 
 #include "contact/messages.hpp"
+#include "stiction/kernels/internal/body_form.hpp"
 
 namespace stiction {
 namespace {
 
-// With fewer, most vector lanes would be padding. A stack of 40 contacts already gains from them.
-constexpr std::size_t kFewestColoured = 32;
 // The GPU pays for a barrier after each colour, however few contacts there are.
 constexpr std::size_t kFewestOnGpu = 4096;
 
@@ -15,16 +14,16 @@ Variant choose_variant(const Device& device, const BodyShape& shape) {
   if (device.backend() == Backend::cuda && !(device.automatic() && small)) {
     return Variant::full_kernel;
   }
-  return shape.batch || shape.constraints < kFewestColoured ? Variant::reference : Variant::simd;
+  return shape.constraints < kernels::kFewestColoured ? Variant::reference : Variant::simd;
 }
 
 void require_suitable(Variant variant, const BodyShape& shape) {
-  if (variant == Variant::reference || variant == Variant::full_kernel) return;
-  if (shape.batch) {
-    throw InputError(sentence("variant ", to_string(variant),
-                              " cannot solve a batch; use auto, reference or full-kernel"));
+  if (variant == Variant::reference || variant == Variant::simd) return;
+  if (variant == Variant::full_kernel) return;
+  if (variant == Variant::per_colour) {
+    if (!shape.batch) return;
+    throw InputError("variant per-colour cannot solve a batch; use auto or full-kernel");
   }
-  if (variant == Variant::simd || variant == Variant::per_colour) return;
   throw InputError(sentence("variant ", to_string(variant), " is for dense problems only"));
 }
 

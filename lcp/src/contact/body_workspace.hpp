@@ -39,12 +39,16 @@ class BodyWorkspace {
     form.bodies = bodies_.read(input.problem.bodies);
     form.contacts = contacts_.read(input.problem.contacts);
     form.rows = rows_.read(input.problem.rows);
+    form.articulations = articulations_.read(input.problem.articulations);
+    form.columns = columns_.read(input.problem.columns);
     form.worlds = worlds_.read(input.problem.worlds);
     // The velocities are read too, so that those of a bad world come back as they were.
     impulses_.read(input.impulses);
     velocities_.read(input.velocities);
+    joint_changes_.read(input.joint_changes);
     form.impulses = impulses_.write(input.impulses);
     form.velocities = velocities_.write(input.velocities);
+    form.joint_changes = joint_changes_.write(input.joint_changes);
     form.relaxation = static_cast<T>(relaxation);
     return form;
   }
@@ -52,6 +56,7 @@ class BodyWorkspace {
   void deliver(const BodyInput<T>& input, VectorView<Result> results) {
     impulses_.deliver(input.impulses);
     velocities_.deliver(input.velocities);
+    joint_changes_.deliver(input.joint_changes);
     results_.deliver(results);
   }
 
@@ -60,9 +65,12 @@ class BodyWorkspace {
   Staging<RigidBody<T>> bodies_{device_};
   Staging<Contact<T>> contacts_{device_};
   Staging<BoundedRow<T>> rows_{device_};
+  Staging<Articulation> articulations_{device_};
+  Staging<LinkColumn<T>> columns_{device_};
   Staging<World> worlds_{device_};
   Staging<T> impulses_{device_};
   Staging<Twist<T>> velocities_{device_};
+  Staging<T> joint_changes_{device_};
   Staging<Result> results_{device_};
 };
 

@@ -1,5 +1,7 @@
 #include "stiction/lcp/certificate.hpp"
 
+#include <algorithm>
+#include <span>
 #include <vector>
 
 #include "contact/body_input.hpp"
@@ -33,6 +35,22 @@ double first_check(const DenseInput<T>& input, ErrorMeasure measure) {
   const auto sweeper = kernels::make_dense_sweeper<T>(Device::cpu(1));
   sweeper->start(input.in_place(), input.impulses.data(), {.measure = measure});
   return checked_error(*sweeper, input);
+}
+
+/// How many joint changes a problem in host memory refers to, if that is within the limit.
+template <class T>
+std::size_t freedoms_used(const BodyProblem<T>& problem) {
+  const auto end = [](Slice slice) {
+    const std::int64_t past = std::int64_t{slice.first} + slice.count;
+    return past > 0 && past <= std::int64_t{kMaxBodyElements} ? static_cast<std::size_t>(past) : 0;
+  };
+  if (!problem.worlds.empty()) return end(problem.worlds.data()->freedoms);
+  std::size_t used = 0;
+  for (const Articulation& one :
+       std::span(problem.articulations.data(), problem.articulations.size())) {
+    used = std::max(used, end(one.freedoms));
+  }
+  return used;
 }
 
 }  // namespace
@@ -74,8 +92,10 @@ double solution_error(const BodyProblem<T>& problem,
   // A check writes its answer, so it gets arrays of its own.
   std::vector<T> copy(impulses.data(), impulses.data() + impulses.size());
   std::vector<Twist<T>> velocities(problem.bodies.size());
-  const BodyInput<T> input(problem, copy, velocities);
+  BodyInput<T> input(problem, copy, velocities);
   require_host(input.touches_device());
+  std::vector<T> joint_changes(freedoms_used(problem));
+  input.joint_changes = joint_changes;
   const auto sweeper = kernels::make_body_sweeper<T>(Device::cpu(1));
   sweeper->start(input.in_place(), {.measure = measure});
   return checked_error(*sweeper, input);

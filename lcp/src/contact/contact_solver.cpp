@@ -141,7 +141,9 @@ class ContactSolver<T>::Workspace {
     return {.tolerance = settings.tolerance,
             .max_sweeps = settings.max_iterations,
             .measure = settings.error_measure,
-            .variant = placement.variant};
+            .variant = placement.variant,
+            .min_sweeps = settings.min_iterations,
+            .least_q = settings.least_q_norm};
   }
 
   [[nodiscard]] Device device_for(Backend backend) const {
@@ -233,14 +235,15 @@ void ContactSolver<T>::enqueue(const SparseFrictionProblem<T>& problem, VectorVi
 
 template <class T>
 Result ContactSolver<T>::solve(const BodyProblem<T>& problem, VectorView<T> impulses,
-                               VectorView<Twist<T>> velocities) {
-  return workspace_->solve({problem, impulses, velocities});
+                               VectorView<Twist<T>> velocities, VectorView<T> joint_changes) {
+  return workspace_->solve({problem, impulses, velocities, joint_changes});
 }
 
 template <class T>
 void ContactSolver<T>::enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
-                               VectorView<Twist<T>> velocities, VectorView<Result> results) {
-  workspace_->enqueue({problem, impulses, velocities}, results);
+                               VectorView<Twist<T>> velocities, VectorView<Result> results,
+                               VectorView<T> joint_changes) {
+  workspace_->enqueue({problem, impulses, velocities, joint_changes}, results);
 }
 
 template <class T>

@@ -71,12 +71,33 @@ struct Slice {
   int count = 0;
 };
 
+/// A mechanism in joint coordinates, whose n joint velocities are one wide block of M.
+///
+/// Its links are entries of `bodies` with no inverse mass or inertia of their own. Contacts and
+/// rows act on them as on any body, and a change Δq of the joint velocities adds G Δq to a link's.
+struct Articulation {
+  Slice links{};     ///< In `bodies`.
+  Slice freedoms{};  ///< In the joint changes that a solve returns.
+  /// The first of its links.count × freedoms.count columns, link by link. It counts from the start
+  /// of the whole array, also in a world.
+  int first_column = 0;
+};
+
+/// How one link and one joint velocity j act on each other.
+template <class T>
+struct LinkColumn {
+  Twist<T> jacobian{};  ///< Column j of G, at the link's `centre`.
+  Twist<T> response{};  ///< Row j of M⁻¹Gᵀ.
+};
+
 /// The part of each array that makes one independent problem. Indices within a world count from
 /// the start of its own slices.
 struct World {
   Slice bodies{};
   Slice contacts{};
   Slice rows{};
+  Slice articulations{};
+  Slice freedoms{};
 };
 
 }  // namespace stiction

@@ -37,9 +37,10 @@ class ContactSolver {
   Result solve(const FrictionProblem<T>& problem, VectorView<T> impulses);
   Result solve(const SparseFrictionProblem<T>& problem, VectorView<T> impulses);
 
-  /// The same for one world of bodies. `velocities` gets each body's velocity after the impulses.
+  /// The same for one world of bodies. `velocities` gets each body's velocity after the impulses,
+  /// and `joint_changes` what they add to the joint velocities of articulations.
   Result solve(const BodyProblem<T>& problem, VectorView<T> impulses,
-               VectorView<Twist<T>> velocities);
+               VectorView<Twist<T>> velocities, VectorView<T> joint_changes = {});
 
   /// Queues a solve on the device's stream and returns at once; on the CPU it runs now. The one
   /// element of `results`, in host or device memory, is valid after Device::synchronize().
@@ -54,7 +55,8 @@ class ContactSolver {
   /// The same with one result for each world. A bad world keeps its impulses and velocities as they
   /// were, and spoils no other.
   void enqueue(const BodyProblem<T>& problem, VectorView<T> impulses,
-               VectorView<Twist<T>> velocities, VectorView<Result> results);
+               VectorView<Twist<T>> velocities, VectorView<Result> results,
+               VectorView<T> joint_changes = {});
   void enqueue(const DenseBatch<T>& batch, VectorView<T> impulses, VectorView<Result> results);
 
  private:

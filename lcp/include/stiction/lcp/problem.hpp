@@ -99,6 +99,9 @@ struct BodyProblem {
   /// Optional. One world says how much of each array is in use, and may do so from device memory.
   /// Several make a batch; their slices must ascend and not overlap.
   VectorView<const World> worlds{};
+  /// Optional. Their slices must ascend and not overlap.
+  VectorView<const Articulation> articulations{};
+  VectorView<const LinkColumn<T>> columns{};
 
   /// Contact i has the impulses from 3i: normal, tangent, tangent. Those of the rows follow the
   /// last contact's.

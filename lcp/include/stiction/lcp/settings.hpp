@@ -30,6 +30,12 @@ struct Settings {
   std::stop_token stop{};
   /// Called on the solving thread between runs of sweeps.
   std::function<void(const Progress&)> on_progress{};
+  /// Gauss-Seidel makes this many sweeps, up to `max_iterations`, even from a warm start that would
+  /// pass. A body at rest then does not creep at the speed that the tolerance allows.
+  std::int64_t min_iterations = 0;
+  /// Errors are relative to the larger of ‖q‖ and this, in units of velocity. It keeps a world in
+  /// free fall, whose q is only rounding, from being solved for its noise.
+  double least_q_norm = 0;
 };
 
 }  // namespace stiction

@@ -15,6 +15,8 @@ struct Goal {
   int max_checks = 0;
   ErrorMeasure measure = ErrorMeasure::scaled;
   Variant variant = Variant::reference;
+  std::int64_t min_sweeps = 0;
+  double least_q = 0;
 };
 
 /// The first bad value in a problem.
@@ -32,8 +34,11 @@ struct Fault {
     scaled_by,
     // Of a problem of bodies.
     world,
+    articulation,
     inverse_mass,
     inverse_inertia,
+    link_mass,
+    link_columns,
     body_motion,
     contact_bodies,
     contact_normal,
@@ -68,8 +73,8 @@ struct Course {
   std::int64_t next_check = 0;
   unsigned long long columns_read = 0;  // the type of CUDA's atomicAdd
 
-  /// 1/‖q‖, which makes errors and steps relative.
-  double scale = 1;
+  /// 1/‖q‖, which makes steps relative. It is 0 until a check has measured an error.
+  double scale = 0;
   /// ‖ρ Δx‖/‖q‖ over the last sweep: a free estimate of the error, which decides when to check.
   double step = 0;
   double step_target = 0;

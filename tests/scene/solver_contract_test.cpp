@@ -310,6 +310,17 @@ TEST_P(SolverContacts, RollingAndSpinningFriction) {
   });
 }
 
+TEST_P(SolverContacts, RollingFrictionFromACallback) {
+  const PointCallback callback(
+      [](btManifoldPoint& point) { point.m_combinedRollingFriction = 0.05; });
+  expect_motion_of_stock([](Scene& scene) {
+    PointCallback::enable(add_plane(scene));
+    btRigidBody& ball = add_ball(scene, {0, 0.5, 0});
+    ball.setLinearVelocity({0.5, 0, 0});
+    ball.setAngularVelocity({0, 0, -1});
+  });
+}
+
 TEST_P(SolverContacts, Belt) {
   const PointCallback callback([](btManifoldPoint& point) {
     point.m_contactPointFlags |= BT_CONTACT_FLAG_LATERAL_FRICTION_INITIALIZED;

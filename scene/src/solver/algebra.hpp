@@ -7,12 +7,19 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <span>
+#include <vector>
 
 #include "stiction/kernels/bodies.hpp"
 
 namespace stiction::solver {
 
 using Real = btScalar;
+
+template <class Element>
+std::span<Element> part(std::vector<Element>& array, Slice slice) {
+  return std::span(array).subspan(slice.first, slice.count);
+}
 
 inline Vector3<Real> plain(const btVector3& v) { return {v.x(), v.y(), v.z()}; }
 inline btVector3 bullet(const Vector3<Real>& v) { return {v[0], v[1], v[2]}; }

@@ -8,11 +8,6 @@
 
 namespace stiction::solver {
 
-template <class Element>
-std::span<Element> part(std::vector<Element>& array, Slice slice) {
-  return std::span(array).subspan(slice.first, slice.count);
-}
-
 struct Wrench {
   btVector3 force{0, 0, 0};
   btVector3 torque{0, 0, 0};
@@ -47,8 +42,11 @@ struct Arrays {
   std::vector<RigidBody<Real>> bodies;
   std::vector<Contact<Real>> contacts;
   std::vector<BoundedRow<Real>> rows;
+  std::vector<Articulation> articulations;
+  std::span<const LinkColumn<Real>> columns;
   std::vector<Real> impulses;
   std::vector<Twist<Real>> velocities;
+  std::vector<Real> joint_changes;
 
   void resize(const World& whole) {
     bodies.resize(whole.bodies.count);
@@ -56,11 +54,12 @@ struct Arrays {
     rows.resize(whole.rows.count);
     impulses.resize(3 * contacts.size() + rows.size());
     velocities.resize(bodies.size());
+    joint_changes.resize(whole.freedoms.count);
   }
 
   [[nodiscard]] World whole() const {
     const auto all = [](const auto& array) { return Slice{0, static_cast<int>(array.size())}; };
-    return {all(bodies), all(contacts), all(rows)};
+    return {all(bodies), all(contacts), all(rows), all(articulations), all(joint_changes)};
   }
 
   /// Makes the indices within a world count from the start of the arrays.
@@ -73,6 +72,10 @@ struct Arrays {
     for (BoundedRow<Real>& row : part(rows, world.rows)) {
       shift(row);
       if (row.scaled_by >= 0) row.scaled_by += world.contacts.first;
+    }
+    for (Articulation& articulation : part(articulations, world.articulations)) {
+      articulation.links.first += world.bodies.first;
+      articulation.freedoms.first += world.freedoms.first;
     }
   }
 

@@ -1,7 +1,5 @@
 #include "stiction/scene/bullet_solver.hpp"
 
-#include <BulletDynamics/Featherstone/btMultiBodyLinkCollider.h>
-
 #include <algorithm>
 
 #include "solver/step.hpp"
@@ -16,8 +14,8 @@ std::span<Element* const> list(Element** first, int count) {
 
 }  // namespace
 
-BulletDropIn::BulletDropIn(const Device& device, const BulletSettings& settings)
-    : step_(std::make_unique<solver::Step>(device, settings)) {}
+BulletDropIn::BulletDropIn(const Device& device, const BulletSettings& settings, bool articulated)
+    : step_(std::make_unique<solver::Step>(device, settings, articulated)) {}
 
 BulletDropIn::~BulletDropIn() = default;
 
@@ -61,17 +59,9 @@ void BulletMultiBodySolver::solveMultiBodyGroup(
     btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,
     int manifold_count, btTypedConstraint** joints, int joint_count,
     btMultiBodyConstraint** link_constraints, int link_constraint_count,
-    const btContactSolverInfo& info, btIDebugDraw* drawer, btDispatcher* dispatcher) {
-  const auto is_link = [](btCollisionObject* object) {
-    return btMultiBodyLinkCollider::upcast(object) != nullptr;
-  };
-  if (link_constraint_count > 0 || std::any_of(bodies, bodies + body_count, is_link)) {
-    btMultiBodyConstraintSolver::solveMultiBodyGroup(
-        bodies, body_count, manifolds, manifold_count, joints, joint_count, link_constraints,
-        link_constraint_count, info, drawer, dispatcher);
-    return step().add({}, info);
-  }
-  step().add({list(bodies, body_count), list(manifolds, manifold_count), list(joints, joint_count)},
+    const btContactSolverInfo& info, btIDebugDraw* /*drawer*/, btDispatcher* /*dispatcher*/) {
+  step().add({list(bodies, body_count), list(manifolds, manifold_count), list(joints, joint_count),
+              list(link_constraints, link_constraint_count)},
              info);
 }
 

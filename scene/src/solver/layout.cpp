@@ -20,15 +20,14 @@ int size_class(int constraints) {
 
 /// Lengthens `span` by the counts of `part`.
 void extend(World& span, const World& part) {
-  span.bodies.count += part.bodies.count;
-  span.contacts.count += part.contacts.count;
-  span.rows.count += part.rows.count;
+  for (const auto slice : kSlices) (span.*slice).count += (part.*slice).count;
 }
 
 /// An empty world where `span` ends.
 World after(const World& span) {
-  const auto end = [](Slice slice) { return Slice{slice.first + slice.count, 0}; };
-  return {end(span.bodies), end(span.contacts), end(span.rows)};
+  World next;
+  for (const auto slice : kSlices) (next.*slice).first = (span.*slice).first + (span.*slice).count;
+  return next;
 }
 
 }  // namespace
@@ -77,6 +76,10 @@ void Layout::count(const Roster& roster, std::span<Edge> edges) {
     Island& island = islands_[parents_[member]];
     ++island.tally.bodies.count;
     island.awake = island.awake || roster[member].awake;
+    if (roster.is(member, Member::Kind::link) && roster[member].leader == member) {
+      ++island.tally.articulations.count;
+      island.tally.freedoms.count += roster[member].columns.count;
+    }
   }
   const auto root = [this](int member) { return member >= 0 ? parents_[member] : kGround; };
   for (Edge& edge : edges) {
@@ -121,10 +124,13 @@ void Layout::line_up(Islands islands) {
 
 void Layout::seat(const Roster& roster, std::span<Edge> edges) {
   places_.resize(roster.size());
+  articulations_.resize(whole_.articulations.count);
+  if (!articulations_.empty()) first_freedoms_.resize(roster.size());
   for (int member = 0; member < roster.size(); ++member) {
     const int root = parents_[member];
     const bool solved = root != kGround && islands_[root].world >= 0;
     places_[member] = solved ? islands_[root].tally.bodies.first++ : kGround;
+    if (solved && roster.is(member, Member::Kind::link)) seat_link(roster, member, islands_[root]);
   }
   for (Edge& edge : edges) {
     if (edge.world < 0) continue;
@@ -135,6 +141,21 @@ void Layout::seat(const Roster& roster, std::span<Edge> edges) {
     island.tally.contacts.first += edge.contacts;
     island.tally.rows.first += edge.rows;
   }
+}
+
+// The links of a multibody are consecutive members, and its leader is the first.
+void Layout::seat_link(const Roster& roster, int member, Island& island) {
+  World& next = island.tally;
+  if (roster[member].leader == member) {
+    const Slice columns = roster[member].columns;
+    first_freedoms_[member] = next.freedoms.first;
+    articulations_[next.articulations.first++] = {
+        .links = {place_in(island.world, member), 0},
+        .freedoms = {next.freedoms.first - worlds_[island.world].freedoms.first, columns.count},
+        .first_column = columns.first};
+    next.freedoms.first += columns.count;
+  }
+  ++articulations_[next.articulations.first - 1].links.count;
 }
 
 }  // namespace stiction::solver

@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "solver/roster.hpp"
 
 namespace stiction::solver {
+
+inline constexpr std::array kSlices{&World::bodies, &World::contacts, &World::rows,
+                                    &World::articulations, &World::freedoms};
 
 /// A manifold or a joint: constraints between two members. With none, it joins nothing.
 struct Edge {
@@ -49,6 +53,11 @@ class Layout {
     return found == kGround ? kGround : found - worlds_[world].bodies.first;
   }
 
+  /// Of a multibody that has a place, in the array of joint changes.
+  [[nodiscard]] int first_freedom(int leader) const { return first_freedoms_[leader]; }
+
+  /// With the slices that their worlds know them by.
+  [[nodiscard]] std::span<const Articulation> articulations() const { return articulations_; }
   [[nodiscard]] std::span<const World> worlds() const { return worlds_; }
   [[nodiscard]] std::span<const Batch> batches() const { return batches_; }
   [[nodiscard]] const Batch& batch_of(int world) const { return batches_[batch_of_[world]]; }
@@ -70,11 +79,14 @@ class Layout {
   void count(const Roster& roster, std::span<Edge> edges);
   void line_up(Islands islands);
   void seat(const Roster& roster, std::span<Edge> edges);
+  void seat_link(const Roster& roster, int member, Island& island);
 
   std::vector<int> parents_;
   std::vector<Island> islands_;  ///< By their root members.
   std::vector<int> order_;       ///< The roots of those that will be solved.
   std::vector<int> places_;
+  std::vector<int> first_freedoms_;
+  std::vector<Articulation> articulations_;
   std::vector<World> worlds_;
   std::vector<int> batch_of_;
   std::vector<Batch> batches_;

@@ -27,6 +27,10 @@ int torsion_rows(const btManifoldPoint& point) {
          (point.m_combinedRollingFriction > 0 ? 2 : 0);
 }
 
+bool resists_turning(const btCollisionObject& object) {
+  return object.getRollingFriction() > 0 || object.getSpinningFriction() > 0;
+}
+
 /// How a point gives way: it removes the share `erp` of its overlap in a step, less `cfm` times
 /// its force.
 struct Softness {
@@ -68,9 +72,10 @@ Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roste
       roster_(roster),
       info_(info),
       firmness_(firmness),
+      scale_(firmness ? manifold.getContactBreakingThreshold() : 0),
       resting_share_(firmness ? resting_share() : 0) {}
 
-Points Manifold::survey(Edge& edge) const {
+Points Manifold::survey(Edge& edge, bool quick) const {
   Points points;
   const bool responds =
       manifold_.getBody0()->hasContactResponse() && manifold_.getBody1()->hasContactResponse();
@@ -82,6 +87,11 @@ Points Manifold::survey(Edge& edge) const {
     return roster_.is(member, Kind::rigid) && !roster_[member].restricted;
   };
   const bool yields = is_free(edge.a) || is_free(edge.b);
+  if (quick && yields && manifold_.getContactProcessingThreshold() >= BT_LARGE_FLOAT &&
+      !resists_turning(*manifold_.getBody0()) && !resists_turning(*manifold_.getBody1())) {
+    edge.contacts = manifold_.getNumContacts();
+    return {.live = (1U << edge.contacts) - 1};
+  }
   for (int index = 0; index < manifold_.getNumContacts(); ++index) {
     const btManifoldPoint& point = manifold_.getContactPoint(index);
     if (point.getDistance() > manifold_.getContactProcessingThreshold()) continue;
@@ -96,10 +106,12 @@ Points Manifold::survey(Edge& edge) const {
 void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
   const bool driven =
       roster_.is(members_[0], Kind::driven) || roster_.is(members_[1], Kind::driven);
+  const bool anisotropic = manifold_.getBody0()->hasAnisotropicFriction() ||
+                           manifold_.getBody1()->hasAnisotropicFriction();
   int next = 0;
   int next_row = 0;
   points.deep = points.bearing = 0;
-  const Real touching = kTouching * manifold_.getContactBreakingThreshold();
+  const Real touching = kTouching * scale_;
   for (int index = 0; index < manifold_.getNumContacts(); ++index) {
     if ((points.live >> index & 1U) == 0) continue;
     btManifoldPoint& point = manifold_.getContactPoint(index);
@@ -112,7 +124,7 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
                .normal = plain(point.m_normalWorldOnB),
                .target = {law.target, 0, 0},
                .compliance = law.compliance};
-    add_friction(point, contact);
+    add_friction(point, anisotropic, contact);
     if (driven) subtract_driven_motion(contact);
     if (law.push > 0) points.deep |= 1U << index;
     if (point.m_appliedImpulse > 0 || point.getDistance() <= touching) points.bearing |= 1U << next;
@@ -123,7 +135,9 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
     if (!std::isfinite(warm[0] + warm[1] + warm[2])) warm = {};
     std::copy(warm.begin(), warm.end(), &seat.contact_impulses[3 * next]);
 
-    if (!seat.rows.empty()) {
+    if (seat.rows.empty()) {
+      points.miscounted = points.miscounted || torsion_rows(point) > 0;
+    } else {
       const int end = next_row + add_torsion(point, seat.rows.subspan(next_row));
       for (; next_row < end; ++next_row) {
         BoundedRow<Real>& row = seat.rows[next_row];
@@ -193,12 +207,11 @@ btVector3 Manifold::velocity_before_forces(const btVector3& at) const {
       const btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
       twist = {plain(body.getLinearVelocity()), plain(body.getAngularVelocity())};
     } else if (roster_.is(member, Kind::link)) {
-      const btCollisionObject& link = *roster_[member].object;
+      const auto& link = *btMultiBodyLinkCollider::upcast(roster_[member].object);
       btVector3 linear;
       btVector3 angular;
-      btTransformUtil::calculateVelocity(link.getWorldTransform(),
-                                         link.getInterpolationWorldTransform(), info_.m_timeStep,
-                                         linear, angular);
+      btTransformUtil::calculateVelocity(pose_of(link), link.getInterpolationWorldTransform(),
+                                         info_.m_timeStep, linear, angular);
       twist = {plain(linear), plain(angular)};
     }
     return velocity_at(twist, state.centre, at);
@@ -221,15 +234,14 @@ Manifold::Axes Manifold::stretch(Axes axes, const btVector3& normal, int mode) c
 
 bool Manifold::rests(const btManifoldPoint& point) const {
   const Real d = point.getDistance() + info_.m_linearSlop;
-  const Real scale = manifold_.getContactBreakingThreshold();
-  const bool renewed = *firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale;
-  return d <= 0 || renewed || (point.m_appliedImpulse > 0 && d < kSmall * scale);
+  const bool renewed = *firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale_;
+  return d <= 0 || renewed || (point.m_appliedImpulse > 0 && d < kSmall * scale_);
 }
 
 // Resting points aim for a slight overlap, since Bullet finds no new points between boxes that
 // rounding has parted, and a sliding box would drop.
 Real Manifold::excess(const btManifoldPoint& point) const {
-  return point.getDistance() + info_.m_linearSlop + kRest * manifold_.getContactBreakingThreshold();
+  return point.getDistance() + info_.m_linearSlop + kRest * scale_;
 }
 
 // Part of the largest excess is noise. More may be the error of unfinished solves, and counts only
@@ -240,9 +252,9 @@ Real Manifold::resting_share() const {
     const btManifoldPoint& point = manifold_.getContactPoint(index);
     if (rests(point)) size = std::max(size, std::abs(excess(point)));
   }
-  const Real noise = kNoise * manifold_.getContactBreakingThreshold();
+  const Real noise = kNoise * scale_;
   if (size <= noise) return 0;
-  const Real small = std::min(size, kSmall * manifold_.getContactBreakingThreshold());
+  const Real small = std::min(size, kSmall * scale_);
   return (*firmness_ * (small - noise) + size - small) / size;
 }
 
@@ -290,7 +302,8 @@ Real Manifold::bounce_speed(const btManifoldPoint& point, const btVector3& at) c
 
 // When Bullet renews a point it keeps the lateral impulses, but resets their axes to those of
 // btPlaneSpace1. So those are the axes in which friction can be warm-started.
-inline void Manifold::add_friction(btManifoldPoint& point, Contact<Real>& contact) const {
+inline void Manifold::add_friction(btManifoldPoint& point, bool anisotropic,
+                                   Contact<Real>& contact) const {
   const btVector3& normal = point.m_normalWorldOnB;
   Axes axes{point.m_lateralFrictionDir1, point.m_lateralFrictionDir2};
   if (has(point, BT_CONTACT_FLAG_LATERAL_FRICTION_INITIALIZED) &&
@@ -305,11 +318,7 @@ inline void Manifold::add_friction(btManifoldPoint& point, Contact<Real>& contac
                                mobility_along(roster_.state(members_[1]), row[1]));
   } else {
     btPlaneSpace1(normal, axes[0], axes[1]);
-    constexpr int kMode = btCollisionObject::CF_ANISOTROPIC_FRICTION;
-    if (manifold_.getBody0()->hasAnisotropicFriction(kMode) ||
-        manifold_.getBody1()->hasAnisotropicFriction(kMode)) {
-      axes = stretch(axes, normal, kMode);
-    }
+    if (anisotropic) axes = stretch(axes, normal, btCollisionObject::CF_ANISOTROPIC_FRICTION);
   }
   if (info_.m_frictionCFM != 0 && has_link()) {
     contact.tangent_compliance = info_.m_frictionCFM / info_.m_timeStep;

@@ -18,6 +18,8 @@ struct Points {
   /// A bit for each of the contacts, in their own order, that is likely to bear a load.
   unsigned bearing = 0;
   bool faulty = false;
+  /// Whether a quick survey missed rows.
+  bool miscounted = false;
 };
 
 /// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
@@ -27,8 +29,9 @@ class Manifold {
   Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
            const btContactSolverInfo& info, std::optional<Real> firmness = {});
 
-  /// Chooses the points, and counts their contacts and rows into `edge`.
-  [[nodiscard]] Points survey(Edge& edge) const;
+  /// Chooses the points, and counts their contacts and rows into `edge`. A `quick` survey reads no
+  /// point where the bodies' own settings make all of them plain contacts.
+  [[nodiscard]] Points survey(Edge& edge, bool quick) const;
 
   /// `warmth` is the share of the last impulses to start from.
   void build(Points& points, const Seat& seat, Real warmth) const;
@@ -65,7 +68,7 @@ class Manifold {
   [[nodiscard]] Real resting_share() const;
   [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at) const;
   [[nodiscard]] Real bounce_speed(const btManifoldPoint& point, const btVector3& at) const;
-  void add_friction(btManifoldPoint& point, Contact<Real>& contact) const;
+  void add_friction(btManifoldPoint& point, bool anisotropic, Contact<Real>& contact) const;
   void subtract_driven_motion(Contact<Real>& contact) const;
   [[nodiscard]] BoundedRow<Real> torsion_row(const btVector3& axis, Real friction) const;
   int add_torsion(const btManifoldPoint& point, std::span<BoundedRow<Real>> rows) const;
@@ -75,7 +78,18 @@ class Manifold {
   const Roster& roster_;
   const btContactSolverInfo& info_;
   std::optional<Real> firmness_;
+  Real scale_;          ///< The distance at which Bullet drops a point.
   Real resting_share_;  ///< Of erp.
 };
+
+/// Manifolds lie all over the heap, and a pass over them would wait for memory most of the time.
+inline void prefetch(const btPersistentManifold& manifold, int points) {
+  constexpr std::size_t kLine = 64;
+  const auto* bytes = reinterpret_cast<const char*>(&manifold);
+  for (std::size_t at = 0; at < points * sizeof(btManifoldPoint); at += kLine)
+    __builtin_prefetch(bytes + at);
+  __builtin_prefetch(bytes + MANIFOLD_CACHE_SIZE * sizeof(btManifoldPoint));
+  __builtin_prefetch(&manifold.m_companionIdA);
+}
 
 }  // namespace stiction::solver

@@ -20,6 +20,8 @@ struct Policy {
   static constexpr double kLargeIslandFactorOnGpu = 10;
   static constexpr double kSmallIslandFactor = 50;
   static constexpr int kSmallIsland = 128;
+  // In m/s. In free fall q is rounding noise, and no error could be small beside it.
+  static constexpr double kLeastSpeed = 0.1;
 
   BulletSettings settings;
   btContactSolverInfo info{};
@@ -51,9 +53,13 @@ struct Policy {
   }
 
   [[nodiscard]] Settings for_island(int constraints, Backend backend) const {
-    return {.tolerance = settings.tolerance,
-            .max_iterations = most_sweeps(constraints, backend),
-            .relaxation = info.m_sor};
+    Settings chosen{.tolerance = settings.tolerance,
+                    .max_iterations = most_sweeps(constraints, backend),
+                    .relaxation = info.m_sor};
+    // With no sweep for a warm start that passes, a body at rest would creep by the tolerance.
+    chosen.min_iterations = std::min<std::int64_t>(info.m_numIterations, chosen.max_iterations);
+    chosen.least_q_norm = kLeastSpeed;
+    return chosen;
   }
 
   [[nodiscard]] std::int64_t most_sweeps(int constraints, Backend backend) const {

@@ -87,6 +87,7 @@ Real free_mobility_along(const btRigidBody& body, const Twist<Real>& row) {
 
 void Roster::gather(std::span<btCollisionObject* const> objects, const btContactSolverInfo& info,
                     int threads, Faults& faults) {
+  columns_.clear();
   members_.resize(objects.size());
   states_.resize(objects.size());
   for_each_index(size(), threads, [&](int index) {
@@ -120,6 +121,33 @@ int Roster::add(const Member& member, const RigidBody<Real>& state) {
   return size() - 1;
 }
 
+std::span<LinkColumn<Real>> Roster::add_columns(int count, Member& link) {
+  link.columns = {static_cast<int>(columns_.size()), count};
+  columns_.resize(columns_.size() + count);
+  return part(columns_, link.columns);
+}
+
+void Roster::drop_columns(Member& link) {
+  columns_.resize(link.columns.first);
+  link.columns = {};
+  link.kind = Kind::driven;
+}
+
+bool Roster::unite(int first) {
+  Real sum = 0;
+  int leader = size();
+  for (int index = first; index < size(); ++index) {
+    if (moves(index)) leader = std::min(leader, index);
+    members_[index].leader = leader;
+    sum += taint(states_[index].centre) + taint(states_[index].velocity);
+    for (const LinkColumn<Real>& column : columns(index)) {
+      sum += taint(column.jacobian) + taint(column.response);
+    }
+  }
+  for (int index = first; index < size() && sum != 0; ++index) members_[index].kind = Kind::faulty;
+  return sum == 0;
+}
+
 void Roster::dismiss(int threads) {
   for_each_index(size(), threads, [this](int index) {
     if (btCollisionObject* object = members_[index].object) object->setCompanionId(-1);
@@ -136,7 +164,25 @@ bool Roster::is_locked(const std::array<int, 2>& members,
     left += mobility_along(states_[members[side]], row[side]);
     whole += free_mobility_along(*btRigidBody::upcast(members_[members[side]].object), row[side]);
   }
-  return left <= kLeastFreedom * whole;
+  return left <= kLeastFreedom * whole && link_mobility(members, row) <= SIMD_EPSILON;
+}
+
+// J G M⁻¹ Gᵀ Jᵀ, which has cross terms if both links are of one multibody.
+Real Roster::link_mobility(const std::array<int, 2>& members,
+                           const std::array<Twist<Real>, 2>& row) const {
+  Real sum = 0;
+  for (int p = 0; p < 2; ++p) {
+    for (int q = 0; q < 2; ++q) {
+      if (!is(members[p], Kind::link) || !is(members[q], Kind::link)) continue;
+      const Member& pushed = members_[members[p]];
+      const Member& moved = members_[members[q]];
+      for (int j = 0; j < pushed.columns.count && pushed.leader == moved.leader; ++j) {
+        sum += dot(row[p], columns_[pushed.columns.first + j].response) *
+               dot(row[q], columns_[moved.columns.first + j].jacobian);
+      }
+    }
+  }
+  return sum;
 }
 
 void Roster::read(int index, const btContactSolverInfo& info) {

@@ -2,6 +2,7 @@
 
 #include <BulletDynamics/ConstraintSolver/btContactSolverInfo.h>
 #include <BulletDynamics/Dynamics/btRigidBody.h>
+#include <BulletDynamics/Featherstone/btMultiBodyLinkCollider.h>
 
 #include <cstdint>
 #include <span>
@@ -17,6 +18,12 @@ using Faults = std::vector<StepFault>;
 
 /// Such as "body 12", by its place in the world's array of collision objects.
 std::string name_of(const btCollisionObject& object);
+
+inline btTransform pose_of(const btMultiBodyLinkCollider& link) {
+  const btMultiBody& body = *link.m_multiBody;
+  return link.m_link < 0 ? body.getBaseWorldTransform()
+                         : body.getLink(link.m_link).m_cachedWorldTransform;
+}
 
 /// A body or link that takes part in a step.
 struct Member {
@@ -34,6 +41,8 @@ struct Member {
   bool awake = true;
   /// Whether an axis factor is other than 1.
   bool restricted = false;
+  /// Of a link, one for each freedom of its multibody.
+  Slice columns{};
 
   [[nodiscard]] bool moves() const { return kind == Kind::rigid || kind == Kind::link; }
 };
@@ -60,6 +69,15 @@ class Roster {
 
   int add(const Member& member, const RigidBody<Real>& state);
 
+  /// Gives a link that is about to be added this many columns of zeros.
+  std::span<LinkColumn<Real>> add_columns(int count, Member& link);
+  /// Takes them back, and makes the link a driven one.
+  void drop_columns(Member& link);
+
+  /// Makes one multibody of the members from `first` on. If any is not finite, they are all faulty,
+  /// and this returns false.
+  bool unite(int first);
+
   /// Gives the companion ids back.
   void dismiss(int threads);
 
@@ -74,8 +92,14 @@ class Roster {
     return member == kGround ? kAtRest : states_[member];
   }
 
-  /// Whether axis factors leave next to nothing of a row's response. Meeting its target would then
-  /// fling the bodies along their free axes.
+  [[nodiscard]] Twist<Real>& velocity(int member) { return states_[member].velocity; }
+  [[nodiscard]] std::span<LinkColumn<Real>> columns(int link) {
+    return part(columns_, members_[link].columns);
+  }
+  [[nodiscard]] std::span<const LinkColumn<Real>> all_columns() const { return columns_; }
+
+  /// Whether axis factors or a multibody's joints leave next to nothing of a row's response.
+  /// Meeting its target would then fling the bodies along their free axes.
   [[nodiscard]] bool is_locked(const std::array<int, 2>& members,
                                const std::array<Twist<Real>, 2>& row) const;
 
@@ -87,10 +111,13 @@ class Roster {
     return body != nullptr && (body->isKinematicObject() || body->getInvMass() != 0);
   }
 
+  [[nodiscard]] Real link_mobility(const std::array<int, 2>& members,
+                                   const std::array<Twist<Real>, 2>& row) const;
   void read(int index, const btContactSolverInfo& info);
 
   std::vector<Member> members_;
   std::vector<RigidBody<Real>> states_;
+  std::vector<LinkColumn<Real>> columns_;
 };
 
 /// J M⁻¹ Jᵀ as if the body had no axis factors.

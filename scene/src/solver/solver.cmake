@@ -8,6 +8,7 @@ set(solver_sources
   layout.cpp
   loads.cpp
   manifold.cpp
+  multibodies.cpp
   roster.cpp
   solvers.cpp
   step.cpp)

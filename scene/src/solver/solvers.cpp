@@ -8,12 +8,9 @@ namespace {
 // With fewer constraints, the transfers and launches cost more than the GPU saves.
 constexpr int kFewestOnGpu = 4096;
 
-World within(const World& span, const World& world) {
-  const auto shifted = [](Slice slice, Slice origin) {
-    return Slice{slice.first - origin.first, slice.count};
-  };
-  return {shifted(world.bodies, span.bodies), shifted(world.contacts, span.contacts),
-          shifted(world.rows, span.rows)};
+World within(const World& span, World world) {
+  for (const auto slice : kSlices) (world.*slice).first -= (span.*slice).first;
+  return world;
 }
 
 void release(Arrays& arrays, const Batch& batch, const World& world) {
@@ -22,6 +19,7 @@ void release(Arrays& arrays, const Batch& batch, const World& world) {
   };
   zero(batch.contact_impulse(world.contacts.first), 3 * world.contacts.count);
   zero(batch.row_impulse(world.rows.first), world.rows.count);
+  std::ranges::fill(part(arrays.joint_changes, world.freedoms), 0);
   for (int body = world.bodies.first; body < world.bodies.first + world.bodies.count; ++body) {
     arrays.velocities[body] = arrays.bodies[body].velocity;
   }
@@ -40,25 +38,22 @@ Backend Solvers::backend_for(const World& span) const {
 void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> worlds,
                     const Settings& settings, std::span<Result> results) {
   const Batch batch{.span = span};
-  BodyProblem<Real> problem{part(arrays.bodies, span.bodies), part(arrays.contacts, span.contacts),
-                            part(arrays.rows, span.rows)};
+  BodyProblem<Real> problem{.bodies = part(arrays.bodies, span.bodies),
+                            .contacts = part(arrays.contacts, span.contacts),
+                            .rows = part(arrays.rows, span.rows),
+                            .articulations = part(arrays.articulations, span.articulations)};
+  if (span.articulations.count > 0) problem.columns = arrays.columns;
+  const auto joint_changes = part(arrays.joint_changes, span.freedoms);
   const auto impulses = part(arrays.impulses, {batch.contact_impulse(span.contacts.first),
                                                static_cast<int>(problem.impulse_count())});
   const auto velocities = part(arrays.velocities, span.bodies);
   const bool on_gpu = backend_for(span) == Backend::cuda;
   ContactSolver<Real>& solver = on_gpu ? gpu_ : cpu_;
-  // A warm start that passes would get no sweep, and a body at rest would creep by the tolerance.
-  if (settings.tolerance > 0 && worlds.size() == 1 && problem.impulse_count() < 100) {
-    solver.settings() = {.tolerance = 0, .max_iterations = 10};
-    Result result;
-    solver.enqueue(problem, impulses, velocities, {&result, 1});
-    if (on_gpu) device_.synchronize();
-  }
   solver.settings() = settings;
 
   if (worlds.size() == 1) {
     try {
-      results[0] = solver.solve(problem, impulses, velocities);
+      results[0] = solver.solve(problem, impulses, velocities, joint_changes);
     } catch (const InputError&) {
       results[0] = {.status = Status::invalid_input};
     }
@@ -66,7 +61,7 @@ void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> wo
     worlds_.clear();
     for (const World& world : worlds) worlds_.push_back(within(span, world));
     problem.worlds = worlds_;
-    solver.enqueue(problem, impulses, velocities, results);
+    solver.enqueue(problem, impulses, velocities, results, joint_changes);
     if (on_gpu) device_.synchronize();
   }
   for (std::size_t index = 0; index < worlds.size(); ++index) {

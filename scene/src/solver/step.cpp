@@ -16,6 +16,8 @@ namespace {
 
 using Kind = Member::Kind;
 
+// How many manifolds ahead to prefetch.
+constexpr int kAhead = 6;
 // Overlap is removed a share at a time, so its solve need not be exact.
 constexpr double kOverlapTolerance = 1e-3;
 
@@ -45,8 +47,8 @@ void append(std::vector<Element>& all, std::span<const Element> more) {
 
 }  // namespace
 
-Step::Step(const Device& device, const BulletSettings& settings)
-    : policy_{settings}, threads_(device.threads()), solvers_(device) {
+Step::Step(const Device& device, const BulletSettings& settings, bool articulated)
+    : policy_{settings}, threads_(device.threads()), articulated_(articulated), solvers_(device) {
   policy_.validate();
 }
 
@@ -72,12 +74,22 @@ void Step::guarded(const Work& work) noexcept {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+template <class Work>
+void Step::for_each_manifold(const Work& work) {
+  for_each_index(manifold_count(), threads_, [&](int index) {
+    const int ahead = std::min(index + kAhead, manifold_count() - 1);
+    if (edges_[ahead].contacts > 0) prefetch(*manifolds_[ahead], edges_[ahead].contacts);
+    work(index);
+  });
+}
+
 void Step::begin() noexcept {
   open_ = true;
   groups_ = 0;
   objects_.clear();
   manifolds_.clear();
   given_joints_.clear();
+  link_constraints_.clear();
   report_ = {.status = policy_.is_fixed() ? Status::unchecked : Status::solved};
 }
 
@@ -89,6 +101,7 @@ void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
     append(objects_, group.objects);
     append(manifolds_, group.manifolds);
     append(given_joints_, group.joints);
+    append(link_constraints_, group.link_constraints);
   });
   if (alone) finish(info);
 }
@@ -115,9 +128,12 @@ void Step::run() {
   }
   policy_.validate();
   roster_.gather(objects_, policy_.info, threads_, report_.faults);
+  if (articulated_)
+    multibodies_.gather(manifolds_, link_constraints_, policy_.info, roster_, report_.faults);
   survey_manifolds();
   if (policy_.keeps_history()) loads_.advance(manifold_count());
   joints_.gather(given_joints_, policy_.info, roster_, edges_, report_.faults);
+  multibodies_.append_edges(edges_);
   try {
     solvers_.allow_gpu(true);
     solve();
@@ -134,6 +150,7 @@ void Step::survey_manifolds() {
   edges_.resize(manifolds_.size());
   points_.resize(manifolds_.size());
   for_each_index(manifold_count(), threads_, [this](int index) {
+    prefetch(*manifolds_[std::min(index + 2 * kAhead, manifold_count() - 1)], 0);
     const btPersistentManifold& given = *manifolds_[index];
     if (given.getNumContacts() == 0) return survey_manifold(index, kGround, kGround);
     survey_manifold(index, roster_.find(*given.getBody0()), roster_.find(*given.getBody1()));
@@ -146,10 +163,10 @@ void Step::survey_manifolds() {
   }
 }
 
-void Step::survey_manifold(int index, int a, int b) {
+void Step::survey_manifold(int index, int a, int b, bool quick) {
   edges_[index] = {a, b};
   const bool ready = a != b && std::min(a, b) != Roster::kUnlisted;
-  points_[index] = ready ? manifold(index).survey(edges_[index]) : Points{};
+  points_[index] = ready ? manifold(index).survey(edges_[index], quick) : Points{};
 }
 
 // With a fixed number of sweeps, islands gain nothing from being apart, unless one of them fails.
@@ -168,8 +185,8 @@ void Step::assemble(Layout::Islands islands) {
   do {
     layout_.plan(roster_, edges_, islands);
     arrays_.resize(layout_.whole());
-    for_each_index(manifold_count(), threads_, [this](int index) { build_manifold(index); });
-  } while (drop_faulty_manifolds());
+    for_each_manifold([this](int index) { build_manifold(index); });
+  } while (amend_manifolds());
   for_each_index(roster_.size(), threads_, [this](int member) {
     const int place = layout_.place(member);
     if (place != kGround) arrays_.bodies[place] = roster_.state(member);
@@ -178,6 +195,12 @@ void Step::assemble(Layout::Islands islands) {
     if (joint_edge(joint).world >= 0)
       joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)), policy_.warmth());
   });
+  for (int row = 0; row < multibodies_.row_count(); ++row) {
+    if (link_row_edge(row).world >= 0)
+      multibodies_.build(row, arrays_.seat(layout_, link_row_edge(row)));
+  }
+  arrays_.articulations.assign(layout_.articulations().begin(), layout_.articulations().end());
+  arrays_.columns = roster_.all_columns();
 }
 
 void Step::build_manifold(int index) {
@@ -190,10 +213,16 @@ void Step::build_manifold(int index) {
   loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
 }
 
-bool Step::drop_faulty_manifolds() {
-  const std::size_t known = report_.faults.size();
+// Returns whether the build found anything that changes the layout.
+bool Step::amend_manifolds() {
+  bool amended = false;
   for (int index = 0; index < manifold_count(); ++index) {
-    if (!points_[index].faulty) continue;
+    if (!points_[index].faulty && !points_[index].miscounted) continue;
+    amended = true;
+    if (!points_[index].faulty) {
+      survey_manifold(index, edges_[index].a, edges_[index].b, /*quick=*/false);
+      continue;
+    }
     const btCollisionObject& a = *manifolds_[index]->getBody0();
     const btCollisionObject& b = *manifolds_[index]->getBody1();
     report_.faults.push_back({roster_.moves(edges_[index].a) ? &a : &b,
@@ -203,7 +232,7 @@ bool Step::drop_faulty_manifolds() {
     points_[index] = {};
     edges_[index].contacts = edges_[index].rows = 0;
   }
-  return report_.faults.size() > known;
+  return amended;
 }
 
 void Step::solve_batches() {
@@ -303,9 +332,23 @@ void Step::write_body(int member) {
   body.setAngularVelocity(bullet(velocity.angular));
 }
 
+void Step::write_multibodies() {
+  const Real time_step = policy_.info.m_timeStep;
+  for (int index = 0; index < manifold_count(); ++index) {
+    if (edges_[index].world < 0) continue;
+    report_link_forces(*manifolds_[index], arrays_.seat(layout_, edges_[index]), time_step);
+  }
+  for (int row = 0; row < multibodies_.row_count(); ++row) {
+    if (link_row_edge(row).world < 0) continue;
+    multibodies_.write_row(row, arrays_.seat(layout_, link_row_edge(row)).row_impulses[0],
+                           time_step);
+  }
+  multibodies_.write_velocities(roster_, layout_, arrays_);
+}
+
 void Step::write_back() {
   const btContactSolverInfo& info = policy_.info;
-  for_each_index(manifold_count(), threads_, [this](int index) { write_manifold(index); });
+  for_each_manifold([this](int index) { write_manifold(index); });
   for (int joint = 0; joint < joint_count(); ++joint) {
     const Edge& edge = joint_edge(joint);
     if (edge.world < 0) continue;
@@ -313,6 +356,7 @@ void Step::write_back() {
                        policy_.is_fixed() || is_solved(edge));
   }
   for_each_index(roster_.size(), threads_, [this](int member) { write_body(member); });
+  if (articulated_) write_multibodies();
   for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [&](int index) {
     const Twist<Real>& push = excerpt_.arrays.velocities[index];
     btCollisionObject& object = *roster_[excerpt_.members[index]].object;
@@ -353,7 +397,11 @@ BodyProblem<Real> Step::problem() {
   if (!std::exchange(merged_, true)) {
     for (const World& world : layout_.worlds()) arrays_.count_from_start(world);
   }
-  return {arrays_.bodies, arrays_.contacts, arrays_.rows};
+  return {.bodies = arrays_.bodies,
+          .contacts = arrays_.contacts,
+          .rows = arrays_.rows,
+          .articulations = arrays_.articulations,
+          .columns = arrays_.columns};
 }
 
 }  // namespace stiction::solver

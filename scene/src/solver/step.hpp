@@ -7,6 +7,7 @@
 #include "solver/joints.hpp"
 #include "solver/loads.hpp"
 #include "solver/manifold.hpp"
+#include "solver/multibodies.hpp"
 #include "solver/policy.hpp"
 #include "solver/solvers.hpp"
 #include "stiction/scene/bullet_solver.hpp"
@@ -18,12 +19,14 @@ struct Group {
   std::span<btCollisionObject* const> objects{};
   std::span<btPersistentManifold* const> manifolds{};
   std::span<btTypedConstraint* const> joints{};
+  std::span<btMultiBodyConstraint* const> link_constraints{};
 };
 
 /// Collects the groups of a step, and solves them at its end.
 class Step {
  public:
-  Step(const Device& device, const BulletSettings& settings);
+  /// Unless it is `articulated`, a link is as any other object that is no rigid body: static.
+  Step(const Device& device, const BulletSettings& settings, bool articulated);
 
   void begin() noexcept;
   /// Outside a step, a group is a step of its own.
@@ -38,18 +41,22 @@ class Step {
   template <class Work>
   void guarded(const Work& work) noexcept;
 
+  template <class Work>
+  void for_each_manifold(const Work& work);
+
   void run();
   void survey_manifolds();
-  void survey_manifold(int index, int a, int b);
+  void survey_manifold(int index, int a, int b, bool quick = true);
   void solve();
   void assemble(Layout::Islands islands);
   void build_manifold(int index);
-  bool drop_faulty_manifolds();
+  bool amend_manifolds();
   void solve_batches();
   void solve_overridden_joints();
   void solve_overlaps();
   void write_manifold(int index);
   void write_body(int member);
+  void write_multibodies();
   void write_back();
   void summarise();
   void name_failed_islands();
@@ -64,9 +71,11 @@ class Step {
   [[nodiscard]] int manifold_count() const { return static_cast<int>(manifolds_.size()); }
   [[nodiscard]] int joint_count() const { return static_cast<int>(given_joints_.size()); }
   [[nodiscard]] const Edge& joint_edge(int joint) const { return edges_[manifold_count() + joint]; }
+  [[nodiscard]] const Edge& link_row_edge(int row) const { return joint_edge(joint_count() + row); }
 
   Policy policy_;
   int threads_;
+  bool articulated_;
   Solvers solvers_;
 
   bool open_ = false;
@@ -74,11 +83,13 @@ class Step {
   std::vector<btCollisionObject*> objects_;
   std::vector<btPersistentManifold*> manifolds_;
   std::vector<btTypedConstraint*> given_joints_;
+  std::vector<btMultiBodyConstraint*> link_constraints_;
 
   Roster roster_;
   Joints joints_;
+  Multibodies multibodies_;
   Loads loads_;
-  std::vector<Edge> edges_;  ///< Those of the manifolds, and then those of the joints.
+  std::vector<Edge> edges_;  ///< Those of the manifolds, the joints and the multibodies' rows.
   std::vector<Points> points_;
   Layout layout_;
   Arrays arrays_;

@@ -60,7 +60,7 @@ class BulletDropIn {
 
  protected:
   /// Throws InputError for bad settings.
-  BulletDropIn(const Device& device, const BulletSettings& settings);
+  BulletDropIn(const Device& device, const BulletSettings& settings, bool articulated);
   ~BulletDropIn();
 
   [[nodiscard]] solver::Step& step() { return *step_; }
@@ -73,7 +73,7 @@ class BulletDropIn {
 class BulletSolver : public btConstraintSolver, public BulletDropIn {
  public:
   explicit BulletSolver(const Device& device = Device::best(), const BulletSettings& settings = {})
-      : BulletDropIn(device, settings) {}
+      : BulletDropIn(device, settings, /*articulated=*/false) {}
 
   void prepareSolve(int body_count, int manifold_count) override;
   btScalar solveGroup(btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,
@@ -91,7 +91,7 @@ class BulletMultiBodySolver : public btMultiBodyConstraintSolver, public BulletD
  public:
   explicit BulletMultiBodySolver(const Device& device = Device::best(),
                                  const BulletSettings& settings = {})
-      : BulletDropIn(device, settings) {}
+      : BulletDropIn(device, settings, /*articulated=*/true) {}
 
   void prepareSolve(int body_count, int manifold_count) override;
   btScalar solveGroup(btCollisionObject** bodies, int body_count, btPersistentManifold** manifolds,

@@ -9,7 +9,7 @@ namespace stiction::solver {
 namespace {
 
 // Less than a joint's, since a firmness below 1 leaves less to damp.
-constexpr Real kDamping = 0.1;
+constexpr Real kDamping = 0.06;
 // A mode of a stack is stable if each solve removes more of its error than each step removes of its
 // overlap. So firmness falls fast when a solve falls short, and returns slowly.
 constexpr Real kSoftening = 0.25;

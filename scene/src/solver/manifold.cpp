@@ -15,6 +15,8 @@ constexpr Real kNoise = 5e-4;
 constexpr Real kRest = 1e-3;
 constexpr Real kTouching = 0.02;
 constexpr Real kSmall = 0.25;
+
+constexpr Real kLeastMeanFirmness = 0.3;
 // Below this angular speed, in rad/s, the direction of rolling is noise.
 constexpr Real kSlowestRoll = 1e-3;
 
@@ -73,7 +75,7 @@ Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roste
       info_(info),
       firmness_(firmness),
       scale_(firmness ? manifold.getContactBreakingThreshold() : 0),
-      resting_share_(firmness ? resting_share() : 0) {}
+      rest_(firmness ? find_rest() : Rest{}) {}
 
 Points Manifold::survey(Edge& edge, bool quick) const {
   Points points;
@@ -244,18 +246,32 @@ Real Manifold::excess(const btManifoldPoint& point) const {
   return point.getDistance() + info_.m_linearSlop + kRest * scale_;
 }
 
-// Part of the largest excess is noise. More may be the error of unfinished solves, and counts only
-// by the firmness. The same share holds for all points, so that a face can meet their targets.
-Real Manifold::resting_share() const {
-  Real size = 0;
+// The excess is a mean and a tilt about it. Part of each is noise. More may be the error of
+// unfinished solves, and counts only by the firmness: above all the tilt, since Gauss-Seidel is far
+// slower to stop a stack from bending than from sinking.
+Manifold::Rest Manifold::find_rest() const {
+  Rest rest;
+  Real count = 0;
+  Real least = SIMD_INFINITY;
+  Real most = -SIMD_INFINITY;
   for (int index = 0; index < manifold_.getNumContacts(); ++index) {
     const btManifoldPoint& point = manifold_.getContactPoint(index);
-    if (rests(point)) size = std::max(size, std::abs(excess(point)));
+    if (!rests(point)) continue;
+    ++count;
+    rest.mean += excess(point);
+    least = std::min(least, excess(point));
+    most = std::max(most, excess(point));
   }
-  const Real noise = kNoise * scale_;
-  if (size <= noise) return 0;
-  const Real small = std::min(size, kSmall * scale_);
-  return (*firmness_ * (small - noise) + size - small) / size;
+  if (count == 0) return rest;
+  const auto share = [this](Real size, Real firmness) -> Real {
+    const Real small = std::min(size, kSmall * scale_);
+    return size > kNoise * scale_ ? (firmness * (small - kNoise * scale_) + size - small) / size
+                                  : 0;
+  };
+  rest.mean /= count;
+  rest.mean_share = share(std::abs(rest.mean), std::max(*firmness_, kLeastMeanFirmness));
+  rest.tilt_share = share((most - least) / 2, *firmness_);
+  return rest;
 }
 
 // A gap d may close within the step, and an overlap shrinks by the share erp.
@@ -267,7 +283,9 @@ inline Manifold::NormalLaw Manifold::normal_law(const btManifoldPoint& point,
   const Softness softness = softness_of(point, info_);
   NormalLaw law{-d * rate * (d > 0 ? 1 : softness.erp), softness.cfm * rate};
   if (firmness_ && softness.cfm == 0 && rests(point)) {
-    law.target = -excess(point) * rate * softness.erp * resting_share_;
+    law.target =
+        -(rest_.mean_share * rest_.mean + rest_.tilt_share * (excess(point) - rest_.mean)) *
+        softness.erp * rate;
   }
   const Real bounce = point.m_combinedRestitution > 0 ? bounce_speed(point, at) : 0;
   if (d <= info_.m_splitImpulsePenetrationThreshold && d < 0 && info_.m_splitImpulse != 0 &&

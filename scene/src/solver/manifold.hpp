@@ -53,6 +53,12 @@ class Manifold {
     Real compliance = 0;
     Real push = 0;
   };
+  /// The mean excess of the resting points, and the shares of erp for it and for the tilt.
+  struct Rest {
+    Real mean = 0;
+    Real mean_share = 0;
+    Real tilt_share = 0;
+  };
   using Axes = std::array<btVector3, 2>;
 
   [[nodiscard]] bool has_link() const;
@@ -65,7 +71,7 @@ class Manifold {
   [[nodiscard]] Axes stretch(Axes axes, const btVector3& normal, int mode) const;
   [[nodiscard]] bool rests(const btManifoldPoint& point) const;
   [[nodiscard]] Real excess(const btManifoldPoint& point) const;
-  [[nodiscard]] Real resting_share() const;
+  [[nodiscard]] Rest find_rest() const;
   [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at) const;
   [[nodiscard]] Real bounce_speed(const btManifoldPoint& point, const btVector3& at) const;
   void add_friction(btManifoldPoint& point, bool anisotropic, Contact<Real>& contact) const;
@@ -78,8 +84,8 @@ class Manifold {
   const Roster& roster_;
   const btContactSolverInfo& info_;
   std::optional<Real> firmness_;
-  Real scale_;          ///< The distance at which Bullet drops a point.
-  Real resting_share_;  ///< Of erp.
+  Real scale_;  ///< The distance at which Bullet drops a point.
+  Rest rest_;
 };
 
 /// Manifolds lie all over the heap, and a pass over them would wait for memory most of the time.

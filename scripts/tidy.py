@@ -1,6 +1,6 @@
 """Runs clang-tidy on C++ sources in parallel, and skips those that have passed unchanged.
 
-clang-tidy spends seconds on every file's library headers. So a pass is remembered in
+clang-tidy spends seconds on every file. So a pass is remembered in
 ~/.cache/stiction/tidy, under a hash of everything that could change the verdict.
 """
 
@@ -17,8 +17,15 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PASSES = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stiction" / "tidy"
-# Highway would otherwise include the same source again for each instruction set.
-CLANG_TIDY = ["clang-tidy-14", "--quiet", "--extra-arg=-DHWY_COMPILE_ONLY_STATIC"]
+GCC_HEADERS = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
+CLANG_TIDY = [
+    # From this version on, it skips the libraries' headers, which halves its time.
+    "clang-tidy-22",
+    "--quiet",
+    # Highway would otherwise include the same source again for each instruction set.
+    "--extra-arg=-DHWY_COMPILE_ONLY_STATIC",
+    f"--extra-arg=-idirafter{GCC_HEADERS}",  # for omp.h
+]
 
 
 @dataclass(frozen=True)

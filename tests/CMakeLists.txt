@@ -15,12 +15,9 @@ add_executable(stiction_tests
   lcp/ladder_test.cpp
   lcp/sparse_test.cpp
   lcp/stopping_test.cpp)
-stiction_configure(stiction_tests)
-target_include_directories(stiction_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+stiction_configure_test(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE
   stiction::lcp Eigen3::Eigen GTest::gmock GTest::gtest_main)
-# Tests spend their time in the libraries, and compile in half the time like this.
-target_compile_options(stiction_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_tests PRIVATE lcp/body_gpu_test.cpp lcp/dense_gpu_test.cpp
@@ -32,10 +29,9 @@ endif()
 find_package(HDF5 REQUIRED COMPONENTS C)
 find_package(ZLIB REQUIRED)
 add_library(stiction_test_files STATIC support/files.cpp)
-stiction_configure(stiction_test_files)
+stiction_configure_test(stiction_test_files)
 target_include_directories(stiction_test_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stiction_test_files PUBLIC stiction::io GTest::gmock PRIVATE ZLIB::ZLIB)
-target_compile_options(stiction_test_files PRIVATE $<$<CONFIG:Release>:-O1>)
 target_sources(stiction_tests PRIVATE
   io/dense_test.cpp
   io/fclib_refusal_test.cpp

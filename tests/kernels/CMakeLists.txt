@@ -11,10 +11,8 @@ add_executable(stiction_kernel_tests
   sparse_workspace_test.cpp
   vector_test.cpp
   view_test.cpp)
-stiction_configure(stiction_kernel_tests)
-target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+stiction_configure_test(stiction_kernel_tests)
 target_link_libraries(stiction_kernel_tests PRIVATE
   stiction::lcp Eigen3::Eigen hwy::hwy OpenMP::OpenMP_CXX GTest::gmock GTest::gtest_main)
-target_compile_options(stiction_kernel_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 
 add_test(NAME stiction_kernel_tests COMMAND stiction_kernel_tests --gtest_brief=1)

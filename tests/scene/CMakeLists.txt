@@ -7,10 +7,8 @@ add_executable(stiction_scene_tests
   solver_multibody_test.cpp
   solver_physics_test.cpp
   step_problem_test.cpp)
-stiction_configure(stiction_scene_tests)
-target_include_directories(stiction_scene_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+stiction_configure_test(stiction_scene_tests)
 target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)
-target_compile_options(stiction_scene_tests PRIVATE $<$<CONFIG:Release>:-O1>)
 if(STICTION_HAS_CUDA)
   target_link_libraries(stiction_scene_tests PRIVATE CUDA::cudart_static)
 endif()

@@ -64,8 +64,9 @@ void for_each_point(btCollisionWorld& world, const Visit& visit) {
   btDispatcher& dispatcher = *world.getDispatcher();
   for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
     const btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
-    for (int k = 0; k < manifold.getNumContacts(); ++k)
+    for (int k = 0; k < manifold.getNumContacts(); ++k) {
       visit(manifold, manifold.getContactPoint(k));
+    }
   }
 }
 

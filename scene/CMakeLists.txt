@@ -9,6 +9,7 @@ stiction_add_library(scene
   src/import/import.cpp
   src/import/joints.cpp
   src/import/shapes.cpp
+  src/link_coupling.cpp
   src/scene.cpp
   src/step_problem.cpp)
 target_link_libraries(stiction_scene PUBLIC stiction::lcp stiction::bullet PRIVATE fmt::fmt)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "link_coupling.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
@@ -48,6 +49,10 @@ BoundedRow<double> widened(const BoundedRow<btScalar>& row) {
           .scaled_by = row.scaled_by};
 }
 
+LinkColumn<double> widened(const LinkColumn<btScalar>& column) {
+  return {widened(column.jacobian), widened(column.response)};
+}
+
 template <class Narrow, class Wide>
 void widen(VectorView<const Narrow> narrow, std::vector<Wide>& wide) {
   wide.reserve(narrow.size());
@@ -70,21 +75,45 @@ class Substitution {
   btConstraintSolver* original_;
 };
 
-// v += M⁻¹ Jᵀ x
-void apply(double impulse, const Twist<double>& jacobian, RigidBody<double>& body) {
-  constexpr std::array<std::array<int, 3>, 3> kEntry{{{0, 3, 4}, {3, 1, 5}, {4, 5, 2}}};
-  for (int i = 0; i < 3; ++i) {
-    body.velocity.linear[i] += body.inverse_mass[i] * jacobian.linear[i] * impulse;
-    for (int k = 0; k < 3; ++k) {
-      body.velocity.angular[i] +=
-          body.inverse_inertia[kEntry[i][k]] * jacobian.angular[k] * impulse;
-    }
+/// Also sets `impulses`, from which it starts.
+std::vector<Twist<double>> velocities_after(const BodyProblem<double>& problem,
+                                            const Settings& settings,
+                                            std::vector<double>& impulses) {
+  std::size_t freedoms = 0;
+  for (std::size_t i = 0; i < problem.articulations.size(); ++i) {
+    const Slice slice = problem.articulations.data()[i].freedoms;
+    freedoms = std::max<std::size_t>(freedoms, slice.first + slice.count);
   }
+  std::vector<double> joint_changes(freedoms);
+  std::vector<Twist<double>> velocities(problem.bodies.size());
+  ContactSolver<double>(Device::cpu(), settings)
+      .solve(problem, impulses, velocities, joint_changes);
+  return velocities;
+}
+
+/// The velocities that the bounded rows alone leave, with the impulses that solve the whole
+/// problem.
+std::vector<Twist<double>> velocities_after_rows(BodyProblem<double> problem) {
+  std::vector<double> impulses(problem.impulse_count());
+  velocities_after(problem, {.tolerance = 1e-8, .max_iterations = 5000}, impulses);
+  impulses.erase(impulses.begin(), impulses.end() - std::ssize(problem.rows));
+
+  std::vector<BoundedRow<double>> fixed(problem.rows.data(), problem.rows.data() + impulses.size());
+  for (std::size_t i = 0; i < fixed.size(); ++i) {
+    fixed[i].lower = fixed[i].upper = impulses[i];
+    fixed[i].scaled_by = -1;
+  }
+  problem.contacts = {};
+  problem.rows = fixed;
+  return velocities_after(problem, {.tolerance = 0, .max_iterations = 1}, impulses);
 }
 
 }  // namespace
 
-StepProblem::StepProblem(const BodyProblem<btScalar>& problem) {
+StepProblem::StepProblem(const BodyProblem<btScalar>& problem)
+    : articulations_(problem.articulations.data(),
+                     problem.articulations.data() + problem.articulations.size()) {
+  widen(problem.columns, columns_);
   widen(problem.bodies, bodies_);
   widen(problem.contacts, contacts_);
   widen(problem.rows, rows_);
@@ -100,9 +129,9 @@ StepProblem StepProblem::capture(Scene& scene, btScalar seconds) {
     return StepProblem(solver.last_problem());
   };
   constexpr BulletSettings kRigid{.tolerance = 0};  // Under a tolerance, contacts give a little.
-  if (scene.articulated_world() == nullptr)
-    return capture_with(BulletSolver(Device::cpu(), kRigid));
-  return capture_with(BulletMultiBodySolver(Device::cpu(), kRigid));
+  return scene.articulated_world() == nullptr
+             ? capture_with(BulletSolver(Device::cpu(), kRigid))
+             : capture_with(BulletMultiBodySolver(Device::cpu(), kRigid));
 }
 
 StepProblem StepProblem::frictionless() const {
@@ -115,18 +144,12 @@ StepProblem StepProblem::frictionless() const {
 SparseFrictionArrays<double> StepProblem::contacts() const {
   std::vector<RigidBody<double>> bodies = bodies_;
   if (!rows_.empty() && !contacts_.empty()) {
-    std::vector<double> impulses(view().impulse_count());
-    std::vector<Twist<double>> velocities(bodies.size());
-    ContactSolver<double>(Device::cpu(), {.tolerance = 1e-8, .max_iterations = 5000})
-        .solve(view(), impulses, velocities);
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      const BoundedRow<double>& row = rows_[i];
-      const double impulse = impulses[3 * contacts_.size() + i];
-      if (row.a != kGround) apply(impulse, row.jacobian_a, bodies[row.a]);
-      if (row.b != kGround) apply(impulse, row.jacobian_b, bodies[row.b]);
-    }
+    const std::vector<Twist<double>> velocities = velocities_after_rows(view());
+    for (std::size_t i = 0; i < bodies.size(); ++i) bodies[i].velocity = velocities[i];
   }
-  return assemble(BodyProblem<double>{bodies, contacts_});
+  SparseFrictionArrays<double> arrays = assemble(BodyProblem<double>{bodies, contacts_});
+  if (!articulations_.empty()) add_link_coupling(view(), arrays);
+  return arrays;
 }
 
 }  // namespace stiction

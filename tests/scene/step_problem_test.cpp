@@ -29,6 +29,19 @@ double sum_of_normals(const std::vector<double>& impulses) {
   return sum;
 }
 
+/// Of the contact impulses that solve the whole step, in the problem of the contacts alone.
+double error_of_whole_solution(const StepProblem& step) {
+  const BodyProblem<double> whole = step.view();
+  std::vector<double> impulses(whole.impulse_count());
+  std::vector<Twist<double>> velocities(whole.bodies.size());
+  std::vector<double> joint_changes(10 * whole.articulations.size());  // A gripper's freedoms.
+  ContactSolver<double>(Device::cpu(1), {.tolerance = 1e-8, .max_iterations = 5000})
+      .solve(whole, impulses, velocities, joint_changes);
+  const auto contacts = step.contacts();
+  impulses.resize(contacts.q.size());
+  return solution_error(contacts.view(), impulses);
+}
+
 TEST(StepProblem, BearsTheSameWeightInEveryForm) {
   Scene scene = make_scene("tower", {.size = 3});
   const btConstraintSolver* const solver = scene.world().getConstraintSolver();
@@ -61,13 +74,15 @@ TEST(StepProblem, KeepsTheLoadOfAJointOnTheContacts) {
   EXPECT_EQ(step.view().rows.size(), 6);
   const auto contacts = step.contacts();
   EXPECT_NEAR(sum_of_normals(solved(contacts.view())), 5 * kImpulseOfOneKilogram, 1e-5);
+  EXPECT_LT(error_of_whole_solution(step), 1e-6);
+}
 
-  std::vector<double> impulses(step.view().impulse_count());
-  std::vector<Twist<double>> velocities(2);
-  ContactSolver<double>(Device::cpu(1), {.tolerance = 1e-8})
-      .solve(step.view(), impulses, velocities);
-  impulses.resize(contacts.q.size());
-  EXPECT_LT(solution_error(contacts.view(), impulses), 1e-6);
+TEST(StepProblem, CouplesTheContactsOfAMultibody) {
+  Scene scene = make_scene("gripper", {.size = 2, .tilt_degrees = 10});
+  for (int step = 0; step < 20; ++step) scene.step();
+  const StepProblem step = StepProblem::capture(scene);
+  ASSERT_EQ(step.view().articulations.size(), 2);
+  EXPECT_LT(error_of_whole_solution(step), 1e-5);
 }
 
 TEST(StepProblem, RefusesAStepThatLeftABodyOut) {

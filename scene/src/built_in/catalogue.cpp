@@ -35,7 +35,7 @@ constexpr std::array kRecipes{
            built_in::dominoes},
     Recipe{{"card-house", "a house of cards, N storeys high", 4, 1, 400}, built_in::card_house},
     Recipe{{"arch", "a semicircular dry arch of N stones", 15, 3, 1000}, built_in::arch},
-    Recipe{{"grains", "N x N x N spheres poured into a bin", 10, 1, 64}, built_in::grains},
+    Recipe{{"grains", "N x N x N spheres poured into a bin", 8, 1, 64}, built_in::grains},
     Recipe{{"ragdolls", "N ragdolls dropped in heaps", 8, 1, 20'000}, built_in::ragdolls},
     Recipe{{"gripper", "N articulated grippers, each lifting and turning a cube", 1, 1, 10'000},
            built_in::gripper},

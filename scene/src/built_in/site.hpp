@@ -47,10 +47,8 @@ struct Site {
   }
 
   /// A static box with its top at y = 0, and 50 m to spare around a scene of this width.
-  btBoxShape& add_ground(btScalar width) const {
-    btBoxShape& shape = box(100 + width, 10, 100 + width);
-    add(shape, 0, placed({0, -5, 0}));
-    return shape;
+  void add_ground(btScalar width) const {
+    add(box(100 + width, 10, 100 + width), 0, placed({0, -5, 0}));
   }
 };
 

@@ -177,7 +177,9 @@ void arch(const Site& site) {
   const btScalar centroid = 2 * (a * a + a * b + b * b) / (3 * (a + b));
   const btScalar slope = btTan(half_angle);
 
-  btBoxShape& ground = site.add_ground(2 * radius);
+  site.add_ground(2 * radius);
+  auto& ground = dynamic_cast<btBoxShape&>(
+      *site.scene.world().getCollisionObjectArray()[0]->getCollisionShape());
   const btVector3 extent = ground.getHalfExtentsWithMargin();
   add_faces(ground, corners_between(extent * btVector3(1, -1, 1), extent));
   site.scene.world().getDispatchInfo().m_enableSatConvex = true;

@@ -235,8 +235,8 @@ ImportedShape compound(Loading& loading, const Value& data, int depth) {
       refuse("a compound has more than {} parts, or more than {} levels", kMaxCompoundLeaves,
              kMaxCompoundHeight);
     }
-    if (child.shape != nullptr)
-      shape.addChildShape(pose(children.at(i)["m_transform"]), child.shape);
+    if (child.shape == nullptr) continue;
+    shape.addChildShape(pose(children.at(i)["m_transform"]), child.shape);
   }
   return whole;
 }

@@ -25,7 +25,13 @@ class StepProblem {
 
   /// The awake bodies that a constraint touches, their contacts, and the bounded rows of joints,
   /// motors and rolling friction.
-  [[nodiscard]] BodyProblem<double> view() const& { return {bodies_, contacts_, rows_}; }
+  [[nodiscard]] BodyProblem<double> view() const& {
+    return {.bodies = bodies_,
+            .contacts = contacts_,
+            .rows = rows_,
+            .articulations = articulations_,
+            .columns = columns_};
+  }
   void view() const&& = delete;
 
   /// The same with every μ set to 0, and without rolling and spinning friction.
@@ -33,13 +39,15 @@ class StepProblem {
 
   /// The contacts alone, as FCLIB and the sparse form want them. The bounded rows are solved for
   /// first, and their impulses go into q as given forces. So the step's contact impulses solve this
-  /// problem too, but its W does not know that the bodies are joined.
+  /// problem too, but its W knows no joints other than those of multibodies.
   [[nodiscard]] SparseFrictionArrays<double> contacts() const;
 
  private:
   std::vector<RigidBody<double>> bodies_;
   std::vector<Contact<double>> contacts_;
   std::vector<BoundedRow<double>> rows_;
+  std::vector<Articulation> articulations_;
+  std::vector<LinkColumn<double>> columns_;
 };
 
 }  // namespace stiction

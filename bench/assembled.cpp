@@ -220,8 +220,9 @@ void run_assembled(const std::vector<int>& sizes, const Options& options) {
     if (size <= (options.quick ? kLargestQuickPile : kLargestPile)) {
       run_blocks("pile-blocks", size, make_pile(size), options);
     }
-    if (!options.quick && size <= kMostGrains)
+    if (!options.quick && size <= kMostGrains) {
       run_blocks("grains-blocks", size, make_grains(size), options);
+    }
   }
   run_worlds(64, options);
   if (options.quick) return;

@@ -5,6 +5,26 @@
 namespace stiction::kernels {
 namespace {
 
+/// If the side's body is a link, adds J G and M⁻¹GᵀJᵀ to the side that holds its articulation.
+template <class T>
+void reach_joints(const BodyForm<T>& form, Linearised& made, Linearised::Side& side) {
+  const int index = math::articulation_with(form, &Articulation::links, side.body);
+  if (index == math::kRigid) return;
+  const Articulation& whole = form.articulations[index];
+  const math::Link<T> link(form, whole, side.body);
+  const bool joined = !made.sides[0].freedoms.empty() && made.sides[0].body == whole.links.first;
+  Linearised::Side& holder = joined ? made.sides[0] : side;
+  holder.body = whole.links.first;
+  holder.freedoms.resize(whole.freedoms.count);
+  for (int j = 0; j < whole.freedoms.count; ++j) {
+    const auto& [jacobian, response] = link.columns[j];
+    for (int row = 0; row < 3; ++row) {
+      holder.freedoms[j].jacobian[row] += math::dot(side.jacobian[row], math::as<double>(jacobian));
+      holder.freedoms[j].response[row] += math::dot(side.jacobian[row], math::as<double>(response));
+    }
+  }
+}
+
 /// From a constraint's bodies, its rows of J for each, and its targets.
 template <class T>
 Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<double>& target) {
@@ -17,7 +37,8 @@ Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<doub
       made.q[row] += math::dot(side.jacobian[row], velocity);
       math::accelerate(side.response[row], mobility, side.jacobian[row]);
     }
-    if (side.response == decltype(side.response){}) side.body = kGround;
+    reach_joints(form, made, side);
+    if (side.freedoms.empty() && side.response == decltype(side.response){}) side.body = kGround;
   }
   return math::unless_idle(coupling(made, made)[0], 1.0) == 0 ? Linearised{} : made;
 }
@@ -51,6 +72,8 @@ std::vector<Linearised> linearise(const BodyForm<T>& form) {
   const World world = form.world(0);
   BodyForm<T> within = form;
   within.bodies += world.bodies.first;
+  within.articulations += world.articulations.first;
+  within.articulation_count = world.articulations.count;
   std::vector<Linearised> constraints;
   constraints.reserve(world.contacts.count + world.rows.count);
   for (int index = 0; index < world.contacts.count; ++index) {
@@ -72,6 +95,10 @@ std::array<double, 9> coupling(const Linearised& rows, const Linearised& columns
       if (feels.body == kGround || feels.body != pushes.body) continue;
       for (int entry = 0; entry < 9; ++entry) {
         block[entry] += math::dot(feels.jacobian[entry / 3], pushes.response[entry % 3]);
+        for (std::size_t j = 0; j < feels.freedoms.size(); ++j) {
+          block[entry] +=
+              feels.freedoms[j].jacobian[entry / 3] * pushes.freedoms[j].response[entry % 3];
+        }
       }
     }
   }

@@ -166,6 +166,25 @@ TEST(Assembly, KeepsTheErrorOfAnyImpulsesWithinAWorldsSlices) {
   EXPECT_NEAR(solution_error(sparse.view(), x), solution_error(alone.problem(), x), 1e-13);
 }
 
+TEST(Assembly, CouplesTheLinksOfAnArticulation) {
+  BodyCase<double> problem = tangle<double>({.pairs = 40});
+  problem.articulations = {{{1, 4}, {0, 5}, 0}, {{6, 2}, {5, 2}, 20}};
+  problem.joint_changes.resize(7);
+  for (const int link : {1, 2, 3, 4, 6, 7}) {
+    problem.bodies[link].inverse_mass = {};
+    problem.bodies[link].inverse_inertia = {};
+  }
+  Noise noise(1);
+  for (int column = 0; column < 24; ++column) {
+    const double a = noise();
+    const Vector3<double> b{noise(), noise(), noise()};
+    problem.columns.push_back({{{a, 0, 2}, b}, {{a / 2, 0, 1}, {b[0] / 2, b[1] / 2, b[2] / 2}}});
+  }
+  const auto sparse = assemble(problem.problem());
+  const std::vector<double> x = noise.vector<double>(sparse.q.size());
+  EXPECT_NEAR(solution_error(sparse.view(), x), solution_error(problem.problem(), x), 1e-12);
+}
+
 TEST(Assembly, CouplesNoContactsThroughAStaticBody) {
   const BodyCase<float> shelf{.bodies = {{}, ball<float>({}, {}), ball<float>({}, {})},
                               .contacts = {{1, 0, {}, {0, 0, 1}}, {2, 0, {}, {0, 0, 1}}}};

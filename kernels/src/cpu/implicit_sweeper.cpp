@@ -64,8 +64,9 @@ class ImplicitSweeper final : public Sweeper {
     const auto ahead = [&](const std::vector<double>& now, const std::vector<double>& before,
                            int row) {
       std::array<double, 3> rows{};
-      for (int k = 0; k < 3; ++k)
+      for (int k = 0; k < 3; ++k) {
         rows[k] = now[row + k] + momentum * (now[row + k] - before[row + k]);
+      }
       return rows;
     };
     double squared_step = 0;

@@ -100,8 +100,9 @@ struct WorldSolve {
     for (int column = 0; column < problem.rows; column += L::kRows) {
       const auto entries_of = [&](int row) {
         Rows entries{};
-        for (int k = 0; k < L::kRows && row < problem.rows; ++k)
+        for (int k = 0; k < L::kRows && row < problem.rows; ++k) {
           entries[k] = problem.at(row, column + k);
+        }
         return entries;
       };
       std::array<Rows, kRowsPerThread> ahead;

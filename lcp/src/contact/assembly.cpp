@@ -25,10 +25,10 @@ class Constraints {
   template <class T>
   explicit Constraints(const BodyProblem<T>& problem) {
     require_one_world(problem.worlds, "assembly");
-    if (any_on_device(problem.bodies, problem.contacts, problem.rows, problem.worlds)) {
+    if (any_on_device(problem.bodies, problem.contacts, problem.rows, problem.worlds,
+                      problem.articulations, problem.columns)) {
       throw InputError("assembly needs its arrays in host memory");
     }
-    if (!problem.articulations.empty()) throw InputError("assembly takes no articulations");
     const auto count = static_cast<double>(problem.contacts.size() + problem.rows.size());
     require_memory(count * sizeof(Linearised), "the Jacobian");
     std::vector<T> impulses(problem.impulse_count());

@@ -45,8 +45,9 @@ struct DenseBatchInput {
     law = kernels::Law::bounded;
     require_size("lower", batch.lower, batch.q.size(), "rows");
     require_size("upper", batch.upper, batch.q.size(), "rows");
-    if (!batch.scaled_by.empty())
+    if (!batch.scaled_by.empty()) {
       require_size("scaled_by", batch.scaled_by, batch.q.size(), "rows");
+    }
   }
 };
 

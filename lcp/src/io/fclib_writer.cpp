@@ -30,8 +30,9 @@ struct Compressed {
   std::vector<double> values{};
 
   void reserve(std::size_t nonzeros) {
-    if (nonzeros > kMaxDimension)
+    if (nonzeros > kMaxDimension) {
       refuse("FCLIB's 32-bit indices cannot count {} entries", nonzeros);
+    }
     constexpr double kEntryBytes = sizeof(std::int32_t) + sizeof(double);
     require_memory(kCopiesInMemory * kEntryBytes * static_cast<double>(nonzeros), "the file");
     indices.reserve(nonzeros);

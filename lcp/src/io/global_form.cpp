@@ -75,8 +75,9 @@ std::map<std::size_t, Share> share_out(const StoredProblem& problem) {
 /// Calls `visit(first, last)` with the ports of each part.
 template <class Visit>
 void for_each_part(const std::vector<std::size_t>& starts, const Visit& visit) {
-  for (std::size_t part = 0; part + 1 < starts.size(); ++part)
+  for (std::size_t part = 0; part + 1 < starts.size(); ++part) {
     visit(starts[part], starts[part + 1]);
+  }
 }
 
 // With D the lumped diagonal, a part's share of W is at most ‖A‖ D for A = D^-½ W D^-½. Power
@@ -86,8 +87,9 @@ std::vector<double> bound_at_ports(const FactoredMass& mass,
   using Orientation = FactoredMass::Orientation;
   const std::vector<double> lumped = mass.lumped_diagonal();
   const auto scaled = [&lumped](std::vector<double> x) {
-    for (std::size_t at = 0; at < x.size(); ++at)
+    for (std::size_t at = 0; at < x.size(); ++at) {
       x[at] = lumped[at] > 0 ? x[at] / std::sqrt(lumped[at]) : 0;
+    }
     return x;
   };
   std::mt19937 random(1);  // NOLINT(cert-*): the same bits in every run
@@ -146,8 +148,9 @@ void GlobalSystem::for_each_term(
     for (std::size_t pushed = 0; pushed < most_ports; pushed += 3) {
       std::vector<double> impulses(3 * ports);
       for_each_part(group.starts, [&](std::size_t first, std::size_t last) {
-        for (std::size_t k = 0; k < 3 && first + pushed < last; ++k)
+        for (std::size_t k = 0; k < 3 && first + pushed < last; ++k) {
           impulses[k * ports + first + pushed + k] = 1;
+        }
       });
       const std::vector<double> velocities = group.mass.velocities(impulses);
       for_each_part(group.starts, [&](std::size_t first, std::size_t last) {
@@ -172,8 +175,9 @@ void GlobalSystem::multiply(std::span<const double> r, std::span<double> product
 
 std::vector<double> GlobalSystem::diagonal_bound() const {
   std::vector<double> bound(q_.size());
-  for (const Group& group : groups_)
+  for (const Group& group : groups_) {
     gather(group.rows, bound_at_ports(group.mass, group.starts), bound);
+  }
   return bound;
 }
 

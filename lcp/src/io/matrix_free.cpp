@@ -24,8 +24,9 @@ Result solve_matrix_free(const StoredProblem& problem, const Settings& settings,
   if (!is_global(problem)) refuse("only a global FCLIB problem can be solved without its matrix");
   const std::span<double> x(impulses.data(), impulses.size());
   for (std::size_t row = 0; row < x.size(); ++row) {
-    if (!std::isfinite(x[row]))
+    if (!std::isfinite(x[row])) {
       refuse("impulses[{}] is {}, but the warm start must be finite", row, x[row]);
+    }
   }
   const GlobalSystem system(problem);
   const std::vector<double> bound = system.diagonal_bound();

@@ -59,8 +59,9 @@ inline std::size_t solver_rows(const StoredProblem& problem) {
 inline std::vector<double> in_solver_rows(const StoredProblem& problem,
                                           std::span<const double> values) {
   std::vector<double> ordered(solver_rows(problem));
-  for (std::size_t row = 0; row < values.size(); ++row)
+  for (std::size_t row = 0; row < values.size(); ++row) {
     ordered[solver_row(problem, row)] = values[row];
+  }
   return ordered;
 }
 

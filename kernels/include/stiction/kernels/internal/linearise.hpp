@@ -10,10 +10,18 @@ namespace stiction::kernels {
 /// A contact or a bounded row as three rows of J and M⁻¹Jᵀ, in float64. A bounded row uses only the
 /// first. One that moves no body is all zeros.
 struct Linearised {
+  /// The three rows' entries for one joint velocity.
+  struct Freedom {
+    Vector3<double> jacobian{};
+    Vector3<double> response{};
+  };
   struct Side {
-    int body = kGround;  // also for a body that cannot move
+    /// kGround also for a body that cannot move. An articulation goes by its first link, and takes
+    /// one side even if both bodies are its links.
+    int body = kGround;
     std::array<Twist<double>, 3> jacobian{};
     std::array<Twist<double>, 3> response{};
+    std::vector<Freedom> freedoms{};
   };
   std::array<Side, 2> sides{};
   Vector3<double> compliance{};

@@ -18,7 +18,7 @@ if(STICTION_HAS_CUDA)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
   enable_language(CUDA)
-  find_package(CUDAToolkit 12 REQUIRED)
+  find_package(CUDAToolkit 12.3 REQUIRED)  # The first with atomic loads of 16 bytes.
 endif()
 
 message(STATUS "stiction: CUDA back end ${STICTION_HAS_CUDA}")

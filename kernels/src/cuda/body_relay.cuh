@@ -59,6 +59,10 @@ __device__ __forceinline__ bool shows(const Baton<T>& baton, std::uint32_t turn)
   return all;
 }
 
+__device__ __forceinline__ void fence() {
+  ::cuda::atomic_thread_fence(::cuda::memory_order_acq_rel, ::cuda::thread_scope_device);
+}
+
 /// The exchange of math::update_run for one task.
 template <class T>
 struct HandOff : math::InPlace<T> {
@@ -81,7 +85,9 @@ struct HandOff : math::InPlace<T> {
     if (lane_index() == __ffs(static_cast<int>(lanes)) - 1) await(run, v);
     __syncwarp(lanes);
     await(run, v);
-    if (fenced) __threadfence();
+    // Lanes that left the loop apart would each make the update by themselves.
+    __syncwarp(lanes);
+    if (fenced) fence();
     return v;
   }
 
@@ -104,7 +110,7 @@ struct HandOff : math::InPlace<T> {
   }
 
   __device__ void give(const math::Run& run, const math::Twists<T>& v) const {
-    if (fenced) __threadfence();
+    if (fenced) fence();
     if (run.moves(0)) post(batons[run.blocks[0]], v[0], turns[0] + 1);
     // Two links of one articulation share a baton, which may be handed on only once.
     if (run.moves(1) && run.blocks[1] != run.blocks[0])

@@ -34,6 +34,19 @@ struct alignas(16) Aligned : Value {
     static_cast<Value&>(*this) = value;
 #endif
   }
+
+  /// A copy that a GPU's caches drop first, so that a stream of them does not push the bodies out.
+  [[nodiscard]] STICTION_HD Aligned streamed() const {
+#ifdef __CUDA_ARCH__
+    std::array<uint4, sizeof(Aligned) / sizeof(uint4)> words;
+#pragma unroll
+    for (std::size_t k = 0; k < words.size(); ++k)
+      words[k] = __ldcs(reinterpret_cast<const uint4*>(this) + k);
+    return std::bit_cast<Aligned>(words);
+#else
+    return *this;
+#endif
+  }
 };
 
 /// Cones are stored four numbers at a time, so that those of a warp's lanes can be interleaved.
@@ -121,7 +134,7 @@ struct BodyState {
 
   [[nodiscard]] STICTION_HD Cone<T> cone(Home home) const {
     std::array<Quad<T>, kConeQuads> quads;
-    for (int k = 0; k < kConeQuads; ++k) quads[k] = cones[home.first + k * home.stride];
+    for (int k = 0; k < kConeQuads; ++k) quads[k] = cones[home.first + k * home.stride].streamed();
     return std::bit_cast<Cone<T>>(quads);
   }
 

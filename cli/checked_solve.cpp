@@ -29,6 +29,17 @@ auto with_view(const io::SparseProblem<T>& problem, const Visitor& visitor) {
   return visitor(problem.view());
 }
 
+/// A proof for data that f32 has rounded says nothing about the file's.
+template <class Exact>
+bool is_infeasible(const Exact& exact, Settings settings) {
+  settings.method = Method::lemke;
+  return with_view(exact, [&](const auto& problem) {
+    std::vector<double> impulses(problem.q.size());
+    return ContactSolver<double>(Device::cpu(), settings).solve(problem, impulses).status ==
+           Status::infeasible;
+  });
+}
+
 template <class T, class Exact, class Rounded>
 Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device& device,
                        const Settings& settings, const Stopwatch& stopwatch,
@@ -53,10 +64,17 @@ Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device&
       impulses = candidate;
       best.error = error;
     }
-    best.backend = claimed.backend;
-    best.variant = claimed.variant;
+    if (attempt == 0 || claimed.iterations > 0) {
+      best.backend = claimed.backend;
+      best.variant = claimed.variant;
+      best.method = claimed.method;
+    }
     best.iterations += claimed.iterations;
     best.status = claimed.status == Status::solved ? Status::stalled : claimed.status;
+    if (std::is_same_v<T, float> && claimed.status == Status::infeasible &&
+        !is_infeasible(exact, solver.settings())) {
+      best.status = Status::stalled;
+    }
     if (settings.tolerance > 0 && error <= allowed) best.status = Status::solved;
 
     const bool overclaimed = claimed.status == Status::solved && best.status != Status::solved;

@@ -47,7 +47,8 @@ Form form_named(std::string_view name) {
 }
 
 bool asks_for_matrix(const Device& device, const Settings& settings) {
-  return insists_on_gpu(device) || settings.variant != Variant::automatic;
+  const bool factorises = settings.method != Method::automatic && settings.method != Method::pgs;
+  return insists_on_gpu(device) || settings.variant != Variant::automatic || factorises;
 }
 
 Form choose_form(const io::ContactFile& file, Form asked, const Device& device,

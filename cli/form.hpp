@@ -20,7 +20,8 @@ std::string_view to_string(Form form);
 /// For one of kFormNames.
 Form form_named(std::string_view name);
 
-/// Whether the options ask for what only a solve with a matrix has: a GPU, or a named schedule.
+/// Whether the options ask for what only a solve with a matrix has: a GPU, a named schedule, or a
+/// method that factorises.
 bool asks_for_matrix(const Device& device, const Settings& settings);
 
 /// Resolves `automatic`.

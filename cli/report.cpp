@@ -14,7 +14,7 @@ namespace stiction::cli {
 namespace {
 
 /// The file comes last, so that a long name does not push the columns apart.
-constexpr std::string_view kRow = "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<15}  {}\n";
+constexpr std::string_view kRow = "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<6}  {:<15}  {}\n";
 
 std::string_view status_name(const Outcome& outcome) {
   return outcome.device_failed ? "device_error" : to_string(outcome.result.status);
@@ -65,7 +65,7 @@ void Report::print_json(const Outcome& outcome) const {
       {"error", result.error},
       {"iterations", result.iterations},
       {"seconds", result.seconds},
-      {"solver", "pgs"},
+      {"solver", to_string(result.method)},
       {"device", to_string(result.backend)},
       {"variant", to_string(result.variant)},
       {"form", to_string(outcome.form)},
@@ -79,16 +79,18 @@ void Report::print_json(const Outcome& outcome) const {
 void Report::print_row(const Outcome& outcome) {
   if (!std::exchange(heading_printed_, true)) {
     fmt::print(stream_, kRow, "status", "error", "iterations", "seconds", "rows", "device",
-               "variant", "file");
+               "solver", "variant", "file");
   }
   const Result& result = outcome.result;
   if (std::isnan(result.error)) {
-    fmt::print(stream_, kRow, status_name(outcome), "-", "-", "-", "-", "-", "-", outcome.file);
+    fmt::print(stream_, kRow, status_name(outcome), "-", "-", "-", "-", "-", "-", "-",
+               outcome.file);
     return;
   }
   fmt::print(stream_, kRow, status_name(outcome), fmt::format("{:.2e}", result.error),
              result.iterations, fmt::format("{:.4f}", result.seconds), outcome.rows,
-             to_string(result.backend), to_string(result.variant), outcome.file);
+             to_string(result.backend), to_string(result.method), to_string(result.variant),
+             outcome.file);
 }
 
 void print_message(std::string_view message) { std::cerr << "stiction: " << message << '\n'; }

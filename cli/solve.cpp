@@ -62,8 +62,10 @@ void read_solve_write(const SolveOptions& options, const Device& device, Setting
             : file.from_file_order(io::read_vector(options.start, file.file_rows()));
 
     progress.show("setting up");
+    const bool sweeps_only = settings.method == Method::pgs || settings.tolerance == 0;
+    const char* unit = sweeps_only ? "sweep" : "iteration";
     settings.on_progress = [&](const Progress& now) {
-      progress.show(fmt::format("sweep {}  error {:.2e}", now.iterations, now.error));
+      progress.show(fmt::format("{} {}  error {:.2e}", unit, now.iterations, now.error));
     };
     const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
     outcome.form = choose_form(file, options.form, device, settings);

@@ -17,7 +17,6 @@ struct SolveOptions {
   std::string out{};
   std::string device = "auto";
   std::string precision = "f64";
-  std::string solver = "auto";
   Form form = Form::automatic;
   int threads = 0;
   Settings settings{};

@@ -8,10 +8,11 @@
 namespace stiction::cli {
 namespace {
 
-std::vector<std::string> variant_names() {
+template <class Enum>
+std::vector<std::string> names_up_to(Enum last) {
   std::vector<std::string> names;
-  for (int variant = 0; variant <= static_cast<int>(Variant::per_colour); ++variant) {
-    names.emplace_back(to_string(static_cast<Variant>(variant)));
+  for (int value = 0; value <= static_cast<int>(last); ++value) {
+    names.emplace_back(to_string(static_cast<Enum>(value)));
   }
   return names;
 }
@@ -35,7 +36,6 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
   };
   add_choice("--device", options.device, "Where to solve", {"auto", "cpu", "cuda"});
   add_choice("--precision", options.precision, "Of the sweeps; checks use f64", {"f32", "f64"});
-  add_choice("--solver", options.solver, "pgs is projected Gauss-Seidel", {"auto", "pgs"});
 
   command
       .add_option_function<std::string>(
@@ -47,10 +47,17 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
   Settings& settings = options.settings;
   command
       .add_option_function<std::string>(
+          "--solver",
+          [&](const std::string& name) { settings.method = method_named(name).value(); },
+          "auto starts with projected Gauss-Seidel (pgs), and goes on to the others")
+      ->check(CLI::IsMember(names_up_to(Method::lemke)))
+      ->default_str("auto");
+  command
+      .add_option_function<std::string>(
           "--variant",
           [&](const std::string& name) { settings.variant = variant_named(name).value(); },
           "The schedule of a sweep")
-      ->check(CLI::IsMember(variant_names()))
+      ->check(CLI::IsMember(names_up_to(Variant::per_colour)))
       ->default_str("auto");
   command.add_option("--relaxation", settings.relaxation, "The factor on each step")
       ->check(number("above 0 and below 2", [](double x) { return x > 0 && x < 2; }))
@@ -77,7 +84,7 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
       .add_option_function<double>(
           "--max-iterations",
           [&](double sweeps) { settings.max_iterations = static_cast<std::int64_t>(sweeps); },
-          "The most sweeps for each file")
+          "The most sweeps, steps and pivots for each file")
       ->type_name("INT")
       ->check(count())
       ->default_str(std::to_string(settings.max_iterations));

@@ -1,3 +1,5 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+
 stiction_add_library(lcp
   src/available_memory.cpp
   src/contact/assembly.cpp
@@ -6,9 +8,22 @@ stiction_add_library(lcp
   src/contact/certificate.cpp
   src/contact/contact_solver.cpp
   src/contact/dense_input.cpp
+  src/contact/methods/admm.cpp
+  src/contact/methods/analysis.cpp
+  src/contact/methods/newton.cpp
+  src/contact/methods/pivoting.cpp
+  src/contact/methods/referee.cpp
+  src/contact/methods/strategy.cpp
+  src/contact/methods/system.cpp
+  src/contact/methods/task.cpp
   src/contact/placement.cpp
   src/contact/sparse_input.cpp
-  src/driver.cpp)
-target_link_libraries(stiction_lcp PUBLIC stiction::kernels)
+  src/driver.cpp
+  src/linear/factorisation.cpp)
+target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE Eigen3::Eigen)
+# Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
+# for other instructions.
+set_source_files_properties(src/linear/factorisation.cpp
+  PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 
 include(src/io/io.cmake)

@@ -13,6 +13,8 @@ add_executable(stiction_tests
   lcp/dense_batch_test.cpp
   lcp/enqueue_test.cpp
   lcp/ladder_test.cpp
+  lcp/methods_test.cpp
+  lcp/pivoting_test.cpp
   lcp/sparse_test.cpp
   lcp/stopping_test.cpp)
 stiction_configure_test(stiction_tests)

@@ -33,7 +33,7 @@ void validate(const Settings& settings) {
 
 // The clock only cuts the sweeps into runs. Where the cuts fall changes no arithmetic and no check.
 kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
-                      const Stopwatch& stopwatch) {
+                      const Stopwatch& stopwatch, Watcher* watcher) {
   sweeper.check(When::now);
   std::int64_t sweeps = 0;
   while (true) {
@@ -49,13 +49,17 @@ kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, doubl
     const double budget = std::min(kRunSeconds, settings.time_limit - begun);
     sweeper.advance(std::llround(std::clamp(budget / sweep_seconds, 1.0, kMostSweepsPerRun)));
     sweeper.check(When::due);
-    const kernels::Course course = sweeper.course();
+    kernels::Course course = sweeper.course();
     if (!course.running) return course;
 
     const double now = stopwatch.seconds();
     sweep_seconds = (now - begun) / static_cast<double>(course.sweeps - sweeps);
     sweeps = course.sweeps;
     if (settings.on_progress) settings.on_progress({sweeps, course.best_error, now});
+    if (watcher != nullptr && course.checked_at == sweeps && watcher->calls_off(course)) {
+      course.status = Status::stalled;
+      return course;
+    }
   }
 }
 

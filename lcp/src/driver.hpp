@@ -20,10 +20,19 @@ class Stopwatch {
 /// Throws InputError for a setting that is out of range.
 void validate(const Settings& settings);
 
+/// Sees every check of a running solve, and may end it as stalled.
+class Watcher {
+ public:
+  virtual bool calls_off(const kernels::Course& course) = 0;
+
+ protected:
+  ~Watcher() = default;
+};
+
 /// Runs a started solve to its end, minding the clock, the stop token and the callback.
 /// `sweep_seconds` is a rough guess, which sizes the first run of sweeps.
 kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
-                      const Stopwatch& stopwatch);
+                      const Stopwatch& stopwatch, Watcher* watcher = nullptr);
 
 /// Queues a whole solve that was started with `goal`, and never waits.
 void drive_unattended(kernels::Sweeper& sweeper, const kernels::Goal& goal);

@@ -26,6 +26,7 @@ class RealData : public ProgramTest {
   struct Tally {
     int tried = 0;
     int solved = 0;
+    int infeasible = 0;
   };
 
   /// Solves each file, and checks the report against the solution that was written.
@@ -41,14 +42,15 @@ class RealData : public ProgramTest {
       const io::ContactFile file = io::read_contact_problem(name);
       if (file.rows() > kMaxRows) continue;
 
-      const Finished finished =
-          solve({name, "--tol", tolerance, "--max-iterations=5000", "--out=z"});
+      const Finished finished = solve({name, "--tol", tolerance, "--out=z"});
       const auto impulses = file.from_file_order(io::read_vector(path("z"), file.file_rows()));
       const auto [error, uncertainty] = judge(file, finished.field("form"), impulses);
       const bool passes = error <= std::stod(tolerance) - uncertainty;
       EXPECT_EQ(std::stod(finished.field("error")), error);
       EXPECT_EQ(finished.field("status") == "solved", passes);
-      EXPECT_EQ(finished.status, passes ? 0 : 1);
+      const bool infeasible = finished.field("status") == "infeasible";
+      EXPECT_EQ(finished.status, passes || infeasible ? 0 : 1);
+      tally.infeasible += infeasible ? 1 : 0;
       ++tally.tried;
       tally.solved += passes ? 1 : 0;
     }
@@ -56,19 +58,20 @@ class RealData : public ProgramTest {
   }
 };
 
-TEST_F(RealData, SolvesNearlyEveryFclibProblem) {
+TEST_F(RealData, SolvesEveryFclibProblem) {
   const auto files = outside_files("fclib", ".hdf5");
   if (files.empty()) GTEST_SKIP() << "set STICTION_DATA_DIR to a directory with fclib/*.hdf5";
-  const Tally tally = solve_each(files, "1e-4");
-  EXPECT_GE(tally.solved, 0.9 * tally.tried);
+  const Tally tally = solve_each(files, "1e-8");
+  EXPECT_EQ(tally.solved, tally.tried);
 }
 
-TEST_F(RealData, ReportsEachSiconosLcpHonestly) {
+TEST_F(RealData, DecidesEverySiconosLcp) {
   const auto files = outside_files("lcp", ".dat");
   if (files.empty()) GTEST_SKIP() << "set STICTION_DATA_DIR to a directory with lcp/*.dat";
   const Tally tally = solve_each(files, "1e-8");
   EXPECT_EQ(tally.tried, files.size());
-  EXPECT_GT(tally.solved, 0);
+  EXPECT_EQ(tally.solved + tally.infeasible, tally.tried);
+  EXPECT_LE(tally.infeasible, 1);
 }
 
 }  // namespace

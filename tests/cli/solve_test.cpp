@@ -47,6 +47,28 @@ TEST_F(Solve, PrintsATableForPeople) {
               ContainsRegex("^status +error.*\nsolved .*small.dat\nsolved .*slow.dat\n$"));
 }
 
+TEST_F(Solve, RunsTheNamedSolverAndSaysWhichAnswered) {
+  for (const std::string solver : {"pgs", "admm", "newton", "lemke"}) {
+    const Finished finished = solve({slow(), "--solver=" + solver, "--tol=1e-10", "--out=z"});
+    expect_solution(finished, {100, 100});
+    EXPECT_EQ(finished.field("solver"), solver);
+  }
+  EXPECT_EQ(solve({small()}).field("solver"), "pgs");
+  EXPECT_EQ(solve({slow()}).field("solver"), "lemke");
+  EXPECT_EQ(solve({slow(), "--solver=admm", "--tol=0"}).status, 2);
+}
+
+TEST_F(Solve, CallsInfeasibleOnlyWhatTheFileHolds) {
+  const std::string none = write("none.dat", "2 0 2 2 2 2  1 -1 -1 1  -1 -1");
+  const std::string barely = write("barely.dat", "2 0 2 2 2 2  1 -1 -1 1.00000001  -1 -1");
+  for (const char* precision : {"--precision=f32", "--precision=f64"}) {
+    const Finished finished = solve({none, precision});
+    EXPECT_EQ(finished.field("status"), "infeasible");
+    EXPECT_EQ(finished.status, 0);
+    EXPECT_NE(solve({barely, precision}).field("status"), "infeasible");
+  }
+}
+
 TEST_F(Solve, SolvesEveryFormatInBothPrecisions) {
   const std::string matrix =
       write("m.mtx.gz", gzipped("%%MatrixMarket matrix array real general\n1 1\n2"));
@@ -110,7 +132,8 @@ TEST_F(Solve, MeasuresTheErrorAsAsked) {
 }
 
 TEST_F(Solve, ResumesFromItsOwnOutput) {
-  EXPECT_GT(std::stoi(solve({slow(), "--out=z", "--tol=1e-9"}).field("iterations")), 100);
+  EXPECT_GT(std::stoi(solve({slow(), "--out=z", "--tol=1e-9", "--solver=pgs"}).field("iterations")),
+            100);
   const Finished resumed = solve({slow(), "--start=z", "--out=z"});
   expect_solution(resumed, {100, 100});
   EXPECT_EQ(resumed.field("iterations"), "0");
@@ -118,8 +141,8 @@ TEST_F(Solve, ResumesFromItsOwnOutput) {
 
 TEST_F(Solve, NeverCallsAnUnsolvableProblemSolved) {
   const Finished finished = solve({write("a.dat", "1 0 1 1 1 1  0  -1"), "--out=z"});
-  EXPECT_EQ(finished.status, 1);
-  EXPECT_NE(finished.field("status"), "solved");
+  EXPECT_EQ(finished.field("status"), "infeasible");
+  EXPECT_EQ(solve({"a.dat", "--solver=pgs"}).status, 1);
   EXPECT_TRUE(std::isfinite(io::read_vector(path("z"), 1)[0]));
 }
 

@@ -55,7 +55,7 @@ TEST_F(Usage, NamesAnOptionWithABadValue) {
       {"--threads", {"-1", "two", "99999999999"}},
       {"--device", {"gpu"}},
       {"--precision", {"f16"}},
-      {"--solver", {"lemke"}},
+      {"--solver", {"simplex"}},
       {"--variant", {"fast"}},
       {"--error", {"relative"}},
       {"--out", {""}},

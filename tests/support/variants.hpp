@@ -10,6 +10,7 @@
 namespace stiction {
 
 inline void PrintTo(Status status, std::ostream* out) { *out << to_string(status); }
+inline void PrintTo(Method method, std::ostream* out) { *out << to_string(method); }
 inline void PrintTo(Variant variant, std::ostream* out) { *out << to_string(variant); }
 
 namespace testing {

@@ -9,6 +9,7 @@
 #include "contact/dense_batch_workspace.hpp"
 #include "contact/dense_workspace.hpp"
 #include "contact/messages.hpp"
+#include "contact/methods/task.hpp"
 #include "contact/placement.hpp"
 #include "contact/sparse_workspace.hpp"
 #include "driver.hpp"
@@ -51,6 +52,7 @@ class ContactSolver<T>::Workspace {
   }
 
   void enqueue(const BodyInput<T>& input, VectorView<Result> results) {
+    methods::require_gauss_seidel(settings, "enqueue");
     if (input.problem.worlds.size() <= 1) return enqueue(bodies_, input, input, results);
     require_size("results", results, input.problem.worlds.size(), "worlds");
     const Placement placement = place(input, results.memory());
@@ -60,6 +62,7 @@ class ContactSolver<T>::Workspace {
 
   void enqueue(const DenseBatchInput<T>& input, VectorView<Result> results) {
     validate(settings);
+    methods::require_gauss_seidel(settings, "enqueue");
     require_size("results", results, input.batch.worlds.size(), "worlds");
     const Placement placement =
         place_dense_batch(device_, settings.variant,
@@ -83,14 +86,24 @@ class ContactSolver<T>::Workspace {
     const Stopwatch stopwatch;
     const Placement placement = place(input, Memory::host);
     Form& form = on(placement.backend, forms);
-    kernels::Sweeper& sweeper = form.start(input, goal_for(placement), settings.relaxation);
-    const kernels::Course course = drive(sweeper, settings, placement.sweep_seconds, stopwatch);
-    if (course.status == Status::invalid_input && !input.touches_device()) {
-      throw InputError(input.describe(course.fault));
-    }
-    form.finish(answer, {});
-    form.device().synchronize();
-    Result result = kernels::result_of(course, placement.backend);
+    const auto sweep = [&](const Settings& limits, Watcher* watcher) {
+      kernels::Goal goal = goal_for(placement);
+      goal.max_sweeps = limits.max_iterations;
+      goal.min_sweeps = limits.min_iterations;
+      kernels::Sweeper& sweeper = form.start(input, goal, settings.relaxation);
+      const kernels::Course course =
+          drive(sweeper, limits, placement.sweep_seconds, stopwatch, watcher);
+      if (course.status == Status::invalid_input && !input.touches_device()) {
+        throw InputError(input.describe(course.fault));
+      }
+      form.finish(answer, {});
+      form.device().synchronize();
+      return kernels::result_of(course, placement.backend);
+    };
+    methods::TaskOf<T, Input, Answer, decltype(sweep)> task(input, answer, placement, sweep);
+    Result result = methods::may_leave_gauss_seidel(settings, input.touches_device())
+                        ? methods::solve(task, settings, stopwatch)
+                        : sweep(settings, nullptr);
     result.seconds = stopwatch.seconds();
     return result;
   }
@@ -98,6 +111,7 @@ class ContactSolver<T>::Workspace {
   template <class Form, class Input, class Answer>
   void enqueue(Forms<Form>& forms, const Input& input, const Answer& answer,
                VectorView<Result> results) {
+    methods::require_gauss_seidel(settings, "enqueue");
     require_size("results", results, 1, "world");
     const Placement placement = place(input, results.memory());
     kernels::Goal goal = goal_for(placement);

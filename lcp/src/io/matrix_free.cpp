@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "contact/methods/strategy.hpp"
 #include "driver.hpp"
 #include "io/global_form.hpp"
 #include "io/rounding.hpp"
@@ -21,6 +22,7 @@ Result solve_matrix_free(const StoredProblem& problem, const Settings& settings,
                          VectorView<double> impulses) {
   const Stopwatch stopwatch;
   validate(settings);
+  methods::require_gauss_seidel(settings, "the matrix-free form");
   if (!is_global(problem)) refuse("only a global FCLIB problem can be solved without its matrix");
   const std::span<double> x(impulses.data(), impulses.size());
   for (std::size_t row = 0; row < x.size(); ++row) {

@@ -59,6 +59,7 @@ struct Policy {
     // With no sweep for a warm start that passes, a body at rest would creep by the tolerance.
     chosen.min_iterations = std::min<std::int64_t>(info.m_numIterations, chosen.max_iterations);
     chosen.least_q_norm = kLeastSpeed;
+    chosen.method = Method::pgs;  // The limits above are budgets of time, in sweeps.
     return chosen;
   }
 

@@ -34,6 +34,15 @@ enum class Variant : std::uint8_t {
   per_colour,  ///< For sparse problems and problems of bodies only.
 };
 
+/// How a contact problem is solved; docs/solvers.md says which suits what.
+enum class Method : std::uint8_t {
+  automatic,  ///< Gauss-Seidel, and the others where that is too slow.
+  pgs,        ///< Projected Gauss-Seidel.
+  admm,
+  newton,
+  lemke,  ///< For an Lcp only.
+};
+
 /// `scaled` turns impulses into velocities with W's diagonal, so that the error does not depend on
 /// units. `plain` does not, and is the measure that FCLIB publishes.
 enum class ErrorMeasure : std::uint8_t { scaled, plain };
@@ -43,6 +52,7 @@ struct Result {
   Status status = Status::invalid_input;
   Backend backend = Backend::cpu;        ///< Where it ran.
   Variant variant = Variant::automatic;  ///< The schedule that ran.
+  Method method = Method::pgs;           ///< The one that found the returned impulses.
   std::int64_t iterations = 0;
   double error = 0;         ///< Of the returned impulses, evaluated in float64.
   double seconds = 0;       ///< Set-up and solve. 0 from `enqueue`.
@@ -52,6 +62,8 @@ struct Result {
 /// The names that the command line uses, such as "iteration_limit" and "full-kernel".
 std::string_view to_string(Status status);
 std::string_view to_string(Variant variant);
+std::string_view to_string(Method method);
 std::optional<Variant> variant_named(std::string_view name);
+std::optional<Method> method_named(std::string_view name);
 
 }  // namespace stiction

@@ -11,10 +11,11 @@
 
 namespace stiction {
 
-/// Solves contact problems by projected Gauss-Seidel, in float or double.
+/// Solves contact problems in float or double: by projected Gauss-Seidel, and where that is too
+/// slow by ADMM, Newton's method or pivoting on the CPU.
 ///
-/// A solver owns its workspace, so keep it between frames: a solve that is no larger than an
-/// earlier one allocates nothing. One solver serves one thread at a time.
+/// A solver owns its workspace, so keep it between frames: Gauss-Seidel allocates nothing for a
+/// problem that is no larger than an earlier one. One solver serves one thread at a time.
 template <class T>
 class ContactSolver {
  public:

@@ -19,6 +19,7 @@ struct Progress {
 struct Settings {
   /// The error to reach. 0 runs exactly `max_iterations` sweeps, with the status `unchecked`.
   double tolerance = 1e-6;
+  /// Sweeps, steps of ADMM and Newton, and pivots, all together.
   std::int64_t max_iterations = 100'000;
   /// In seconds.
   double time_limit = std::numeric_limits<double>::infinity();
@@ -28,7 +29,7 @@ struct Settings {
   Variant variant = Variant::automatic;
   /// Ends the solve with its best iterate and the status `interrupted`.
   std::stop_token stop{};
-  /// Called on the solving thread between runs of sweeps.
+  /// Called on the solving thread between runs of iterations.
   std::function<void(const Progress&)> on_progress{};
   /// Gauss-Seidel makes this many sweeps, up to `max_iterations`, even from a warm start that would
   /// pass. A body at rest then does not creep at the speed that the tolerance allows.
@@ -36,6 +37,9 @@ struct Settings {
   /// Errors are relative to the larger of ‖q‖ and this, in units of velocity. It keeps a world in
   /// free fall, whose q is only rounding, from being solved for its noise.
   double least_q_norm = 0;
+  /// `automatic` is plain Gauss-Seidel for a tolerance of 0, a named variant, arrays in device
+  /// memory, and `enqueue`. There, any other method but `pgs` throws InputError.
+  Method method = Method::automatic;
 };
 
 }  // namespace stiction

@@ -1,0 +1,177 @@
+#include "contact/methods/pivoting.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "contact/methods/tableau.hpp"
+
+namespace stiction::methods {
+namespace {
+
+// Paths are rarely longer than a few pivots a row, but contrived ones double with each row.
+constexpr int kPivotsPerRow = 20;
+constexpr int kExtraPivots = 2000;
+constexpr double kCostOfTableauEntry = 1e-9;
+// Enough for all the cones of a dozen rows, and with pruning for most problems of a few dozen.
+constexpr double kSearchCost = 0.5;
+constexpr double kMostSearchBytes = 64e6;
+
+// Relative to the largest of its kind, a smaller value is taken for a rounded zero.
+constexpr double kNegligible = 1e-11;
+// A proof may lean on this much of each entry of M, and must survive that much of each entry of q.
+constexpr double kMatrixSlack = 64 * std::numeric_limits<double>::epsilon();
+constexpr double kMargin = 1e-9;
+
+double pivot_cost(int n) { return kCostOfTableauEntry * (2.0 * n * n + 200); }
+
+int most_pivots(int n) { return kPivotsPerRow * n + kExtraPivots; }
+
+void offer(const System& lcp, const Values& point, Referee& referee) {
+  const auto z = std::span(point).subspan(lcp.rows(), lcp.rows());
+  Values w;
+  lcp.velocities(z, w);
+  referee.offer(z, w);
+}
+
+// Each variable that leaves lets its complement enter, so every pair but one stays complementary.
+// The path ends in a solution when the artificial variable leaves, or else in a ray.
+void follow_lemke_path(const System& lcp, Tableau tableau, Referee& referee) {
+  for (int left = most_pivots(lcp.rows()); left > 0; --left) {
+    const int gone = tableau.last_to_leave();
+    if (gone < 0 || gone == tableau.artificial()) break;
+    if (!referee.allows_iteration(pivot_cost(lcp.rows()))) return;
+    if (!tableau.enter(tableau.complement(gone))) break;
+  }
+  offer(lcp, tableau.point(), referee);
+}
+
+// Farkas's lemma, against M and q themselves. Any w, z ≥ 0 with w - M z = q would give
+//
+//   y·q = y·w - (Mᵀy)·z ≤ 0
+//
+// if y_i ≤ 0 and (Mᵀy)_i ≥ 0 wherever w_i and z_i are not held at 0. So y·q > 0 rules them out.
+bool rules_out(const System& lcp, const std::vector<bool>& held, const Values& y) {
+  const int n = lcp.rows();
+  double gap = 0;
+  for (int i = 0; i < n; ++i) {
+    gap += y[i] * lcp.q[i] - kMargin * std::abs(y[i] * lcp.q[i]);
+    double product = 0;
+    for (int k = lcp.w.starts[i]; k < lcp.w.starts[i + 1]; ++k) {
+      const double term = lcp.w.values[k] * y[lcp.w.rows[k]];
+      product += term + kMatrixSlack * std::abs(term);
+    }
+    if (!(held[i] || y[i] <= 0) || !(held[n + i] || product >= 0)) return false;
+  }
+  return gap > 0;
+}
+
+/// Every solution has w_i = 0 or z_i = 0 in each row. The search tries both, a row at a time, and
+/// leaves a branch as soon as the variables that it holds at 0 are proved to admit no w, z ≥ 0.
+class ConeSearch {
+ public:
+  ConeSearch(const System& lcp, Referee& referee) : lcp_(&lcp), referee_(&referee) {
+    held_.back() = true;
+  }
+
+  /// Returns whether it has proved that there is no solution with the present variables held.
+  bool refute(Tableau tableau, int depth = 0) {  // NOLINT(misc-no-recursion): at most n deep
+    if (!referee_->allows_iteration(pivot_cost(n_)) || !minimise_held(tableau)) return false;
+    if (rules_out(*lcp_, held_, multipliers(tableau))) return true;
+    const Values point = tableau.point();
+    offer(*lcp_, point, *referee_);
+    const int row = least_complementary_row(point);
+    if (row < 0 || 16.0 * n_ * n_ * depth > kMostSearchBytes) return false;
+
+    bool refuted = true;
+    const int smaller = point[row] < point[n_ + row] ? row : n_ + row;
+    for (const int variable : {smaller, tableau.complement(smaller)}) {
+      if (cost_ > kSearchCost) return false;
+      held_[variable] = true;
+      refuted = refute(tableau, depth + 1) && refuted;
+      held_[variable] = false;
+    }
+    return refuted;
+  }
+
+ private:
+  /// By how much the sum of the held variables grows as each variable enters.
+  [[nodiscard]] Values prices(const Tableau& tableau) const {
+    Values price(held_.begin(), held_.end());
+    for (int i = 0; i < n_; ++i) {
+      if (!held_[tableau.basic(i)]) continue;
+      for (std::size_t k = 0; k < price.size(); ++k) price[k] -= tableau.row(i)[k];
+    }
+    return price;
+  }
+
+  /// The simplex method. Returns false if the solve has ended.
+  bool minimise_held(Tableau& tableau) {
+    for (int left = most_pivots(n_); left > 0; --left) {
+      cost_ += pivot_cost(n_);
+      const Values price = prices(tableau);
+      const auto cheapest = std::min_element(price.begin(), price.end());
+      if (!(*cheapest < -kNegligible)) break;
+      if (!referee_->allows_iteration(pivot_cost(n_))) return false;
+      if (!tableau.enter(static_cast<int>(cheapest - price.begin()))) break;
+    }
+    return true;
+  }
+
+  /// The y with yᵀB = 1 at the held variables and 0 at the others, refined once.
+  [[nodiscard]] Values multipliers(const Tableau& tableau) const {
+    Values y(n_);
+    for (int pass = 0; pass < 2; ++pass) {
+      const Values rough = y;
+      for (int i = 0; i < n_; ++i) {
+        const int variable = tableau.basic(i);
+        const double misfit = (held_[variable] ? 1 : 0) - times_column(rough, variable);
+        for (int k = 0; k < n_; ++k) y[k] += misfit * tableau.row(i)[k];
+      }
+    }
+    const double negligible = kNegligible * norm(y);
+    for (double& entry : y) entry = std::abs(entry) > negligible ? entry : 0;
+    return y;
+  }
+
+  [[nodiscard]] double times_column(const Values& y, int variable) const {
+    if (variable < n_) return y[variable];
+    if (variable == 2 * n_) return -std::accumulate(y.begin(), y.end(), 0.0);
+    double sum = 0;
+    for (int k = lcp_->w.starts[variable - n_]; k < lcp_->w.starts[variable - n_ + 1]; ++k) {
+      sum -= lcp_->w.values[k] * y[lcp_->w.rows[k]];
+    }
+    return sum;
+  }
+
+  /// Among the rows that are still open, or -1 if they are all complementary.
+  [[nodiscard]] int least_complementary_row(const Values& point) const {
+    int worst = -1;
+    double largest = 0;
+    for (int i = 0; i < n_; ++i) {
+      const double overlap = std::min(point[i], point[n_ + i]);
+      if (held_[i] || held_[n_ + i] || !(overlap > largest)) continue;
+      worst = i;
+      largest = overlap;
+    }
+    return worst;
+  }
+
+  const System* lcp_;
+  Referee* referee_;
+  int n_ = lcp_->rows();
+  std::vector<bool> held_ = std::vector<bool>(2 * n_ + 1);  ///< For each variable of the tableau.
+  double cost_ = 0;
+};
+
+}  // namespace
+
+void run_pivoting(const ScaledSystem& lcp, Referee& referee) {
+  referee.begin_turn(Method::lemke);
+  const Tableau start(lcp);
+  follow_lemke_path(lcp, start, referee);
+  if (referee.verdict() || referee.at_rounding_level()) return;
+  if (ConeSearch(lcp, referee).refute(start)) referee.end(Status::infeasible);
+}
+
+}  // namespace stiction::methods

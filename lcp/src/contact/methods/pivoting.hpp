@@ -1,0 +1,14 @@
+#pragma once
+
+#include "contact/methods/referee.hpp"
+
+namespace stiction::methods {
+
+/// The most rows for pivoting. Its tableau is dense, and a solve takes a few times n³ operations.
+inline constexpr int kMostPivotedRows = 1000;
+
+/// Lemke's method on an LCP, and then a search of the complementary cones if that fails. It may end
+/// the solve as infeasible.
+void run_pivoting(const ScaledSystem& lcp, Referee& referee);
+
+}  // namespace stiction::methods

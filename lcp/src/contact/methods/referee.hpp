@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <span>
+
+#include "contact/methods/system.hpp"
+#include "driver.hpp"
+
+namespace stiction::methods {
+
+/// What the methods of one solve share: the best iterate, the limits, and the verdict.
+class Referee {
+ public:
+  /// The float64 check of impulses in the given units, against the caller's own data.
+  using Check = std::function<double(const Values&)>;
+
+  /// `so_far` is the result that came with `start`, which is in the given units.
+  Referee(const ScaledSystem& system, const Values& start, const Result& so_far,
+          const Settings& settings, const Stopwatch& stopwatch, Check check);
+
+  /// Counts an iteration of the given nominal cost, unless the solve has ended or now must.
+  [[nodiscard]] bool allows_iteration(double cost);
+
+  /// Looks at an iterate with its velocities, and keeps it if it is the best. Returns its error.
+  double offer(std::span<const double> x, std::span<const double> u);
+
+  /// Counts what an iteration costs beyond the usual.
+  void charge(double cost) { budget_ -= cost; }
+
+  /// The solve stalls once the costs add up to this.
+  void set_budget(double cost) { budget_ = cost; }
+
+  /// Names the method whose iterations follow.
+  void begin_turn(Method method) { turn_ = method; }
+
+  void end(Status status) { verdict_ = verdict_.value_or(status); }
+
+  /// Whether the best error is as low as float64 can tell.
+  [[nodiscard]] bool at_rounding_level() const;
+
+  [[nodiscard]] std::optional<Status> verdict() const { return verdict_; }
+  [[nodiscard]] const Values& best() const { return best_; }
+  [[nodiscard]] double best_error() const { return best_error_; }
+  [[nodiscard]] Method best_method() const { return best_method_; }
+  [[nodiscard]] std::int64_t iterations() const { return iterations_; }
+
+ private:
+  void check_best();
+
+  const ScaledSystem* system_;
+  const Settings* settings_;
+  const Stopwatch* stopwatch_;
+  Check check_;
+
+  Values best_;
+  double best_error_;
+  Method best_method_;
+  Method turn_;
+  std::optional<Status> verdict_;
+  std::int64_t iterations_;
+  double budget_ = std::numeric_limits<double>::infinity();
+  double next_report_ = 0;
+  double target_;  ///< The error at which the next check is due.
+  int failed_checks_ = 0;
+};
+
+/// Tells a method when it has gone too long without halving the least error that it has seen.
+class Patience {
+ public:
+  Patience(int iterations, double error)
+      : iterations_(iterations), left_(iterations), mark_(error) {}
+
+  /// After `spent` more iterations, which led to `error`.
+  [[nodiscard]] bool lasts(double error, int spent = 1) {
+    left_ -= spent;
+    if (error < mark_ / 2) {
+      mark_ = error;
+      left_ = iterations_;
+    }
+    return left_ > 0;
+  }
+
+ private:
+  int iterations_;
+  int left_;
+  double mark_;
+};
+
+}  // namespace stiction::methods

@@ -1,0 +1,168 @@
+#include "contact/methods/task.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "contact/constraints.hpp"
+#include "contact/methods/analysis.hpp"
+#include "stiction/kernels/internal/sparse.hpp"
+
+namespace stiction::methods {
+namespace {
+
+using kernels::kBlockEntries;
+
+template <class T>
+Values widened(VectorView<const T> values) {
+  return {values.data(), values.data() + values.size()};
+}
+
+/// `each(visit)` calls `visit(row, column, value)` for every entry, in any order.
+template <class Each>
+linear::SparseColumns nonzeros_of(int size, Each each) {
+  linear::SparseColumns matrix{.starts = std::vector<int>(size + 1)};
+  each([&](int, int column, double value) { matrix.starts[column + 1] += value != 0 ? 1 : 0; });
+  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
+  matrix.rows.resize(matrix.starts.back());
+  matrix.values.resize(matrix.starts.back());
+  std::vector<int> next = matrix.starts;
+  each([&](int row, int column, double value) {
+    if (value == 0) return;
+    matrix.rows[next[column]] = row;
+    matrix.values[next[column]++] = value;
+  });
+  return matrix;
+}
+
+/// In the order of memory.
+template <class T, class Visit>
+void for_each_entry(const kernels::DenseProblem<T>& problem, Visit visit) {
+  const bool by_rows = problem.layout == Layout::row_major;
+  for (int line = 0; line < problem.rows; ++line) {
+    for (int k = 0; k < problem.rows; ++k) {
+      visit(by_rows ? line : k, by_rows ? k : line, problem.matrix[line * problem.stride + k]);
+    }
+  }
+}
+
+/// Appends the columns of one constraint to a system that has all its laws.
+void append_columns(System& system, const Constraints& constraints, int constraint) {
+  std::vector<int> neighbours;
+  constraints.add_neighbours(constraint, neighbours);
+  std::vector<std::array<double, kBlockEntries>> blocks(neighbours.size());
+  std::transform(neighbours.begin(), neighbours.end(), blocks.begin(),
+                 [&](int other) { return constraints.block(other, constraint); });
+  for (int column = 0; column < system.width_of(constraint); ++column) {
+    for (std::size_t at = 0; at < neighbours.size(); ++at) {
+      for (int row = 0; row < system.width_of(neighbours[at]); ++row) {
+        const double value = blocks[at][3 * row + column];
+        if (value != 0) system.w.append(system.first_row_of(neighbours[at]) + row, value);
+      }
+    }
+    system.w.end_column();
+    system.q.push_back(constraints[constraint].q[column]);
+  }
+}
+
+}  // namespace
+
+template <class T>
+double most_entries_of(const DenseInput<T>& input) {
+  std::int64_t count = 0;
+  for_each_entry(input.in_place(), [&](int, int, T value) { count += value != 0 ? 1 : 0; });
+  return static_cast<double>(count);
+}
+
+template <class T>
+double most_entries_of(const SparseInput<T>& input) {
+  return kBlockEntries * static_cast<double>(input.problem.matrix.columns.size());
+}
+
+// A body that moves ties all the rows that act on it to each other. The links of articulations
+// are left out here, and counted by the assembly before it allocates.
+template <class T>
+double most_entries_of(const BodyInput<T>& input) {
+  const kernels::BodyForm<T> form = input.in_place();
+  const World world = form.world(0);
+  Values rows_at(world.bodies.count);
+  const auto count = [&](const auto* constraints, const Slice& slice, int width) {
+    for (const auto& constraint : std::span(constraints + slice.first, slice.count)) {
+      for (const int body : {constraint.a, constraint.b}) {
+        if (body == kGround) continue;
+        const RigidBody<T>& given = form.bodies[world.bodies.first + body];
+        const bool moves = given.inverse_mass != Vector3<T>{} ||
+                           given.inverse_inertia != decltype(given.inverse_inertia){};
+        rows_at[body] += moves ? width : 0;
+      }
+    }
+  };
+  count(form.contacts, world.contacts, 3);
+  count(form.rows, world.rows, 1);
+  return dot(rows_at, rows_at);
+}
+
+template <class T>
+System system_of(const DenseInput<T>& input) {
+  const kernels::DenseProblem<T> problem = input.in_place();
+  System system{nonzeros_of(problem.rows, [&](auto visit) { for_each_entry(problem, visit); }),
+                widened(input.q), widened(input.mu)};
+  if (input.law != kernels::Law::coulomb) system.bounds.assign(problem.rows, {0, HUGE_VAL});
+  for (int row = 0; row < problem.rows && input.law == kernels::Law::bounded; ++row) {
+    system.bounds[row] = {problem.lower[row], problem.upper[row],
+                          input.scaled_by.empty() ? -1 : problem.scaled_by[row]};
+  }
+  return system;
+}
+
+template <class T>
+System system_of(const SparseInput<T>& input) {
+  const BlockMatrixView<T>& w = input.problem.matrix;
+  const int contacts = static_cast<int>(input.problem.mu.size());
+  const auto each = [&](auto visit) {
+    for (int row = 0; row < contacts; ++row) {
+      for (std::ptrdiff_t at = w.row_starts.data()[row]; at < w.row_starts.data()[row + 1]; ++at) {
+        for (int entry = 0; entry < kBlockEntries; ++entry) {
+          visit(3 * row + entry / 3, 3 * w.columns.data()[at] + entry % 3,
+                w.values.data()[kBlockEntries * at + entry]);
+        }
+      }
+    }
+  };
+  return {nonzeros_of(3 * contacts, each), widened(input.problem.q), widened(input.problem.mu)};
+}
+
+template <class T>
+System system_of(const BodyInput<T>& input) {
+  const Constraints constraints(input.problem);
+  require_room_for_system(kBlockEntries * constraints.most_blocks());
+  const World& world = constraints.world();
+  System system;
+  for (int index = 0; index < world.contacts.count; ++index) {
+    system.mu.push_back(input.problem.contacts.data()[world.contacts.first + index].mu);
+  }
+  for (int index = 0; index < world.rows.count; ++index) {
+    const BoundedRow<T>& row = input.problem.rows.data()[world.rows.first + index];
+    const Bounds bounds{row.lower, row.upper, row.scaled_by >= 0 ? 3 * row.scaled_by : -1};
+    system.bounds.push_back(constraints[world.contacts.count + index].idle() ? Bounds{} : bounds);
+  }
+  for (int index = 0; index < constraints.size(); ++index) {
+    append_columns(system, constraints, index);
+  }
+  return system;
+}
+
+template double most_entries_of(const DenseInput<float>&);
+template double most_entries_of(const DenseInput<double>&);
+template double most_entries_of(const SparseInput<float>&);
+template double most_entries_of(const SparseInput<double>&);
+template double most_entries_of(const BodyInput<float>&);
+template double most_entries_of(const BodyInput<double>&);
+template System system_of(const DenseInput<float>&);
+template System system_of(const DenseInput<double>&);
+template System system_of(const SparseInput<float>&);
+template System system_of(const SparseInput<double>&);
+template System system_of(const BodyInput<float>&);
+template System system_of(const BodyInput<double>&);
+
+}  // namespace stiction::methods

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+namespace stiction::linear {
+
+/// A square matrix by compressed columns. The rows of a column are distinct, and in any order.
+struct SparseColumns {
+  std::vector<int> starts{0};
+  std::vector<int> rows{};
+  std::vector<double> values{};
+
+  [[nodiscard]] int size() const { return static_cast<int>(starts.size()) - 1; }
+
+  void clear() {
+    starts.assign(1, 0);
+    rows.clear();
+    values.clear();
+  }
+
+  void append(int row, double value) {
+    rows.push_back(row);
+    values.push_back(value);
+  }
+
+  void end_column() { starts.push_back(static_cast<int>(rows.size())); }
+
+  /// y += A x
+  void add_product(std::span<const double> x, std::span<double> y) const {
+    for (int column = 0; column < size(); ++column) {
+      const double factor = x[column];
+      if (factor == 0) continue;
+      for (int k = starts[column]; k < starts[column + 1]; ++k) y[rows[k]] += values[k] * factor;
+    }
+  }
+};
+
+/// Appends columns whose entries arrive as terms, several to a row.
+class ColumnBuilder {
+ public:
+  /// Empties `matrix`, which is to have `size` rows.
+  ColumnBuilder(SparseColumns& matrix, int size) : matrix_(&matrix), place_(size, -1) {
+    matrix.clear();
+  }
+
+  void add(int row, double term) {
+    if (place_[row] >= matrix_->starts.back()) {
+      matrix_->values[place_[row]] += term;
+    } else {
+      place_[row] = static_cast<int>(matrix_->rows.size());
+      matrix_->append(row, term);
+    }
+  }
+
+  void end_column() { matrix_->end_column(); }
+
+ private:
+  SparseColumns* matrix_;
+  std::vector<int> place_;  ///< Of each row's latest entry.
+};
+
+}  // namespace stiction::linear

@@ -8,14 +8,27 @@ add_library(stiction_bench STATIC
   cpu_limits.cpp
   dense.cpp
   dense_problem.cpp
+  fclib.cpp
+  siconos.cpp
   sparse.cpp)
 stiction_configure(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_bench PUBLIC stiction::lcp PRIVATE stiction::scene OpenMP::OpenMP_CXX)
 
+target_link_libraries(stiction_bench PRIVATE stiction::io ${CMAKE_DL_LIBS})
+
+# Siconos is a peer where it is installed. Its own CMake package needs more than its numerics.
+find_path(SICONOS_INCLUDE_DIR siconos/numerics/NonSmoothDrivers.h)
+find_library(SICONOS_LIBRARY siconos_numerics)
+if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
+  target_include_directories(stiction_bench SYSTEM PRIVATE
+    ${SICONOS_INCLUDE_DIR}/siconos ${SICONOS_INCLUDE_DIR}/siconos/numerics)
+  set_property(SOURCE siconos.cpp
+    PROPERTY COMPILE_DEFINITIONS STICTION_SICONOS_LIBRARY="${SICONOS_LIBRARY}")
+endif()
+
 if(STICTION_HAS_CUDA)
   target_sources(stiction_bench PRIVATE cuda_limits.cu)
   target_compile_definitions(stiction_bench PRIVATE
     STICTION_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
-  target_link_libraries(stiction_bench PRIVATE ${CMAKE_DL_LIBS})
 endif()

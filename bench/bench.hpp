@@ -35,6 +35,8 @@ struct Options {
   std::vector<int> sizes{};
   /// The most CPU threads. 0 means one for each core.
   int threads = 0;
+  /// A folder of problem files, for the suites that read any.
+  std::string data{};
   std::function<void(const Row&)> report{};
   /// Says why something is left out.
   std::function<void(const std::string&)> notice{};
@@ -46,6 +48,7 @@ struct Options {
 
 void run_bullet(const Options& options);
 void run_dense(const Options& options);
+void run_fclib(const Options& options);
 void run_sparse(const Options& options);
 /// The part of the sparse suite in which W is assembled.
 void run_assembled(const std::vector<int>& sizes, const Options& options);

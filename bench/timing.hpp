@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <vector>
 
 namespace stiction::bench {
@@ -11,6 +12,20 @@ double seconds_of(Work work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+inline double thread_cpu_seconds() {
+  timespec time{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+  return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+}
+
+/// For work on the calling thread. It leaves out the time that other programs had the core.
+template <class Work>
+double cpu_seconds_of(Work work) {
+  const double start = thread_cpu_seconds();
+  work();
+  return thread_cpu_seconds() - start;
 }
 
 /// The median of what `measure` returns, over as many calls as fit in `budget` seconds, from 3

@@ -17,15 +17,16 @@ namespace {
 using Suite = void (*)(const bench::Options&);
 
 const std::map<std::string, Suite>& suites() {
-  static const std::map<std::string, Suite> by_name{
-      {"bullet", bench::run_bullet}, {"dense", bench::run_dense}, {"sparse", bench::run_sparse}};
+  static const std::map<std::string, Suite> by_name{{"bullet", bench::run_bullet},
+                                                    {"dense", bench::run_dense},
+                                                    {"fclib", bench::run_fclib},
+                                                    {"sparse", bench::run_sparse}};
   return by_name;
 }
 
 struct Arguments {
   std::string suite;
   std::string device = "auto";
-  std::string data;
   bool json = false;
   bench::Options options;
 };
@@ -80,7 +81,8 @@ void add_bench_command(CLI::App& program, ExitStatus& status) {
   command->add_option("--device", arguments->device, "One back end, or all that there are")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
   command->add_option("--threads", arguments->options.threads, "The most CPU threads");
-  command->add_option("--data", arguments->data, "Problem files, for the suites that read any");
+  command->add_option("--data", arguments->options.data,
+                      "Problem files, for the suites that read any");
   command->add_flag("--json", arguments->json, "Print one JSON object a line");
   command->callback([arguments, &status] {
     run_suite(*arguments);

@@ -45,6 +45,21 @@ TEST_F(Bench, BulletReportsBothSolversWithTheirErrors) {
                                              "pile-100 bullet", "pile-100 stiction"}));
 }
 
+TEST_F(Bench, FclibJudgesEveryMethodByOneError) {
+  const Finished finished = run({"bench", "fclib", "--quick", "--sizes=40", "--json"});
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  std::set<std::string> methods;
+  for (const Record& row : finished.records()) {
+    methods.insert(row.at("method"));
+    const bool passes = row.at("error") != "null" && std::stod(row.at("error")) <= 1e-8;
+    EXPECT_EQ(std::stod(row.at("solved")), passes ? 1 : 0);
+  }
+  EXPECT_TRUE(methods.contains("stiction") && methods.contains("stiction-newton"));
+  EXPECT_NE(methods.contains("siconos-prox"),
+            finished.err.find("Siconos is left out") != std::string::npos);
+  EXPECT_EQ(run({"bench", "fclib", "--data=nowhere"}).status, 2);
+}
+
 TEST_F(Bench, RefusesWhatItCannotRun) {
   EXPECT_EQ(run({"bench", "sprase"}).status, 2);
   for (const char* sizes : {"--sizes=2", "--sizes=2000000"}) {

@@ -113,8 +113,9 @@ Scene make_tray(int contacts) {
   const int side = std::max(2, static_cast<int>(std::lround(0.5 + std::sqrt(contacts / 17.0))));
   Scene scene = make({.width = side, .depth = side, .layers = 5, .spheres = true});
   const auto tray = static_cast<int>(scene.bodies.size());
-  for (Contact<float>& contact : scene.contacts)
+  for (Contact<float>& contact : scene.contacts) {
     contact.b = contact.b == kGround ? tray : contact.b;
+  }
   const auto width = static_cast<float>(side);
   const float light = 10.0F / static_cast<float>(tray);
   const float turn = 12 * light / (width * width);
@@ -123,8 +124,9 @@ Scene make_tray(int contacts) {
                           {width / 2, width / 2, 0},
                           {{0, 0, -kFallSpeed}}});
   for (const float y : {0.0F, width}) {
-    for (const float x : {0.0F, width})
+    for (const float x : {0.0F, width}) {
       scene.contacts.push_back({tray, kGround, {x, y, 0}, {0, 0, 1}, kMu});
+    }
   }
   return scene;
 }

@@ -46,7 +46,9 @@ class Case {
   void measure(Row& row) {
     const bool batch = worlds_.size() > 0;
     const int sweeps = batch ? kSweepsOfWorlds : kSweeps;
-    const double bytes = bytes_taken_by([&] { run(1); });
+    const double free_before = free_bytes();
+    run(1);
+    const double bytes = free_before - free_bytes();
     const double set_up = median_of([&] { return run(0); });
     const double longer = median_of([&] { return run(2 * sweeps); });
     row.seconds = median_of([&] { return run(sweeps); });
@@ -54,8 +56,9 @@ class Case {
                 {"set_up_seconds", set_up},
                 {"sweep_seconds", (longer - row.seconds) / sweeps},
                 {"error", worst_error_}};
-    if (bytes > 0)
+    if (bytes > 0) {
       row.more.push_back({"bytes_per_contact", bytes / static_cast<double>(contacts_.size())});
+    }
     if (batch || device_.backend() != solver_device_.backend()) return;
 
     const Result result = solve({.tolerance = kTolerance, .time_limit = kSecondsToConverge});
@@ -67,18 +70,12 @@ class Case {
  private:
   [[nodiscard]] BodyProblem<float> problem() const { return {bodies_, contacts_, {}, worlds_}; }
 
-  /// The device memory that stays taken after `work`, or 0 on the CPU.
-  template <class Work>
-  double bytes_taken_by(Work work) const {
-    const auto free_bytes = [this] {
-      if constexpr (STICTION_HAS_CUDA != 0) {
-        if (device_.backend() == Backend::cuda) return cuda_free_bytes();
-      }
-      return 0.0;
-    };
-    const double before = free_bytes();
-    work();
-    return before - free_bytes();
+  /// The GPU's free memory if the arrays are there, and otherwise 0.
+  [[nodiscard]] double free_bytes() const {
+    if constexpr (STICTION_HAS_CUDA != 0) {
+      if (device_.backend() == Backend::cuda) return cuda_free_bytes();
+    }
+    return 0;
   }
 
   void prepare(Settings settings) {

@@ -82,8 +82,9 @@ TEST_P(BodySolve, FixedSweepsGoOnFromTheirWarmStart) {
   BodyCase<double> halves = whole;
   const Result result = whole.solve(solver<double>({.tolerance = 0, .max_iterations = 4}));
   EXPECT_NEAR(result.error, solution_error(whole.problem(), whole.impulses), 1e-14);
-  for (int half = 0; half < 2; ++half)
+  for (int half = 0; half < 2; ++half) {
     halves.solve(solver<double>({.tolerance = 0, .max_iterations = 2}));
+  }
   EXPECT_LT(distance(whole.velocities, halves.velocities), 1e-13);
 }
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
+#include <new>
 #include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
@@ -51,13 +52,20 @@ namespace stiction::kernels::cpu {
 HWY_EXPORT(float_batches);
 HWY_EXPORT(double_batches);
 
+// In a small world the colours would leave most of 16 lanes empty, and every lane must be gathered.
+[[maybe_unused]] constexpr int kFewestOnWidest = 256;
+
 template <>
-BatchKernels<float> batch_kernels() {
-  return HWY_DYNAMIC_DISPATCH(float_batches)();
+BatchKernels<float> batch_kernels([[maybe_unused]] int constraints) {
+  const BatchKernels<float> best = HWY_DYNAMIC_DISPATCH(float_batches)();
+#if HWY_TARGETS & HWY_AVX2
+  if (best.width > 8 && constraints < kFewestOnWidest) return N_AVX2::float_batches();
+#endif
+  return best;
 }
 
 template <>
-BatchKernels<double> batch_kernels() {
+BatchKernels<double> batch_kernels(int /*constraints*/) {
   return HWY_DYNAMIC_DISPATCH(double_batches)();
 }
 

@@ -49,13 +49,13 @@ struct BatchKernels {
                   std::span<const math::Run>) = nullptr;
 };
 
-/// For the best instruction set that this processor has.
+/// For the best instruction set that this processor has, and a world of so many constraints.
 template <class T>
-BatchKernels<T> batch_kernels();
+BatchKernels<T> batch_kernels(int constraints);
 
 template <>
-BatchKernels<float> batch_kernels();
+BatchKernels<float> batch_kernels(int constraints);
 template <>
-BatchKernels<double> batch_kernels();
+BatchKernels<double> batch_kernels(int constraints);
 
 }  // namespace stiction::kernels::cpu

@@ -14,8 +14,9 @@ HWY_FLATTEN void add_wrenches(const math::BodyState<T>& state, std::span<const m
     const RunLanes<Exact> lanes(next_lanes(runs, at));
     const BodyLanes<Exact> bodies(state.form, lanes);
     Twists<Exact> sums;
-    for (int side = 0; side < 2; ++side)
+    for (int side = 0; side < 2; ++side) {
       read<double, Exact>(state.exact, lanes.blocks[side], sums[side]);
+    }
     for (int depth = 0; depth < runs[at].count; ++depth) {
       const Indices<Exact> indices = lanes.constraints(depth);
       Effort<Exact> effort;
@@ -58,7 +59,7 @@ HWY_FLATTEN bool certify(math::Certificate& certificate, const math::BodyState<T
     const BodyLanes<Exact> bodies(state.form, lanes);
     for (int side = 0; side < 2; ++side) {
       read<T, Exact>(state.form.bodies, lanes.bodies[side], motion.given[side],
-                     offsetof(RigidBody<T>, velocity));
+                     offsetof(RigidBody<T>, velocity) / sizeof(T));
       read<double, Exact>(state.exact, lanes.bodies[side], motion.solved[side]);
     }
     for (int depth = 0; depth < runs[at].count; ++depth) {

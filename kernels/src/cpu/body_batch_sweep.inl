@@ -37,8 +37,8 @@ HWY_FLATTEN void pack_contacts(const math::BodyState<T>& state, const Batch<T>& 
     auto& [cone, effort] = layer_of<Cone>(batch, depth);
     read_contacts(state.form, indices, contact);
     read<T, V>(state.efforts, indices, effort);
-    cone = make_cone<V>(contact, frame_of(contact, bodies.centres), bodies.mobility,
-                        state.form.relaxation, effort);
+    ::new (&cone) Cone<V>(make_cone<V>(contact, frame_of(contact, bodies.centres), bodies.mobility,
+                                       state.form.relaxation, effort));
     write<T>(effort, indices, state.efforts);
   }
 }
@@ -78,8 +78,9 @@ HWY_FLATTEN T update_batch(const math::BodyState<T>& state, const Batch<T>& batc
   using V = Wide<T>;
   const Head<V>& head = head_of(batch);
   Twists<V> v;
-  for (int side = 0; side < 2; ++side)
+  for (int side = 0; side < 2; ++side) {
     read<T, V>(state.velocities, head.runs.bodies[side], v[side]);
+  }
   V squared_step = 0;
   for (int depth = 0; depth < batch.runs[0].count; ++depth) {
     if (batch.runs[0].of_rows) {

@@ -39,15 +39,14 @@ struct BodyLanes {
 
   template <class T>
   HWY_INLINE BodyLanes(const BodyForm<T>& form, const RunLanes<V>& runs) {
-    static_assert(offsetof(RigidBody<T>, centre) == sizeof(math::Mobility<T>));
+    static_assert(offsetof(RigidBody<T>, inverse_inertia) == offsetof(math::Mobility<T>, angular));
     for (int side = 0; side < 2; ++side) {
-      struct {
-        Mobility<V> mobility;
-        Vector3<V> centre;
-      } body;
-      read<T, V>(form.bodies, runs.bodies[side], body);
-      mobility[side] = body.mobility;
-      centres[side] = body.centre;
+      read<T, V>(form.bodies, runs.bodies[side], mobility[side]);
+      // A read takes at least four numbers.
+      std::array<V, 4> numbers;
+      read<T, V>(form.bodies, runs.bodies[side], numbers,
+                 offsetof(RigidBody<T>, centre) / sizeof(T));
+      centres[side] = {numbers[0], numbers[1], numbers[2]};
     }
   }
 };
@@ -56,7 +55,7 @@ struct BodyLanes {
 template <class V, class T>
 HWY_INLINE void read_contacts(const BodyForm<T>& form, const Indices<V>& indices,
                               Contact<V>& into) {
-  constexpr std::size_t kOffset = offsetof(Contact<T>, point);
-  read_fields<(sizeof(Contact<T>) - kOffset) / sizeof(T), T>(form.contacts, indices, into.point[0],
-                                                             kOffset);
+  constexpr std::size_t kOffset = offsetof(Contact<T>, point) / sizeof(T);
+  read_fields<sizeof(Contact<T>) / sizeof(T) - kOffset, T>(form.contacts, indices, into.point[0],
+                                                           kOffset);
 }

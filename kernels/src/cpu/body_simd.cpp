@@ -29,14 +29,14 @@ void ColouredSweep<T>::reserve(int bodies, int constraints) {
   steps_.reserve(constraints);
   constexpr std::size_t kShortest = Batch<T>::kHeadFields + Batch<T>::kConeFields;
   constexpr std::size_t kLongest = kShortest + 2 * math::kRunGrain * Batch<T>::kConeFields;
-  lanes_.reset(kShortest * constraints +
-               kLongest * batch_kernels<T>().width * SweepPlan::most_ragged_groups(constraints));
+  lanes_.reset(kShortest * constraints + kLongest * batch_kernels<T>(constraints).width *
+                                             SweepPlan::most_ragged_groups(constraints));
 }
 
 template <class T>
 void ColouredSweep<T>::plan(const math::BodyState<T>& state) {
   state_ = state;
-  kernels_ = batch_kernels<T>();
+  kernels_ = batch_kernels<T>(state.form.constraint_count());
   anchored_ = std::any_of(state.form.rows, state.form.rows + state.form.row_count,
                           [](const BoundedRow<T>& row) { return row.scaled_by >= 0; });
   plan_.make(state, kernels_.width);

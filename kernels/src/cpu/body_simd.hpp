@@ -34,7 +34,7 @@ class ColouredSweep {
   void visit(Team& team, const Work& work) const;
 
   void pack_run(const math::Run& run) const;
-  T update(const Batch<T>& batch, T scale) const;
+  [[nodiscard]] T update(const Batch<T>& batch, T scale) const;
   void certify_run(math::Certificate& certificate, ErrorMeasure measure,
                    const math::Run& run) const;
 

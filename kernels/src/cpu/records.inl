@@ -109,16 +109,15 @@ using Indices = std::array<int, V::kLanes>;
 template <class V, class Struct>
 constexpr int kFieldsOf = sizeof(Struct) / sizeof(V);
 
-/// Reads consecutive vectors from each lane's element of an array, `offset` bytes into it.
+/// Reads consecutive vectors from each lane's element of an array, `offset` numbers into it.
 template <int kFields, class T, class V, class Element>
 HWY_INLINE void read_fields(const Element* array, const Indices<V>& indices, V& first,
                             std::size_t offset) {
   static constexpr std::array<T, kFields> kZeros{};
   Records<V, const T> records;
   for (int lane = 0; lane < V::kLanes; ++lane) {
-    records[lane] = indices[lane] < 0
-                        ? kZeros.data()
-                        : reinterpret_cast<const T*>(array + indices[lane]) + offset / sizeof(T);
+    records[lane] = indices[lane] < 0 ? kZeros.data()
+                                      : reinterpret_cast<const T*>(array + indices[lane]) + offset;
   }
   gather<kFields>(records, first);
 }

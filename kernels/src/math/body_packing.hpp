@@ -27,8 +27,9 @@ STICTION_HD Fault admit_body(const BodyState<T>& state, int index) {
 
   const int whole = articulation_with(form, &Articulation::links, index);
   state.articulations[index] = whole;
-  if (flaw != Kind::none || whole == kRigid || !articulation_fits(form, whole))
+  if (flaw != Kind::none || whole == kRigid || !articulation_fits(form, whole)) {
     return {flaw, index};
+  }
   if (can_move(mobility)) return {Kind::link_mass, index};
   return {flaw_of(Link<T>(form, form.articulations[whole], index)), index};
 }

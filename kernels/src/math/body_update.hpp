@@ -40,8 +40,9 @@ template <class T>
 STICTION_HD void drive_links(const BodyState<T>& state, const std::array<int, 2>& bodies,
                              const Twists<T>& p) {
   for (int side = 0; side < 2; ++side) {
-    if (state.is_link(bodies[side]))
+    if (state.is_link(bodies[side])) {
       Link<T>(state, bodies[side]).drive(state.joint_changes, p[side]);
+    }
   }
 }
 

@@ -20,7 +20,7 @@ constexpr double kSecondsToConverge = 1;
 // A sweep reads 28 numbers for each contact and writes 4, apart from its bodies.
 constexpr std::size_t kFloatsPerBlock = 32;
 
-struct Method {
+struct Entrant {
   const char* name;
   Variant variant;
   Device device;
@@ -31,7 +31,7 @@ struct Method {
 /// A scene in one device's memory, and a solver for it.
 class Case {
  public:
-  Case(const Scene& scene, const Method& method)
+  Case(const Scene& scene, const Entrant& method)
       : solver_device_(method.device),
         device_(method.from_host ? Device::cpu() : method.device),
         solver_(method.device, {.variant = method.variant}),
@@ -80,6 +80,7 @@ class Case {
 
   void prepare(Settings settings) {
     settings.variant = solver_.settings().variant;
+    settings.method = Method::pgs;
     solver_.settings() = std::move(settings);
     impulses_.assign(zeros_);
     device_.synchronize();
@@ -123,8 +124,8 @@ class Case {
   double worst_error_ = 0;
 };
 
-std::vector<Method> methods_for(const Scene& scene, const Options& options) {
-  std::vector<Method> methods;
+std::vector<Entrant> methods_for(const Scene& scene, const Options& options) {
+  std::vector<Entrant> methods;
   if (options.wants(Backend::cpu)) {
     const Device all_cores = Device::cpu(options.threads);
     methods.push_back({"reference", Variant::reference, Device::cpu(1)});
@@ -142,7 +143,7 @@ std::vector<Method> methods_for(const Scene& scene, const Options& options) {
 }
 
 void run_scene(const std::string& name, int size, const Scene& scene, const Options& options) {
-  for (const Method& method : methods_for(scene, options)) {
+  for (const Entrant& method : methods_for(scene, options)) {
     Row row{name, size, method.name, method.device.backend(), method.device.threads()};
     if (row.backend == Backend::cuda) row.threads = 1;
     Case(scene, method).measure(row);

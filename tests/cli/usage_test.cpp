@@ -130,7 +130,7 @@ TEST_F(Usage, FailsWhenItsReportIsLost) {
 }
 
 TEST_F(Usage, RefusesAMatrixBeyondItsAddressSpace) {
-#ifdef __SANITIZE_ADDRESS__
+#ifdef STICTION_SANITIZED
   GTEST_SKIP() << "AddressSanitizer cannot start under an address space limit";
 #endif
   const Finished finished = solve(empty_lcp("20000"), "ulimit -v 2000000");

@@ -8,7 +8,7 @@
 namespace stiction::testing {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef STICTION_SANITIZED
 constexpr double kStandingSeconds = 0.5;  // A sweep is a hundred times slower there.
 #else
 constexpr double kStandingSeconds = 60;

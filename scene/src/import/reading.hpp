@@ -2,10 +2,12 @@
 
 // From the values in a file to Bullet's types, and the state that the parts of an import share.
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 #include <string>
+#include <type_traits>
 #include <unordered_map>
 
 #include "import/bullet_file.hpp"
@@ -43,10 +45,21 @@ inline btVector3 vector(const Value& value, btScalar (*read)(const Value&) = sca
   return {read(component(value, 0)), read(component(value, 1)), read(component(value, 2))};
 }
 
+/// A rotation that was saved in float is none in double. Bullet's cone-twist joint then finds an
+/// angle about an axis of length 0, and turns NaN.
+inline btMatrix3x3 without_rounding(const btMatrix3x3& basis) {
+  if constexpr (std::is_same_v<btScalar, float>) return basis;
+  btQuaternion turn;
+  basis.getRotation(turn);
+  const btMatrix3x3 exact(turn);
+  const btMatrix3x3 change = exact - basis;
+  return change[0].length() + change[1].length() + change[2].length() < 1e-5 ? exact : basis;
+}
+
 inline btTransform transform(const Value& value) {
   const Value rows = value["m_basis"]["m_el"].named(value.name());
-  return btTransform(btMatrix3x3(vector(rows.at(0)), vector(rows.at(1)), vector(rows.at(2))),
-                     vector(value["m_origin"].named(value.name())));
+  const btMatrix3x3 basis(vector(rows.at(0)), vector(rows.at(1)), vector(rows.at(2)));
+  return btTransform(without_rounding(basis), vector(value["m_origin"].named(value.name())));
 }
 
 /// A transform that places a shape. Some exporters scale it, but none flattens it.

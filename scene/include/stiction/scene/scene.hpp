@@ -8,7 +8,7 @@
 
 #include "stiction/kernels/errors.hpp"
 
-class btMultiBodyDynamicsWorld;
+class btMultiBodyDynamicsWorld;  // NOLINT(readability-identifier-naming): the name is Bullet's.
 
 namespace stiction {
 

@@ -160,7 +160,7 @@ void run_blocks(const std::string& name, int size, const Scene& scene, const Opt
 
 /// Falling trays that share the contacts equally, so that 1/`trays` of W is filled.
 Scene make_trays(int trays) {
-  std::mt19937 random(1);  // NOLINT(cert-*): the same scene in every run
+  std::mt19937 random(1);  // NOLINT(*-seed): the same scene in every run
   std::uniform_real_distribution<float> place(-1, 1);
   Scene scene;
   scene.bodies.assign(trays, {{1, 1, 1}, {3, 3, 3}, {}, {{0.1F, 0, -1}}});

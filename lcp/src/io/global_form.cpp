@@ -92,7 +92,7 @@ std::vector<double> bound_at_ports(const FactoredMass& mass,
     }
     return x;
   };
-  std::mt19937 random(1);  // NOLINT(cert-*): the same bits in every run
+  std::mt19937 random(1);  // NOLINT(*-seed): the same bits in every run
   std::vector<double> x(lumped.size());
   for (double& value : x) value = std::ldexp(random(), -31) - 1;
   std::vector<double> bound(lumped.size());

@@ -20,6 +20,10 @@ std::string_view status_name(const Outcome& outcome) {
   return outcome.device_failed ? "device_error" : to_string(outcome.result.status);
 }
 
+std::string_view solver_name(const Outcome& outcome) {
+  return outcome.form == Form::matrix_free ? "gradient" : to_string(outcome.result.method);
+}
+
 }  // namespace
 
 ExitStatus exit_status_of(const Outcome& outcome) {
@@ -65,7 +69,7 @@ void Report::print_json(const Outcome& outcome) const {
       {"error", result.error},
       {"iterations", result.iterations},
       {"seconds", result.seconds},
-      {"solver", to_string(result.method)},
+      {"solver", solver_name(outcome)},
       {"device", to_string(result.backend)},
       {"variant", to_string(result.variant)},
       {"form", to_string(outcome.form)},
@@ -89,7 +93,7 @@ void Report::print_row(const Outcome& outcome) {
   }
   fmt::print(stream_, kRow, status_name(outcome), fmt::format("{:.2e}", result.error),
              result.iterations, fmt::format("{:.4f}", result.seconds), outcome.rows,
-             to_string(result.backend), to_string(result.method), to_string(result.variant),
+             to_string(result.backend), solver_name(outcome), to_string(result.variant),
              outcome.file);
 }
 

@@ -106,9 +106,10 @@ Timing time_siconos(const Case& given, SiconosSolver solver) {
   Timing timing{given.limit};
   if (child == 0) {
     std::signal(SIGPROF, SIG_DFL);
-    const int nowhere = open("/dev/null", O_WRONLY);
-    dup2(nowhere, STDOUT_FILENO);
-    dup2(nowhere, STDERR_FILENO);
+    if (const int nowhere = open("/dev/null", O_WRONLY); nowhere >= 0) {
+      dup2(nowhere, STDOUT_FILENO);
+      dup2(nowhere, STDERR_FILENO);
+    }
     timing = time_siconos_here(given, solver);
     _exit(write(pipe_ends[1], &timing, sizeof timing) == sizeof timing ? 0 : 1);
   }
@@ -189,6 +190,7 @@ SparseFrictionArrays<double> with_heavy_top(const Scene& scene) {
                       {widened(body.velocity.linear)}});
   }
   std::vector<Contact<double>> contacts;
+  contacts.reserve(scene.contacts.size());
   for (const Contact<float>& own : scene.contacts) {
     contacts.push_back({own.a, own.b, widened(own.point), widened(own.normal), own.mu});
   }

@@ -100,8 +100,9 @@ TEST_P(Pivoting, SolvesALargerMonotoneProblem) {
   const int n = 80;
   DenseCase<double> problem = whole_lcp(n, noise);
   for (int i = 0; i < n; ++i) {
-    for (int j = 0; j <= i; ++j)
+    for (int j = 0; j <= i; ++j) {
       problem.matrix[i * n + j] = i == j ? 0 : -problem.matrix[j * n + i];
+    }
   }
   plant_solution(problem, noise);
   std::vector<double> z;

@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "contact/methods/anderson.hpp"
 #include "contact/methods/subspace.hpp"
@@ -35,7 +36,7 @@ constexpr int kIterationsPerError = 4;
 
 class Admm {
  public:
-  Admm(const Analysis& analysis, const Values& start) : system_(&analysis.system), z_(start) {
+  Admm(const Analysis& analysis, Values start) : system_(&analysis.system), z_(std::move(start)) {
     subspace_.clear();
     for (const int constraint : analysis.order) {
       const int end = system_->first_row_of(constraint + 1);
@@ -126,7 +127,8 @@ void run_admm(const Analysis& analysis, Referee& referee, int patience) {
   for (std::int64_t done = 1; referee.allows_iteration(analysis.solve_cost); ++done) {
     if (rho != factored_rho) {
       referee.charge(analysis.factor_cost);
-      if (!admm.restart(factored_rho = rho)) return;
+      factored_rho = rho;
+      if (!admm.restart(rho)) return;
     }
     if (done < next_balance) {
       admm.step();

@@ -84,8 +84,9 @@ class Newton {
 
   /// Sets z = x - ρ v and its projection, and returns ‖F(x)‖.
   double evaluate(const Values& x, const Values& u) {
-    for (int i = 0; i < rows_; ++i)
+    for (int i = 0; i < rows_; ++i) {
       z_[i] = x[i] - rho(i) * (u[i] + sigma_[i] * (x[i] - centre_[i]));
+    }
     for (int i = 0; i < system_->first_bounded_row(); i += 3) {
       projected_[i] = std::max(z_[i], 0.0);
       const double radius = system_->mu[i / 3] * projected_[i];

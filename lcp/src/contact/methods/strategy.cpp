@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 #include <new>
 #include <optional>
 
@@ -55,9 +56,8 @@ class Handover final : public Watcher {
     const auto sweeps = static_cast<double>(course.sweeps);
     const double ahead = std::min(forecast(sweeps, course.best_error),
                                   static_cast<double>(settings_->max_iterations) - sweeps);
-    if (sweeps < kFewestSweeps || course.sweeps < settings_->min_iterations ||
-        ahead < kSweepsWorthWaitingFor)
-      return false;
+    if (sweeps < kFewestSweeps || course.sweeps < settings_->min_iterations) return false;
+    if (ahead < kSweepsWorthWaitingFor) return false;
     const double spent = sweeps * task_->shape.sweep_cost;
     const double pause = std::min(kPausePerSpent * spent, kBriefPause + spent);
     called_off_ =
@@ -90,7 +90,7 @@ class Handover final : public Watcher {
     try {
       if (!entries_) entries_ = task_->most_entries();
       if (least_factor_cost(task_->shape.rows, *entries_) > affordable) return false;
-      if (!analysis_) analysis_ = analyse(*task_, *settings_);
+      if (!analysis_) analysis_ = std::make_unique<Analysis>(analyse(*task_, *settings_));
       return analysis_->factor_cost <= affordable;
     } catch (const InputError&) {
       too_large_ = true;
@@ -105,7 +105,7 @@ class Handover final : public Watcher {
   double last_sweeps_ = 0;
   double last_error_ = 0;
   std::optional<double> entries_;
-  std::optional<Analysis> analysis_;
+  std::unique_ptr<Analysis> analysis_;
   bool too_large_ = false;
   bool called_off_ = false;
 };
@@ -157,6 +157,7 @@ Result improve(Task& task, const Analysis& analysis, const Result& so_far, const
     take_turns(analysis, settings.method, *referee);
   } catch (const std::bad_alloc&) {
     // Pivoting for stability can outgrow the plan. The best iterate so far still stands.
+    referee->end(Status::stalled);
   }
   if (referee->verdict() != Status::solved && referee->best_error() < best.error) {
     try_out(analysis.system.to_given_units(referee->best()));

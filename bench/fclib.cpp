@@ -31,7 +31,9 @@ constexpr std::size_t kFewestContacts = 20;
 constexpr double kLimit = 5;
 constexpr double kQuickLimit = 0.1;
 // Siconos stops by another error than ours. It gets the loosest of these tolerances that passes.
-constexpr std::array kSiconosTolerances{1e-7, 1e-8, 3e-9, 1e-9, 1e-10, 1e-11, 1e-12, 1e-14};
+// The last are for a tiny q, where its error is absolute.
+constexpr std::array kSiconosTolerances{1e-7,  1e-8,  3e-9,  1e-9,  1e-10, 1e-11, 1e-12, 1e-14,
+                                        1e-18, 1e-22, 1e-24, 1e-25, 1e-26, 1e-27, 1e-30};
 // Of the top layer of a generated problem to the rest.
 constexpr float kMassRatio = 100;
 

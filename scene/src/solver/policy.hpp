@@ -15,10 +15,10 @@ namespace stiction::solver {
 struct Policy {
   // The default limit on an island's sweeps, as a multiple of the world's iterations. A large
   // island gets what its back end can sweep in less time than Bullet takes. A small one gets enough
-  // to hold up a tower of 20 cubes, and the limit falls with the power 3/4 of the size in between.
+  // to hold up a tower of 20 cubes, and those in between get as many updates in all.
   static constexpr double kLargeIslandFactorOnCpu = 2;
   static constexpr double kLargeIslandFactorOnGpu = 10;
-  static constexpr double kSmallIslandFactor = 50;
+  static constexpr double kSmallIslandFactor = 100;
   static constexpr int kSmallIsland = 128;
   // In m/s. In free fall q is rounding noise, and no error could be small beside it.
   static constexpr double kLeastSpeed = 0.1;
@@ -68,7 +68,7 @@ struct Policy {
     if (settings.max_iterations > 0) return settings.max_iterations;
     const double size = std::max(constraints, kSmallIsland);
     const double factor =
-        std::max(kSmallIslandFactor * std::pow(kSmallIsland / size, 0.75),
+        std::max(kSmallIslandFactor * kSmallIsland / size,
                  backend == Backend::cuda ? kLargeIslandFactorOnGpu : kLargeIslandFactorOnCpu);
     return std::llround(factor * info.m_numIterations);
   }

@@ -257,7 +257,8 @@ TEST_P(SolverContacts, DeepOverlapWithAndWithoutSplitImpulses) {
 TEST_P(SolverContacts, Restitution) {
   expect_motion_of_stock([](Scene& scene) {
     scene.world().setGravity({0, 0, 0});
-    for (const btScalar speed : {0.15, 2.0}) {  // The first is too slow to bounce.
+    for (const btScalar speed :
+         std::initializer_list<btScalar>{0.15, 2.0}) {  // The first is too slow to bounce.
       add_ball(scene, {0, 0, 20 * speed}).setRestitution(1);
       btRigidBody& ball = add_ball(scene, {-1, 0, 20 * speed});
       ball.setRestitution(0.7);
@@ -391,7 +392,7 @@ TEST_P(SolverContacts, WrittenImpulsesBalanceGravity) {
     sum += (point.m_normalWorldOnB * point.m_appliedImpulse +
             point.m_lateralFrictionDir1 * point.m_appliedImpulseLateral1 +
             point.m_lateralFrictionDir2 * point.m_appliedImpulseLateral2) *
-           (manifold.getBody0()->isStaticObject() ? -1 : 1);
+           (manifold.getBody0()->isStaticObject() ? btScalar{-1} : btScalar{1});
   });
   EXPECT_LT(sum.length(), 1e-4);
 }
@@ -454,7 +455,8 @@ TEST_P(SolverSteps, LastProblemHoldsEveryIslandAsOneWorld) {
   BulletDropIn& solver = use_ours(scene);
   EXPECT_TRUE(solver.last_problem().bodies.empty());
   add_plane(scene);
-  for (const btScalar x : {0, 3, 6}) add_ball(scene, {x, 0.5, 0}).setRollingFriction(0.1);
+  for (const btScalar x : std::initializer_list<btScalar>{0, 3, 6})
+    add_ball(scene, {x, 0.5, 0}).setRollingFriction(0.1);
   run(scene, 1);
   EXPECT_EQ(solver.last_problem().contacts.size(), 3);
   const BodyProblem<btScalar> problem = solver.last_problem();
@@ -527,6 +529,24 @@ TEST_P(SolverSteps, ABadBodyIsNamedAndSpoilsNoOther) {
       run(scene, 0.1);
       EXPECT_NEAR(position(good).y(), 0.25, 1e-4);
     }
+  }
+}
+
+TEST_P(SolverSteps, AnIslandThatOverflowsSpoilsNoOther) {
+  for (const BulletSettings& settings : {BulletSettings{}, kFixedSweeps}) {
+    Scene scene;
+    const BulletDropIn& solver = use_ours(scene, settings);
+    add_ground(scene);
+    const btRigidBody& good = add_box(scene, {5, 0.25, 0});
+    btRigidBody& heavy = add_box(scene, {0, 0.25, 0}, 1000);
+    join<btPoint2PointConstraint>(scene, heavy, btVector3(0, 0, 0));
+    scene.world().getDispatchInfo().m_useContinuous = false;  // Or Bullet disables the body.
+    heavy.setLinearVelocity({0, -SIMD_INFINITY / 2, 0});
+    scene.step();
+    EXPECT_EQ(solver.last_step().status, Status::invalid_input);
+    ASSERT_EQ(solver.last_step().faults.size(), 1);
+    EXPECT_EQ(solver.last_step().faults[0].object, &heavy);
+    EXPECT_LT(good.getLinearVelocity().length(), 1e-3);
   }
 }
 

@@ -182,8 +182,8 @@ TEST_P(SolverPhysics, SlidingBallRollsOnAtFiveSevenths) {
 }
 
 TEST_P(SolverPhysics, BounceHeightFollowsTheSquareOfRestitution) {
-  for (const btScalar e : {0.5, 0.8, 0.95}) {
-    for (const btScalar height : {1.0, 2.0, 2.07}) {
+  for (const btScalar e : std::initializer_list<btScalar>{0.5, 0.8, 0.95}) {
+    for (const btScalar height : std::initializer_list<btScalar>{1.0, 2.0, 2.07}) {
       const std::vector<double> heights = bounces(e, height, 2);
       for (std::size_t k = 1; k < heights.size(); ++k) {
         EXPECT_NEAR(heights[k] / heights[k - 1], e * e, 0.005) << e << " from " << height;
@@ -237,7 +237,7 @@ TEST_P(SolverPhysics, SpinningFrictionActsAloneAndAtAnyMass) {
 }
 
 TEST_P(SolverPhysics, RollingFrictionHoldsABallUpToItsAngleInAnyHeading) {
-  for (const btScalar share : {0.95, 1.05}) {
+  for (const btScalar share : std::initializer_list<btScalar>{0.95, 1.05}) {
     Scene scene;
     use_ours(scene);
     scene.world().setGravity((heading(2) * share * btScalar{0.1} - btVector3(0, 1, 0)) * kGravity);

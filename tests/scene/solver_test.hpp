@@ -67,8 +67,9 @@ void for_each_point(Scene& scene, const Visit& visit) {
   btDispatcher& dispatcher = *scene.world().getDispatcher();
   for (int index = 0; index < dispatcher.getNumManifolds(); ++index) {
     btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(index);
-    for (int k = 0; k < manifold.getNumContacts(); ++k)
+    for (int k = 0; k < manifold.getNumContacts(); ++k) {
       visit(manifold, manifold.getContactPoint(k));
+    }
   }
 }
 

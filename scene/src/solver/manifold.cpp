@@ -73,7 +73,8 @@ Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roste
       members_{edge.a, edge.b},
       roster_(roster),
       info_(info),
-      firmness_(firmness),
+      adapts_(firmness.has_value()),
+      firmness_(firmness.value_or(1)),
       scale_(firmness ? manifold.getContactBreakingThreshold() : 0),
       rest_(firmness ? find_rest() : Rest{}) {}
 
@@ -182,7 +183,7 @@ inline btVector3 Manifold::position_of(const btManifoldPoint& point) const {
   if (!roster_.moves(members_[0])) return point.m_positionWorldOnB;
   const bool foreseen = point.m_lifeTime == 0 && point.m_localPointA.isZero();
   if (!roster_.moves(members_[1]) || foreseen) return point.m_positionWorldOnA;
-  return (point.m_positionWorldOnA + point.m_positionWorldOnB) * Real(0.5);
+  return (point.m_positionWorldOnA + point.m_positionWorldOnB) / 2;
 }
 
 std::array<Twist<Real>, 2> Manifold::row_along(const btVector3& axis, const btVector3& at) const {
@@ -236,7 +237,7 @@ Manifold::Axes Manifold::stretch(Axes axes, const btVector3& normal, int mode) c
 
 bool Manifold::rests(const btManifoldPoint& point) const {
   const Real d = point.getDistance() + info_.m_linearSlop;
-  const bool renewed = *firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale_;
+  const bool renewed = firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale_;
   return d <= 0 || renewed || (point.m_appliedImpulse > 0 && d < kSmall * scale_);
 }
 
@@ -269,8 +270,8 @@ Manifold::Rest Manifold::find_rest() const {
                                   : 0;
   };
   rest.mean /= count;
-  rest.mean_share = share(std::abs(rest.mean), std::max(*firmness_, kLeastMeanFirmness));
-  rest.tilt_share = share((most - least) / 2, *firmness_);
+  rest.mean_share = share(std::abs(rest.mean), std::max(firmness_, kLeastMeanFirmness));
+  rest.tilt_share = share((most - least) / 2, firmness_);
   return rest;
 }
 
@@ -282,7 +283,7 @@ inline Manifold::NormalLaw Manifold::normal_law(const btManifoldPoint& point,
   const Real d = point.getDistance() + info_.m_linearSlop;
   const Softness softness = softness_of(point, info_);
   NormalLaw law{-d * rate * (d > 0 ? 1 : softness.erp), softness.cfm * rate};
-  if (firmness_ && softness.cfm == 0 && rests(point)) {
+  if (adapts_ && softness.cfm == 0 && rests(point)) {
     law.target =
         -(rest_.mean_share * rest_.mean + rest_.tilt_share * (excess(point) - rest_.mean)) *
         softness.erp * rate;
@@ -357,8 +358,8 @@ inline void Manifold::add_friction(btManifoldPoint& point, bool anisotropic,
 void Manifold::subtract_driven_motion(Contact<Real>& contact) const {
   const int side = roster_.is(members_[0], Kind::driven) ? 0 : 1;
   const RigidBody<Real>& driven = roster_.state(members_[side]);
-  const btVector3 velocity =
-      velocity_at(driven.velocity, driven.centre, bullet(contact.point)) * (side == 0 ? 1 : -1);
+  const btVector3 velocity = velocity_at(driven.velocity, driven.centre, bullet(contact.point)) *
+                             (side == 0 ? Real{1} : Real{-1});
   contact.target[0] -= velocity.dot(bullet(contact.normal));
   for (int t = 0; t < 2; ++t) contact.target[t + 1] -= velocity.dot(bullet(contact.tangents[t]));
 }

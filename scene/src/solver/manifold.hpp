@@ -77,13 +77,15 @@ class Manifold {
   void add_friction(btManifoldPoint& point, bool anisotropic, Contact<Real>& contact) const;
   void subtract_driven_motion(Contact<Real>& contact) const;
   [[nodiscard]] BoundedRow<Real> torsion_row(const btVector3& axis, Real friction) const;
-  int add_torsion(const btManifoldPoint& point, std::span<BoundedRow<Real>> rows) const;
+  [[nodiscard]] int add_torsion(const btManifoldPoint& point,
+                                std::span<BoundedRow<Real>> rows) const;
 
   btPersistentManifold& manifold_;
   std::array<int, 2> members_;
   const Roster& roster_;
   const btContactSolverInfo& info_;
-  std::optional<Real> firmness_;
+  bool adapts_;
+  Real firmness_;
   Real scale_;  ///< The distance at which Bullet drops a point.
   Rest rest_;
 };
@@ -92,8 +94,9 @@ class Manifold {
 inline void prefetch(const btPersistentManifold& manifold, int points) {
   constexpr std::size_t kLine = 64;
   const auto* bytes = reinterpret_cast<const char*>(&manifold);
-  for (std::size_t at = 0; at < points * sizeof(btManifoldPoint); at += kLine)
+  for (std::size_t at = 0; at < points * sizeof(btManifoldPoint); at += kLine) {
     __builtin_prefetch(bytes + at);
+  }
   __builtin_prefetch(bytes + MANIFOLD_CACHE_SIZE * sizeof(btManifoldPoint));
   __builtin_prefetch(&manifold.m_companionIdA);
 }

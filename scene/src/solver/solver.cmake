@@ -11,7 +11,8 @@ set(solver_sources
   multibodies.cpp
   roster.cpp
   solvers.cpp
-  step.cpp)
+  step.cpp
+  step_output.cpp)
 list(TRANSFORM solver_sources PREPEND src/solver/)
 target_sources(stiction_scene PRIVATE ${solver_sources})
 target_link_libraries(stiction_scene PRIVATE OpenMP::OpenMP_CXX)

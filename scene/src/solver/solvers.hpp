@@ -8,6 +8,10 @@
 
 namespace stiction::solver {
 
+inline bool has_failed(const Result& result) {
+  return result.status == Status::diverged || result.status == Status::invalid_input;
+}
+
 /// A solver for each back end, and the choice between them.
 class Solvers {
  public:

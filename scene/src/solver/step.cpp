@@ -1,44 +1,16 @@
 #include "solver/step.hpp"
 
-#include <LinearMath/btTransformUtil.h>
-
 #include <algorithm>
 #include <chrono>
 #include <exception>
 #include <limits>
 #include <utility>
 
-#include "solver/parallel.hpp"
-#include "solver/sliding.hpp"
-
 namespace stiction::solver {
 namespace {
 
-using Kind = Member::Kind;
-
-// How many manifolds ahead to prefetch.
-constexpr int kAhead = 6;
 // Overlap is removed a share at a time, so its solve need not be exact.
 constexpr double kOverlapTolerance = 1e-3;
-
-int severity(Status status) {
-  switch (status) {
-    case Status::solved:
-      return 0;
-    case Status::unchecked:
-      return 1;
-    case Status::diverged:
-      return 3;
-    case Status::invalid_input:
-      return 4;
-    default:
-      return 2;
-  }
-}
-
-bool has_failed(const Result& result) {
-  return severity(result.status) >= severity(Status::diverged);
-}
 
 template <class Element>
 void append(std::vector<Element>& all, std::span<const Element> more) {
@@ -60,7 +32,7 @@ void Step::guarded(const Work& work) noexcept {
     report_.status = Status::invalid_input;
     try {
       report_.faults.push_back({nullptr, std::string("the step was not solved: ") + cause});
-    } catch (const std::bad_alloc&) {  // The status must do.
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the status must do.
     }
   };
   try {
@@ -72,15 +44,6 @@ void Step::guarded(const Work& work) noexcept {
   }
   report_.seconds +=
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-template <class Work>
-void Step::for_each_manifold(const Work& work) {
-  for_each_index(manifold_count(), threads_, [&](int index) {
-    const int ahead = std::min(index + kAhead, manifold_count() - 1);
-    if (edges_[ahead].contacts > 0) prefetch(*manifolds_[ahead], edges_[ahead].contacts);
-    work(index);
-  });
 }
 
 void Step::begin() noexcept {
@@ -128,8 +91,9 @@ void Step::run() {
   }
   policy_.validate();
   roster_.gather(objects_, policy_.info, threads_, report_.faults);
-  if (articulated_)
+  if (articulated_) {
     multibodies_.gather(manifolds_, link_constraints_, policy_.info, roster_, report_.faults);
+  }
   survey_manifolds();
   if (policy_.keeps_history()) loads_.advance(manifold_count());
   joints_.gather(given_joints_, policy_.info, roster_, edges_, report_.faults);
@@ -192,12 +156,14 @@ void Step::assemble(Layout::Islands islands) {
     if (place != kGround) arrays_.bodies[place] = roster_.state(member);
   });
   for_each_index(joint_count(), threads_, [this](int joint) {
-    if (joint_edge(joint).world >= 0)
+    if (joint_edge(joint).world >= 0) {
       joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)), policy_.warmth());
+    }
   });
   for (int row = 0; row < multibodies_.row_count(); ++row) {
-    if (link_row_edge(row).world >= 0)
+    if (link_row_edge(row).world >= 0) {
       multibodies_.build(row, arrays_.seat(layout_, link_row_edge(row)));
+    }
   }
   arrays_.articulations.assign(layout_.articulations().begin(), layout_.articulations().end());
   arrays_.columns = roster_.all_columns();
@@ -206,8 +172,9 @@ void Step::assemble(Layout::Islands islands) {
 void Step::build_manifold(int index) {
   if (edges_[index].world < 0) return;
   const Seat seat = arrays_.seat(layout_, edges_[index]);
-  if (!policy_.keeps_history())
+  if (!policy_.keeps_history()) {
     return manifold(index).build(points_[index], seat, policy_.warmth());
+  }
   const Manifold source = manifold(index, loads_.firmness(*manifolds_[index]));
   source.build(points_[index], seat, policy_.warmth());
   loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
@@ -296,112 +263,6 @@ void Step::solve_overlaps() {
   Settings settings = policy_.for_island(whole.contacts.count, solvers_.backend_for(whole));
   if (!policy_.is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
   solvers_.solve(excerpt_.arrays, settings);
-}
-
-void Step::write_manifold(int index) {
-  const Edge& edge = edges_[index];
-  const Manifold target = manifold(index);
-  if (edge.world < 0) {
-    // The points of a sleeping island keep their impulses for when it wakes.
-    if (edge.contacts == 0 && edge.a != edge.b) target.write_back({}, {});
-    return;
-  }
-  const Seat seat = arrays_.seat(layout_, edge);
-  target.write_back(points_[index], seat.contact_impulses);
-  if (policy_.keeps_history()) {
-    loads_.record(index, *manifolds_[index], target.centre(), seat, is_solved(edge));
-  }
-  if (policy_.is_fixed()) return;
-  carry_sliding_points(*manifolds_[index], policy_.info.m_timeStep, [&](const btVector3& at) {
-    return velocity_at(solved_velocity(edge.b), roster_.state(edge.b).centre, at) -
-           velocity_at(solved_velocity(edge.a), roster_.state(edge.a).centre, at);
-  });
-}
-
-const Twist<Real>& Step::solved_velocity(int member) const {
-  const int place = layout_.place(member);
-  return place == kGround ? roster_.state(member).velocity : arrays_.velocities[place];
-}
-
-void Step::write_body(int member) {
-  const bool sleeps = !roster_[member].awake && layout_.place(member) == kGround;
-  if (!roster_.is(member, Kind::rigid) || sleeps) return;
-  const Twist<Real>& velocity = solved_velocity(member);
-  btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
-  body.setLinearVelocity(bullet(velocity.linear));
-  body.setAngularVelocity(bullet(velocity.angular));
-}
-
-void Step::write_multibodies() {
-  const Real time_step = policy_.info.m_timeStep;
-  for (int index = 0; index < manifold_count(); ++index) {
-    if (edges_[index].world < 0) continue;
-    report_link_forces(*manifolds_[index], arrays_.seat(layout_, edges_[index]), time_step);
-  }
-  for (int row = 0; row < multibodies_.row_count(); ++row) {
-    if (link_row_edge(row).world < 0) continue;
-    multibodies_.write_row(row, arrays_.seat(layout_, link_row_edge(row)).row_impulses[0],
-                           time_step);
-  }
-  multibodies_.write_velocities(roster_, layout_, arrays_);
-}
-
-void Step::write_back() {
-  const btContactSolverInfo& info = policy_.info;
-  for_each_manifold([this](int index) { write_manifold(index); });
-  for (int joint = 0; joint < joint_count(); ++joint) {
-    const Edge& edge = joint_edge(joint);
-    if (edge.world < 0) continue;
-    joints_.write_back(joint, arrays_.seat(layout_, edge).row_impulses, info.m_timeStep,
-                       policy_.is_fixed() || is_solved(edge));
-  }
-  for_each_index(roster_.size(), threads_, [this](int member) { write_body(member); });
-  if (articulated_) write_multibodies();
-  for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [&](int index) {
-    const Twist<Real>& push = excerpt_.arrays.velocities[index];
-    btCollisionObject& object = *roster_[excerpt_.members[index]].object;
-    btTransform moved;
-    btTransformUtil::integrateTransform(object.getWorldTransform(), bullet(push.linear),
-                                        bullet(push.angular) * info.m_splitImpulseTurnErp,
-                                        info.m_timeStep, moved);
-    object.setWorldTransform(moved);
-  });
-}
-
-void Step::summarise() {
-  report_.islands = layout_.island_count();
-  for (const Result& result : results_) {
-    if (severity(result.status) > severity(report_.status)) report_.status = result.status;
-    if (result.backend == Backend::cuda) report_.backend = Backend::cuda;
-    report_.error = std::max(report_.error, result.error);
-    report_.iterations = std::max(report_.iterations, result.iterations);
-  }
-  if (severity(report_.status) >= severity(Status::diverged)) name_failed_islands();
-  if (!report_.faults.empty()) report_.status = Status::invalid_input;
-}
-
-void Step::name_failed_islands() {
-  std::vector<bool> named(results_.size());
-  for (const Edge& edge : edges_) {
-    if (edge.world < 0 || !has_failed(results_[edge.world]) || named[edge.world]) continue;
-    const btCollisionObject* object = roster_[roster_.moves(edge.a) ? edge.a : edge.b].object;
-    if (object == nullptr) continue;
-    named[edge.world] = true;
-    report_.faults.push_back({object, "the island of " + name_of(*object) +
-                                          " has an impossible inertia, or values that overflow"});
-  }
-}
-
-BodyProblem<Real> Step::problem() {
-  if (layout_.worlds().empty()) return {};
-  if (!std::exchange(merged_, true)) {
-    for (const World& world : layout_.worlds()) arrays_.count_from_start(world);
-  }
-  return {.bodies = arrays_.bodies,
-          .contacts = arrays_.contacts,
-          .rows = arrays_.rows,
-          .articulations = arrays_.articulations,
-          .columns = arrays_.columns};
 }
 
 }  // namespace stiction::solver

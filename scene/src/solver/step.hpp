@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,6 +10,7 @@
 #include "solver/loads.hpp"
 #include "solver/manifold.hpp"
 #include "solver/multibodies.hpp"
+#include "solver/parallel.hpp"
 #include "solver/policy.hpp"
 #include "solver/solvers.hpp"
 #include "stiction/scene/bullet_solver.hpp"
@@ -38,6 +41,9 @@ class Step {
   [[nodiscard]] BodyProblem<Real> problem();
 
  private:
+  /// How many manifolds ahead to prefetch.
+  static constexpr int kAhead = 6;
+
   template <class Work>
   void guarded(const Work& work) noexcept;
 
@@ -99,5 +105,14 @@ class Step {
 
   StepReport report_;
 };
+
+template <class Work>
+void Step::for_each_manifold(const Work& work) {
+  for_each_index(manifold_count(), threads_, [&](int index) {
+    const int ahead = std::min(index + kAhead, manifold_count() - 1);
+    if (edges_[ahead].contacts > 0) prefetch(*manifolds_[ahead], edges_[ahead].contacts);
+    work(index);
+  });
+}
 
 }  // namespace stiction::solver

@@ -69,6 +69,8 @@ class BulletDropIn {
   std::unique_ptr<solver::Step> step_;
 };
 
+// NOLINTBEGIN(misc-multiple-inheritance): Bullet's two kinds of world need different bases.
+
 /// For `btDiscreteDynamicsWorld::setConstraintSolver`.
 class BulletSolver : public btConstraintSolver, public BulletDropIn {
  public:
@@ -110,5 +112,7 @@ class BulletMultiBodySolver : public btMultiBodyConstraintSolver, public BulletD
     return BT_MULTIBODY_SOLVER;
   }
 };
+
+// NOLINTEND(misc-multiple-inheritance)
 
 }  // namespace stiction

@@ -5,6 +5,7 @@
 #include <BulletDynamics/MLCPSolvers/btMLCPSolver.h>
 #include <BulletDynamics/MLCPSolvers/btSolveProjectedGaussSeidel.h>
 
+#include <cfenv>
 #include <limits>
 #include <stdexcept>
 
@@ -214,6 +215,23 @@ TEST_P(SolverJoints, GiveFeedbackAndBreakAtTheirThreshold) {
   EXPECT_NEAR(weight.getLinearVelocity().z(), -kGravity * kStep / 2, 1e-4);
   scene.step();
   EXPECT_TRUE(feedback.m_appliedForceBodyA.isZero());
+}
+
+TEST_P(SolverJoints, BreakOnABodyThatHasVeryMany) {
+  Scene scene;
+  use_ours(scene);
+  btRigidBody& hub = add_ball(scene, {0, 0, 0});
+  for (int index = 1; index <= 40; ++index) {
+    const btVector3 place(2 * static_cast<btScalar>(index), 0, 0);
+    btRigidBody& ball = add_ball(scene, place);
+    ball.setLinearVelocity({index % 2 == 0 ? btScalar{10} : btScalar{-10}, 0, 0});
+    join<btPoint2PointConstraint>(scene, hub, ball, btVector3(0, 0, 0), -place)
+        .setBreakingImpulseThreshold(3);
+  }
+  scene.step();
+  for (int index = 0; index < 40; ++index) {
+    EXPECT_FALSE(scene.world().getConstraint(index)->isEnabled()) << index;
+  }
 }
 
 TEST_P(SolverJoints, AnOverrideGivesMoreSweepsToThoseJointsAlone) {
@@ -532,6 +550,19 @@ TEST_P(SolverSteps, ABadBodyIsNamedAndSpoilsNoOther) {
   }
 }
 
+TEST_P(SolverSteps, ARefusedIslandStopsNoOtherSplitImpulse) {
+  Scene scene;
+  const BulletDropIn& solver = use_ours(scene);
+  add_plane(scene);
+  const btRigidBody& good = add_ball(scene, {5, 0.4, 0});
+  btRigidBody& bad = add_ball(scene, {0, 0.4, 0});
+  bad.setInvInertiaDiagLocal({9, 9, -1});
+  bad.setCenterOfMassTransform(btTransform(btQuaternion({0, 1, 0}, 0.7), position(bad)));
+  scene.step();
+  EXPECT_EQ(solver.last_step().faults.size(), 1);
+  EXPECT_NEAR(position(good).y(), 0.42, 1e-4);
+}
+
 TEST_P(SolverSteps, AnIslandThatOverflowsSpoilsNoOther) {
   for (const BulletSettings& settings : {BulletSettings{}, kFixedSweeps}) {
     Scene scene;
@@ -586,6 +617,9 @@ TEST(SolverThreads, ChangeNoBit) {
     return all;
   };
   EXPECT_EQ(velocities(1), velocities(3));
+  std::fesetround(FE_UPWARD);
+  EXPECT_EQ(velocities(1), velocities(3));
+  std::fesetround(FE_TONEAREST);
 }
 
 #if STICTION_HAS_CUDA

@@ -45,11 +45,7 @@ void Excerpt::add_rows(const Roster& roster, const Layout& layout, Arrays& step,
 void Excerpt::return_rows(const Layout& layout, Arrays& step) const {
   for (std::size_t k = 0; k < origins_.size(); ++k) {
     const auto [row, impulse] = origins_[k];
-    const Real change = arrays.impulses[k];
-    // A joint breaks when it reaches its bound, which the sum could miss by a rounding.
-    *impulse = std::clamp(*impulse + change, row->lower, row->upper);
-    if (change == arrays.rows[k].lower) *impulse = row->lower;
-    if (change == arrays.rows[k].upper) *impulse = row->upper;
+    *impulse = std::clamp(*impulse + arrays.impulses[k], row->lower, row->upper);
   }
   for (std::size_t body = 0; body < members.size(); ++body) {
     step.velocities[layout.place(members[body])] = arrays.velocities[body];

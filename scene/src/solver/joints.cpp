@@ -13,6 +13,9 @@ using Kind = Member::Kind;
 // Rows come and go with limits and motors. One whose Jacobian has turned further than this cosine
 // is taken for another.
 constexpr Real kSameRow = 0.9;
+// The share of its threshold at which a joint breaks. On a body with very many joints, an impulse
+// only approaches its bound.
+constexpr Real kBreaking = 0.999;
 
 /// Lets the joint fill in `rows`, and returns its damping.
 Real ask_for_rows(btTypedConstraint& joint, const btContactSolverInfo& info,
@@ -173,9 +176,10 @@ void Joints::write_back(int joint, std::span<const Real> impulses, Real time_ste
   btTypedConstraint& target = *entry.joint;
   const btRigidBody& a = target.getRigidBodyA();
   const btRigidBody& b = target.getRigidBodyB();
+  const Real breaking = kBreaking * target.getBreakingImpulseThreshold();
   for (std::size_t k = 0; k < impulses.size(); ++k) {
     now_.impulses[entry.rows.first + k].record(impulses[k], exact);
-    if (std::abs(impulses[k]) >= target.getBreakingImpulseThreshold()) target.setEnabled(false);
+    if (std::abs(impulses[k]) >= breaking) target.setEnabled(false);
     btJointFeedback* feedback = target.getJointFeedback();
     if (feedback == nullptr) continue;
     const BoundedRow<Real>& row = now_.rows[entry.rows.first + k];

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cfenv>
 
 namespace stiction::solver {
 
@@ -15,8 +16,18 @@ void for_each_index(int count, int most_threads, const Work& work) {
     for (int index = 0; index < count; ++index) work(index);
     return;
   }
-#pragma omp parallel for num_threads(threads) schedule(dynamic, kItemsPerThread / 4)
-  for (int index = 0; index < count; ++index) work(index);
+  // Helpers must round and flush denormals as the caller does, or the bits would depend on them.
+  std::fenv_t callers;
+  std::fegetenv(&callers);
+#pragma omp parallel num_threads(threads)
+  {
+    std::fenv_t own;
+    std::fegetenv(&own);
+    std::fesetenv(&callers);
+#pragma omp for schedule(dynamic, kItemsPerThread / 4) nowait
+    for (int index = 0; index < count; ++index) work(index);
+    std::fesetenv(&own);
+  }
 }
 
 }  // namespace stiction::solver

@@ -241,8 +241,8 @@ void Step::solve_overlaps() {
   excerpt_.clear();
   for (int index = 0; index < manifold_count(); ++index) {
     const Points& points = points_[index];
-    if (points.deep == 0 || edges_[index].world < 0) continue;
     const Edge& edge = edges_[index];
+    if (points.deep == 0 || edge.world < 0 || has_failed(results_[edge.world])) continue;
     int next = edge.first_contact;
     for (int point = 0; point < MANIFOLD_CACHE_SIZE; ++point) {
       if ((points.live >> point & 1U) == 0) continue;
@@ -262,7 +262,9 @@ void Step::solve_overlaps() {
   const World whole = excerpt_.arrays.whole();
   Settings settings = policy_.for_island(whole.contacts.count, solvers_.backend_for(whole));
   if (!policy_.is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
-  solvers_.solve(excerpt_.arrays, settings);
+  if (!has_failed(solvers_.solve(excerpt_.arrays, settings))) return;
+  excerpt_.clear();
+  report_.faults.push_back({nullptr, "deep overlaps were left, since their solve overflowed"});
 }
 
 }  // namespace stiction::solver

@@ -56,6 +56,16 @@ TEST_P(BodySolve, ATrayConservesMomentumInEachSweep) {
   EXPECT_NEAR(momentum, -390, 1e-10);
 }
 
+TEST_P(BodySolve, OneSweepBringsATraysWarmStartIntoItsCones) {
+  BodyCase<double> problem = tray(390, 10.0, false);
+  problem.impulses.assign(problem.problem().impulse_count(), -5);
+  problem.solve(solver<double>({.tolerance = 0, .max_iterations = 1}));
+  for (std::size_t at = 0; at < problem.impulses.size(); at += 3) {
+    const double* x = &problem.impulses[at];
+    ASSERT_LE(std::hypot(x[1], x[2]), 0.5 * x[0] + 1e-12) << at;
+  }
+}
+
 TEST_P(BodySolve, UnitsChangeNoAnswer) {
   const auto expected = reference_velocities(tangle<double>({}));
   for (const double unit : {1e-200, 1e200}) {

@@ -96,7 +96,10 @@ void ColouredSweep<T>::pack(Team& team) {
     if (batch.lanes != nullptr) kernels_.pack(state_, batch);
   });
   const std::span<const math::Run> crowd = plan_.crowd();
-  deal(team, static_cast<int>(crowd.size()), [&](int index) { pack_run(crowd[index]); });
+  deal(team, static_cast<int>(crowd.size()), [&](int index) {
+    pack_run(crowd[index]);
+    math::confine_impulses(state_, crowd[index]);
+  });
 }
 
 template <class T>

@@ -65,6 +65,7 @@ __device__ void place_run(const math::BodyState<T>& state, const Colouring& colo
                          count(taken(0)),
                          count(taken(1))};
   math::pack_constraints(state, run.constraints(), home);
+  if (colour == math::kCrowdColour) math::confine_impulses(state, run);
   for (int depth = 0; run.of_rows && depth < run.count; ++depth) {
     const int row = run.first - state.form.contact_count + depth;
     if (state.form.rows[row].scaled_by >= 0) colouring.survey->anchored = true;

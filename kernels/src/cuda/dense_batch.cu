@@ -166,6 +166,7 @@ struct WorldSolve {
     }
     if (__syncthreads_or(threadIdx.x == 0 && math::judge(course, certificate)) == 0) return;
     for (int row = threadIdx.x; row < problem.rows; row += blockDim.x) impulses[row] = x[row];
+    __syncthreads();  // The next sweep gives a contact's three rows to one thread.
   }
 
   __device__ void run() const {

@@ -37,6 +37,23 @@ STICTION_HD bool is_in_crowd(const Run& run, DegreesAt degrees_at) {
   return !run.linked && (is_hub(run.blocks[0]) || is_hub(run.blocks[1]));
 }
 
+/// Brings the warm start of a packed run into its cones and fixed bounds. A fraction of a step
+/// would leave some of what lies outside them.
+template <class T>
+STICTION_HD void confine_impulses(const BodyState<T>& state, const Run& run) {
+  for (int index = run.first; index < run.first + run.count; ++index) {
+    Aligned<Effort<T>> effort = state.efforts[index];
+    Vector3<T>& x = effort.impulse;
+    if (!run.of_rows) {
+      x = plus(x, coulomb_change<T>({}, x, {}, effort.mu));
+    } else if (const RowBlock<T>& row = state.row_blocks[index - state.form.contact_count];
+               row.scaled_by < 0) {
+      x[0] = smaller(larger(x[0], row.box.lower.constant), row.box.upper.constant);
+    }
+    state.efforts[index] = effort;
+  }
+}
+
 /// An exchange for update_run that changes nothing but the proposals.
 template <class T>
 struct Proposing : InPlace<T> {

@@ -35,6 +35,11 @@ set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/c
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/body_batch.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+if(STICTION_SANITIZE)
+  # Guarding the scope of each of their many temporaries would slow the sweeps severalfold.
+  target_compile_options(stiction_kernels PRIVATE
+    $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-address-use-after-scope>)
+endif()
 # Compensation recovers the error of each rounding, so none may be fused away.
 set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
 

@@ -8,6 +8,8 @@
 #include <new>
 #include <type_traits>
 
+#include "cpu/flatten.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/body_batch.cpp"
 #include <hwy/foreach_target.h>

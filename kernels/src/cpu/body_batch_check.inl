@@ -8,7 +8,8 @@ HWY_INLINE std::span<const math::Run> next_lanes(std::span<const math::Run> runs
 }
 
 template <class T>
-HWY_FLATTEN void add_wrenches(const math::BodyState<T>& state, std::span<const math::Run> runs) {
+STICTION_FLATTEN void add_wrenches(const math::BodyState<T>& state,
+                                   std::span<const math::Run> runs) {
   Contact<Exact> contact{};
   for (std::size_t at = 0; at < runs.size(); at += Exact::kLanes) {
     const RunLanes<Exact> lanes(next_lanes(runs, at));
@@ -48,8 +49,8 @@ struct PlainNorm {
 };
 
 template <class T>
-HWY_FLATTEN bool certify(math::Certificate& certificate, const math::BodyState<T>& state,
-                         ErrorMeasure measure, std::span<const math::Run> runs) {
+STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodyState<T>& state,
+                              ErrorMeasure measure, std::span<const math::Run> runs) {
   PlainNorm residual;
   PlainNorm q;
   Contact<Exact> contact{};

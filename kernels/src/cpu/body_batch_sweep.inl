@@ -26,7 +26,7 @@ HWY_INLINE auto& layer_of(const Batch<T>& batch, int depth) {
 }
 
 template <class T>
-HWY_FLATTEN void pack_contacts(const math::BodyState<T>& state, const Batch<T>& batch) {
+STICTION_FLATTEN void pack_contacts(const math::BodyState<T>& state, const Batch<T>& batch) {
   using V = Wide<T>;
   Head<V>& head = head_of(batch);
   const BodyLanes<V> bodies(state.form, head.runs);
@@ -74,7 +74,7 @@ HWY_INLINE Wide<T> anchors_of(const math::BodyState<T>& state, const Indices<Wid
 }
 
 template <class T>
-HWY_FLATTEN T update_batch(const math::BodyState<T>& state, const Batch<T>& batch, T scale) {
+STICTION_FLATTEN T update_batch(const math::BodyState<T>& state, const Batch<T>& batch, T scale) {
   using V = Wide<T>;
   const Head<V>& head = head_of(batch);
   Twists<V> v;

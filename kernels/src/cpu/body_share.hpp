@@ -2,11 +2,10 @@
 
 // Loops over the elements of one world, by a team of any size.
 
-#include <hwy/base.h>
-
 #include <algorithm>
 #include <array>
 
+#include "cpu/flatten.hpp"
 #include "cpu/range.hpp"
 #include "cpu/team.hpp"
 #include "math/body_blocks.hpp"
@@ -19,7 +18,7 @@ inline math::Home home_of(int contact) { return math::Home{}.after(contact); }
 
 // Flattened, since passing their many small vectors through calls would double the time.
 template <class Work>
-HWY_FLATTEN void each_of(Range range, const Work& work) {
+STICTION_FLATTEN void each_of(Range range, const Work& work) {
   for (int index = range.begin; index < range.end; ++index) work(index);
 }
 

@@ -82,7 +82,7 @@ void ColouredSweep<T>::visit(Team& team, const Work& work) const {
 }
 
 template <class T>
-HWY_NOINLINE HWY_FLATTEN void ColouredSweep<T>::pack_run(const math::Run& run) const {
+HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::pack_run(const math::Run& run) const {
   math::pack_constraints(state_, run.constraints(), home_of(run.first));
 }
 
@@ -103,7 +103,7 @@ void ColouredSweep<T>::pack(Team& team) {
 }
 
 template <class T>
-HWY_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) const {
+STICTION_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) const {
   T squared_step = 0;
   if (batch.lanes == nullptr) {
     for (const math::Run& run : batch.runs) {
@@ -138,9 +138,9 @@ void ColouredSweep<T>::add_wrenches(Team& team) {
 }
 
 template <class T>
-HWY_NOINLINE HWY_FLATTEN void ColouredSweep<T>::certify_run(math::Certificate& certificate,
-                                                            ErrorMeasure measure,
-                                                            const math::Run& run) const {
+HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::certify_run(math::Certificate& certificate,
+                                                                 ErrorMeasure measure,
+                                                                 const math::Run& run) const {
   for (int index = run.first; index < run.first + run.count; ++index) {
     math::certify_constraint(certificate, state_, measure, index);
   }

@@ -9,6 +9,8 @@
 #include <array>
 #include <cstddef>
 
+#include "cpu/flatten.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/dense_band.cpp"
 #include <hwy/foreach_target.h>
@@ -135,7 +137,7 @@ HWY_INLINE void prefetch_tile(const DenseProblem<T>& problem, int first, Range r
 
 /// `reach` is the part of each of the band's lines that its tile multiplies.
 template <Layout kLayout, class L, class T>
-HWY_FLATTEN double solve_tiles(const SweepState<T>& state, Range band, Range reach) {
+STICTION_FLATTEN double solve_tiles(const SweepState<T>& state, Range band, Range reach) {
   double squared_step = 0;
   int row = band.begin;
   for (; row + kTileRows <= band.end; row += kTileRows) {

@@ -66,6 +66,8 @@ __device__ __forceinline__ void fence() {
 /// The exchange of math::update_run for one task.
 template <class T>
 struct HandOff : math::InPlace<T> {
+  static constexpr bool kStreamsCones = true;
+
   Baton<T>* batons;
   std::array<std::uint32_t, 2> turns;
   /// Joint changes and anchors lie beside the batons, in ordinary memory.

@@ -132,9 +132,13 @@ struct BodyState {
     return part;
   }
 
+  template <bool kStreamed = false>
   [[nodiscard]] STICTION_HD Cone<T> cone(Home home) const {
     std::array<Quad<T>, kConeQuads> quads;
-    for (int k = 0; k < kConeQuads; ++k) quads[k] = cones[home.first + k * home.stride].streamed();
+    for (int k = 0; k < kConeQuads; ++k) {
+      const Quad<T>& quad = cones[home.first + k * home.stride];
+      quads[k] = kStreamed ? quad.streamed() : quad;
+    }
     return std::bit_cast<Cone<T>>(quads);
   }
 

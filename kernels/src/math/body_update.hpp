@@ -9,6 +9,8 @@ namespace stiction::kernels::math {
 /// Where an update takes its velocities from, and where it leaves them and its impulses.
 template <class T>
 struct InPlace {
+  static constexpr bool kStreamsCones = false;
+
   const BodyState<T>& state;
 
   [[nodiscard]] STICTION_HD Twists<T> take(const Run& run) const {
@@ -58,6 +60,9 @@ STICTION_HD T update_run(const BodyState<T>& state, const Run& run, Home home, T
     accelerate(v, mobility, change.wrenches);
     squared_step += change.squared_step;
   };
+  const auto cone_at = [&](int depth) {
+    return state.template cone<Exchange::kStreamsCones>(home.after(depth));
+  };
   const auto update_row = [&](int index, Effort<T>& effort) {
     const Aligned<RowBlock<T>> row = state.row_blocks[index - state.form.contact_count];
     return update(row.box, effort.impulse[0], state.anchor(row), v, scale);
@@ -68,23 +73,22 @@ STICTION_HD T update_run(const BodyState<T>& state, const Run& run, Home home, T
     for (int depth = 0; depth < run.count; ++depth) {
       Aligned<Effort<T>> effort = state.efforts[run.first + depth];
       if (run.linked) follow_links(state, run.bodies, v);
-      const Update<T> change = run.of_rows
-                                   ? update_row(run.first + depth, effort)
-                                   : update<T>(state.cone(home.after(depth)), effort, v, scale);
+      const Update<T> change = run.of_rows ? update_row(run.first + depth, effort)
+                                           : update<T>(cone_at(depth), effort, v, scale);
       if (run.linked) drive_links(state, run.bodies, change.wrenches);
       apply(change);
       exchange.keep(run.first + depth, effort);
     }
   } else {
     // Each cone is on its way while the one before is worked on.
-    Cone<T> next = state.cone(home);
+    Cone<T> next = cone_at(0);
     Aligned<Effort<T>> next_effort = state.efforts[run.first];
     v = exchange.take(run);
     for (int depth = 0; depth < run.count; ++depth) {
       const Cone<T> cone = next;
       Aligned<Effort<T>> effort = next_effort;
       if (depth + 1 < run.count) {
-        next = state.cone(home.after(depth + 1));
+        next = cone_at(depth + 1);
         next_effort = state.efforts[run.first + depth + 1];
       }
       apply(update<T>(cone, effort, v, scale));

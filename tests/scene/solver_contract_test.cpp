@@ -473,8 +473,9 @@ TEST_P(SolverSteps, LastProblemHoldsEveryIslandAsOneWorld) {
   BulletDropIn& solver = use_ours(scene);
   EXPECT_TRUE(solver.last_problem().bodies.empty());
   add_plane(scene);
-  for (const btScalar x : std::initializer_list<btScalar>{0, 3, 6})
+  for (const btScalar x : std::initializer_list<btScalar>{0, 3, 6}) {
     add_ball(scene, {x, 0.5, 0}).setRollingFriction(0.1);
+  }
   run(scene, 1);
   EXPECT_EQ(solver.last_problem().contacts.size(), 3);
   const BodyProblem<btScalar> problem = solver.last_problem();

@@ -99,8 +99,9 @@ void Layout::line_up(Islands islands) {
   const auto rank = [this](int root) {
     return std::pair(size_class(islands_[root].constraints()), root);
   };
-  if (apart)
+  if (apart) {
     std::sort(order_.begin(), order_.end(), [&](int a, int b) { return rank(a) < rank(b); });
+  }
 
   for (const int root : order_) {
     Island& island = islands_[root];

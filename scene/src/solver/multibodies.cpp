@@ -114,8 +114,9 @@ void Multibodies::gather(std::span<btPersistentManifold* const> manifolds,
   for (const btPersistentManifold* manifold : manifolds) {
     if (manifold->getNumContacts() == 0) continue;
     for (const btCollisionObject* object : {manifold->getBody0(), manifold->getBody1()}) {
-      if (btMultiBodyLinkCollider* link = as_link(object))
+      if (btMultiBodyLinkCollider* link = as_link(object)) {
         use({.body = link->m_multiBody, .link = link});
+      }
     }
   }
 
@@ -283,8 +284,9 @@ void Multibodies::enlist_rows(std::span<const Use> uses, const Member& member, R
     const bool moves = !is_zero({response, static_cast<std::size_t>(vector_size(body))});
     // Bullet also idles a row whose diagonal is NaN, and that multibody must still be named.
     if (!moves ||
-        (row.given->m_jacDiagABInv == 0 && std::isfinite(response[vector_size(body) - 1])))
+        (row.given->m_jacDiagABInv == 0 && std::isfinite(response[vector_size(body) - 1]))) {
       continue;
+    }
     if (wanted.row != last_row) {
       direction = (direction + 1) % kTwistSize;
       if (direction == 0) {

@@ -23,7 +23,7 @@ stiction_add_library(lcp
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE Eigen3::Eigen)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.
-set_source_files_properties(src/linear/factorisation.cpp
+set_source_files_properties(src/io/factored_mass.cpp src/linear/factorisation.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 
 include(src/io/io.cmake)

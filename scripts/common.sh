@@ -36,7 +36,9 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# Configures a CMake preset. STICTION_WERROR in the environment sets the option of that name.
+# Configures a CMake preset. STICTION_WERROR and STICTION_PROGRAMS in the environment set the options
+# of those names.
 configure() {
-  cmake --preset "$1" --log-level=WARNING ${STICTION_WERROR:+"-DSTICTION_WERROR=$STICTION_WERROR"}
+  cmake --preset "$1" --log-level=WARNING ${STICTION_WERROR:+"-DSTICTION_WERROR=$STICTION_WERROR"} \
+    ${STICTION_PROGRAMS:+"-DSTICTION_PROGRAMS=$STICTION_PROGRAMS"}
 }

@@ -249,6 +249,7 @@ ImportedScene read_scene(const std::filesystem::path& path) {
            [&](const Value& data, std::uint64_t /*address*/) { import_joint(loading, data); });
 
   std::vector<std::string> notices;
+  notices.reserve(loading.notices.size());
   for (const auto& [notice, count] : loading.notices) {
     notices.push_back(fmt::format("{} ({})", notice, count));
   }

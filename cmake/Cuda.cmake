@@ -13,7 +13,9 @@ endif()
 
 if(STICTION_HAS_CUDA)
   # Machine code for Hopper, and PTX that the driver compiles for any other card from Turing on.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS})  # CMake itself reads it only in a new build.
+  elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
     set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

@@ -6,6 +6,7 @@ add_executable(stiction_scene_tests
   solver_contract_test.cpp
   solver_multibody_test.cpp
   solver_physics_test.cpp
+  solver_steps_test.cpp
   step_problem_test.cpp)
 stiction_configure_test(stiction_scene_tests)
 target_link_libraries(stiction_scene_tests PRIVATE stiction::scene GTest::gmock GTest::gtest_main)

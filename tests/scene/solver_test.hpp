@@ -119,4 +119,19 @@ class SolverTest : public BackendTest {
   }
 };
 
+template <class Joint, class... Arguments>
+Joint& join(Scene& scene, Arguments&&... arguments) {
+  auto& joint = scene.make<Joint>(std::forward<Arguments>(arguments)...);
+  scene.world().addConstraint(&joint, true);
+  return joint;
+}
+
+/// The ground comes second, or Bullet's own solver would lose some of the slab's points.
+inline btRigidBody& add_sliding_slab(Scene& scene, const btVector3& velocity = {3, 0, 0}) {
+  btRigidBody& slab = add_box(scene, {0, 0.2499, 0});
+  add_ground(scene);
+  slab.setLinearVelocity(velocity);
+  return slab;
+}
+
 }  // namespace stiction::testing

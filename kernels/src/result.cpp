@@ -14,8 +14,8 @@ constexpr auto kVariantNames = std::to_array<std::string_view>(
     {"auto", "reference", "simd", "per-row", "single-block", "block-dependent", "independent",
      "full-kernel", "per-colour"});
 
-constexpr auto kMethodNames =
-    std::to_array<std::string_view>({"auto", "pgs", "admm", "newton", "lemke"});
+constexpr auto kMethodNames = std::to_array<std::string_view>(
+    {"auto", "pgs", "admm", "newton", "lemke", "interior-point", "pdhg", "hungarian"});
 
 template <class Enum, class Names>
 std::optional<Enum> named(const Names& names, std::string_view name) {

@@ -34,13 +34,16 @@ enum class Variant : std::uint8_t {
   per_colour,  ///< For sparse problems and problems of bodies only.
 };
 
-/// How a contact problem is solved; docs/solvers.md says which suits what.
+/// How a problem is solved; docs/solvers.md says which suits what.
 enum class Method : std::uint8_t {
   automatic,  ///< Gauss-Seidel, and the others where that is too slow.
   pgs,        ///< Projected Gauss-Seidel.
   admm,
   newton,
-  lemke,  ///< For an Lcp only.
+  lemke,           ///< For an Lcp only.
+  interior_point,  ///< For linear and quadratic programs.
+  pdhg,            ///< For linear programs.
+  hungarian,       ///< For assignments.
 };
 
 /// `scaled` turns impulses into velocities with W's diagonal, so that the error does not depend on
@@ -57,6 +60,7 @@ struct Result {
   double error = 0;         ///< Of the returned impulses, evaluated in float64.
   double seconds = 0;       ///< Set-up and solve. 0 from `enqueue`.
   double columns_read = 0;  ///< Of a dense matrix, in the mean sweep.
+  double objective = 0;     ///< Of a program, a fit or an assignment.
 };
 
 /// The names that the command line uses, such as "iteration_limit" and "full-kernel".

@@ -195,6 +195,10 @@ Result solve_automatically(Task& task, const Settings& settings, const Stopwatch
 }
 
 Result solve_as_named(Task& task, const Settings& settings, const Stopwatch& stopwatch) {
+  if (settings.method > Method::lemke) {
+    throw InputError("method " + std::string(to_string(settings.method)) +
+                     " solves no contact problem; use auto, pgs, admm, newton or lemke");
+  }
   if (settings.method == Method::lemke && !task.shape.lcp) {
     throw InputError("method lemke solves only an Lcp; use auto, admm or newton");
   }

@@ -19,7 +19,13 @@ stiction_add_library(lcp
   src/contact/placement.cpp
   src/contact/sparse_input.cpp
   src/driver.cpp
-  src/linear/factorisation.cpp)
+  src/linear/factorisation.cpp
+  src/program/certificate.cpp
+  src/program/input.cpp
+  src/program/natural_sizes.cpp
+  src/program/optimality.cpp
+  src/program/program.cpp
+  src/program/rays.cpp)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE Eigen3::Eigen)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.

@@ -9,6 +9,9 @@ namespace stiction {
 /// The most rows, columns and entries of a program's matrix.
 inline constexpr std::size_t kMaxProgramElements = std::size_t{1} << 30;
 
+/// A lower bound at or below minus this, or an upper bound at or above it, is no bound.
+inline constexpr double kInfiniteBound = 1e20;
+
 /// A matrix by compressed rows (CSR), or by compressed columns (CSC) if `layout` says so.
 template <class T>
 struct SparseMatrixView {

@@ -78,7 +78,7 @@ TEST_F(Usage, RefusesOptionsThatDoNotFitTogether) {
 TEST_F(Usage, WritesNothingForBadInput) {
   expect_refused(run({"solve", write("bad.dat", "2 0 2"), "--out=z"}), "bad.dat:1: the file ends");
   expect_refused(run({"solve", "a.dat", "--start=bad.dat", "--out=z"}), "bad.dat: has length 3");
-  expect_refused(run({"solve", "a.mps", "--out=z"}), "not supported");
+  expect_refused(run({"solve", "a.mps", "--out=z"}), "a.mps: cannot be opened");
   EXPECT_THAT(listing(), ElementsAre("a.dat", "bad.dat"));
 }
 

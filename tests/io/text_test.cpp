@@ -85,9 +85,7 @@ TEST_F(TextFile, SaysWhyAFileIsNoProblem) {
   EXPECT_THAT(refusal_of_file(write("a", " \n")), HasSubstr("is empty"));
   EXPECT_THAT(refusal_of_file(write("a", "\n<html>")), HasSubstr(":2: not an FCLIB"));
   EXPECT_THAT(refusal_of_file(write("a", std::string(100, '\0'))), HasSubstr("binary data"));
-  for (const char* name : {"a.mps", "a.QPS", "a.mps.gz"}) {
-    EXPECT_THAT(refusal_of_file(write(name, "NAME")), HasSubstr("not supported"));
-  }
+  EXPECT_THAT(refusal_of_file(write("a", "ROWS\nCOLUMNS\nENDATA")), HasSubstr("not a contact"));
 }
 
 }  // namespace

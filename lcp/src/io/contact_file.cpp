@@ -4,11 +4,13 @@
 #include "io/fclib.hpp"
 #include "io/matrix_free.hpp"
 #include "io/matrix_market.hpp"
+#include "io/mps/reader.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
 #include "io/siconos_lcp.hpp"
 #include "io/sparse_arrays.hpp"
 #include "io/stored_problem.hpp"
+#include "io/text_file.hpp"
 #include "io/vector_file.hpp"
 #include "stiction/lcp/io.hpp"
 
@@ -16,13 +18,6 @@ namespace stiction::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-void refuse_linear_programs(const fs::path& path) {
-  const fs::path extension = (path.extension() == ".gz" ? path.stem() : path).extension();
-  for (const char* name : {".mps", ".MPS", ".qps", ".QPS"}) {
-    if (extension == name) refuse("linear and quadratic programs (MPS, QPS) are not supported");
-  }
-}
 
 void refuse_rhs(const ReadOptions& options) {
   if (!options.rhs.empty()) refuse("holds its own q; only a Matrix Market file takes an rhs");
@@ -38,18 +33,12 @@ StoredProblem read_matrix_market_lcp(Scanner& text, const ReadOptions& options) 
   return {.form = std::move(lcp)};
 }
 
-StoredProblem read_any_format(const fs::path& path, const ReadOptions& options) {
-  refuse_linear_programs(path);
-  if (is_hdf5(path)) {
-    refuse_rhs(options);
-    return read_fclib(path);
-  }
-  Scanner text(path, options.max_unpacked_bytes);
+StoredProblem read_lcp(Scanner text, const ReadOptions& options) {
   if (text.peek().empty()) refuse("is empty");
   if (at_matrix_market(text)) return read_matrix_market_lcp(text, options);
   text.set_comment_marks("#");
   if (!parse_number(text.peek())) {
-    text.fail("not an FCLIB, Siconos LCP or Matrix Market file: it begins with {}",
+    text.fail("not an FCLIB, Siconos LCP, Matrix Market or MPS file: it begins with {}",
               quote(text.word("the size of the LCP")));
   }
   refuse_rhs(options);
@@ -68,11 +57,28 @@ struct ContactFile::Contents {
   StoredProblem problem;
 };
 
-ContactFile read_contact_problem(const fs::path& path, const ReadOptions& options) {
-  return naming_file(path, [&] {
+std::variant<ContactFile, ProgramFile> read_problem(const fs::path& path,
+                                                    const ReadOptions& options) {
+  const auto contact_file = [&](StoredProblem problem) {
     using Contents = ContactFile::Contents;
-    return ContactFile(std::make_shared<Contents>(Contents{path, read_any_format(path, options)}));
+    return ContactFile(std::make_shared<Contents>(Contents{path, std::move(problem)}));
+  };
+  return naming_file(path, [&]() -> std::variant<ContactFile, ProgramFile> {
+    if (is_hdf5(path)) {
+      refuse_rhs(options);
+      return contact_file(read_fclib(path));
+    }
+    std::string text = load_text(path, options.max_unpacked_bytes);
+    if (!is_mps(path, text)) return contact_file(read_lcp({path, std::move(text)}, options));
+    refuse_rhs(options);
+    return read_mps(path, text);
   });
+}
+
+ContactFile read_contact_problem(const fs::path& path, const ReadOptions& options) {
+  const auto file = read_problem(path, options);
+  if (const auto* contacts = std::get_if<ContactFile>(&file)) return *contacts;
+  throw FileError(path.native(), "holds a linear or quadratic program, not a contact problem");
 }
 
 ProblemKind ContactFile::kind() const { return contents_->problem.kind; }

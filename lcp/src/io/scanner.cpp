@@ -53,7 +53,7 @@ std::string quote(std::string_view word) {
 }
 
 Scanner::Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes)
-    : name_(path.native()), text_(load_text(path, max_unpacked_bytes)) {}
+    : Scanner(path, load_text(path, max_unpacked_bytes)) {}
 
 std::string_view Scanner::peek() const {
   const std::size_t start = next_word_start();

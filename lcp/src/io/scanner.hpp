@@ -26,6 +26,10 @@ class Scanner {
  public:
   Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes);
 
+  /// For a text that load_text has read already.
+  Scanner(const std::filesystem::path& path, std::string text)
+      : name_(path.native()), text_(std::move(text)) {}
+
   /// From now on, each of these characters begins a comment that runs to the end of its line.
   void set_comment_marks(std::string marks) { comment_marks_ = std::move(marks); }
 

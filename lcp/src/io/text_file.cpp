@@ -43,12 +43,21 @@ void require_intact(gzFile file) {
   if (code != Z_OK) refuse("is damaged: its gzip stream does not decode");
 }
 
+/// A text is at least as long as its file. Pipes have no size.
+std::size_t expected_bytes(const std::filesystem::path& path) {
+  constexpr std::uintmax_t kMostReserved = 1U << 28U;
+  std::error_code failure;
+  const std::uintmax_t size = std::filesystem::file_size(path, failure);
+  return failure || size > kMostReserved ? 0 : size;
+}
+
 /// zlib passes a file that is not gzip through unchanged.
 std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unpacked_bytes) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) refuse("cannot be opened: {}", std::generic_category().message(errno));
 
   std::string text;
+  text.reserve(expected_bytes(path));
   std::string chunk(kChunkBytes, '\0');
   for (int count = 0; (count = gzread(file.get(), chunk.data(), kChunkBytes)) > 0;) {
     const std::string_view bytes(chunk.data(), static_cast<std::size_t>(count));
@@ -65,17 +74,23 @@ std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unp
   return text;
 }
 
-/// Windows PowerShell saves text as UTF-16. Our formats need other characters only in comments.
+/// Windows PowerShell saves text as UTF-16. Each unit becomes UTF-8, so that names stay distinct.
 std::string narrow_utf16(std::string_view wide) {
   const std::size_t low = wide.starts_with(kUtf16LittleMark) ? 0 : 1;
   std::string text;
   for (std::size_t unit = 2; unit + 1 < wide.size(); unit += 2) {
-    text += wide[unit + 1 - low] == '\0' ? wide[unit + low] : '?';
+    const unsigned code = static_cast<unsigned char>(wide[unit + low]) +
+                          256U * static_cast<unsigned char>(wide[unit + 1 - low]);
+    if (code >= 0x800) text += static_cast<char>(0xE0U | code >> 12U);
+    if (code >= 0x80)
+      text += static_cast<char>((code < 0x800 ? 0xC0U : 0x80U) | (code >> 6U & 0x3FU));
+    text += static_cast<char>(code < 0x80 ? code : 0x80U | (code & 0x3FU));
   }
   return text;
 }
 
 void unify_line_ends(std::string& text) {
+  if (text.find('\r') == std::string::npos) return;
   std::size_t kept = 0;
   bool after_return = false;
   for (const char c : text) {

@@ -74,6 +74,8 @@ class SparseProblem {
   double uncertainty_;
 };
 
+class ProgramFile;
+
 /// The checked contents of a problem file, as sparse as they were stored. Copies share them.
 class ContactFile {
  public:
@@ -116,8 +118,8 @@ class ContactFile {
 
  private:
   struct Contents;
-  friend ContactFile read_contact_problem(const std::filesystem::path& path,
-                                          const ReadOptions& options);
+  friend std::variant<ContactFile, ProgramFile> read_problem(const std::filesystem::path& path,
+                                                             const ReadOptions& options);
   explicit ContactFile(std::shared_ptr<const Contents> contents) : contents_(std::move(contents)) {}
 
   std::shared_ptr<const Contents> contents_;

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "stiction/kernels/errors.hpp"
+
+namespace stiction::io {
+
+/// Free format separates words by white space. Fixed format gives each its columns of the line, so
+/// that a name may hold spaces.
+enum class MpsFormat : std::uint8_t { free, fixed };
+
+/// A cause, and the line that it was found on.
+class LineError : public InputError {
+ public:
+  LineError(std::size_t line, const std::string& cause) : InputError(cause), line_(line) {}
+
+  [[nodiscard]] std::size_t line() const { return line_; }
+
+ private:
+  std::size_t line_;
+};
+
+/// Whether `word` is `keyword` in any case. The keyword is in capitals.
+bool is_keyword(std::string_view word, std::string_view keyword);
+
+/// Steps through the lines of an MPS text that are neither blank nor comments, and splits them.
+class MpsLines {
+ public:
+  explicit MpsLines(std::string_view text) : rest_(text) {}
+
+  /// Moves on, and splits the line at white space. False at the end of the text.
+  bool next();
+
+  /// Splits the line again, into those fields of the fixed format that are not blank.
+  void split_by_columns();
+
+  /// Drops the words from this one on.
+  void keep_words(std::size_t count) { size_ = count; }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] std::string_view operator[](std::size_t word) const { return words_[word]; }
+  [[nodiscard]] std::string_view back() const { return words_[size_ - 1]; }
+  [[nodiscard]] bool is_indented() const { return words_[0].data() != line_.data(); }
+  [[nodiscard]] std::string_view whole() const;
+  [[nodiscard]] std::string_view after_first_word() const;
+  [[nodiscard]] std::size_t number() const { return number_; }
+
+  /// The words with single spaces between them, for a message.
+  [[nodiscard]] std::string squeezed() const;
+
+  /// Whether the text ends within this line.
+  [[nodiscard]] bool is_unfinished() const { return unfinished_; }
+
+  template <class... Args>
+  [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
+    throw LineError(number_, fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+ private:
+  void split_at_spaces();
+
+  std::string_view rest_;
+  std::string_view line_;
+  std::size_t number_ = 0;
+  bool unfinished_ = false;
+  /// The fixed format has six fields. No valid line has more than five words.
+  std::array<std::string_view, 6> words_{};
+  std::size_t size_ = 0;
+};
+
+}  // namespace stiction::io

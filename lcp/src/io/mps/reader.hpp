@@ -1,0 +1,17 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "stiction/lcp/program_file.hpp"
+
+namespace stiction::io {
+
+/// Whether a text begins as MPS does, or else has the name of an MPS or QPS file and begins as no
+/// other format does.
+bool is_mps(const std::filesystem::path& path, std::string_view text);
+
+/// `path` names the text in errors.
+ProgramFile read_mps(const std::filesystem::path& path, std::string_view text);
+
+}  // namespace stiction::io

@@ -5,8 +5,10 @@
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseCholesky>
 #include <Eigen/SparseLU>
+#include <cmath>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace stiction::linear {
 namespace {
@@ -173,6 +175,69 @@ void Factorisation::solve(std::span<double> x) {
       answer = factors.sparse_lu.solve(factors.right_side);
       break;
   }
+}
+
+struct QuasiDefinite::Factors {
+  std::vector<int> order;
+  Sparse upper;  ///< In that order. Each column ends with its diagonal entry.
+  Eigen::SimplicialLDLT<Sparse, Eigen::Upper, Unordered> ldlt;
+  Eigen::VectorXd right_side;
+  Eigen::VectorXd answer;
+};
+
+QuasiDefinite::QuasiDefinite(const SparseColumns& matrix, std::vector<int> order)
+    : factors_(std::make_unique<Factors>()) {
+  const int size = matrix.size();
+  std::vector<int> place(size);
+  for (int i = 0; i < size; ++i) place[order[i]] = i;
+  // Row by row, so that each column's entries arrive in ascending order.
+  const auto for_each_entry = [&](auto visit) {
+    for (int i = 0; i < size; ++i) {
+      visit(i, i, 1.0);
+      for (int k = matrix.starts[order[i]]; k < matrix.starts[order[i] + 1]; ++k) {
+        if (place[matrix.rows[k]] > i) visit(i, place[matrix.rows[k]], matrix.values[k]);
+      }
+    }
+  };
+  Sparse& upper = factors_->upper;
+  upper.resize(size, size);
+  int* starts = upper.outerIndexPtr();
+  for_each_entry([&](int, int column, double) { ++starts[column + 1]; });
+  std::partial_sum(starts, starts + size + 1, starts);
+  upper.resizeNonZeros(starts[size]);
+  std::vector<int> next(starts, starts + size);
+  for_each_entry([&](int row, int column, double value) {
+    upper.innerIndexPtr()[next[column]] = row;
+    upper.valuePtr()[next[column]++] = value;
+  });
+  if (size > 0) factors_->ldlt.analyzePattern(upper);
+  factors_->order = std::move(order);
+  factors_->right_side.resize(size);
+}
+
+QuasiDefinite::~QuasiDefinite() = default;
+
+bool QuasiDefinite::factor(std::span<const double> diagonal) {
+  if (diagonal.empty()) return true;
+  auto& [order, upper, ldlt, right_side, answer] = *factors_;
+  for (int i = 0; i < upper.cols(); ++i) {
+    upper.valuePtr()[upper.outerIndexPtr()[i + 1] - 1] = diagonal[order[i]];
+  }
+  ldlt.factorize(upper);
+  if (ldlt.info() != Eigen::Success) return false;
+  const Eigen::VectorXd pivots = ldlt.vectorD();
+  for (int i = 0; i < upper.cols(); ++i) {
+    if (!(pivots[i] / diagonal[order[i]] > 0 && std::isfinite(pivots[i]))) return false;
+  }
+  return true;
+}
+
+void QuasiDefinite::solve(std::span<double> x) {
+  if (x.empty()) return;
+  auto& [order, upper, ldlt, right_side, answer] = *factors_;
+  for (int i = 0; i < upper.cols(); ++i) right_side[i] = x[order[i]];
+  answer = ldlt.solve(right_side);
+  for (int i = 0; i < upper.cols(); ++i) x[order[i]] = answer[i];
 }
 
 }  // namespace stiction::linear

@@ -8,6 +8,7 @@ stiction_add_library(kernels
   src/memory.cpp
   src/reduce.cpp
   src/result.cpp
+  src/pdhg/slices.cpp
   src/cpu/body_batch.cpp
   src/cpu/body_plan.cpp
   src/cpu/body_simd.cpp
@@ -18,6 +19,7 @@ stiction_add_library(kernels
   src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
   src/cpu/implicit_sweeper.cpp
+  src/cpu/pdhg_engine.cpp
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse_sweeper.cpp
@@ -54,6 +56,8 @@ if(STICTION_HAS_CUDA)
     src/cuda/dense_pipeline.cu
     src/cuda/dense_stepwise.cu
     src/cuda/dense_sweeper.cpp
+    src/cuda/pdhg_engine.cpp
+    src/cuda/pdhg_grid.cu
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse_grid.cu

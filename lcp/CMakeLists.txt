@@ -20,6 +20,11 @@ stiction_add_library(lcp
   src/contact/sparse_input.cpp
   src/driver.cpp
   src/linear/factorisation.cpp
+  src/lp/answer.cpp
+  src/lp/lp_solver.cpp
+  src/lp/pdhg.cpp
+  src/lp/presolve.cpp
+  src/lp/scaling.cpp
   src/program/certificate.cpp
   src/program/input.cpp
   src/program/natural_sizes.cpp

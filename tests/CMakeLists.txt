@@ -67,6 +67,7 @@ endif()
 add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
 
 add_subdirectory(kernels)
+add_subdirectory(lp)
 add_subdirectory(mps)
 if(TARGET stiction::scene)
   add_subdirectory(scene)

@@ -10,6 +10,7 @@
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/dense_batch.hpp"
+#include "stiction/kernels/internal/pdhg.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
@@ -34,6 +35,9 @@ std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 
+template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
+
 }  // namespace cpu
 
 namespace cuda {
@@ -57,6 +61,9 @@ std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
+
+template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
 
 }  // namespace cuda
 

@@ -32,6 +32,15 @@ template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&
 template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_pdhg_engine<T>(device)
+                                           : cpu::make_pdhg_engine<T>(device);
+}
+
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+
+template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {
   return device.backend() == Backend::cuda ? cuda::make_body_sweeper<T>(device)
                                            : cpu::make_body_sweeper<T>(device);

@@ -52,6 +52,14 @@ template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&
 template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
 
 template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+
+template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& /*device*/) {
   refuse();
 }

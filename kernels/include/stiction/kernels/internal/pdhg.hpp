@@ -1,0 +1,115 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/result.hpp"
+
+namespace stiction::kernels {
+
+/// The rows or the columns of a program, in the caller's order and units.
+struct PdhgLines {
+  /// The factor on each line of the matrix. 0 leaves the line out.
+  std::span<const double> scale{};
+  std::span<const double> lower{};
+  std::span<const double> upper{};
+  /// The warm start: y for rows, and x for columns.
+  std::span<const double> start{};
+};
+
+/// What turns the scaled program's figures into those of the caller's error measure.
+struct PdhgUnits {
+  double bound_scale = 1;
+  double cost_scale = 1;
+  double offset = 0;
+  double bound_norm = 0;
+  double cost_norm = 0;
+};
+
+/// With R and C the scales of rows and columns, PDHG sees the matrix R A C, the cost
+/// cost_scale C c, and the bounds bound_scale R row_bounds and bound_scale C⁻¹ bounds.
+struct PdhgProblem {
+  /// A by compressed rows. Like all else here, it is in host memory.
+  std::span<const int> starts{};
+  std::span<const int> indices{};
+  std::span<const double> values{};
+  std::span<const double> cost{};
+  PdhgLines columns{};
+  PdhgLines rows{};
+  PdhgUnits units{};
+};
+
+/// The scaling leaves ‖A‖₂ ≤ 1, so this step always converges.
+inline constexpr double kSafeStep = 0.998;
+
+/// The state of a solve, apart from its vectors. The rules of math/pdhg_rules.hpp move it on
+/// wherever the iteration runs, and count iterations, never time.
+struct PdhgCourse {
+  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+  PdhgUnits units{};
+  /// 0 runs `max_iterations` iterations, whatever they find.
+  double tolerance = 0;
+  std::int64_t max_iterations = 0;
+  bool in_float = false;
+
+  /// Once it stops running, the status is a claim that the host has yet to check.
+  bool running = true;
+  Status status = Status::unchecked;
+  /// No ray is claimed until this iteration is past.
+  std::int64_t rays_after = 0;
+
+  std::int64_t iterations = 0;
+  std::int64_t restarted_at = 0;
+  std::int64_t next_check = 1;
+
+  /// The primal step is step/weight, and the dual one is step × weight.
+  double step = kSafeStep;
+  double weight = 1;
+  double imbalance_sum = 0;
+  /// The weight under which the two residuals were closest, and the logarithm of their ratio.
+  double fallback_weight = 1;
+  double fallback_skew = kInfinity;
+
+  /// The fixed-point error at the start of the epoch, and at the last check.
+  double first_distance = 0;
+  double last_distance = 0;
+
+  double best_error = kInfinity;
+  /// The error at the last real gain, and when that was.
+  double gain_error = kInfinity;
+  std::int64_t gain_at = 0;
+};
+
+/// The pairs (x, y) that a check leaves behind. T is one step of plain PDHG.
+enum class PdhgPoint : std::uint8_t {
+  best,   ///< The T(z) with the least error so far.
+  image,  ///< The last T(z).
+  move,   ///< The last T(z) − z.
+};
+
+/// PDHG on one back end in one precision. It keeps its workspace from one solve to the next.
+class PdhgEngine {
+ public:
+  PdhgEngine() = default;
+  PdhgEngine(const PdhgEngine&) = delete;
+  PdhgEngine& operator=(const PdhgEngine&) = delete;
+  virtual ~PdhgEngine() = default;
+
+  /// The problem's scales must stay as they are until the last read().
+  virtual void start(const PdhgProblem& problem) = 0;
+
+  /// Runs up to `iterations` iterations with their checks and restarts, and waits for them.
+  virtual void advance(PdhgCourse& course, std::int64_t iterations) = 0;
+
+  /// In the caller's order and units, with 0 for the lines that were left out.
+  virtual void read(PdhgPoint point, std::span<double> x, std::span<double> y) = 0;
+};
+
+template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
+
+}  // namespace stiction::kernels

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "backends.hpp"
+#include "cpu/range.hpp"
+#include "cpu/team.hpp"
+#include "math/pdhg_rules.hpp"
+#include "pdhg/packed_program.hpp"
+
+namespace stiction::kernels::cpu {
+namespace {
+
+// Eight independent sums keep a core's loads in flight. One thread takes a whole line.
+constexpr int kSliceWidth = 8;
+constexpr SliceShape kCpuSlices{kSliceWidth, 32, std::numeric_limits<int>::max()};
+
+// The work is cut into parts by its size alone, so that sums do not depend on the thread count. A
+// part takes some ten microseconds, against one or two for a fork and a join.
+constexpr std::size_t kEntriesPerPart = 16'384;
+constexpr std::size_t kMostParts = 64;
+
+// Each sum is named apart, since a loop over the lanes would keep them in memory.
+template <class T, int... kLanes>
+std::array<T, kSliceWidth> lane_sums(const int* index, const T* value, int depth, const T* source,
+                                     std::integer_sequence<int, kLanes...> /*lanes*/) {
+  std::array<T, kSliceWidth> sums{};
+  for (; depth > 0; --depth, index += kSliceWidth, value += kSliceWidth) {
+    ((sums[kLanes] += value[kLanes] * source[index[kLanes]]), ...);
+  }
+  return {sums[kLanes]...};
+}
+
+/// Writes the products of some slices' lines with `source`.
+template <class T>
+void multiply(const PackedSide<T>& side, std::span<const Slice> slices, const T* source,
+              T* products) {
+  for (const Slice& slice : slices) {
+    const std::size_t first = std::size_t{kSliceWidth} * slice.first_tier;
+    const std::array<T, kSliceWidth> sums =
+        lane_sums(side.indices.data() + first, side.values.data() + first, slice.depth, source,
+                  std::make_integer_sequence<int, kSliceWidth>{});
+    T* to = products + slice.first_line;
+    if (slice.lines == kSliceWidth) {
+      std::ranges::copy(sums, to);
+      continue;
+    }
+    const int lanes = 1 << slice.lane_bits;
+    for (int line = 0; line < slice.lines; ++line) {
+      to[line] = std::accumulate(&sums[line * lanes], &sums[line * lanes] + lanes, T(0));
+    }
+  }
+}
+
+template <bool kRecords, class T, class Step>
+void update(const math::PdhgVectors<T> vectors, Range lines, const T* products, const Step step) {
+#pragma omp simd
+  for (int k = lines.begin; k < lines.end; ++k) {
+    const auto [current, image, move] = step({vectors.current[k], vectors.anchor[k],
+                                              vectors.lower[k], vectors.upper[k], vectors.cost[k]},
+                                             products[k]);
+    vectors.current[k] = current;
+    if constexpr (kRecords) {
+      vectors.image[k] = image;
+      vectors.move[k] = move;
+    }
+  }
+}
+
+template <class T>
+class CpuPdhgEngine final : public PdhgEngine {
+ public:
+  explicit CpuPdhgEngine(const Device& device) : threads_(device.threads()) {}
+
+  void start(const PdhgProblem& problem) override {
+    const std::size_t entries = program_.survey(problem);
+    program_.pack(kCpuSlices);
+    parts_ = static_cast<int>(std::clamp<std::size_t>(entries / kEntriesPerPart, 1, kMostParts));
+    for (Side* side : {&x_, &y_}) {
+      side->vectors = side->packed.vectors();
+      side->packed.plan.cut(parts_, side->cuts);
+    }
+    products_.resize(std::max(program_.columns.plan.lines(), program_.rows.plan.lines()));
+  }
+
+  void advance(PdhgCourse& course, std::int64_t iterations) override {
+    team_.assemble(std::min(threads_, parts_), [&] {
+      for (; iterations > 0 && course.running; --iterations) {
+        if (course.iterations + 1 < course.next_check) {
+          iterate<false>(course);
+        } else {
+          iterate<true>(course);
+          check(course);
+        }
+      }
+    });
+  }
+
+  void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
+    program_.unpack(point, x, y);
+  }
+
+ private:
+  struct Side {
+    PackedSide<T>& packed;
+    math::PdhgVectors<T> vectors{};
+    std::vector<int> cuts{};
+
+    [[nodiscard]] std::span<const Slice> slices(int part) const {
+      return packed.plan.slices().subspan(cuts[part], cuts[part + 1] - cuts[part]);
+    }
+
+    [[nodiscard]] Range lines(int part) const {
+      const std::span<const Slice> own = slices(part);
+      if (own.empty()) return {};
+      return {own.front().first_line, own.back().first_line + own.back().lines};
+    }
+  };
+
+  template <class Work>
+  void for_each_part(const Work& work) {
+    team_.share([&](int member) {
+      const Range own = Range{0, parts_}.part(member, team_.size());
+      for (int part = own.begin; part < own.end; ++part) work(part);
+    });
+  }
+
+  template <bool kRecords, class Step>
+  void sweep(const Side& side, const T* source, const Step& step) {
+    for_each_part([&](int part) {
+      multiply(side.packed, side.slices(part), source, products_.data());
+      update<kRecords>(side.vectors, side.lines(part), products_.data(), step);
+    });
+  }
+
+  template <bool kRecords>
+  void iterate(PdhgCourse& course) {
+    sweep<kRecords>(x_, y_.vectors.current, math::PrimalStep<T>::after(course, course.iterations));
+    sweep<kRecords>(y_, x_.vectors.current, math::DualStep<T>::after(course, course.iterations));
+    ++course.iterations;
+  }
+
+  template <auto kMeasure>
+  void measure(const Side& side, const T* source) {
+    for_each_part([&](int part) {
+      multiply(side.packed, side.slices(part), source, products_.data());
+      math::PdhgSums sums = partials_[part];
+      const Range lines = side.lines(part);
+      for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, side.vectors, k, products_[k]);
+      partials_[part] = sums;
+    });
+  }
+
+  void check(PdhgCourse& course) {
+    std::fill_n(partials_.begin(), parts_, math::PdhgSums{});
+    measure<math::measure_column_image<T>>(x_, y_.vectors.image);
+    measure<math::measure_row_image<T>>(y_, x_.vectors.image);
+    measure<math::measure_column_move<T>>(x_, y_.vectors.move);
+    measure<math::measure_row_move<T>>(y_, x_.vectors.move);
+    math::PdhgSums total;
+    for (int part = 0; part < parts_; ++part) total.merge(partials_[part]);
+
+    const math::PdhgVerdict verdict = math::judge(course, total);
+    if (!verdict.keep && !verdict.restart) return;
+    for_each_part([&](int part) {
+      for (const Side* side : {&x_, &y_}) {
+        const Range lines = side->lines(part);
+        for (int k = lines.begin; k < lines.end; ++k) math::carry_out(verdict, side->vectors, k);
+      }
+    });
+  }
+
+  int threads_;
+  int parts_ = 1;
+  Team team_;
+  PackedProgram<T> program_;
+  Side x_{program_.columns};
+  Side y_{program_.rows};
+  std::vector<T> products_;
+  std::array<math::PdhgSums, kMostParts> partials_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device) {
+  return std::make_unique<CpuPdhgEngine<T>>(device);
+}
+
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,183 @@
+// PDHG as one persistent kernel. Every block keeps its own copy of the course, and moves it on by
+// the same sums, so all agree on each restart without a word between them.
+
+#include "cuda/pdhg_sweep.cuh"
+#include "math/pdhg_rules.hpp"
+
+namespace stiction::kernels::cuda {
+namespace {
+
+using math::PdhgSums;
+static_assert(PdhgSums::count <= kPdhgWarps && PdhgGrid<float>::kLanes == kWarpSize);
+
+struct BlockState {
+  PdhgCourse course;
+  math::PdhgVerdict verdict;
+  PdhgSums total;
+  std::array<PdhgSums, kPdhgWarps> by_warp;
+};
+
+/// Half an iteration. It `records` T(z) and T(z) − z for a check.
+template <class Exchange, class T, class Step, class Receive>
+__device__ __forceinline__ void update(const PdhgSide<T>& side, const PdhgSide<T>& other,
+                                       const Step& step, bool records, std::uint32_t turn,
+                                       int& expired, Receive receive) {
+  const math::PdhgVectors<T>& vectors = side.vectors;
+  const auto load = [&](int k) {
+    return math::PdhgLine<T>{
+        vectors.current[k], vectors.anchor[k], side.nonnegative ? 0 : __ldg(vectors.lower + k),
+        side.nonnegative ? std::numeric_limits<T>::infinity() : __ldg(vectors.upper + k),
+        Step::kHasCost ? __ldg(vectors.cost + k) : 0};
+  };
+  const auto finish = [&](int k, const math::PdhgLine<T>& line, T product) {
+    const math::PdhgUpdate<T> next = step(line, product);
+    Exchange::publish(side, other, k, next.current, turn);
+    vectors.current[k] = next.current;
+    if (!records) return;
+    vectors.image[k] = next.image;
+    vectors.move[k] = next.move;
+  };
+  sweep<Exchange>(side, turn, expired, receive, load, finish);
+}
+
+/// Runs `count` iterations, in the turns after `turn`.
+template <class Exchange, class T>
+__device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgCourse& course,
+                                        int count, std::uint32_t turn) {
+  int& expired = solve.report->expired;
+  auto primal = math::PrimalStep<T>::after(course, course.iterations);
+  auto dual = math::DualStep<T>::after(course, course.iterations);
+  const auto recorded = static_cast<int>(course.next_check - course.iterations) - 1;
+  for (int k = 0; k < count; ++k, turn += 2) {
+    update<Exchange>(solve.x, solve.y, primal, k == recorded, turn + 1, expired, [&] {
+      return k == 0 ? Exchange::fetch(solve.x, solve.y.vectors.current)
+                    : Exchange::await(solve.x, solve.y, turn, expired);
+    });
+    update<Exchange>(solve.y, solve.x, dual, k == recorded, turn + 2, expired,
+                     [&] { return Exchange::await(solve.y, solve.x, turn + 1, expired); });
+    primal.w = dual.w;
+    dual.w = math::halpern_weight<T>(course, course.iterations + k + 2);
+  }
+}
+
+template <class Exchange, class T, class Measure>
+__device__ __forceinline__ void measure(const PdhgSide<T>& side, const T* vector,
+                                        std::uint32_t turn, int& expired, Measure add) {
+  sweep<Exchange>(
+      side, turn, expired, [&] { return Exchange::fetch(side, vector); }, [](int) { return 0; },
+      [&](int k, int, T product) { add(side.vectors, k, product); });
+}
+
+/// Leaves the grid's total in each block's state, summed in a fixed order.
+__device__ __forceinline__ void reduce(const PdhgSums& sums, PdhgSums* partials,
+                                       BlockState& state) {
+  const int warp = warp_index();
+  store_warp_sums(sums.terms, state.by_warp[warp].terms.data());
+  __syncthreads();
+  if (warp < PdhgSums::count) {
+    const double own = lane_index() < kPdhgWarps ? state.by_warp[lane_index()].terms[warp] : 0;
+    const double of_block = warp_sum(own);
+    if (lane_index() == 0) partials[blockIdx.x].terms[warp] = of_block;
+  }
+  sync_grid();
+  if (warp < PdhgSums::count) {
+    double own = 0;
+    for (unsigned block = lane_index(); block < gridDim.x; block += kWarpSize) {
+      own += partials[block].terms[warp];
+    }
+    const double total = warp_sum(own);
+    if (lane_index() == 0) state.total.terms[warp] = total;
+  }
+  __syncthreads();
+}
+
+constexpr int kTurnsPerCheck = 2;
+
+// Not inlined, so that its many sums take no registers from the iteration.
+template <class Exchange, class T>
+__device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
+                                   std::uint32_t turn) {
+  int& expired = solve.report->expired;
+  const PdhgSide<T>& x = solve.x;
+  const PdhgSide<T>& y = solve.y;
+  PdhgSums sums;
+  measure<Exchange>(x, y.vectors.image, turn + 1, expired,
+                    [&](const auto&... line) { math::measure_column_image(sums, line...); });
+  measure<Exchange>(y, x.vectors.image, turn + 1, expired,
+                    [&](const auto&... line) { math::measure_row_image(sums, line...); });
+  sync_grid();  // The pieces' parcels are about to be used again.
+  measure<Exchange>(x, y.vectors.move, turn + 2, expired,
+                    [&](const auto&... line) { math::measure_column_move(sums, line...); });
+  measure<Exchange>(y, x.vectors.move, turn + 2, expired,
+                    [&](const auto&... line) { math::measure_row_move(sums, line...); });
+  reduce(sums, solve.partials, state);
+
+  if (threadIdx.x == 0) state.verdict = math::judge(state.course, state.total);
+  __syncthreads();
+  const math::PdhgVerdict verdict = state.verdict;
+  if (!verdict.keep && !verdict.restart) return;
+  const int threads = static_cast<int>(gridDim.x) * kPdhgThreads;
+  for (int k = grid_thread(); k < x.lines; k += threads) math::carry_out(verdict, x.vectors, k);
+  for (int k = grid_thread(); k < y.lines; k += threads) math::carry_out(verdict, y.vectors, k);
+  sync_grid();
+}
+
+template <class Exchange, class T>
+__global__ void __launch_bounds__(kPdhgThreads, Exchange::kBlocksPerMultiprocessor)
+    run_pdhg(const __grid_constant__ PdhgSolve<T> solve, const __grid_constant__ PdhgReport last,
+             std::int64_t iterations) {
+  alignas(BlockState) __shared__ std::byte storage[sizeof(BlockState)];
+  auto& state = reinterpret_cast<BlockState&>(storage);
+  PdhgCourse& course = state.course;
+  if (threadIdx.x == 0) course = last.course;
+  __syncthreads();
+
+  std::uint32_t turn = last.turn;
+  while (iterations > 0 && course.running) {
+    const std::int64_t until_check = course.next_check - course.iterations;
+    const auto count = static_cast<int>(std::min(iterations, until_check));
+    iterate<Exchange>(solve, course, count, turn);
+    turn += 2 * count;
+    iterations -= count;
+    sync_grid();
+    if (threadIdx.x == 0) course.iterations += count;
+    if (count < until_check) break;
+    check<Exchange>(solve, state, turn);
+    turn += kTurnsPerCheck;
+  }
+  if (grid_thread() != 0) return;
+  solve.report->course = course;
+  solve.report->turn = turn;
+}
+
+}  // namespace
+
+template <class T>
+PdhgResidency PdhgGrid<T>::residency(const Device& device) {
+  const CurrentDevice current(device);
+  const int multiprocessors = attribute(device, cudaDevAttrMultiProcessorCount);
+  const int halo_bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                         2 * static_cast<int>(sizeof(BlockState));
+  require(cudaFuncSetAttribute(run_pdhg<Relaying<T>, T>,
+                               cudaFuncAttributeMaxDynamicSharedMemorySize, halo_bytes),
+          "reserve shared memory");
+  int streaming = 0;
+  require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&streaming, run_pdhg<Streaming<T>, T>,
+                                                        kPdhgThreads, 0),
+          "count resident blocks");
+  return {multiprocessors, streaming * multiprocessors, static_cast<std::size_t>(halo_bytes)};
+}
+
+template <class T>
+void PdhgGrid<T>::run(const Device& device, const PdhgSolve<T>& solve, const PdhgReport& last,
+                      std::int64_t iterations) {
+  const CurrentDevice current(device);
+  launch(device, {solve.blocks, kPdhgThreads, solve.blocks > 1, solve.shared_bytes},
+         solve.relay ? run_pdhg<Relaying<T>, T> : run_pdhg<Streaming<T>, T>, solve, last,
+         iterations);
+}
+
+template struct PdhgGrid<float>;
+template struct PdhgGrid<double>;
+
+}  // namespace stiction::kernels::cuda

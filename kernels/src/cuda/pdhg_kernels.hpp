@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "math/pdhg_measure.hpp"
+#include "pdhg/slices.hpp"
+#include "stiction/kernels/device.hpp"
+
+namespace stiction::kernels::cuda {
+
+/// A value and the turn that wrote it, in one atomic word. A reader who sees the turn has the
+/// value, so a hand-off needs no fence.
+template <class T>
+struct alignas(2 * sizeof(T)) Parcel {
+  T value;
+  std::uint32_t turn;
+};
+
+/// The rows or the columns of a program, in device memory.
+template <class T>
+struct PdhgSide {
+  math::PdhgVectors<T> vectors{};
+  int lines = 0;
+  /// Every lower bound is 0 and every upper one infinite, so neither need be read.
+  bool nonnegative = false;
+
+  const Slice* slices = nullptr;
+  int slice_count = 0;
+  const int* indices = nullptr;
+  const T* values = nullptr;
+  /// The sum of each slice that is a piece of a line.
+  Parcel<T>* pieces = nullptr;
+
+  // Only for a relay. Block b has the slices from cuts[b], and its halo lists the other side's
+  // lines that they read. `indices` then point into the halo.
+  Parcel<T>* parcels = nullptr;
+  const int* cuts = nullptr;
+  const int* halo_starts = nullptr;
+  const int* halo = nullptr;
+  /// Where in shared memory the halo's values begin.
+  int halo_offset = 0;
+};
+
+/// What a launch leaves for the host, and for the next launch.
+struct PdhgReport {
+  PdhgCourse course{};
+  std::uint32_t turn = 0;
+  /// A thread gave up a wait, so the vectors mean nothing.
+  int expired = 0;
+};
+
+template <class T>
+struct PdhgSolve {
+  PdhgSide<T> x{};
+  PdhgSide<T> y{};
+  math::PdhgSums* partials = nullptr;  // one for each block
+  PdhgReport* report = nullptr;
+
+  bool relay = false;
+  int blocks = 1;
+  std::size_t shared_bytes = 0;
+};
+
+/// What a card holds at once.
+struct PdhgResidency {
+  int relay_blocks = 0;
+  int streaming_blocks = 0;
+  std::size_t halo_bytes = 0;
+};
+
+template <class T>
+struct PdhgGrid {
+  static constexpr int kLanes = 32;
+  static constexpr int kWarps = 16;
+
+  static PdhgResidency residency(const Device& device);
+
+  /// Queues up to `iterations` iterations after `last`, with their checks, as one kernel.
+  static void run(const Device& device, const PdhgSolve<T>& solve, const PdhgReport& last,
+                  std::int64_t iterations);
+};
+
+}  // namespace stiction::kernels::cuda

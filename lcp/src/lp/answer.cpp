@@ -1,0 +1,65 @@
+#include "lp/answer.hpp"
+
+#include <algorithm>
+
+namespace stiction::lp {
+
+void Answer::begin(void (*round)(std::span<double>)) {
+  round_ = round;
+  rays_.forget();
+  trial_x.resize(x.size());
+  trial_y.resize(y.size());
+  const Optimality measured = round_and_measure(x, y);
+  error_ = measured.error;
+  objective_ = measured.objective;
+}
+
+Optimality Answer::round_and_measure(std::span<double> point, std::span<double> duals) {
+  for (std::size_t j = 0; j < point.size(); ++j) {
+    point[j] = std::min(std::max(point[j], program_->lower[j]), program_->upper[j]);
+  }
+  round_(point);
+  round_(duals);
+  return optimality_.measure(*program_, point, duals);
+}
+
+void Answer::offer_point(bool forced) {
+  const Optimality measured = round_and_measure(trial_x, trial_y);
+  if (!(measured.error < (forced ? programs::kInfinity : error_))) return;
+  x.swap(trial_x);
+  y.swap(trial_y);
+  error_ = measured.error;
+  objective_ = measured.objective;
+}
+
+bool Answer::offer_infeasibility_ray(double tolerance) {
+  programs::tidy_infeasibility_ray(*program_, trial_y);
+  round_(trial_y);
+  const double error = rays_.infeasibility_error(trial_y);
+  if (!(error <= tolerance)) return false;
+  y.swap(trial_y);
+  error_ = error;
+  return true;
+}
+
+bool Answer::offer_unboundedness_ray(double tolerance) {
+  programs::tidy_unboundedness_ray(*program_, trial_x);
+  round_(trial_x);
+  const double error = rays_.unboundedness_error(trial_x);
+  if (!(error <= tolerance)) return false;
+  x.swap(trial_x);
+  error_ = error;
+  return true;
+}
+
+std::span<const double> Answer::reduced_costs(bool of_ray) {
+  std::ranges::fill(trial_x, 0);
+  if (of_ray) {
+    program_->matrix.add_transposed_product(y, trial_x, -1);
+  } else {
+    optimality_.measure(*program_, x, y, trial_x);
+  }
+  return trial_x;
+}
+
+}  // namespace stiction::lp

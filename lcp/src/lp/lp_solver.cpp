@@ -1,0 +1,162 @@
+#include "stiction/lcp/lp_solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <type_traits>
+#include <utility>
+
+#include "contact/messages.hpp"
+#include "lp/pdhg.hpp"
+#include "program/input.hpp"
+
+namespace stiction {
+namespace {
+
+// With fewer entries, an iteration takes the CPU under 20 µs, and most solves are over before a
+// CUDA context would have started.
+constexpr int kFewestGpuEntries = 20'000;
+
+template <class Data>
+bool touches_device(const LinearProgram<Data>& program, const ProgramSolution<Data>& solution) {
+  const SparseMatrixView<Data>& matrix = program.matrix;
+  return any_on_device(program.cost, matrix.starts, matrix.indices, matrix.values,
+                       program.row_lower, program.row_upper, program.lower, program.upper,
+                       solution.x, solution.duals, solution.reduced_costs);
+}
+
+void require_lp_method(Method method) {
+  if (method == Method::automatic || method == Method::pdhg || method == Method::interior_point) {
+    return;
+  }
+  throw InputError(sentence("method ", to_string(method), " does not solve linear programs"));
+}
+
+template <class Data>
+void fetch_warm_start(const char* name, VectorView<Data> view, int size, const Device& device,
+                      programs::Values& copy) {
+  programs::fetch<Data>(name, view, device, copy);
+  copy.resize(size);
+  const auto bad = std::ranges::find_if(copy, [](double value) { return !std::isfinite(value); });
+  if (bad == copy.end()) return;
+  throw InputError(sentence(name, '[', bad - copy.begin(), "] is ", *bad,
+                            ", but the warm start must be finite"));
+}
+
+}  // namespace
+
+template <class T>
+class LpSolver<T>::Workspace {
+ public:
+  Workspace(const Device& device, Settings chosen) : settings(std::move(chosen)), device_(device) {
+    validate(settings);
+  }
+
+  template <class Data>
+  Result solve(const LinearProgram<Data>& given, const ProgramSolution<Data>& solution) {
+    const Stopwatch stopwatch;
+    validate(settings);
+    require_lp_method(settings.method);
+    programs::load_program<Data>({.linear = given}, device_, program_, spare_);
+    programs::require_fit(solution, program_, device_);
+    fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
+    fetch_warm_start("duals", solution.duals, program_.rows(), device_, answer_.y);
+    round_ = programs::round_to<Data>;
+
+    const lp::Pdhg::Task task{place(touches_device(given, solution)), std::is_same_v<T, float>,
+                              settings, stopwatch};
+    answer_.begin(round_);
+    Result result = pdhg_.solve(task);
+    if (result.status == Status::unbounded) result = confirm_unbounded(task, result);
+
+    programs::deliver(answer_.x, solution.x, device_);
+    programs::deliver(answer_.y, solution.duals, device_);
+    if (!solution.reduced_costs.empty()) {
+      programs::deliver(answer_.reduced_costs(result.status == Status::infeasible),
+                        solution.reduced_costs, device_);
+    }
+    result.seconds = stopwatch.seconds();
+    return result;
+  }
+
+  Settings settings;
+
+ private:
+  [[nodiscard]] Device place(bool touches_device) const {
+    const bool small = !touches_device && program_.matrix.entries() < kFewestGpuEntries;
+    return device_.automatic() && small ? Device::cpu(device_.threads()) : device_;
+  }
+
+  /// A ray along which the cost falls proves nothing until some point meets the constraints. So
+  /// this looks for one, by solving the program without its cost.
+  Result confirm_unbounded(const lp::Pdhg::Task& task, Result claimed) {
+    ray_ = answer_.x;
+    cost_ = program_.cost;
+    std::ranges::fill(program_.cost, 0);
+    std::ranges::fill(answer_.x, 0);
+    std::ranges::fill(answer_.y, 0);
+    answer_.begin(round_);
+    Result result = pdhg_.solve(task, claimed.iterations);
+    program_.cost = cost_;
+    if (result.status == Status::solved) {
+      answer_.x = ray_;
+      std::ranges::fill(answer_.y, 0);
+      claimed.iterations = result.iterations;
+      return claimed;
+    }
+    if (result.status != Status::infeasible) {
+      answer_.begin(round_);
+      result.error = answer_.error();
+      result.objective = answer_.objective();
+    }
+    return result;
+  }
+
+  Device device_;
+  programs::Program program_;
+  programs::Matrix spare_;
+  void (*round_)(std::span<double>) = nullptr;
+  lp::Answer answer_{program_};
+  lp::Pdhg pdhg_{program_, answer_};
+  programs::Values ray_;
+  programs::Values cost_;
+};
+
+template <class T>
+LpSolver<T>::LpSolver(const Device& device, Settings settings)
+    : workspace_(std::make_unique<Workspace>(device, std::move(settings))) {}
+
+template <class T>
+LpSolver<T>::LpSolver(LpSolver&& other) noexcept = default;
+
+template <class T>
+LpSolver<T>& LpSolver<T>::operator=(LpSolver&& other) noexcept = default;
+
+template <class T>
+LpSolver<T>::~LpSolver() = default;
+
+template <class T>
+Settings& LpSolver<T>::settings() {
+  return workspace_->settings;
+}
+
+template <class T>
+const Settings& LpSolver<T>::settings() const {
+  return workspace_->settings;
+}
+
+template <class T>
+Result LpSolver<T>::solve(const LinearProgram<double>& program,
+                          const ProgramSolution<double>& solution) {
+  return workspace_->solve(program, solution);
+}
+
+template <class T>
+Result LpSolver<T>::solve(const LinearProgram<float>& program,
+                          const ProgramSolution<float>& solution) {
+  return workspace_->solve(program, solution);
+}
+
+template class LpSolver<float>;
+template class LpSolver<double>;
+
+}  // namespace stiction

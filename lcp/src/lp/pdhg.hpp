@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "driver.hpp"
+#include "lp/answer.hpp"
+#include "lp/presolve.hpp"
+#include "lp/scaling.hpp"
+#include "stiction/kernels/internal/pdhg.hpp"
+
+namespace stiction::lp {
+
+/// One solve by PDHG, from presolve to the checked answer. The back end iterates, restarts and
+/// claims an end; this verifies each claim on the host, and sends the back end on if it was wrong.
+/// It keeps its memory from one solve to the next.
+class Pdhg final : kernels::Sweeper {
+ public:
+  struct Task {
+    Device device;
+    bool begins_in_float = false;
+    const Settings& settings;
+    const Stopwatch& stopwatch;
+  };
+
+  /// Both must outlive this.
+  Pdhg(const Program& program, Answer& answer) : program_(&program), answer_(&answer) {}
+
+  /// Improves on the answer, which has been begun. The status `unbounded` means only that the dual
+  /// has no solution. The count of iterations goes on from `spent`.
+  Result solve(const Task& task, std::int64_t spent = 0);
+
+ private:
+  // For the driver, to which an iteration is a sweep.
+  void advance(std::int64_t iterations) override;
+  void check(When when) override;
+  kernels::Course course() override { return told_; }
+
+  bool settled_by_presolve();
+  void start_engine(bool in_float);
+  bool verify_point();
+  bool verify_ray(Status claim);
+  void verify_claim();
+  void end(Status status);
+
+  const Program* program_;
+  Answer* answer_;
+  const Task* task_ = nullptr;
+  Presolve presolve_;
+  Scaling scaling_;
+  Values spare_;
+  /// By back end, and then by precision. Each is made on first use.
+  std::array<std::array<std::unique_ptr<kernels::PdhgEngine>, 2>, 2> engines_;
+  kernels::PdhgEngine* engine_ = nullptr;
+  kernels::PdhgCourse course_;
+  kernels::Course told_;
+};
+
+}  // namespace stiction::lp

@@ -1,0 +1,184 @@
+#include "lp/scaling.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+#include <random>
+
+namespace stiction::lp {
+namespace {
+
+constexpr int kGeometricPasses = 12;
+constexpr int kRuizPasses = 10;
+// Passes end early once no scale moves by more than this.
+constexpr double kSettledScale = 0.01;
+// An entry this small beside its line's largest is noise, and does not widen the line's range.
+constexpr double kWidestRange = 1e-8;
+
+constexpr int kMostPowerSteps = 60;
+// The power method's estimate is too low, by about this factor when it ends.
+constexpr double kNormMargin = 1.02;
+// Should it be lower still, the iteration notices and shortens its step.
+constexpr double kSettledNorm = 1e-4;
+
+/// Divides a line's scale by its `size`, and says whether that was a real change.
+bool divide(double& scale, double size) {
+  if (!std::isnormal(size) || !std::isnormal(scale / size)) return false;
+  scale /= size;
+  return std::abs(size - 1) > kSettledScale;
+}
+
+double centre_of_range(double least, double largest) {
+  return std::sqrt(std::max(least, kWidestRange * largest)) * std::sqrt(largest);
+}
+
+/// ‖term(0), …, term(count − 1)‖₂, without overflow.
+template <class Term>
+double norm_of(int count, Term term) {
+  long double sum = 0;
+  for (int k = 0; k < count; ++k) {
+    const long double value = term(k);
+    sum += value * value;
+  }
+  return static_cast<double>(std::sqrt(sum));
+}
+
+}  // namespace
+
+void Scaling::fit(const Program& program, const Presolve& presolve) {
+  program_ = &program;
+  presolve_ = &presolve;
+  row_scale_.assign(presolve.rows().kept.begin(), presolve.rows().kept.end());
+  column_scale_.assign(presolve.columns().kept.begin(), presolve.columns().kept.end());
+
+  for (int pass = 0; pass < kGeometricPasses; ++pass) {
+    if (!centre_ranges()) break;
+  }
+  for (int pass = 0; pass < kRuizPasses; ++pass) {
+    if (!equilibrate([](double a, double b) { return std::max(a, b); })) break;
+  }
+  equilibrate(std::plus<>{});
+  find_units();
+  step_ = kernels::kSafeStep / std::min(1.0, kNormMargin * estimate_norm());
+}
+
+/// Calls `visit(column, size)` with the scaled magnitude of each of a row's entries.
+template <class Visit>
+void Scaling::for_each_size(int row, Visit visit) const {
+  const programs::Matrix& matrix = program_->matrix;
+  const double scale = row_scale_[row];
+  if (scale == 0) return;
+  for (int k = matrix.starts[row], end = matrix.starts[row + 1]; k < end; ++k) {
+    const int j = matrix.indices[k];
+    if (column_scale_[j] != 0) visit(j, std::abs(matrix.values[k]) * scale * column_scale_[j]);
+  }
+}
+
+// Divides each row, and then each column, by the geometric mean of its least and largest entry.
+bool Scaling::centre_ranges() {
+  Values& column_least = spare_;
+  Values& column_largest = gathered_;
+  column_least.assign(program_->columns(), programs::kInfinity);
+  column_largest.assign(program_->columns(), 0);
+  bool changed = false;
+  for (int i = 0; i < program_->rows(); ++i) {
+    double least = programs::kInfinity;
+    double largest = 0;
+    for_each_size(i, [&](int /*j*/, double size) {
+      least = std::min(least, size);
+      largest = std::max(largest, size);
+    });
+    changed |= divide(row_scale_[i], centre_of_range(least, largest));
+    for_each_size(i, [&](int j, double size) {
+      column_least[j] = std::min(column_least[j], size);
+      column_largest[j] = std::max(column_largest[j], size);
+    });
+  }
+  for (int j = 0; j < program_->columns(); ++j) {
+    changed |= divide(column_scale_[j], centre_of_range(column_least[j], column_largest[j]));
+  }
+  return changed;
+}
+
+// Divides rows and columns at once by the roots of their norms. With the largest entry as the norm
+// this is Ruiz's pass. With the sum it is Pock and Chambolle's, after which ‖A‖₂ ≤ 1.
+template <class Combine>
+bool Scaling::equilibrate(Combine combine) {
+  gathered_.assign(program_->columns(), 0);
+  bool changed = false;
+  for (int i = 0; i < program_->rows(); ++i) {
+    double norm = 0;
+    for_each_size(i, [&](int j, double size) {
+      norm = combine(norm, size);
+      gathered_[j] = combine(gathered_[j], size);
+    });
+    changed |= divide(row_scale_[i], std::sqrt(norm));
+  }
+  for (int j = 0; j < program_->columns(); ++j) {
+    changed |= divide(column_scale_[j], std::sqrt(gathered_[j]));
+  }
+  return changed;
+}
+
+void Scaling::find_units() {
+  const Program& program = *program_;
+  const Presolve::Lines& rows = presolve_->rows();
+  const double scaled_bounds = norm_of(program.rows(), [&](int i) {
+    return row_scale_[i] * programs::bound_size(rows.lower[i], rows.upper[i]);
+  });
+  const double scaled_cost =
+      norm_of(program.columns(), [&](int j) { return column_scale_[j] * program.cost[j]; });
+  const double bounds = norm_of(program.rows(), [&](int i) {
+    return programs::bound_size(program.row_lower[i], program.row_upper[i]);
+  });
+  units_ = {.bound_scale = 1 / (1 + scaled_bounds),
+            .cost_scale = 1 / (1 + scaled_cost),
+            .offset = presolve_->offset(),
+            .bound_norm = bounds,
+            .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; })};
+}
+
+// The power method on AᵀA. It ends as soon as the bound of 1 is seen to be nearly sharp.
+double Scaling::estimate_norm() {
+  const programs::Matrix& matrix = program_->matrix;
+  Values& v = spare_;
+  Values& image = gathered_;
+  v.resize(program_->columns());
+  std::minstd_rand random;
+  for (double& entry : v) entry = 0.5 + static_cast<double>(random()) / std::minstd_rand::max();
+
+  double estimate = 0;
+  for (int step = 0; step < kMostPowerSteps; ++step) {
+    const double length = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= column_scale_[j] / length;
+    std::ranges::fill(image, 0);
+    for (int i = 0; i < matrix.rows(); ++i) {
+      const int first = matrix.starts[i];
+      const int end = matrix.starts[i + 1];
+      double product = 0;
+      for (int k = first; k < end; ++k) product += matrix.values[k] * v[matrix.indices[k]];
+      product = product * row_scale_[i] * row_scale_[i];
+      for (int k = first; k < end; ++k) image[matrix.indices[k]] += matrix.values[k] * product;
+    }
+    for (std::size_t j = 0; j < v.size(); ++j) v[j] = image[j] * column_scale_[j];
+    const double last = estimate;
+    estimate = std::pow(std::inner_product(v.begin(), v.end(), v.begin(), 0.0), 0.25);
+    if (!(estimate > 0)) return 1;
+    if (kNormMargin * estimate >= 1 || estimate - last < kSettledNorm * estimate) break;
+  }
+  return estimate;
+}
+
+kernels::PdhgProblem Scaling::problem(std::span<const double> x, std::span<const double> y) const {
+  const programs::Matrix& matrix = program_->matrix;
+  return {.starts = matrix.starts,
+          .indices = matrix.indices,
+          .values = matrix.values,
+          .cost = program_->cost,
+          .columns = {column_scale_, presolve_->columns().lower, presolve_->columns().upper, x},
+          .rows = {row_scale_, presolve_->rows().lower, presolve_->rows().upper, y},
+          .units = units_};
+}
+
+}  // namespace stiction::lp

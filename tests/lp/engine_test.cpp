@@ -1,0 +1,162 @@
+// The iteration on each back end, against PDHG as a textbook writes it.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "kernels/backend_test.hpp"
+#include "lp/lp_case.hpp"
+#include "stiction/kernels/internal/pdhg.hpp"
+
+namespace stiction::testing {
+namespace {
+
+using Doubles = std::vector<double>;
+
+struct PrimalDual {
+  Doubles x;
+  Doubles y;
+
+  bool operator==(const PrimalDual&) const = default;
+};
+
+PrimalDual plain_step(const LpCase& lp, const PrimalDual& z, double step) {
+  PrimalDual next = z;
+  Doubles gradient = lp.cost;
+  for (std::size_t i = 0; i < z.y.size(); ++i) {
+    for (int k = lp.starts[i]; k < lp.starts[i + 1]; ++k) {
+      gradient[lp.indices[k]] -= lp.values[k] * z.y[i];
+    }
+  }
+  for (std::size_t j = 0; j < z.x.size(); ++j) {
+    next.x[j] = std::clamp(z.x[j] - step * gradient[j], lp.lower[j], lp.upper[j]);
+  }
+  for (std::size_t i = 0; i < z.y.size(); ++i) {
+    double shifted = -z.y[i] / step;
+    for (int k = lp.starts[i]; k < lp.starts[i + 1]; ++k) {
+      shifted += lp.values[k] * (2 * next.x[lp.indices[k]] - z.x[lp.indices[k]]);
+    }
+    next.y[i] = step * (std::clamp(shifted, lp.row_lower[i], lp.row_upper[i]) - shifted);
+  }
+  return next;
+}
+
+/// The last T(z) of one epoch.
+PrimalDual reflected_halpern(const LpCase& lp, const PrimalDual& anchor, double step, int count) {
+  PrimalDual z = anchor;
+  for (int k = 1; k < count; ++k) {
+    const PrimalDual image = plain_step(lp, z, step);
+    const double w = k / (k + 1.0);
+    for (const auto part : {&PrimalDual::x, &PrimalDual::y}) {
+      for (std::size_t i = 0; i < (z.*part).size(); ++i) {
+        (z.*part)[i] = w * (2 * (image.*part)[i] - (z.*part)[i]) + (1 - w) * (anchor.*part)[i];
+      }
+    }
+  }
+  return plain_step(lp, z, step);
+}
+
+/// An unscaled program on an engine.
+class EngineRun {
+ public:
+  explicit EngineRun(const LpShape& shape)
+      : lp(planted_lp(shape, 7)),
+        start{Doubles(shape.columns, 0.25), Doubles(shape.rows, -0.5)},
+        step(0.3 / std::sqrt(shape.rows + shape.columns + 1)),
+        ones_(std::max(shape.rows, shape.columns), 1) {}
+
+  /// Asks for `stride` iterations at a time.
+  template <class T>
+  PrimalDual run(const Device& device, int iterations, int stride) {
+    const std::span<const double> ones = ones_;
+    const auto engine = kernels::make_pdhg_engine<T>(device);
+    engine->start({lp.starts,
+                   lp.indices,
+                   lp.values,
+                   lp.cost,
+                   {ones.first(start.x.size()), lp.lower, lp.upper, start.x},
+                   {ones.first(start.y.size()), lp.row_lower, lp.row_upper, start.y}});
+    course = {.max_iterations = iterations, .step = step};
+    while (course.running) engine->advance(course, stride);
+    PrimalDual answer = start;
+    engine->read(kernels::PdhgPoint::best, answer.x, answer.y);
+    return answer;
+  }
+
+  LpCase lp;
+  PrimalDual start;
+  double step;
+  kernels::PdhgCourse course;
+
+ private:
+  Doubles ones_;
+};
+
+double largest_difference(const PrimalDual& a, const PrimalDual& b) {
+  double largest = 0;
+  for (const auto part : {&PrimalDual::x, &PrimalDual::y}) {
+    for (std::size_t i = 0; i < (a.*part).size(); ++i) {
+      const double difference = std::abs((a.*part)[i] - (b.*part)[i]);
+      if (!(difference <= largest)) largest = std::isnan(difference) ? kNoBound : difference;
+    }
+  }
+  return largest;
+}
+
+class PdhgEngine : public BackendTest {
+ protected:
+  static void expect_textbook_iterates(const LpShape& shape, int iterations) {
+    SCOPED_TRACE(shape.rows);
+    EngineRun given(shape);
+    const PrimalDual expected = reflected_halpern(given.lp, given.start, given.step, iterations);
+    EXPECT_LT(largest_difference(given.run<float>(device(), iterations, 100), expected), 2e-4);
+    EXPECT_LT(largest_difference(given.run<double>(device(), iterations, 100), expected), 1e-12);
+    EXPECT_EQ(given.course.iterations, iterations);
+
+    // The check's sums, against the other back end's.
+    const double error = given.course.best_error;
+    given.run<double>(Device::cpu(1), iterations, 100);
+    EXPECT_NEAR(error, given.course.best_error, 1e-10 * error);
+  }
+};
+
+// On a GPU, the next three are the work of a lone block, of a relay, and of a streaming grid.
+TEST_P(PdhgEngine, FollowsTheTextbookOnSmallPrograms) {
+  for (const LpShape& shape : {LpShape{0, 0, 0}, LpShape{0, 3, 0}, LpShape{1, 1, 1},
+                               LpShape{37, 71, 9}, LpShape{5, 1201, 3, true}}) {
+    expect_textbook_iterates(shape, 9);
+  }
+}
+
+TEST_P(PdhgEngine, FollowsTheTextbookOnSkewedLines) {
+  expect_textbook_iterates({1103, 2503, 3, true}, 9);
+  expect_textbook_iterates({301, 97, 150}, 9);
+}
+
+TEST_P(PdhgEngine, FollowsTheTextbookOnALargeProgram) {
+  expect_textbook_iterates({on_gpu() ? 90'001 : 4001, on_gpu() ? 150'011 : 9001, 7, true}, 4);
+}
+
+TEST_P(PdhgEngine, GivesTheSameBitsWhereverItsRunsAreCut) {
+  EngineRun given({1103, 2503, 3, true});
+  const PrimalDual whole = given.run<double>(device(), 420, 1000);
+  EXPECT_GT(given.course.restarted_at, 0);
+  EXPECT_TRUE(given.run<double>(device(), 420, 67) == whole);
+}
+
+TEST(PdhgOnThreads, GivesTheSameBitsAtAnyCount) {
+  EngineRun given({3001, 5003, 12, true});
+  const PrimalDual alone = given.run<float>(Device::cpu(1), 205, 1000);
+  const double error = given.course.best_error;
+  for (const int threads : {2, 3}) {
+    EXPECT_TRUE(given.run<float>(Device::cpu(threads), 205, 1000) == alone);
+    EXPECT_EQ(given.course.best_error, error);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(On, PdhgEngine, every_backend(), backend_label);
+
+}  // namespace
+}  // namespace stiction::testing

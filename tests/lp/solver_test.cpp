@@ -1,0 +1,254 @@
+#include <gmock/gmock.h>
+
+#include <algorithm>
+#include <cmath>
+#include <stop_token>
+
+#include "kernels/allocation_count.hpp"
+#include "kernels/backend_test.hpp"
+#include "lp/lp_case.hpp"
+#include "stiction/kernels/vector.hpp"
+#include "stiction/lcp/lp_solver.hpp"
+#include "stiction/lcp/program_certificate.hpp"
+#include "stiction/lcp/program_file.hpp"
+#include "support/files.hpp"
+
+namespace stiction::testing {
+namespace {
+
+using ::testing::DoubleNear;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+constexpr LpShape kModestLp{60, 80, 8};
+
+Settings by_pdhg(double tolerance) {
+  Settings settings = lp_settings(tolerance);
+  settings.method = Method::pdhg;
+  return settings;
+}
+
+auto close_to(double value) { return DoubleNear(value, 1e-7); }
+
+class Lp : public BackendTest {
+ protected:
+  template <class T = double>
+  static Result solve(LpCase& lp, const Settings& settings = by_pdhg(1e-9)) {
+    return LpSolver<T>(device(), settings).solve(lp.view(), lp.cold_start());
+  }
+
+  static void expect_optimum(const LpCase& lp, const Result& result, double tolerance) {
+    ASSERT_EQ(result.status, Status::solved);
+    EXPECT_LE(result.error, tolerance);
+    EXPECT_EQ(result.error, optimality(lp.view(), lp.x, lp.duals).error);
+    EXPECT_NEAR(result.objective, lp.optimum, 100 * tolerance * (1 + std::abs(lp.optimum)));
+  }
+
+  static Result expect_infeasible(LpCase lp) {
+    const Result result = solve(lp);
+    EXPECT_EQ(result.status, Status::infeasible);
+    EXPECT_LE(infeasibility_error(lp.view(), lp.duals), 1e-9);
+    return result;
+  }
+};
+
+TEST_P(Lp, FindsAVertexWithItsMultipliers) {
+  LpCase lp{{-3, -5, 1}, {0, 0, 0}, {kNoBound, kNoBound, kNoBound}};
+  lp.row(-kNoBound, {{0, 3}, {1, 2}, {2, 1}}, 18).row(-kNoBound, {{0, 1}, {1, 2}}, 14);
+  const Result result = solve(lp);
+  EXPECT_EQ(result.status, Status::solved);
+  EXPECT_EQ(result.method, Method::pdhg);
+  EXPECT_EQ(result.backend, GetParam());
+  EXPECT_NEAR(result.objective, -36, 1e-6);
+  EXPECT_THAT(lp.x, ElementsAre(close_to(2), close_to(6), 0));
+  EXPECT_THAT(lp.duals, ElementsAre(close_to(-0.25), close_to(-2.25)));
+  EXPECT_THAT(lp.reduced_costs, ElementsAre(close_to(0), close_to(0), close_to(1.25)));
+}
+
+// Short rows give presolve every kind of line to take out, and postsolve to put back.
+TEST_P(Lp, SolvesPlantedPrograms) {
+  LpSolver<double> solver(device(), by_pdhg(1e-9));
+  for (int seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    LpCase lp = planted_lp({seed, 1 + seed % 37, 1 + seed % 5, seed % 7 == 0}, seed);
+    expect_optimum(lp, solver.solve(lp.view(), lp.cold_start()), 1e-9);
+  }
+}
+
+TEST_P(Lp, IsUnmovedByUnits) {
+  LpCase lp = planted_lp(kModestLp, 1);
+  const std::int64_t plain = solve(lp).iterations;
+  for (std::size_t i = 0; i < lp.row_lower.size(); ++i) {
+    const double unit = std::ldexp(1.0, static_cast<int>(i % 21) - 10);
+    for (int k = lp.starts[i]; k < lp.starts[i + 1]; ++k) lp.values[k] *= unit;
+    lp.row_lower[i] *= unit;
+    lp.row_upper[i] *= unit;
+  }
+  const Result result = solve(lp);
+  EXPECT_EQ(result.status, Status::solved);
+  EXPECT_LT(result.iterations, 3 * plain);
+}
+
+TEST_P(Lp, PresolveUnwindsAChainOfRows) {
+  LpCase lp{{1, 2, 4}, {-kNoBound, -kNoBound, -kNoBound}, {kNoBound, kNoBound, kNoBound}};
+  lp.row(5, {{1, 1}, {2, 2}}, kNoBound).row(3, {{0, 1}, {1, -1}}, 3).row(-8, {{0, -2}}, -8);
+  EXPECT_LE(solve(lp).iterations, 1);
+  EXPECT_THAT(lp.x, ElementsAre(4, 1, 2));
+  EXPECT_THAT(lp.duals, ElementsAre(2, 0, -0.5));
+}
+
+TEST_P(Lp, GoesOnInDoubleWhereFloatStalls) {
+  LpCase lp = planted_lp(kModestLp, 2);
+  expect_optimum(lp, solve<float>(lp, by_pdhg(1e-4)), 1e-4);
+  expect_optimum(lp, solve<float>(lp, by_pdhg(1e-11)), 1e-11);
+}
+
+TEST_P(Lp, JudgesFloatDataByTheFloatsThatItReturns) {
+  const std::vector<float> cost{1, 1};
+  const std::vector<int> starts{0, 2, 4};
+  const std::vector<int> indices{0, 1, 0, 1};
+  const std::vector<float> values{3, 1, 1, 7};
+  const std::vector<float> ones{1, 1};
+  const LinearProgram<float> program{cost, {2, 2, starts, indices, values}, ones, ones};
+  for (const double tolerance : {1e-6, 1e-12}) {
+    std::vector<float> x(2);
+    std::vector<float> y(2);
+    const Result result = LpSolver<float>(device(), by_pdhg(tolerance)).solve(program, {x, y});
+    EXPECT_EQ(result.status, tolerance > 1e-7 ? Status::solved : Status::stalled);
+    EXPECT_EQ(result.error, optimality(program, x, y).error);
+    EXPECT_NEAR(x[0], 0.3, 1e-5);
+  }
+}
+
+TEST_P(Lp, TakesAWarmStart) {
+  LpCase lp = planted_lp(kModestLp, 3);
+  LpSolver<double> solver(device(), by_pdhg(1e-8));
+  const std::int64_t cold = solver.solve(lp.view(), lp.cold_start()).iterations;
+  EXPECT_EQ(solver.solve(lp.view(), lp.warm_start()).iterations, 0);
+  for (double& value : lp.x) value += 1e-6;
+  const Result warm = solver.solve(lp.view(), lp.warm_start());
+  expect_optimum(lp, warm, 1e-8);
+  EXPECT_LT(warm.iterations, cold);
+}
+
+TEST_P(Lp, RepeatsItsBitsWithoutAllocating) {
+  LpCase lp = planted_lp(kModestLp, 4);
+  LpSolver<float> solver(device(), by_pdhg(1e-10));
+  solver.solve(lp.view(), lp.cold_start());
+  const std::vector<double> first = lp.x;
+  const std::int64_t before = allocation_count();
+  solver.solve(lp.view(), lp.cold_start());
+  EXPECT_EQ(allocation_count(), before);
+  EXPECT_EQ(lp.x, first);
+}
+
+TEST_P(Lp, ProvesInfeasibility) {
+  for (int seed = 0; seed < 8; ++seed) {
+    SCOPED_TRACE(seed);
+    LpCase lp = planted_lp(kModestLp, seed);
+    lp.lower[0] = lp.lower[1] = lp.lower[2] = -kNoBound;
+    lp.upper[0] = lp.upper[1] = lp.upper[2] = kNoBound;
+    lp.row(1, {{0, 1}, {1, -1}}, kNoBound).row(1, {{1, 1}, {2, -1}}, kNoBound);
+    expect_infeasible(lp.row(-1.9, {{2, 1}, {0, -1}}, kNoBound));
+  }
+}
+
+TEST_P(Lp, ProvesPlainContradictionsWithoutIterating) {
+  const LpCase free{{1, 1}, {-kNoBound, -kNoBound}, {kNoBound, kNoBound}};
+  for (const LpCase& lp :
+       {LpCase{{1}, {2}, {1}}, LpCase(free).row(2, {{0, 1}, {1, 1}}, 1), LpCase(free).row(1, {}, 2),
+        LpCase(free).row(2, {{0, 1}}, kNoBound).row(-1, {{0, -1}}, 0),
+        LpCase(free).row(1, {{0, 1}}, 1).row(2, {{1, 2}}, 2).row(3, {{0, 1}, {1, 1}}, 4)}) {
+    EXPECT_EQ(expect_infeasible(lp).iterations, 0);
+  }
+}
+
+TEST_P(Lp, TakesRoundingForNoContradiction) {
+  LpCase lp{{1, 1}, {0.1, 0.2}, {0.1, 0.2}};
+  EXPECT_EQ(solve(lp.row(0, {{0, 1}, {1, 1}}, 0.3)).status, Status::solved);
+}
+
+TEST_P(Lp, ProvesUnboundednessOnlyOfAFeasibleProgram) {
+  // Along (1, 1, 0, 0), and along an empty column.
+  LpCase tied{{-1, -1, 0, 0}, {0, 0, 0, 0}, {kNoBound, kNoBound, kNoBound, kNoBound}};
+  LpCase loose = tied;
+  tied.row(-1, {{0, 1}, {1, -1}}, 1);
+  for (LpCase lp : {tied, loose}) {
+    EXPECT_EQ(solve(lp.row(2, {{2, 1}, {3, 1}}, 3)).status, Status::unbounded);
+    EXPECT_LE(unboundedness_error(lp.view(), lp.x), 1e-9);
+    expect_infeasible(lp.row(-kNoBound, {{2, 1}, {3, 2}}, 1));
+  }
+}
+
+TEST_P(Lp, EndsAtItsLimitsWithACheckedAnswer) {
+  LpCase lp = planted_lp(kModestLp, 5);
+  const auto expect_end = [&](Status status, const Settings& settings) {
+    const Result result = solve(lp, settings);
+    EXPECT_EQ(result.status, status);
+    EXPECT_EQ(result.error, optimality(lp.view(), lp.x, lp.duals).error);
+    return result.iterations;
+  };
+  const Method method = Method::pdhg;
+  EXPECT_EQ(expect_end(Status::iteration_limit, {.max_iterations = 0, .method = method}), 0);
+  EXPECT_EQ(expect_end(Status::iteration_limit, {.max_iterations = 17, .method = method}), 17);
+  EXPECT_EQ(expect_end(Status::unchecked, {.tolerance = 0, .max_iterations = 5003}), 5003);
+  EXPECT_EQ(expect_end(Status::time_limit, {.time_limit = 0, .method = method}), 0);
+  expect_end(Status::stalled, by_pdhg(1e-30));
+
+  std::stop_source source;
+  Settings endless = lp_settings(0);
+  endless.stop = source.get_token();
+  endless.on_progress = [&](const Progress&) { source.request_stop(); };
+  EXPECT_GT(expect_end(Status::interrupted, endless), 0);
+}
+
+TEST_P(Lp, RefusesBadInputAndLeavesTheAnswerAlone) {
+  LpCase lp = planted_lp(kModestLp, 6);
+  LpSolver<double> solver(device());
+  const auto refusal = [&] {
+    return refusal_of([&] { solver.solve(lp.view(), lp.warm_start()); });
+  };
+  lp.cold_start();
+  lp.duals[3] = kNoBound;
+  EXPECT_THAT(refusal(), HasSubstr("duals[3] is inf"));
+  lp.duals.pop_back();
+  EXPECT_THAT(refusal(), HasSubstr("duals has 59 entries"));
+  lp.cost[2] = NAN;
+  EXPECT_THAT(refusal(), HasSubstr("cost[2]"));
+  solver.settings().method = Method::lemke;
+  EXPECT_THAT(refusal(), HasSubstr("lemke"));
+  EXPECT_THAT(lp.x, ::testing::Each(0));
+}
+
+TEST_P(Lp, ReadsAndWritesTheDevicesOwnMemory) {
+  LpCase lp = planted_lp(kModestLp, 7);
+  const ProgramSolution<double> host = lp.cold_start();
+  const Vector<double> values(device(), lp.values);
+  Vector<double> x(device(), lp.x);
+  LinearProgram<double> program = lp.view();
+  program.matrix.values = values;
+  const Result result = LpSolver<double>(device(), by_pdhg(1e-9)).solve(program, {x, host.duals});
+  x.copy_to(lp.x);
+  expect_optimum(lp, result, 1e-9);
+}
+
+TEST_P(Lp, SettlesSmallFilesOfTheTestSets) {
+  int settled = 0;
+  for (const std::string_view folder : {"lp", "lp-infeasible"}) {
+    for (const std::filesystem::path& path : outside_files(folder, ".gz")) {
+      if (std::filesystem::file_size(path) > 2500) continue;
+      SCOPED_TRACE(path);
+      const io::Program<double> program = io::read_program(path).program<double>();
+      std::vector<double> x(program.linear().cost.size());
+      EXPECT_EQ(LpSolver<double>(device(), by_pdhg(1e-8)).solve(program.linear(), {x}).status,
+                folder == "lp" ? Status::solved : Status::infeasible);
+      ++settled;
+    }
+  }
+  if (settled == 0) GTEST_SKIP() << "STICTION_DATA_DIR has no lp folder";
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Lp, every_backend(), backend_label);
+
+}  // namespace
+}  // namespace stiction::testing

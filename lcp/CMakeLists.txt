@@ -30,7 +30,14 @@ stiction_add_library(lcp
   src/program/natural_sizes.cpp
   src/program/optimality.cpp
   src/program/program.cpp
-  src/program/rays.cpp)
+  src/program/rays.cpp
+  src/qp/convexity.cpp
+  src/qp/diagnosis.cpp
+  src/qp/interior_point.cpp
+  src/qp/kkt_system.cpp
+  src/qp/qp_solver.cpp
+  src/qp/scaled_program.cpp
+  src/qp/search.cpp)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE Eigen3::Eigen)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.

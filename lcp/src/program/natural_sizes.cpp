@@ -4,13 +4,13 @@
 #include <cmath>
 #include <numeric>
 
-// Curtis and Reid's scaling, tied to the bounds. The logarithms γ of the columns' sizes and ρ of
-// the rows' minimise
+// Curtis and Reid's scaling: the logarithms γ of the columns' sizes and ρ of the rows' minimise
 //
-//   Σ (log|aᵢⱼ| + γⱼ − ρᵢ)² + Σ (log|row boundᵢ| − ρᵢ)² + Σ (log|boundⱼ| − γⱼ)²
+//   Σ (log|aᵢⱼ| + γⱼ − ρᵢ)².
 //
-// over the entries and bounds that are neither 0 nor infinite. The normal equations are those of
-// a graph with a vertex for each column and then each row, and an edge for each entry.
+// The normal equations are those of a graph with a vertex for each column and then each row, and an
+// edge for each entry. They leave one constant open in each of its components, which the bounds
+// set.
 namespace stiction::programs {
 namespace {
 
@@ -21,11 +21,19 @@ constexpr double kLargestLogarithm = 300;
 
 }  // namespace
 
-// Conjugate gradients, with the degrees as the preconditioner.
 void NaturalSizes::find(const Program& program, Values& sizes) {
-  set_up(program);
+  balance(program.matrix, sizes);
+  find_components(program.matrix);
+  tie_to_bounds(program, sizes);
+  for (double& size : sizes)
+    size = std::exp(std::clamp(size, -kLargestLogarithm, kLargestLogarithm));
+}
+
+// Conjugate gradients, with the degrees as the preconditioner.
+void NaturalSizes::balance(const Matrix& matrix, Values& logarithms) {
+  set_up(matrix);
   const std::size_t count = degree_.size();
-  sizes.assign(count, 0);
+  logarithms.assign(count, 0);
   direction_.assign(count, 0);
   product_.resize(count);
   double last_energy = kInfinity;
@@ -40,38 +48,28 @@ void NaturalSizes::find(const Program& program, Values& sizes) {
     for (std::size_t i = 0; i < count; ++i) {
       direction_[i] = residual_[i] / degree_[i] + energy / last_energy * direction_[i];
     }
-    multiply_direction(program.matrix);
+    multiply_direction(matrix);
     const double length =
         energy / std::inner_product(direction_.begin(), direction_.end(), product_.begin(), 0.0);
     for (std::size_t i = 0; i < count; ++i) {
-      sizes[i] += length * direction_[i];
+      logarithms[i] += length * direction_[i];
       residual_[i] -= length * product_[i];
     }
     last_energy = energy;
   }
-  for (double& size : sizes)
-    size = std::exp(std::clamp(size, -kLargestLogarithm, kLargestLogarithm));
 }
 
-void NaturalSizes::set_up(const Program& program) {
-  const Matrix& matrix = program.matrix;
-  const int n = program.columns();
-  degree_.assign(n + program.rows(), 0);
+void NaturalSizes::set_up(const Matrix& matrix) {
+  const int n = matrix.columns;
+  degree_.assign(n + matrix.rows(), 0);
   residual_.assign(degree_.size(), 0);
-  const auto add_term = [&](int vertex, double logarithm) {
-    degree_[vertex] += 1;
-    residual_[vertex] += logarithm;
-  };
-  const auto tie = [&](int vertex, double size) {
-    if (size > 0) add_term(vertex, std::log(size));
-  };
-  for (int j = 0; j < n; ++j) tie(j, bound_size(program.lower[j], program.upper[j]));
-  for (int i = 0; i < program.rows(); ++i) {
-    tie(n + i, bound_size(program.row_lower[i], program.row_upper[i]));
+  for (int i = 0; i < matrix.rows(); ++i) {
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       const double logarithm = std::log(std::abs(matrix.values[k]));
-      add_term(n + i, logarithm);
-      add_term(matrix.indices[k], -logarithm);
+      residual_[n + i] += logarithm;
+      residual_[matrix.indices[k]] -= logarithm;
+      ++degree_[n + i];
+      ++degree_[matrix.indices[k]];
     }
   }
   for (double& count : degree_) count = std::max(count, 1.0);
@@ -85,6 +83,54 @@ void NaturalSizes::multiply_direction(const Matrix& matrix) {
       product_[n + i] -= direction_[matrix.indices[k]];
       product_[matrix.indices[k]] -= direction_[n + i];
     }
+  }
+}
+
+void NaturalSizes::find_components(const Matrix& matrix) {
+  parents_.resize(degree_.size());
+  std::iota(parents_.begin(), parents_.end(), 0);
+  for (int i = 0; i < matrix.rows(); ++i) {
+    const int row = matrix.columns + i;
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
+      parents_[component_of(matrix.indices[k])] = row;
+    }
+  }
+}
+
+int NaturalSizes::component_of(int vertex) {
+  while (parents_[vertex] != vertex) vertex = parents_[vertex] = parents_[parents_[vertex]];
+  return vertex;
+}
+
+// A bound that keeps its value away from 0 tells a size, and the median of those decides. Other
+// bounds may be a modeller's stand-in for infinity, so they count only where there are no such,
+// and by their lower quartile.
+void NaturalSizes::tie_to_bounds(const Program& program, Values& logarithms) {
+  const int n = program.columns();
+  votes_.clear();
+  for (int vertex = 0; vertex < std::ssize(logarithms); ++vertex) {
+    const double lower = vertex < n ? program.lower[vertex] : program.row_lower[vertex - n];
+    const double upper = vertex < n ? program.upper[vertex] : program.row_upper[vertex - n];
+    const double forced = std::max({lower, -upper, 0.0});
+    const double limit = std::min(lower < 0 ? -lower : kInfinity, upper > 0 ? upper : kInfinity);
+    const double size = forced > 0 ? forced : limit;
+    if (std::isinf(size)) continue;
+    votes_.push_back({component_of(vertex), forced == 0, std::log(size) - logarithms[vertex]});
+  }
+  std::sort(votes_.begin(), votes_.end());
+  Values& shifts = product_;
+  std::ranges::fill(shifts, 0);
+  for (auto first = votes_.begin(); first != votes_.end();) {
+    const auto end = std::find_if(first, votes_.end(), [&](const Vote& vote) {
+      return vote.component != first->component || vote.is_mere_limit != first->is_mere_limit;
+    });
+    if (first == votes_.begin() || first[-1].component != first->component) {
+      shifts[first->component] = first[(end - first) / (first->is_mere_limit ? 4 : 2)].shift;
+    }
+    first = end;
+  }
+  for (int vertex = 0; vertex < std::ssize(logarithms); ++vertex) {
+    logarithms[vertex] += shifts[component_of(vertex)];
   }
 }
 

@@ -10,6 +10,9 @@ namespace {
 constexpr double kRoundingsInAGain = 4;
 // A bound this many times a column's natural size would turn the ray's rounding into a loss.
 constexpr double kFarFromNatural = 1e6;
+// Within this error, a ray is as good as exact if only the rounding of its terms keeps it from
+// that.
+constexpr double kMostForgivenError = 1e-2;
 
 void normalise_ray(std::span<double> ray) {
   double largest = 0;
@@ -27,7 +30,7 @@ void normalise_ray(std::span<double> ray) {
 //   0 ≥ gain + eᵀx,  where gain = yᵀ(row bounds) + (r − e)ᵀ(bounds).
 //
 // So with a positive gain, some |xⱼ| is at least gain / Σ |eⱼ| sⱼ times its natural size sⱼ. Lest
-// one large bound make up the gain, e must also be small beside the terms that cancel in Aᵀy.
+// one large bound make up the gain, e must also be small beside y times the rows' natural sizes.
 double RayCheck::farkas_error(const Program& program, const Values& sizes) {
   Values& y = ray_;
   if (!all_finite(y)) return kInfinity;
@@ -37,24 +40,27 @@ double RayCheck::farkas_error(const Program& program, const Values& sizes) {
   terms_.assign(program.columns(), 0);
   long double gain = 0;
   double gain_terms = 0;
+  double ray_size = 0;
   for (int i = 0; i < program.rows(); ++i) {
     if (y[i] == 0) continue;
     const double term = y[i] * pressed_bound(y[i], program.row_lower[i], program.row_upper[i]);
     gain += term;
     gain_terms += std::abs(term);
+    ray_size += std::abs(y[i]) * sizes[program.columns() + i];
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       pressures_[matrix.indices[k]] -= static_cast<long double>(y[i]) * matrix.values[k];
       terms_[matrix.indices[k]] += std::abs(y[i] * matrix.values[k]);
     }
   }
   double excess = 0;
-  double cancelled = 0;
+  double excess_over_rounding = 0;
   for (int j = 0; j < program.columns(); ++j) {
     const auto pressure = static_cast<double>(pressures_[j]);
     const double bound = pressed_bound(pressure, program.lower[j], program.upper[j]);
-    cancelled += terms_[j] * sizes[j];
     if (pressure * bound < 0 && std::abs(bound) > kFarFromNatural * sizes[j]) {
       excess += std::abs(pressure) * sizes[j];
+      excess_over_rounding +=
+          std::max(0.0, std::abs(pressure) - program.rounding * terms_[j]) * sizes[j];
     } else {
       gain += pressure * bound;
       gain_terms += terms_[j] * std::abs(bound);
@@ -62,8 +68,10 @@ double RayCheck::farkas_error(const Program& program, const Values& sizes) {
   }
   const double sure_gain =
       static_cast<double>(gain) - kRoundingsInAGain * program.rounding * gain_terms;
-  if (!(sure_gain > 0 && std::isfinite(cancelled))) return kInfinity;
-  return excess == 0 ? 0 : excess / std::min(sure_gain, cancelled);
+  if (!(sure_gain > 0 && std::isfinite(ray_size))) return kInfinity;
+  if (excess == 0) return 0;
+  const double scale = std::min(sure_gain, ray_size);
+  return (excess <= kMostForgivenError * scale ? excess_over_rounding : excess) / scale;
 }
 
 // The constraints of the dual, on its variables y and x: Aᵀy − P x = c − r, where y and r have the

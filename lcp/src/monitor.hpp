@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "driver.hpp"
+
+namespace stiction {
+
+/// Minds the limits, the stop token and the callback, for a method whose every iteration is a
+/// factorisation.
+class Monitor {
+ public:
+  explicit Monitor(const Settings& settings) : settings_(&settings) { validate(settings); }
+
+  /// Whether work may go on. Once it may not, limit() says why.
+  [[nodiscard]] bool allows_work() {
+    if (limit_) return false;
+    if (iterations_ >= settings_->max_iterations) limit_ = Status::iteration_limit;
+    if (seconds() >= settings_->time_limit) limit_ = Status::time_limit;
+    if (settings_->stop.stop_requested()) limit_ = Status::interrupted;
+    return !limit_;
+  }
+
+  /// `error` is the least so far.
+  void count_iteration(double error) {
+    ++iterations_;
+    if (settings_->on_progress) settings_->on_progress({iterations_, error, seconds()});
+  }
+
+  /// The status of a solve that has ended with this error, and with no other verdict.
+  [[nodiscard]] Status status_for(double error) const {
+    if (tolerance() > 0)
+      return error <= tolerance() ? Status::solved : limit_.value_or(Status::stalled);
+    return limit_ && limit_ != Status::iteration_limit ? *limit_ : Status::unchecked;
+  }
+
+  [[nodiscard]] double tolerance() const { return settings_->tolerance; }
+  [[nodiscard]] std::optional<Status> limit() const { return limit_; }
+  [[nodiscard]] std::int64_t iterations() const { return iterations_; }
+  [[nodiscard]] double seconds() const { return stopwatch_.seconds(); }
+
+ private:
+  const Settings* settings_;
+  Stopwatch stopwatch_;
+  std::optional<Status> limit_;
+  std::int64_t iterations_ = 0;
+};
+
+}  // namespace stiction

@@ -1,0 +1,136 @@
+#include "qp/kkt_system.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "available_memory.hpp"
+#include "contact/messages.hpp"
+#include "program/algebra.hpp"
+
+namespace stiction::programs {
+namespace {
+
+// A proximal term, centred on the iterate, keeps the equations regular where rows are dependent or
+// the optimum is not unique. It changes the steps, and not where they end.
+constexpr double kProximalWeight = 1e-13;
+// Without pivoting, the factors need more than that. Refinement takes the excess back.
+constexpr double kLeastRegularisation = 1e-10;
+constexpr double kMostRegularisation = 1e-2;
+constexpr double kRegularisationGrowth = 10;
+constexpr int kMostRefinements = 10;
+constexpr double kRefinedResidual = 1e-13;
+
+// The factors and the ordering's graph have indices of type int.
+constexpr double kMostFactorEntries = std::numeric_limits<int>::max() / 2.0;
+constexpr double kBytesPerOrderedEntry = 100;
+// The method's vectors, and those of the refinement.
+constexpr double kBytesPerKktRow = 600;
+
+void require_factor_room(double entries, double bytes, const char* what) {
+  if (entries > kMostFactorEntries) {
+    throw InputError(sentence(what, " needs more than the limit of ",
+                              static_cast<int>(kMostFactorEntries), " entries"));
+  }
+  require_memory(bytes, what);
+}
+
+}  // namespace
+
+std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* what) {
+  const double entries = static_cast<double>(matrix.starts.back()) + matrix.size();
+  require_factor_room(entries, kBytesPerOrderedEntry * entries, what);
+  linear::Elimination plan =
+      linear::plan_elimination(matrix, std::vector<int>(matrix.size(), 1), kMostFactorEntries);
+  require_factor_room(plan.entries,
+                      linear::QuasiDefinite::bytes(entries, plan) + kBytesPerKktRow * matrix.size(),
+                      what);
+  return std::move(plan.order);
+}
+
+KktSystem::KktSystem(const Program& program)
+    : columns_(program.columns()),
+      hessian_diagonal_(diagonal_of(program.hessian)),
+      diagonal_(program.columns() + program.rows()),
+      regularisation_(kLeastRegularisation) {
+  const char* what = "the interior-point method's factorisation";
+  const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
+  require_factor_room(entries, kBytesPerOrderedEntry * entries, what);
+  const auto append_row = [&](const Matrix& matrix, int i, int first) {
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
+      const int row = first + matrix.indices[k];
+      if (row != off_diagonal_.size()) off_diagonal_.append(row, matrix.values[k]);
+    }
+  };
+  Matrix transpose;
+  transpose.assign_transpose(program.matrix);
+  for (int j = 0; j < columns_; ++j) {
+    append_row(program.hessian, j, 0);
+    append_row(transpose, j, columns_);
+    off_diagonal_.end_column();
+  }
+  for (int i = 0; i < program.rows(); ++i) {
+    append_row(program.matrix, i, 0);
+    off_diagonal_.end_column();
+  }
+  factors_.emplace(off_diagonal_, checked_order(off_diagonal_, what));
+}
+
+bool KktSystem::factor(std::span<const double> weights) {
+  Values regularised(diagonal_.size());
+  for (int i = 0; i < std::ssize(diagonal_); ++i) {
+    const double size = weights[i] + (i < columns_ ? hessian_diagonal_[i] : 0);
+    const double sign = i < columns_ ? 1 : -1;
+    diagonal_[i] = sign * (size + kProximalWeight);
+    regularised[i] = sign * (size + regularisation_);
+  }
+  const bool factored = factors_->factor(regularised);
+  regularisation_ = factored
+                        ? std::max(kLeastRegularisation, regularisation_ / kRegularisationGrowth)
+                        : regularisation_ * kRegularisationGrowth;
+  return factored;
+}
+
+bool KktSystem::exhausted() const { return regularisation_ > kMostRegularisation; }
+
+Values KktSystem::product(const Values& v) const {
+  Values result(v.size());
+  for (std::size_t i = 0; i < v.size(); ++i) result[i] = diagonal_[i] * v[i];
+  off_diagonal_.add_product(v, result);
+  return result;
+}
+
+// Iterative refinement, with the corrections combined for the least residual (the generalised
+// conjugate residual method). Plain refinement crawls where the regularisation outweighs a pivot.
+Values KktSystem::solve(const Values& right_side) {
+  Values answer = right_side;
+  factors_->solve(answer);
+  Values residual = right_side;
+  add_multiple(-1, product(answer), residual);
+  const double enough = kRefinedResidual * norm(right_side);
+  std::vector<Values> corrections;
+  std::vector<Values> effects;  // orthonormal
+  while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough) {
+    Values correction = residual;
+    factors_->solve(correction);
+    Values effect = product(correction);
+    for (std::size_t k = 0; k < effects.size(); ++k) {
+      const double overlap = dot(effect, effects[k]);
+      add_multiple(-overlap, effects[k], effect);
+      add_multiple(-overlap, corrections[k], correction);
+    }
+    const double size = norm(effect);
+    if (!std::isnormal(size)) break;
+    for (double& entry : effect) entry /= size;
+    for (double& entry : correction) entry /= size;
+    const double share = dot(residual, effect);
+    add_multiple(share, correction, answer);
+    add_multiple(-share, effect, residual);
+    corrections.push_back(std::move(correction));
+    effects.push_back(std::move(effect));
+  }
+  return answer;
+}
+
+}  // namespace stiction::programs

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "linear/factorisation.hpp"
+#include "program/program.hpp"
+
+namespace stiction::programs {
+
+/// An order in which to factor a symmetric matrix. Throws InputError, calling the factorisation
+/// `what`, if that would not fit in memory.
+std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* what);
+
+/// Newton's equations of a program, in which only the diagonal matrices C ≥ 0 and R ≥ 0 change:
+///
+///     ⎡ P + C   Aᵀ ⎤
+///     ⎣   A    −R  ⎦
+class KktSystem {
+ public:
+  explicit KktSystem(const Program& program);
+
+  /// `weights` holds C and then R. After a failure, the next call regularises more.
+  [[nodiscard]] bool factor(std::span<const double> weights);
+
+  /// Whether a failure of factor() is final.
+  [[nodiscard]] bool exhausted() const;
+
+  [[nodiscard]] Values solve(const Values& right_side);
+
+ private:
+  [[nodiscard]] Values product(const Values& v) const;
+
+  int columns_;
+  linear::SparseColumns off_diagonal_;
+  Values hessian_diagonal_;
+  Values diagonal_;
+  std::optional<linear::QuasiDefinite> factors_;
+  double regularisation_;
+};
+
+}  // namespace stiction::programs

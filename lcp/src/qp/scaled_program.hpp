@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "program/program.hpp"
+
+namespace stiction::programs {
+
+/// From which units equilibration starts. Natural ones undo whatever units a program came in, but
+/// bounds that stand in for infinity can mislead them.
+enum class Units : std::uint8_t { natural, given };
+
+/// A program in units that make its entries, bounds and costs of order 1, without its fixed columns
+/// and free rows. Every unit is a power of two, so scaling rounds nothing.
+class ScaledProgram : public Program {
+ public:
+  /// `given` must outlive it.
+  ScaledProgram(const Program& given, Units start);
+
+  /// In the given program's units and places. x is moved into its bounds.
+  [[nodiscard]] Values given_x(std::span<const double> x) const;
+  [[nodiscard]] Values given_direction(std::span<const double> direction) const;
+  [[nodiscard]] Values given_duals(std::span<const double> y) const;
+
+  /// What an objective of 1 in the given units is in these.
+  [[nodiscard]] double given_unit_of_objective() const { return 1 / objective_unit_; }
+
+ private:
+  void copy_what_varies();
+  void rescale(Values column_factors, Values row_factors);
+  void rescale_objective();
+  void equilibrate();
+
+  const Program* given_;
+  std::vector<int> given_columns_;
+  std::vector<int> given_rows_;
+  Values column_units_;
+  Values row_units_;
+  double objective_unit_ = 1;
+};
+
+}  // namespace stiction::programs

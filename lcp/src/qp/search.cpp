@@ -1,0 +1,182 @@
+#include "qp/search.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "program/algebra.hpp"
+#include "program/optimality.hpp"
+#include "program/rays.hpp"
+#include "qp/diagnosis.hpp"
+#include "qp/interior_point.hpp"
+
+namespace stiction::programs {
+namespace {
+
+// Most programs show within a few steps that they are feasible, and never pay for a ray's check.
+constexpr int kStepsBeforeRays = 4;
+
+class Search {
+ public:
+  Search(const Program& program, Monitor& monitor, Rounding round)
+      : program_(&program), monitor_(&monitor), round_(round), rays_(program) {}
+
+  Answer run() {
+    offer_origin();
+    if (program_->has_crossed_bounds()) infeasibility_ = {Values(program_->rows()), 0};
+    for (const Units units : {Units::natural, Units::given}) {
+      if (!decided()) optimise(units);
+      if (monitor_->tolerance() == 0) break;
+      if (!decided() && !feasible_) look_for_infeasibility(units);
+      if (!decided() && feasible_ && !bounded_) look_for_descent(units);
+    }
+    return verdict();
+  }
+
+ private:
+  /// One that has passed its check.
+  struct Ray {
+    Values values;
+    double error;
+  };
+
+  [[nodiscard]] bool decided() const {
+    return settled_ || infeasibility_ || (descent_ && feasible_);
+  }
+
+  // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
+  void optimise(Units units) {
+    const double tolerance = monitor_->tolerance();
+    iterate(*program_, units, [&](const InteriorPoint& method) {
+      const InteriorPoint::Errors& own = method.errors();
+      const Optimality found = offer_point(method.x(), method.y(), own.largest());
+      if (tolerance == 0) return false;
+      feasible_ = feasible_ || std::max(found.primal, own.primal) <= tolerance;
+      bounded_ = bounded_ || std::max(found.dual, own.dual) <= std::min(tolerance, kRayTolerance);
+      settled_ = std::max(found.error, own.largest()) <= tolerance;
+      if (settled_ || monitor_->iterations() < kStepsBeforeRays) return settled_;
+      if (own.primal > kRayTolerance) {
+        offer_infeasibility(method.y());
+        offer_infeasibility(method.y_step());
+      }
+      if (!bounded_) offer_descent(method.x_step());
+      return infeasibility_ || descent_;
+    });
+  }
+
+  void look_for_infeasibility(Units units) {
+    iterate(least_violation(*program_), units, [&](const InteriorPoint& method) {
+      Values x = method.x();
+      const double violation = largest_magnitude(std::span(x).subspan(program_->columns()));
+      x.resize(program_->columns());
+      const Optimality found = check_.measure(*program_, x, Values(program_->rows()));
+      feasible_ =
+          std::max({found.primal, violation, method.errors().primal}) <= monitor_->tolerance();
+      offer_infeasibility(method.y());
+      return infeasibility_ || feasible_;
+    });
+  }
+
+  void look_for_descent(Units units) {
+    iterate(steepest_recession(*program_), units, [&](const InteriorPoint& method) {
+      offer_descent(method.x());
+      return descent_.has_value();
+    });
+  }
+
+  /// Steps until `judge` has seen enough.
+  template <class Judge>
+  void iterate(const Program& program, Units units, Judge judge) {
+    if (!monitor_->allows_work()) return;
+    InteriorPoint method(program, units, *monitor_);
+    for (bool done = false; !done && method.advance();) {
+      done = judge(method);
+      monitor_->count_iteration(best_.error);
+    }
+  }
+
+  // So that there is an answer even if no step is allowed.
+  void offer_origin() {
+    Values x(program_->columns());
+    for (int j = 0; j < program_->columns(); ++j) {
+      x[j] = std::min(std::max(0.0, program_->lower[j]), program_->upper[j]);
+    }
+    offer_point(std::move(x), Values(program_->rows()), kInfinity);
+  }
+
+  // Among points that pass the check, the method's own error tells the better.
+  Optimality offer_point(Values x, Values y, double own_error) {
+    round_(x);
+    round_(y);
+    Values reduced_costs(x.size());
+    const Optimality found = check_.measure(*program_, x, y, reduced_costs);
+    const bool both_pass = std::max(found.error, best_.error) <= monitor_->tolerance();
+    if (both_pass ? own_error <= best_own_error_ : found.error <= best_.error) {
+      best_ = {.error = found.error,
+               .objective = found.objective,
+               .x = std::move(x),
+               .duals = std::move(y),
+               .reduced_costs = std::move(reduced_costs)};
+      best_own_error_ = own_error;
+    }
+    return found;
+  }
+
+  void offer_infeasibility(Values y) {
+    tidy_infeasibility_ray(*program_, y);
+    if (!infeasibility_) infeasibility_ = checked(std::move(y), &RayCheck::infeasibility_error);
+  }
+
+  void offer_descent(Values direction) {
+    tidy_unboundedness_ray(*program_, direction);
+    if (!descent_) descent_ = checked(std::move(direction), &RayCheck::unboundedness_error);
+  }
+
+  // A ray must be convincing in float64, and still meet the tolerance in the caller's precision.
+  std::optional<Ray> checked(Values ray, double (RayCheck::*error_of)(std::span<const double>)) {
+    if (!((rays_.*error_of)(ray) <= kRayTolerance)) return {};
+    round_(ray);
+    const double error = (rays_.*error_of)(ray);
+    if (!(error <= monitor_->tolerance())) return {};
+    return Ray{std::move(ray), error};
+  }
+
+  Answer verdict() {
+    Answer answer = std::move(best_);
+    answer.status = monitor_->status_for(answer.error);
+    if (infeasibility_) {
+      answer.status = Status::infeasible;
+      answer.error = infeasibility_->error;
+      answer.objective = kInfinity;
+      answer.duals = std::move(infeasibility_->values);
+      std::ranges::fill(answer.reduced_costs, 0);
+      program_->matrix.add_transposed_product(answer.duals, answer.reduced_costs, -1);
+    } else if (descent_ && feasible_) {
+      answer = {Status::unbounded,           descent_->error,          -kInfinity,
+                std::move(descent_->values), Values(program_->rows()), Values(program_->columns())};
+    }
+    return answer;
+  }
+
+  const Program* program_;
+  Monitor* monitor_;
+  Rounding round_;
+  OptimalityCheck check_;
+  RayCheck rays_;
+
+  Answer best_;
+  double best_own_error_ = kInfinity;
+  std::optional<Ray> infeasibility_;
+  std::optional<Ray> descent_;
+  bool settled_ = false;   ///< The best point passes both the check and the method's own.
+  bool feasible_ = false;  ///< Some x has met the constraints.
+  bool bounded_ = false;   ///< Some multipliers have met those of the dual.
+};
+
+}  // namespace
+
+Answer search(const Program& program, Monitor& monitor, Rounding round) {
+  return Search(program, monitor, round).run();
+}
+
+}  // namespace stiction::programs

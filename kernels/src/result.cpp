@@ -15,7 +15,7 @@ constexpr auto kVariantNames = std::to_array<std::string_view>(
      "full-kernel", "per-colour"});
 
 constexpr auto kMethodNames = std::to_array<std::string_view>(
-    {"auto", "pgs", "admm", "newton", "lemke", "interior-point", "pdhg", "hungarian"});
+    {"auto", "pgs", "admm", "newton", "lemke", "gradient", "interior-point", "pdhg", "hungarian"});
 
 template <class Enum, class Names>
 std::optional<Enum> named(const Names& names, std::string_view name) {

@@ -41,6 +41,7 @@ enum class Method : std::uint8_t {
   admm,
   newton,
   lemke,           ///< For an Lcp only.
+  gradient,        ///< Accelerated projected gradients.
   interior_point,  ///< For linear and quadratic programs.
   pdhg,            ///< For linear programs.
   hungarian,       ///< For assignments.

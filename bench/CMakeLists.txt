@@ -9,7 +9,9 @@ add_library(stiction_bench STATIC
   dense.cpp
   dense_problem.cpp
   fclib.cpp
+  fclib_steps.cpp
   siconos.cpp
+  siconos_run.cpp
   sparse.cpp)
 stiction_configure(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})

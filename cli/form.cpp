@@ -47,7 +47,8 @@ Form form_named(std::string_view name) {
 }
 
 bool asks_for_matrix(const Device& device, const Settings& settings) {
-  const bool factorises = settings.method != Method::automatic && settings.method != Method::pgs;
+  const bool factorises = settings.method != Method::automatic && settings.method != Method::pgs &&
+                          settings.method != Method::gradient;
   return insists_on_gpu(device) || settings.variant != Variant::automatic || factorises;
 }
 

@@ -22,6 +22,7 @@ struct SimulateOptions {
   std::optional<double> tolerance{};
   std::optional<int> max_iterations{};
   std::optional<int> iterations{};
+  std::string method = "auto";
 
   std::string out{};
   int every = 1;

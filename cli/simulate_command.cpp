@@ -51,6 +51,9 @@ void add_solver_options(CLI::App& command, SimulateOptions& options) {
   command.add_option("--solver", options.solver, "bullet is its sequential impulse solver")
       ->check(CLI::IsMember({"stiction", "bullet"}))
       ->capture_default_str();
+  command.add_option("--method", options.method, "auto factorises small islands where pgs fails")
+      ->check(CLI::IsMember({"auto", "pgs"}))
+      ->capture_default_str();
   command.add_option("--device", options.device, "Where stiction solves")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
       ->capture_default_str();

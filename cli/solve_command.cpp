@@ -50,7 +50,7 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
           "--solver",
           [&](const std::string& name) { settings.method = method_named(name).value(); },
           "auto starts with projected Gauss-Seidel (pgs), and goes on to the others")
-      ->check(CLI::IsMember(names_up_to(Method::lemke)))
+      ->check(CLI::IsMember(names_up_to(Method::gradient)))
       ->default_str("auto");
   command
       .add_option_function<std::string>(

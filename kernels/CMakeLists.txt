@@ -18,8 +18,8 @@ stiction_add_library(kernels
   src/cpu/dense_product.cpp
   src/cpu/dense_simd.cpp
   src/cpu/dense_sweeper.cpp
-  src/cpu/implicit_sweeper.cpp
   src/cpu/pdhg_engine.cpp
+  src/cpu/gradient_sweeper.cpp
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse_sweeper.cpp
@@ -33,7 +33,7 @@ target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/cpu/dense_band.cpp
-  src/cpu/sparse_sweeper.cpp
+  src/cpu/gradient_sweeper.cpp src/cpu/sparse_sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/body_batch.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
@@ -58,6 +58,8 @@ if(STICTION_HAS_CUDA)
     src/cuda/dense_sweeper.cpp
     src/cuda/pdhg_engine.cpp
     src/cuda/pdhg_grid.cu
+    src/cuda/gradient_grid.cu
+    src/cuda/gradient_sweeper.cpp
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse_grid.cu

@@ -10,6 +10,9 @@ stiction_add_library(lcp
   src/contact/dense_input.cpp
   src/contact/methods/admm.cpp
   src/contact/methods/analysis.cpp
+  src/contact/methods/gradient.cpp
+  src/contact/methods/gradient_form.cpp
+  src/contact/methods/handover.cpp
   src/contact/methods/newton.cpp
   src/contact/methods/pivoting.cpp
   src/contact/methods/referee.cpp

@@ -10,6 +10,7 @@
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/dense_batch.hpp"
+#include "stiction/kernels/internal/gradient.hpp"
 #include "stiction/kernels/internal/pdhg.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
@@ -38,6 +39,9 @@ std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 template <class T>
 std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
 
+std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& device,
+                                                       GradientProblem problem);
+
 }  // namespace cpu
 
 namespace cuda {
@@ -64,6 +68,9 @@ std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 
 template <class T>
 std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
+
+std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& device,
+                                                       const GradientProblem& problem);
 
 }  // namespace cuda
 

@@ -1,5 +1,7 @@
 // Hands each kind of work to its device's back end.
 
+#include <utility>
+
 #include "backends.hpp"
 
 namespace stiction::kernels {
@@ -48,5 +50,11 @@ std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {
 
 template std::unique_ptr<BodySweeper<float>> make_body_sweeper(const Device&);
 template std::unique_ptr<BodySweeper<double>> make_body_sweeper(const Device&);
+
+std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& device,
+                                                       GradientProblem problem) {
+  return device.backend() == Backend::cuda ? cuda::make_gradient_sweeper(device, problem)
+                                           : cpu::make_gradient_sweeper(device, std::move(problem));
+}
 
 }  // namespace stiction::kernels

@@ -24,8 +24,8 @@ btVector3 heading(int index) {
 class SolverPhysics : public SolverTest {
  protected:
   /// The furthest that any body strays from where it began.
-  static double sway(const char* name) {
-    Scene scene = make_scene(name);
+  static double sway(const char* name, const SceneOptions& options = {}) {
+    Scene scene = make_scene(name, options);
     const BulletDropIn& solver = use_ours(scene);
     std::vector<btVector3> starts(scene.world().getNumCollisionObjects());
     for (int index = 0; index < std::ssize(starts); ++index) {
@@ -78,11 +78,15 @@ class SolverPhysics : public SolverTest {
 
 INSTANTIATE_TEST_SUITE_P(On, SolverPhysics, every_backend(), backend_label);
 
-TEST_P(SolverPhysics, TowerOfTwentyStands) { EXPECT_LT(sway("tower"), 0.1); }
+TEST_P(SolverPhysics, TowerOfTwentyStands) { EXPECT_LT(sway("tower"), 0.01); }
 
 TEST_P(SolverPhysics, CardHouseStands) { EXPECT_LT(sway("card-house"), 0.002); }
 
-TEST_P(SolverPhysics, HundredKilogramsRestOnOne) { EXPECT_LT(sway("heavy-on-light"), 0.005); }
+TEST_P(SolverPhysics, HundredKilogramsRestOnOne) { EXPECT_LT(sway("heavy-on-light"), 1e-3); }
+
+TEST_P(SolverPhysics, AThousandKilogramsRestOnOne) {
+  EXPECT_LT(sway("heavy-on-light", {.mass_ratio = 1000}), 1e-3);
+}
 
 TEST_P(SolverPhysics, PinchHolds) { EXPECT_LT(creep("pinch"), 10e-6); }
 
@@ -250,13 +254,7 @@ TEST_P(SolverPhysics, RollingFrictionHoldsABallUpToItsAngleInAnyHeading) {
   }
 }
 
-TEST_P(SolverPhysics, ChainHoldsAHundredTimesItsLinks) {
-  Scene scene = make_scene("chain");
-  use_ours(scene);
-  const btVector3 start = position(object(scene, -1));
-  run(scene, std::min(kStandingSeconds, 5.0));
-  EXPECT_LT(position(object(scene, -1)).distance(start), kStandingSeconds < 5 ? 0.01 : 0.001);
-}
+TEST_P(SolverPhysics, ChainHoldsAHundredTimesItsLinks) { EXPECT_LT(sway("chain"), 1e-3); }
 
 }  // namespace
 }  // namespace stiction::testing

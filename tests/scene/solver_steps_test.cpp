@@ -79,6 +79,38 @@ TEST_P(SolverSteps, EachIslandStopsByItself) {
   EXPECT_LT(easy.getLinearVelocity().length(), 1e-4);
 }
 
+TEST_P(SolverSteps, HardIslandsGoOnToNewtonUnlessThatIsTurnedOff) {
+  const auto step_once = [](Method method, int threads) {
+    Scene scene;
+    const Device device = on_gpu() ? Device::cuda() : Device::cpu(threads);
+    auto& solver = scene.make<BulletSolver>(device, BulletSettings{.method = method});
+    scene.set_solver(&solver);
+    add_ground(scene);
+    add_box(scene, {9, 0.25, 0});
+    std::vector<btScalar> speeds;
+    std::vector<const btRigidBody*> loads;
+    for (const btScalar x : std::initializer_list<btScalar>{0, 3, 6}) {
+      add_box(scene, {x, 0.25, 0}).setRollingFriction(0.01);
+      loads.push_back(&add_box(scene, {x, 0.75, 0}, 500 + 50 * x));
+    }
+    scene.step();
+    for (const btRigidBody* load : loads) speeds.push_back(load->getLinearVelocity().length());
+    return std::pair(solver.last_step(), speeds);
+  };
+  const auto [report, speeds] = step_once(Method::automatic, 1);
+  EXPECT_EQ(report.status, Status::solved);
+  EXPECT_EQ(report.islands, 4);
+  EXPECT_EQ(report.handed_on, 3);
+  EXPECT_LT(std::ranges::max(speeds), 1e-3);
+  EXPECT_EQ(step_once(Method::automatic, 3).second, speeds);
+
+  const auto [swept, sinking] = step_once(Method::pgs, 1);
+  EXPECT_EQ(swept.status, Status::iteration_limit);
+  EXPECT_EQ(swept.handed_on, 0);
+  EXPECT_GT(std::ranges::min(sinking), 1e-2);
+  EXPECT_THROW(step_once(Method::lemke, 1), InputError);
+}
+
 TEST_P(SolverSteps, LastProblemHoldsEveryIslandAsOneWorld) {
   Scene scene;
   BulletDropIn& solver = use_ours(scene);

@@ -67,6 +67,11 @@ std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& /*device*/) {
 template std::unique_ptr<BodySweeper<float>> make_body_sweeper(const Device&);
 template std::unique_ptr<BodySweeper<double>> make_body_sweeper(const Device&);
 
+std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& /*device*/,
+                                                       const GradientProblem& /*problem*/) {
+  refuse();
+}
+
 template <class T>
 std::unique_ptr<ReduceBackend<T>> make_reduce_backend(const Device& /*device*/) {
   refuse();

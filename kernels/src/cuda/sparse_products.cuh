@@ -8,6 +8,7 @@
 
 #include "cuda/sparse_kernels.hpp"
 #include "cuda/team.cuh"
+#include "cuda/triple_sums.cuh"
 
 namespace stiction::kernels::cuda {
 
@@ -44,13 +45,6 @@ class RowProducts {
   static constexpr int kBlocksPerLane = 2;
   static constexpr int kFewestLanes = 4;
 
-  __device__ static Product sum_lanes(Product product, int lanes) {
-    for (int offset = lanes / 2; offset > 0; offset /= 2) {
-      for (Sum& sum : product) sum += __shfl_xor_sync(kAllLanes, sum, offset);
-    }
-    return product;
-  }
-
   template <class Wait, class Prepare>
   __device__ void visit_short(int first, int last, Wait wait, Prepare prepare) const {
     int lanes = kWarpSize;
@@ -74,19 +68,10 @@ class RowProducts {
 
   template <class Prepare>
   __device__ void visit_long(const RowVisit& row, Prepare prepare) const {
-    constexpr int kWarps = kThreads / kWarpSize;
-    __shared__ Product partials[kWarps];
-    const Product partial = sum_lanes(
-        math::multiply<Sum>(solve_.problem, row.blocks.share(threadIdx.x, kThreads), solve_.x),
-        kWarpSize);
-    if (lane_index() == 0) partials[threadIdx.x / kWarpSize] = partial;
-    __syncthreads();
-    if (threadIdx.x < kWarpSize) {
-      const auto take = prepare(row.contact);
-      const Product product = sum_lanes(partials[threadIdx.x % kWarps], kWarps);
-      if (threadIdx.x == 0) take(product);
-    }
-    __syncthreads();
+    const auto take = prepare(row.contact);
+    const Product product = sum_block<kThreads>(
+        math::multiply<Sum>(solve_.problem, row.blocks.share(threadIdx.x, kThreads), solve_.x));
+    if (threadIdx.x == 0) take(product);
   }
 
   const GridTeam<kThreads>& team_;

@@ -19,7 +19,8 @@ namespace stiction::kernels::cuda {
 struct Combine {
   __device__ double operator()(double a, double b) const { return a + b; }
   __device__ int operator()(int a, int b) const { return a + b; }
-  __device__ math::Certificate operator()(math::Certificate a, const math::Certificate& b) const {
+  template <class Mergeable>
+  __device__ Mergeable operator()(Mergeable a, const Mergeable& b) const {
     a.merge(b);
     return a;
   }

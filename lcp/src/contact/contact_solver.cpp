@@ -100,7 +100,8 @@ class ContactSolver<T>::Workspace {
       form.device().synchronize();
       return kernels::result_of(course, placement.backend);
     };
-    methods::TaskOf<T, Input, Answer, decltype(sweep)> task(input, answer, placement, sweep);
+    methods::TaskOf<T, Input, Answer, decltype(sweep)> task(input, answer, placement, form.device(),
+                                                            sweep);
     Result result = methods::may_leave_gauss_seidel(settings, input.touches_device())
                         ? methods::solve(task, settings, stopwatch)
                         : sweep(settings, nullptr);

@@ -62,6 +62,15 @@ struct Arrays {
     return {all(bodies), all(contacts), all(rows), all(articulations), all(joint_changes)};
   }
 
+  /// Of one world, or of consecutive ones.
+  [[nodiscard]] BodyProblem<Real> problem(const World& span) {
+    return {.bodies = part(bodies, span.bodies),
+            .contacts = part(contacts, span.contacts),
+            .rows = part(rows, span.rows),
+            .articulations = part(articulations, span.articulations),
+            .columns = span.articulations.count > 0 ? columns : decltype(columns){}};
+  }
+
   /// Makes the indices within a world count from the start of the arrays.
   void count_from_start(const World& world) {
     const auto shift = [&world](auto& constraint) {

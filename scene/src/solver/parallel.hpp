@@ -10,8 +10,9 @@ inline constexpr int kItemsPerThread = 2048;
 
 /// Calls `work(index)` for each index below `count`. It must not throw.
 template <class Work>
-void for_each_index(int count, int most_threads, const Work& work) {
-  const int threads = std::min(count / kItemsPerThread, most_threads);
+void for_each_index(int count, int most_threads, const Work& work,
+                    int items_per_thread = kItemsPerThread) {
+  const int threads = std::min(count / items_per_thread, most_threads);
   if (threads <= 1) {
     for (int index = 0; index < count; ++index) work(index);
     return;
@@ -24,7 +25,7 @@ void for_each_index(int count, int most_threads, const Work& work) {
     std::fenv_t own;
     std::fegetenv(&own);
     std::fesetenv(&callers);
-#pragma omp for schedule(dynamic, kItemsPerThread / 4) nowait
+#pragma omp for schedule(dynamic, (items_per_thread + 3) / 4) nowait
     for (int index = 0; index < count; ++index) work(index);
     std::fesetenv(&own);
   }

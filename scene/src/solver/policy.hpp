@@ -20,6 +20,14 @@ struct Policy {
   static constexpr double kLargeIslandFactorOnGpu = 10;
   static constexpr double kSmallIslandFactor = 100;
   static constexpr int kSmallIsland = 128;
+  // An exact answer is the next step's warm start, so a stack at rest needs few. A heap in motion
+  // needs one in every step, and that is worth a larger island's cost only if the miss would show.
+  static constexpr double kGlaringError = 0.03;
+  static constexpr int kLargestHandedOn = 1024;
+  // Newton's steps are rationed by the limit on sweeps, so that an island without a
+  // solution costs a bounded time. A low limit leaves no room for a factorisation.
+  static constexpr int kFewestSweepsForHandingOn = 250;
+  static constexpr int kSweepsPerNewtonStep = 25;
   // In m/s. In free fall q is rounding noise, and no error could be small beside it.
   static constexpr double kLeastSpeed = 0.1;
 
@@ -31,6 +39,9 @@ struct Policy {
       throw InputError("tolerance must be finite and not negative");
     }
     if (settings.max_iterations < 0) throw InputError("max_iterations must not be negative");
+    if (settings.method != Method::automatic && settings.method != Method::pgs) {
+      throw InputError("method must be automatic or pgs");
+    }
     if (!(info.m_timeStep > 0 && std::isfinite(info.m_timeStep))) {
       throw InputError("m_timeStep must be finite and positive");
     }
@@ -61,6 +72,22 @@ struct Policy {
     chosen.least_q_norm = kLeastSpeed;
     chosen.method = Method::pgs;  // The limits above are budgets of time, in sweeps.
     return chosen;
+  }
+
+  /// Whether an island with this result from its sweeps goes on to Newton's method.
+  [[nodiscard]] bool hands_on(int constraints, const Result& swept) const {
+    if (settings.method != Method::automatic || constraints > kLargestHandedOn) return false;
+    if (swept.status != Status::iteration_limit && swept.status != Status::stalled) return false;
+    if (most_sweeps(constraints, Backend::cpu) < kFewestSweepsForHandingOn) return false;
+    return constraints <= kSmallIsland || settings.max_iterations > 0 ||
+           swept.error > kGlaringError;
+  }
+
+  [[nodiscard]] Settings for_hard_island(int constraints) const {
+    return {.tolerance = settings.tolerance,
+            .max_iterations = most_sweeps(constraints, Backend::cpu) / kSweepsPerNewtonStep,
+            .least_q_norm = kLeastSpeed,
+            .method = Method::newton};
   }
 
   [[nodiscard]] std::int64_t most_sweeps(int constraints, Backend backend) const {

@@ -4,6 +4,7 @@ set(solver_sources
   bullet_mlcp.cpp
   bullet_solver.cpp
   excerpt.cpp
+  hard_islands.cpp
   joints.cpp
   layout.cpp
   loads.cpp

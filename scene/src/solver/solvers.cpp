@@ -38,11 +38,7 @@ Backend Solvers::backend_for(const World& span) const {
 void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> worlds,
                     const Settings& settings, std::span<Result> results) {
   const Batch batch{.span = span};
-  BodyProblem<Real> problem{.bodies = part(arrays.bodies, span.bodies),
-                            .contacts = part(arrays.contacts, span.contacts),
-                            .rows = part(arrays.rows, span.rows),
-                            .articulations = part(arrays.articulations, span.articulations)};
-  if (span.articulations.count > 0) problem.columns = arrays.columns;
+  BodyProblem<Real> problem = arrays.problem(span);
   const auto joint_changes = part(arrays.joint_changes, span.freedoms);
   const auto impulses = part(arrays.impulses, {batch.contact_impulse(span.contacts.first),
                                                static_cast<int>(problem.impulse_count())});

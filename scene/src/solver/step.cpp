@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "solver/hard_islands.hpp"
+
 namespace stiction::solver {
 namespace {
 
@@ -141,6 +143,7 @@ void Step::solve() {
     assemble(Layout::Islands::apart);
     solve_batches();
   }
+  solve_hard_islands(arrays_, layout_, policy_, threads_, results_);
   solve_overridden_joints();
   solve_overlaps();
 }

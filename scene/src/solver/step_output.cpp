@@ -103,6 +103,7 @@ void Step::summarise() {
   for (const Result& result : results_) {
     if (severity(result.status) > severity(report_.status)) report_.status = result.status;
     if (result.backend == Backend::cuda) report_.backend = Backend::cuda;
+    report_.handed_on += result.method != Method::pgs ? 1 : 0;
     report_.error = std::max(report_.error, result.error);
     report_.iterations = std::max(report_.iterations, result.iterations);
   }

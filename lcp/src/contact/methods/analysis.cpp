@@ -64,6 +64,11 @@ Analysis::Analysis(System given, const Settings& settings) : system(std::move(gi
   solve_cost = kCostOfCall + kCostOfSolvedRow * system.rows() + kCostOfSolvedEntry * plan.entries;
 }
 
+Analysis analyse(const Task& task, const Settings& settings) {
+  require_room_for_system(task.most_entries());
+  return {task.assemble(), settings};
+}
+
 // The multiplications are the squared heights of L's columns. Without fill, and with even heights,
 // they are fewest.
 double least_factor_cost(double rows, double entries) {

@@ -117,7 +117,7 @@ class Newton {
       const int row = system_->first_row_of(constraint);
       if (constraint < system_->contacts()) {
         linearise_contact(row);
-      } else if (const auto [lower, upper] = system_->bounds_of(row).at(projected_);
+      } else if (const auto [lower, upper] = system_->bounds_of(row).at(projected_.data());
                  lower < z_[row] && z_[row] < upper) {
         set_free(row);
       }

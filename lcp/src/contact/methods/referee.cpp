@@ -6,10 +6,6 @@ namespace stiction::methods {
 namespace {
 
 constexpr double kReportSeconds = 0.02;
-// The check sees the impulses rounded to the caller's precision. Where it still fails after the
-// aim has been sharpened this often, that rounding is all that is left of the error.
-constexpr int kMostFailedChecks = 4;
-constexpr double kSharpening = 0.25;
 constexpr double kRoundingsInAnError = 4;
 
 }  // namespace
@@ -25,7 +21,7 @@ Referee::Referee(const ScaledSystem& system, const Values& start, const Result& 
       best_method_(so_far.method),
       turn_(so_far.method),
       iterations_(so_far.iterations),
-      target_(settings.tolerance) {}
+      aim_(settings.tolerance) {}
 
 bool Referee::allows_iteration(double cost) {
   if (verdict_) return false;
@@ -37,7 +33,7 @@ bool Referee::allows_iteration(double cost) {
   if (settings_->stop.stop_requested()) end(Status::interrupted);
   if (seconds >= settings_->time_limit) end(Status::time_limit);
   if (iterations_ >= settings_->max_iterations) end(Status::iteration_limit);
-  if (budget_ < cost) end(Status::stalled);
+  if (spent_ + cost > budget_) end(Status::stalled);
   if (verdict_) return false;
   ++iterations_;
   charge(cost);
@@ -50,14 +46,13 @@ double Referee::offer(std::span<const double> x, std::span<const double> u) {
   best_.assign(x.begin(), x.end());
   best_error_ = error;
   best_method_ = turn_;
-  if (error <= target_) check_best();
+  if (error <= aim_.target()) check_best();
   return error;
 }
 
 void Referee::check_best() {
   if (check_(system_->to_given_units(best_)) <= settings_->tolerance) return end(Status::solved);
-  target_ = kSharpening * best_error_;
-  if (++failed_checks_ == kMostFailedChecks) end(Status::stalled);
+  if (!aim_.sharpen(best_error_)) end(Status::stalled);
 }
 
 bool Referee::at_rounding_level() const {

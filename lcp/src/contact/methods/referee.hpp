@@ -10,6 +10,29 @@
 
 namespace stiction::methods {
 
+/// The error at which an iterate is worth a check. The check sees the impulses rounded to the
+/// caller's precision, so it may fail where the method's own error passes.
+class Aim {
+ public:
+  explicit Aim(double tolerance) : target_(tolerance) {}
+
+  [[nodiscard]] double target() const { return target_; }
+
+  /// After a failed check of an iterate with this error. Returns false once that rounding must be
+  /// all that is left.
+  [[nodiscard]] bool sharpen(double error) {
+    target_ = kSharpening * error;
+    return ++failures_ < kMostFailures;
+  }
+
+ private:
+  static constexpr int kMostFailures = 4;
+  static constexpr double kSharpening = 0.25;
+
+  double target_;
+  int failures_ = 0;
+};
+
 /// What the methods of one solve share: the best iterate, the limits, and the verdict.
 class Referee {
  public:
@@ -27,7 +50,13 @@ class Referee {
   double offer(std::span<const double> x, std::span<const double> u);
 
   /// Counts what an iteration costs beyond the usual.
-  void charge(double cost) { budget_ -= cost; }
+  void charge(double cost) { spent_ += cost; }
+
+  /// Counts iterations that have run without it.
+  void count(std::int64_t iterations, double cost_of_each) {
+    iterations_ += iterations;
+    charge(static_cast<double>(iterations) * cost_of_each);
+  }
 
   /// The solve stalls once the costs add up to this.
   void set_budget(double cost) { budget_ = cost; }
@@ -45,6 +74,8 @@ class Referee {
   [[nodiscard]] double best_error() const { return best_error_; }
   [[nodiscard]] Method best_method() const { return best_method_; }
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }
+  [[nodiscard]] double spent() const { return spent_; }
+  [[nodiscard]] double target() const { return aim_.target(); }
 
  private:
   void check_best();
@@ -62,8 +93,8 @@ class Referee {
   std::int64_t iterations_;
   double budget_ = std::numeric_limits<double>::infinity();
   double next_report_ = 0;
-  double target_;  ///< The error at which the next check is due.
-  int failed_checks_ = 0;
+  double spent_ = 0;
+  Aim aim_;
 };
 
 /// Tells a method when it has gone too long without halving the least error that it has seen.

@@ -5,32 +5,23 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <memory>
 #include <new>
 #include <optional>
 
 #include "contact/messages.hpp"
 #include "contact/methods/admm.hpp"
+#include "contact/methods/gradient.hpp"
+#include "contact/methods/handover.hpp"
 #include "contact/methods/newton.hpp"
 #include "contact/methods/pivoting.hpp"
 
 namespace stiction::methods {
 namespace {
 
-// Gauss-Seidel keeps a problem that it is on course to finish within this many more sweeps, or for
-// less than the cost of this many factorisations.
-constexpr double kSweepsWorthWaitingFor = 150;
-constexpr double kFactorisationsPerSolve = 6;
-// Its first sweeps say little about its rate.
-constexpr double kFewestSweeps = 32;
-// A factorisation cannot be interrupted, and a wrong forecast wastes it. So it may cost a few times
-// what the sweeps have so far while that is brief, and no more than they have once it is long.
-constexpr double kPausePerSpent = 4;
-constexpr double kBriefPause = 0.05;
-// The other methods may cost this many times what max_iterations sweeps would.
+// The methods that factorise may cost this many times what max_iterations sweeps would.
 constexpr double kBudgetInSweepLimits = 10;
 
-// ADMM and Newton fail on different problems, so they take turns, with ever more patience.
+// The methods fail on different problems, so they take turns, with ever more patience.
 struct Round {
   int admm_patience;
   int newton_patience;
@@ -38,179 +29,193 @@ struct Round {
 constexpr std::array kRounds{Round{12, 100}, Round{60, 200}, Round{300, 400}, Round{1500, 800}};
 // Pivoting is exact and needs no convexity, so it goes first where it is cheap.
 constexpr int kMostRowsPivotedFirst = 64;
+// Momentum takes hundreds of steps to build up.
+constexpr std::int64_t kFewestGradientSteps = 1000;
 
-/// The float64 check of the caller's impulses.
-Result check(Task& task) { return task.sweep({.max_iterations = 0}, nullptr); }
-
-Analysis analyse(const Task& task, const Settings& settings) {
-  require_room_for_system(task.most_entries());
-  return {task.assemble(), settings};
-}
-
-/// Watches Gauss-Seidel, and stops it once a factorisation promises to be faster.
-class Handover final : public Watcher {
+/// One solve, which holds the best result so far while the caller's impulses hold its iterate.
+class Attempt {
  public:
-  Handover(const Task& task, const Settings& settings) : task_(&task), settings_(&settings) {}
+  Attempt(Task& task, const Settings& settings, const Stopwatch& stopwatch)
+      : task_(&task), settings_(&settings), stopwatch_(&stopwatch), gradient_(task, stopwatch) {}
 
-  bool calls_off(const kernels::Course& course) override {
-    const auto sweeps = static_cast<double>(course.sweeps);
-    const double ahead = std::min(forecast(sweeps, course.best_error),
-                                  static_cast<double>(settings_->max_iterations) - sweeps);
-    if (sweeps < kFewestSweeps || course.sweeps < settings_->min_iterations) return false;
-    if (ahead < kSweepsWorthWaitingFor) return false;
-    const double spent = sweeps * task_->shape.sweep_cost;
-    const double pause = std::min(kPausePerSpent * spent, kBriefPause + spent);
-    called_off_ =
-        affords(std::min(pause, ahead * task_->shape.sweep_cost / kFactorisationsPerSolve));
-    return called_off_;
+  Result solve_automatically() {
+    Handover handover(*task_, *settings_);
+    best_ = task_->sweep(*settings_, &handover);
+    if (!handover.should_factorise(best_) && could_use_gradient()) {
+      handover.watch_gradient(gradient_.step_cost(), best_);
+      take_gradient_steps(&handover);
+    }
+    if (handover.should_factorise(best_)) {
+      factorise(handover.analysis());
+      if (could_use_gradient()) take_gradient_steps(nullptr);
+    }
+    if (best_.status == Status::stalled && handover.called_off_sweeps()) sweep_on();
+    return best_;
   }
 
-  /// Whether other methods should go on from where the sweeps ended.
-  bool is_due(const Result& swept) {
-    if (swept.status != Status::stalled && swept.status != Status::diverged) return false;
-    const auto left = static_cast<double>(settings_->max_iterations - swept.iterations);
-    return called_off_ || affords(left * task_->shape.sweep_cost);
+  Result solve_as_named() {
+    best_ = check();
+    best_.method = settings_->method;
+    best_.variant = Variant::automatic;
+    if (best_.status == Status::solved) return best_;
+    if (settings_->method == Method::gradient) {
+      take_gradient_steps(nullptr);
+    } else {
+      factorise(analyse(*task_, *settings_));
+    }
+    return best_;
   }
-
-  [[nodiscard]] bool called_off() const { return called_off_; }
-  [[nodiscard]] const Analysis& analysis() const { return *analysis_; }
 
  private:
-  /// The sweeps to the tolerance, at the rate since the last check.
-  double forecast(double sweeps, double error) {
-    const double rate = std::log(last_error_ / error) / (sweeps - last_sweeps_);
-    last_sweeps_ = sweeps;
-    last_error_ = error;
-    return rate > 0 ? std::log(error / settings_->tolerance) / rate : HUGE_VAL;
-  }
+  /// The float64 check of the caller's impulses.
+  Result check() { return task_->sweep({.max_iterations = 0}, nullptr); }
 
-  /// Whether a factorisation is within this cost. Each estimate is dearer and better than the last.
-  bool affords(double affordable) {
-    if (too_large_ || least_factor_cost(task_->shape.rows, 0) > affordable) return false;
-    try {
-      if (!entries_) entries_ = task_->most_entries();
-      if (least_factor_cost(task_->shape.rows, *entries_) > affordable) return false;
-      if (!analysis_) analysis_ = std::make_unique<Analysis>(analyse(*task_, *settings_));
-      return analysis_->factor_cost <= affordable;
-    } catch (const InputError&) {
-      too_large_ = true;
-    } catch (const std::bad_alloc&) {
-      too_large_ = true;
-    }
-    return false;
-  }
-
-  const Task* task_;
-  const Settings* settings_;
-  double last_sweeps_ = 0;
-  double last_error_ = 0;
-  std::optional<double> entries_;
-  std::unique_ptr<Analysis> analysis_;
-  bool too_large_ = false;
-  bool called_off_ = false;
-};
-
-void take_turns(const Analysis& analysis, Method method, Referee& referee) {
-  const ScaledSystem& system = analysis.system;
-  if (method == Method::lemke) return run_pivoting(system, referee);
-  const bool pivots =
-      method == Method::automatic && system.is_lcp() && system.rows() <= kMostPivotedRows;
-  const std::size_t pivoting_round = system.rows() <= kMostRowsPivotedFirst ? 0 : 1;
-  for (std::size_t round = 0; round < kRounds.size() && !referee.verdict(); ++round) {
-    if (pivots && round == pivoting_round) run_pivoting(system, referee);
-    if (method != Method::newton) {
-      run_admm(analysis, referee, kRounds.at(round).admm_patience);
-    }
-    if (method != Method::admm) {
-      run_newton(analysis, referee, kRounds.at(round).newton_patience);
-    }
-    if (referee.at_rounding_level()) return;
-  }
-}
-
-/// Goes on from `so_far`, and leaves the caller with whichever impulses the check finds best.
-Result improve(Task& task, const Analysis& analysis, const Result& so_far, const Settings& settings,
-               const Stopwatch& stopwatch) {
-  Result best = so_far;
-  Values kept = task.impulses();
-  std::optional<Referee> referee;
-  const auto try_out = [&](const Values& x) {
-    const auto fits = [&](double value) { return std::abs(value) <= task.shape.largest_impulse; };
-    if (!std::all_of(x.begin(), x.end(), fits)) return best.error;
-    task.set_impulses(x);
-    const double error = check(task).error;
-    if (error < best.error) {
-      best = {.method = referee->best_method(), .error = error};
-      kept = x;
+  /// Gives `x` to the caller if the check finds it better. Returns its error.
+  double try_out(const Values& x, Method method, Backend backend) {
+    const auto fits = [&](double value) { return std::abs(value) <= task_->shape.largest_impulse; };
+    if (!std::all_of(x.begin(), x.end(), fits)) return best_.error;
+    const Values kept = task_->impulses();
+    task_->set_impulses(x);
+    const double error = check().error;
+    if (error < best_.error) {
+      best_ = {
+          .backend = backend, .method = method, .iterations = best_.iterations, .error = error};
     } else {
-      task.set_impulses(kept);
-      check(task);  // for the velocities that go with them
+      task_->set_impulses(kept);
+      check();  // for the velocities that go with them
     }
     return error;
-  };
-  referee.emplace(analysis.system, kept, so_far, settings, stopwatch, try_out);
-  if (settings.method == Method::automatic) {
-    referee->set_budget(kBudgetInSweepLimits * task.shape.sweep_cost *
-                        static_cast<double>(settings.max_iterations));
   }
-  try {
-    take_turns(analysis, settings.method, *referee);
-  } catch (const std::bad_alloc&) {
-    // Pivoting for stability can outgrow the plan. The best iterate so far still stands.
-    referee->end(Status::stalled);
-  }
-  if (referee->verdict() != Status::solved && referee->best_error() < best.error) {
-    try_out(analysis.system.to_given_units(referee->best()));
-  }
-  best.status = referee->verdict().value_or(Status::stalled);
-  if (best.error <= settings.tolerance) best.status = Status::solved;
-  if (best.status == Status::infeasible) best.method = Method::lemke;
-  best.iterations = referee->iterations();
-  return best;
-}
 
-Result solve_automatically(Task& task, const Settings& settings, const Stopwatch& stopwatch) {
-  Handover handover(task, settings);
-  const Result swept = task.sweep(settings, &handover);
-  if (!handover.is_due(swept)) return swept;
-  const Result improved = improve(task, handover.analysis(), swept, settings, stopwatch);
-  if (improved.status != Status::stalled || !handover.called_off()) return improved;
+  void conclude(Status status) {
+    best_.status = best_.error <= settings_->tolerance ? Status::solved : status;
+  }
 
-  // Gauss-Seidel was only slow, so it has the last word.
-  Settings rest = settings;
-  rest.min_iterations = 0;
-  rest.max_iterations -= improved.iterations;
-  if (settings.on_progress) {
-    rest.on_progress = [&](const Progress& now) {
-      settings.on_progress({improved.iterations + now.iterations, now.error, now.seconds});
+  /// The limits that are left after so many iterations.
+  [[nodiscard]] Settings after(std::int64_t iterations) const {
+    Settings rest = *settings_;
+    rest.min_iterations = 0;
+    rest.max_iterations -= iterations;
+    if (!settings_->on_progress) return rest;
+    rest.on_progress = [this, iterations](const Progress& now) {
+      settings_->on_progress({iterations + now.iterations, now.error, now.seconds});
     };
+    return rest;
   }
-  Result last = task.sweep(rest, nullptr);
-  last.iterations += improved.iterations;
-  if (last.error < improved.error) return last;
-  Result result = improved;
-  result.status = last.status;
-  result.iterations = last.iterations;
-  return result;
-}
 
-Result solve_as_named(Task& task, const Settings& settings, const Stopwatch& stopwatch) {
-  if (settings.method > Method::lemke) {
-    throw InputError("method " + std::string(to_string(settings.method)) +
-                     " solves no contact problem; use auto, pgs, admm, newton or lemke");
+  void sweep_on() {
+    const Result last = task_->sweep(after(best_.iterations), nullptr);
+    const std::int64_t iterations = best_.iterations + last.iterations;
+    if (last.error < best_.error) best_ = last;
+    best_.status = last.status;
+    best_.iterations = iterations;
   }
-  if (settings.method == Method::lemke && !task.shape.lcp) {
+
+  bool could_use_gradient() {
+    return best_.status == Status::stalled &&
+           settings_->max_iterations - best_.iterations >= kFewestGradientSteps &&
+           gradient_.is_possible();
+  }
+
+  void take_gradient_steps(Watcher* watcher) {
+    Values x = task_->impulses();
+    for (Aim aim(settings_->tolerance);;) {
+      Settings limits = after(best_.iterations);
+      limits.tolerance = aim.target();
+      const Result run = gradient_.run(x, limits, watcher);
+      best_.iterations += run.iterations;
+      try_out(x, run.method, run.backend);
+      // That they diverge on a matrix that is not semidefinite says nothing of the other methods.
+      const bool named = settings_->method == Method::gradient;
+      const bool gave_up =
+          run.status == Status::solved || (run.status == Status::diverged && !named);
+      conclude(gave_up ? Status::stalled : run.status);
+      if (best_.status == Status::solved || run.status != Status::solved) return;
+      if (run.error == 0 || !aim.sharpen(run.error)) return;
+    }
+  }
+
+  void factorise(const Analysis& analysis) {
+    std::optional<Referee> referee;
+    const auto try_best = [&](const Values& x) {
+      const Method method = referee->best_method();
+      return try_out(x, method,
+                     method == Method::gradient ? task_->shape.device.backend() : Backend::cpu);
+    };
+    referee.emplace(analysis.system, task_->impulses(), best_, *settings_, *stopwatch_, try_best);
+    if (settings_->method == Method::automatic) {
+      referee->set_budget(kBudgetInSweepLimits * task_->shape.sweep_cost *
+                          static_cast<double>(settings_->max_iterations));
+    }
+    try {
+      take_turns(analysis, *referee);
+    } catch (const std::bad_alloc&) {
+      // Pivoting for stability can outgrow the plan. The best iterate so far still stands.
+      referee->end(Status::stalled);
+    }
+    if (referee->verdict() != Status::solved && referee->best_error() < best_.error) {
+      try_best(analysis.system.to_given_units(referee->best()));
+    }
+    conclude(referee->verdict().value_or(Status::stalled));
+    if (best_.status == Status::infeasible) best_.method = Method::lemke;
+    best_.iterations = referee->iterations();
+  }
+
+  void take_turns(const Analysis& analysis, Referee& referee) {
+    const ScaledSystem& system = analysis.system;
+    const Method method = settings_->method;
+    if (method == Method::lemke) return run_pivoting(system, referee);
+    const bool automatic = method == Method::automatic;
+    const bool pivots = automatic && system.is_lcp() && system.rows() <= kMostPivotedRows;
+    const std::size_t pivoting_round = system.rows() <= kMostRowsPivotedFirst ? 0 : 1;
+    for (std::size_t round = 0; round < kRounds.size() && !referee.verdict(); ++round) {
+      if (pivots && round == pivoting_round) run_pivoting(system, referee);
+      const double spent_before = referee.spent();
+      if (method != Method::newton) run_admm(analysis, referee, kRounds.at(round).admm_patience);
+      if (method != Method::admm) run_newton(analysis, referee, kRounds.at(round).newton_patience);
+      if (referee.at_rounding_level()) return;
+      if (automatic) give_gradient_a_turn(system, referee, referee.spent() - spent_before);
+    }
+  }
+
+  void give_gradient_a_turn(const ScaledSystem& system, Referee& referee, double cost) {
+    if (referee.verdict() || !gradient_.is_possible()) return;
+    Settings limits = after(referee.iterations());
+    // Half of the iterations stay for the later rounds.
+    limits.max_iterations = std::llround(
+        std::min(cost / gradient_.step_cost(), static_cast<double>(limits.max_iterations) / 2));
+    limits.tolerance = referee.target();
+    if (limits.max_iterations < kFewestGradientSteps) return;
+    Values x = system.to_given_units(referee.best());
+    const Result run = gradient_.run(x, limits, nullptr);
+    referee.begin_turn(Method::gradient);
+    referee.count(run.iterations, gradient_.step_cost());
+    x = system.from_given_units(x);
+    Values u;
+    system.velocities(x, u);
+    referee.offer(x, u);
+  }
+
+  Task* task_;
+  const Settings* settings_;
+  const Stopwatch* stopwatch_;
+  Gradient gradient_;
+  Result best_;
+};
+
+void require_suitable(Method method, const Task::Shape& shape) {
+  if (method > Method::gradient) {
+    throw InputError(sentence("method ", to_string(method),
+                              " solves no contact problem; use auto, ",
+                              "pgs, gradient, admm, newton or lemke"));
+  }
+  if (method == Method::lemke && !shape.lcp) {
     throw InputError("method lemke solves only an Lcp; use auto, admm or newton");
   }
-  if (settings.method == Method::lemke && task.shape.rows > kMostPivotedRows) {
+  if (method == Method::lemke && shape.rows > kMostPivotedRows) {
     throw InputError(sentence("method lemke takes at most ", kMostPivotedRows,
-                              " rows, but the problem has ", static_cast<int>(task.shape.rows)));
+                              " rows, but the problem has ", static_cast<int>(shape.rows)));
   }
-  Result start = check(task);
-  start.method = settings.method;
-  start.variant = Variant::automatic;
-  if (start.status == Status::solved) return start;
-  return improve(task, analyse(task, settings), start, settings, stopwatch);
 }
 
 }  // namespace
@@ -230,8 +235,10 @@ bool may_leave_gauss_seidel(const Settings& settings, bool touches_device) {
 }
 
 Result solve(Task& task, const Settings& settings, const Stopwatch& stopwatch) {
-  return settings.method == Method::automatic ? solve_automatically(task, settings, stopwatch)
-                                              : solve_as_named(task, settings, stopwatch);
+  require_suitable(settings.method, task.shape);
+  Attempt attempt(task, settings, stopwatch);
+  return settings.method == Method::automatic ? attempt.solve_automatically()
+                                              : attempt.solve_as_named();
 }
 
 }  // namespace stiction::methods

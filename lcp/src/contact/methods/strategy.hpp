@@ -13,6 +13,7 @@ class Task {
     double sweep_cost = 0;       ///< In nominal seconds.
     double largest_impulse = 0;  ///< That the caller's precision can hold.
     bool lcp = false;
+    Device device = Device::cpu(1);  ///< Where it is swept.
   };
 
   Task() = default;
@@ -29,6 +30,7 @@ class Task {
   /// passed.
   [[nodiscard]] virtual double most_entries() const = 0;
   [[nodiscard]] virtual System assemble() const = 0;
+  [[nodiscard]] virtual kernels::GradientProblem gradient_form() const = 0;
 
   /// The caller's impulses, in the order of the system's rows.
   [[nodiscard]] virtual Values impulses() const = 0;

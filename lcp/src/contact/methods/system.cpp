@@ -71,7 +71,7 @@ void System::clamp_bounded_rows(std::span<const double> z, std::span<double> x) 
   for (const bool scaled : {false, true}) {
     for (int row = first_bounded_row(); row < rows(); ++row) {
       if ((bounds_of(row).scaled_by >= 0) != scaled) continue;
-      const auto [lower, upper] = bounds_of(row).at(x);
+      const auto [lower, upper] = bounds_of(row).at(x.data());
       x[row] = std::min(std::max(z[row], lower), upper);
     }
   }
@@ -139,7 +139,7 @@ double ScaledSystem::error(std::span<const double> x, std::span<const double> u)
     }
   }
   for (int i = first_bounded_row(); i < rows(); ++i) {
-    const auto [lower, upper] = bounds_of(i).at(x);
+    const auto [lower, upper] = bounds_of(i).at(x.data());
     add(i, std::min(std::max(u[i], rho_[i] * (x[i] - upper)), rho_[i] * (x[i] - lower)));
   }
   return std::isnan(sum) ? std::numeric_limits<double>::infinity() : std::sqrt(sum);

@@ -8,24 +8,14 @@
 #include <vector>
 
 #include "linear/sparse_columns.hpp"
+#include "stiction/kernels/internal/gradient.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction::methods {
 
 using Values = std::vector<double>;
 
-struct Bounds {
-  double lower = 0;
-  double upper = 0;
-  int scaled_by = -1;  ///< The row whose |impulse| multiplies the finite bounds, or -1.
-
-  [[nodiscard]] std::array<double, 2> at(std::span<const double> x) const {
-    if (scaled_by < 0) return {lower, upper};
-    const double factor = std::abs(x[scaled_by]);
-    return {std::isfinite(lower) ? lower * factor : lower,
-            std::isfinite(upper) ? upper * factor : upper};
-  }
-};
+using Bounds = kernels::RowBounds;
 
 /// Any contact problem as u = W x + q, in float64 and host memory, with values known to be valid.
 /// Its constraints are the contacts, of three rows each, and then the bounded rows.

@@ -6,17 +6,13 @@
 
 #include "contact/constraints.hpp"
 #include "contact/methods/analysis.hpp"
+#include "contact/methods/laws.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 
 namespace stiction::methods {
 namespace {
 
 using kernels::kBlockEntries;
-
-template <class T>
-Values widened(VectorView<const T> values) {
-  return {values.data(), values.data() + values.size()};
-}
 
 /// `each(visit)` calls `visit(row, column, value)` for every entry, in any order.
 template <class Each>
@@ -61,7 +57,6 @@ void append_columns(System& system, const Constraints& constraints, int constrai
       }
     }
     system.w.end_column();
-    system.q.push_back(constraints[constraint].q[column]);
   }
 }
 
@@ -104,48 +99,28 @@ double most_entries_of(const BodyInput<T>& input) {
 
 template <class T>
 System system_of(const DenseInput<T>& input) {
-  const kernels::DenseProblem<T> problem = input.in_place();
-  System system{nonzeros_of(problem.rows, [&](auto visit) { for_each_entry(problem, visit); }),
-                widened(input.q), widened(input.mu)};
-  if (input.law != kernels::Law::coulomb) system.bounds.assign(problem.rows, {0, HUGE_VAL});
-  for (int row = 0; row < problem.rows && input.law == kernels::Law::bounded; ++row) {
-    system.bounds[row] = {problem.lower[row], problem.upper[row],
-                          input.scaled_by.empty() ? -1 : problem.scaled_by[row]};
-  }
+  System system = laws_of(input);
+  system.w =
+      nonzeros_of(system.rows(), [&](auto visit) { for_each_entry(input.in_place(), visit); });
   return system;
 }
 
 template <class T>
 System system_of(const SparseInput<T>& input) {
-  const BlockMatrixView<T>& w = input.problem.matrix;
-  const int contacts = static_cast<int>(input.problem.mu.size());
-  const auto each = [&](auto visit) {
-    for (int row = 0; row < contacts; ++row) {
-      for (std::ptrdiff_t at = w.row_starts.data()[row]; at < w.row_starts.data()[row + 1]; ++at) {
-        for (int entry = 0; entry < kBlockEntries; ++entry) {
-          visit(3 * row + entry / 3, 3 * w.columns.data()[at] + entry % 3,
-                w.values.data()[kBlockEntries * at + entry]);
-        }
-      }
-    }
-  };
-  return {nonzeros_of(3 * contacts, each), widened(input.problem.q), widened(input.problem.mu)};
+  const kernels::SparseProblem<T> problem = input.in_place();
+  System system = laws_of(input);
+  system.w = nonzeros_of(system.rows(), [&](auto visit) {
+    for (int contact = 0; contact < problem.contacts; ++contact)
+      for_each_entry(problem, contact, visit);
+  });
+  return system;
 }
 
 template <class T>
 System system_of(const BodyInput<T>& input) {
   const Constraints constraints(input.problem);
   require_room_for_system(kBlockEntries * constraints.most_blocks());
-  const World& world = constraints.world();
-  System system;
-  for (int index = 0; index < world.contacts.count; ++index) {
-    system.mu.push_back(input.problem.contacts.data()[world.contacts.first + index].mu);
-  }
-  for (int index = 0; index < world.rows.count; ++index) {
-    const BoundedRow<T>& row = input.problem.rows.data()[world.rows.first + index];
-    const Bounds bounds{row.lower, row.upper, row.scaled_by >= 0 ? 3 * row.scaled_by : -1};
-    system.bounds.push_back(constraints[world.contacts.count + index].idle() ? Bounds{} : bounds);
-  }
+  System system = laws_of(input.problem, constraints);
   for (int index = 0; index < constraints.size(); ++index) {
     append_columns(system, constraints, index);
   }

@@ -29,6 +29,23 @@ System system_of(const SparseInput<T>& input);
 template <class T>
 System system_of(const BodyInput<T>& input);
 
+template <class T>
+kernels::GradientProblem gradient_form_of(const DenseInput<T>& input);
+template <class T>
+kernels::GradientProblem gradient_form_of(const SparseInput<T>& input);
+template <class T>
+kernels::GradientProblem gradient_form_of(const BodyInput<T>& input);
+
+/// Calls `visit(row, column, value)` for the entries in one contact's rows.
+template <class T, class Visit>
+void for_each_entry(const kernels::SparseProblem<T>& problem, int contact, Visit visit) {
+  for (int at = problem.row_starts[contact]; at < problem.row_starts[contact + 1]; ++at) {
+    for (int entry = 0; entry < kernels::kBlockEntries; ++entry) {
+      visit(3 * contact + entry / 3, 3 * problem.columns[at] + entry % 3, problem.block(at)[entry]);
+    }
+  }
+}
+
 /// The caller's impulses that are in use, which may lie in two runs.
 template <class T>
 using ImpulseRuns = std::array<std::span<T>, 2>;
@@ -51,12 +68,14 @@ ImpulseRuns<T> runs_of(const BodyInput<T>& input) {
 template <class T, class Input, class Answer, class Sweep>
 class TaskOf final : public Task {
  public:
-  TaskOf(const Input& input, const Answer& answer, const Placement& placement, Sweep sweep)
+  TaskOf(const Input& input, const Answer& answer, const Placement& placement, const Device& device,
+         Sweep sweep)
       : input_(&input), answer_(&answer), sweep_(std::move(sweep)) {
     shape = {.rows = static_cast<double>(input.impulses.size()),
              .sweep_cost =
                  placement.sweep_seconds / (placement.backend == Backend::cpu ? 1 : kCautionOnGpu),
-             .largest_impulse = std::numeric_limits<T>::max()};
+             .largest_impulse = std::numeric_limits<T>::max(),
+             .device = device};
     if constexpr (std::is_same_v<Input, DenseInput<T>>) {
       shape.lcp = input.law == kernels::Law::unilateral;
     }
@@ -68,6 +87,9 @@ class TaskOf final : public Task {
 
   [[nodiscard]] double most_entries() const override { return most_entries_of(*input_); }
   [[nodiscard]] System assemble() const override { return system_of(*input_); }
+  [[nodiscard]] kernels::GradientProblem gradient_form() const override {
+    return gradient_form_of(*input_);
+  }
 
   [[nodiscard]] Values impulses() const override {
     Values x;

@@ -25,6 +25,9 @@ struct BulletSettings {
   double tolerance = 1e-4;
   /// The most sweeps of an island on its way to the tolerance. 0 chooses by the island's size.
   int max_iterations = 0;
+  /// `automatic` hands small islands that the sweeps leave unsolved to Newton's method, on the CPU.
+  /// `pgs` never does, and no other is allowed.
+  Method method = Method::automatic;
 };
 
 /// Something that a step had to leave out.
@@ -44,6 +47,7 @@ struct StepReport {
   std::vector<StepFault> faults{};
   /// If not empty, the GPU failed for this reason, and the CPU solved the step.
   std::string device_failure{};
+  int handed_on = 0;  ///< The islands whose answer came from Newton's method.
 };
 
 /// What the two solvers share. No exception leaves a step: trouble goes into its report.

@@ -1,0 +1,248 @@
+#pragma once
+
+// Every constraint is updated at once, as if its own block of W were P/s, and Nesterov's momentum
+// makes up for the short steps:
+//
+//   y = x + k/(k + 3) (x - x_before),   x ← update(y, W y + q)
+//
+// k counts the steps since the momentum last pointed uphill. W y follows from W x and W x_before,
+// so a step takes one product. The update is Gauss-Seidel's, so its fixed points are the same.
+//
+// A Crew is a back end's threads. `each(work)` calls `work(triple)` for every triple of rows, and
+// `multiply(x, take)` calls `take(triple, its rows of outer · inner · x)`. `sum_products` also
+// merges what `take` returns, in a fixed order. `hears` passes the word of the one thread that
+// `leads` to the rest. All end with a barrier.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+#include "math/residual.hpp"
+#include "math/stopping.hpp"
+#include "stiction/kernels/internal/gradient.hpp"
+
+namespace stiction::kernels::math {
+
+using Triple = std::array<double, 3>;
+
+struct TripleRowsView {
+  int triples = 0;
+  const int* starts = nullptr;
+  const int* columns = nullptr;
+  std::array<const double*, 3> values{};
+
+  /// The share of a triple's product that falls to one of `size` threads.
+  [[nodiscard]] STICTION_HD Triple times(const double* x, int triple, int rank = 0,
+                                         int size = 1) const {
+    Triple sums{};
+    const int end = starts[triple + 1];
+    for (int at = starts[triple] + rank; at < end; at += size) {
+      const double factor = x[columns[at]];
+      for (int k = 0; k < 3; ++k) sums[k] += values[k][at] * factor;
+    }
+    return sums;
+  }
+};
+
+/// Two sums that are taken in one pass.
+struct SumPair {
+  double first = 0;
+  double second = 0;
+
+  STICTION_HD void merge(const SumPair& other) {
+    first += other.first;
+    second += other.second;
+  }
+};
+
+struct GradientState {
+  Course course{};
+  double stride = 0;  ///< s. It is 0 until it has been calibrated.
+  std::int64_t restarted_at = 0;
+};
+
+/// A solve, with every array in the back end's memory.
+struct GradientSolve {
+  /// The arrays that a back end provides, one after the other, of three values for each triple.
+  static constexpr int kArrays = 4;
+
+  int triples = 0;
+  int contacts = 0;
+  const GradientProblem::Row* rows = nullptr;
+  const double* mu = nullptr;
+  const RowBounds* bounds = nullptr;
+  double* arrays = nullptr;
+  GradientState* state = nullptr;
+
+  [[nodiscard]] STICTION_HD double* array(int index) const {
+    return arrays + std::ptrdiff_t{3} * triples * index;
+  }
+  /// The warm start goes here too.
+  [[nodiscard]] STICTION_HD double* best() const { return array(0); }
+  [[nodiscard]] STICTION_HD double* product_before() const { return array(1); }
+  /// The iterate after so many steps. Each takes the place of the last but one.
+  [[nodiscard]] STICTION_HD double* x(std::int64_t steps) const {
+    return array(2 + static_cast<int>(steps % 2));
+  }
+};
+
+// Steps are stable while s λ < 4/3, for the largest eigenvalue λ of P⁻¹W. The power method finds
+// most of λ in a few products, and the rest is within that margin.
+inline constexpr int kPowerSteps = 24;
+// P is close to W by its making, so a longer stride than this is an accident of the start.
+inline constexpr double kLongestStride = 4;
+// A sum over all rows costs a GPU as much as a step.
+inline constexpr int kStepsPerReview = 8;
+
+template <class Crew>
+STICTION_HD double calibrate_stride(Crew& crew, const GradientSolve& solve) {
+  crew.each([&](int triple) {
+    for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
+      const double irregular = static_cast<double>(0x9E37'79B9U * row * (row + 1U) >> 16U) - 32767;
+      solve.x(0)[row] = irregular / std::sqrt(solve.rows[row].bound);
+    }
+  });
+  SumPair squares;
+  for (int done = 0; done < kPowerSteps; ++done) {
+    const double* x = solve.x(done);
+    squares = crew.sum_products(x, [&](int triple, const Triple& product) {
+      SumPair own;
+      for (int k = 0, row = 3 * triple; k < 3; ++k, ++row) {
+        const GradientProblem::Row& terms = solve.rows[row];
+        const double next = (product[k] + terms.compliance * x[row]) / terms.bound;
+        solve.x(done + 1)[row] = next;
+        own.merge({terms.bound * x[row] * x[row], terms.bound * next * next});
+      }
+      return own;
+    });
+  }
+  return smaller(std::sqrt(squares.first / squares.second), +kLongestStride);
+}
+
+/// Starts from the impulses in `solve.best()`.
+template <class Crew>
+STICTION_HD void start_gradient(Crew& crew, const GradientSolve& solve, const Goal& goal) {
+  const double known = solve.state->stride;
+  const double stride = known > 0 ? known : calibrate_stride(crew, solve);
+  crew.each([&](int triple) {
+    for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
+      solve.x(0)[row] = solve.x(1)[row] = solve.best()[row];
+      solve.product_before()[row] = 0;
+    }
+  });
+  if (crew.leads()) *solve.state = {{.goal = goal}, stride};
+}
+
+/// One step of every triple.
+struct GradientStep {
+  const GradientSolve& solve;
+  const double* x;
+  double* other;  ///< x_before, and then the next x.
+  double momentum;
+  double stride;
+  double scale;
+
+  /// Returns the triple's share of the squared step, and of the slope along the momentum.
+  STICTION_HD SumPair operator()(int triple, const Triple& product) const {
+    const int first = 3 * triple;
+    Triple y{};
+    Triple push{};
+    for (int k = 0, row = first; k < 3; ++k, ++row) {
+      const GradientProblem::Row& terms = solve.rows[row];
+      double& before = solve.product_before()[row];
+      y[k] = x[row] + momentum * (x[row] - other[row]);
+      const double u =
+          product[k] + momentum * (product[k] - before) + terms.compliance * y[k] + terms.q;
+      push[k] = -stride / terms.bound * u;
+      before = product[k];
+    }
+    const Triple next = update(triple, y, push);
+    SumPair sums;
+    for (int k = 0, row = first; k < 3; ++k, ++row) {
+      const double slope = (y[k] - next[k]) * solve.rows[row].bound / stride * scale;
+      sums.merge({slope * slope, slope * (next[k] - x[row])});
+      other[row] = next[k];
+    }
+    return sums;
+  }
+
+  [[nodiscard]] STICTION_HD Triple update(int triple, const Triple& y, const Triple& push) const {
+    if (triple < solve.contacts) return plus(y, coulomb_change(push, y, {}, solve.mu[triple]));
+    Triple next{};
+    for (int k = 0; k < 3; ++k) {
+      const auto [lower, upper] = solve.bounds[3 * (triple - solve.contacts) + k].at(x);
+      next[k] = smaller(larger(y[k] + push[k], lower), upper);
+    }
+    return next;
+  }
+};
+
+template <class Crew>
+STICTION_HD void advance_gradient(Crew& crew, const GradientSolve& solve, std::int64_t asked) {
+  Course& course = solve.state->course;
+  const std::int64_t end = course.sweeps + sweeps_allowed(course, asked);
+  std::int64_t done = course.sweeps;
+  if (done >= end) return;
+  std::int64_t restarted_at = solve.state->restarted_at;
+  const double stride = solve.state->stride;
+  const double scale = course.scale;
+  double size = course.step;
+  while (done < end) {
+    const auto k = static_cast<double>(done - restarted_at);
+    const GradientStep step{solve, solve.x(done), solve.x(done + 1), k / (k + 3), stride, scale};
+    if (done++ % kStepsPerReview != 0) {
+      crew.multiply(step.x, step);
+      continue;
+    }
+    const SumPair sums = crew.sum_products(step.x, step);
+    if (sums.second > 0) restarted_at = done;
+    size = std::sqrt(sums.first);
+    if (calls_for_check(course, size)) break;
+  }
+  if (!crew.leads()) return;
+  course.sweeps = done;
+  course.step = size;
+  solve.state->restarted_at = restarted_at;
+}
+
+STICTION_HD Certificate certify_triple(const GradientSolve& solve, const double* x, int triple,
+                                       const Triple& product) {
+  const ErrorMeasure measure = solve.state->course.goal.measure;
+  const int first = 3 * triple;
+  Certificate certificate;
+  Triple u{};
+  for (int k = 0; k < 3; ++k) {
+    const GradientProblem::Row& terms = solve.rows[first + k];
+    u[k] = product[k] + terms.compliance * x[first + k] + terms.q;
+    certificate.q.add(terms.q);
+  }
+  const auto rho = [&](int k) { return impulse_scale(solve.rows[first + k].diagonal, measure); };
+  Triple residual{};
+  if (triple < solve.contacts) {
+    residual =
+        coulomb_residual({x[first], x[first + 1], x[first + 2]}, u, solve.mu[triple], rho(0));
+  }
+  for (int k = 0; k < 3 && triple >= solve.contacts; ++k) {
+    const auto [lower, upper] = solve.bounds[3 * (triple - solve.contacts) + k].at(x);
+    residual[k] = bounded_residual(x[first + k], u[k], lower, upper, rho(k));
+  }
+  for (const double term : residual) certificate.residual.add(term);
+  return certificate;
+}
+
+template <class Crew>
+STICTION_HD void check_gradient(Crew& crew, const GradientSolve& solve, Sweeper::When when) {
+  Course& course = solve.state->course;
+  if (!should_check(course, when)) return;
+  const double* x = solve.x(course.sweeps);
+  const Certificate certificate = crew.sum_products(x, [&](int triple, const Triple& product) {
+    return certify_triple(solve, x, triple, product);
+  });
+  if (!crew.hears(crew.leads() && judge(course, certificate))) return;
+  crew.each([&](int triple) {
+    for (int row = 3 * triple; row < 3 * triple + 3; ++row) solve.best()[row] = x[row];
+  });
+}
+
+}  // namespace stiction::kernels::math

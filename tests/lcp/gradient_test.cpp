@@ -1,0 +1,132 @@
+#include "kernels/backend_test.hpp"
+#include "support/sparse_case.hpp"
+#include "support/tower_case.hpp"
+#include "support/variants.hpp"
+
+namespace stiction::testing {
+namespace {
+
+class GradientSteps : public BackendTest {
+ protected:
+  template <class T = double>
+  static ContactSolver<T> solver(Settings settings = {.tolerance = 1e-10}, int threads = 0) {
+    settings.method = Method::gradient;
+    return ContactSolver<T>(on_gpu() ? device() : Device::cpu(threads), settings);
+  }
+
+  static void expect_solved(const Result& result) {
+    EXPECT_EQ(result.status, Status::solved);
+    EXPECT_EQ(result.method, Method::gradient);
+    EXPECT_EQ(result.backend, GetParam());
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(On, GradientSteps, every_backend(), backend_label);
+
+TEST_P(GradientSteps, SmallProblemsOfEveryLawAgreeWithGaussSeidel) {
+  ContactSolver<double> sweeps(Device::cpu(), {.tolerance = 1e-12, .method = Method::pgs});
+  ContactSolver<double> own = solver();
+  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+    for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+      const DenseCase<double> problem = random_case({kind, 23, layout, 3, /*symmetric=*/true});
+      std::vector<double> expected;
+      std::vector<double> actual;
+      problem.solve(sweeps, expected);
+      expect_solved(problem.solve(own, actual));
+      EXPECT_LT(distance(expected, actual), 1e-8);
+    }
+  }
+}
+
+TEST_P(GradientSteps, SmallSparseProblemWithALongRow) {
+  const auto sparse = random_sparse<double>({.contacts = 800, .scattered = 1, .long_row = true});
+  const Answer<double> answer = answer_of(solver({.tolerance = 1e-7}), sparse);
+  expect_solved(answer.result);
+  EXPECT_LT(distance(reference_impulses(sparse), answer.impulses), 1e-5);
+}
+
+TEST_P(GradientSteps, SmallWorldOfContactsAndRowsInOneSliceOfTheArrays) {
+  BodyCase<double> used = tangle<double>({.rows = true});
+  used.rows.push_back({.a = 11, .jacobian_a = {{1}}, .target = 1, .lower = 1});
+  BodyCase<double> all;
+  all.add_world(tower<double>({}));
+  all.add_world(used);
+  all.worlds = {all.worlds[1]};
+  expect_solved(all.solve(solver()));
+  EXPECT_LT(distance(reference_velocities(used), all.velocities, 8), 1e-8);
+}
+
+TEST_P(GradientSteps, SlideWithoutLiftingOff) {
+  const DenseCase<double> problem{{1, 0, 0, 0, 1, 0, 0, 0, 1}, {-1, 3, 4}, {0.5}};
+  ContactSolver<double> own = solver();
+  std::vector<double> r;
+  expect_solved(problem.solve(own, r));
+  EXPECT_LT(distance(std::vector{1.0, -0.3, -0.4}, r), 1e-9);
+}
+
+TEST_P(GradientSteps, StopAHeavyBoxOnALiftInAnyUnits) {
+  for (const double kilogram : {1.0, 1e-30, 1e30}) {
+    BodyCase<double> stack = tower<double>({.boxes = 3, .kilogram = kilogram});
+    stack.bodies[0].inverse_mass = {};
+    stack.bodies[0].inverse_inertia = {};
+    stack.articulations = {{.links = {0, 1}, .freedoms = {0, 1}}};
+    stack.columns = {{.jacobian = {{0, 0, 1}}, .response = {{0, 0, 1 / kilogram}}}};
+    stack.joint_changes.resize(1);
+    expect_solved(stack.solve(solver()));
+    EXPECT_NEAR(stack.joint_changes[0], kFall, 1e-8);
+    EXPECT_NEAR(ground_impulse(stack.impulses) / kilogram, 1002 * kFall, 1e-5);
+  }
+}
+
+TEST_P(GradientSteps, StopThousandsOfGrainsOnOneTray) {
+  BodyCase<double> grains = tray<double>(2500, 100, /*stands=*/true);
+  expect_solved(grains.solve(solver({.tolerance = 1e-6})));
+  EXPECT_NEAR(grains.impulses.front(), 2500, 1);
+}
+
+TEST_P(GradientSteps, RepeatExactlyWhateverTheThreadsAndTheClock) {
+  BodyCase<double> first = tangle<double>({.bodies = 500, .pairs = 900, .rows = true});
+  BodyCase<double> second = first;
+  const Result one = first.solve(solver({.tolerance = 1e-3}, 1));
+  const Result other = second.solve(solver({.tolerance = 1e-3, .time_limit = 1e3}, 3));
+  expect_solved(one);
+  EXPECT_EQ(one.iterations, other.iterations);
+  EXPECT_EQ(first.impulses, second.impulses);
+}
+
+TEST_P(GradientSteps, HonourTheirLimitsAndClaimNoMoreThanThePrecisionHolds) {
+  const BodyCase<float> stack = tower<float>({.boxes = 2, .top_mass = 30, .nudge = 0.01});
+  const Result counted = BodyCase(stack).solve(solver<float>({.max_iterations = 13}));
+  EXPECT_EQ(counted.status, Status::iteration_limit);
+  EXPECT_EQ(counted.iterations, 13);
+  EXPECT_EQ(BodyCase(stack).solve(solver<float>({.time_limit = 0})).status, Status::time_limit);
+
+  BodyCase<float> rounded = stack;
+  const Result result = rounded.solve(solver<float>({.tolerance = 1e-10}));
+  EXPECT_EQ(result.status, Status::stalled);
+  EXPECT_NEAR(result.error, solution_error(rounded.problem(), rounded.impulses), 1e-12);
+}
+
+TEST_P(GradientSteps, GiveUpOnAMatrixThatIsNotSemidefinite) {
+  const DenseCase<double> problem{{1, -3, -3, 1}, {-1, -1}};
+  ContactSolver<double> own = solver();
+  std::vector<double> z;
+  const Result result = problem.solve(own, z);
+  EXPECT_EQ(result.status, Status::diverged);
+  EXPECT_EQ(result.error, problem.error(z));
+}
+
+// One body couples all the contacts, so W is full, and no factorisation is worth its cost.
+TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereWIsTooLargeToFactorise) {
+  BodyCase<double> load = tray<double>(400, 100, /*stands=*/true);
+  load.add_beside(tower<double>({.boxes = 2, .top_mass = 300}));
+  BodyCase<double> swept = load;
+  const Result result = load.solve(ContactSolver<double>(device(), {.max_iterations = 5000}));
+  expect_solved(result);
+  EXPECT_NEAR(result.error, solution_error(load.problem(), load.impulses), 1e-12);
+  const Settings sweeps{.max_iterations = result.iterations, .method = Method::pgs};
+  EXPECT_GT(swept.solve(ContactSolver<double>(device(), sweeps)).error, 100 * result.error);
+}
+
+}  // namespace
+}  // namespace stiction::testing

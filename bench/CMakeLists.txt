@@ -31,6 +31,4 @@ endif()
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_bench PRIVATE cuda_limits.cu)
-  target_compile_definitions(stiction_bench PRIVATE
-    STICTION_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 endif()

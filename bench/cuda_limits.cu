@@ -1,5 +1,4 @@
 #include <cublas_v2.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <limits>
@@ -8,6 +7,7 @@
 #include "bench/limits.hpp"
 #include "bench/timing.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/vendor.hpp"
 
 namespace stiction::bench {
 namespace {
@@ -43,14 +43,6 @@ __global__ void read_all(const float4* data, std::size_t count, int passes, floa
   if (isnan(sum)) *sink = sum;
 }
 
-// Linking cuBLAS would add its load time to every start of the program.
-void* load_cublas() {
-  const std::string name = "libcublas.so." + std::to_string(CUBLAS_VER_MAJOR);
-  void* library = dlopen(name.c_str(), RTLD_NOW);
-  return library != nullptr ? library
-                            : dlopen((STICTION_CUDA_LIBRARY_DIR "/" + name).c_str(), RTLD_NOW);
-}
-
 }  // namespace
 
 double cuda_read_seconds(VectorView<const float> data) {
@@ -73,12 +65,11 @@ double cuda_free_bytes() {
 }
 
 std::optional<double> cublas_sweep_seconds(const MatrixView<float>& matrix) {
-  static void* const library = load_cublas();
-  if (library == nullptr) return std::nullopt;
-  const auto create =
-      reinterpret_cast<decltype(&cublasCreate_v2)>(dlsym(library, "cublasCreate_v2"));
-  const auto trmv = reinterpret_cast<decltype(&cublasStrmv_v2)>(dlsym(library, "cublasStrmv_v2"));
-  const auto trsv = reinterpret_cast<decltype(&cublasStrsv_v2)>(dlsym(library, "cublasStrsv_v2"));
+  static const kernels::VendorLibrary library("cublas", CUBLAS_VER_MAJOR);
+  if (!library.installed()) return std::nullopt;
+  const auto create = STICTION_VENDOR_FUNCTION(library, cublasCreate_v2);
+  const auto trmv = STICTION_VENDOR_FUNCTION(library, cublasStrmv_v2);
+  const auto trsv = STICTION_VENDOR_FUNCTION(library, cublasStrsv_v2);
   static cublasHandle_t handle = nullptr;
   if (handle == nullptr) require(create(&handle), "cublasCreate");
 

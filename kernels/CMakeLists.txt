@@ -63,8 +63,11 @@ if(STICTION_HAS_CUDA)
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse_grid.cu
-    src/cuda/sparse_sweeper.cpp)
-  target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static)
+    src/cuda/sparse_sweeper.cpp
+    src/cuda/vendor.cpp)
+  target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  set_property(SOURCE src/cuda/vendor.cpp
+    PROPERTY COMPILE_DEFINITIONS STICTION_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()
   target_sources(stiction_kernels PRIVATE src/cuda/absent.cpp)
 endif()

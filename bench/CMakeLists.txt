@@ -1,3 +1,4 @@
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(stiction_bench STATIC
@@ -5,6 +6,8 @@ add_library(stiction_bench STATIC
   body_scene.cpp
   bullet.cpp
   bullet_step.cpp
+  cholesky.cpp
+  cholesky_eigen.cpp
   cpu_limits.cpp
   dense.cpp
   dense_problem.cpp
@@ -17,7 +20,7 @@ stiction_configure(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_bench PUBLIC stiction::lcp PRIVATE stiction::scene OpenMP::OpenMP_CXX)
 
-target_link_libraries(stiction_bench PRIVATE stiction::io ${CMAKE_DL_LIBS})
+target_link_libraries(stiction_bench PRIVATE stiction::io Eigen3::Eigen ${CMAKE_DL_LIBS})
 
 # Siconos is a peer where it is installed. Its own CMake package needs more than its numerics.
 find_path(SICONOS_INCLUDE_DIR siconos/numerics/NonSmoothDrivers.h)
@@ -30,5 +33,6 @@ if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
 endif()
 
 if(STICTION_HAS_CUDA)
-  target_sources(stiction_bench PRIVATE cuda_limits.cu)
+  target_sources(stiction_bench PRIVATE cholesky_cusolver.cpp cuda_limits.cu)
+  target_link_libraries(stiction_bench PRIVATE CUDA::cudart_static)
 endif()

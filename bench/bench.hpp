@@ -47,6 +47,7 @@ struct Options {
 };
 
 void run_bullet(const Options& options);
+void run_cholesky(const Options& options);
 void run_dense(const Options& options);
 void run_fclib(const Options& options);
 /// The part of the fclib suite that takes steps of large scenes to the GPU.

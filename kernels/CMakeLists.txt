@@ -2,6 +2,7 @@ find_package(hwy 1.0 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 stiction_add_library(kernels
+  src/algebra.cpp
   src/device.cpp
   src/dispatch.cpp
   src/linearise.cpp
@@ -9,6 +10,8 @@ stiction_add_library(kernels
   src/reduce.cpp
   src/result.cpp
   src/pdhg/slices.cpp
+  src/cpu/algebra/algebra.cpp
+  src/cpu/algebra/tiles.cpp
   src/cpu/body_batch.cpp
   src/cpu/body_plan.cpp
   src/cpu/body_simd.cpp
@@ -47,6 +50,8 @@ set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-c
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
+    src/cuda/algebra/algebra.cpp
+    src/cuda/algebra/launches.cu
     src/cuda/body_grid.cu
     src/cuda/body_sort.cu
     src/cuda/body_sweeper.cpp

@@ -2,6 +2,7 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 stiction_add_library(lcp
   src/available_memory.cpp
+  src/cholesky/cholesky.cpp
   src/contact/assembly.cpp
   src/contact/body_input.cpp
   src/contact/body_placement.cpp

@@ -67,6 +67,7 @@ endif()
 # One process for all of them, since each would otherwise start its own CUDA context.
 add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
 
+add_subdirectory(cholesky)
 add_subdirectory(kernels)
 add_subdirectory(lp)
 add_subdirectory(mps)

@@ -1,5 +1,6 @@
 // The CUDA back end of a build without CUDA. No Device can then be a GPU.
 
+#include "algebra_backends.hpp"
 #include "backends.hpp"
 #include "reduce_backend.hpp"
 #include "stiction/kernels/errors.hpp"
@@ -26,6 +27,19 @@ void enqueue_copy(const Device& /*device*/, const void* /*from*/, void* /*to*/,
                   const Lines& /*shape*/) {
   refuse();
 }
+
+double free_bytes(const Device& /*device*/) { refuse(); }
+
+template <class T>
+std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& /*device*/, MemoryCheck /*check*/,
+                                                    const Crossovers& /*crossovers*/) {
+  refuse();
+}
+
+template std::unique_ptr<DenseAlgebra<float>> make_dense_algebra(const Device&, MemoryCheck,
+                                                                 const Crossovers&);
+template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&, MemoryCheck,
+                                                                  const Crossovers&);
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& /*device*/) {

@@ -1,0 +1,207 @@
+#include "stiction/kernels/internal/algebra.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cmath>
+
+#include "algebra_backends.hpp"
+#include "cpu/algebra/blocked.hpp"
+
+namespace stiction::kernels::cpu {
+namespace {
+
+template <class T>
+class CpuAlgebra final : public DenseAlgebra<T> {
+ public:
+  CpuAlgebra(const Device& device, MemoryCheck check)
+      : threads_(device.threads()),
+        factor_(device, check, "the Cholesky factor"),
+        operands_(device, check, "the workspace of a solve or a product"),
+        sums_(device, check, "the workspace of a product") {}
+
+  void reserve(int rows) override { factor_.reserve(elements_for(rows)); }
+
+  int factor(const Strided<const T>& h, T* b) override {
+    l_ = {factor_.data(), h.rows, h.rows, true};
+    int pivot = kNoPivot;
+    // Its threads meet after every panel and read each other's strips, so each needs more work.
+    const double products = std::pow(h.rows, 3) / 6;
+    team_.assemble(threads_for(products / 4, l_.count()), [&] {
+      deal([&](Hand hand) { Blocked<T>::pack(h, l_, hand); });
+      pivot = blocked_.factor(l_, team_);
+    });
+    if (b != nullptr && pivot == kNoPivot)
+      substitute_vector({b, h.rows, 1}, l_, Substitution::both);
+    return pivot;
+  }
+
+  void substitute(const Strided<T>& b, Substitution which) override {
+    if (b.columns <= kMostSeparateColumns) {
+      for (int j = 0; j < b.columns; ++j) substitute_vector(b.block(0, j, b.rows, 1), l_, which);
+      return;
+    }
+    const Strips<T> x = place({nullptr, b.columns, b.rows}, operands_);
+    team_.assemble(threads_for(0.5 * b.rows * b.rows * b.columns, x.count()), [&] {
+      deal([&](Hand hand) {
+        Blocked<T>::pack(b.transposed().read_only(), x, hand);
+        if (which != Substitution::backward) blocked_.forward(x, l_, hand);
+        if (which != Substitution::forward) blocked_.backward(x, l_, hand);
+        Blocked<T>::unpack(x, hand, [&](int i, int j, T value) { b(j, i) = value; });
+      });
+    });
+  }
+
+  void copy_factor(const Strided<T>& l) override {
+    Blocked<T>::unpack(l_, {}, [&](int i, int j, T value) {
+      l(j, i) = 0;
+      l(i, j) = value;
+    });
+  }
+
+  // A H⁻¹ Aᵀ = X Xᵀ, with X = A L⁻ᵀ.
+  void delassus(const Strided<const T>& a, const Strided<T>& product) override {
+    const Strips<T> x = place({nullptr, a.rows, a.columns}, operands_);
+    form_product(product, 0.5 * a.rows * a.columns * (a.rows + a.columns), [&](const Strips<T>& c) {
+      deal([&](Hand hand) {
+        Blocked<T>::pack(a, x, hand);
+        blocked_.forward(x, l_, hand);
+      });
+      deal([&](Hand hand) { blocked_.subtract_product(c, x, x, hand); });
+    });
+  }
+
+  void outer_product(const Strided<const T>& a, const T* weights,
+                     const Strided<T>& product) override {
+    const std::int64_t elements =
+        Strips<T>{nullptr, a.rows, std::min(a.columns, kProductDepth)}.elements();
+    T* room = operands_.reserve(2 * elements);
+    const double work = 0.5 * a.rows * a.rows * a.columns;
+    form_product(product, work, [&](const Strips<T>& c) {
+      for (int first = 0; first < a.columns; first += kProductDepth) {
+        const Strips<T> x{room, a.rows, std::min(kProductDepth, a.columns - first)};
+        const Strips<T> weighted{weights != nullptr ? room + elements : room, x.rows, x.columns};
+        deal([&](Hand hand) {
+          Blocked<T>::pack(a.block(0, first, x.rows, x.columns), x, hand);
+          if (weights != nullptr) weigh(x, weights + first, weighted, hand);
+        });
+        deal([&](Hand hand) { blocked_.subtract_product(c, weighted, x, hand); });
+      }
+    });
+  }
+
+  void solve_batch(const SystemBatchForm<T>& batch) override {
+    const int threads = std::min(threads_, 1 + batch.rows / kBatchRowsPerThread);
+    const std::int64_t each = elements_for(batch.max_rows);
+    T* room = operands_.reserve(each * threads);
+    const int grain = 1 + batch.count / (16 * threads);
+    std::atomic<int> next = 0;
+    team_.assemble(threads, [&] {
+      team_.share([&](int member) {
+        for (int first = next.fetch_add(grain); first < batch.count;
+             first = next.fetch_add(grain)) {
+          for (int index = first; index < std::min(first + grain, batch.count); ++index) {
+            batch.results[index] = solve_system(batch, index, room + member * each);
+          }
+        }
+      });
+    });
+  }
+
+  void finish() override {}
+
+ private:
+  /// With fewer right-hand sides than this, most of a strip would be padding.
+  static constexpr int kMostSeparateColumns = 4;
+  static constexpr int kProductDepth = 4 * Blocked<T>::kPanel;
+  /// Each is some tens of microseconds of work, well above the cost of waking a thread.
+  static constexpr double kProductsPerThread = 1e6;
+  static constexpr int kBatchRowsPerThread = 512;
+
+  /// Of a factor, and of one vector after it.
+  static std::int64_t elements_for(int rows) {
+    const Strips<T> l{nullptr, rows, rows, true};
+    return l.elements() + l.count() * kTile<T>;
+  }
+
+  [[nodiscard]] int threads_for(double products, int strips) const {
+    const double most = std::max(1, std::min(threads_, strips));
+    return static_cast<int>(std::clamp(products / kProductsPerThread, 1.0, most));
+  }
+
+  template <class Work>
+  void deal(const Work& work) {
+    team_.share([&](int member) { work(Hand{member, team_.size()}); });
+  }
+
+  static Strips<T> place(Strips<T> shape, Scratch<T>& scratch) {
+    shape.data = scratch.reserve(shape.elements());
+    return shape;
+  }
+
+  static void weigh(const Strips<T>& x, const T* weights, const Strips<T>& weighted, Hand hand) {
+    for (int strip = hand.member; strip < x.count(); strip += hand.members) {
+      for (int k = 0; k < x.columns; ++k) {
+        std::transform(x.at(strip, k), x.at(strip, k + 1), weighted.at(strip, k),
+                       [weight = weights[k]](T value) { return weight * value; });
+      }
+    }
+  }
+
+  /// Writes both triangles of the product that `subtract_from` takes from a triangle of zeros.
+  template <class Subtract>
+  void form_product(const Strided<T>& product, double products, const Subtract& subtract_from) {
+    const Strips<T> c = place({nullptr, product.rows, product.rows, true}, sums_);
+    team_.assemble(threads_for(products, c.count()), [&] {
+      deal([&](Hand hand) {
+        for (int strip = hand.member; strip < c.count(); strip += hand.members) {
+          std::fill(c.at(strip, 0), c.at(strip + 1, 0), T(0));
+        }
+      });
+      subtract_from(c);
+      deal([&](Hand hand) {
+        Blocked<T>::unpack(
+            c, hand, [&](int i, int j, T value) { product(i, j) = product(j, i) = 0 - value; });
+      });
+    });
+  }
+
+  /// It works in the room that follows the factor.
+  void substitute_vector(const Strided<T>& b, const Strips<T>& l, Substitution which) const {
+    T* x = l.data + l.elements();
+    for (int i = 0; i < b.rows; ++i) x[i] = b(i, 0);
+    std::fill(x + b.rows, x + l.count() * kTile<T>, T(0));
+    blocked_.substitute(x, l, which);
+    for (int i = 0; i < b.rows; ++i) b(i, 0) = x[i];
+  }
+
+  CholeskyResult solve_system(const SystemBatchForm<T>& batch, int index, T* room) const {
+    if (!batch.valid(index)) return {};
+    const auto [first, n] = batch.systems[index].rows;
+    const Strips<T> l{room, n, n, true};
+    Team alone;
+    Blocked<T>::pack(batch.matrix(index), l, {});
+    const int pivot = blocked_.factor(l, alone);
+    if (pivot == kNoPivot) substitute_vector({batch.b + first, n, 1}, l, Substitution::both);
+    return result_of_pivot(pivot);
+  }
+
+  int threads_;
+  Team team_;
+  Blocked<T> blocked_;
+  Scratch<T> factor_;
+  Scratch<T> operands_;
+  Scratch<T> sums_;
+  Strips<T> l_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& device, MemoryCheck check) {
+  return std::make_unique<CpuAlgebra<T>>(device, check);
+}
+
+template std::unique_ptr<DenseAlgebra<float>> make_dense_algebra(const Device&, MemoryCheck);
+template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&, MemoryCheck);
+
+}  // namespace stiction::kernels::cpu

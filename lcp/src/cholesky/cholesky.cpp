@@ -1,0 +1,288 @@
+#include "stiction/lcp/cholesky.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <span>
+
+#include "available_memory.hpp"
+#include "cholesky/operand.hpp"
+#include "contact/messages.hpp"
+
+namespace stiction {
+namespace {
+
+using kernels::Substitution;
+
+/// Of the long side of A or B, and of a batch's systems and rows. Indices stay well within an int.
+constexpr std::size_t kMaxAlgebraLines = std::size_t{1} << 30;
+
+// Up to here a core is done before a GPU has received the arrays and answered.
+constexpr std::size_t kLargestCpuAlgebraRows = 192;
+constexpr std::size_t kFewestGpuSystemRowsPerThread = 4096;
+
+void require_room(const Device& device, double bytes, std::string_view what) {
+  if (device.backend() == Backend::cpu) return require_memory(bytes, what);
+  const double free = kernels::free_gpu_bytes(device);
+  if (bytes <= free) return;
+  throw DeviceError(sentence(what, " needs ", format_bytes(bytes), " of GPU memory, but only ",
+                             format_bytes(free), " is free"));
+}
+
+template <class T>
+void require_shape(const char* name, const MatrixView<T>& view, std::size_t rows,
+                   std::size_t columns) {
+  if (view.rows() != rows || view.columns() != columns) {
+    throw InputError(sentence(name, " is ", view.rows(), " by ", view.columns(), ", but must be ",
+                              rows, " by ", columns));
+  }
+  if (std::max(rows, columns) > kMaxAlgebraLines) {
+    throw InputError(sentence(name, " is ", rows, " by ", columns, ", past the limit of ",
+                              kMaxAlgebraLines, " on a side"));
+  }
+  if (rows == 0 || columns == 0) return;
+  if (view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
+  if (view.stride() < Operand<T>::line_length(view)) {
+    throw InputError(sentence(name, " has a stride of ", view.stride(), ", but needs at least ",
+                              Operand<T>::line_length(view)));
+  }
+}
+
+template <class T>
+void require_square(const char* name, const MatrixView<T>& view, std::size_t rows) {
+  if (rows > kMaxCholeskyRows) {
+    throw InputError(sentence(name, " has ", rows, " rows, past the limit of ", kMaxCholeskyRows));
+  }
+  require_shape(name, view, rows, rows);
+}
+
+template <class T>
+int bound_on_rows(const SystemBatch<T>& batch) {
+  if (batch.max_rows < 0 || batch.max_rows > kMaxBatchSystemRows) {
+    throw InputError(
+        sentence("max_rows is ", batch.max_rows, ", but must be from 0 to ", kMaxBatchSystemRows));
+  }
+  if (batch.max_rows > 0 || batch.systems.empty()) return batch.max_rows;
+  if (any_on_device(batch.systems)) {
+    throw InputError("max_rows must be given, since systems is in device memory");
+  }
+  int most = 0;
+  for (const DenseWorld& system : std::span(batch.systems.data(), batch.systems.size())) {
+    if (system.rows.count <= kMaxBatchSystemRows) most = std::max(most, system.rows.count);
+  }
+  return most;
+}
+
+/// One back end, and the copies of arrays that are not in its memory.
+template <class T>
+struct AlgebraSite {
+  AlgebraSite(const Device& backend, const Device& carrier)
+      : algebra(kernels::make_dense_algebra<T>(backend, require_room)),
+        matrix(backend, carrier, require_room),
+        weights(backend, carrier, require_room),
+        answer(backend, carrier, require_room),
+        systems(backend, carrier, require_room),
+        results(backend, carrier, require_room) {}
+
+  void deliver(const MatrixSpan<T>& span) {
+    answer.deliver(span);
+    algebra->finish();
+  }
+
+  std::unique_ptr<kernels::DenseAlgebra<T>> algebra;
+  Operand<T> matrix;
+  Operand<T> weights;
+  Operand<T> answer;
+  Operand<DenseWorld> systems;
+  Operand<CholeskyResult> results;
+};
+
+}  // namespace
+
+template <class T>
+class Cholesky<T>::Workspace {
+ public:
+  explicit Workspace(const Device& device) : device_(device) {}
+
+  CholeskyResult factor(const MatrixView<T>& h, std::optional<MatrixSpan<T>> b) {
+    require_square("H", h, h.rows());
+    if (b) require_shape<T>("b", *b, h.rows(), 1);
+    AlgebraSite<T>& site = choose_site(h.rows() <= kLargestCpuAlgebraRows,
+                                       any_on_device(h) || (b && any_on_device(*b)));
+    holder_ = nullptr;
+    pivot_ = kernels::kNoPivot;
+    rows_ = h.rows();
+    if (rows_ > 0) {
+      site.algebra->reserve(static_cast<int>(rows_));
+      pivot_ = site.algebra->factor(site.matrix.read(h), b ? site.answer.update(*b).data : nullptr);
+    }
+    if (pivot_ == kernels::kNoPivot) {
+      if (b && b->memory() != site.answer.memory()) site.deliver(*b);
+      holder_ = &site;
+    }
+    return kernels::result_of_pivot(pivot_);
+  }
+
+  void substitute(const MatrixSpan<T>& b, Substitution which) {
+    AlgebraSite<T>& site = holder(any_on_device(b));
+    require_shape<T>("B", b, rows_, b.columns());
+    if (rows_ == 0 || b.columns() == 0) return;
+    site.algebra->substitute(site.answer.update(b), which);
+    site.deliver(b);
+  }
+
+  void copy_factor(const MatrixSpan<T>& l) {
+    AlgebraSite<T>& site = holder(any_on_device(l));
+    require_square<T>("L", l, rows_);
+    if (rows_ == 0) return;
+    site.algebra->copy_factor(site.answer.write(l));
+    site.deliver(l);
+  }
+
+  void delassus(const MatrixView<T>& a, const MatrixSpan<T>& product) {
+    AlgebraSite<T>& site = holder(any_on_device(a, product));
+    require_shape("A", a, a.rows(), rows_);
+    require_square<T>("the product", product, a.rows());
+    if (a.rows() == 0) return;
+    if (rows_ == 0) {
+      site.algebra->outer_product(site.matrix.read(a), nullptr, site.answer.write(product));
+    } else {
+      site.algebra->delassus(site.matrix.read(a), site.answer.write(product));
+    }
+    site.deliver(product);
+  }
+
+  void gram(const MatrixView<T>& a, VectorView<const T> weights, const MatrixSpan<T>& product) {
+    require_shape("A", a, a.rows(), a.columns());
+    if (!weights.empty()) require_size("weights", weights, a.rows(), "rows in A");
+    require_square<T>("the product", product, a.columns());
+    AlgebraSite<T>& site =
+        choose_site(a.columns() <= kLargestCpuAlgebraRows, any_on_device(a, weights, product));
+    if (a.columns() == 0) return;
+    const T* diagonal = weights.empty() ? nullptr : site.weights.read(as_column(weights)).data;
+    site.algebra->outer_product(site.matrix.read(a).transposed(), diagonal,
+                                site.answer.write(product));
+    site.deliver(product);
+  }
+
+  void enqueue(const SystemBatch<T>& batch, VectorView<T> b, VectorView<CholeskyResult> results) {
+    const std::size_t count = batch.systems.size();
+    require_shape("systems", as_column(batch.systems), count, 1);
+    require_shape<T>("b", as_column(b), b.size(), 1);
+    require_size("matrices", batch.matrices, batch.matrices.size(), "entries");
+    require_size("results", results, count, "systems");
+    const int max_rows = bound_on_rows(batch);
+    AlgebraSite<T>& site = choose_site(b.size() < kFewestGpuSystemRowsPerThread * device_.threads(),
+                                       any_on_device(batch.matrices, batch.systems, b, results));
+    if (count == 0) return;
+    site.algebra->solve_batch({.matrices = site.matrix.read(as_column(batch.matrices)).data,
+                               .entries = static_cast<std::int64_t>(batch.matrices.size()),
+                               .b = site.answer.update(as_column(b)).data,
+                               .rows = static_cast<int>(b.size()),
+                               .systems = site.systems.read(as_column(batch.systems)).data,
+                               .count = static_cast<int>(count),
+                               .max_rows = max_rows,
+                               .results = site.results.write(as_column(results)).data});
+    site.answer.deliver(as_column(b));
+    site.results.deliver(as_column(results));
+  }
+
+ private:
+  void require_reach(bool touches_device) const {
+    if (touches_device && device_.backend() == Backend::cpu) {
+      throw InputError("an array is in device memory, but the device is the CPU");
+    }
+  }
+
+  AlgebraSite<T>& choose_site(bool small, bool touches_device) {
+    require_reach(touches_device);
+    const bool stays = device_.automatic() && small && !touches_device;
+    if (stays || device_.backend() == Backend::cpu) {
+      return cpu_ ? *cpu_ : cpu_.emplace(Device::cpu(device_.threads()), device_);
+    }
+    return gpu_ ? *gpu_ : gpu_.emplace(device_, device_);
+  }
+
+  /// Where L is.
+  AlgebraSite<T>& holder(bool touches_device) {
+    require_reach(touches_device);
+    if (holder_ != nullptr) return *holder_;
+    if (pivot_ == kernels::kNoPivot) throw InputError("no matrix has been factored");
+    throw InputError(
+        sentence("H is not positive definite, or not finite: it fails at pivot ", pivot_));
+  }
+
+  Device device_;
+  std::optional<AlgebraSite<T>> cpu_;
+  std::optional<AlgebraSite<T>> gpu_;
+  AlgebraSite<T>* holder_ = nullptr;
+  std::size_t rows_ = 0;
+  int pivot_ = kernels::kNoPivot;
+};
+
+template <class T>
+Cholesky<T>::Cholesky(const Device& device) : workspace_(std::make_unique<Workspace>(device)) {}
+
+template <class T>
+Cholesky<T>::Cholesky(Cholesky&& other) noexcept = default;
+
+template <class T>
+Cholesky<T>& Cholesky<T>::operator=(Cholesky&& other) noexcept = default;
+
+template <class T>
+Cholesky<T>::~Cholesky() = default;
+
+template <class T>
+double Cholesky<T>::factor_bytes(std::size_t rows, Backend backend) {
+  return kernels::factor_bytes<T>(static_cast<double>(rows), backend);
+}
+
+template <class T>
+CholeskyResult Cholesky<T>::factor(MatrixView<T> h) {
+  return workspace_->factor(h, std::nullopt);
+}
+
+template <class T>
+CholeskyResult Cholesky<T>::factor_and_solve(MatrixView<T> h, VectorView<T> b) {
+  return workspace_->factor(h, as_column(b));
+}
+
+template <class T>
+void Cholesky<T>::solve(MatrixSpan<T> b) {
+  workspace_->substitute(b, Substitution::both);
+}
+
+template <class T>
+void Cholesky<T>::substitute_forward(MatrixSpan<T> b) {
+  workspace_->substitute(b, Substitution::forward);
+}
+
+template <class T>
+void Cholesky<T>::substitute_backward(MatrixSpan<T> b) {
+  workspace_->substitute(b, Substitution::backward);
+}
+
+template <class T>
+void Cholesky<T>::copy_factor(MatrixSpan<T> l) {
+  workspace_->copy_factor(l);
+}
+
+template <class T>
+void Cholesky<T>::delassus(MatrixView<T> a, MatrixSpan<T> product) {
+  workspace_->delassus(a, product);
+}
+
+template <class T>
+void Cholesky<T>::gram(MatrixView<T> a, VectorView<const T> weights, MatrixSpan<T> product) {
+  workspace_->gram(a, weights, product);
+}
+
+template <class T>
+void Cholesky<T>::enqueue(const SystemBatch<T>& batch, VectorView<T> b,
+                          VectorView<CholeskyResult> results) {
+  workspace_->enqueue(batch, b, results);
+}
+
+template class Cholesky<float>;
+template class Cholesky<double>;
+
+}  // namespace stiction

@@ -22,6 +22,7 @@ endif()
 
 include(cmake/Cuda.cmake)
 include(cmake/Targets.cmake)
+include(cmake/Unity.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(lcp)

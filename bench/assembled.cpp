@@ -15,15 +15,13 @@
 namespace stiction::bench {
 namespace {
 
-constexpr int kSweeps = 20;
-constexpr int kSweepsOfWorlds = 50;
 // A pile's W takes over 2 kB a contact, and that of grains a quarter of it.
 constexpr int kLargestPile = 100'000;
 constexpr int kMostGrains = 1'000'000;
 constexpr int kLargestQuickPile = 10'000;
 constexpr int kContactsOnTrays = 1024;
 
-struct Method {
+struct Contender {
   const char* name;
   Variant variant;
   Device device;
@@ -36,7 +34,7 @@ struct Method {
 /// Puts arrays where a method wants them.
 class Placer {
  public:
-  explicit Placer(const Method& method) : method_(method) {}
+  explicit Placer(const Contender& method) : method_(method) {}
 
   template <class T>
   VectorView<const T> operator()(const std::vector<T>& array) {
@@ -47,13 +45,13 @@ class Placer {
   }
 
  private:
-  Method method_;
+  Contender method_;
   std::vector<Vector<std::byte>> copies_;
 };
 
 /// Times a solve from zero, and its parts. `solve(solver, impulses)` waits, and returns the error.
 template <class Solve>
-Row measure(Row row, const Method& method, std::size_t rows, int sweeps, const Solve& solve) {
+Row measure(Row row, const Contender& method, std::size_t rows, int sweeps, const Solve& solve) {
   ContactSolver<float> solver(method.device, {.tolerance = 0, .variant = method.variant});
   const std::vector<float> zeros(rows);
   Vector<float> impulses(method.resident() ? method.device : Device::cpu());
@@ -79,7 +77,7 @@ Row measure(Row row, const Method& method, std::size_t rows, int sweeps, const S
   return row;
 }
 
-Row measure(const Row& row, const Method& method, const SparseFrictionArrays<float>& sparse) {
+Row measure(const Row& row, const Contender& method, const SparseFrictionArrays<float>& sparse) {
   Placer place(method);
   const SparseFrictionProblem<float> problem{
       {place(sparse.row_starts), place(sparse.columns), place(sparse.values)},
@@ -90,7 +88,7 @@ Row measure(const Row& row, const Method& method, const SparseFrictionArrays<flo
   });
 }
 
-Row measure(const Row& row, const Method& method, const FrictionArrays<float>& dense) {
+Row measure(const Row& row, const Contender& method, const FrictionArrays<float>& dense) {
   Placer place(method);
   const VectorView<const float> matrix = place(dense.matrix);
   const std::size_t n = dense.q.size();
@@ -108,7 +106,7 @@ struct DenseWorlds {
   FrictionArrays<float> all;
 };
 
-Row measure(const Row& row, const Method& method, const DenseWorlds& batch) {
+Row measure(const Row& row, const Contender& method, const DenseWorlds& batch) {
   Placer place(method);
   const DenseBatch<float> problem{place(batch.worlds), place(batch.all.matrix), place(batch.all.q),
                                   place(batch.all.mu)};
@@ -123,8 +121,8 @@ Row measure(const Row& row, const Method& method, const DenseWorlds& batch) {
                  });
 }
 
-std::vector<Method> methods_for(const Options& options) {
-  std::vector<Method> methods;
+std::vector<Contender> methods_for(const Options& options) {
+  std::vector<Contender> methods;
   if (options.wants(Backend::cpu)) {
     methods.push_back({"reference", Variant::reference, Device::cpu(1)});
     methods.push_back({"stiction", Variant::simd, Device::cpu(1)});
@@ -149,7 +147,7 @@ void run_blocks(const std::string& name, int size, const Scene& scene, const Opt
                 .size = size,
                 .method = {},
                 .more = {{"blocks", static_cast<double>(sparse.columns.size())}}};
-  for (const Method& method : methods_for(options)) options.report(measure(row, method, sparse));
+  for (const Contender& method : methods_for(options)) options.report(measure(row, method, sparse));
   if constexpr (STICTION_HAS_CUDA != 0) {
     if (!options.wants(Backend::cuda)) return;
     // A block is nine floats and an index.
@@ -179,7 +177,7 @@ Scene make_trays(int trays) {
 void run_trays(int trays, const Options& options) {
   const SparseFrictionArrays<float> sparse = assembled(make_trays(trays));
   const FrictionArrays<float> dense = to_dense(sparse.view());
-  for (Method method : methods_for(options)) {
+  for (Contender method : methods_for(options)) {
     if (method.name != std::string("stiction")) continue;
     method.name = "sparse";
     options.report(measure({"trays", trays, {}}, method, sparse));
@@ -205,7 +203,7 @@ void run_worlds(int count, const Options& options) {
     q.insert(q.end(), one.q.begin(), one.q.end());
     mu.insert(mu.end(), one.mu.begin(), one.mu.end());
   }
-  for (const Method& method : methods_for(options)) {
+  for (const Contender& method : methods_for(options)) {
     const bool on_cpu = method.device.backend() == Backend::cpu;
     if (method.variant != (on_cpu ? Variant::simd : Variant::full_kernel)) continue;
     if (on_cpu && method.device.threads() < Device::cpu(options.threads).threads()) continue;

@@ -6,6 +6,10 @@
 
 namespace stiction::bench {
 
+/// What is timed, in every form of these scenes.
+inline constexpr int kSweeps = 20;
+inline constexpr int kSweepsOfWorlds = 50;
+
 /// Bodies of 1 kg and 1 m on the ground, after one step of gravity and a small random nudge.
 struct Scene {
   std::vector<RigidBody<float>> bodies;

@@ -11,25 +11,25 @@
 namespace stiction::bench {
 namespace {
 
-constexpr float kMu = 0.5;
+constexpr float kDenseMu = 0.5;
 // Timing starts after this many sweeps from zero, once about half of the rows are active, and ends
 // long before convergence.
 constexpr int kLeadInSweeps = 8;
 constexpr int kMostTimedSweeps = 32;
 constexpr double kSecondsPerTiming = 0.03;
 
-struct Method {
+struct Rung {
   Variant variant;
   Layout layout;
   int threads = 1;
 };
 
 /// One kind of problem at one size, in one device's memory.
-class Case {
+class DenseCase {
  public:
   /// `matrix` is in the device's memory; `q` and `mu` are copied there.
-  Case(const Device& device, const MatrixView<float>& matrix, const std::vector<float>& q,
-       const std::vector<float>& mu)
+  DenseCase(const Device& device, const MatrixView<float>& matrix, const std::vector<float>& q,
+            const std::vector<float>& mu)
       : device_(device),
         matrix_(matrix),
         q_(device, q),
@@ -43,7 +43,7 @@ class Case {
   [[nodiscard]] const char* name() const { return mu_.size() > 0 ? "friction-f32" : "lcp-f32"; }
 
   // The difference between a long solve and a short one, which leaves out set-up and checks.
-  Row measure(const Method& method) {
+  Row measure(const Rung& method) {
     const bool cpu = device_.backend() == Backend::cpu;
     ContactSolver<float> solver(cpu ? Device::cpu(method.threads) : device_,
                                 {.variant = method.variant});
@@ -74,7 +74,7 @@ class Case {
 
  private:
   // For the fast variants, the checks cost several sweeps, and would drown a short timing.
-  [[nodiscard]] static int fewest_sweeps(const Method& method) {
+  [[nodiscard]] static int fewest_sweeps(const Rung& method) {
     if (method.variant == Variant::full_kernel) return kMostTimedSweeps;
     return method.variant == Variant::simd ? std::clamp(method.threads, 3, 16) : 1;
   }
@@ -109,7 +109,7 @@ std::vector<int> thread_counts(const Device& cpu) {
   return cpu.threads() > 1 ? std::vector{1, cpu.threads()} : std::vector{1};
 }
 
-std::vector<Method> methods_of(const Device& device) {
+std::vector<Rung> methods_of(const Device& device) {
   constexpr Layout kColumns = Layout::column_major;
   constexpr Layout kRows = Layout::row_major;
   if (device.backend() == Backend::cuda) {
@@ -117,7 +117,7 @@ std::vector<Method> methods_of(const Device& device) {
             {Variant::block_dependent, kColumns}, {Variant::independent, kColumns},
             {Variant::full_kernel, kColumns},     {Variant::full_kernel, kRows}};
   }
-  std::vector<Method> methods{{Variant::reference, kRows}};
+  std::vector<Rung> methods{{Variant::reference, kRows}};
   for (const int threads : thread_counts(device)) {
     methods.push_back({Variant::simd, kColumns, threads});
     methods.push_back({Variant::simd, kRows, threads});
@@ -160,9 +160,10 @@ void run_size(const Device& device, const Vector<float>& entries, std::size_t n,
     // Friction leaves out the last row or two where n is no multiple of three.
     const std::size_t rows = friction ? n / 3 * 3 : n;
     const MatrixView<float> part(entries.data(), rows, rows, Layout::column_major, n);
-    Case problem(device, matrix, friction ? make_friction_q(part, kMu) : make_lcp_q(on_host),
-                 std::vector<float>(friction ? rows / 3 : 0, kMu));
-    for (const Method& method : methods_of(device)) {
+    DenseCase problem(device, matrix,
+                      friction ? make_friction_q(part, kDenseMu) : make_lcp_q(on_host),
+                      std::vector<float>(friction ? rows / 3 : 0, kDenseMu));
+    for (const Rung& method : methods_of(device)) {
       Row row = problem.measure(method);
       row.size = static_cast<std::int64_t>(n);
       options.report(row);

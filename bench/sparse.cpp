@@ -13,8 +13,6 @@
 namespace stiction::bench {
 namespace {
 
-constexpr int kSweeps = 20;
-constexpr int kSweepsOfWorlds = 50;
 constexpr double kTolerance = 1e-3;
 constexpr double kSecondsToConverge = 1;
 // A sweep reads 28 numbers for each contact and writes 4, apart from its bodies.
@@ -29,9 +27,9 @@ struct Entrant {
 };
 
 /// A scene in one device's memory, and a solver for it.
-class Case {
+class BodyCase {
  public:
-  Case(const Scene& scene, const Entrant& method)
+  BodyCase(const Scene& scene, const Entrant& method)
       : solver_device_(method.device),
         device_(method.from_host ? Device::cpu() : method.device),
         solver_(method.device, {.variant = method.variant}),
@@ -146,7 +144,7 @@ void run_scene(const std::string& name, int size, const Scene& scene, const Opti
   for (const Entrant& method : methods_for(scene, options)) {
     Row row{name, size, method.name, method.device.backend(), method.device.threads()};
     if (row.backend == Backend::cuda) row.threads = 1;
-    Case(scene, method).measure(row);
+    BodyCase(scene, method).measure(row);
     options.report(row);
   }
   if constexpr (STICTION_HAS_CUDA != 0) {

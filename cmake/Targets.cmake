@@ -5,6 +5,10 @@ function(stiction_configure target)
   target_compile_definitions(${target} PRIVATE
     EIGEN_DONT_PARALLELIZE STICTION_HAS_CUDA=$<BOOL:${STICTION_HAS_CUDA}>)
 
+  if(CMAKE_UNITY_BUILD)  # Once the target has all its sources.
+    cmake_language(EVAL CODE "cmake_language(DEFER CALL stiction_group_by_folder ${target})")
+  endif()
+
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow)
   set(cuda_flags --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
   if(CMAKE_VERSION VERSION_LESS 3.25.2)  # The first to know nvcc's flag for C++20.

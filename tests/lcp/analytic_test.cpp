@@ -15,8 +15,6 @@ using ::testing::AnyOf;
 using ::testing::Each;
 using ::testing::Truly;
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
-
 std::vector<double> identity() { return {1, 0, 0, 0, 1, 0, 0, 0, 1}; }
 
 class Analytic : public VariantTest {

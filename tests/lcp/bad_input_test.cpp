@@ -9,7 +9,6 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
 constexpr double kNan = std::numeric_limits<double>::quiet_NaN();
 
 auto refusal(const std::string& words) { return ThrowsMessage<InputError>(HasSubstr(words)); }

@@ -7,7 +7,7 @@ namespace {
 
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-using Case = BodyCase<float>;
+using FloatBodies = BodyCase<float>;
 
 template <class Call>
 void expect_refusal(const char* message, Call call) {
@@ -16,8 +16,8 @@ void expect_refusal(const char* message, Call call) {
 
 class BadBodies : public VariantTest {
  protected:
-  static void expect(const char* message, void (*spoil)(Case&)) {
-    Case problem = tangle<float>({.rows = true});
+  static void expect(const char* message, void (*spoil)(FloatBodies&)) {
+    FloatBodies problem = tangle<float>({.rows = true});
     problem.impulses.assign(problem.problem().impulse_count(), 1);
     spoil(problem);
     const std::vector<float> before = problem.impulses;
@@ -28,41 +28,43 @@ class BadBodies : public VariantTest {
 };
 
 TEST_P(BadBodies, NamesTheBody) {
-  expect("bodies[3].inverse_mass", [](Case& c) { c.bodies[3].inverse_mass[1] = -1; });
-  expect("bodies[3].inverse_inertia", [](Case& c) { c.bodies[3].inverse_inertia[5] = 9; });
-  expect("bodies[3].inverse_inertia", [](Case& c) { c.bodies[3].inverse_inertia[3] = NAN; });
-  expect("bodies[4] must have a finite", [](Case& c) { c.bodies[4].velocity.angular[2] = NAN; });
+  expect("bodies[3].inverse_mass", [](FloatBodies& c) { c.bodies[3].inverse_mass[1] = -1; });
+  expect("bodies[3].inverse_inertia", [](FloatBodies& c) { c.bodies[3].inverse_inertia[5] = 9; });
+  expect("bodies[3].inverse_inertia", [](FloatBodies& c) { c.bodies[3].inverse_inertia[3] = NAN; });
+  expect("bodies[4] must have a finite",
+         [](FloatBodies& c) { c.bodies[4].velocity.angular[2] = NAN; });
 }
 
 TEST_P(BadBodies, NamesTheContact) {
-  expect("contacts[5] joins bodies 12", [](Case& c) { c.contacts[5].a = 12; });
-  expect("contacts[5] joins bodies -2", [](Case& c) { c.contacts[5].a = -2; });
-  expect("contacts[5] joins", [](Case& c) { c.contacts[5].b = c.contacts[5].a; });
-  expect("contacts[6].normal", [](Case& c) { c.contacts[6].normal = {}; });
-  expect("contacts[6] must have a finite", [](Case& c) { c.contacts[6].point[0] = INFINITY; });
-  expect("contacts[7] has mu -1", [](Case& c) { c.contacts[9].mu = c.contacts[7].mu = -1; });
-  expect("warm start of contacts[2]", [](Case& c) { c.impulses[7] = INFINITY; });
+  expect("contacts[5] joins bodies 12", [](FloatBodies& c) { c.contacts[5].a = 12; });
+  expect("contacts[5] joins bodies -2", [](FloatBodies& c) { c.contacts[5].a = -2; });
+  expect("contacts[5] joins", [](FloatBodies& c) { c.contacts[5].b = c.contacts[5].a; });
+  expect("contacts[6].normal", [](FloatBodies& c) { c.contacts[6].normal = {}; });
+  expect("contacts[6] must have a finite",
+         [](FloatBodies& c) { c.contacts[6].point[0] = INFINITY; });
+  expect("contacts[7] has mu -1", [](FloatBodies& c) { c.contacts[9].mu = c.contacts[7].mu = -1; });
+  expect("warm start of contacts[2]", [](FloatBodies& c) { c.impulses[7] = INFINITY; });
 }
 
 TEST_P(BadBodies, NamesTheRow) {
-  expect("rows[1] joins", [](Case& c) { c.rows[1].b = 1 << 30; });
-  expect("rows[1] must have finite", [](Case& c) { c.rows[1].jacobian_b.linear[0] = NAN; });
-  expect("rows[1].compliance is -1", [](Case& c) { c.rows[1].compliance = -1; });
-  expect("rows[1] has the bounds 1", [](Case& c) { c.rows[1].lower = 1; });
-  expect("rows[2].scaled_by is 9999", [](Case& c) { c.rows[2].scaled_by = 9999; });
-  expect("rows[5].scaled_by is 0", [](Case& c) { c.rows[5].scaled_by = 0; });
-  expect("warm start of rows[29]", [](Case& c) { c.impulses.back() = INFINITY; });
+  expect("rows[1] joins", [](FloatBodies& c) { c.rows[1].b = 1 << 30; });
+  expect("rows[1] must have finite", [](FloatBodies& c) { c.rows[1].jacobian_b.linear[0] = NAN; });
+  expect("rows[1].compliance is -1", [](FloatBodies& c) { c.rows[1].compliance = -1; });
+  expect("rows[1] has the bounds 1", [](FloatBodies& c) { c.rows[1].lower = 1; });
+  expect("rows[2].scaled_by is 9999", [](FloatBodies& c) { c.rows[2].scaled_by = 9999; });
+  expect("rows[5].scaled_by is 0", [](FloatBodies& c) { c.rows[5].scaled_by = 0; });
+  expect("warm start of rows[29]", [](FloatBodies& c) { c.impulses.back() = INFINITY; });
 }
 
 TEST_P(BadBodies, NamesTheWorld) {
-  expect("worlds[0]", [](Case& c) { c.worlds = {{.bodies = {1, 12}}}; });
-  expect("a batch goes through enqueue", [](Case& c) { c.worlds.resize(2); });
+  expect("worlds[0]", [](FloatBodies& c) { c.worlds = {{.bodies = {1, 12}}}; });
+  expect("a batch goes through enqueue", [](FloatBodies& c) { c.worlds.resize(2); });
 }
 
 INSTANTIATE_TEST_SUITE_P(, BadBodies, every_body_variant(), variant_label);
 
 TEST(BadBodySizes, AreNamed) {
-  Case c = tangle<float>({});
+  FloatBodies c = tangle<float>({});
   ContactSolver<float> solver(Device::cpu());
   c.make_room();
   Result result;
@@ -76,7 +78,7 @@ TEST(BadBodySizes, AreNamed) {
 }
 
 TEST(BadBodyVariants, AreNamed) {
-  Case c = tangle<float>({});
+  FloatBodies c = tangle<float>({});
   const auto with = [](Variant variant) {
     return ContactSolver<float>(Device::cpu(), {.variant = variant});
   };

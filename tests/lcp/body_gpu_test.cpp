@@ -9,8 +9,8 @@ namespace stiction::testing {
 namespace {
 
 /// A case's copy in device memory.
-struct Resident {
-  Resident(const Device& device, const BodyCase<float>& from)
+struct ResidentBodies {
+  ResidentBodies(const Device& device, const BodyCase<float>& from)
       : bodies(device, from.bodies),
         contacts(device, from.contacts),
         rows(device, from.rows),
@@ -42,7 +42,7 @@ TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
   constexpr Tangle kShape{.bodies = 1000, .pairs = 1500};
   BodyCase<float> all;
   all.add_world(tangle<float>(kShape));
-  Resident resident(device(), all);
+  ResidentBodies resident(device(), all);
   ContactSolver<float> solver(device(), {.tolerance = 1e-6});
   resident.enqueue(solver);
   capture([&] { resident.enqueue(solver); });
@@ -66,7 +66,7 @@ TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
 TEST_F(BodiesOnGpu, ABatchCanBeCaptured) {
   BodyCase<float> batch;
   for (unsigned seed = 0; seed < 9; ++seed) batch.add_world(tangle<float>({.seed = seed}));
-  Resident resident(device(), batch);
+  ResidentBodies resident(device(), batch);
   ContactSolver<float> solver(device(), {.tolerance = 1e-5});
   resident.enqueue(solver);
   const std::vector<float> expected = resident.impulses.to_host();
@@ -80,7 +80,7 @@ TEST_F(BodiesOnGpu, ABatchCanBeCaptured) {
 TEST_F(BodiesOnGpu, BadValuesAreAStatus) {
   BodyCase<float> bad = tangle<float>({.bodies = 500, .pairs = 900});
   bad.contacts[1234].b = std::numeric_limits<int>::max();
-  Resident resident(device(), bad);
+  ResidentBodies resident(device(), bad);
   ContactSolver<float> solver(device());
   EXPECT_EQ(solver.solve(resident.problem(), resident.impulses, resident.velocities).status,
             Status::invalid_input);

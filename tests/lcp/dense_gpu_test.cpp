@@ -9,8 +9,8 @@ namespace {
 
 class DenseOnGpu : public GpuTest {};
 
-struct Resident {
-  Resident(const Device& device, const DenseCase<float>& source)
+struct ResidentDense {
+  ResidentDense(const Device& device, const DenseCase<float>& source)
       : matrix(device, source.matrix),
         q(device, source.q),
         mu(device, source.mu),
@@ -29,7 +29,7 @@ struct Resident {
 TEST_F(DenseOnGpu, GivesTheSameBitsAsHostMemory) {
   for (const Layout layout : {Layout::column_major, Layout::row_major}) {
     const DenseCase<float> source = random_case({Kind::friction, 211, layout, 2}).as<float>();
-    Resident resident(device(), source);
+    ResidentDense resident(device(), source);
     ContactSolver<float> solver(device(), {.tolerance = 1e-5});
     std::vector<float> expected;
     source.solve(solver, expected);
@@ -52,7 +52,7 @@ TEST_F(DenseOnGpu, WorksAfterRunningOutOfMemory) {
 TEST_F(DenseOnGpu, BadValuesAreAStatus) {
   DenseCase<float> source = random_case({Kind::friction, 50}).as<float>();
   source.mu[49] = -1;
-  Resident resident(device(), source);
+  ResidentDense resident(device(), source);
   ContactSolver<float> solver(device());
   EXPECT_EQ(solver.solve(resident.problem, resident.x).status, Status::invalid_input);
   EXPECT_EQ(resident.x.to_host(), std::vector<float>(150));
@@ -60,7 +60,7 @@ TEST_F(DenseOnGpu, BadValuesAreAStatus) {
 
 TEST_F(DenseOnGpu, ACapturedSolveReplaysWithNewData) {
   DenseCase<float> source = random_case({Kind::friction, 150}).as<float>();
-  Resident resident(device(), source);
+  ResidentDense resident(device(), source);
   Vector<Result> results(device(), 1);
   ContactSolver<float> solver(device(), {.tolerance = 1e-5});
   solver.enqueue(resident.problem, resident.x, results);

@@ -9,8 +9,8 @@ namespace stiction::testing {
 namespace {
 
 /// Room for a sparse problem in device memory.
-struct Resident {
-  Resident(const Device& device, const SparseFrictionArrays<float>& from)
+struct ResidentSparse {
+  ResidentSparse(const Device& device, const SparseFrictionArrays<float>& from)
       : row_starts(device, from.row_starts),
         columns(device, from.columns),
         values(device, from.values),
@@ -49,7 +49,7 @@ struct Resident {
 class SparseOnGpu : public GpuTest {};
 
 TEST_F(SparseOnGpu, OneGraphServesOtherPatternsAndCounts) {
-  Resident resident(device(), random_sparse<float>({.contacts = 1100, .scattered = 5}));
+  ResidentSparse resident(device(), random_sparse<float>({.contacts = 1100, .scattered = 5}));
   ContactSolver<float> solver(device(), {.tolerance = 1e-6});
   const auto enqueue = [&] {
     solver.enqueue(resident.view(), resident.impulses, resident.results);
@@ -68,7 +68,7 @@ TEST_F(SparseOnGpu, OneGraphServesOtherPatternsAndCounts) {
 
 TEST_F(SparseOnGpu, BadIndicesAreAStatus) {
   const auto good = random_sparse<float>({.contacts = 1100});
-  Resident resident(device(), good);
+  ResidentSparse resident(device(), good);
   ContactSolver<float> solver(device());
   for (const int index : {std::numeric_limits<int>::max(), -1'000'000}) {
     for (const bool in_starts : {true, false}) {

@@ -14,21 +14,23 @@ template <class Visit>
 void for_each_point(Scene& scene, const Visit& visit) {
   btDispatcher& dispatcher = *scene.world().getDispatcher();
   for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
-    const btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
-    for (int k = 0; k < manifold.getNumContacts(); ++k) visit(manifold.getContactPoint(k));
+    btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
+    for (int k = 0; k < manifold.getNumContacts(); ++k)
+      visit(manifold, manifold.getContactPoint(k));
   }
 }
 
 inline int contact_count(Scene& scene) {
   int count = 0;
-  for_each_point(scene, [&](const btManifoldPoint& /*point*/) { ++count; });
+  for_each_point(scene, [&](const auto& /*manifold*/, const auto& /*point*/) { ++count; });
   return count;
 }
 
 inline btScalar deepest_overlap(Scene& scene) {
   btScalar depth = 0;
-  for_each_point(
-      scene, [&](const btManifoldPoint& point) { depth = std::max(depth, -point.getDistance()); });
+  for_each_point(scene, [&](const auto& /*manifold*/, const btManifoldPoint& point) {
+    depth = std::max(depth, -point.getDistance());
+  });
   return depth;
 }
 

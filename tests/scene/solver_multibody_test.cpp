@@ -17,7 +17,7 @@ namespace {
 using ::testing::HasSubstr;
 
 constexpr Scene::Kind kArticulated = Scene::Kind::articulated;
-constexpr btScalar kRadius = 0.2;
+constexpr btScalar kLinkRadius = 0.2;
 
 /// Balls of 1 kg in a row along x, half a metre apart, with a joint between each two.
 struct Arm {
@@ -28,7 +28,7 @@ struct Arm {
 };
 
 btMultiBody& add_arm(Scene& scene, const Arm& arm) {
-  auto& ball = scene.make<btSphereShape>(kRadius);
+  auto& ball = scene.make<btSphereShape>(kLinkRadius);
   btVector3 inertia;
   ball.calculateLocalInertia(1, inertia);
   auto& body = scene.make<btMultiBody>(arm.links, 1, inertia, arm.fixed, /*canSleep=*/false);
@@ -126,8 +126,9 @@ TEST_P(SolverLinks, ContactsWithTheGroundARigidBodyAndThemselves) {
   expect_motion_of_stock(
       [](Scene& scene) {
         add_plane(scene);
-        add_arm(scene, {.links = 2, .base = {0, kRadius, 0}, .fixed = false}).setBaseVel({2, 0, 0});
-        add_ball(scene, {1.5, kRadius, 0}, kRadius).setFriction(0);
+        add_arm(scene, {.links = 2, .base = {0, kLinkRadius, 0}, .fixed = false})
+            .setBaseVel({2, 0, 0});
+        add_ball(scene, {1.5, kLinkRadius, 0}, kLinkRadius).setFriction(0);
         btMultiBody& folding = add_arm(scene, {.links = 1, .base = {0, 2, 3}});
         folding.setHasSelfCollision(true);
       },
@@ -154,7 +155,7 @@ TEST_P(SolverLinks, AJointFeelsItsShareOfALinkOnTheGround) {
   Scene scene(kArticulated);
   use_ours(scene);
   add_plane(scene).setFriction(0);
-  btMultiBody& arm = add_arm(scene, {.links = 1, .base = {0, kRadius, 0}});
+  btMultiBody& arm = add_arm(scene, {.links = 1, .base = {0, kLinkRadius, 0}});
   btMultiBodyJointFeedback feedback;
   arm.getLink(0).m_jointFeedback = &feedback;
   run(scene, 0.5);

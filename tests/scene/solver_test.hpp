@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "kernels/backend_test.hpp"
+#include "scene/observe.hpp"
 #include "stiction/scene/built_in.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
@@ -60,17 +61,6 @@ inline btVector3 position(const btCollisionObject& object) {
 
 inline void run(Scene& scene, double seconds) {
   for (long step = std::lround(seconds / kStep); step > 0; --step) scene.step();
-}
-
-template <class Visit>
-void for_each_point(Scene& scene, const Visit& visit) {
-  btDispatcher& dispatcher = *scene.world().getDispatcher();
-  for (int index = 0; index < dispatcher.getNumManifolds(); ++index) {
-    btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(index);
-    for (int k = 0; k < manifold.getNumContacts(); ++k) {
-      visit(manifold, manifold.getContactPoint(k));
-    }
-  }
 }
 
 class SolverTest : public BackendTest {

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <vector>
 
 #include "stiction/lcp/certificate.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 
 namespace stiction::testing {
+
+inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 enum class Kind : std::uint8_t { lcp, boxed, friction };
 

@@ -39,7 +39,6 @@ class Noise {
 
 /// Every kind of bound. Scaled rows follow a near or a far row, earlier or later, of plain bounds.
 inline void add_random_bounds(DenseCase<double>& problem, Noise& noise) {
-  constexpr double kInf = std::numeric_limits<double>::infinity();
   const int n = static_cast<int>(problem.q.size());
   for (int row = 0; row < n; ++row) {
     const int sort = noise.below(4);

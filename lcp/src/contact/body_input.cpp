@@ -7,7 +7,7 @@
 namespace stiction {
 namespace {
 
-using Kind = kernels::Fault::Kind;
+using FaultKind = kernels::Fault::Kind;
 
 template <class Element>
 void require_usable(const char* name, VectorView<const Element> view) {
@@ -24,24 +24,24 @@ std::string describe_bodies(const Constraint& constraint, int bodies) {
                   ", but they must differ, and each be kGround or an index below ", bodies);
 }
 
-const char* describe_body(Kind kind) {
-  if (kind == Kind::inverse_mass) return ".inverse_mass must be finite and not negative";
-  if (kind == Kind::inverse_inertia) return ".inverse_inertia must be finite and semidefinite";
-  if (kind == Kind::link_mass) return " is a link, so its inverse mass and inertia must be 0";
-  if (kind == Kind::link_columns) {
+const char* describe_body(FaultKind kind) {
+  if (kind == FaultKind::inverse_mass) return ".inverse_mass must be finite and not negative";
+  if (kind == FaultKind::inverse_inertia) return ".inverse_inertia must be finite and semidefinite";
+  if (kind == FaultKind::link_mass) return " is a link, so its inverse mass and inertia must be 0";
+  if (kind == FaultKind::link_columns) {
     return " is a link, whose columns must be finite and come from a positive mass matrix";
   }
   return " must have a finite centre and velocity";
 }
 
 template <class T>
-std::string describe_contact(Kind kind, const Contact<T>& contact, int bodies) {
+std::string describe_contact(FaultKind kind, const Contact<T>& contact, int bodies) {
   switch (kind) {
-    case Kind::contact_bodies:
+    case FaultKind::contact_bodies:
       return describe_bodies(contact, bodies);
-    case Kind::contact_normal:
+    case FaultKind::contact_normal:
       return ".normal must be finite and not zero";
-    case Kind::contact_vectors:
+    case FaultKind::contact_vectors:
       return " must have a finite point, target and tangents";
     default:
       return sentence(" has mu ", contact.mu, " and compliances ", contact.compliance, " and ",
@@ -50,15 +50,15 @@ std::string describe_contact(Kind kind, const Contact<T>& contact, int bodies) {
 }
 
 template <class T>
-std::string describe_row(Kind kind, const BoundedRow<T>& row, int bodies) {
+std::string describe_row(FaultKind kind, const BoundedRow<T>& row, int bodies) {
   switch (kind) {
-    case Kind::row_bodies:
+    case FaultKind::row_bodies:
       return describe_bodies(row, bodies);
-    case Kind::row_terms:
+    case FaultKind::row_terms:
       return " must have finite Jacobians and a finite target";
-    case Kind::row_compliance:
+    case FaultKind::row_compliance:
       return sentence(".compliance is ", row.compliance, ", but must be finite and not negative");
-    case Kind::row_bounds:
+    case FaultKind::row_bounds:
       return sentence(" has the bounds ", row.lower, " and ", row.upper,
                       ", so no finite impulse lies between them");
     default:
@@ -124,26 +124,26 @@ kernels::BodyForm<T> BodyInput<T>::in_place() const {
 // A fault's index counts within its world, and the message's within the caller's array.
 template <class T>
 std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
-  if (fault.kind == Kind::world) return "worlds[0] has a slice that lies outside its array";
+  if (fault.kind == FaultKind::world) return "worlds[0] has a slice that lies outside its array";
   const kernels::BodyForm<T> form = in_place();
   const World world = form.world(0);
   const int contact = world.contacts.first + fault.index;
   const int row = world.rows.first + fault.index;
-  if (fault.kind == Kind::articulation) {
+  if (fault.kind == FaultKind::articulation) {
     return sentence(
         "articulations[", world.articulations.first + fault.index,
         "] must have links and freedoms that follow those of the one before, and lie within the ",
         world.bodies.count, " bodies, ", world.freedoms.count, " joint_changes and ",
         form.column_count, " columns");
   }
-  if (fault.kind <= Kind::body_motion) {
+  if (fault.kind <= FaultKind::body_motion) {
     return sentence("bodies[", world.bodies.first + fault.index, ']', describe_body(fault.kind));
   }
-  if (fault.kind <= Kind::contact_material) {
+  if (fault.kind <= FaultKind::contact_material) {
     return sentence("contacts[", contact, ']',
                     describe_contact(fault.kind, form.contacts[contact], world.bodies.count));
   }
-  if (fault.kind <= Kind::row_scaled_by) {
+  if (fault.kind <= FaultKind::row_scaled_by) {
     return sentence("rows[", row, ']',
                     describe_row(fault.kind, form.rows[row], world.bodies.count));
   }

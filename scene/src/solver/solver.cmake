@@ -18,4 +18,4 @@ list(TRANSFORM solver_sources PREPEND src/solver/)
 target_sources(stiction_scene PRIVATE ${solver_sources})
 target_link_libraries(stiction_scene PRIVATE OpenMP::OpenMP_CXX)
 # A square root that may set errno puts a branch and a call into every contact's set-up.
-set_source_files_properties(${solver_sources} PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+target_compile_options(stiction_scene PRIVATE -fno-math-errno)

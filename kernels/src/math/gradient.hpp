@@ -1,12 +1,16 @@
 #pragma once
 
-// Every constraint is updated at once, as if its own block of W were P/s, and Nesterov's momentum
-// makes up for the short steps:
+// Every constraint is updated at once, as if W were the diagonal P/s, and Nesterov's momentum makes
+// up for the short steps:
 //
-//   y = x + k/(k + 3) (x - x_before),   x ← update(y, W y + q)
+//   y = x + k/(k + 3) (x - x_before),   u = W y + q,   x ← Π(y - s P⁻¹(u + c e_n))
 //
-// k counts the steps since the momentum last pointed uphill. W y follows from W x and W x_before,
-// so a step takes one product. The update is Gauss-Seidel's, so its fixed points are the same.
+// Π projects on the cones and bounds, and k counts the steps since the momentum last pointed
+// uphill. W y follows from W x and W x_before, so a step takes one product.
+//
+// With De Saxcé's correction c = μ‖u_t‖, a fixed point is exact Coulomb friction. But the problem
+// is convex only while c stands still, and otherwise momentum feeds on friction, as a squeal does.
+// So c follows that value the more slowly, the higher the momentum.
 //
 // A Crew is a back end's threads. `each(work)` calls `work(triple)` for every triple of rows, and
 // `multiply(x, take)` calls `take(triple, its rows of outer · inner · x)`. `sum_products` also
@@ -65,7 +69,7 @@ struct GradientState {
 /// A solve, with every array in the back end's memory.
 struct GradientSolve {
   /// The arrays that a back end provides, one after the other, of three values for each triple.
-  static constexpr int kArrays = 4;
+  static constexpr int kArrays = 5;
 
   int triples = 0;
   int contacts = 0;
@@ -81,6 +85,7 @@ struct GradientSolve {
   /// The warm start goes here too.
   [[nodiscard]] STICTION_HD double* best() const { return array(0); }
   [[nodiscard]] STICTION_HD double* product_before() const { return array(1); }
+  [[nodiscard]] STICTION_HD double* corrections() const { return array(4); }
   /// The iterate after so many steps. Each takes the place of the last but one.
   [[nodiscard]] STICTION_HD double* x(std::int64_t steps) const {
     return array(2 + static_cast<int>(steps % 2));
@@ -92,6 +97,8 @@ struct GradientSolve {
 inline constexpr int kPowerSteps = 24;
 // P is close to W by its making, so a longer stride than this is an accident of the start.
 inline constexpr double kLongestStride = 4;
+// In step k, the correction goes this over k plus this of the way to its value.
+inline constexpr double kCorrectionPace = 10;
 // A sum over all rows costs a GPU as much as a step.
 inline constexpr int kStepsPerReview = 8;
 
@@ -128,7 +135,7 @@ STICTION_HD void start_gradient(Crew& crew, const GradientSolve& solve, const Go
   crew.each([&](int triple) {
     for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
       solve.x(0)[row] = solve.x(1)[row] = solve.best()[row];
-      solve.product_before()[row] = 0;
+      solve.product_before()[row] = solve.corrections()[row] = 0;
     }
   });
   if (crew.leads()) *solve.state = {{.goal = goal}, stride};
@@ -140,6 +147,7 @@ struct GradientStep {
   const double* x;
   double* other;  ///< x_before, and then the next x.
   double momentum;
+  double pace;  ///< Of the correction.
   double stride;
   double scale;
 
@@ -147,17 +155,16 @@ struct GradientStep {
   STICTION_HD SumPair operator()(int triple, const Triple& product) const {
     const int first = 3 * triple;
     Triple y{};
-    Triple push{};
+    Triple u{};
     for (int k = 0, row = first; k < 3; ++k, ++row) {
       const GradientProblem::Row& terms = solve.rows[row];
       double& before = solve.product_before()[row];
       y[k] = x[row] + momentum * (x[row] - other[row]);
-      const double u =
-          product[k] + momentum * (product[k] - before) + terms.compliance * y[k] + terms.q;
-      push[k] = -stride / terms.bound * u;
+      u[k] = product[k] + momentum * (product[k] - before) + terms.compliance * y[k] + terms.q;
       before = product[k];
     }
-    const Triple next = update(triple, y, push);
+    const Triple next =
+        triple < solve.contacts ? step_contact(triple, y, u) : step_rows(first, y, u);
     SumPair sums;
     for (int k = 0, row = first; k < 3; ++k, ++row) {
       const double slope = (y[k] - next[k]) * solve.rows[row].bound / stride * scale;
@@ -167,12 +174,19 @@ struct GradientStep {
     return sums;
   }
 
-  [[nodiscard]] STICTION_HD Triple update(int triple, const Triple& y, const Triple& push) const {
-    if (triple < solve.contacts) return plus(y, coulomb_change(push, y, {}, solve.mu[triple]));
+  [[nodiscard]] STICTION_HD Triple step_contact(int contact, const Triple& y, Triple u) const {
+    const double mu = solve.mu[contact];
+    double& correction = solve.corrections()[contact];
+    correction += pace * (mu * std::sqrt(u[1] * u[1] + u[2] * u[2]) - correction);
+    u[0] += correction;
+    return project_on_cone(minus(y, times(u, stride / solve.rows[3 * contact].bound)), mu);
+  }
+
+  [[nodiscard]] STICTION_HD Triple step_rows(int first, const Triple& y, const Triple& u) const {
     Triple next{};
-    for (int k = 0; k < 3; ++k) {
-      const auto [lower, upper] = solve.bounds[3 * (triple - solve.contacts) + k].at(x);
-      next[k] = smaller(larger(y[k] + push[k], lower), upper);
+    for (int k = 0, row = first; k < 3; ++k, ++row) {
+      const auto [lower, upper] = solve.bounds[row - 3 * solve.contacts].at(x);
+      next[k] = smaller(larger(y[k] - stride / solve.rows[row].bound * u[k], lower), upper);
     }
     return next;
   }
@@ -190,7 +204,13 @@ STICTION_HD void advance_gradient(Crew& crew, const GradientSolve& solve, std::i
   double size = course.step;
   while (done < end) {
     const auto k = static_cast<double>(done - restarted_at);
-    const GradientStep step{solve, solve.x(done), solve.x(done + 1), k / (k + 3), stride, scale};
+    const GradientStep step{solve,
+                            solve.x(done),
+                            solve.x(done + 1),
+                            k / (k + 3),
+                            kCorrectionPace / (k + kCorrectionPace),
+                            stride,
+                            scale};
     if (done++ % kStepsPerReview != 0) {
       crew.multiply(step.x, step);
       continue;

@@ -28,12 +28,11 @@ kernels::GradientProblem gradient_form_of(const GlobalSystem& system, std::span<
       .multiply = [&system](auto r, auto product) { system.multiply(r, product); },
       .mu = {mu.begin(), mu.end()}};
   for (std::size_t first = 0; first < bound.size(); first += 3) {
-    const double tangents = std::max(bound[first + 1], bound[first + 2]);
+    const double shared = std::max({bound[first], bound[first + 1], bound[first + 2]});
     for (std::size_t row = first; row < first + 3; ++row) {
-      const double own = row == first || tangents == 0 ? bound[first] : tangents;
       problem.rows.push_back({.q = system.q()[row],
                               .diagonal = kRoomForEstimate * bound[row],
-                              .bound = own > 0 ? own : 1});
+                              .bound = shared > 0 ? shared : 1});
     }
   }
   return problem;

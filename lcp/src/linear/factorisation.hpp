@@ -45,9 +45,9 @@ class Factorisation {
   std::unique_ptr<Factors> factors_;
 };
 
-/// Sparse LDLᵀ of symmetric matrices that differ only in their diagonal, and are quasi-definite: the
-/// rows with a positive diagonal make a positive definite block, and the others a negative definite
-/// one. Such a matrix has this factorisation in any order, so none needs pivoting.
+/// Sparse LDLᵀ of symmetric matrices that differ only in their diagonal, and are quasi-definite:
+/// the rows with a positive diagonal make a positive definite block, and the others a negative
+/// definite one. Such a matrix has this factorisation in any order, so none needs pivoting.
 class QuasiDefinite {
  public:
   /// The memory that a matrix with this many entries takes, with its factor.

@@ -9,7 +9,7 @@ namespace stiction::methods {
 namespace {
 
 // Nominal seconds, on one core and on a Hopper GPU. A column holds three entries.
-constexpr double kCostOfRow = 1e-8;
+constexpr double kCostOfSteppedRow = 1e-8;
 constexpr double kCostOfColumn = 1.5e-9;
 constexpr double kCostOfStepOnGpu = 5e-6;
 constexpr double kCostOfColumnOnGpu = 1e-11;
@@ -23,7 +23,7 @@ void Gradient::prepare() {
       static_cast<double>(problem.outer.columns.size() + problem.inner.columns.size());
   step_cost_ = task_->shape.device.backend() == Backend::cuda
                    ? kCostOfStepOnGpu + kCostOfColumnOnGpu * columns
-                   : kCostOfRow * task_->shape.rows + kCostOfColumn * columns;
+                   : kCostOfSteppedRow * task_->shape.rows + kCostOfColumn * columns;
   sweeper_ = kernels::make_gradient_sweeper(task_->shape.device, std::move(problem));
 }
 

@@ -108,7 +108,8 @@ void find_bounds(GradientProblem& problem) {
   for (std::size_t i = 0; i < rows.size(); ++i)
     rows[i].bound = sums[i] / weights[i] + rows[i].compliance;
   for (std::size_t i = 0; i < 3 * problem.mu.size(); i += 3) {
-    rows[i + 1].bound = rows[i + 2].bound = std::max(rows[i + 1].bound, rows[i + 2].bound);
+    rows[i].bound = rows[i + 1].bound = rows[i + 2].bound =
+        std::max({rows[i].bound, rows[i + 1].bound, rows[i + 2].bound});
   }
   for (auto& row : rows) row.bound = row.bound > 0 ? row.bound : largest;
 }

@@ -157,13 +157,4 @@ double ScaledSystem::rounding_error(std::span<const double> x) const {
   return std::numeric_limits<double>::epsilon() * norm(terms);
 }
 
-std::array<double, 3> project_on_cone(const std::array<double, 3>& x, double mu) {
-  const double tangent = length(x[1], x[2]);
-  if (mu * tangent <= -x[0]) return {};
-  if (tangent <= mu * x[0]) return x;
-  const double normal = (x[0] + mu * tangent) / (1 + mu * mu);
-  const double shrink = mu * normal / tangent;
-  return {normal, shrink * x[1], shrink * x[2]};
-}
-
 }  // namespace stiction::methods

@@ -16,6 +16,7 @@ namespace stiction::methods {
 using Values = std::vector<double>;
 
 using Bounds = kernels::RowBounds;
+using kernels::project_on_cone;
 
 /// Any contact problem as u = W x + q, in float64 and host memory, with values known to be valid.
 /// Its constraints are the contacts, of three rows each, and then the bounded rows.
@@ -79,9 +80,6 @@ class ScaledSystem : public System {
   Values rho_;            ///< That of the error measure, in these units.
   bool symmetric_;
 };
-
-/// The nearest point of the Coulomb cone ‖x_t‖ ≤ μ x_n.
-std::array<double, 3> project_on_cone(const std::array<double, 3>& x, double mu);
 
 /// The length of a contact's tangent part. Scaled values need no guard against overflow.
 inline double length(double a, double b) { return std::sqrt(a * a + b * b); }

@@ -26,6 +26,16 @@ struct RowBounds {
   }
 };
 
+/// The nearest point of the Coulomb cone ‖x_t‖ ≤ μ x_n.
+STICTION_HD std::array<double, 3> project_on_cone(const std::array<double, 3>& x, double mu) {
+  const double tangent = std::sqrt(x[1] * x[1] + x[2] * x[2]);
+  if (mu * tangent <= -x[0]) return {};
+  if (tangent <= mu * x[0]) return x;
+  const double normal = (x[0] + mu * tangent) / (1 + mu * mu);
+  const double shrink = mu * normal / tangent;
+  return {normal, shrink * x[1], shrink * x[2]};
+}
+
 /// A sparse matrix whose rows come in threes that share their columns, as those of a contact do.
 struct TripleRows {
   std::vector<int> starts{0};
@@ -51,7 +61,7 @@ struct GradientProblem {
     double compliance = 0;
     /// Of W, or more. It scales the error.
     double diagonal = 0;
-    /// Of a positive diagonal P with xᵀW x ≤ xᵀP x, or nearly so. A contact's tangents share one.
+    /// Of a positive diagonal P with xᵀW x ≤ xᵀP x, or nearly so. A contact's rows share one.
     double bound = 1;
   };
   std::vector<Row> rows{};

@@ -21,7 +21,7 @@ constexpr int kMostGrains = 1'000'000;
 constexpr int kLargestQuickPile = 10'000;
 constexpr int kContactsOnTrays = 1024;
 
-struct Contender {
+struct Schedule {
   const char* name;
   Variant variant;
   Device device;
@@ -34,7 +34,7 @@ struct Contender {
 /// Puts arrays where a method wants them.
 class Placer {
  public:
-  explicit Placer(const Contender& method) : method_(method) {}
+  explicit Placer(const Schedule& method) : method_(method) {}
 
   template <class T>
   VectorView<const T> operator()(const std::vector<T>& array) {
@@ -45,13 +45,13 @@ class Placer {
   }
 
  private:
-  Contender method_;
+  Schedule method_;
   std::vector<Vector<std::byte>> copies_;
 };
 
 /// Times a solve from zero, and its parts. `solve(solver, impulses)` waits, and returns the error.
 template <class Solve>
-Row measure(Row row, const Contender& method, std::size_t rows, int sweeps, const Solve& solve) {
+Row measure(Row row, const Schedule& method, std::size_t rows, int sweeps, const Solve& solve) {
   ContactSolver<float> solver(method.device, {.tolerance = 0, .variant = method.variant});
   const std::vector<float> zeros(rows);
   Vector<float> impulses(method.resident() ? method.device : Device::cpu());
@@ -77,7 +77,7 @@ Row measure(Row row, const Contender& method, std::size_t rows, int sweeps, cons
   return row;
 }
 
-Row measure(const Row& row, const Contender& method, const SparseFrictionArrays<float>& sparse) {
+Row measure(const Row& row, const Schedule& method, const SparseFrictionArrays<float>& sparse) {
   Placer place(method);
   const SparseFrictionProblem<float> problem{
       {place(sparse.row_starts), place(sparse.columns), place(sparse.values)},
@@ -88,7 +88,7 @@ Row measure(const Row& row, const Contender& method, const SparseFrictionArrays<
   });
 }
 
-Row measure(const Row& row, const Contender& method, const FrictionArrays<float>& dense) {
+Row measure(const Row& row, const Schedule& method, const FrictionArrays<float>& dense) {
   Placer place(method);
   const VectorView<const float> matrix = place(dense.matrix);
   const std::size_t n = dense.q.size();
@@ -106,7 +106,7 @@ struct DenseWorlds {
   FrictionArrays<float> all;
 };
 
-Row measure(const Row& row, const Contender& method, const DenseWorlds& batch) {
+Row measure(const Row& row, const Schedule& method, const DenseWorlds& batch) {
   Placer place(method);
   const DenseBatch<float> problem{place(batch.worlds), place(batch.all.matrix), place(batch.all.q),
                                   place(batch.all.mu)};
@@ -121,8 +121,8 @@ Row measure(const Row& row, const Contender& method, const DenseWorlds& batch) {
                  });
 }
 
-std::vector<Contender> methods_for(const Options& options) {
-  std::vector<Contender> methods;
+std::vector<Schedule> methods_for(const Options& options) {
+  std::vector<Schedule> methods;
   if (options.wants(Backend::cpu)) {
     methods.push_back({"reference", Variant::reference, Device::cpu(1)});
     methods.push_back({"stiction", Variant::simd, Device::cpu(1)});
@@ -137,17 +137,17 @@ std::vector<Contender> methods_for(const Options& options) {
   return methods;
 }
 
-SparseFrictionArrays<float> assembled(const Scene& scene) {
+SparseFrictionArrays<float> assembled(const BodyScene& scene) {
   return assemble(BodyProblem<float>{scene.bodies, scene.contacts});
 }
 
-void run_blocks(const std::string& name, int size, const Scene& scene, const Options& options) {
+void run_blocks(const std::string& name, int size, const BodyScene& scene, const Options& options) {
   const SparseFrictionArrays<float> sparse = assembled(scene);
   const Row row{.name = name,
                 .size = size,
                 .method = {},
                 .more = {{"blocks", static_cast<double>(sparse.columns.size())}}};
-  for (const Contender& method : methods_for(options)) options.report(measure(row, method, sparse));
+  for (const Schedule& method : methods_for(options)) options.report(measure(row, method, sparse));
   if constexpr (STICTION_HAS_CUDA != 0) {
     if (!options.wants(Backend::cuda)) return;
     // A block is nine floats and an index.
@@ -157,10 +157,10 @@ void run_blocks(const std::string& name, int size, const Scene& scene, const Opt
 }
 
 /// Falling trays that share the contacts equally, so that 1/`trays` of W is filled.
-Scene make_trays(int trays) {
+BodyScene make_trays(int trays) {
   std::mt19937 random(1);  // NOLINT(*-seed): the same scene in every run
   std::uniform_real_distribution<float> place(-1, 1);
-  Scene scene;
+  BodyScene scene;
   scene.bodies.assign(trays, {{1, 1, 1}, {3, 3, 3}, {}, {{0.1F, 0, -1}}});
   for (int index = 0; index < kContactsOnTrays; ++index) {
     scene.contacts.push_back({.a = index * trays / kContactsOnTrays,
@@ -177,7 +177,7 @@ Scene make_trays(int trays) {
 void run_trays(int trays, const Options& options) {
   const SparseFrictionArrays<float> sparse = assembled(make_trays(trays));
   const FrictionArrays<float> dense = to_dense(sparse.view());
-  for (Contender method : methods_for(options)) {
+  for (Schedule method : methods_for(options)) {
     if (method.name != std::string("stiction")) continue;
     method.name = "sparse";
     options.report(measure({"trays", trays, {}}, method, sparse));
@@ -187,7 +187,7 @@ void run_trays(int trays, const Options& options) {
 }
 
 void run_worlds(int count, const Options& options) {
-  const Scene scene = make_worlds(count);
+  const BodyScene scene = make_worlds(count);
   DenseWorlds batch;
   auto& [matrices, q, mu] = batch.all;
   for (const World& world : scene.worlds) {
@@ -203,7 +203,7 @@ void run_worlds(int count, const Options& options) {
     q.insert(q.end(), one.q.begin(), one.q.end());
     mu.insert(mu.end(), one.mu.begin(), one.mu.end());
   }
-  for (const Contender& method : methods_for(options)) {
+  for (const Schedule& method : methods_for(options)) {
     const bool on_cpu = method.device.backend() == Backend::cpu;
     if (method.variant != (on_cpu ? Variant::simd : Variant::full_kernel)) continue;
     if (on_cpu && method.device.threads() < Device::cpu(options.threads).threads()) continue;

@@ -25,7 +25,7 @@ struct Lattice {
 
 class Builder {
  public:
-  Builder(Scene& scene, const Lattice& lattice)
+  Builder(BodyScene& scene, const Lattice& lattice)
       : scene_(scene), lattice_(lattice), first_(static_cast<int>(scene.bodies.size())) {}
 
   void build() {
@@ -86,32 +86,32 @@ class Builder {
     }
   }
 
-  Scene& scene_;
+  BodyScene& scene_;
   Lattice lattice_;
   int first_;
 };
 
-Scene make(const Lattice& lattice) {
-  Scene scene;
+BodyScene make(const Lattice& lattice) {
+  BodyScene scene;
   Builder(scene, lattice).build();
   return scene;
 }
 
 // A column has one pair with the ground, and four for each body above, less those at the edges.
-Scene make_square(int pairs, bool spheres) {
+BodyScene make_square(int pairs, bool spheres) {
   const auto side = static_cast<int>(std::lround(0.5 + std::sqrt(pairs / (4.0 * kLayers - 3))));
   return make({.width = std::max(side, 2), .depth = std::max(side, 2), .spheres = spheres});
 }
 
 }  // namespace
 
-Scene make_pile(int contacts) { return make_square(contacts / 4, false); }
+BodyScene make_pile(int contacts) { return make_square(contacts / 4, false); }
 
-Scene make_grains(int contacts) { return make_square(contacts, true); }
+BodyScene make_grains(int contacts) { return make_square(contacts, true); }
 
-Scene make_tray(int contacts) {
+BodyScene make_tray(int contacts) {
   const int side = std::max(2, static_cast<int>(std::lround(0.5 + std::sqrt(contacts / 17.0))));
-  Scene scene = make({.width = side, .depth = side, .layers = 5, .spheres = true});
+  BodyScene scene = make({.width = side, .depth = side, .layers = 5, .spheres = true});
   const auto tray = static_cast<int>(scene.bodies.size());
   for (Contact<float>& contact : scene.contacts) {
     contact.b = contact.b == kGround ? tray : contact.b;
@@ -131,10 +131,12 @@ Scene make_tray(int contacts) {
   return scene;
 }
 
-Scene make_wall(int contacts) { return make({.width = 1 + contacts / (4 * (2 * kLayers - 1))}); }
+BodyScene make_wall(int contacts) {
+  return make({.width = 1 + contacts / (4 * (2 * kLayers - 1))});
+}
 
-Scene make_worlds(int worlds) {
-  Scene scene;
+BodyScene make_worlds(int worlds) {
+  BodyScene scene;
   for (int index = 0; index < worlds; ++index) {
     const Lattice lattice{.width = 2 + index % 3, .layers = 2};
     const auto first_body = static_cast<int>(scene.bodies.size());

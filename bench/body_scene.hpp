@@ -11,7 +11,7 @@ inline constexpr int kSweeps = 20;
 inline constexpr int kSweepsOfWorlds = 50;
 
 /// Bodies of 1 kg and 1 m on the ground, after one step of gravity and a small random nudge.
-struct Scene {
+struct BodyScene {
   std::vector<RigidBody<float>> bodies;
   std::vector<Contact<float>> contacts;
   std::vector<World> worlds;
@@ -19,16 +19,16 @@ struct Scene {
 
 /// Each of these is ten layers high, and spreads until it has about `contacts`.
 /// Cubes that each rest on up to four others, with four points to a face.
-Scene make_pile(int contacts);
+BodyScene make_pile(int contacts);
 /// Cubes in a running bond, which each rest on up to two.
-Scene make_wall(int contacts);
+BodyScene make_wall(int contacts);
 /// Spheres that each rest on up to four, with one point to a pair.
-Scene make_grains(int contacts);
+BodyScene make_grains(int contacts);
 
 /// Grains on a tray that has four feet and a tenth of their mass.
-Scene make_tray(int contacts);
+BodyScene make_tray(int contacts);
 
 /// Walls of two layers, with 20, 32 or 44 contacts in turn.
-Scene make_worlds(int worlds);
+BodyScene make_worlds(int worlds);
 
 }  // namespace stiction::bench

@@ -25,10 +25,10 @@ struct Rung {
 };
 
 /// One kind of problem at one size, in one device's memory.
-class DenseCase {
+class SweptCase {
  public:
   /// `matrix` is in the device's memory; `q` and `mu` are copied there.
-  DenseCase(const Device& device, const MatrixView<float>& matrix, const std::vector<float>& q,
+  SweptCase(const Device& device, const MatrixView<float>& matrix, const std::vector<float>& q,
             const std::vector<float>& mu)
       : device_(device),
         matrix_(matrix),
@@ -160,7 +160,7 @@ void run_size(const Device& device, const Vector<float>& entries, std::size_t n,
     // Friction leaves out the last row or two where n is no multiple of three.
     const std::size_t rows = friction ? n / 3 * 3 : n;
     const MatrixView<float> part(entries.data(), rows, rows, Layout::column_major, n);
-    DenseCase problem(device, matrix,
+    SweptCase problem(device, matrix,
                       friction ? make_friction_q(part, kDenseMu) : make_lcp_q(on_host),
                       std::vector<float>(friction ? rows / 3 : 0, kDenseMu));
     for (const Rung& method : methods_of(device)) {

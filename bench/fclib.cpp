@@ -92,7 +92,7 @@ std::array<double, kSize> widened(const std::array<float, kSize>& values, double
 }
 
 /// Assembled in double, since W rounded to float is no longer semidefinite.
-SparseFrictionArrays<double> with_heavy_top(const Scene& scene) {
+SparseFrictionArrays<double> with_heavy_top(const BodyScene& scene) {
   std::vector<RigidBody<double>> bodies;
   for (const RigidBody<float>& body : scene.bodies) {
     const double factor = body.centre[2] == scene.bodies.back().centre[2] ? 1 / kMassRatio : 1;

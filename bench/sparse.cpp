@@ -29,7 +29,7 @@ struct Entrant {
 /// A scene in one device's memory, and a solver for it.
 class BodyCase {
  public:
-  BodyCase(const Scene& scene, const Entrant& method)
+  BodyCase(const BodyScene& scene, const Entrant& method)
       : solver_device_(method.device),
         device_(method.from_host ? Device::cpu() : method.device),
         solver_(method.device, {.variant = method.variant}),
@@ -122,7 +122,7 @@ class BodyCase {
   double worst_error_ = 0;
 };
 
-std::vector<Entrant> methods_for(const Scene& scene, const Options& options) {
+std::vector<Entrant> methods_for(const BodyScene& scene, const Options& options) {
   std::vector<Entrant> methods;
   if (options.wants(Backend::cpu)) {
     const Device all_cores = Device::cpu(options.threads);
@@ -140,7 +140,7 @@ std::vector<Entrant> methods_for(const Scene& scene, const Options& options) {
   return methods;
 }
 
-void run_scene(const std::string& name, int size, const Scene& scene, const Options& options) {
+void run_scene(const std::string& name, int size, const BodyScene& scene, const Options& options) {
   for (const Entrant& method : methods_for(scene, options)) {
     Row row{name, size, method.name, method.device.backend(), method.device.threads()};
     if (row.backend == Backend::cuda) row.threads = 1;

@@ -23,6 +23,15 @@ stiction_add_library(lcp
   src/contact/placement.cpp
   src/contact/sparse_input.cpp
   src/driver.cpp
+  src/fit/certificate.cpp
+  src/fit/fit_solver.cpp
+  src/fit/input.cpp
+  src/fit/logistic_fit.cpp
+  src/fit/losses.cpp
+  src/fit/newton.cpp
+  src/fit/norm_fit.cpp
+  src/fit/samples.cpp
+  src/fit/separation.cpp
   src/linear/factorisation.cpp
   src/lp/answer.cpp
   src/lp/lp_solver.cpp

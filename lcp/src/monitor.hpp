@@ -3,15 +3,26 @@
 #include <cstdint>
 #include <optional>
 
+#include "contact/messages.hpp"
 #include "driver.hpp"
 
 namespace stiction {
+
+/// Throws InputError for a setting that is out of range, or any method but `automatic` and `only`.
+inline void validate(const Settings& settings, Method only) {
+  validate(settings);
+  if (settings.method == Method::automatic || settings.method == only) return;
+  throw InputError(sentence("method is ", to_string(settings.method), ", but this solver has only ",
+                            to_string(Method::automatic), " and ", to_string(only)));
+}
 
 /// Minds the limits, the stop token and the callback, for a method whose every iteration is a
 /// factorisation.
 class Monitor {
  public:
-  explicit Monitor(const Settings& settings) : settings_(&settings) { validate(settings); }
+  Monitor(const Settings& settings, Method method) : settings_(&settings) {
+    validate(settings, method);
+  }
 
   /// Whether work may go on. Once it may not, limit() says why.
   [[nodiscard]] bool allows_work() {

@@ -21,6 +21,16 @@ inline double largest_magnitude(std::span<const double> x) {
   return largest;
 }
 
+/// Of the entries that are not 0. It is 1 if there are none.
+inline double median_magnitude(Values x) {
+  std::erase(x, 0.0);
+  if (x.empty()) return 1;
+  for (double& entry : x) entry = std::abs(entry);
+  const auto middle = x.begin() + std::ssize(x) / 2;
+  std::nth_element(x.begin(), middle, x.end());
+  return *middle;
+}
+
 /// y += factor x
 inline void add_multiple(double factor, std::span<const double> x, std::span<double> y) {
   for (std::size_t i = 0; i < x.size(); ++i) y[i] += factor * x[i];

@@ -20,15 +20,6 @@ constexpr double kRoundingsOfAsymmetry = 1024;
 // Device memory changes its precision in pieces on the stack, so that a repeat allocates nothing.
 constexpr std::size_t kStagedElements = 16384;
 
-template <class T>
-void require_reachable(const char* name, VectorView<T> view, const Device& device) {
-  if (view.empty()) return;
-  if (view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
-  if (view.memory() == Memory::device && device.backend() == Backend::cpu) {
-    throw InputError(sentence(name, " is in device memory, which the CPU cannot reach"));
-  }
-}
-
 /// What errors call a matrix and its arrays.
 struct MatrixNames {
   const char* matrix;

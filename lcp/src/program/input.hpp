@@ -4,11 +4,22 @@
 
 #include <span>
 
+#include "contact/messages.hpp"
 #include "program/program.hpp"
 #include "stiction/kernels/device.hpp"
 #include "stiction/lcp/program.hpp"
 
 namespace stiction::programs {
+
+/// Throws InputError unless `device` can read and write the array called `name`.
+template <class T>
+void require_reachable(const char* name, VectorView<T> view, const Device& device) {
+  if (view.empty()) return;
+  if (view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
+  if (view.memory() == Memory::device && device.backend() == Backend::cpu) {
+    throw InputError(sentence(name, " is in device memory, which the CPU cannot reach"));
+  }
+}
 
 /// Checks and copies a program. `device` fetches arrays in device memory. Throws InputError, naming
 /// the field and the index. Crossed bounds pass, and P is not tested for being semidefinite.

@@ -2,34 +2,21 @@
 
 #include <utility>
 
-#include "contact/messages.hpp"
 #include "program/input.hpp"
 #include "qp/convexity.hpp"
 #include "qp/search.hpp"
 
 namespace stiction {
-namespace {
-
-void require_interior_point(const Settings& settings) {
-  if (settings.method == Method::automatic || settings.method == Method::interior_point) return;
-  throw InputError(sentence("the method ", to_string(settings.method),
-                            " cannot solve a quadratic program; use ", to_string(Method::automatic),
-                            " or ", to_string(Method::interior_point)));
-}
-
-}  // namespace
 
 template <class T>
 QpSolver<T>::QpSolver(const Device& device, Settings settings)
     : device_(device), settings_(std::move(settings)) {
-  validate(settings_);
-  require_interior_point(settings_);
+  validate(settings_, Method::interior_point);
 }
 
 template <class T>
 Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolution<T>& solution) {
-  Monitor monitor(settings_);
-  require_interior_point(settings_);
+  Monitor monitor(settings_, Method::interior_point);
   const programs::Program checked = programs::checked_program(program, device_);
   programs::require_fit(solution, checked, device_);
   programs::require_convex(checked);

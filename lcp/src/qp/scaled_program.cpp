@@ -28,15 +28,6 @@ struct Terms {
   }
 };
 
-/// Of the magnitudes that are not 0. It is 1 if there are none.
-double median_size(Values sizes) {
-  std::erase(sizes, 0.0);
-  if (sizes.empty()) return 1;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::nth_element(sizes.begin(), middle, sizes.end());
-  return *middle;
-}
-
 }  // namespace
 
 ScaledProgram::ScaledProgram(const Program& given, Units start) : given_(&given) {
@@ -124,7 +115,7 @@ void ScaledProgram::rescale(Values column_factors, Values row_factors) {
 void ScaledProgram::rescale_objective() {
   Values slopes = diagonal_of(hessian);
   for (int j = 0; j < columns(); ++j) slopes[j] += std::abs(cost[j]);
-  const double factor = nearest_power_of_two(median_size(std::move(slopes)));
+  const double factor = nearest_power_of_two(median_magnitude(std::move(slopes)));
   objective_unit_ *= factor;
   offset /= factor;
   for (double& entry : cost) entry /= factor;

@@ -1,0 +1,157 @@
+#include "fit/input.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "available_memory.hpp"
+#include "contact/messages.hpp"
+#include "program/input.hpp"
+#include "stiction/kernels/internal/transfer.hpp"
+#include "stiction/lcp/cholesky.hpp"
+
+namespace stiction::fits {
+namespace {
+
+// The vectors of a step, a line search and a check.
+constexpr double kBytesPerSample = 160;
+
+/// What the two kinds of fit have in common.
+template <class T>
+struct FitData {
+  MatrixView<T> matrix;
+  const char* targets_name;
+  VectorView<const T> targets;
+  VectorView<const T> weights;
+  double ridge;
+  bool intercept;
+
+  [[nodiscard]] std::size_t coefficients() const { return matrix.columns() + (intercept ? 1 : 0); }
+};
+
+template <class T>
+void require_shapes(const FitData<T>& data, VectorView<T> coefficients, const Device& device) {
+  const MatrixView<T>& matrix = data.matrix;
+  if (matrix.rows() > kMaxProgramElements || matrix.columns() >= kMaxCholeskyRows) {
+    throw InputError(sentence("matrix is ", matrix.rows(), " by ", matrix.columns(),
+                              ", past the limit of ", kMaxProgramElements, " by ",
+                              kMaxCholeskyRows - 1));
+  }
+  if (matrix.stride() < (matrix.layout() == Layout::row_major ? matrix.columns() : matrix.rows())) {
+    throw InputError(
+        sentence("matrix has the stride ", matrix.stride(), ", which makes its lines overlap"));
+  }
+  programs::require_reachable(
+      "matrix",
+      VectorView<const T>(matrix.data(), matrix.rows() * matrix.columns(), matrix.memory()),
+      device);
+  require_size(data.targets_name, data.targets, matrix.rows(), "samples");
+  if (!data.weights.empty()) require_size("weights", data.weights, matrix.rows(), "samples");
+  require_size("coefficients", coefficients, data.coefficients(),
+               data.intercept ? "coefficients: one for each column, and the intercept" : "columns");
+  programs::require_reachable("coefficients", coefficients, device);
+  if (!(data.ridge >= 0 && std::isfinite(data.ridge))) {
+    throw InputError(sentence("ridge is ", data.ridge, ", but must be finite and not negative"));
+  }
+  // The copy and its staging, and the Hessian and its factor.
+  const auto m = static_cast<double>(matrix.rows());
+  const auto n = static_cast<double>(data.coefficients());
+  require_memory(2 * sizeof(double) * (m * n + n * n) + kBytesPerSample * m, "the fit");
+}
+
+/// The same matrix in host memory, which is `staged` if it was on the device.
+template <class T>
+MatrixView<T> on_host(const MatrixView<T>& matrix, const Device& device, std::vector<T>& staged) {
+  if (matrix.memory() == Memory::host) return matrix;
+  const bool by_rows = matrix.layout() == Layout::row_major;
+  const std::size_t line_bytes = sizeof(T) * (by_rows ? matrix.columns() : matrix.rows());
+  staged.resize(matrix.rows() * matrix.columns());
+  kernels::enqueue_copy(device, matrix.data(), staged.data(),
+                        {by_rows ? matrix.rows() : matrix.columns(), line_bytes,
+                         sizeof(T) * matrix.stride(), line_bytes});
+  device.synchronize();
+  return {staged.data(), matrix.rows(), matrix.columns(), matrix.layout()};
+}
+
+template <class T>
+void append_features(const MatrixView<T>& matrix, std::size_t i, Values& entries) {
+  const bool by_rows = matrix.layout() == Layout::row_major;
+  for (std::size_t j = 0; j < matrix.columns(); ++j) {
+    const double entry = matrix.data()[by_rows ? i * matrix.stride() + j : j * matrix.stride() + i];
+    if (!std::isfinite(entry)) {
+      throw InputError(
+          sentence("matrix has ", entry, " at (", i, ", ", j, "), but must be finite"));
+    }
+    entries.push_back(entry);
+  }
+}
+
+/// The targets go to `offsets`. Of a sample whose weight is 0, nothing else is read.
+template <class T>
+Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const char* rule,
+                     const Device& device) {
+  Values targets;
+  Values weights(data.matrix.rows(), 1);
+  programs::fetch(data.targets_name, data.targets, device, targets);
+  if (!data.weights.empty()) programs::fetch("weights", data.weights, device, weights);
+  std::vector<T> staged;
+  const MatrixView<T> matrix = on_host(data.matrix, device, staged);
+
+  Samples samples{.ridges = Values(matrix.columns(), data.ridge),
+                  .rounding = std::numeric_limits<T>::epsilon()};
+  samples.ridges.resize(data.coefficients());
+  samples.matrix.reserve(matrix.rows() * samples.columns());
+  for (std::size_t i = 0; i < matrix.rows(); ++i) {
+    if (!(weights[i] >= 0 && std::isfinite(weights[i]))) {
+      throw InputError(
+          sentence("weights[", i, "] is ", weights[i], ", but must be finite and not negative"));
+    }
+    if (weights[i] == 0) continue;
+    if (!is_target(targets[i])) {
+      throw InputError(
+          sentence(data.targets_name, '[', i, "] is ", targets[i], ", but must be ", rule));
+    }
+    append_features(matrix, i, samples.matrix);
+    if (data.intercept) samples.matrix.push_back(1);
+    samples.offsets.push_back(targets[i]);
+    samples.weights.push_back(weights[i]);
+  }
+  return samples;
+}
+
+}  // namespace
+
+template <class T>
+Samples checked_samples(const NormFit<T>& fit, VectorView<T> coefficients, const Device& device) {
+  if (!(fit.p >= 1)) {
+    throw InputError(
+        sentence("p is ", fit.p, ", but must be at least 1, or the fit is not convex"));
+  }
+  const FitData<T> data{fit.matrix, "targets", fit.targets, fit.weights, fit.ridge, fit.intercept};
+  require_shapes(data, coefficients, device);
+  Samples samples = copy_samples(
+      data, [](double target) { return std::isfinite(target); }, "finite", device);
+  for (const double weight : samples.weights) {
+    samples.factors.push_back(std::isinf(fit.p) ? weight : std::pow(weight, 1 / fit.p));
+  }
+  return samples;
+}
+
+template <class T>
+Samples checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
+                        const Device& device) {
+  const FitData<T> data{fit.matrix, "labels", fit.labels, fit.weights, fit.ridge, fit.intercept};
+  require_shapes(data, coefficients, device);
+  Samples samples = copy_samples(
+      data, [](double label) { return label == 0 || std::abs(label) == 1; }, "1, 0 or -1", device);
+  for (const double label : samples.offsets) samples.factors.push_back(label == 1 ? 1 : -1);
+  std::ranges::fill(samples.offsets, 0);
+  return samples;
+}
+
+template Samples checked_samples(const NormFit<float>&, VectorView<float>, const Device&);
+template Samples checked_samples(const NormFit<double>&, VectorView<double>, const Device&);
+template Samples checked_samples(const LogisticFit<float>&, VectorView<float>, const Device&);
+template Samples checked_samples(const LogisticFit<double>&, VectorView<double>, const Device&);
+
+}  // namespace stiction::fits

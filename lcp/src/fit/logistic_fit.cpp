@@ -1,0 +1,82 @@
+#include "fit/logistic_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "fit/separation.hpp"
+#include "program/algebra.hpp"
+
+namespace stiction::fits {
+namespace {
+
+constexpr std::string_view kSeparableAdvice =
+    "the classes are separable, so the coefficients grow without bound; regularise the fit with a "
+    "ridge above 0";
+constexpr std::string_view kOneClassAdvice =
+    "all labels are the same, so the intercept grows without bound; add samples of the other "
+    "class, or regularise the fit with a ridge above 0 and no intercept";
+
+constexpr int kMostLogisticSteps = 200;
+constexpr double kLongestLogisticStep = 64;
+// Near an optimum the steps shrink quadratically, so one this small leaves its square as the error.
+constexpr double kLargestLastMovement = 1e-3;
+constexpr double kMovementOfRounding = 1e-12;
+// Steps that still move the margins, for so little gain, hint that there is no optimum.
+constexpr double kSuspectGain = 1e-11;
+
+/// The largest change of a margin, relative where that is large.
+double movement_of(const Values& changes, const Values& margins) {
+  double largest = 0;
+  for (std::size_t i = 0; i < changes.size(); ++i) {
+    largest = std::max(largest, std::abs(changes[i]) / (1 + std::abs(margins[i])));
+  }
+  return largest;
+}
+
+/// Whether all labels agree, and a last coefficient that no ridge holds can follow them.
+bool intercept_runs_off(const Samples& samples) {
+  if (samples.rows() == 0 || samples.columns() == 0 || samples.ridges.back() > 0) return false;
+  for (std::size_t i = 0; i < samples.rows(); ++i) {
+    if (samples.factors[i] != samples.factors[0] || samples.row(i).back() != 1) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+// On separable data the gradient falls to 0 as well, so a small error is not enough: the steps must
+// shrink too. Until an optimum is known to exist, no step is lengthened, lest the separated
+// samples' weights vanish unnoticed.
+Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Monitor& monitor) {
+  const auto check = [&](const Values& x) { return check_logistic_fit(samples, x); };
+  const Loss loss = [&](const Values& margins) { return logistic_loss(margins, samples.weights); };
+  record.offer(newton.x(), check);
+  if (intercept_runs_off(samples)) return {Status::diverged, kOneClassAdvice};
+  bool has_optimum = programs::largest_magnitude(samples.ridges) > 0 || record.finding().error == 0;
+  std::optional<Separation> separation;
+  if (!has_optimum) separation.emplace(samples);
+
+  for (int count = 0; count < kMostLogisticSteps && monitor.allows_work(); ++count) {
+    const std::optional<Newton::Step> step =
+        newton.step(loss, has_optimum ? kLongestLogisticStep : 1);
+    if (!step) break;
+    record.offer(newton.x(), check);
+    monitor.count_iteration(record.finding().error);
+    const double movement = movement_of(step->changes, newton.values());
+    has_optimum = has_optimum || movement <= kLargestLastMovement;
+    if (!has_optimum) {
+      const bool suspect = step->decrement <= kSuspectGain * step->objective;
+      if (separation->is_shown_by(newton.x()) || separation->is_shown_by(step->direction) ||
+          (suspect && separation->exists(monitor, record.finding().error))) {
+        record.impose(newton.x(), check);
+        return {Status::diverged, kSeparableAdvice};
+      }
+      has_optimum = suspect && !monitor.limit();
+    }
+    const double enough = std::min(kLargestLastMovement, std::sqrt(monitor.tolerance()));
+    if (movement <= (record.passes() ? enough : kMovementOfRounding) || step->length == 0) break;
+  }
+  return {monitor.status_for(has_optimum ? record.finding().error : programs::kInfinity)};
+}
+
+}  // namespace stiction::fits

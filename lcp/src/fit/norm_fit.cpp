@@ -1,0 +1,134 @@
+#include "fit/norm_fit.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "program/algebra.hpp"
+
+// Newton's method crawls where the loss has a corner, or nearly one: at p near 1, and at a large p.
+// So it follows a path of ever sharper losses, from least squares. Their softness τ is the ε of
+// (v² + ε²)^(p/2) below p = 2, and 1/p above. The minimiser comes to move in proportion to τ, so
+// the last two stages foretell the next.
+namespace stiction::fits {
+namespace {
+
+using programs::largest_magnitude;
+
+constexpr double kSharpening = 0.125;
+// A stage ends at a decrement of this share of the height of the loss's rounded corner.
+constexpr double kCentred = 0.1;
+constexpr int kMostStepsInAStage = 40;
+constexpr int kMostUnfinishedStages = 3;
+constexpr int kMostStagesAtTheEnd = 6;
+constexpr double kLongestNormStep = 64;
+// Below this share of the values, a corner is as sharp as float64 can make it.
+constexpr double kSharpest = 1e-14;
+// Residuals below this share of the targets are rounding.
+constexpr double kExact = 1e-13;
+
+class NormPath {
+ public:
+  NormPath(const Samples& samples, double p, Newton& newton, Record& record, Monitor& monitor)
+      : samples_(&samples),
+        p_(p),
+        newton_(&newton),
+        record_(&record),
+        monitor_(&monitor),
+        at_origin_(newton.values()) {}
+
+  void follow() {
+    offer(Values(samples_->rows()));
+    if (record_->finding().error == 0) return;
+    if (!centre([](const Values& values) { return squared_norm(values, 2); }, programs::kInfinity))
+      return;
+    double softness =
+        p_ < 2 ? programs::norm(newton_->values()) / std::sqrt(samples_->rows()) : 0.5;
+    double last_softness = programs::kInfinity;
+    Values last_x = newton_->x();
+    for (int stages_at_end = 0; stages_at_end < kMostStagesAtTheEnd && !is_exact();) {
+      const double next = std::max(softness * kSharpening, least_softness());
+      if (next > softness / 2) ++stages_at_end;
+      Values forecast = newton_->x();
+      programs::add_multiple(-1, last_x, forecast);
+      const double reach = next < softness ? (softness - next) / (last_softness - softness) : 0;
+      for (double& entry : forecast) entry *= std::isfinite(reach) ? reach : 0;
+      last_x = newton_->x();
+      last_softness = std::exchange(softness, next);
+
+      Values movement = newton_->values();
+      newton_->descend(loss_at(softness), forecast, 1);
+      if (!centre(loss_at(softness), corner_height(softness))) return;
+      programs::add_multiple(-1, newton_->values(), movement);
+      if (record_->passes() && is_negligible(movement)) return;
+    }
+  }
+
+ private:
+  [[nodiscard]] Loss loss_at(double softness) const {
+    if (p_ < 2) return [=, p = p_](const Values& v) { return smoothed_powers(v, p, softness); };
+    return [=](const Values& v) { return squared_norm(v, 1 / softness); };
+  }
+
+  [[nodiscard]] double corner_height(double softness) const {
+    return p_ < 2 ? std::pow(softness, p_)
+                  : softness * std::pow(largest_magnitude(newton_->values()), 2);
+  }
+
+  [[nodiscard]] double least_softness() const {
+    return p_ < 2 ? kSharpest * size_without_outliers() : std::max(1 / p_, kSharpest);
+  }
+
+  /// Steps to the minimiser of one loss. Returns false if the solve must end.
+  bool centre(const Loss& loss, double height) {
+    for (int count = 0; count < kMostStepsInAStage; ++count) {
+      if (!monitor_->allows_work()) return false;
+      const std::optional<Newton::Step> step = newton_->step(loss, kLongestNormStep);
+      if (!step) return false;
+      offer(step->slopes);
+      monitor_->count_iteration(record_->finding().error);
+      if (step->decrement <= kCentred * height || step->length == 0) return true;
+    }
+    return !record_->passes() && ++unfinished_stages_ < kMostUnfinishedStages;
+  }
+
+  void offer(const Values& slopes) {
+    record_->offer(newton_->x(),
+                   [&](const Values& x) { return check_norm_fit(*samples_, p_, x, slopes); });
+  }
+
+  [[nodiscard]] bool is_exact() const {
+    return record_->passes() && samples_->penalty(newton_->x()) == 0 &&
+           largest_magnitude(newton_->values()) <= kExact * largest_magnitude(at_origin_);
+  }
+
+  // The check is relative to b, so a large mean or one wild sample would end the path too soon.
+  [[nodiscard]] bool is_negligible(const Values& movement) const {
+    const double size = std::min(largest_magnitude(newton_->values()), size_without_outliers());
+    return largest_magnitude(movement) <= monitor_->tolerance() * size;
+  }
+
+  /// That of the fitted values, or of the median target.
+  [[nodiscard]] double size_without_outliers() const {
+    Values fitted = newton_->values();
+    programs::add_multiple(-1, at_origin_, fitted);
+    return std::max(largest_magnitude(fitted), programs::median_magnitude(at_origin_));
+  }
+
+  const Samples* samples_;
+  double p_;
+  Newton* newton_;
+  Record* record_;
+  Monitor* monitor_;
+  Values at_origin_;
+  int unfinished_stages_ = 0;
+};
+
+}  // namespace
+
+Status fit_norm(const Samples& samples, double p, Newton& newton, Record& record,
+                Monitor& monitor) {
+  NormPath(samples, p, newton, record, monitor).follow();
+  return monitor.status_for(record.finding().error);
+}
+
+}  // namespace stiction::fits

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "bench/bench.hpp"
 #include "bench/cholesky_peers.hpp"
@@ -25,8 +26,9 @@ std::vector<T> decaying_matrices(std::int64_t n, int count = 1) {
   std::vector<T> entries(n * n * count);
   for (std::int64_t column = 0; column < n * count; ++column) {
     const std::int64_t j = column % n;
-    for (std::int64_t i = 0; i < n; ++i)
+    for (std::int64_t i = 0; i < n; ++i) {
       entries[column * n + i] = 1 / static_cast<T>(1 + std::abs(i - j));
+    }
   }
   return entries;
 }
@@ -37,22 +39,22 @@ class CholeskyCases {
   CholeskyCases(const Device& device, int n, const Options& options)
       : device_(device), n_(n), options_(options) {}
 
-  /// The right-hand side is H's first column, so the answer is (1, 0, …, 0).
+  /// The right-hand side holds the sums of H's rows, so the answer is all ones.
   template <class T>
   void factor_and_solve(const char* name) {
-    const Vector<T> h(device_, decaying_matrices<T>(n_));
+    const std::vector<T> entries = decaying_matrices<T>(n_);
+    std::vector<T> sums;
+    for (auto row = entries.begin(); row != entries.end(); row += n_) {
+      sums.push_back(static_cast<T>(std::accumulate(row, row + n_, 0.0)));
+    }
+    const Vector<T> h(device_, entries);
     Vector<T> b(device_);
     Cholesky<T> cholesky(device_);
-    const double seconds = time(
-        [&] {
-          b.assign({h.data(), static_cast<std::size_t>(n_), h.memory()});
-        },
-        [&] { require_factored(cholesky.factor_and_solve(square(h), b)); });
-    std::vector<T> x = b.to_host();
-    x[0] -= 1;
+    const double seconds = time([&] { b.assign(sums); },
+                                [&] { require_factored(cholesky.factor_and_solve(square(h), b)); });
     double squares = 0;
-    for (const double entry : x) squares += entry * entry;
-    report(name, "stiction", seconds, {{"error", std::sqrt(squares)}});
+    for (const double x : b.to_host()) squares += (x - 1) * (x - 1);
+    report(name, "stiction", seconds, {{"error", std::sqrt(squares / n_)}});
     if constexpr (STICTION_HAS_CUDA != 0) {
       if (on_gpu()) report_cusolver(name, cusolver_factor_solve_seconds<T>({h, n_, n_}));
     }
@@ -73,8 +75,9 @@ class CholeskyCases {
            time([] {}, [&] { cholesky.gram(square(h), weights, product); }));
     if (on_one_core()) report("gram-f64", "eigen", eigen_gram_seconds({h, n_, n_}));
     report("delassus-f64", "stiction", time([] {}, [&] { cholesky.delassus(square(h), product); }));
-    if (on_one_core())
+    if (on_one_core()) {
       report("delassus-f64", "eigen", eigen_delassus_seconds({h, n_, n_}, {h, n_, n_}));
+    }
   }
 
   void batch() {

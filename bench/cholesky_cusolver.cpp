@@ -134,14 +134,15 @@ std::optional<double> cusolver_batch_seconds(const DenseCase<double>& h) {
     pointers[i] = work.l.data() + i * n * n;
     pointers[count + i] = work.b.data() + i * n;
   }
-  Vector<double*> on_device(work.device, pointers);
+  Vector<std::byte> bytes(work.device, detail::as_bytes(VectorView<double*>(pointers)));
+  auto** on_device = reinterpret_cast<double**>(bytes.data());
   const auto factor = CUSOLVER(cusolverDnDpotrfBatched);
   const auto solve = CUSOLVER(cusolverDnDpotrsBatched);
   const auto seconds = [&](cublasFillMode_t half) {
     return work.seconds([&] {
-      factor(cusolver_handle(), half, n, on_device.data(), n, work.info.data(), count);
-      solve(cusolver_handle(), half, n, 1, on_device.data(), n, on_device.data() + count, n,
-            work.info.data(), count);
+      factor(cusolver_handle(), half, n, on_device, n, work.info.data(), count);
+      solve(cusolver_handle(), half, n, 1, on_device, n, on_device + count, n, work.info.data(),
+            count);
     });
   };
   return std::min(seconds(CUBLAS_FILL_MODE_LOWER), seconds(CUBLAS_FILL_MODE_UPPER));

@@ -14,6 +14,8 @@ MatrixXd eigen_copy(const DenseCase<double>& m) {
 
 }  // namespace
 
+// The analyzer loses track of a buffer that Eigen takes from the stack or the heap.
+// NOLINTBEGIN(clang-analyzer-unix.Malloc)
 double eigen_factor_solve_seconds(const DenseCase<double>& h) {
   return median_of([&] {
     MatrixXd l = eigen_copy(h);
@@ -21,6 +23,7 @@ double eigen_factor_solve_seconds(const DenseCase<double>& h) {
     return seconds_of([&] { Eigen::LLT<Eigen::Ref<MatrixXd>>(l).solveInPlace(b); });
   });
 }
+// NOLINTEND(clang-analyzer-unix.Malloc)
 
 double eigen_gram_seconds(const DenseCase<double>& a) {
   const MatrixXd m = eigen_copy(a);

@@ -51,6 +51,7 @@ target_link_libraries(stiction_tests PRIVATE stiction_test_files HDF5::HDF5 ZLIB
 if(STICTION_PROGRAMS)
   find_package(nlohmann_json REQUIRED)
   target_sources(stiction_tests PRIVATE
+    cli/bench_cholesky_test.cpp
     cli/bench_test.cpp
     cli/real_data_test.cpp
     cli/simulate_test.cpp

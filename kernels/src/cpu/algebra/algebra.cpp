@@ -30,8 +30,9 @@ class CpuAlgebra final : public DenseAlgebra<T> {
       deal([&](Hand hand) { Blocked<T>::pack(h, l_, hand); });
       pivot = blocked_.factor(l_, team_);
     });
-    if (b != nullptr && pivot == kNoPivot)
+    if (b != nullptr && pivot == kNoPivot) {
       substitute_vector({b, h.rows, 1}, l_, Substitution::both);
+    }
     return pivot;
   }
 

@@ -83,8 +83,9 @@ struct Tiles {
   static HWY_INLINE void subtract_earlier(T* x, const T* l, int j) {
     const int first = j - j % kGroup;
     if (j == first) subtract<1, kRows>(x + j * kRows, x, l + j, j, kGroup);
-    for (int k = first; k < j; ++k)
+    for (int k = first; k < j; ++k) {
       subtract_multiple(x + j * kRows, x + k * kRows, l[k * kRows + j]);
+    }
   }
 
   static int factor(T* l, int size) {

@@ -1,7 +1,7 @@
 #include "stiction/kernels/internal/algebra.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <memory>
 #include <utility>
 
 #include "algebra_backends.hpp"
@@ -115,7 +115,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
 
   bool calls_blas(int rows, int crossover) {
     if (rows < crossover || !Blas<T>::installed()) return false;
-    if (!blas_) blas_.emplace(device_);
+    if (!blas_) blas_ = std::make_unique<Blas<T>>(device_);
     return true;
   }
 
@@ -145,13 +145,13 @@ class GpuAlgebra final : public DenseAlgebra<T> {
       const int done = flow.first * kTileSize;
       const int rest = rows_ - done;
       const bool last = rest <= panel * kTileSize || !calls_blas(rest, crossovers_.factor_rows);
-      const int width = last ? rest : panel * kTileSize;
+      const int columns = last ? rest : panel * kTileSize;
       if (done > 0) {
         const Strided<const T> earlier = l_.block(done, 0, rest, done).read_only();
-        blas_->multiply_lower(earlier, earlier.block(0, 0, width, done),
-                              update.block(done, done, rest, width));
+        blas_->multiply_lower(earlier, earlier.block(0, 0, columns, earlier.columns),
+                              update.block(done, done, rest, columns));
       }
-      flow.last = flow.first + tiles_for(width);
+      flow.last = flow.first + tiles_for(columns);
       if (last) return flow;
       run(flow);
     }
@@ -185,7 +185,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   int multiprocessors_;
   int resident_blocks_ = 0;
   std::unique_ptr<Verdict, decltype(&cudaFreeHost)> verdict_ = make_verdict(device_);
-  std::optional<Blas<T>> blas_;
+  std::unique_ptr<Blas<T>> blas_;
   Scratch<T> factor_;
   Scratch<std::uint64_t> signals_;
   Scratch<T> operands_;

@@ -30,8 +30,9 @@ class Blas {
 
   /// C ← A Bᵀ, where A and B have one layout. What C then has above its diagonal means nothing.
   void multiply_lower(const Strided<const T>& a, const Strided<const T>& b, const Strided<T>& c) {
-    if (c.rows != c.columns)
+    if (c.rows != c.columns) {
       return by_columns(c) ? multiply(a, b, c) : multiply(b, a, c.transposed());
+    }
     static auto* const call = find<decltype(cublasSsyrkx_64), decltype(cublasDsyrkx_64)>("syrkx");
     check(call(handle_.get(), by_columns(c) ? CUBLAS_FILL_MODE_LOWER : CUBLAS_FILL_MODE_UPPER,
                transpose_if(!by_columns(a)), a.rows, a.columns, &kOne, a.data, stride(a), b.data,

@@ -100,8 +100,9 @@ class TileTask {
         eliminate_phase<Diagonal::unfactored>(shared_.tiles[0], shared_.tiles[warp], first);
     T* out = &flow_.l(i_ * kTileSize + lane_index(), j_ * kTileSize + first);
 #pragma unroll
-    for (int c = 0; c < kPhaseColumns; ++c)
+    for (int c = 0; c < kPhaseColumns; ++c) {
       shared_.finished[warp](lane_index(), first + c) = row[c];
+    }
     if (warp == 0) return;
 #pragma unroll
     for (int c = 0; c < kPhaseColumns; ++c) out[c * flow_.l.column_step] = row[c];

@@ -46,8 +46,9 @@ __global__ void __launch_bounds__(kTileThreads) divide_rows(Strided<T> x, Stride
                       column);
     fetched.store(diagonal);
     __syncthreads();
-    if (threadIdx.x < kTileSize)
+    if (threadIdx.x < kTileSize) {
       diagonal(lane_index(), lane_index()) = 1 / diagonal(lane_index(), lane_index());
+    }
     for (int first = 0; first < kTileSize; first += kPhaseColumns) {
       sums.store(own, first, kPhaseColumns);
       __syncthreads();
@@ -56,8 +57,9 @@ __global__ void __launch_bounds__(kTileThreads) divide_rows(Strided<T> x, Stride
 #pragma unroll
         for (int c = 0; c < kPhaseColumns; ++c) {
           own(lane_index(), first + c) = values[c];
-          if (lane_index() < rest.rows && first + c < rest.columns)
+          if (lane_index() < rest.rows && first + c < rest.columns) {
             rest(lane_index(), first + c) = values[c];
+          }
         }
       }
       __syncthreads();
@@ -97,8 +99,9 @@ __global__ void add_pieces(T* sums, int n, int pieces) {
   const int entry = static_cast<int>(blockIdx.x * kTileWarps + threadIdx.x / kWarpSize);
   if (entry >= n * n || entry % n < entry / n) return;
   T sum = 0;
-  for (int piece = lane_index(); piece < pieces; piece += kWarpSize)
+  for (int piece = lane_index(); piece < pieces; piece += kWarpSize) {
     sum += sums[piece * n * n + entry];
+  }
   sum = warp_sum(sum);
   if (lane_index() == 0) sums[entry] = sum;
 }

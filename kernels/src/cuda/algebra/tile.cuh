@@ -180,8 +180,9 @@ class TileSums {
                                                    int first = 0) {
     if constexpr (kHasDoubleMma && std::is_same_v<T, double>) {
 #pragma unroll
-      for (int k = 0; k < kDepth; k += 4)
+      for (int k = 0; k < kDepth; k += 4) {
         subtract_on_tensor_cores(a, b, first + k + lane_index() % 4);
+      }
     } else {
 #pragma unroll 8
       for (int k = 0; k < kDepth; ++k) {

@@ -10,6 +10,17 @@
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction {
+namespace detail {
+
+template <class Matrix, class T>
+concept HoldsWritableMatrixOf =
+    HoldsArrayOf<Matrix, T> && HoldsMatrixOf<std::remove_cvref_t<Matrix>, T>;
+
+template <class Container, class T>
+concept HoldsPlainVectorOf =
+    HoldsVectorOf<Container, T> && !EigenType<std::remove_cvref_t<Container>>;
+
+}  // namespace detail
 
 /// A dense matrix to be written, in host or device memory, owned by someone else.
 template <class T>
@@ -21,9 +32,8 @@ class MatrixSpan : public MatrixView<T> {
       : MatrixView<T>(data, rows, columns, layout, stride, memory) {}
 
   /// From an Eigen matrix, map or block.
-  template <detail::HoldsArrayOf<T> Matrix>
-  requires detail::HoldsMatrixOf<std::remove_cvref_t<Matrix>, T> MatrixSpan(
-      Matrix&& matrix)  // NOLINT(bugprone-forwarding-reference-overload)
+  template <detail::HoldsWritableMatrixOf<T> Matrix>
+  MatrixSpan(Matrix&& matrix)  // NOLINT(bugprone-forwarding-reference-overload)
       : MatrixView<T>(matrix) {}
 
   [[nodiscard]] T* data() const { return const_cast<T*>(MatrixView<T>::data()); }
@@ -77,9 +87,9 @@ class Cholesky {
   /// B ← L⁻ᵀ B.
   void substitute_backward(MatrixSpan<T> b);
 
-  /// b ← H⁻¹ b. This serves whatever vector is no Eigen type, since those are matrices too.
-  template <detail::HoldsVectorOf<T> Container>
-  requires(!detail::EigenType<std::remove_cvref_t<Container>>) void solve(Container&& b) {
+  /// b ← H⁻¹ b. An Eigen vector is a matrix too, and takes the call above.
+  template <detail::HoldsPlainVectorOf<T> Container>
+  void solve(Container&& b) {
     const VectorView<T> view(b);
     solve({view.data(), view.size(), 1, Layout::column_major, 0, view.memory()});
   }

@@ -118,7 +118,8 @@ class Scratch {
   std::string_view what_;
 };
 
-/// The sizes from which a GPU calls cuBLAS, if it is installed.
+/// The sizes from which a GPU calls cuBLAS, if it is installed. They were measured on Hopper, and
+/// the last two lie between those for float and for double.
 struct Crossovers {
   int factor_rows = 2049;
   /// Of such a factorisation, between two calls.

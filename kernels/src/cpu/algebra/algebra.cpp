@@ -41,7 +41,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
       for (int j = 0; j < b.columns; ++j) substitute_vector(b.block(0, j, b.rows, 1), l_, which);
       return;
     }
-    const Strips<T> x = place({nullptr, b.columns, b.rows}, operands_);
+    const StripMatrix<T> x = place({nullptr, b.columns, b.rows}, operands_);
     team_.assemble(threads_for(0.5 * b.rows * b.rows * b.columns, x.count()), [&] {
       deal([&](Hand hand) {
         Blocked<T>::pack(b.transposed().read_only(), x, hand);
@@ -61,26 +61,28 @@ class CpuAlgebra final : public DenseAlgebra<T> {
 
   // A H⁻¹ Aᵀ = X Xᵀ, with X = A L⁻ᵀ.
   void delassus(const Strided<const T>& a, const Strided<T>& product) override {
-    const Strips<T> x = place({nullptr, a.rows, a.columns}, operands_);
-    form_product(product, 0.5 * a.rows * a.columns * (a.rows + a.columns), [&](const Strips<T>& c) {
-      deal([&](Hand hand) {
-        Blocked<T>::pack(a, x, hand);
-        blocked_.forward(x, l_, hand);
-      });
-      deal([&](Hand hand) { blocked_.subtract_product(c, x, x, hand); });
-    });
+    const StripMatrix<T> x = place({nullptr, a.rows, a.columns}, operands_);
+    form_product(product, 0.5 * a.rows * a.columns * (a.rows + a.columns),
+                 [&](const StripMatrix<T>& c) {
+                   deal([&](Hand hand) {
+                     Blocked<T>::pack(a, x, hand);
+                     blocked_.forward(x, l_, hand);
+                   });
+                   deal([&](Hand hand) { blocked_.subtract_product(c, x, x, hand); });
+                 });
   }
 
   void outer_product(const Strided<const T>& a, const T* weights,
                      const Strided<T>& product) override {
     const std::int64_t elements =
-        Strips<T>{nullptr, a.rows, std::min(a.columns, kProductDepth)}.elements();
+        StripMatrix<T>{nullptr, a.rows, std::min(a.columns, kProductDepth)}.elements();
     T* room = operands_.reserve(2 * elements);
     const double work = 0.5 * a.rows * a.rows * a.columns;
-    form_product(product, work, [&](const Strips<T>& c) {
+    form_product(product, work, [&](const StripMatrix<T>& c) {
       for (int first = 0; first < a.columns; first += kProductDepth) {
-        const Strips<T> x{room, a.rows, std::min(kProductDepth, a.columns - first)};
-        const Strips<T> weighted{weights != nullptr ? room + elements : room, x.rows, x.columns};
+        const StripMatrix<T> x{room, a.rows, std::min(kProductDepth, a.columns - first)};
+        const StripMatrix<T> weighted{weights != nullptr ? room + elements : room, x.rows,
+                                      x.columns};
         deal([&](Hand hand) {
           Blocked<T>::pack(a.block(0, first, x.rows, x.columns), x, hand);
           if (weights != nullptr) weigh(x, weights + first, weighted, hand);
@@ -120,7 +122,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
 
   /// Of a factor, and of one vector after it.
   static std::int64_t elements_for(int rows) {
-    const Strips<T> l{nullptr, rows, rows, true};
+    const StripMatrix<T> l{nullptr, rows, rows, true};
     return l.elements() + l.count() * kTile<T>;
   }
 
@@ -134,12 +136,13 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     team_.share([&](int member) { work(Hand{member, team_.size()}); });
   }
 
-  static Strips<T> place(Strips<T> shape, Scratch<T>& scratch) {
+  static StripMatrix<T> place(StripMatrix<T> shape, Scratch<T>& scratch) {
     shape.data = scratch.reserve(shape.elements());
     return shape;
   }
 
-  static void weigh(const Strips<T>& x, const T* weights, const Strips<T>& weighted, Hand hand) {
+  static void weigh(const StripMatrix<T>& x, const T* weights, const StripMatrix<T>& weighted,
+                    Hand hand) {
     for (int strip = hand.member; strip < x.count(); strip += hand.members) {
       for (int k = 0; k < x.columns; ++k) {
         std::transform(x.at(strip, k), x.at(strip, k + 1), weighted.at(strip, k),
@@ -151,7 +154,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   /// Writes both triangles of the product that `subtract_from` takes from a triangle of zeros.
   template <class Subtract>
   void form_product(const Strided<T>& product, double products, const Subtract& subtract_from) {
-    const Strips<T> c = place({nullptr, product.rows, product.rows, true}, sums_);
+    const StripMatrix<T> c = place({nullptr, product.rows, product.rows, true}, sums_);
     team_.assemble(threads_for(products, c.count()), [&] {
       deal([&](Hand hand) {
         for (int strip = hand.member; strip < c.count(); strip += hand.members) {
@@ -167,7 +170,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   /// It works in the room that follows the factor.
-  void substitute_vector(const Strided<T>& b, const Strips<T>& l, Substitution which) const {
+  void substitute_vector(const Strided<T>& b, const StripMatrix<T>& l, Substitution which) const {
     T* x = l.data + l.elements();
     for (int i = 0; i < b.rows; ++i) x[i] = b(i, 0);
     std::fill(x + b.rows, x + l.count() * kTile<T>, T(0));
@@ -178,7 +181,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   CholeskyResult solve_system(const SystemBatchForm<T>& batch, int index, T* room) const {
     if (!batch.valid(index)) return {};
     const auto [first, n] = batch.systems[index].rows;
-    const Strips<T> l{room, n, n, true};
+    const StripMatrix<T> l{room, n, n, true};
     Team alone;
     Blocked<T>::pack(batch.matrix(index), l, {});
     const int pivot = blocked_.factor(l, alone);
@@ -192,7 +195,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   Scratch<T> factor_;
   Scratch<T> operands_;
   Scratch<T> sums_;
-  Strips<T> l_;
+  StripMatrix<T> l_;
 };
 
 }  // namespace

@@ -31,7 +31,7 @@ class Blocked {
   static constexpr int kPanel = 96;
 
   /// Copies `from`, or its lower triangle, and pads it with zeros.
-  static void pack(const Strided<const T>& from, const Strips<T>& to, Hand hand) {
+  static void pack(const Strided<const T>& from, const StripMatrix<T>& to, Hand hand) {
     for (int strip = hand.member; strip < to.count(); strip += hand.members) {
       const int first = strip * kRows;
       const int height = to.height(strip);
@@ -48,7 +48,7 @@ class Blocked {
 
   /// Calls `write(i, j, value)` for each entry of `from`, or of its lower triangle.
   template <class Write>
-  static void unpack(const Strips<T>& from, Hand hand, Write write) {
+  static void unpack(const StripMatrix<T>& from, Hand hand, Write write) {
     for (int strip = hand.member; strip < from.count(); strip += hand.members) {
       const int first = strip * kRows;
       const int height = from.height(strip);
@@ -62,7 +62,7 @@ class Blocked {
 
   /// Left-looking, in place: each panel takes the update of all earlier columns, factors its
   /// diagonal block, and divides the rows below by that. Returns the failed pivot, or kNoPivot.
-  int factor(const Strips<T>& l, Team& team) const {
+  int factor(const StripMatrix<T>& l, Team& team) const {
     for (int first = 0; first < l.columns; first += kPanel) {
       const Range panel = panel_from(first, l);
       team.share([&](int member) { subtract(l, l, l, panel, first, {member, team.size()}); });
@@ -83,7 +83,7 @@ class Blocked {
   }
 
   /// X ← X L⁻ᵀ, which is forward substitution for each row of X.
-  void forward(const Strips<T>& x, const Strips<T>& l, Hand hand) const {
+  void forward(const StripMatrix<T>& x, const StripMatrix<T>& l, Hand hand) const {
     for (int first = 0; first < l.columns; first += kPanel) {
       const Range panel = panel_from(first, l);
       subtract(x, x, l, panel, first, hand);
@@ -94,7 +94,7 @@ class Blocked {
   }
 
   /// X ← X L⁻¹, which is back substitution for each row of X.
-  void backward(const Strips<T>& x, const Strips<T>& l, Hand hand) const {
+  void backward(const StripMatrix<T>& x, const StripMatrix<T>& l, Hand hand) const {
     for (int tile = l.count() - 1; tile >= 0; --tile) {
       const int first = tile * kRows;
       for (int strip = hand.member; strip < x.count(); strip += hand.members) {
@@ -106,7 +106,7 @@ class Blocked {
   }
 
   /// C ← C − A Bᵀ, for a triangular C.
-  void subtract_product(const Strips<T>& c, const Strips<T>& a, const Strips<T>& b,
+  void subtract_product(const StripMatrix<T>& c, const StripMatrix<T>& a, const StripMatrix<T>& b,
                         Hand hand) const {
     for (int first = 0; first < c.columns; first += kPanel) {
       subtract(c, a, b, panel_from(first, c), a.columns, hand);
@@ -114,7 +114,7 @@ class Blocked {
   }
 
   /// For an x that is padded with zeros to whole strips.
-  void substitute(T* x, const Strips<T>& l, Substitution which) const {
+  void substitute(T* x, const StripMatrix<T>& l, Substitution which) const {
     if (which != Substitution::backward) kernels_.forward_vector(x, l);
     if (which != Substitution::forward) kernels_.backward_vector(x, l);
   }
@@ -125,13 +125,13 @@ class Blocked {
   static constexpr int kStripsTogether = 8;
 
   /// In tiles.
-  static Range panel_from(int column, const Strips<T>& l) {
+  static Range panel_from(int column, const StripMatrix<T>& l) {
     return {column / kRows, std::min(l.count(), (column + kPanel) / kRows)};
   }
 
   /// C ← C − A Bᵀ in one panel of C, over the first `depth` columns of A and B.
-  void subtract(const Strips<T>& c, const Strips<T>& a, const Strips<T>& b, Range panel, int depth,
-                Hand hand) const {
+  void subtract(const StripMatrix<T>& c, const StripMatrix<T>& a, const StripMatrix<T>& b,
+                Range panel, int depth, Hand hand) const {
     const int reach = kStripsTogether * hand.members;
     for (int top = hand.first_from(c.triangular ? panel.begin : 0); top < c.count(); top += reach) {
       for (int k = 0; k < depth; k += kPanel) {
@@ -147,7 +147,7 @@ class Blocked {
   }
 
   /// Gives one tile of X the update of those before it, from `first_tile` on.
-  void update_in_panel(const Strips<T>& x, int strip, const Strips<T>& l, int first_tile,
+  void update_in_panel(const StripMatrix<T>& x, int strip, const StripMatrix<T>& l, int first_tile,
                        int tile) const {
     const int first = first_tile * kRows;
     kernels_.subtract_outer(x.at(strip, tile * kRows), x.at(strip, first), l.at(tile, first),
@@ -155,7 +155,7 @@ class Blocked {
   }
 
   /// X ← X L⁻ᵀ for one strip of X and the diagonal block of L that spans `tiles`.
-  void divide(const Strips<T>& x, int strip, const Strips<T>& l, Range tiles) const {
+  void divide(const StripMatrix<T>& x, int strip, const StripMatrix<T>& l, Range tiles) const {
     for (int tile = tiles.begin; tile < tiles.end; ++tile) {
       update_in_panel(x, strip, l, tiles.begin, tile);
       kernels_.forward(x.at(strip, tile * kRows), l.at(tile, tile * kRows), l.height(tile));

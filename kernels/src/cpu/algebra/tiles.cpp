@@ -116,7 +116,7 @@ struct Tiles {
     }
   }
 
-  static void forward_vector(T* x, const Strips<T>& l) {
+  static void forward_vector(T* x, const StripMatrix<T>& l) {
     for (int strip = 0; strip < l.count(); ++strip) {
       const int first = strip * kRows;
       const T* column = l.at(strip, 0);
@@ -138,7 +138,7 @@ struct Tiles {
     return hn::GetLane(hn::SumOfLanes(kTag, sum));
   }
 
-  static void backward_vector(T* x, const Strips<T>& l) {
+  static void backward_vector(T* x, const StripMatrix<T>& l) {
     for (int strip = l.count() - 1; strip >= 0; --strip) {
       const int first = strip * kRows;
       const T* tile = l.at(strip, first);

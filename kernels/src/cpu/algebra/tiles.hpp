@@ -22,7 +22,7 @@ constexpr int whole_groups(int columns) {
 }
 
 template <class T>
-struct Strips {
+struct StripMatrix {
   T* data = nullptr;
   int rows = 0;
   int columns = 0;
@@ -59,9 +59,9 @@ struct TileKernels {
   /// X ← X L⁻¹.
   void (*backward)(T* x, const T* l, int size);
   /// x ← L⁻¹ x for the whole factor, where x has room for whole strips.
-  void (*forward_vector)(T* x, const Strips<T>& l);
+  void (*forward_vector)(T* x, const StripMatrix<T>& l);
   /// x ← L⁻ᵀ x likewise.
-  void (*backward_vector)(T* x, const Strips<T>& l);
+  void (*backward_vector)(T* x, const StripMatrix<T>& l);
 };
 
 /// Those of the processor's best instruction set.

@@ -8,6 +8,7 @@ import argparse
 import hashlib
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -31,11 +32,22 @@ CLANG_TIDY = [
 
 @dataclass(frozen=True)
 class Unit:
-    """A source file, and how a build compiles it."""
+    """A translation unit, and how a build compiles it."""
 
     source: Path
     build: Path
     command: str
+
+    def members(self) -> list[Path]:
+        """Our sources in it: those that a unity build has gathered, or else the one."""
+        if not self.source.is_relative_to(self.build):
+            return [self.source]
+        return [Path(name) for name in re.findall(r'#include "(.*)"', self.source.read_text())]
+
+    def settings(self) -> list[Path]:
+        """The files that configure clang-tidy for its sources, the nearest first."""
+        candidates = [folder / ".clang-tidy" for folder in self.members()[0].parents]
+        return [path for path in candidates if path.is_file()]
 
     def inputs(self) -> list[Path]:
         """The source, every header that it includes, and the settings that apply to it."""
@@ -43,14 +55,13 @@ class Unit:
         listing = [*words[: words.index("-o")], "-M", "-MG", str(self.source)]
         rule = subprocess.check_output(listing, cwd=self.build, text=True)
         included = [self.build / name for name in shlex.split(rule.replace("\\\n", " "))[1:]]
-        settings = [folder / ".clang-tidy" for folder in self.source.parents]
-        return [path for path in included + settings if path.is_file()]
+        return [path for path in included if path.is_file()] + self.settings()
 
     def fingerprint(self) -> str:
         """The same in any clone of the repository."""
         digest = hashlib.sha256(str([CLANG_TIDY, self.command]).replace(str(ROOT), "").encode())
         for path in self.inputs():
-            digest.update(path.read_bytes())
+            digest.update(path.read_bytes().replace(bytes(ROOT), b""))
         return digest.hexdigest()
 
     def passes(self) -> bool:
@@ -58,7 +69,8 @@ class Unit:
         record = PASSES / self.fingerprint()
         if record.exists():
             return True
-        command = [*CLANG_TIDY, "-p", str(self.build), str(self.source)]
+        settings = f"--config-file={self.settings()[0]}"
+        command = [*CLANG_TIDY, settings, "-p", str(self.build), str(self.source)]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         if result.returncode != 0:
             print(result.stdout or result.stderr, end="", flush=True)
@@ -72,8 +84,9 @@ def read_units(builds: list[Path]) -> dict[Path, Unit]:
     units: dict[Path, Unit] = {}
     for build in builds:
         for entry in json.loads((build / "compile_commands.json").read_text()):
-            source = Path(entry["file"]).resolve()
-            units.setdefault(source, Unit(source, build.resolve(), entry["command"]))
+            unit = Unit(Path(entry["file"]).resolve(), build.resolve(), entry["command"])
+            for source in unit.members():
+                units.setdefault(source.resolve(), unit)
     return units
 
 
@@ -84,16 +97,17 @@ def main() -> int:
     arguments = parser.parse_args()
 
     known = read_units(arguments.build)
-    units = []
+    units = set()
     for source in arguments.sources:
         if source.resolve() in known:
-            units.append(known[source.resolve()])
+            units.add(known[source.resolve()])
         else:
             print(f"{source}: skipped, since no build here compiles it")
 
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        verdicts = list(pool.map(Unit.passes, units))
+        largest_first = sorted(units, key=lambda unit: -len(unit.members()))
+        verdicts = list(pool.map(Unit.passes, largest_first))
     return 0 if all(verdicts) else 1
 
 

@@ -16,6 +16,8 @@ namespace {
 constexpr double kStepTolerance = 1e-4;
 constexpr double kStepLimit = 30;
 constexpr double kQuickStepLimit = 2;
+// Past this part of the limit, a win would be of no interest.
+constexpr double kGpuShareOfLimit = 0.1;
 
 struct Moment {
   const char* scene;
@@ -43,7 +45,7 @@ void time_on_gpu(const FrictionCase& given, const char* method, const Options& o
   // Like Siconos, it is limited by time alone.
   ContactSolver<double> solver(Device::cuda(), {.tolerance = given.tolerance,
                                                 .max_iterations = std::numeric_limits<int>::max(),
-                                                .time_limit = given.limit,
+                                                .time_limit = kGpuShareOfLimit * given.limit,
                                                 .error_measure = ErrorMeasure::plain});
   Result result;
   const Timing timing = given.time([&](std::vector<double>& impulses) {

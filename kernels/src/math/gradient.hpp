@@ -97,8 +97,10 @@ struct GradientSolve {
 inline constexpr int kPowerSteps = 24;
 // P is close to W by its making, so a longer stride than this is an accident of the start.
 inline constexpr double kLongestStride = 4;
-// In step k, the correction goes this over k plus this of the way to its value.
+// In step k, the correction goes a/(k + a) of the way to its value. With no least share, it would
+// settle only as a power of k.
 inline constexpr double kCorrectionPace = 10;
+inline constexpr double kLeastPace = 0.005;
 // A sum over all rows costs a GPU as much as a step.
 inline constexpr int kStepsPerReview = 8;
 
@@ -204,13 +206,9 @@ STICTION_HD void advance_gradient(Crew& crew, const GradientSolve& solve, std::i
   double size = course.step;
   while (done < end) {
     const auto k = static_cast<double>(done - restarted_at);
-    const GradientStep step{solve,
-                            solve.x(done),
-                            solve.x(done + 1),
-                            k / (k + 3),
-                            kCorrectionPace / (k + kCorrectionPace),
-                            stride,
-                            scale};
+    const double pace = larger(kCorrectionPace / (k + kCorrectionPace), +kLeastPace);
+    const GradientStep step{solve,  solve.x(done), solve.x(done + 1), k / (k + 3), pace,
+                            stride, scale};
     if (done++ % kStepsPerReview != 0) {
       crew.multiply(step.x, step);
       continue;

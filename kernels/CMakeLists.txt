@@ -12,6 +12,9 @@ stiction_add_library(kernels
   src/pdhg/slices.cpp
   src/cpu/algebra/algebra.cpp
   src/cpu/algebra/tiles.cpp
+  src/cpu/assignment/assigner.cpp
+  src/cpu/assignment/contacts.cpp
+  src/cpu/assignment/simd.cpp
   src/cpu/body_batch.cpp
   src/cpu/body_plan.cpp
   src/cpu/body_simd.cpp
@@ -52,6 +55,8 @@ if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
     src/cuda/algebra/algebra.cpp
     src/cuda/algebra/launches.cu
+    src/cuda/assignment/assigner.cu
+    src/cuda/assignment/contacts.cu
     src/cuda/body_grid.cu
     src/cuda/body_sort.cu
     src/cuda/body_sweeper.cpp

@@ -1,6 +1,8 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 stiction_add_library(lcp
+  src/assignment/assignment_solver.cpp
+  src/assignment/contact_matcher.cpp
   src/available_memory.cpp
   src/cholesky/cholesky.cpp
   src/contact/assembly.cpp

@@ -7,7 +7,9 @@
 #include <string>
 
 #include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/assignment.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
+#include "stiction/kernels/internal/contact_matching.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/dense_batch.hpp"
 #include "stiction/kernels/internal/gradient.hpp"
@@ -23,6 +25,12 @@ int core_count();
 std::string name();
 void* allocate(std::size_t bytes);
 void release(void* data) noexcept;
+
+template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& device);
+
+template <class T>
+std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device);
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
@@ -53,6 +61,12 @@ void synchronize(const Device& device);
 void* allocate(const Device& device, std::size_t bytes);
 void release(const Device& device, void* data) noexcept;
 void enqueue_copy(const Device& device, const void* from, void* to, const Lines& shape);
+
+template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& device);
+
+template <class T>
+std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device);
 
 template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);

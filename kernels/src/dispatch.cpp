@@ -7,6 +7,24 @@
 namespace stiction::kernels {
 
 template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_assigner<T>(device)
+                                           : cpu::make_assigner<T>(device);
+}
+
+template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
+template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+
+template <class T>
+std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device) {
+  return device.backend() == Backend::cuda ? cuda::make_frame_matcher<T>(device)
+                                           : cpu::make_frame_matcher<T>(device);
+}
+
+template std::unique_ptr<FrameMatcher<float>> make_frame_matcher(const Device&);
+template std::unique_ptr<FrameMatcher<double>> make_frame_matcher(const Device&);
+
+template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device) {
   return device.backend() == Backend::cuda ? cuda::make_dense_sweeper<T>(device)
                                            : cpu::make_dense_sweeper<T>(device);

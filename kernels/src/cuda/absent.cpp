@@ -42,6 +42,22 @@ template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&,
                                                                   const Crossovers&);
 
 template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
+template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+
+template <class T>
+std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& /*device*/) {
+  refuse();
+}
+
+template std::unique_ptr<FrameMatcher<float>> make_frame_matcher(const Device&);
+template std::unique_ptr<FrameMatcher<double>> make_frame_matcher(const Device&);
+
+template <class T>
 std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& /*device*/) {
   refuse();
 }

@@ -1,0 +1,133 @@
+// One problem takes one thread, since each step of a search is too short to share. A batch's
+// problems are dealt out to all of them.
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <vector>
+
+#include "backends.hpp"
+#include "cpu/assignment/searches.hpp"
+#include "cpu/team.hpp"
+#include "math/assignment/batch.hpp"
+#include "math/assignment/update.hpp"
+
+namespace stiction::kernels::cpu {
+namespace {
+
+using hungarian::Alone;
+
+constexpr std::chrono::milliseconds kRunOfSearches{20};
+
+// With fewer costs, a thread's share of a batch takes no longer than waking it.
+constexpr std::int64_t kCostsPerThread = 4096;
+
+template <class T>
+class CpuAssigner final : public Assigner<T> {
+ public:
+  explicit CpuAssigner(const Device& device)
+      : most_threads_(device.threads()), storage_(device), turned_(device) {}
+
+  void start(const Costs<T>& costs, Digits digits) override {
+    costs_ = costs.column_step == 1 ? costs : with_consecutive_rows(costs);
+    digits_ = digits;
+    next_row_ = 0;
+    state_ = storage_.reserve(costs.columns);
+    clear(Alone{}, costs.columns, state_);
+  }
+
+  void resume(const MatchingForm& earlier) override {
+    adopt(Alone{}, costs_, state_, earlier);
+    Searches<T>().find_least(costs_, state_);
+    release_loose_rows(Alone{}, costs_, state_);
+  }
+
+  AssignmentStanding advance(int most_searches) override {
+    const Searches<T> searches;
+    const auto end = std::chrono::steady_clock::now() + kRunOfSearches;
+    AssignmentStanding standing;
+    for (; next_row_ < costs_.rows && standing.searches < most_searches; ++next_row_) {
+      if (state_.column_of[next_row_] != kUnassigned) continue;
+      ++standing.searches;
+      standing.blocked = digits_ == Digits::float64 ? !searches.augment(costs_, state_, next_row_)
+                                                    : !augment<hungarian::DoubleDouble>(
+                                                          Alone{}, costs_, state_, next_row_);
+      if (standing.blocked || std::chrono::steady_clock::now() > end) break;
+    }
+    standing.unassigned =
+        static_cast<int>(std::count(state_.column_of, state_.column_of + costs_.rows, kUnassigned));
+    return standing;
+  }
+
+  AssignmentVerdict check() override { return Searches<T>().check(costs_, state_); }
+
+  void finish(Status status, const MatchingForm& matching) override {
+    deliver(Alone{}, costs_, state_, status, matching);
+  }
+
+  void solve(const AssignmentBatchForm<T>& batch, Result* results) override {
+    starts_.assign(batch.count + 1, {});
+    for (int index = 0; index < batch.count; ++index) {
+      starts_[index + 1] =
+          hungarian::joined(starts_[index], hungarian::extent_of(batch.shapes[index]));
+    }
+    const hungarian::State states = storage_.reserve(batch.capacity.rows + batch.capacity.columns);
+    const auto threads = static_cast<int>(std::clamp<std::int64_t>(
+        starts_.back().entries / kCostsPerThread, 1, std::min(most_threads_, batch.count)));
+
+    // Neighbours share cache lines, so a thread takes several problems at a time.
+    const int run = std::clamp(batch.count / (8 * threads), 1, 32);
+    const Searches<T> searches;
+    std::atomic<int> next = 0;
+    const auto take_problems = [&](int /*member*/) {
+      for (int first = next.fetch_add(run); first < batch.count; first = next.fetch_add(run)) {
+        for (int index = first; index < std::min(first + run, batch.count); ++index) {
+          results[index] =
+              solve_in_batch(Alone{}, searches, batch, batch.shapes[index], starts_[index], states);
+        }
+      }
+    };
+    team_.assemble(threads, [&] { team_.share(take_problems); });
+  }
+
+ private:
+  /// A copy, since a search would otherwise miss the cache for every cost.
+  Costs<T> with_consecutive_rows(const Costs<T>& costs) {
+    constexpr int kStrip = 16;
+    turned_.reset(static_cast<std::size_t>(costs.rows) * costs.columns);
+    Costs<T> copy = costs;
+    copy.data = turned_.data();
+    copy.row_step = costs.columns;
+    copy.column_step = 1;
+    for (int first = 0; first < costs.columns; first += kStrip) {
+      for (int row = 0; row < costs.rows; ++row) {
+        for (int column = first; column < std::min(first + kStrip, costs.columns); ++column) {
+          turned_.data()[row * copy.row_step + column] = costs.given(row, column);
+        }
+      }
+    }
+    return copy;
+  }
+
+  int most_threads_;
+  hungarian::StateStorage storage_;
+  Vector<T> turned_;
+  Costs<T> costs_{};
+  Digits digits_ = Digits::float64;
+  hungarian::State state_{};
+  int next_row_ = 0;
+  std::vector<BatchExtent> starts_;
+  Team team_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& device) {
+  return std::make_unique<CpuAssigner<T>>(device);
+}
+
+template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
+template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,39 @@
+#include "math/assignment/contacts.hpp"
+
+#include <algorithm>
+
+#include "backends.hpp"
+
+namespace stiction::kernels::cpu {
+namespace {
+
+template <class T>
+class CpuFrameMatcher final : public FrameMatcher<T> {
+ public:
+  explicit CpuFrameMatcher(const Device& device) : storage_(device) {}
+
+  void match(const TwoFrames<T>& frames) override {
+    using hungarian::kNone;
+    const hungarian::ContactMatching<T> matching = storage_.reserve(frames);
+    std::fill_n(matching.table, matching.slots, hungarian::PairSlot{kNone, kNone});
+    *matching.counts = {};
+    for (int index = 0; index < matching.contacts(); ++index) matching.enlist(index);
+    for (int pair = 0; pair < matching.counts->pairs; ++pair) matching.assign(pair);
+    for (int index = 0; index < frames.current_count; ++index) matching.carry(index);
+  }
+
+ private:
+  hungarian::ContactMatchingStorage<T> storage_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device) {
+  return std::make_unique<CpuFrameMatcher<T>>(device);
+}
+
+template std::unique_ptr<FrameMatcher<float>> make_frame_matcher(const Device&);
+template std::unique_ptr<FrameMatcher<double>> make_frame_matcher(const Device&);
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,243 @@
+#include <algorithm>
+
+#include "backends.hpp"
+#include "cuda/assignment/forest.cuh"
+#include "cuda/launch.cuh"
+#include "math/assignment/batch.hpp"
+#include "math/assignment/update.hpp"
+
+namespace stiction::kernels::cuda {
+namespace {
+
+using hungarian::DoubleDouble;
+using hungarian::State;
+
+// What takes a few steps for each row or column is done by one block.
+constexpr int kClerks = 512;
+using Clerks = BlockTeam<kClerks>;
+
+constexpr int kRowThreads = 256;
+constexpr int kBatchThreads = 128;
+constexpr int kForestBlocksPerProcessor = 2;
+
+__global__ void __launch_bounds__(kClerks) clear_kernel(int columns, State state) {
+  clear(Clerks{}, columns, state);
+}
+
+template <class T>
+__global__ void __launch_bounds__(kClerks)
+    adopt_kernel(Costs<T> costs, State state, MatchingForm earlier) {
+  adopt(Clerks{}, costs, state, earlier);
+}
+
+template <class T>
+__global__ void __launch_bounds__(kClerks) release_kernel(Costs<T> costs, State state) {
+  release_loose_rows(Clerks{}, costs, state);
+}
+
+/// A block for each row.
+template <class T>
+__global__ void __launch_bounds__(kRowThreads) least_kernel(Costs<T> costs, State state) {
+  const auto row = static_cast<int>(blockIdx.x);
+  const double least =
+      hungarian::least_in_row(BlockTeam<kRowThreads>{}, costs, state.price.high, row);
+  if (threadIdx.x == 0) state.least[row] = least;
+}
+
+template <class T>
+__global__ void __launch_bounds__(kClerks)
+    judge_kernel(Costs<T> costs, State state, AssignmentVerdict* verdict) {
+  const AssignmentVerdict found = judge(Clerks{}, costs, state);
+  if (threadIdx.x == 0) *verdict = found;
+}
+
+template <class T>
+__global__ void __launch_bounds__(kClerks)
+    deliver_kernel(Costs<T> costs, State state, Status status, MatchingForm matching) {
+  deliver(Clerks{}, costs, state, status, matching);
+}
+
+template <class T, class Real>
+__global__ void __launch_bounds__(kForestThreads, kForestBlocksPerProcessor)
+    forest_kernel(Costs<T> costs, State state, ForestArrays<Real> arrays, int most_searches) {
+  Forest<T, Real>(costs, state, arrays).advance(most_searches);
+}
+
+/// Where each problem begins. A thread sums a run of shapes, and then follows the runs before it.
+__global__ void __launch_bounds__(kClerks)
+    starts_kernel(const AssignmentShape* shapes, int count, BatchExtent* starts) {
+  using hungarian::extent_of;
+  using hungarian::joined;
+  __shared__ alignas(BatchExtent) unsigned char storage[kClerks * sizeof(BatchExtent)];
+  auto* const ends = reinterpret_cast<BatchExtent*>(storage);
+  const int rank = Clerks::rank();
+  const int first = min(rank * ceil_div(count, kClerks), count);
+  const int last = min(first + ceil_div(count, kClerks), count);
+  BatchExtent extent;
+  for (int index = first; index < last; ++index) extent = joined(extent, extent_of(shapes[index]));
+  for (int offset = 1; offset < kClerks; offset *= 2) {
+    ends[rank] = extent;
+    Clerks::sync();
+    if (rank >= offset) extent = joined(ends[rank - offset], extent);
+    Clerks::sync();
+  }
+  ends[rank] = extent;
+  Clerks::sync();
+  extent = rank > 0 ? ends[rank - 1] : BatchExtent{};
+  for (int index = first; index < last; ++index) {
+    starts[index] = extent;
+    extent = joined(extent, extent_of(shapes[index]));
+  }
+}
+
+struct WarpSearches {
+  static constexpr Backend kBackend = Backend::cuda;
+
+  template <class T>
+  static __device__ int assign(const Costs<T>& costs, const State& state) {
+    return hungarian::assign_all<double>(WarpTeam{}, costs, state);
+  }
+
+  template <class T>
+  static __device__ AssignmentVerdict check(const Costs<T>& costs, const State& state) {
+    for (int row = 0; row < costs.rows; ++row) {
+      const double least = hungarian::least_in_row(WarpTeam{}, costs, state.price.high, row);
+      if (lane_index() == 0) state.least[row] = least;
+    }
+    WarpTeam::sync();
+    return hungarian::judge(WarpTeam{}, costs, state);
+  }
+};
+
+/// A warp for each problem.
+template <class T>
+__global__ void __launch_bounds__(kBatchThreads, 6)
+    batch_kernel(AssignmentBatchForm<T> batch, const BatchExtent* starts, State states,
+                 Result* results) {
+  const int index = static_cast<int>(blockIdx.x) * (kBatchThreads / kWarpSize) + warp_index();
+  if (index >= batch.count) return;
+  const Result result = hungarian::solve_in_batch(WarpTeam{}, WarpSearches{}, batch,
+                                                  batch.shapes[index], starts[index], states);
+  if (lane_index() == 0) results[index] = result;
+}
+
+template <class T, class Real>
+class ForestLauncher {
+ public:
+  explicit ForestLauncher(const Device& device) : device_(device) {}
+
+  AssignmentStanding advance(const Costs<T>& costs, const State& state, int most_searches) {
+    const int blocks = std::clamp(ceil_div(costs.columns, kWarpSize), 1, most_blocks());
+    sources_.reset(costs.rows + 2 * blocks);
+    spans_.reset(2 * blocks);
+    holder_duals_.reset(costs.columns);
+    choices_.reset(costs.columns);
+    standing_.reset(1);
+    require(cudaMemsetAsync(standing_.data(), 0, sizeof(AssignmentStanding), device_.stream()),
+            "clear memory");
+    launch(device_, {blocks, kForestThreads, true}, forest_kernel<T, Real>, costs, state,
+           {sources_.data(), sources_.data() + costs.rows, spans_.data(), holder_duals_.data(),
+            choices_.data(), standing_.data()},
+           most_searches);
+    AssignmentStanding standing;
+    standing_.copy_to({&standing, 1});
+    return standing;
+  }
+
+ private:
+  int most_blocks() const {
+    int resident = 0;
+    require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, forest_kernel<T, Real>,
+                                                          kForestThreads, 0),
+            "size a grid");
+    resident = std::clamp(resident, 1, kForestBlocksPerProcessor);
+    return std::min(resident * attribute(device_, cudaDevAttrMultiProcessorCount), kForestThreads);
+  }
+
+  Device device_;
+  Vector<Source<Real>> sources_{device_};
+  Vector<Span<Real>> spans_{device_};
+  Vector<Real> holder_duals_{device_};
+  Vector<int> choices_{device_};
+  Vector<AssignmentStanding> standing_{device_};
+};
+
+template <class T>
+class CudaAssigner final : public Assigner<T> {
+ public:
+  explicit CudaAssigner(const Device& device) : device_(device) {}
+
+  void start(const Costs<T>& costs, Digits digits) override {
+    const CurrentDevice current(device_);
+    costs_ = costs;
+    digits_ = digits;
+    state_ = storage_.reserve(costs.columns);
+    launch(device_, {1, kClerks}, clear_kernel, costs.columns, state_);
+  }
+
+  void resume(const MatchingForm& earlier) override {
+    const CurrentDevice current(device_);
+    launch(device_, {1, kClerks}, adopt_kernel<T>, costs_, state_, earlier);
+    find_least();
+    launch(device_, {1, kClerks}, release_kernel<T>, costs_, state_);
+  }
+
+  AssignmentStanding advance(int most_searches) override {
+    const CurrentDevice current(device_);
+    return digits_ == Digits::float64 ? forest_.advance(costs_, state_, most_searches)
+                                      : precise_forest_.advance(costs_, state_, most_searches);
+  }
+
+  AssignmentVerdict check() override {
+    const CurrentDevice current(device_);
+    find_least();
+    launch(device_, {1, kClerks}, judge_kernel<T>, costs_, state_, verdict_.data());
+    AssignmentVerdict verdict;
+    verdict_.copy_to({&verdict, 1});
+    return verdict;
+  }
+
+  void finish(Status status, const MatchingForm& matching) override {
+    const CurrentDevice current(device_);
+    launch(device_, {1, kClerks}, deliver_kernel<T>, costs_, state_, status, matching);
+  }
+
+  void solve(const AssignmentBatchForm<T>& batch, Result* results) override {
+    const CurrentDevice current(device_);
+    const State states = batch_storage_.reserve(batch.capacity.rows + batch.capacity.columns);
+    starts_.reset(batch.count);
+    launch(device_, {1, kClerks}, starts_kernel, batch.shapes, batch.count, starts_.data());
+    launch(device_, {ceil_div(batch.count, kBatchThreads / kWarpSize), kBatchThreads},
+           batch_kernel<T>, batch, starts_.data(), states, results);
+  }
+
+ private:
+  void find_least() {
+    if (costs_.rows == 0) return;
+    launch(device_, {costs_.rows, kRowThreads}, least_kernel<T>, costs_, state_);
+  }
+
+  Device device_;
+  Costs<T> costs_{};
+  Digits digits_ = Digits::float64;
+  State state_{};
+  hungarian::StateStorage storage_{device_};
+  ForestLauncher<T, double> forest_{device_};
+  ForestLauncher<T, DoubleDouble> precise_forest_{device_};
+  Vector<AssignmentVerdict> verdict_{device_, 1};
+  // Apart from the other, so that a large solve does not move what a captured graph uses.
+  hungarian::StateStorage batch_storage_{device_};
+  Vector<BatchExtent> starts_{device_};
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Assigner<T>> make_assigner(const Device& device) {
+  return std::make_unique<CudaAssigner<T>>(device);
+}
+
+template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
+template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,221 @@
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "assignment/input.hpp"
+#include "assignment/sites.hpp"
+#include "contact/staging.hpp"
+#include "driver.hpp"
+#include "stiction/lcp/assignment.hpp"
+
+namespace stiction {
+namespace {
+
+using kernels::AssignmentVerdict;
+using kernels::Digits;
+
+// Below these, a core has finished before the GPU has made up for the copies and its barriers.
+constexpr std::size_t kFewestGpuAssignmentRows = 1024;
+constexpr std::size_t kFewestGpuCostsPerThread = std::size_t{1} << 15;
+
+/// An assigner on one device, and the copies of whatever the caller keeps elsewhere.
+template <class T>
+class AssignmentSite {
+ public:
+  explicit AssignmentSite(const Device& device) : device_(device) {}
+
+  Result solve(const AssignmentProblem<T>& problem, const Matching& matching, bool resumes,
+               const Settings& settings) {
+    const Stopwatch stopwatch;
+    const kernels::Costs<T> costs = costs_of(stage(problem.costs), problem.maximize);
+    assigner_->start(costs, Digits::float64);
+    if (resumes) assigner_->resume(stage_both_ways(matching));
+    std::int64_t searches = 0;
+    AssignmentVerdict verdict = search(costs.rows, settings, stopwatch, searches);
+    if (verdict.wants_more_digits()) {
+      assigner_->start(costs, Digits::double_double);
+      verdict = search(costs.rows, settings, stopwatch, searches);
+    }
+
+    if (verdict.status != Status::invalid_input) {
+      assigner_->finish(verdict.status, stage(matching));
+      deliver(matching);
+      device_.synchronize();
+    } else if (problem.costs.memory() == Memory::host) {
+      require_costs(costs_of(problem.costs, problem.maximize));
+    }
+    Result result = verdict.result(device_.backend(), searches);
+    result.seconds = stopwatch.seconds();
+    return result;
+  }
+
+  void enqueue(const AssignmentBatch<T>& batch, const Matching& matching,
+               VectorView<Result> results) {
+    const auto size = [](const auto& view) { return static_cast<std::int64_t>(view.size()); };
+    assigner_->solve(
+        {.shapes = shapes_.read(batch.shapes),
+         .count = static_cast<int>(batch.shapes.size()),
+         .costs = batch_costs_.read(batch.costs),
+         .maximize = batch.maximize,
+         .matching = stage_both_ways(matching),
+         .capacity = {size(batch.costs), size(matching.columns), size(matching.column_duals)}},
+        results_.write(results));
+    deliver(matching);
+    results_.deliver(results);
+  }
+
+ private:
+  /// Searches until the end or a limit, and checks what that leaves.
+  AssignmentVerdict search(int rows, const Settings& settings, const Stopwatch& stopwatch,
+                           std::int64_t& searches) {
+    while (true) {
+      const bool interrupted = settings.stop.stop_requested();
+      const bool late = stopwatch.seconds() >= settings.time_limit;
+      const std::int64_t left = interrupted || late ? 0 : settings.max_iterations - searches;
+      const kernels::AssignmentStanding standing =
+          assigner_->advance(static_cast<int>(std::min<std::int64_t>(left, rows)));
+      searches += standing.searches;
+      if (standing.blocked || standing.unassigned == 0) return assigner_->check();
+      if (left == 0) {
+        AssignmentVerdict verdict = assigner_->check();
+        if (verdict.status == Status::stalled) {
+          verdict.status = interrupted ? Status::interrupted
+                                       : (late ? Status::time_limit : Status::iteration_limit);
+        }
+        return verdict;
+      }
+      if (settings.on_progress) {
+        const double unassigned = static_cast<double>(standing.unassigned) / rows;
+        settings.on_progress({searches, unassigned, stopwatch.seconds()});
+      }
+    }
+  }
+
+  MatrixView<T> stage(const MatrixView<T>& view) {
+    if (view.memory() == matrix_.memory()) return view;
+    const bool by_rows = view.layout() == Layout::row_major;
+    const std::size_t lines = by_rows ? view.rows() : view.columns();
+    const std::size_t line_bytes = (by_rows ? view.columns() : view.rows()) * sizeof(T);
+    matrix_.reset(view.rows() * view.columns());
+    kernels::enqueue_copy(device_, view.data(), matrix_.data(),
+                          {lines, line_bytes, view.stride() * sizeof(T), line_bytes});
+    return {matrix_.data(), view.rows(), view.columns(), view.layout(), 0, matrix_.memory()};
+  }
+
+  kernels::MatchingForm stage(const Matching& matching) {
+    const auto place = [](Staging<double>& staging, VectorView<double> duals) {
+      return duals.empty() ? nullptr : staging.write(duals);
+    };
+    return {columns_.write(matching.columns), place(row_duals_, matching.row_duals),
+            place(column_duals_, matching.column_duals)};
+  }
+
+  kernels::MatchingForm stage_both_ways(const Matching& matching) {
+    columns_.read(matching.columns);
+    row_duals_.read(matching.row_duals);
+    column_duals_.read(matching.column_duals);
+    return stage(matching);
+  }
+
+  void deliver(const Matching& matching) const {
+    columns_.deliver(matching.columns);
+    row_duals_.deliver(matching.row_duals);
+    column_duals_.deliver(matching.column_duals);
+  }
+
+  Device device_;
+  std::unique_ptr<kernels::Assigner<T>> assigner_ = kernels::make_assigner<T>(device_);
+  Vector<T> matrix_{device_};
+  Staging<AssignmentShape> shapes_{device_};
+  Staging<T> batch_costs_{device_};
+  Staging<int> columns_{device_};
+  Staging<double> row_duals_{device_};
+  Staging<double> column_duals_{device_};
+  Staging<Result> results_{device_};
+};
+
+bool touches_device(const Matching& matching) {
+  return any_on_device(matching.columns, matching.row_duals, matching.column_duals);
+}
+
+}  // namespace
+
+template <class T>
+class AssignmentSolver<T>::Workspace {
+ public:
+  Workspace(const Device& device, Settings given)
+      : settings(std::move(given)), threads_(device.threads()), sites_(device) {}
+
+  Result solve(const AssignmentProblem<T>& problem, const Matching& matching, bool resumes) {
+    const MatrixView<T>& costs = problem.costs;
+    validate(settings);
+    if (settings.method != Method::automatic && settings.method != Method::hungarian) {
+      throw InputError(sentence("method ", to_string(settings.method), " solves no assignment"));
+    }
+    require_matrix(costs);
+    require_matching(matching, costs.rows(), costs.columns(), resumes);
+    const bool large = std::min(costs.rows(), costs.columns()) >= kFewestGpuAssignmentRows;
+    return sites_.choose(any_on_device(costs) || touches_device(matching), large)
+        .solve(problem, matching, resumes, settings);
+  }
+
+  void enqueue(const AssignmentBatch<T>& batch, const Matching& matching,
+               VectorView<Result> results) {
+    require_batch(batch, matching, results);
+    if (batch.shapes.empty()) return;
+    const bool on_device =
+        any_on_device(batch.shapes, batch.costs, results) || touches_device(matching);
+    sites_.choose(on_device, batch.costs.size() >= kFewestGpuCostsPerThread * threads_)
+        .enqueue(batch, matching, results);
+  }
+
+  Settings settings;
+
+ private:
+  int threads_;
+  Sites<AssignmentSite<T>> sites_;
+};
+
+template <class T>
+AssignmentSolver<T>::AssignmentSolver(const Device& device, Settings settings)
+    : workspace_(std::make_unique<Workspace>(device, std::move(settings))) {}
+
+template <class T>
+AssignmentSolver<T>::AssignmentSolver(AssignmentSolver&& other) noexcept = default;
+
+template <class T>
+AssignmentSolver<T>& AssignmentSolver<T>::operator=(AssignmentSolver&& other) noexcept = default;
+
+template <class T>
+AssignmentSolver<T>::~AssignmentSolver() = default;
+
+template <class T>
+Settings& AssignmentSolver<T>::settings() {
+  return workspace_->settings;
+}
+
+template <class T>
+const Settings& AssignmentSolver<T>::settings() const {
+  return workspace_->settings;
+}
+
+template <class T>
+Result AssignmentSolver<T>::solve(const AssignmentProblem<T>& problem, const Matching& matching) {
+  return workspace_->solve(problem, matching, false);
+}
+
+template <class T>
+Result AssignmentSolver<T>::update(const AssignmentProblem<T>& problem, const Matching& matching) {
+  return workspace_->solve(problem, matching, true);
+}
+
+template <class T>
+void AssignmentSolver<T>::enqueue(const AssignmentBatch<T>& batch, const Matching& matching,
+                                  VectorView<Result> results) {
+  workspace_->enqueue(batch, matching, results);
+}
+
+template class AssignmentSolver<float>;
+template class AssignmentSolver<double>;
+
+}  // namespace stiction

@@ -7,6 +7,10 @@ find_package(ZLIB REQUIRED)
 
 stiction_add_library(io
   src/io/contact_file.cpp
+  src/io/costs/cell.cpp
+  src/io/costs/cost_file.cpp
+  src/io/costs/sheet.cpp
+  src/io/costs/table.cpp
   src/io/dense_arrays.cpp
   src/io/factored_mass.cpp
   src/io/fclib_reader.cpp

@@ -17,7 +17,8 @@ add_executable(stiction_cli
   simulate_command.cpp
   simulation.cpp
   solve.cpp
-  solve_command.cpp)
+  solve_command.cpp
+  solve_program.cpp)
 stiction_configure(stiction_cli)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})

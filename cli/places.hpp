@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <string>
 
 #include "stiction/kernels/device.hpp"
@@ -23,6 +24,15 @@ inline bool same_file(const std::string& a, const std::string& b) {
   struct stat second {};
   return stat(a.c_str(), &first) == 0 && stat(b.c_str(), &second) == 0 &&
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+/// Whether one output would replace the other. Neither need exist yet.
+inline bool outputs_collide(const std::string& a, const std::string& b) {
+  if (a.empty() || b.empty() || same_file(a, "/dev/null")) return false;
+  const auto resolved = [](const std::string& name) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(name));
+  };
+  return same_file(a, b) || resolved(a) == resolved(b);
 }
 
 inline bool takes_stdout(const std::string& output) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <limits>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,11 +14,19 @@
 
 namespace stiction::cli {
 
+/// What is reported only of a linear or quadratic program.
+struct ProgramFacts {
+  std::size_t columns = 0;
+  std::size_t nonzeros = 0;
+  bool has_objective = false;
+};
+
 /// What became of one file.
 struct Outcome {
   std::string file{};
   std::size_t rows = 0;
   Form form = Form::automatic;
+  std::optional<ProgramFacts> program{};
   Result result{.error = std::numeric_limits<double>::quiet_NaN()};
   bool device_failed = false;
   std::string message{};  ///< Why the file was not solved, or its solution not written.
@@ -40,7 +49,7 @@ class Report {
 
   const SolveOptions* options_;
   std::FILE* stream_;
-  bool heading_printed_ = false;
+  std::string_view last_column_;  ///< Of the latest heading, before the file.
 };
 
 /// A line on standard error, after the program's name.

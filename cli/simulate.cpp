@@ -52,11 +52,7 @@ void check_outputs(const SimulateOptions& options) {
       throw InputError("with --json, standard output holds only JSON; name another file");
     }
   }
-  if (options.out.empty() || options.dump.empty() || same_file(options.out, "/dev/null")) return;
-  const auto resolved = [](const std::string& name) {
-    return fs::weakly_canonical(fs::absolute(name));
-  };
-  if (same_file(options.out, options.dump) || resolved(options.out) == resolved(options.dump)) {
+  if (outputs_collide(options.out, options.dump)) {
     throw InputError("--out and --dump name the same file");
   }
 }

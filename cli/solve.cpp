@@ -11,31 +11,63 @@
 #include "cli/progress_line.hpp"
 #include "cli/report.hpp"
 #include "cli/signals.hpp"
+#include "cli/solve_program.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 #include "stiction/lcp/io.hpp"
 
 namespace stiction::cli {
 namespace {
 
-void check_files(const SolveOptions& options) {
-  if (options.files.size() > 1 && !(options.out.empty() && options.start.empty())) {
-    throw InputError(fmt::format("{} serves one problem, but {} files are given",
-                                 options.out.empty() ? "--start" : "--out", options.files.size()));
-  }
-  if (options.out.empty()) return;
-  io::check_writable(options.out);
+struct NamedFile {
+  std::string_view option;
+  std::string path;
+};
+
+/// Those of the options that were given.
+std::vector<NamedFile> given_files(std::vector<NamedFile> files) {
+  std::erase_if(files, [](const NamedFile& file) { return file.path.empty(); });
+  return files;
+}
+
+std::vector<NamedFile> outputs_of(const SolveOptions& options) {
+  return given_files({{"--out", options.out},
+                      {"--duals", options.duals},
+                      {"--reduced-costs", options.reduced_costs}});
+}
+
+void check_output(const NamedFile& output, const SolveOptions& options) {
+  const auto& [option, path] = output;
+  io::check_writable(path);
   for (const std::string& input : {options.files.front(), options.rhs}) {
-    if (same_file(options.out, input) && std::filesystem::is_regular_file(input)) {
-      throw InputError(fmt::format("--out {} would overwrite the input {}", options.out, input));
+    if (same_file(path, input) && std::filesystem::is_regular_file(input)) {
+      throw InputError(fmt::format("{} {} would overwrite the input {}", option, path, input));
     }
   }
-  if (options.json && takes_stdout(options.out)) {
-    throw InputError("with --json, standard output holds only JSON; give --out another file");
+  if (options.json && takes_stdout(path)) {
+    throw InputError(
+        fmt::format("with --json, standard output holds only JSON; give {} another file", option));
   }
+  for (const NamedFile& other : outputs_of(options)) {
+    if (other.option != option && outputs_collide(path, other.path)) {
+      throw InputError(fmt::format("{} and {} name the same file", option, other.option));
+    }
+  }
+}
+
+void check_files(const SolveOptions& options) {
+  const auto starts = given_files({{"--start", options.start}, {"--start-duals", options.start_duals}});
+  for (const std::vector<NamedFile>& files : {outputs_of(options), starts}) {
+    if (options.files.size() > 1 && !files.empty()) {
+      throw InputError(fmt::format("{} serves one problem, but {} files are given",
+                                   files.front().option, options.files.size()));
+    }
+  }
+  for (const NamedFile& output : outputs_of(options)) check_output(output, options);
 }
 
 /// Lets the library refuse the settings once, and not as a fault of each file.
 void check_settings(const Device& device, Form form, Settings settings) {
+  if (is_for_programs(settings.method)) return;
   settings.max_iterations = 1;
   ContactSolver<double> solver(device, settings);
   if (form == Form::sparse ||
@@ -46,50 +78,72 @@ void check_settings(const Device& device, Form form, Settings settings) {
   }
 }
 
-/// Fills in `outcome` step by step, so that it keeps what was known when a step throws.
-void read_solve_write(const SolveOptions& options, const Device& device, Settings settings,
-                      Outcome& outcome) {
-  std::vector<double> solution;
-  {
-    ProgressLine progress(std::filesystem::path(outcome.file).filename());
-    progress.show("reading");
-    const io::ContactFile file = io::read_contact_problem(outcome.file, {.rhs = options.rhs});
-    outcome.rows = file.file_rows();
-    outcome.notices = file.notices();
-    std::vector<double> impulses =
-        options.start.empty()
-            ? std::vector<double>(file.rows())
-            : file.from_file_order(io::read_vector(options.start, file.file_rows()));
+void refuse_program_options(const std::string& file, const SolveOptions& options) {
+  const auto refuse = [&](std::string_view option) {
+    throw InputError(fmt::format("{}: {} is for MPS and QPS files, not contact problems", file, option));
+  };
+  const Method method = options.settings.method;
+  if (is_for_programs(method)) refuse(fmt::format("--solver {}", to_string(method)));
+  if (!options.start_duals.empty()) refuse("--start-duals");
+  if (!options.duals.empty()) refuse("--duals");
+  if (!options.reduced_costs.empty()) refuse("--reduced-costs");
+}
 
-    progress.show("setting up");
-    const bool sweeps_only = settings.method == Method::pgs || settings.tolerance == 0;
-    const char* unit = sweeps_only ? "sweep" : "iteration";
-    settings.on_progress = [&](const Progress& now) {
-      progress.show(fmt::format("{} {}  error {:.2e}", unit, now.iterations, now.error));
-    };
-    const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
-    outcome.form = choose_form(file, options.form, device, settings);
-    if (outcome.form == Form::matrix_free &&
-        (asks_for_matrix(device, settings) || options.precision == "f32")) {
-      outcome.notices.emplace_back(
-          "without a matrix W, it is solved by gradient steps on the CPU in f64");
-    }
-    outcome.result = solve(file, outcome.form, device, settings, impulses);
-    solution = file.to_file_order(impulses);
-    if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {
-      outcome.notices.emplace_back("rounding in the elimination of M may exceed this tolerance");
-    }
+Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
+                      const Device& device, Settings settings, ProgressLine& progress,
+                      Outcome& outcome) {
+  refuse_program_options(outcome.file, options);
+  outcome.rows = file.file_rows();
+  outcome.notices = file.notices();
+  std::vector<double> impulses =
+      options.start.empty()
+          ? std::vector<double>(file.rows())
+          : file.from_file_order(io::read_vector(options.start, file.file_rows()));
+
+  const bool sweeps_only = settings.method == Method::pgs || settings.tolerance == 0;
+  const char* unit = sweeps_only ? "sweep" : "iteration";
+  settings.on_progress = [&](const Progress& now) {
+    progress.show(fmt::format("{} {}  error {:.2e}", unit, now.iterations, now.error));
+  };
+  const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
+  outcome.form = choose_form(file, options.form, device, settings);
+  if (outcome.form == Form::matrix_free &&
+      (asks_for_matrix(device, settings) || options.precision == "f32")) {
+    outcome.notices.emplace_back(
+        "without a matrix W, it is solved by gradient steps on the CPU in f64");
   }
-  if (!options.out.empty() && outcome.result.status != Status::invalid_input) {
-    io::write_vector(options.out, solution);
+  outcome.result = solve(file, outcome.form, device, settings, impulses);
+  if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {
+    outcome.notices.emplace_back("rounding in the elimination of M may exceed this tolerance");
   }
+  return {.solution = file.to_file_order(impulses)};
+}
+
+/// Fills in `outcome` step by step, so that it keeps what was known when a step throws.
+Answer read_and_solve(const SolveOptions& options, const Device& device, const Settings& settings,
+                      Outcome& outcome) {
+  ProgressLine progress(std::filesystem::path(outcome.file).filename());
+  progress.show("reading");
+  const auto file = io::read_problem(outcome.file, {.rhs = options.rhs});
+  progress.show("setting up");
+  if (const auto* program = std::get_if<io::ProgramFile>(&file)) {
+    return solve_program(*program, options, device, settings, progress, outcome);
+  }
+  return solve_contacts(std::get<io::ContactFile>(file), options, device, settings, progress, outcome);
+}
+
+void write_answer(const Answer& answer, const SolveOptions& options) {
+  if (!options.out.empty()) io::write_vector(options.out, answer.solution);
+  if (!options.duals.empty()) io::write_vector(options.duals, answer.duals);
+  if (!options.reduced_costs.empty()) io::write_vector(options.reduced_costs, answer.reduced_costs);
 }
 
 Outcome solve_file(const std::string& file, const SolveOptions& options, const Device& device,
                    const Settings& settings) {
   Outcome outcome{.file = file};
   try {
-    read_solve_write(options, device, settings, outcome);
+    const Answer answer = read_and_solve(options, device, settings, outcome);
+    if (outcome.result.status != Status::invalid_input) write_answer(answer, options);
   } catch (const InputError& error) {
     outcome.message = error.what();
   } catch (const std::bad_alloc&) {
@@ -117,7 +171,8 @@ ExitStatus solve_files(const SolveOptions& options) {
   Settings settings = options.settings;
   settings.stop = stop.token();
 
-  Report report(options, takes_stdout(options.out) ? stderr : stdout);
+  const bool stdout_taken = std::ranges::any_of(outputs_of(options), takes_stdout, &NamedFile::path);
+  Report report(options, stdout_taken ? stderr : stdout);
   ExitStatus worst = ExitStatus::success;
   bool stopped = false;
   for (const std::string& file : options.files) {

@@ -14,12 +14,16 @@ struct SolveOptions {
   std::vector<std::string> files{};
   std::string rhs{};
   std::string start{};
+  std::string start_duals{};
   std::string out{};
+  std::string duals{};
+  std::string reduced_costs{};
   std::string device = "auto";
   std::string precision = "f64";
   Form form = Form::automatic;
   int threads = 0;
   Settings settings{};
+  bool limits_iterations = false;  ///< Whether `settings.max_iterations` was given.
   bool json = false;
 };
 

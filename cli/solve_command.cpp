@@ -21,10 +21,14 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
   const auto add = [&](const char* name, auto& path, const char* help) {
     return command.add_option(name, path, help)->type_name("FILE")->check(file_name());
   };
-  add("files", options.files, "FCLIB, Siconos LCP or Matrix Market; text also as gzip")->required();
+  add("files", options.files, "FCLIB, Siconos LCP, Matrix Market, MPS or QPS; text also as gzip")->required();
   add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
   add("--start", options.start, "A warm start, as --out writes it");
   add("--out", options.out, "Write the solution, one number a line; - is standard output")
+      ->transform(dash_for_stdout);
+  add("--start-duals", options.start_duals, "A program's warm start, as --duals writes it");
+  add("--duals", options.duals, "Write a program's dual for each row")->transform(dash_for_stdout);
+  add("--reduced-costs", options.reduced_costs, "Write its reduced cost for each column")
       ->transform(dash_for_stdout);
   command.add_flag("--json", options.json, "Print one JSON object for each file");
 }
@@ -49,8 +53,8 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
       .add_option_function<std::string>(
           "--solver",
           [&](const std::string& name) { settings.method = method_named(name).value(); },
-          "auto starts with projected Gauss-Seidel (pgs), and goes on to the others")
-      ->check(CLI::IsMember(names_up_to(Method::gradient)))
+          "pdhg and interior-point are for programs, and the others for contact problems")
+      ->check(CLI::IsMember(names_up_to(Method::pdhg)))
       ->default_str("auto");
   command
       .add_option_function<std::string>(
@@ -84,7 +88,7 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
       .add_option_function<double>(
           "--max-iterations",
           [&](double sweeps) { settings.max_iterations = static_cast<std::int64_t>(sweeps); },
-          "The most sweeps, steps and pivots for each file")
+          "The most sweeps, steps and pivots for each file; 1e8 for a program")
       ->type_name("INT")
       ->check(count())
       ->default_str(std::to_string(settings.max_iterations));
@@ -96,12 +100,15 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
 }  // namespace
 
 void add_solve_command(CLI::App& program, ExitStatus& status) {
-  CLI::App* command = program.add_subcommand("solve", "Solve LCP and friction problems from files");
+  CLI::App* command = program.add_subcommand("solve", "Solve contact problems and programs from files");
   const auto options = std::make_shared<SolveOptions>();
   add_file_options(*command, *options);
   add_method_options(*command, *options);
   add_stopping_options(*command, options->settings);
-  command->callback([options, &status] { status = solve_files(*options); });
+  command->callback([command, options, &status] {
+    options->limits_iterations = command->count("--max-iterations") > 0;
+    status = solve_files(*options);
+  });
 }
 
 }  // namespace stiction::cli

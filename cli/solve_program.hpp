@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/progress_line.hpp"
+#include "cli/report.hpp"
+#include "cli/solve.hpp"
+#include "stiction/lcp/program_file.hpp"
+
+namespace stiction::cli {
+
+/// What `--out`, `--duals` and `--reduced-costs` write.
+struct Answer {
+  std::vector<double> solution{};
+  std::vector<double> duals{};
+  std::vector<double> reduced_costs{};
+};
+
+/// Whether the method is one for linear and quadratic programs.
+bool is_for_programs(Method method);
+
+/// Solves a linear or quadratic program, and judges the answer on the CPU against the file's own
+/// float64 data. The objective and the multipliers are in the file's sense. Throws InputError for
+/// an option that only contact problems have.
+Answer solve_program(const io::ProgramFile& file, const SolveOptions& options, const Device& device,
+                     Settings settings, ProgressLine& progress, Outcome& outcome);
+
+}  // namespace stiction::cli

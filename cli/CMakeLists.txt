@@ -12,13 +12,14 @@ add_executable(stiction_cli
   main.cpp
   progress_line.cpp
   report.cpp
+  scene_commands.cpp
   signals.cpp
   simulate.cpp
-  simulate_command.cpp
   simulation.cpp
   solve.cpp
   solve_command.cpp
-  solve_program.cpp)
+  solve_program.cpp
+  stability.cpp)
 stiction_configure(stiction_cli)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})

@@ -10,6 +10,7 @@ namespace stiction::cli {
 
 void add_solve_command(CLI::App& program, ExitStatus& status);
 void add_simulate_command(CLI::App& program, ExitStatus& status);
+void add_stability_command(CLI::App& program, ExitStatus& status);
 void add_bench_command(CLI::App& program, ExitStatus& status);
 void add_info_command(CLI::App& program, ExitStatus& status);
 

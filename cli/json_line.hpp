@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -10,7 +11,9 @@ namespace stiction::cli {
 
 struct JsonField {
   std::string_view name;
-  std::variant<std::string_view, double, std::int64_t, std::vector<std::string>> value;
+  std::variant<std::string_view, double, std::int64_t, bool, std::nullptr_t,
+               std::vector<std::string>, std::vector<double>, std::vector<std::int64_t>>
+      value;
 };
 
 /// The fields, in order, as one JSON object without a line break. It is valid whatever they hold:

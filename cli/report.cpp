@@ -14,7 +14,8 @@ namespace stiction::cli {
 namespace {
 
 /// The file comes last, so that a long name does not push the columns apart.
-constexpr std::string_view kRow = "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<{}}  {:<15}  {}\n";
+constexpr std::string_view kRow =
+    "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<{}}  {:<15}  {}\n";
 
 std::string_view status_name(const Outcome& outcome) {
   return outcome.device_failed ? "device_error" : to_string(outcome.result.status);
@@ -58,10 +59,7 @@ Report::Report(const SolveOptions& options, std::FILE* stream)
     : options_(&options), stream_(stream) {}
 
 void Report::add(const Outcome& outcome) {
-  for (const std::string& notice : outcome.notices) {
-    print_message(fmt::format("{}: notice: {}", outcome.file, notice));
-  }
-  if (!outcome.message.empty()) print_message(outcome.message);
+  print_remarks(outcome.file, outcome.notices, outcome.message);
 
   // For a lone file that was not solved, a table would add nothing to the message.
   const bool said_all = options_->files.size() == 1 && std::isnan(outcome.result.error);
@@ -75,14 +73,13 @@ void Report::add(const Outcome& outcome) {
 
 void Report::print_json(const Outcome& outcome) const {
   const Result& result = outcome.result;
-  std::vector<JsonField> fields{
-      {"file", outcome.file},
-      {"status", status_name(outcome)},
-      {"error", result.error},
-      {"iterations", result.iterations},
-      {"seconds", result.seconds},
-      {"solver", solver_name(outcome)},
-      {"device", to_string(result.backend)}};
+  std::vector<JsonField> fields{{"file", outcome.file},
+                                {"status", status_name(outcome)},
+                                {"error", result.error},
+                                {"iterations", result.iterations},
+                                {"seconds", result.seconds},
+                                {"solver", solver_name(outcome)},
+                                {"device", to_string(result.backend)}};
   const std::optional<ProgramFacts>& program = outcome.program;
   if (!program) {
     fields.push_back({"variant", to_string(result.variant)});
@@ -122,6 +119,14 @@ void Report::print_row(const Outcome& outcome) {
 }
 
 void print_message(std::string_view message) { std::cerr << "stiction: " << message << '\n'; }
+
+void print_remarks(std::string_view subject, const std::vector<std::string>& notices,
+                   std::string_view message) {
+  for (const std::string& notice : notices) {
+    print_message(fmt::format("{}: notice: {}", subject, notice));
+  }
+  if (!message.empty()) print_message(message);
+}
 
 void flush_output() {
   if (std::fflush(stdout) != 0) {

@@ -27,31 +27,8 @@ bool is_built_in(const std::string& name) {
          (name.find_first_of("./") == std::string::npos && !fs::exists(name, unreadable));
 }
 
-ImportedScene load(const SimulateOptions& options) {
-  if (is_built_in(options.scene)) {
-    return {
-        make_scene(options.scene, {.size = options.size,
-                                   .mass_ratio = options.mass_ratio,
-                                   .friction = options.friction.value_or(SceneOptions{}.friction),
-                                   .tilt_degrees = options.tilt})};
-  }
-  if (options.size || options.mass_ratio || options.friction || options.tilt) {
-    throw InputError("--size, --mass-ratio, --friction and --tilt are for built-in scenes");
-  }
-  return import_scene(options.scene);
-}
-
 void check_outputs(const SimulateOptions& options) {
-  for (const std::string& output : {options.out, options.dump}) {
-    if (output.empty()) continue;
-    io::check_writable(output);
-    if (!is_built_in(options.scene) && same_file(output, options.scene)) {
-      throw InputError(fmt::format("{} would overwrite the scene", output));
-    }
-    if (options.json && takes_stdout(output)) {
-      throw InputError("with --json, standard output holds only JSON; name another file");
-    }
-  }
+  for (const std::string& output : {options.out, options.dump}) check_scene_output(output, options);
   if (outputs_collide(options.out, options.dump)) {
     throw InputError("--out and --dump name the same file");
   }
@@ -124,7 +101,7 @@ void load_run_write(const SimulateOptions& options, const Device& device,
                     const std::stop_token& stop, Summary& summary) {
   ProgressLine progress(fs::path(options.scene).filename());
   progress.show("loading");
-  Simulation simulation(load(options), device, options);
+  Simulation simulation(load_scene(options), device, options);
   if (options.solver == "bullet" && (options.device == "cuda" || options.tolerance > 0.0)) {
     simulation.note("Bullet's solver runs on one CPU thread, and has no tolerance");
   }
@@ -176,10 +153,7 @@ std::string for_people(const JsonField& field) {
 }
 
 void print(const Summary& summary, const SimulateOptions& options) {
-  for (const std::string& notice : summary.notices) {
-    print_message(fmt::format("{}: notice: {}", options.scene, notice));
-  }
-  if (!summary.message.empty()) print_message(summary.message);
+  print_remarks(options.scene, summary.notices, summary.message);
 
   std::vector<JsonField> fields = fields_of(summary, options);
   if (options.json) {
@@ -196,6 +170,31 @@ void print(const Summary& summary, const SimulateOptions& options) {
 }
 
 }  // namespace
+
+ImportedScene load_scene(const SimulateOptions& options) {
+  if (is_built_in(options.scene)) {
+    return {
+        make_scene(options.scene, {.size = options.size,
+                                   .mass_ratio = options.mass_ratio,
+                                   .friction = options.friction.value_or(SceneOptions{}.friction),
+                                   .tilt_degrees = options.tilt})};
+  }
+  if (options.size || options.mass_ratio || options.friction || options.tilt) {
+    throw InputError("--size, --mass-ratio, --friction and --tilt are for built-in scenes");
+  }
+  return import_scene(options.scene);
+}
+
+void check_scene_output(const std::string& output, const SimulateOptions& options) {
+  if (output.empty()) return;
+  io::check_writable(output);
+  if (!is_built_in(options.scene) && same_file(output, options.scene)) {
+    throw InputError(fmt::format("{} would overwrite the scene", output));
+  }
+  if (options.json && takes_stdout(output)) {
+    throw InputError("with --json, standard output holds only JSON; name another file");
+  }
+}
 
 ExitStatus simulate(const SimulateOptions& options) {
   const StopOnSignal stop;

@@ -5,6 +5,10 @@
 
 #include "cli/exit_status.hpp"
 
+namespace stiction {
+struct ImportedScene;
+}
+
 namespace stiction::cli {
 
 struct SimulateOptions {
@@ -29,6 +33,12 @@ struct SimulateOptions {
   std::string dump{};
   bool json = false;
 };
+
+/// The built-in scene or the file that the options name.
+ImportedScene load_scene(const SimulateOptions& options);
+
+/// Throws if an output is bound to fail or to do harm. An empty one was not asked for.
+void check_scene_output(const std::string& output, const SimulateOptions& options);
 
 ExitStatus simulate(const SimulateOptions& options);
 

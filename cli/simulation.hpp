@@ -52,6 +52,7 @@ class Simulation {
   [[nodiscard]] bool diverged() const { return diverged_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
+  [[nodiscard]] const btDynamicsWorld& world() const { return scene_.world(); }
   [[nodiscard]] Survey survey();
 
   /// That of the last step. Bullet's solver keeps none, so then it is that of one more step.

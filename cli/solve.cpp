@@ -55,7 +55,8 @@ void check_output(const NamedFile& output, const SolveOptions& options) {
 }
 
 void check_files(const SolveOptions& options) {
-  const auto starts = given_files({{"--start", options.start}, {"--start-duals", options.start_duals}});
+  const auto starts =
+      given_files({{"--start", options.start}, {"--start-duals", options.start_duals}});
   for (const std::vector<NamedFile>& files : {outputs_of(options), starts}) {
     if (options.files.size() > 1 && !files.empty()) {
       throw InputError(fmt::format("{} serves one problem, but {} files are given",
@@ -80,7 +81,8 @@ void check_settings(const Device& device, Form form, Settings settings) {
 
 void refuse_program_options(const std::string& file, const SolveOptions& options) {
   const auto refuse = [&](std::string_view option) {
-    throw InputError(fmt::format("{}: {} is for MPS and QPS files, not contact problems", file, option));
+    throw InputError(
+        fmt::format("{}: {} is for MPS and QPS files, not contact problems", file, option));
   };
   const Method method = options.settings.method;
   if (is_for_programs(method)) refuse(fmt::format("--solver {}", to_string(method)));
@@ -129,7 +131,8 @@ Answer read_and_solve(const SolveOptions& options, const Device& device, const S
   if (const auto* program = std::get_if<io::ProgramFile>(&file)) {
     return solve_program(*program, options, device, settings, progress, outcome);
   }
-  return solve_contacts(std::get<io::ContactFile>(file), options, device, settings, progress, outcome);
+  return solve_contacts(std::get<io::ContactFile>(file), options, device, settings, progress,
+                        outcome);
 }
 
 void write_answer(const Answer& answer, const SolveOptions& options) {
@@ -171,7 +174,8 @@ ExitStatus solve_files(const SolveOptions& options) {
   Settings settings = options.settings;
   settings.stop = stop.token();
 
-  const bool stdout_taken = std::ranges::any_of(outputs_of(options), takes_stdout, &NamedFile::path);
+  const bool stdout_taken =
+      std::ranges::any_of(outputs_of(options), takes_stdout, &NamedFile::path);
   Report report(options, stdout_taken ? stderr : stdout);
   ExitStatus worst = ExitStatus::success;
   bool stopped = false;

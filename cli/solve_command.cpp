@@ -21,7 +21,8 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
   const auto add = [&](const char* name, auto& path, const char* help) {
     return command.add_option(name, path, help)->type_name("FILE")->check(file_name());
   };
-  add("files", options.files, "FCLIB, Siconos LCP, Matrix Market, MPS or QPS; text also as gzip")->required();
+  add("files", options.files, "FCLIB, Siconos LCP, Matrix Market, MPS or QPS; text also as gzip")
+      ->required();
   add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
   add("--start", options.start, "A warm start, as --out writes it");
   add("--out", options.out, "Write the solution, one number a line; - is standard output")
@@ -100,7 +101,8 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
 }  // namespace
 
 void add_solve_command(CLI::App& program, ExitStatus& status) {
-  CLI::App* command = program.add_subcommand("solve", "Solve contact problems and programs from files");
+  CLI::App* command =
+      program.add_subcommand("solve", "Solve contact problems and programs from files");
   const auto options = std::make_shared<SolveOptions>();
   add_file_options(*command, *options);
   add_method_options(*command, *options);

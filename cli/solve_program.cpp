@@ -44,7 +44,7 @@ Result run_solver(const io::ProgramFile& file, const SolveOptions& options, cons
                   const Settings& settings, Answer& answer) {
   const auto program = file.program<double>();
   const ProgramSolution<double> solution{answer.solution, answer.duals, answer.reduced_costs};
-  if (file.is_quadratic()) {
+  if (settings.method == Method::interior_point) {
     return QpSolver<double>(device, settings).solve(program.quadratic(), solution);
   }
   if (options.precision == "f32") {

@@ -50,6 +50,14 @@ target_link_libraries(stiction_tests PRIVATE stiction_test_files HDF5::HDF5 ZLIB
 
 if(STICTION_PROGRAMS)
   find_package(nlohmann_json REQUIRED)
+  add_library(stiction_test_program STATIC support/program.cpp)
+  stiction_configure_test(stiction_test_program)
+  target_compile_definitions(stiction_test_program PRIVATE
+    STICTION_BUILT_PROGRAM="$<TARGET_FILE:stiction_cli>")
+  target_link_libraries(stiction_test_program
+    PUBLIC stiction_test_files nlohmann_json::nlohmann_json)
+  add_dependencies(stiction_test_program stiction_cli)
+
   target_sources(stiction_tests PRIVATE
     cli/bench_cholesky_test.cpp
     cli/bench_test.cpp
@@ -57,12 +65,8 @@ if(STICTION_PROGRAMS)
     cli/simulate_test.cpp
     cli/solve_test.cpp
     cli/terminal_test.cpp
-    cli/usage_test.cpp
-    support/program.cpp)
-  set_property(SOURCE support/program.cpp
-    PROPERTY COMPILE_DEFINITIONS STICTION_BUILT_PROGRAM="$<TARGET_FILE:stiction_cli>")
-  target_link_libraries(stiction_tests PRIVATE nlohmann_json::nlohmann_json)
-  add_dependencies(stiction_tests stiction_cli)
+    cli/usage_test.cpp)
+  target_link_libraries(stiction_tests PRIVATE stiction_test_program)
 endif()
 
 # One process for all of them, since each would otherwise start its own CUDA context.
@@ -76,4 +80,5 @@ add_subdirectory(mps)
 add_subdirectory(qp)
 if(TARGET stiction::scene)
   add_subdirectory(scene)
+  add_subdirectory(stability)
 endif()

@@ -75,12 +75,15 @@ TEST_F(SolveProgram, WritesMultipliersInTheSenseOfTheFile) {
   const std::string file = write("a",
                                  "OBJSENSE MAX\nROWS\n N c\n L r\nCOLUMNS\n x c 3 r 1\n y c 2 r 1\n"
                                  "RHS\n s r 4\nBOUNDS\n UP b x 3\nENDATA\n");
-  const Finished table = run({"solve", file, "--tol=1e-9", "--out=x", "--duals=y", "--reduced-costs=z"});
-  EXPECT_THAT(table.out, ::testing::ContainsRegex("objective +file\nsolved.* (11|11.0000|10.9999)"));
+  const Finished table =
+      run({"solve", file, "--tol=1e-9", "--out=x", "--duals=y", "--reduced-costs=z"});
+  EXPECT_THAT(table.out,
+              ::testing::ContainsRegex("objective +file\nsolved.* (11|11.0000|10.9999)"));
   expect_file("x", {3, 1});
   expect_file("y", {2});
   expect_file("z", {1, 0});
-  EXPECT_EQ(solve({file, "--solver=pdhg", "--start=x", "--start-duals=y"}).field("iterations"), "0");
+  EXPECT_EQ(solve({file, "--solver=pdhg", "--start=x", "--start-duals=y"}).field("iterations"),
+            "0");
 }
 
 TEST_F(SolveProgram, ReadsAPipeAndGivesNotices) {
@@ -91,11 +94,12 @@ TEST_F(SolveProgram, ReadsAPipeAndGivesNotices) {
 }
 
 TEST_F(SolveProgram, RefusesOptionsOfTheOtherKindOfProblem) {
-  for (const char* option : {"--form=dense", "--variant=simd", "--relaxation=1.5", "--error=plain",
-                             "--solver=pgs"}) {
+  for (const char* option :
+       {"--form=dense", "--variant=simd", "--relaxation=1.5", "--error=plain", "--solver=pgs"}) {
     expect_refusal({form("plain.mps"), "--device=cpu", option}, "is for contact problems");
   }
-  for (const char* option : {"--solver=pdhg", "--duals=y", "--reduced-costs=z", "--start-duals=y"}) {
+  for (const char* option :
+       {"--solver=pdhg", "--duals=y", "--reduced-costs=z", "--start-duals=y"}) {
     expect_refusal({write("a.dat", kSmallLcp), option}, "is for MPS and QPS files");
   }
   expect_refusal({form("quadobj.qps"), "--solver=pdhg"}, "this one is quadratic");

@@ -1,8 +1,12 @@
+// The two commands that take a scene. They share a file, since each that includes CLI11 is slow to
+// compile.
+
 #include <climits>
 #include <memory>
 
 #include "cli/commands.hpp"
 #include "cli/simulate.hpp"
+#include "cli/stability.hpp"
 #include "cli/validators.hpp"
 
 namespace stiction::cli {
@@ -29,6 +33,19 @@ CLI::Option* add_number(CLI::App& command, const char* name, std::optional<doubl
       name, [&target](double x) { target = x; }, help);
 }
 
+CLI::Option* add_output(CLI::App& command, const char* name, std::string& path, const char* help) {
+  return command.add_option(name, path, help)
+      ->type_name("FILE")
+      ->check(file_name())
+      ->transform(dash_for_stdout);
+}
+
+CLI::Option* add_scene(CLI::App& command, SimulateOptions& options) {
+  return command.add_option("scene", options.scene, "A built-in scene or a .bullet file")
+      ->type_name("SCENE")
+      ->check(file_name());
+}
+
 void add_scene_options(CLI::App& command, SimulateOptions& options) {
   add_count<1>(command, "--size", options.size, "The N of a built-in scene");
   add_number(command, "--mass-ratio", options.mass_ratio, "The factor on the mass of its load")
@@ -39,12 +56,21 @@ void add_scene_options(CLI::App& command, SimulateOptions& options) {
   add_number(command, "--tilt", options.tilt, "Turns its gravity towards +x")
       ->type_name("DEGREES")
       ->check(finite());
-  add_count<0>(command, "--steps", options.steps, "How many")
+  add_count<0>(command, "--steps", options.steps, "How many to simulate")
       ->default_str(std::to_string(options.steps));
   command.add_option("--dt", options.step_seconds, "The length of a step")
       ->type_name("SECONDS")
       ->check(number("from 1e-6 to 1", [](double x) { return x >= 1e-6 && x <= 1; }))
       ->default_str("1/60");
+}
+
+void add_device_options(CLI::App& command, SimulateOptions& options) {
+  command.add_option("--device", options.device, "Where stiction solves")
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
+      ->capture_default_str();
+  add_count<0>(command, "--threads", options.threads,
+               "The most CPU threads; 0 is one for each core")
+      ->default_str("0");
 }
 
 void add_solver_options(CLI::App& command, SimulateOptions& options) {
@@ -54,12 +80,7 @@ void add_solver_options(CLI::App& command, SimulateOptions& options) {
   command.add_option("--method", options.method, "auto factorises small islands where pgs fails")
       ->check(CLI::IsMember({"auto", "pgs"}))
       ->capture_default_str();
-  command.add_option("--device", options.device, "Where stiction solves")
-      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
-      ->capture_default_str();
-  add_count<0>(command, "--threads", options.threads,
-               "The most CPU threads; 0 is one for each core")
-      ->default_str("0");
+  add_device_options(command, options);
   CLI::Option* const tol =
       add_number(command, "--tol", options.tolerance, "The error for each island to reach")
           ->check(tolerance());
@@ -71,17 +92,36 @@ void add_solver_options(CLI::App& command, SimulateOptions& options) {
 
 void add_output_options(CLI::App& command, SimulateOptions& options) {
   CLI::Option* const out =
-      command.add_option("--out", options.out, "A CSV of poses and contact forces; - is stdout")
-          ->type_name("FILE")
-          ->check(file_name())
-          ->transform(dash_for_stdout);
+      add_output(command, "--out", options.out, "A CSV of poses and contact forces; - is stdout");
   add_count<1>(command, "--every", options.every, "Write only every N-th step, and the last")
       ->needs(out);
-  command.add_option("--dump", options.dump, "Write the last step as FCLIB")
-      ->type_name("FILE")
-      ->check(file_name())
-      ->transform(dash_for_stdout);
+  add_output(command, "--dump", options.dump, "Write the last step as FCLIB");
   command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_stability_options(CLI::App& command, StabilityOptions& options) {
+  CLI::Option* const towards =
+      command.add_option("--towards", options.towards, "Tilt only towards X,Y,Z, not every way")
+          ->delimiter(',')
+          ->expected(3)
+          ->allow_extra_args(false)
+          ->check(finite());
+  command.add_flag("--no-margin", options.no_margin, "Give only the verdict")->excludes(towards);
+  add_count<1>(command, "--sides", options.sides, "Of each friction pyramid")->default_str("8");
+  add_number(command, "--gap", options.gap, "Surfaces this close touch")->check(tolerance());
+  command
+      .add_option_function<std::string>(
+          "--solver", [&](const std::string& name) { options.method = method_named(name).value(); },
+          "For the linear programs")
+      ->check(CLI::IsMember({"auto", "pdhg", "interior-point"}))
+      ->default_str("auto");
+  add_device_options(command, options.run);
+  command.add_option("--time-limit", options.time_limit, "The most time, after any steps")
+      ->type_name("SECONDS")
+      ->check(number("0 or more", [](double seconds) { return seconds >= 0; }));
+  add_output(command, "--forces", options.forces, "A CSV of the supporting forces; - is stdout");
+  add_output(command, "--motions", options.motions, "A CSV of what moves, now or at the margin");
+  command.add_flag("--json", options.run.json, "Print JSON");
 }
 
 }  // namespace
@@ -89,10 +129,7 @@ void add_output_options(CLI::App& command, SimulateOptions& options) {
 void add_simulate_command(CLI::App& program, ExitStatus& status) {
   CLI::App* command = program.add_subcommand("simulate", "Run a rigid-body scene in Bullet");
   const auto options = std::make_shared<SimulateOptions>();
-  CLI::Option* const scene =
-      command->add_option("scene", options->scene, "A built-in scene or a .bullet file")
-          ->type_name("SCENE")
-          ->check(file_name());
+  CLI::Option* const scene = add_scene(*command, *options);
   const CLI::Option* const list =
       command->add_flag("--list")->description("Name the built-in scenes")->excludes(scene);
   add_scene_options(*command, *options);
@@ -103,6 +140,16 @@ void add_simulate_command(CLI::App& program, ExitStatus& status) {
     if (options->scene.empty()) throw CLI::RequiredError("A scene, or --list,");
     status = simulate(*options);
   });
+}
+
+void add_stability_command(CLI::App& program, ExitStatus& status) {
+  CLI::App* command =
+      program.add_subcommand("stability", "Tell whether a scene stands, and how far it can tilt");
+  const auto options = std::make_shared<StabilityOptions>();
+  add_scene(*command, options->run)->required();
+  add_scene_options(*command, options->run);
+  add_stability_options(*command, *options);
+  command->callback([options, &status] { status = judge_stability(*options); });
 }
 
 }  // namespace stiction::cli

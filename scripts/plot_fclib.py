@@ -17,6 +17,7 @@ from matplotlib import pyplot
 
 OURS = "stiction"
 PEER = "siconos"
+STEPS = "step-"  # These cases have another tolerance and other methods.
 
 # By problem and its contacts, and then by method. A miss takes for ever.
 Seconds = dict[tuple[str, int], dict[str, float]]
@@ -25,6 +26,8 @@ Seconds = dict[tuple[str, int], dict[str, float]]
 def read(lines: Iterable[str]) -> Seconds:
     times: Seconds = defaultdict(dict)
     for row in map(json.loads, lines):
+        if row["case"].startswith(STEPS):
+            continue
         seconds = row["seconds"] if row["solved"] else math.inf
         times[row["case"], row["size"]][row["method"]] = seconds
     return times

@@ -19,9 +19,15 @@ constexpr double kFewestSteps = 32;
 // what the sweeps have so far while that is brief, and no more than they have once it is long.
 constexpr double kPausePerSpent = 4;
 constexpr double kBriefPause = 0.05;
+// A GPU takes thousands of gradient steps in the time of one, so there those go first, for as long
+// as a round of Newton's method would take.
+constexpr double kBriefPauseOnGpu = 0.003;
+constexpr double kFactorisationsPerRound = 100;
 // Where none is that cheap after so many sweeps, gradient steps take over if many more are due.
 constexpr double kSweepsBeforeGradient = 200;
 constexpr double kSweepsWorthMomentum = 1000;
+// They leave the rest of the iterations to any factorisation that the limit can pay for.
+constexpr double kMostShareOfGradient = 0.8;
 
 bool has_given_up(const Result& result) {
   return result.status == Status::stalled || result.status == Status::diverged;
@@ -40,11 +46,7 @@ bool Handover::calls_off(const kernels::Course& course) {
   const double ahead = std::min(forecast(steps, course.best_error), most_steps_ - steps);
   if (steps < kFewestSteps || course.sweeps < course.goal.min_sweeps) return false;
   if (ahead < kStepsWorthWaitingFor) return false;
-  const double spent = steps * step_cost_;
-  // Gradient steps seldom fail, and a large problem needs many factorisations.
-  const double pause = watches_sweeps_ ? std::min(kPausePerSpent * spent, kBriefPause + spent)
-                                       : spent / kFactorisationsPerSolve;
-  if (affords(std::min(pause, ahead * step_cost_ / kFactorisationsPerSolve))) {
+  if (affords(worth_of_factorisation(steps, ahead))) {
     choice_ = Choice::factorisation;
   } else if (watches_sweeps_ && steps >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum) {
     choice_ = Choice::gradient;
@@ -65,6 +67,18 @@ bool Handover::should_factorise(const Result& so_far) {
   if (!has_given_up(so_far) || choice_ == Choice::gradient) return false;
   const auto left = static_cast<double>(settings_->max_iterations - so_far.iterations);
   return choice_ == Choice::factorisation || affords(left * task_->shape.sweep_cost);
+}
+
+/// The most that one factorisation may cost after so many steps, with so many ahead.
+double Handover::worth_of_factorisation(double steps, double ahead) const {
+  const double spent = steps * step_cost_;
+  const double saved = ahead * step_cost_ / kFactorisationsPerSolve;
+  const bool on_gpu = task_->shape.device.backend() == Backend::cuda;
+  if (watches_sweeps_) {
+    return std::min({saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
+  }
+  if (steps >= kMostShareOfGradient * most_steps_) return (most_steps_ - steps) * task_->shape.sweep_cost;
+  return std::min(saved, spent / (on_gpu ? kFactorisationsPerRound : kFactorisationsPerSolve));
 }
 
 /// The steps to the tolerance, at the rate since the last check.

@@ -28,6 +28,7 @@ class Handover final : public Watcher {
 
  private:
   double forecast(double steps, double error);
+  [[nodiscard]] double worth_of_factorisation(double steps, double ahead) const;
   bool affords(double cost);
 
   const Task* task_;

@@ -77,7 +77,7 @@ void add_solver_options(CLI::App& command, SimulateOptions& options) {
   command.add_option("--solver", options.solver, "bullet is its sequential impulse solver")
       ->check(CLI::IsMember({"stiction", "bullet"}))
       ->capture_default_str();
-  command.add_option("--method", options.method, "auto factorises small islands where pgs fails")
+  command.add_option("--method", options.method, "auto takes Newton steps where pgs fails")
       ->check(CLI::IsMember({"auto", "pgs"}))
       ->capture_default_str();
   add_device_options(command, options);

@@ -10,6 +10,9 @@
 namespace stiction::solver {
 namespace {
 
+// Short of the tolerance, Newton's iterate may lie outside the cones, and makes a rough warm start.
+constexpr double kLeastGain = 0.1;
+
 int constraints_of(const World& world) { return world.contacts.count + world.rows.count; }
 
 // In its batch, an island's impulses lie in two runs. Here it has copies, so a failure spoils
@@ -28,7 +31,7 @@ void solve_island(Arrays& arrays, const Batch& batch, const World& world, const 
   const Result found = ContactSolver<Real>(Device::cpu(1), settings)
                            .solve(arrays.problem(world), impulses, velocities, joint_changes);
   result.iterations += found.iterations;
-  if (!(found.error < result.error)) return;
+  if (found.status != Status::solved && !(found.error < kLeastGain * result.error)) return;
   const auto first_of_rows = impulses.begin() + std::ssize(of_contacts);
   std::copy(impulses.begin(), first_of_rows, of_contacts.begin());
   std::copy(first_of_rows, impulses.end(), of_rows.begin());

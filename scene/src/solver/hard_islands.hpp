@@ -7,8 +7,8 @@
 
 namespace stiction::solver {
 
-/// Gives each small island that the sweeps left unsolved to Newton's method, on the CPU. An
-/// island keeps whichever answer is better.
+/// Gives small islands that the sweeps left unsolved to Newton's method, on the CPU. An island
+/// keeps its answer unless the new one is solved or far better.
 void solve_hard_islands(Arrays& arrays, const Layout& layout, const Policy& policy, int threads,
                         std::span<Result> results);
 

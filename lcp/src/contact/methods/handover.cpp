@@ -75,9 +75,11 @@ double Handover::worth_of_factorisation(double steps, double ahead) const {
   const double saved = ahead * step_cost_ / kFactorisationsPerSolve;
   const bool on_gpu = task_->shape.device.backend() == Backend::cuda;
   if (watches_sweeps_) {
-    return std::min({saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
+    return std::min(
+        {saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
   }
-  if (steps >= kMostShareOfGradient * most_steps_) return (most_steps_ - steps) * task_->shape.sweep_cost;
+  if (steps >= kMostShareOfGradient * most_steps_)
+    return (most_steps_ - steps) * task_->shape.sweep_cost;
   return std::min(saved, spent / (on_gpu ? kFactorisationsPerRound : kFactorisationsPerSolve));
 }
 

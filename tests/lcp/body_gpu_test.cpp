@@ -4,6 +4,7 @@
 
 #include "support/body_case.hpp"
 #include "support/gpu.hpp"
+#include "support/tower_case.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -37,6 +38,29 @@ struct ResidentBodies {
 };
 
 class BodiesOnGpu : public GpuTest {};
+
+TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
+  BodyCase<float> stack;
+  stack.add_world(tower<float>({.boxes = 2}));
+  stack.add_world(tower<float>({.boxes = 3}));
+  stack.worlds = {stack.worlds[1]};
+  for (const Method method : {Method::automatic, Method::gradient, Method::admm, Method::newton}) {
+    ContactSolver<float> solver(device(), {.tolerance = 1e-3, .method = method});
+    ResidentBodies resident(device(), stack);
+    const Result result = solver.solve(resident.problem(), resident.impulses, resident.velocities);
+    EXPECT_EQ(result.status, Status::solved);
+    EXPECT_NE(result.method, Method::pgs);
+    EXPECT_EQ(result.backend, result.method == Method::gradient ? Backend::cuda : Backend::cpu);
+    BodyCase<float> on_host = stack;
+    on_host.solve(solver);
+    EXPECT_EQ(resident.impulses.to_host(), on_host.impulses);
+
+    on_host.contacts.back().mu = -1;
+    ResidentBodies bad(device(), on_host);
+    EXPECT_EQ(solver.solve(bad.problem(), bad.impulses, bad.velocities).status,
+              Status::invalid_input);
+  }
+}
 
 TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
   constexpr Tangle kShape{.bodies = 1000, .pairs = 1500};

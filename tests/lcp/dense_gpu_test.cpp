@@ -29,12 +29,14 @@ struct ResidentDense {
 TEST_F(DenseOnGpu, GivesTheSameBitsAsHostMemory) {
   for (const Layout layout : {Layout::column_major, Layout::row_major}) {
     const DenseCase<float> source = random_case({Kind::friction, 211, layout, 2}).as<float>();
-    ResidentDense resident(device(), source);
-    ContactSolver<float> solver(device(), {.tolerance = 1e-5});
-    std::vector<float> expected;
-    source.solve(solver, expected);
-    EXPECT_EQ(solver.solve(resident.problem, resident.x).status, Status::solved);
-    EXPECT_EQ(resident.x.to_host(), expected);
+    for (const Method method : {Method::automatic, Method::newton}) {
+      ResidentDense resident(device(), source);
+      ContactSolver<float> solver(device(), {.tolerance = 1e-5, .method = method});
+      std::vector<float> expected;
+      source.solve(solver, expected);
+      EXPECT_EQ(solver.solve(resident.problem, resident.x).status, Status::solved);
+      EXPECT_EQ(resident.x.to_host(), expected);
+    }
   }
 }
 

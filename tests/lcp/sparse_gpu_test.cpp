@@ -48,6 +48,17 @@ struct ResidentSparse {
 
 class SparseOnGpu : public GpuTest {};
 
+TEST_F(SparseOnGpu, GradientStepsTakeArraysInDeviceMemory) {
+  const SparseFrictionArrays<float> problem = random_sparse<float>({});
+  const Settings settings{.tolerance = 1e-5, .method = Method::gradient};
+  ResidentSparse resident(device(), problem);
+  const Result result =
+      ContactSolver<float>(device(), settings).solve(resident.view(), resident.impulses);
+  EXPECT_EQ(result.status, Status::solved);
+  EXPECT_EQ(resident.impulses.to_host(),
+            answer_of(ContactSolver<float>(device(), settings), problem).impulses);
+}
+
 TEST_F(SparseOnGpu, OneGraphServesOtherPatternsAndCounts) {
   ResidentSparse resident(device(), random_sparse<float>({.contacts = 1100, .scattered = 5}));
   ContactSolver<float> solver(device(), {.tolerance = 1e-6});

@@ -31,16 +31,16 @@ class ContactSolver<T>::Workspace {
   }
 
   Result solve(const DenseInput<T>& input, VectorView<T> impulses) {
-    return solve(dense_, input, impulses);
+    return solve(dense_, input, impulses, impulses);
   }
 
   Result solve(const SparseInput<T>& input, VectorView<T> impulses) {
-    return solve(sparse_, input, impulses);
+    return solve(sparse_, input, impulses, impulses);
   }
 
   Result solve(const BodyInput<T>& input) {
     require_one_world(input.problem.worlds, "solve");
-    return solve(bodies_, input, input);
+    return solve(bodies_, input, input.impulses, input);
   }
 
   void enqueue(const DenseInput<T>& input, VectorView<T> impulses, VectorView<Result> results) {
@@ -82,7 +82,8 @@ class ContactSolver<T>::Workspace {
 
   /// `answer` is where the form's finish() delivers to.
   template <class Form, class Input, class Answer>
-  Result solve(Forms<Form>& forms, const Input& input, const Answer& answer) {
+  Result solve(Forms<Form>& forms, const Input& input, VectorView<T> impulses,
+               const Answer& answer) {
     const Stopwatch stopwatch;
     const Placement placement = place(input, Memory::host);
     Form& form = on(placement.backend, forms);
@@ -100,9 +101,9 @@ class ContactSolver<T>::Workspace {
       form.device().synchronize();
       return kernels::result_of(course, placement.backend);
     };
-    methods::TaskOf<T, Input, Answer, decltype(sweep)> task(input, answer, placement, form.device(),
-                                                            sweep);
-    Result result = methods::may_leave_gauss_seidel(settings, input.touches_device())
+    methods::TaskOf<T, Input, decltype(sweep)> task(input, impulses, placement, form.device(),
+                                                    sweep);
+    Result result = methods::may_leave_gauss_seidel(settings)
                         ? methods::solve(task, settings, stopwatch)
                         : sweep(settings, nullptr);
     result.seconds = stopwatch.seconds();

@@ -37,8 +37,8 @@ struct Settings {
   /// Errors are relative to the larger of ‖q‖ and this, in units of velocity. It keeps a world in
   /// free fall, whose q is only rounding, from being solved for its noise.
   double least_q_norm = 0;
-  /// `automatic` is plain Gauss-Seidel for a tolerance of 0, a named variant, arrays in device
-  /// memory, and `enqueue`. There, any other method but `pgs` throws InputError.
+  /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0, a named variant or
+  /// `enqueue`. There, any other method but `pgs` throws InputError.
   Method method = Method::automatic;
 };
 

@@ -48,7 +48,7 @@ bool Handover::calls_off(const kernels::Course& course) {
   if (ahead < kStepsWorthWaitingFor) return false;
   if (affords(worth_of_factorisation(steps, ahead))) {
     choice_ = Choice::factorisation;
-  } else if (watches_sweeps_ && steps >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum) {
+  } else if (watches_sweeps_ && is_worth_momentum(steps, ahead)) {
     choice_ = Choice::gradient;
   }
   if (watches_sweeps_) called_off_sweeps_ = choice_ != Choice::none;
@@ -67,6 +67,12 @@ bool Handover::should_factorise(const Result& so_far) {
   if (!has_given_up(so_far) || choice_ == Choice::gradient) return false;
   const auto left = static_cast<double>(settings_->max_iterations - so_far.iterations);
   return choice_ == Choice::factorisation || affords(left * task_->shape.sweep_cost);
+}
+
+bool Handover::is_worth_momentum(double sweeps, double ahead) const {
+  const double sweeps_per_copy = task_->shape.copy_cost / step_cost_;
+  return sweeps >= std::max(kSweepsBeforeGradient, sweeps_per_copy / kPausePerSpent) &&
+         ahead >= std::max(kSweepsWorthMomentum, sweeps_per_copy);
 }
 
 /// The most that one factorisation may cost after so many steps, with so many ahead.

@@ -29,6 +29,7 @@ class Handover final : public Watcher {
  private:
   double forecast(double steps, double error);
   [[nodiscard]] double worth_of_factorisation(double steps, double ahead) const;
+  [[nodiscard]] bool is_worth_momentum(double sweeps, double ahead) const;
   bool affords(double cost);
 
   const Task* task_;

@@ -57,7 +57,7 @@ class Attempt {
     best_ = check();
     best_.method = settings_->method;
     best_.variant = Variant::automatic;
-    if (best_.status == Status::solved) return best_;
+    if (best_.status == Status::solved || best_.status == Status::invalid_input) return best_;
     if (settings_->method == Method::gradient) {
       take_gradient_steps(nullptr);
     } else {
@@ -226,8 +226,8 @@ void require_gauss_seidel(const Settings& settings, const char* obstacle) {
                             obstacle, "; only pgs can"));
 }
 
-bool may_leave_gauss_seidel(const Settings& settings, bool touches_device) {
-  const char* obstacle = touches_device ? "arrays in device memory" : nullptr;
+bool may_leave_gauss_seidel(const Settings& settings) {
+  const char* obstacle = nullptr;
   if (settings.tolerance == 0) obstacle = "a tolerance of 0";
   if (settings.variant != Variant::automatic) obstacle = "a named variant";
   if (obstacle != nullptr) require_gauss_seidel(settings, obstacle);

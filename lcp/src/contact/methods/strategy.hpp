@@ -5,12 +5,13 @@
 
 namespace stiction::methods {
 
-/// One problem in host memory and the caller's impulses, whatever their form and precision.
+/// One problem and the caller's impulses, whatever their form, precision and memory.
 class Task {
  public:
   struct Shape {
     double rows = 0;
     double sweep_cost = 0;       ///< In nominal seconds.
+    double copy_cost = 0;        ///< Of setting up gradient steps.
     double largest_impulse = 0;  ///< That the caller's precision can hold.
     bool lcp = false;
     Device device = Device::cpu(1);  ///< Where it is swept.
@@ -43,7 +44,7 @@ class Task {
 void require_gauss_seidel(const Settings& settings, const char* obstacle);
 
 /// Whether a solve may use other methods. Throws InputError if it may not, and yet names one.
-bool may_leave_gauss_seidel(const Settings& settings, bool touches_device);
+bool may_leave_gauss_seidel(const Settings& settings);
 
 /// Solves by `settings.method`, where it may leave Gauss-Seidel.
 Result solve(Task& task, const Settings& settings, const Stopwatch& stopwatch);

@@ -1,14 +1,16 @@
 #pragma once
 
-// Each form of problem as the methods see it. The problems are in host memory, and have been
-// checked.
+// Each form of problem as the methods see it. The problems have been checked, and the free
+// functions take them in host memory.
 
 #include <limits>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
 #include "contact/body_input.hpp"
 #include "contact/dense_input.hpp"
+#include "contact/methods/host_copy.hpp"
 #include "contact/methods/strategy.hpp"
 #include "contact/placement.hpp"
 #include "contact/sparse_input.hpp"
@@ -47,33 +49,47 @@ void for_each_entry(const kernels::SparseProblem<T>& problem, int contact, Visit
 }
 
 /// The caller's impulses that are in use, which may lie in two runs.
-template <class T>
-using ImpulseRuns = std::array<std::span<T>, 2>;
-
-template <class T>
-ImpulseRuns<T> runs_of(VectorView<T> impulses) {
-  return {std::span(impulses.data(), impulses.size())};
+template <class Input>
+std::array<Slice, 2> runs_of(const Input& input) {
+  return {{{0, static_cast<int>(input.impulses.size())}}};
 }
 
 template <class T>
-ImpulseRuns<T> runs_of(const BodyInput<T>& input) {
+std::array<Slice, 2> runs_of(const BodyInput<T>& input) {
   const kernels::BodyForm<T> form = input.in_place();
   const World world = form.world(0);
-  const std::span all(input.impulses.data(), input.impulses.size());
-  return {all.subspan(3 * world.contacts.first, 3 * world.contacts.count),
-          all.subspan(form.first_row_impulse + world.rows.first, world.rows.count)};
+  return {{{3 * world.contacts.first, 3 * world.contacts.count},
+           {form.first_row_impulse + world.rows.first, world.rows.count}}};
 }
 
-/// `Answer` is where the impulses go, and `Sweep` is a function like Task::sweep.
-template <class T, class Input, class Answer, class Sweep>
+/// About how many numbers a copy of the problem has to go through.
+template <class T>
+double numbers_in(const DenseInput<T>& input) {
+  return static_cast<double>(input.rows()) * input.rows();
+}
+
+template <class T>
+double numbers_in(const SparseInput<T>& input) {
+  return static_cast<double>(input.problem.matrix.values.size());
+}
+
+template <class T>
+double numbers_in(const BodyInput<T>& input) {
+  constexpr double kNumbersPerRow = 60;  // in J and M⁻¹Jᵀ, and in the steps towards them
+  return kNumbersPerRow * static_cast<double>(input.impulses.size());
+}
+
+/// `Sweep` is a function like Task::sweep.
+template <class T, class Input, class Sweep>
 class TaskOf final : public Task {
  public:
-  TaskOf(const Input& input, const Answer& answer, const Placement& placement, const Device& device,
-         Sweep sweep)
-      : input_(&input), answer_(&answer), sweep_(std::move(sweep)) {
-    shape = {.rows = static_cast<double>(input.impulses.size()),
+  TaskOf(const Input& input, VectorView<T> impulses, const Placement& placement,
+         const Device& device, Sweep sweep)
+      : input_(&input), impulses_(impulses), sweep_(std::move(sweep)), copy_(device) {
+    shape = {.rows = static_cast<double>(impulses.size()),
              .sweep_cost =
                  placement.sweep_seconds / (placement.backend == Backend::cpu ? 1 : kCautionOnGpu),
+             .copy_cost = kCostOfCopiedNumber * numbers_in(input),
              .largest_impulse = std::numeric_limits<T>::max(),
              .device = device};
     if constexpr (std::is_same_v<Input, DenseInput<T>>) {
@@ -85,32 +101,53 @@ class TaskOf final : public Task {
     return sweep_(limits, watcher);
   }
 
-  [[nodiscard]] double most_entries() const override { return most_entries_of(*input_); }
-  [[nodiscard]] System assemble() const override { return system_of(*input_); }
+  [[nodiscard]] double most_entries() const override { return most_entries_of(on_host()); }
+  [[nodiscard]] System assemble() const override { return system_of(on_host()); }
   [[nodiscard]] kernels::GradientProblem gradient_form() const override {
-    return gradient_form_of(*input_);
+    return gradient_form_of(on_host());
   }
 
   [[nodiscard]] Values impulses() const override {
     Values x;
-    for (const std::span<T> run : runs_of(*answer_)) x.insert(x.end(), run.begin(), run.end());
+    for (const Slice& run : runs_of(on_host())) {
+      std::vector<T> own(run.count);
+      transfer(part_of_impulses(run), own);
+      x.insert(x.end(), own.begin(), own.end());
+    }
     return x;
   }
 
   void set_impulses(const Values& x) override {
     auto next = x.begin();
-    for (const std::span<T> run : runs_of(*answer_)) {
-      for (T& impulse : run) impulse = static_cast<T>(*next++);
+    for (const Slice& run : runs_of(on_host())) {
+      transfer(std::vector<T>(next, next + run.count), part_of_impulses(run));
+      next += run.count;
     }
   }
 
  private:
   /// How far on the slow side the guess of a sweep's time is.
   static constexpr double kCautionOnGpu = 5;
+  static constexpr double kCostOfCopiedNumber = 1e-8;
+
+  [[nodiscard]] const Input& on_host() const {
+    if (!on_host_) on_host_ = copy_.of(*input_);
+    return *on_host_;
+  }
+
+  [[nodiscard]] VectorView<T> part_of_impulses(const Slice& run) const {
+    return {impulses_.data() + run.first, static_cast<std::size_t>(run.count), impulses_.memory()};
+  }
+
+  void transfer(VectorView<const T> from, VectorView<T> to) const {
+    if (!from.empty()) detail::copy(shape.device, detail::as_bytes(from), detail::as_bytes(to));
+  }
 
   const Input* input_;
-  const Answer* answer_;
+  VectorView<T> impulses_;
   Sweep sweep_;
+  mutable HostCopy copy_;
+  mutable std::optional<Input> on_host_;
 };
 
 }  // namespace stiction::methods

@@ -109,6 +109,9 @@ void add_stability_options(CLI::App& command, StabilityOptions& options) {
   command.add_flag("--no-margin", options.no_margin, "Give only the verdict")->excludes(towards);
   add_count<1>(command, "--sides", options.sides, "Of each friction pyramid")->default_str("8");
   add_number(command, "--gap", options.gap, "Surfaces this close touch")->check(tolerance());
+  add_number(command, "--slack", options.slack, "The acceleration in g that counts as balance")
+      ->check(tolerance())
+      ->default_str("1e-5");
   command
       .add_option_function<std::string>(
           "--solver", [&](const std::string& name) { options.method = method_named(name).value(); },

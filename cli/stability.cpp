@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cmath>
 #include <filesystem>
 #include <new>
 #include <utility>
@@ -72,6 +74,7 @@ StabilitySettings settings_of(const StabilityOptions& options) {
                              .method = options.method,
                              .time_limit = options.time_limit};
   settings.sides = options.sides.value_or(settings.sides);
+  settings.slack = options.slack.value_or(settings.slack);
   for (std::size_t k = 0; k < options.towards.size(); ++k) {
     if (k == 0) settings.towards.emplace(0, 0, 0);
     (*settings.towards)[k] = static_cast<btScalar>(options.towards[k]);
@@ -179,6 +182,11 @@ void print_table(const Judgement& judgement, const StabilityOptions& options) {
   }
   if (const auto& motions = motions_of(stability); !motions.empty()) {
     row(stability.margin ? "then" : "moving", in_words(motions));
+  }
+  if (!stability.motions.empty()) {
+    const auto pace = [](const BodyMotion& motion) { return motion.linear.length(); };
+    row("at up to",
+        fmt::format("{:.3g} m/s²", pace(std::ranges::max(stability.motions, {}, pace))));
   }
   row("bodies", judgement.survey.bodies);
   row("joints", judgement.survey.joints);

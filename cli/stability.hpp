@@ -16,6 +16,7 @@ struct StabilityOptions {
   SimulateOptions run{.steps = 0};
   std::optional<int> sides{};
   std::optional<double> gap{};
+  std::optional<double> slack{};
   std::vector<double> towards{};
   bool no_margin = false;
   Method method = Method::automatic;

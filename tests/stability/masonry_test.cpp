@@ -168,6 +168,12 @@ TEST(Masonry, TheMarginHasNoUnits) {
   }
 }
 
+// With so many contacts, thin pyramids do most of the search.
+TEST(Masonry, AWallTipsAcrossItsThickness) {
+  const Yard yard{.scene = make_scene("wall", {.size = 6})};
+  EXPECT_NEAR(yard.margin(), atan_degrees(1.0 / 6), 0.1);
+}
+
 TEST(Masonry, BothMethodsAgree) {
   const Yard yard{.scene = make_scene("tower", {.size = 3})};
   for (const Method method : {Method::pdhg, Method::interior_point}) {

@@ -78,6 +78,15 @@ TEST(StabilityOfBodies, OnlyASmallGapIsBridged) {
   EXPECT_EQ(yard.verdict(0), Verdict::stands);
 }
 
+TEST(StabilityOfBodies, TheSlackIsAnAccelerationInG) {
+  Yard yard{0};
+  yard.scene.world().setGravity({0.1, -10, 0});
+  yard.ground();
+  yard.box(kCube, at({0, 0.5, 0}), 1000);
+  EXPECT_EQ(yard.judge({.slack = 0.009}).verdict, Verdict::falls);
+  EXPECT_EQ(yard.judge({.slack = 0.011}).verdict, Verdict::stands);
+}
+
 TEST(StabilityOfBodies, EdgesThatOnlyGrazeCarryNothing) {
   Yard yard;
   for (const btScalar x : {btScalar{-1}, btScalar{1}}) yard.box(kCube, at({x, 0, 0}), 0);
@@ -261,6 +270,7 @@ TEST(StabilityOfAWorld, RefusesBadInput) {
   btRigidBody& cube = yard.box(kCube, at({0, 0, 0}));
   const std::vector<StabilitySettings> bad{{.sides = 7},
                                            {.gap = -1},
+                                           {.slack = 0},
                                            {.towards = btVector3(0, 2, 0)},
                                            {.method = Method::pgs},
                                            {.time_limit = -1}};

@@ -9,10 +9,6 @@ namespace {
 
 constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 
-/// The acceleration, in g, that a body may be left with. Poses are rounded, and without it a ball
-/// on a level floor would stand or fall by that rounding.
-constexpr double kBalanceSlack = 1e-5;
-
 /// The most that a joint carries, in weights of its island. The rounding in redundant joints, such
 /// as a door's two hinges, would otherwise be a lever for forces without bound.
 constexpr double kMostJointLoad = 1e3;
@@ -59,8 +55,8 @@ LinearProgram<double> Columns::view() const {
           lower,     upper};
 }
 
-Balance::Balance(const Structure& structure, const Island& island, int sides)
-    : structure_(&structure), island_(&island), sides_(sides) {
+Balance::Balance(const Structure& structure, const Island& island, int sides, double slack)
+    : structure_(&structure), island_(&island), sides_(sides), slack_(slack) {
   for (const int index : island.parts) {
     const Part& part = structure.parts[index];
     force_unit_ += part.mass * structure.gravity + length(part.load.linear);
@@ -71,14 +67,14 @@ Balance::Balance(const Structure& structure, const Island& island, int sides)
   }
   upright_.row_lower.resize(freedoms_.size());
   upright_.row_upper.resize(freedoms_.size());
-  require_load({}, kBalanceSlack, upright_);
+  require_load({}, slack_, upright_);
   for (const int touch : island.touches) add_touch(touch);
   for (const int tie : island.ties) add_tie(structure.ties[tie]);
 }
 
 std::optional<Balance> Balance::thinned() const {
   if (island_->touches.size() < kTouchesWorthThinning) return std::nullopt;
-  return Balance(*structure_, *island_, kThinSides);
+  return Balance(*structure_, *island_, kThinSides, slack_);
 }
 
 double Balance::unit_of(int row) const {
@@ -213,7 +209,7 @@ void Balance::add_tie(const Tie& tie) {
 
 Columns Balance::tilting(const Tilt& from, const Tilt& to, const Tilt& aim) const {
   Columns program = upright_;
-  require_load(from, kBalanceSlack, program);
+  require_load(from, slack_, program);
   std::vector<Source> unused;
   for (const int index : island_->touches) {
     const Vec tangent = added_tangent(structure_->touches[index], aim);
@@ -222,8 +218,7 @@ Columns Balance::tilting(const Tilt& from, const Tilt& to, const Tilt& aim) cons
   const std::vector<double> start = load(from);
   const std::vector<double> end = load(to);
   for (int row = 0; row < std::ssize(start); ++row) program.add_entry(row, end[row] - start[row]);
-  // A solver's gap is absolute for a small objective, so this price asks for s to within 1e-3.
-  program.end_column(0, 1, sides_ == kThinSides ? -1e-3 : -1);
+  program.end_column(0, 1, -1);
   return program;
 }
 

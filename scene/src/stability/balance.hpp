@@ -43,7 +43,8 @@ struct Columns {
 /// the body. The rows of rolling friction come after those of the freedoms.
 class Balance {
  public:
-  Balance(const Structure& structure, const Island& island, int sides);
+  /// A row may miss by `slack`.
+  Balance(const Structure& structure, const Island& island, int sides, double slack);
 
   /// The same with only two edges of each pyramid, if the island is large enough for that to save
   /// time. What it holds, the whole pyramids hold too.
@@ -101,6 +102,7 @@ class Balance {
   const Structure* structure_;
   const Island* island_;
   int sides_;
+  double slack_;
   std::vector<int> freedoms_;                  ///< Of each row.
   std::unordered_map<int, int> rows_;          ///< Of each freedom.
   std::unordered_map<int, int> rolling_rows_;  ///< Of a touch; that for spinning follows it.

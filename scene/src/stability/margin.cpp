@@ -104,10 +104,7 @@ class MarginSearch {
     const Vec second = cross(structure_->down, first_);
     while (!is_over() && is_new(bearing = std::remainder(bearing, kFullTurn))) {
       const Vec towards = std::cos(bearing) * first_ + std::sin(bearing) * second;
-      // Four corners at √2 times the margin prove it, so there is no need to look much further.
-      const double least = weakest_->tilt.angle;
-      const Limit limit =
-          probe(towards, least < kRightAngle ? std::atan(1.5 * std::tan(least)) : least);
+      const Limit limit = probe(towards, far_enough());
       radii_[bearing] = radius_of(limit.angle);
 
       const Vec worst = unit(across(drift_of(limit.velocities), structure_->down));
@@ -117,6 +114,14 @@ class MarginSearch {
       bearing = std::atan2(dot(worst, second), dot(worst, first_));
     }
     return radii_.size() > known;
+  }
+
+  /// A program that reaches its end is quick, so it goes no further than the proof needs. Four
+  /// corners prove a margin from √2 times as far out, and further ones between them from 1.15.
+  [[nodiscard]] double far_enough() const {
+    const double least = weakest_->tilt.angle;
+    if (least >= kRightAngle) return least;
+    return std::atan((radii_.size() < 4 ? std::numbers::sqrt2 : 1.15) * std::tan(least));
   }
 
   [[nodiscard]] bool is_new(double bearing) const {

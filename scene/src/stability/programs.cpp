@@ -23,6 +23,7 @@ constexpr std::int64_t kMostPdhgIterations = 2'000'000;
 
 ProgramRunner::ProgramRunner(const StabilitySettings& settings, const Device& device)
     : settings_(&settings),
+      device_(device),
       pdhg_(device, {.tolerance = kLinearTolerance,
                      .max_iterations = kMostPdhgIterations,
                      .method = Method::pdhg}) {}
@@ -52,7 +53,7 @@ ProgramAnswer ProgramRunner::run(Solver& solver, const Program& program, const C
 ProgramAnswer ProgramRunner::solve(const Columns& program) {
   if (settings_->method == Method::pdhg || !can_factor(program))
     return run(pdhg_, program.view(), program);
-  QpSolver<double> solver(Device::cpu(), {.tolerance = kLinearTolerance});
+  QpSolver<double> solver(device_, {.tolerance = kLinearTolerance});
   return run(solver, program.view(), program);
 }
 
@@ -66,7 +67,7 @@ ProgramAnswer ProgramRunner::least_squares(const Columns& program,
   std::vector<int> diagonal(weights.size());
   std::iota(diagonal.begin(), diagonal.end(), first);
 
-  QpSolver<double> solver(Device::cpu(), {.tolerance = kSquaresTolerance});
+  QpSolver<double> solver(device_, {.tolerance = kSquaresTolerance});
   const QuadraticProgram<double> squares{{size, size, starts, diagonal, weights}, program.view()};
   return run(solver, squares, program);
 }

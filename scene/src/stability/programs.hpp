@@ -34,6 +34,7 @@ class ProgramRunner {
   ProgramAnswer run(Solver& solver, const Program& program, const Columns& columns);
 
   const StabilitySettings* settings_;
+  Device device_;
   LpSolver<double> pdhg_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::int64_t count_ = 0;

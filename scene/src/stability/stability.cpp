@@ -13,6 +13,10 @@ namespace {
 constexpr int kFewestSides = 4;
 constexpr int kMostSides = 64;
 
+/// The programs are solved to the least of these.
+constexpr double kLeastSlack = 1e-6;
+constexpr double kMostSlack = 0.1;
+
 /// A part moves if it is faster than this share of the fastest in its island.
 constexpr double kMovingShare = 0.01;
 
@@ -27,6 +31,10 @@ void check_settings(const StabilitySettings& settings) {
   }
   if (const double gap = settings.gap.value_or(0); !(gap >= 0 && gap < BT_LARGE_FLOAT)) {
     throw InputError(fmt::format("the gap must be finite and 0 or more, not {}", gap));
+  }
+  if (!(settings.slack >= kLeastSlack && settings.slack <= kMostSlack)) {
+    throw InputError(fmt::format("the slack must be from {} to {}, not {}", kLeastSlack, kMostSlack,
+                                 settings.slack));
   }
   if (!(settings.time_limit >= 0)) throw InputError("the time limit must be 0 or more");
   const Method method = settings.method;
@@ -76,7 +84,7 @@ class Assessment {
 
  private:
   [[nodiscard]] Balance balance_of(const Island& island) const {
-    return {structure_, island, settings_->sides};
+    return {structure_, island, settings_->sides, settings_->slack};
   }
 
   void note_failure(std::string_view what, Status status) {
@@ -206,6 +214,7 @@ class Assessment {
     margin.towards = to_bullet(weakest.tilt.towards);
     if (weakest.island == nullptr) return;
     list_moving(*weakest.island, normalised(*weakest.island, weakest.velocities), margin.motions);
+    std::ranges::sort(margin.motions, {}, &BodyMotion::body);
   }
 
   const btDynamicsWorld* world_;

@@ -32,6 +32,9 @@ struct StabilitySettings {
   int sides = 8;
   /// Surfaces this close touch. By default it is 0.5% of the least width of the bodies that move.
   std::optional<double> gap{};
+  /// The acceleration, in g, that still counts as balance. Poses are rounded, and without any, a
+  /// ball on a level floor would stand or fall by that rounding.
+  double slack = 1e-5;
   /// The margin costs about ten times as much as the verdict.
   bool find_margin = true;
   bool find_forces = true;

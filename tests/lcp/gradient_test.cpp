@@ -64,6 +64,21 @@ TEST_P(GradientSteps, SlideWithoutLiftingOff) {
   EXPECT_LT(distance(std::vector{1.0, -0.3, -0.4}, r), 1e-9);
 }
 
+// From far away, a correction that is still too large can hold the contact open for a while.
+TEST_P(GradientSteps, ReachOneContactsAnswerFromAnyStart) {
+  Noise noise(5);
+  ContactSolver<double> own = solver({.tolerance = 1e-8});
+  for (int trial = 0; trial < 60; ++trial) {
+    const double tilt = noise() / 2;
+    const std::vector w{1.0, tilt, 0.0, tilt, 1.0, 0.0, 0.0, 0.0, 1.0};
+    const std::vector q{-0.2, 2 * noise(), noise()};
+    const std::vector mu{1.0};
+    std::vector r{std::pow(30, 1 + noise()), 0.0, 0.0};
+    expect_solved(
+        own.solve(FrictionProblem<double>{{w.data(), 3, 3, Layout::row_major}, q, mu}, r));
+  }
+}
+
 TEST_P(GradientSteps, StopAHeavyBoxOnALiftInAnyUnits) {
   for (const double kilogram : {1.0, 1e-30, 1e30}) {
     BodyCase<double> stack = tower<double>({.boxes = 3, .kilogram = kilogram});

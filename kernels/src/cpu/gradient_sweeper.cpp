@@ -105,7 +105,10 @@ class CpuGradientSweeper final : public GradientSweeper {
   }
 
   void advance(std::int64_t sweeps) override {
-    crew_.assemble(threads_, [&] { math::advance_gradient(crew_, solve_, sweeps); });
+    crew_.assemble(threads_, [&] {
+      math::calibrate_stride(crew_, solve_);
+      math::advance_gradient(crew_, solve_, sweeps);
+    });
   }
 
   void check(When when) override {

@@ -86,6 +86,11 @@ __global__ void __launch_bounds__(kThreads)
   math::start_gradient(crew, grid.solve, goal);
 }
 
+__global__ void __launch_bounds__(kThreads) calibrate(const __grid_constant__ GradientGrid grid) {
+  GridCrew<kThreads> crew(grid);
+  math::calibrate_stride(crew, grid.solve);
+}
+
 __global__ void __launch_bounds__(kThreads)
     run_steps(const __grid_constant__ GradientGrid grid, std::int64_t asked) {
   GridCrew<kThreads> crew(grid);
@@ -107,6 +112,7 @@ void GradientGrid::start(const Device& device, const Goal& goal) const {
 }
 
 void GradientGrid::advance(const Device& device, std::int64_t steps) const {
+  launch(device, together(thread_blocks, kThreads), calibrate, *this);
   launch(device, together(thread_blocks, kThreads), run_steps, *this, steps);
 }
 

@@ -105,7 +105,26 @@ inline constexpr double kLeastPace = 0.005;
 inline constexpr int kStepsPerReview = 8;
 
 template <class Crew>
-STICTION_HD double calibrate_stride(Crew& crew, const GradientSolve& solve) {
+STICTION_HD void load_warm_start(Crew& crew, const GradientSolve& solve) {
+  crew.each([&](int triple) {
+    for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
+      solve.x(0)[row] = solve.x(1)[row] = solve.best()[row];
+      solve.product_before()[row] = solve.corrections()[row] = 0;
+    }
+  });
+}
+
+/// Starts from the impulses in `solve.best()`.
+template <class Crew>
+STICTION_HD void start_gradient(Crew& crew, const GradientSolve& solve, const Goal& goal) {
+  load_warm_start(crew, solve);
+  if (crew.leads()) *solve.state = {{.goal = goal}, solve.state->stride};
+}
+
+/// Must come before the first step. A solve that needs no step is spared it.
+template <class Crew>
+STICTION_HD void calibrate_stride(Crew& crew, const GradientSolve& solve) {
+  if (solve.state->stride > 0 || sweeps_allowed(solve.state->course, 1) <= 0) return;
   crew.each([&](int triple) {
     for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
       const double irregular = static_cast<double>(0x9E37'79B9U * row * (row + 1U) >> 16U) - 32767;
@@ -126,21 +145,9 @@ STICTION_HD double calibrate_stride(Crew& crew, const GradientSolve& solve) {
       return own;
     });
   }
-  return smaller(std::sqrt(squares.first / squares.second), +kLongestStride);
-}
-
-/// Starts from the impulses in `solve.best()`.
-template <class Crew>
-STICTION_HD void start_gradient(Crew& crew, const GradientSolve& solve, const Goal& goal) {
-  const double known = solve.state->stride;
-  const double stride = known > 0 ? known : calibrate_stride(crew, solve);
-  crew.each([&](int triple) {
-    for (int row = 3 * triple; row < 3 * triple + 3; ++row) {
-      solve.x(0)[row] = solve.x(1)[row] = solve.best()[row];
-      solve.product_before()[row] = solve.corrections()[row] = 0;
-    }
-  });
-  if (crew.leads()) *solve.state = {{.goal = goal}, stride};
+  load_warm_start(crew, solve);
+  if (crew.leads())
+    solve.state->stride = smaller(std::sqrt(squares.first / squares.second), +kLongestStride);
 }
 
 /// One step of every triple.
@@ -168,6 +175,11 @@ struct GradientStep {
     const Triple next =
         triple < solve.contacts ? step_contact(triple, y, u) : step_rows(first, y, u);
     SumPair sums;
+    if (triple < solve.contacts && (next[0] > 0 || u[0] < 0)) {
+      // A contact that only its correction holds still has not come to rest.
+      const double left = lag(triple, u) * scale;
+      sums.first = left * left;
+    }
     for (int k = 0, row = first; k < 3; ++k, ++row) {
       const double slope = (y[k] - next[k]) * solve.rows[row].bound / stride * scale;
       sums.merge({slope * slope, slope * (next[k] - x[row])});
@@ -176,12 +188,16 @@ struct GradientStep {
     return sums;
   }
 
+  /// μ‖u_t‖ - c
+  [[nodiscard]] STICTION_HD double lag(int contact, const Triple& u) const {
+    return solve.mu[contact] * std::sqrt(u[1] * u[1] + u[2] * u[2]) - solve.corrections()[contact];
+  }
+
   [[nodiscard]] STICTION_HD Triple step_contact(int contact, const Triple& y, Triple u) const {
-    const double mu = solve.mu[contact];
-    double& correction = solve.corrections()[contact];
-    correction += pace * (mu * std::sqrt(u[1] * u[1] + u[2] * u[2]) - correction);
-    u[0] += correction;
-    return project_on_cone(minus(y, times(u, stride / solve.rows[3 * contact].bound)), mu);
+    solve.corrections()[contact] += pace * lag(contact, u);
+    u[0] += solve.corrections()[contact];
+    return project_on_cone(minus(y, times(u, stride / solve.rows[3 * contact].bound)),
+                           solve.mu[contact]);
   }
 
   [[nodiscard]] STICTION_HD Triple step_rows(int first, const Triple& y, const Triple& u) const {

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <span>
 
-#include "contact/methods/strategy.hpp"
 #include "driver.hpp"
 #include "io/global_form.hpp"
 #include "io/rounding.hpp"
@@ -44,8 +43,11 @@ Result solve_matrix_free(const StoredProblem& problem, const Settings& settings,
                          VectorView<double> impulses) {
   const Stopwatch stopwatch;
   validate(settings);
-  if (settings.method != Method::gradient)
-    methods::require_gauss_seidel(settings, "the matrix-free form");
+  if (const Method method = settings.method;
+      method != Method::automatic && method != Method::pgs && method != Method::gradient) {
+    refuse("method {} cannot be used with the matrix-free form; only gradient can",
+           to_string(method));
+  }
   if (!is_global(problem)) refuse("only a global FCLIB problem can be solved without its matrix");
   const std::span<double> x(impulses.data(), impulses.size());
   for (std::size_t row = 0; row < x.size(); ++row) {

@@ -45,7 +45,7 @@ struct SystemBatch {
   /// Each H is column-major, and only its lower triangle is read. Systems may share one.
   VectorView<const T> matrices{};
   /// Where each H lies in `matrices`, and each b among the right-hand sides. A system's rows must
-  /// follow those of the one before it.
+  /// follow those of all before it. Only the last of those is checked.
   VectorView<const DenseWorld> systems{};
   /// A bound on the rows of a system, which sizes the workspace. With 0 it is found from `systems`,
   /// which must then be in host memory.
@@ -58,8 +58,8 @@ inline constexpr int kMaxBatchSystemRows = 512;
 /// H = L Lᵀ for a dense, symmetric positive definite H in float or double, and the products around
 /// it. Arrays may be in host or device memory, and in either layout.
 ///
-/// The object owns L and its workspace, and allocates nothing for a call that is no larger than an
-/// earlier one. It serves one thread at a time. Every call but `enqueue` waits for its answer.
+/// The object owns L and its workspace, and allocates nothing when a call is repeated with the
+/// same sizes. It serves one thread at a time. Every call but `enqueue` waits for its answer.
 /// A wrong shape throws InputError. Memory is checked before it is taken: too little throws
 /// InputError on the host and DeviceError on a GPU.
 template <class T>

@@ -103,6 +103,13 @@ TEST(QpSolver, AgreesWithEigenWhereThereAreOnlyEqualities) {
   for (int i = 0; i < kRows; ++i) EXPECT_NEAR(posed.duals[i], -exact[kColumns + i], 1e-10);
 }
 
+TEST(QpSolver, IsSharpAtABoundWithoutAMultiplierAndUnderALargeOffset) {
+  PosedProgram posed(
+      {.hessian = {{2, 0}, {0, 2}}, .cost = {-2, -2}, .lower = {1, 0}, .offset = 1e12});
+  EXPECT_EQ(posed.solve({.tolerance = 1e-6}).status, Status::solved);
+  EXPECT_THAT(posed.x, Pointwise(DoubleNear(1e-9), {1, 1}));
+}
+
 TEST(QpSolver, SolvesProgramsWithNothingToDo) {
   EXPECT_EQ(expect_status({.offset = 3}, Status::solved).objective, 3);
   EXPECT_EQ(expect_status({.cost = {0, 0}}, Status::solved).objective, 0);

@@ -10,7 +10,7 @@
 namespace stiction::programs {
 
 inline double dot(std::span<const double> x, std::span<const double> y) {
-  return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+  return std::transform_reduce(x.begin(), x.end(), y.begin(), 0.0);
 }
 
 inline double norm(std::span<const double> x) { return std::sqrt(dot(x, x)); }

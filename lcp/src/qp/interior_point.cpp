@@ -21,6 +21,7 @@ constexpr int kMostIdleSteps = 15;
 constexpr double kRealGain = 0.8;
 
 constexpr double kRoundingLevel = 1e-15;
+constexpr double kGuessedZero = 1e-8;
 // A side this many times farther than the others starts with a multiplier that is smaller to match.
 constexpr double kFarSide = 1e3;
 
@@ -64,11 +65,33 @@ bool InteriorPoint::is_equality(int line) const {
 
 bool InteriorPoint::advance() {
   if (idle_steps_ >= kMostIdleSteps || errors_.largest() < kRoundingLevel) return false;
-  if (!(std::exchange(started_, true) ? step() : start())) return false;
+  if (!(std::exchange(started_, true) ? step() : start()) || !assess()) return false;
+  note_progress();
+  return true;
+}
+
+// Where a slack and its multiplier both tend to 0, the path brings x only to the root of the gap.
+bool InteriorPoint::polish() {
+  if (sides_.empty()) return false;
+  auto& [x, y, slacks, multipliers] = point_;
+  for (std::size_t k = 0; k < sides_.size(); ++k) {
+    (slacks[k] < multipliers[k] ? slacks[k] : multipliers[k]) *= kGuessedZero;
+  }
+  sum_multipliers();
+  find_residuals();
+  if (!factor()) return false;
+  step_ = newton_step(changes_to_zero());
+  move({1, 1});
+  for (double& slack : slacks) slack = std::max(slack, 0.0);
+  for (double& multiplier : multipliers) multiplier = std::max(multiplier, 0.0);
+  sum_multipliers();
+  return assess();
+}
+
+bool InteriorPoint::assess() {
   if (!all_finite(point_.x) || !all_finite(point_.y)) return false;
   find_residuals();
   find_errors();
-  note_progress();
   return true;
 }
 
@@ -97,7 +120,7 @@ bool InteriorPoint::start() {
   sum_multipliers();
   find_residuals();
   if (!factor()) return false;
-  step_ = newton_step(Values(sides_.size(), -1));
+  step_ = newton_step(changes_to_zero());
   move({1, 1});
   if (!sides_.empty()) move_inside();
   return true;
@@ -126,13 +149,11 @@ void InteriorPoint::move_inside() {
 // term Δw Δz is taken off in advance.
 bool InteriorPoint::step() {
   if (!factor()) return false;
-  const Values products = products_after(step_, {0, 0});
-  Values changes(sides_.size());
-  add_multiple(-1, products, changes);
+  Values changes = changes_to_zero();
   step_ = newton_step(changes);
   Lengths lengths = longest(step_);
   if (!sides_.empty()) {
-    const double mu = mean_of(products);
+    const double mu = -mean_of(changes);
     const double target =
         mu * std::min(1.0, std::pow(mean_of(products_after(step_, lengths)) / mu, 3));
     for (std::size_t k = 0; k < sides_.size(); ++k) {
@@ -185,6 +206,13 @@ InteriorPoint::Lengths InteriorPoint::longest(const Point& step) const {
       std::min(1.0, kShareOfLongestStep * distance_to_zero(point_.multipliers, step.multipliers));
   if (program_.hessian.entries() == 0) return {primal, dual};
   return {std::min(primal, dual), std::min(primal, dual)};
+}
+
+Values InteriorPoint::changes_to_zero() const {
+  Values changes(sides_.size());
+  for (std::size_t k = 0; k < sides_.size(); ++k)
+    changes[k] = -point_.slacks[k] * point_.multipliers[k];
+  return changes;
 }
 
 Values InteriorPoint::products_after(const Point& step, Lengths lengths) const {
@@ -275,8 +303,10 @@ void InteriorPoint::find_errors() {
   for (int j = 0; j < n; ++j) {
     note(errors_.dual, line_residuals_[j], std::abs(program_.cost[j]) + std::abs(curvature_[j]));
   }
-  const double objective = program_.offset + dot(program_.cost, x) + dot(curvature_, x) / 2;
-  objective_size_ = std::min(1.0, program_.given_unit_of_objective()) + std::abs(objective);
+  // An offset may make the objective small, but a large one must not excuse a rough x.
+  const double varying = dot(program_.cost, x) + dot(curvature_, x) / 2;
+  objective_size_ = std::min(1.0, program_.given_unit_of_objective()) +
+                    std::min(std::abs(varying), std::abs(varying + program_.offset));
   const double primal_drift = dot(multipliers, side_residuals_) + dot(y, row_residuals);
   const double dual_drift = dot(x, line_residuals_);
   errors_.objective =

@@ -20,6 +20,10 @@ class InteriorPoint {
   /// limit, and when the method has broken down or stopped gaining.
   [[nodiscard]] bool advance();
 
+  /// Guesses which bounds are active, and steps to where just those hold. The result may be worse,
+  /// and no step can follow it. Returns false if it was not taken.
+  [[nodiscard]] bool polish();
+
   /// The iterate and its last step, in the given units.
   [[nodiscard]] Values x() const { return program_.given_x(point_.x); }
   [[nodiscard]] Values y() const { return program_.given_duals(point_.y); }
@@ -66,11 +70,13 @@ class InteriorPoint {
   [[nodiscard]] bool step();
   [[nodiscard]] Point newton_step(const Values& product_changes);
   [[nodiscard]] Lengths longest(const Point& step) const;
+  [[nodiscard]] Values changes_to_zero() const;
   [[nodiscard]] Values products_after(const Point& step, Lengths lengths) const;
   void recentre(Values changes, double target, Lengths& lengths);
   void move(Lengths lengths);
   void sum_multipliers();
   void find_residuals();
+  [[nodiscard]] bool assess();
   void find_errors();
   void note_progress();
 

@@ -84,7 +84,7 @@ class Search {
     });
   }
 
-  /// Steps until `judge` has seen enough.
+  /// Steps until `judge` has seen enough. If that is an optimum, it is polished.
   template <class Judge>
   void iterate(const Program& program, Units units, Judge judge) {
     if (!monitor_->allows_work()) return;
@@ -93,6 +93,9 @@ class Search {
       done = judge(method);
       monitor_->count_iteration(best_.error);
     }
+    if (!settled_ || !method.polish()) return;
+    offer_point(method.x(), method.y(), method.errors().largest());
+    monitor_->count_iteration(best_.error);
   }
 
   // So that there is an answer even if no step is allowed.

@@ -16,7 +16,9 @@
 namespace stiction::programs {
 namespace {
 
-constexpr double kShareOfLongestStep = 0.995;
+// Of the way to the boundary.
+constexpr double kShareOfShortStep = 0.9;
+constexpr double kShareOfFullStep = 0.995;
 constexpr int kMostIdleSteps = 15;
 constexpr double kRealGain = 0.8;
 
@@ -40,6 +42,12 @@ double distance_to_zero(const Values& values, const Values& changes) {
     if (changes[k] < 0) distance = std::min(distance, -values[k] / changes[k]);
   }
   return distance;
+}
+
+// A step that is cut short comes from a poorly centred point, and keeps farther from the boundary.
+double length_within(double distance) {
+  const double share = std::lerp(kShareOfShortStep, kShareOfFullStep, std::min(distance, 1.0));
+  return std::min(1.0, share * distance);
 }
 
 }  // namespace
@@ -200,10 +208,8 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
 
 // P ties the dual residual to x, so only a linear program can take two lengths.
 InteriorPoint::Lengths InteriorPoint::longest(const Point& step) const {
-  const double primal =
-      std::min(1.0, kShareOfLongestStep * distance_to_zero(point_.slacks, step.slacks));
-  const double dual =
-      std::min(1.0, kShareOfLongestStep * distance_to_zero(point_.multipliers, step.multipliers));
+  const double primal = length_within(distance_to_zero(point_.slacks, step.slacks));
+  const double dual = length_within(distance_to_zero(point_.multipliers, step.multipliers));
   if (program_.hessian.entries() == 0) return {primal, dual};
   return {std::min(primal, dual), std::min(primal, dual)};
 }

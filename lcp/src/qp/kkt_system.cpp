@@ -53,6 +53,7 @@ KktSystem::KktSystem(const Program& program)
     : columns_(program.columns()),
       hessian_diagonal_(diagonal_of(program.hessian)),
       diagonal_(program.columns() + program.rows()),
+      units_(diagonal_.size()),
       regularisation_(kLeastRegularisation) {
   const char* what = "the interior-point method's factorisation";
   const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
@@ -83,6 +84,7 @@ bool KktSystem::factor(std::span<const double> weights) {
     const double size = weights[i] + (i < columns_ ? hessian_diagonal_[i] : 0);
     const double sign = i < columns_ ? 1 : -1;
     diagonal_[i] = sign * (size + kProximalWeight);
+    units_[i] = std::sqrt(1 + size);
     regularised[i] = sign * (size + regularisation_);
   }
   const bool factored = factors_->factor(regularised);
@@ -98,22 +100,32 @@ Values KktSystem::product(const Values& v) const {
   Values result(v.size());
   for (std::size_t i = 0; i < v.size(); ++i) result[i] = diagonal_[i] * v[i];
   off_diagonal_.add_product(v, result);
+  for (std::size_t i = 0; i < v.size(); ++i) result[i] /= units_[i];
   return result;
+}
+
+Values KktSystem::rough_solution(Values right_side) {
+  for (std::size_t i = 0; i < right_side.size(); ++i) right_side[i] *= units_[i];
+  factors_->solve(right_side);
+  return right_side;
 }
 
 // Iterative refinement, with the corrections combined for the least residual (the generalised
 // conjugate residual method). Plain refinement crawls where the regularisation outweighs a pivot.
-Values KktSystem::solve(const Values& right_side) {
-  Values answer = right_side;
-  factors_->solve(answer);
-  Values residual = right_side;
-  add_multiple(-1, product(answer), residual);
+Values KktSystem::solve(Values right_side) {
+  for (std::size_t i = 0; i < right_side.size(); ++i) right_side[i] /= units_[i];
+  const auto residual_of = [&](const Values& v) {
+    Values residual = right_side;
+    add_multiple(-1, product(v), residual);
+    return residual;
+  };
+  Values answer = rough_solution(right_side);
+  Values residual = residual_of(answer);
   const double enough = kRefinedResidual * norm(right_side);
   std::vector<Values> corrections;
   std::vector<Values> effects;  // orthonormal
   while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough) {
-    Values correction = residual;
-    factors_->solve(correction);
+    Values correction = rough_solution(residual);
     Values effect = product(correction);
     for (std::size_t k = 0; k < effects.size(); ++k) {
       const double overlap = dot(effect, effects[k]);
@@ -124,9 +136,12 @@ Values KktSystem::solve(const Values& right_side) {
     if (!std::isnormal(size)) break;
     for (double& entry : effect) entry /= size;
     for (double& entry : correction) entry /= size;
-    const double share = dot(residual, effect);
-    add_multiple(share, correction, answer);
-    add_multiple(-share, effect, residual);
+    Values refined = answer;
+    add_multiple(dot(residual, effect), correction, refined);
+    Values left = residual_of(refined);
+    if (!(norm(left) < norm(residual))) break;  // Rounding has taken over.
+    answer = std::move(refined);
+    residual = std::move(left);
     corrections.push_back(std::move(correction));
     effects.push_back(std::move(effect));
   }

@@ -27,15 +27,20 @@ class KktSystem {
   /// Whether a failure of factor() is final.
   [[nodiscard]] bool exhausted() const;
 
-  [[nodiscard]] Values solve(const Values& right_side);
+  [[nodiscard]] Values solve(Values right_side);
 
  private:
+  /// The matrix times v, with each equation in its own unit.
   [[nodiscard]] Values product(const Values& v) const;
+
+  /// What the factors make of a right side in those units.
+  [[nodiscard]] Values rough_solution(Values right_side);
 
   int columns_;
   linear::SparseColumns off_diagonal_;
   Values hessian_diagonal_;
   Values diagonal_;
+  Values units_;  ///< Of the equations, lest those with a huge diagonal drown the rest.
   std::optional<linear::QuasiDefinite> factors_;
   double regularisation_;
 };

@@ -41,8 +41,9 @@ class Monitor {
 
   /// The status of a solve that has ended with this error, and with no other verdict.
   [[nodiscard]] Status status_for(double error) const {
-    if (tolerance() > 0)
+    if (tolerance() > 0) {
       return error <= tolerance() ? Status::solved : limit_.value_or(Status::stalled);
+    }
     return limit_ && limit_ != Status::iteration_limit ? *limit_ : Status::unchecked;
   }
 

@@ -228,8 +228,9 @@ int expect_references_met(const std::filesystem::path& folder) {
     std::size_t nonzeros = 0;
     double objective = 0;
     std::istringstream cells(line);
-    if (!(cells >> name >> rows >> columns >> nonzeros >> status) || rows + nonzeros > 1000)
+    if (!(cells >> name >> rows >> columns >> nonzeros >> status) || rows + nonzeros > 1000) {
       continue;
+    }
     SCOPED_TRACE(name);
     const io::Program<double> program = io::read_program(folder / name).program<double>();
     Numbers x(columns);

@@ -53,8 +53,7 @@ Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Mon
   record.offer(newton.x(), check);
   if (intercept_runs_off(samples)) return {Status::diverged, kOneClassAdvice};
   bool has_optimum = programs::largest_magnitude(samples.ridges) > 0 || record.finding().error == 0;
-  std::optional<Separation> separation;
-  if (!has_optimum) separation.emplace(samples);
+  const Separation separation(samples);
 
   for (int count = 0; count < kMostLogisticSteps && monitor.allows_work(); ++count) {
     const std::optional<Newton::Step> step =
@@ -66,8 +65,8 @@ Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Mon
     has_optimum = has_optimum || movement <= kLargestLastMovement;
     if (!has_optimum) {
       const bool suspect = step->decrement <= kSuspectGain * step->objective;
-      if (separation->is_shown_by(newton.x()) || separation->is_shown_by(step->direction) ||
-          (suspect && separation->exists(monitor, record.finding().error))) {
+      if (separation.is_shown_by(newton.x()) || separation.is_shown_by(step->direction) ||
+          (suspect && separation.exists(monitor, record.finding().error))) {
         record.impose(newton.x(), check);
         return {Status::diverged, kSeparableAdvice};
       }

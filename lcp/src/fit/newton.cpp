@@ -151,8 +151,9 @@ double Newton::search_line(const Loss& loss, const Expansion& start, const Value
   const auto trial_at = [&](double length, const Expansion& near) {
     const Values x = moved(x_, length, direction);
     double slope = dot(near.slopes, changes);
-    for (std::size_t j = 0; j < x.size(); ++j)
+    for (std::size_t j = 0; j < x.size(); ++j) {
       slope += 2 * samples_->ridges[j] * x[j] * direction[j];
+    }
     return Trial{near.loss + samples_->penalty(x), slope,
                  dot(near.bend(changes), changes) + 2 * samples_->penalty(direction)};
   };

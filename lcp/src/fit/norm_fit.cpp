@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "program/algebra.hpp"
 
@@ -26,6 +27,20 @@ constexpr double kSharpest = 1e-14;
 // Residuals below this share of the targets are rounding.
 constexpr double kExact = 1e-13;
 
+struct Stage {
+  double softness;
+  Values x;
+};
+
+/// The step from `now` to the next minimiser, if the path is straight.
+Values forecast(const Stage& before, const Stage& now, double softness) {
+  Values step(now.x.size());
+  if (!(softness < now.softness && now.softness < before.softness)) return step;
+  const double reach = (now.softness - softness) / (before.softness - now.softness);
+  for (std::size_t j = 0; j < step.size(); ++j) step[j] = reach * (now.x[j] - before.x[j]);
+  return step;
+}
+
 class NormPath {
  public:
   NormPath(const Samples& samples, double p, Newton& newton, Record& record, Monitor& monitor)
@@ -39,27 +54,21 @@ class NormPath {
   void follow() {
     offer(Values(samples_->rows()));
     if (record_->finding().error == 0) return;
-    if (!centre([](const Values& values) { return squared_norm(values, 2); }, programs::kInfinity))
-      return;
-    double softness =
-        p_ < 2 ? programs::norm(newton_->values()) / std::sqrt(samples_->rows()) : 0.5;
-    double last_softness = programs::kInfinity;
-    Values last_x = newton_->x();
+    const Loss squares = [](const Values& values) { return squared_norm(values, 2); };
+    if (!centre(squares, programs::kInfinity)) return;
+    Stage now{p_ < 2 ? programs::norm(newton_->values()) / std::sqrt(samples_->rows()) : 0.5,
+              newton_->x()};
+    Stage before = now;
     for (int stages_at_end = 0; stages_at_end < kMostStagesAtTheEnd && !is_exact();) {
-      const double next = std::max(softness * kSharpening, least_softness());
-      if (next > softness / 2) ++stages_at_end;
-      Values forecast = newton_->x();
-      programs::add_multiple(-1, last_x, forecast);
-      const double reach = next < softness ? (softness - next) / (last_softness - softness) : 0;
-      for (double& entry : forecast) entry *= std::isfinite(reach) ? reach : 0;
-      last_x = newton_->x();
-      last_softness = std::exchange(softness, next);
-
+      const double softness = std::max(now.softness * kSharpening, least_softness());
+      if (softness > now.softness / 2) ++stages_at_end;
+      const Loss loss = loss_at(softness);
       Values movement = newton_->values();
-      newton_->descend(loss_at(softness), forecast, 1);
-      if (!centre(loss_at(softness), corner_height(softness))) return;
+      newton_->descend(loss, forecast(before, now, softness), 1);
+      if (!centre(loss, corner_height(softness))) return;
       programs::add_multiple(-1, newton_->values(), movement);
       if (record_->passes() && is_negligible(movement)) return;
+      before = std::exchange(now, {softness, newton_->x()});
     }
   }
 

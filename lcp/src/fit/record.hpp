@@ -23,7 +23,8 @@ class Record {
     const bool both_pass = passes() && found.error <= tolerance_;
     if (both_pass ? found.objective <= best_.objective * kRoundedObjective
                   : found.error < best_.error) {
-      keep(std::move(x), found);
+      x_ = std::move(x);
+      best_ = found;
     }
   }
 
@@ -40,11 +41,6 @@ class Record {
 
  private:
   static constexpr double kRoundedObjective = 1 + 1e-14;
-
-  void keep(Values x, const Finding& found) {
-    x_ = std::move(x);
-    best_ = found;
-  }
 
   Values x_;
   Finding best_;

@@ -54,8 +54,9 @@ Separation::Separation(const Samples& samples)
   for (std::size_t j = 0; j < samples.columns(); ++j) {
     for (std::size_t i = 0; i < samples.rows(); ++i) column[i] = samples.row(i)[j];
     units_[j] = 1 / programs::median_magnitude(column);
-    for (std::size_t i = 0; i < samples.rows(); ++i)
+    for (std::size_t i = 0; i < samples.rows(); ++i) {
       row_sizes_[i] += std::abs(column[i]) * units_[j];
+    }
   }
 }
 

@@ -25,8 +25,9 @@ void NaturalSizes::find(const Program& program, Values& sizes) {
   balance(program.matrix, sizes);
   find_components(program.matrix);
   tie_to_bounds(program, sizes);
-  for (double& size : sizes)
+  for (double& size : sizes) {
     size = std::exp(std::clamp(size, -kLargestLogarithm, kLargestLogarithm));
+  }
 }
 
 // Conjugate gradients, with the degrees as the preconditioner.

@@ -57,8 +57,9 @@ double primal_error(const Program& program, std::span<const double> x) {
 //   primal = cᵀx + ½ xᵀP x + offset      dual = yᵀ(row bounds) + rᵀ(bounds) − ½ xᵀP x + offset
 Optimality OptimalityCheck::measure(const Program& program, std::span<const double> x,
                                     std::span<const double> y, std::span<double> reduced_costs) {
-  if (!all_finite(x) || !all_finite(y))
+  if (!all_finite(x) || !all_finite(y)) {
     return {kInfinity, kInfinity, kInfinity, kInfinity, kInfinity};
+  }
   const Matrix& matrix = program.matrix;
   Extended primal = program.offset;
   Extended dual = program.offset;

@@ -10,8 +10,9 @@ namespace {
 Matrix without_entries(int size) { return {size, std::vector<int>(size + 1)}; }
 
 void copy_entries(const Matrix& from, int i, Matrix& to) {
-  for (int k = from.starts[i]; k < from.starts[i + 1]; ++k)
+  for (int k = from.starts[i]; k < from.starts[i + 1]; ++k) {
     to.append(from.indices[k], from.values[k]);
+  }
 }
 
 }  // namespace

@@ -216,8 +216,9 @@ InteriorPoint::Lengths InteriorPoint::longest(const Point& step) const {
 
 Values InteriorPoint::changes_to_zero() const {
   Values changes(sides_.size());
-  for (std::size_t k = 0; k < sides_.size(); ++k)
+  for (std::size_t k = 0; k < sides_.size(); ++k) {
     changes[k] = -point_.slacks[k] * point_.multipliers[k];
+  }
   return changes;
 }
 

@@ -15,8 +15,6 @@ namespace {
 // A proximal term, centred on the iterate, keeps the equations regular where rows are dependent or
 // the optimum is not unique. It changes the steps, and not where they end.
 constexpr double kProximalWeight = 1e-13;
-// Without pivoting, the factors need more than that. Refinement takes the excess back.
-constexpr double kLeastRegularisation = 1e-10;
 constexpr double kMostRegularisation = 1e-2;
 constexpr double kRegularisationGrowth = 10;
 constexpr int kMostRefinements = 10;
@@ -27,6 +25,7 @@ constexpr double kMostFactorEntries = std::numeric_limits<int>::max() / 2.0;
 constexpr double kBytesPerOrderedEntry = 100;
 // The method's vectors, and those of the refinement.
 constexpr double kBytesPerKktRow = 600;
+constexpr const char* kKktFactors = "the interior-point method's factorisation";
 
 void require_factor_room(double entries, double bytes, const char* what) {
   if (entries > kMostFactorEntries) {
@@ -34,6 +33,30 @@ void require_factor_room(double entries, double bytes, const char* what) {
                               static_cast<int>(kMostFactorEntries), " entries"));
   }
   require_memory(bytes, what);
+}
+
+linear::SparseColumns kkt_without_diagonal(const Program& program) {
+  const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
+  require_factor_room(entries, kBytesPerOrderedEntry * entries, kKktFactors);
+  linear::SparseColumns kkt;
+  const auto append_row = [&](const Matrix& matrix, int i, int first) {
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
+      const int row = first + matrix.indices[k];
+      if (row != kkt.size()) kkt.append(row, matrix.values[k]);
+    }
+  };
+  Matrix transpose;
+  transpose.assign_transpose(program.matrix);
+  for (int j = 0; j < program.columns(); ++j) {
+    append_row(program.hessian, j, 0);
+    append_row(transpose, j, program.columns());
+    kkt.end_column();
+  }
+  for (int i = 0; i < program.rows(); ++i) {
+    append_row(program.matrix, i, 0);
+    kkt.end_column();
+  }
+  return kkt;
 }
 
 }  // namespace
@@ -51,32 +74,11 @@ std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* 
 
 KktSystem::KktSystem(const Program& program)
     : columns_(program.columns()),
+      off_diagonal_(kkt_without_diagonal(program)),
       hessian_diagonal_(diagonal_of(program.hessian)),
-      diagonal_(program.columns() + program.rows()),
-      units_(diagonal_.size()),
-      regularisation_(kLeastRegularisation) {
-  const char* what = "the interior-point method's factorisation";
-  const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
-  require_factor_room(entries, kBytesPerOrderedEntry * entries, what);
-  const auto append_row = [&](const Matrix& matrix, int i, int first) {
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      const int row = first + matrix.indices[k];
-      if (row != off_diagonal_.size()) off_diagonal_.append(row, matrix.values[k]);
-    }
-  };
-  Matrix transpose;
-  transpose.assign_transpose(program.matrix);
-  for (int j = 0; j < columns_; ++j) {
-    append_row(program.hessian, j, 0);
-    append_row(transpose, j, columns_);
-    off_diagonal_.end_column();
-  }
-  for (int i = 0; i < program.rows(); ++i) {
-    append_row(program.matrix, i, 0);
-    off_diagonal_.end_column();
-  }
-  factors_.emplace(off_diagonal_, checked_order(off_diagonal_, what));
-}
+      diagonal_(off_diagonal_.size()),
+      units_(off_diagonal_.size()),
+      factors_(off_diagonal_, checked_order(off_diagonal_, kKktFactors)) {}
 
 bool KktSystem::factor(std::span<const double> weights) {
   Values regularised(diagonal_.size());
@@ -87,7 +89,7 @@ bool KktSystem::factor(std::span<const double> weights) {
     units_[i] = std::sqrt(1 + size);
     regularised[i] = sign * (size + regularisation_);
   }
-  const bool factored = factors_->factor(regularised);
+  const bool factored = factors_.factor(regularised);
   regularisation_ = factored
                         ? std::max(kLeastRegularisation, regularisation_ / kRegularisationGrowth)
                         : regularisation_ * kRegularisationGrowth;
@@ -106,7 +108,7 @@ Values KktSystem::product(const Values& v) const {
 
 Values KktSystem::rough_solution(Values right_side) {
   for (std::size_t i = 0; i < right_side.size(); ++i) right_side[i] *= units_[i];
-  factors_->solve(right_side);
+  factors_.solve(right_side);
   return right_side;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -30,6 +29,10 @@ class KktSystem {
   [[nodiscard]] Values solve(Values right_side);
 
  private:
+  // Without pivoting, the factors need more than the proximal term. Refinement takes the excess
+  // back.
+  static constexpr double kLeastRegularisation = 1e-10;
+
   /// The matrix times v, with each equation in its own unit.
   [[nodiscard]] Values product(const Values& v) const;
 
@@ -41,8 +44,8 @@ class KktSystem {
   Values hessian_diagonal_;
   Values diagonal_;
   Values units_;  ///< Of the equations, lest those with a huge diagonal drown the rest.
-  std::optional<linear::QuasiDefinite> factors_;
-  double regularisation_;
+  linear::QuasiDefinite factors_;
+  double regularisation_ = kLeastRegularisation;
 };
 
 }  // namespace stiction::programs

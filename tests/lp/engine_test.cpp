@@ -78,7 +78,10 @@ class EngineRun {
                    lp.cost,
                    {ones.first(start.x.size()), lp.lower, lp.upper, start.x},
                    {ones.first(start.y.size()), lp.row_lower, lp.row_upper, start.y}});
-    course = {.max_iterations = iterations, .step = step};
+    const auto rows = static_cast<int>(start.y.size());
+    const auto columns = static_cast<int>(start.x.size());
+    course = {
+        .units = {.rows = rows, .columns = columns}, .max_iterations = iterations, .step = step};
     while (course.running) engine->advance(course, stride);
     PrimalDual answer = start;
     engine->read(kernels::PdhgPoint::best, answer.x, answer.y);
@@ -144,6 +147,24 @@ TEST_P(PdhgEngine, GivesTheSameBitsWhereverItsRunsAreCut) {
   const PrimalDual whole = given.run<double>(device(), 420, 1000);
   EXPECT_GT(given.course.restarted_at, 0);
   EXPECT_TRUE(given.run<double>(device(), 420, 67) == whole);
+}
+
+TEST_P(PdhgEngine, RestartsAsTheOtherBackEndDoes) {
+  for (const LpShape& shape : {LpShape{37, 71, 9}, LpShape{1103, 2503, 3, true}}) {
+    EngineRun given(shape);
+    const PrimalDual expected = given.run<double>(Device::cpu(1), 90, 100);
+    EXPECT_EQ(given.course.restarted_at, 82);
+    EXPECT_LT(largest_difference(given.run<double>(device(), 90, 100), expected), 1e-9);
+  }
+}
+
+TEST_P(PdhgEngine, ShortensAStepThatIsTooLong) {
+  EngineRun given({37, 71, 9});
+  for (double& value : given.lp.values) value /= 20;
+  given.step = 100;
+  given.run<double>(device(), 2000, 2000);
+  EXPECT_EQ(given.course.status, Status::unchecked);
+  EXPECT_LT(given.course.step, 5);
 }
 
 TEST(PdhgOnThreads, GivesTheSameBitsAtAnyCount) {

@@ -19,30 +19,32 @@ constexpr int kSliceWidth = 8;
 constexpr SliceShape kCpuSlices{kSliceWidth, 32, std::numeric_limits<int>::max()};
 
 // The work is cut into parts by its size alone, so that sums do not depend on the thread count. A
-// part takes some ten microseconds, against one or two for a fork and a join.
-constexpr std::size_t kEntriesPerPart = 16'384;
+// part takes five to ten microseconds, against one or two for a fork and a join.
+constexpr std::size_t kEntriesPerPart = 8192;
 constexpr std::size_t kMostParts = 64;
 
 // Each sum is named apart, since a loop over the lanes would keep them in memory.
-template <class T, int... kLanes>
+template <bool kMagnitudes, class T, int... kLanes>
 std::array<T, kSliceWidth> lane_sums(const int* index, const T* value, int depth, const T* source,
                                      std::integer_sequence<int, kLanes...> /*lanes*/) {
   std::array<T, kSliceWidth> sums{};
   for (; depth > 0; --depth, index += kSliceWidth, value += kSliceWidth) {
-    ((sums[kLanes] += value[kLanes] * source[index[kLanes]]), ...);
+    ((sums[kLanes] +=
+      (kMagnitudes ? std::abs(value[kLanes]) : value[kLanes]) * source[index[kLanes]]),
+     ...);
   }
   return {sums[kLanes]...};
 }
 
-/// Writes the products of some slices' lines with `source`.
-template <class T>
+/// Writes the products of some slices' lines, or of their magnitudes, with `source`.
+template <bool kMagnitudes, class T>
 void multiply(const PackedSide<T>& side, std::span<const Slice> slices, const T* source,
               T* products) {
   for (const Slice& slice : slices) {
     const std::size_t first = std::size_t{kSliceWidth} * slice.first_tier;
     const std::array<T, kSliceWidth> sums =
-        lane_sums(side.indices.data() + first, side.values.data() + first, slice.depth, source,
-                  std::make_integer_sequence<int, kSliceWidth>{});
+        lane_sums<kMagnitudes>(side.indices.data() + first, side.values.data() + first, slice.depth,
+                               source, std::make_integer_sequence<int, kSliceWidth>{});
     T* to = products + slice.first_line;
     if (slice.lines == kSliceWidth) {
       std::ranges::copy(sums, to);
@@ -56,12 +58,13 @@ void multiply(const PackedSide<T>& side, std::span<const Slice> slices, const T*
 }
 
 template <bool kRecords, class T, class Step>
-void update(const math::PdhgVectors<T> vectors, Range lines, const T* products, const Step step) {
+void update(const math::PdhgVectors<T> vectors, Range lines, const Step step) {
 #pragma omp simd
   for (int k = lines.begin; k < lines.end; ++k) {
-    const auto [current, image, move] = step({vectors.current[k], vectors.anchor[k],
-                                              vectors.lower[k], vectors.upper[k], vectors.cost[k]},
-                                             products[k]);
+    const auto [current, image, move] =
+        step({vectors.current[k], vectors.anchor[k], vectors.lower[k], vectors.upper[k],
+              vectors.cost[k], vectors.pace[k]},
+             vectors.product[k]);
     vectors.current[k] = current;
     if constexpr (kRecords) {
       vectors.image[k] = image;
@@ -81,9 +84,9 @@ class CpuPdhgEngine final : public PdhgEngine {
     parts_ = static_cast<int>(std::clamp<std::size_t>(entries / kEntriesPerPart, 1, kMostParts));
     for (Side* side : {&x_, &y_}) {
       side->vectors = side->packed.vectors();
+      for (int k = 0; k < side->packed.plan.lines(); ++k) side->vectors.begin(k);
       side->packed.plan.cut(parts_, side->cuts);
     }
-    products_.resize(std::max(program_.columns.plan.lines(), program_.rows.plan.lines()));
   }
 
   void advance(PdhgCourse& course, std::int64_t iterations) override {
@@ -100,7 +103,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   }
 
   void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
-    program_.unpack(point, x, y);
+    program_.unpack(x_.vectors.of(point), y_.vectors.of(point), x, y);
   }
 
  private:
@@ -131,8 +134,8 @@ class CpuPdhgEngine final : public PdhgEngine {
   template <bool kRecords, class Step>
   void sweep(const Side& side, const T* source, const Step& step) {
     for_each_part([&](int part) {
-      multiply(side.packed, side.slices(part), source, products_.data());
-      update<kRecords>(side.vectors, side.lines(part), products_.data(), step);
+      multiply<false>(side.packed, side.slices(part), source, side.vectors.product);
+      update<kRecords>(side.vectors, side.lines(part), step);
     });
   }
 
@@ -146,10 +149,10 @@ class CpuPdhgEngine final : public PdhgEngine {
   template <auto kMeasure>
   void measure(const Side& side, const T* source) {
     for_each_part([&](int part) {
-      multiply(side.packed, side.slices(part), source, products_.data());
+      multiply<false>(side.packed, side.slices(part), source, side.vectors.product);
       math::PdhgSums sums = partials_[part];
       const Range lines = side.lines(part);
-      for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, side.vectors, k, products_[k]);
+      for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, side.vectors, k);
       partials_[part] = sums;
     });
   }
@@ -164,12 +167,27 @@ class CpuPdhgEngine final : public PdhgEngine {
     for (int part = 0; part < parts_; ++part) total.merge(partials_[part]);
 
     const math::PdhgVerdict verdict = math::judge(course, total);
-    if (!verdict.keep && !verdict.restart) return;
+    if (!verdict.keep && !verdict.retreat && !verdict.restart) return;
+    carry_out(verdict, verdict.x_travel, x_);
+    carry_out(verdict, verdict.y_travel, y_);
+    if (!verdict.restart) return;
+    set_paces(x_, y_.vectors.reach);
+    set_paces(y_, x_.vectors.reach);
+  }
+
+  void carry_out(const math::PdhgVerdict& verdict, double mean_travel, const Side& side) {
     for_each_part([&](int part) {
-      for (const Side* side : {&x_, &y_}) {
-        const Range lines = side->lines(part);
-        for (int k = lines.begin; k < lines.end; ++k) math::carry_out(verdict, side->vectors, k);
-      }
+      const Range lines = side.lines(part);
+      for (int k = lines.begin; k < lines.end; ++k)
+        math::carry_out(verdict, mean_travel, side.vectors, k);
+    });
+  }
+
+  void set_paces(const Side& side, const T* reaches) {
+    for_each_part([&](int part) {
+      multiply<true>(side.packed, side.slices(part), reaches, side.vectors.product);
+      const Range lines = side.lines(part);
+      for (int k = lines.begin; k < lines.end; ++k) math::set_pace(side.vectors, k);
     });
   }
 
@@ -179,7 +197,6 @@ class CpuPdhgEngine final : public PdhgEngine {
   PackedProgram<T> program_;
   Side x_{program_.columns};
   Side y_{program_.rows};
-  std::vector<T> products_;
   std::array<math::PdhgSums, kMostParts> partials_;
 };
 

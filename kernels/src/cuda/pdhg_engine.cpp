@@ -11,16 +11,17 @@ namespace stiction::kernels::cuda {
 namespace {
 
 // Up to here one block is done with an iteration before parcels would have crossed the chip twice.
-constexpr int kMostLoneEntries = 3000;
+constexpr int kMostLoneEntries = 1200;
 // From here on the matrix outgrows the L1 caches, and parcels cost more than two barriers.
-constexpr int kMostRelayEntries = 400'000;
+constexpr int kMostRelayEntries = 700'000;
 constexpr int kEntriesPerRelayBlock = 256;
 
 // Shallow slices give short chains of loads, and deep ones few shuffles. So they are as shallow as
 // still leaves each warp about one.
 constexpr int kLeastDepth = 4;
-constexpr int kMostDepth = 16;
-constexpr int kPieceDepth = 32;
+constexpr int kMostDepth = 8;
+// A deeper line takes one warp longer than a hand-off between several.
+constexpr int kPieceDepth = 16;
 
 /// The device's copy of a PackedSide.
 template <class T>
@@ -58,9 +59,11 @@ class ResidentSide {
     side.halo = copied(halos.lines, halo_);
   }
 
-  void download(PdhgPoint point, const PdhgSide<T>& side, PackedSide<T>& packed) const {
-    kernels::enqueue_copy(device_, side.vectors.of(point), packed.vectors().of(point),
-                          side.lines * sizeof(T));
+  /// Queues a copy to a host vector that has served its turn.
+  const T* download(PdhgPoint point, const PdhgSide<T>& side, PackedSide<T>& packed) const {
+    T* copy = packed.vectors().anchor;
+    kernels::enqueue_copy(device_, side.vectors.of(point), copy, side.lines * sizeof(T));
+    return copy;
   }
 
  private:
@@ -131,10 +134,10 @@ class CudaPdhgEngine final : public PdhgEngine {
   }
 
   void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
-    x_.download(point, solve_.x, program_.columns);
-    y_.download(point, solve_.y, program_.rows);
+    const T* scaled_x = x_.download(point, solve_.x, program_.columns);
+    const T* scaled_y = y_.download(point, solve_.y, program_.rows);
     device_.synchronize();
-    program_.unpack(point, x, y);
+    program_.unpack(scaled_x, scaled_y, x, y);
   }
 
  private:

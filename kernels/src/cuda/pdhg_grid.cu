@@ -8,7 +8,7 @@ namespace stiction::kernels::cuda {
 namespace {
 
 using math::PdhgSums;
-static_assert(PdhgSums::count <= kPdhgWarps && PdhgGrid<float>::kLanes == kWarpSize);
+static_assert(PdhgGrid<float>::kLanes == kWarpSize);
 
 struct BlockState {
   PdhgCourse course;
@@ -25,9 +25,12 @@ __device__ __forceinline__ void update(const PdhgSide<T>& side, const PdhgSide<T
   const math::PdhgVectors<T>& vectors = side.vectors;
   const auto load = [&](int k) {
     return math::PdhgLine<T>{
-        vectors.current[k], vectors.anchor[k], side.nonnegative ? 0 : __ldg(vectors.lower + k),
+        vectors.current[k],
+        vectors.anchor[k],
+        side.nonnegative ? 0 : __ldg(vectors.lower + k),
         side.nonnegative ? std::numeric_limits<T>::infinity() : __ldg(vectors.upper + k),
-        Step::kHasCost ? __ldg(vectors.cost + k) : 0};
+        Step::kHasCost ? __ldg(vectors.cost + k) : 0,
+        vectors.pace[k]};
   };
   const auto finish = [&](int k, const math::PdhgLine<T>& line, T product) {
     const math::PdhgUpdate<T> next = step(line, product);
@@ -37,7 +40,7 @@ __device__ __forceinline__ void update(const PdhgSide<T>& side, const PdhgSide<T
     vectors.image[k] = next.image;
     vectors.move[k] = next.move;
   };
-  sweep<Exchange>(side, turn, expired, receive, load, finish);
+  sweep<Exchange>(side, false, turn, expired, receive, load, finish);
 }
 
 /// Runs `count` iterations, in the turns after `turn`.
@@ -60,12 +63,29 @@ __device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgCou
   }
 }
 
-template <class Exchange, class T, class Measure>
-__device__ __forceinline__ void measure(const PdhgSide<T>& side, const T* vector,
-                                        std::uint32_t turn, int& expired, Measure add) {
-  sweep<Exchange>(
-      side, turn, expired, [&] { return Exchange::fetch(side, vector); }, [](int) { return 0; },
-      [&](int k, int, T product) { add(side.vectors, k, product); });
+/// Leaves the products of both sides with one of the other side's vectors, in the turn after
+/// `turn`. Checks are rare, so they all share this one copy of the sweep.
+template <class Exchange, class T>
+__device__ __noinline__ void multiply(const PdhgSolve<T>& solve, T* math::PdhgVectors<T>::*vector,
+                                      bool magnitudes, std::uint32_t turn) {
+  sync_grid();
+#pragma unroll 1
+  for (int rows = 0; rows < 2; ++rows) {
+    const PdhgSide<T>& side = rows == 0 ? solve.x : solve.y;
+    const T* source = (rows == 0 ? solve.y : solve.x).vectors.*vector;
+    sweep<Exchange>(
+        side, magnitudes, turn + 1, solve.report->expired,
+        [&] { return Exchange::fetch(side, source); }, [](int) { return 0; },
+        [&](int k, int, T product) { side.vectors.product[k] = product; });
+  }
+  sync_grid();
+}
+
+template <class T, class Work>
+__device__ __forceinline__ void for_each_line(const PdhgSide<T>& side, Work work) {
+  const int threads = static_cast<int>(gridDim.x) * kPdhgThreads;
+#pragma unroll 1
+  for (int k = grid_thread(); k < side.lines; k += threads) work(side.vectors, k);
 }
 
 /// Leaves the grid's total in each block's state, summed in a fixed order.
@@ -74,51 +94,55 @@ __device__ __forceinline__ void reduce(const PdhgSums& sums, PdhgSums* partials,
   const int warp = warp_index();
   store_warp_sums(sums.terms, state.by_warp[warp].terms.data());
   __syncthreads();
-  if (warp < PdhgSums::count) {
-    const double own = lane_index() < kPdhgWarps ? state.by_warp[lane_index()].terms[warp] : 0;
+  for (int term = warp; term < PdhgSums::count; term += kPdhgWarps) {
+    const double own = lane_index() < kPdhgWarps ? state.by_warp[lane_index()].terms[term] : 0;
     const double of_block = warp_sum(own);
-    if (lane_index() == 0) partials[blockIdx.x].terms[warp] = of_block;
+    if (lane_index() == 0) partials[blockIdx.x].terms[term] = of_block;
   }
   sync_grid();
-  if (warp < PdhgSums::count) {
+  for (int term = warp; term < PdhgSums::count; term += kPdhgWarps) {
     double own = 0;
     for (unsigned block = lane_index(); block < gridDim.x; block += kWarpSize) {
-      own += partials[block].terms[warp];
+      own += partials[block].terms[term];
     }
     const double total = warp_sum(own);
-    if (lane_index() == 0) state.total.terms[warp] = total;
+    if (lane_index() == 0) state.total.terms[term] = total;
   }
   __syncthreads();
 }
 
-constexpr int kTurnsPerCheck = 2;
+constexpr int kTurnsPerCheck = 3;
 
 // Not inlined, so that its many sums take no registers from the iteration.
 template <class Exchange, class T>
-__device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
+__device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state, int iterations,
                                    std::uint32_t turn) {
-  int& expired = solve.report->expired;
-  const PdhgSide<T>& x = solve.x;
-  const PdhgSide<T>& y = solve.y;
+  using Vectors = math::PdhgVectors<T>;
   PdhgSums sums;
-  measure<Exchange>(x, y.vectors.image, turn + 1, expired,
-                    [&](const auto&... line) { math::measure_column_image(sums, line...); });
-  measure<Exchange>(y, x.vectors.image, turn + 1, expired,
-                    [&](const auto&... line) { math::measure_row_image(sums, line...); });
-  sync_grid();  // The pieces' parcels are about to be used again.
-  measure<Exchange>(x, y.vectors.move, turn + 2, expired,
-                    [&](const auto&... line) { math::measure_column_move(sums, line...); });
-  measure<Exchange>(y, x.vectors.move, turn + 2, expired,
-                    [&](const auto&... line) { math::measure_row_move(sums, line...); });
+  multiply<Exchange>(solve, &Vectors::image, false, turn);
+  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_column_image(sums, x, j); });
+  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_row_image(sums, y, i); });
+  multiply<Exchange>(solve, &Vectors::move, false, turn + 1);
+  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_column_move(sums, x, j); });
+  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_row_move(sums, y, i); });
   reduce(sums, solve.partials, state);
 
-  if (threadIdx.x == 0) state.verdict = math::judge(state.course, state.total);
+  if (threadIdx.x == 0) {
+    state.course.iterations += iterations;
+    state.verdict = math::judge(state.course, state.total);
+  }
   __syncthreads();
-  const math::PdhgVerdict verdict = state.verdict;
-  if (!verdict.keep && !verdict.restart) return;
-  const int threads = static_cast<int>(gridDim.x) * kPdhgThreads;
-  for (int k = grid_thread(); k < x.lines; k += threads) math::carry_out(verdict, x.vectors, k);
-  for (int k = grid_thread(); k < y.lines; k += threads) math::carry_out(verdict, y.vectors, k);
+  const math::PdhgVerdict& verdict = state.verdict;
+  if (!verdict.keep && !verdict.retreat && !verdict.restart) return;
+  for_each_line(solve.x,
+                [&](const Vectors& x, int j) { carry_out(verdict, verdict.x_travel, x, j); });
+  for_each_line(solve.y,
+                [&](const Vectors& y, int i) { carry_out(verdict, verdict.y_travel, y, i); });
+  if (verdict.restart) {
+    multiply<Exchange>(solve, &Vectors::reach, true, turn + 2);
+    for_each_line(solve.x, [](const Vectors& x, int j) { math::set_pace(x, j); });
+    for_each_line(solve.y, [](const Vectors& y, int i) { math::set_pace(y, i); });
+  }
   sync_grid();
 }
 
@@ -130,7 +154,11 @@ __global__ void __launch_bounds__(kPdhgThreads, Exchange::kBlocksPerMultiprocess
   auto& state = reinterpret_cast<BlockState&>(storage);
   PdhgCourse& course = state.course;
   if (threadIdx.x == 0) course = last.course;
-  __syncthreads();
+  if (!last.begun) {
+    for_each_line(solve.x, [](const auto& x, int j) { x.begin(j); });
+    for_each_line(solve.y, [](const auto& y, int i) { y.begin(i); });
+  }
+  sync_grid();
 
   std::uint32_t turn = last.turn;
   while (iterations > 0 && course.running) {
@@ -139,15 +167,18 @@ __global__ void __launch_bounds__(kPdhgThreads, Exchange::kBlocksPerMultiprocess
     iterate<Exchange>(solve, course, count, turn);
     turn += 2 * count;
     iterations -= count;
-    sync_grid();
-    if (threadIdx.x == 0) course.iterations += count;
-    if (count < until_check) break;
-    check<Exchange>(solve, state, turn);
+    if (count < until_check) {
+      __syncthreads();
+      if (threadIdx.x == 0) course.iterations += count;
+      break;
+    }
+    check<Exchange>(solve, state, count, turn);
     turn += kTurnsPerCheck;
   }
   if (grid_thread() != 0) return;
   solve.report->course = course;
   solve.report->turn = turn;
+  solve.report->begun = true;
 }
 
 }  // namespace

@@ -47,6 +47,7 @@ struct PdhgSide {
 struct PdhgReport {
   PdhgCourse course{};
   std::uint32_t turn = 0;
+  bool begun = false;
   /// A thread gave up a wait, so the vectors mean nothing.
   int expired = 0;
 };

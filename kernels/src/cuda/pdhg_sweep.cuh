@@ -6,10 +6,10 @@
 
 namespace stiction::kernels::cuda {
 
-/// This lane's part of its line's product.
+/// This lane's part of its line's product, or of that with the line's magnitudes.
 template <class Exchange, class T>
 __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const Slice& slice,
-                                          const T* source) {
+                                          const T* source, bool magnitudes) {
   const std::size_t first = std::size_t{kWarpSize} * slice.first_tier + lane_index();
   const int* index = side.indices + first;
   const T* value = side.values + first;
@@ -26,7 +26,8 @@ __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const Slice& 
 #pragma unroll
     for (int n = 0; n < kLoadsInFlight; ++n) gathered[n] = n < left ? source[indices[n]] : 0;
 #pragma unroll
-    for (int n = 0; n < kLoadsInFlight; ++n) sum += values[n] * gathered[n];
+    for (int n = 0; n < kLoadsInFlight; ++n)
+      sum += (magnitudes ? std::abs(values[n]) : values[n]) * gathered[n];
     index += kLoadsInFlight * kWarpSize;
     value += kLoadsInFlight * kWarpSize;
   }
@@ -58,8 +59,8 @@ __device__ __forceinline__ int led_line(const Slice& slice) {
 /// Calls `finish(line, load(line), product)` for each line. `receive()` waits for the vector to
 /// multiply, and returns it; what does not depend on that is loaded before the wait.
 template <class Exchange, class T, class Receive, class Load, class Finish>
-__device__ __forceinline__ void sweep(const PdhgSide<T>& side, std::uint32_t turn, int& expired,
-                                      Receive receive, Load load, Finish finish) {
+__device__ __forceinline__ void sweep(const PdhgSide<T>& side, bool magnitudes, std::uint32_t turn,
+                                      int& expired, Receive receive, Load load, Finish finish) {
   const SliceShare share = Exchange::share(side);
   const auto slice_at = [&](int index) {
     const auto* words = reinterpret_cast<const int4*>(side.slices);
@@ -73,7 +74,7 @@ __device__ __forceinline__ void sweep(const PdhgSide<T>& side, std::uint32_t tur
 
   for (int index = share.first; index < share.end; index += share.stride) {
     const Slice next = slice_at(index + share.stride);
-    T sum = lane_product<Exchange>(side, slice, source);
+    T sum = lane_product<Exchange>(side, slice, source, magnitudes);
     if (slice.pieces > 0) {
       sum += collect(side.pieces + index - slice.pieces, slice.pieces, turn, expired);
     }

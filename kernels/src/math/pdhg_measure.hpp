@@ -17,7 +17,7 @@ struct PdhgSums {
     dual_objective,
     row_violation,
     dual_residual,
-    // Of T(z) − z₀.
+    // Of |T(z) − z₀|, not squared.
     x_travel,
     y_travel,
     // Of (Δx, Δy) = T(z) − z.
@@ -79,10 +79,10 @@ struct NearBounds {
   }
 };
 
-/// `product` is column j of Aᵀŷ.
+/// `product` holds Aᵀŷ.
 template <class T>
-STICTION_HD void measure_column_image(PdhgSums& sums, const PdhgVectors<T>& x, int j,
-                                      double product) {
+STICTION_HD void measure_column_image(PdhgSums& sums, const PdhgVectors<T>& x, int j) {
+  const double product = x.product[j];
   const double cost = x.cost[j];
   const double image = x.image[j];
   const NearBounds bounds(x, j);
@@ -91,43 +91,45 @@ STICTION_HD void measure_column_image(PdhgSums& sums, const PdhgVectors<T>& x, i
   sums[PdhgSums::primal_objective] += cost * image;
   sums[PdhgSums::dual_objective] += reduced_cost.gain;
   sums[PdhgSums::dual_residual] += squared(reduced_cost.residual * x.unit[j]);
-  sums[PdhgSums::x_travel] += squared(image - x.anchor[j]);
+  sums[PdhgSums::x_travel] += std::abs(image - x.anchor[j]);
   sums[PdhgSums::y_image_gain] += ray.gain;
   sums[PdhgSums::y_image_defect] += squared(ray.residual);
 }
 
-/// `product` is row i of A x̂.
+/// `product` holds A x̂.
 template <class T>
-STICTION_HD void measure_row_image(PdhgSums& sums, const PdhgVectors<T>& y, int i, double product) {
+STICTION_HD void measure_row_image(PdhgSums& sums, const PdhgVectors<T>& y, int i) {
+  const double product = y.product[i];
   const double image = y.image[i];
   const double violation = product - clamped<double>(product, y.lower[i], y.upper[i]);
   const Pressure dual(image, y.lower[i], y.upper[i]);
   sums[PdhgSums::dual_objective] += dual.gain;
   sums[PdhgSums::row_violation] += squared(violation * y.unit[i]);
-  sums[PdhgSums::y_travel] += squared(image - y.anchor[i]);
+  sums[PdhgSums::y_travel] += std::abs(image - y.anchor[i]);
   sums[PdhgSums::y_image_gain] += dual.gain;
 }
 
-/// `product` is column j of AᵀΔy.
+/// `product` holds AᵀΔy.
 template <class T>
-STICTION_HD void measure_column_move(PdhgSums& sums, const PdhgVectors<T>& x, int j,
-                                     double product) {
+STICTION_HD void measure_column_move(PdhgSums& sums, const PdhgVectors<T>& x, int j) {
+  const double product = x.product[j];
   const double move = x.move[j];
   const NearBounds bounds(x, j);
   const Pressure ray(-product, bounds.lower, bounds.upper);
-  sums[PdhgSums::x_move] += squared(move);
+  sums[PdhgSums::x_move] += squared(move) / x.pace[j];
   sums[PdhgSums::x_move_gain] -= x.cost[j] * move;
   sums[PdhgSums::x_move_defect] += squared(blocked(move, x.lower[j], x.upper[j]));
   sums[PdhgSums::y_move_gain] += ray.gain;
   sums[PdhgSums::y_move_defect] += squared(ray.residual);
 }
 
-/// `product` is row i of A Δx.
+/// `product` holds A Δx.
 template <class T>
-STICTION_HD void measure_row_move(PdhgSums& sums, const PdhgVectors<T>& y, int i, double product) {
+STICTION_HD void measure_row_move(PdhgSums& sums, const PdhgVectors<T>& y, int i) {
+  const double product = y.product[i];
   const double move = y.move[i];
   const Pressure ray(move, y.lower[i], y.upper[i]);
-  sums[PdhgSums::y_move] += squared(move);
+  sums[PdhgSums::y_move] += squared(move) / y.pace[i];
   sums[PdhgSums::coupling] += move * product;
   sums[PdhgSums::x_move_defect] += squared(blocked(product, y.lower[i], y.upper[i]));
   sums[PdhgSums::y_move_gain] += ray.gain;

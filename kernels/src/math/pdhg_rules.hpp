@@ -1,6 +1,6 @@
 #pragma once
 
-// When PDHG checks, restarts and stops, and how it weighs its two steps.
+// When PDHG checks, restarts and stops, and how it sets its steps.
 
 #include <algorithm>
 #include <cmath>
@@ -10,24 +10,46 @@
 
 namespace stiction::kernels::math {
 
-// A check costs three to eight iterations.
-inline constexpr std::int64_t kIterationsPerCheck = 200;
+// A check costs some five iterations. They come sooner at first, while restarts gain the most:
+// after this part of the iterations so far.
+inline constexpr std::int64_t kFewestIterationsPerCheck = 40;
+inline constexpr std::int64_t kMostIterationsPerCheck = 200;
+inline constexpr std::int64_t kCheckDivisor = 8;
 
 // An epoch ends when its fixed-point error has fallen to the first of these parts, or to the second
 // and rises, or when it has had the third part of all iterations.
 inline constexpr double kSufficientDecay = 0.2;
 inline constexpr double kNecessaryDecay = 0.5;
-inline constexpr double kLongestEpoch = 0.36;
+inline constexpr double kLongestEpoch = 0.2;
 
 // The controller of the weight's logarithm.
 inline constexpr double kProportionalGain = 0.99;
 inline constexpr double kIntegralGain = 0.01;
 inline constexpr double kIntegralDecay = 0.3;
+// It leans towards the residual that lags, by this power of their ratio, up to e^kMostLag. A part
+// of the gap counts as dual residual, since a program with all its columns boxed has no other.
+inline constexpr double kLean = 0.15;
+inline constexpr double kMostLag = 7;
+inline constexpr double kGapInLag = 0.1;
+// Past these it falls back. The skew is in decades.
+inline constexpr double kLeastTravel = 1e-18;
+inline constexpr double kMostTravel = 1e12;
+inline constexpr double kMostSkew = 8;
+
+// The factor on a step that was too long.
+inline constexpr double kRetreat = 0.6;
+
+// A line's reach is at least this part of the mean, so that one at rest can start to move.
+inline constexpr double kLeastReach = 0.01;
+inline constexpr double kReachMemory = 0.3;
 
 // A ray whose defect is this part of its gain is worth the host's check.
 inline constexpr double kPromisingRay = 1e-5;
 // Errors under this may be float64's rounding.
 inline constexpr double kRoundingError = 1e-12;
+// For the error to halve, in iterations.
+inline constexpr std::int64_t kShortWait = 2000;
+inline constexpr std::int64_t kLongWait = 2'000'000;
 
 /// The parts of the caller's error measure.
 struct PdhgError {
@@ -50,21 +72,50 @@ struct PdhgError {
   }
 };
 
-/// What a back end must do with T(z) after a check.
+/// What a back end must do with its vectors after a check.
 struct PdhgVerdict {
+  /// T(z) is the best so far.
   bool keep = false;
+  /// The step was too long, so the epoch begins again.
+  bool retreat = false;
+  /// A new epoch begins at T(z), with new paces.
   bool restart = false;
+  /// The means of |T(z) − z₀|.
+  double x_travel = 0;
+  double y_travel = 0;
 };
 
+/// `mean_travel` is that of the line's side.
 template <class T>
-STICTION_HD void carry_out(const PdhgVerdict& verdict, const PdhgVectors<T>& vectors, int line) {
-  const T image = vectors.image[line];
-  if (verdict.keep) vectors.best[line] = image;
-  if (verdict.restart) vectors.anchor[line] = vectors.current[line] = image;
+STICTION_HD void carry_out(const PdhgVerdict& verdict, double mean_travel,
+                           const PdhgVectors<T>& vectors, int k) {
+  const T image = vectors.image[k];
+  if (verdict.keep) vectors.best[k] = image;
+  if (verdict.retreat) vectors.current[k] = vectors.anchor[k];
+  if (!verdict.restart) return;
+  if (mean_travel > 0) {
+    const double reach = kLeastReach + std::abs(image - vectors.anchor[k]) / mean_travel;
+    vectors.reach[k] = static_cast<T>(kReachMemory * vectors.reach[k] + (1 - kReachMemory) * reach);
+  }
+  vectors.anchor[k] = vectors.current[k] = image;
 }
 
-/// η‖T(z) − z‖² in the norm in which T is firmly nonexpansive: ω‖Δx‖² + 2η ΔyᵀA Δx + ‖Δy‖²/ω. It is
-/// negative only if the step η is longer than 1/‖A‖₂.
+// Each line has a pace, which multiplies its step. For any positive reaches u of the columns and v
+// of the rows, Schur's test shows that PDHG converges with the paces
+//
+//   uⱼ / (|A|ᵀv)ⱼ  and  vᵢ / (|A| u)ᵢ.
+//
+// Equal reaches give Pock and Chambolle's steps. The distance to a solution, in the norm that
+// bounds the iterations, is least if each reach is how far its line has yet to go. How far it went
+// in the last epochs stands in for that: lines at rest hand their step to those that move.
+/// `product` holds the other side's reaches times |A|.
+template <class T>
+STICTION_HD void set_pace(const PdhgVectors<T>& vectors, int k) {
+  vectors.pace[k] = vectors.product[k] > 0 ? vectors.reach[k] / vectors.product[k] : 1;
+}
+
+/// η‖T(z) − z‖² in the norm in which T is firmly nonexpansive: ω‖Δx‖² + 2η ΔyᵀA Δx + ‖Δy‖²/ω, each
+/// square over its pace. It is negative only if the step η is too long.
 STICTION_HD double squared_distance(const PdhgCourse& course, const PdhgSums& sums) {
   return course.weight * sums[PdhgSums::x_move] + 2 * course.step * sums[PdhgSums::coupling] +
          sums[PdhgSums::y_move] / course.weight;
@@ -77,50 +128,56 @@ STICTION_HD bool ends_epoch(const PdhgCourse& course, double distance) {
          length >= kLongestEpoch * static_cast<double>(course.iterations);
 }
 
-/// Steers the weight ω towards ‖ŷ − y₀‖/‖x̂ − x₀‖, at which both have travelled equally far. Where
-/// one of them has stopped or run away, that ratio means nothing.
-STICTION_HD void reweigh(PdhgCourse& course, const PdhgSums& sums, const PdhgError& error) {
-  const double x_travel = std::sqrt(sums[PdhgSums::x_travel]);
-  const double y_travel = std::sqrt(sums[PdhgSums::y_travel]);
-  const double skew = std::abs(std::log10(error.dual / error.primal));
-  if (smaller(x_travel, y_travel) > 1e-16 && larger(x_travel, y_travel) < 1e12 && !(skew > 8)) {
-    const double imbalance = std::log(course.weight * x_travel / y_travel);
-    course.imbalance_sum = kIntegralDecay * course.imbalance_sum + imbalance;
-    course.weight *=
-        std::exp(-kProportionalGain * imbalance - kIntegralGain * course.imbalance_sum);
-  } else {
+/// Steers the weight ω towards the ratio of y's travel to x's. A larger one favours the primal
+/// residual. Where a side has stopped or run away, or the ratio would part residuals that are far
+/// apart already, it means nothing.
+STICTION_HD void reweigh(PdhgCourse& course, const PdhgVerdict& verdict, const PdhgError& error) {
+  const double imbalance = std::log(course.weight * verdict.x_travel / verdict.y_travel);
+  const double skew = std::log10(error.dual / error.primal);
+  const bool parts = std::isfinite(skew) && std::abs(skew) > kMostSkew && skew * imbalance < 0;
+  if (parts || !(smaller(verdict.x_travel, verdict.y_travel) > kLeastTravel) ||
+      larger(verdict.x_travel, verdict.y_travel) > kMostTravel) {
     course.weight = course.fallback_weight;
-    course.imbalance_sum = 0;
+    course.offset_sum = 0;
+    return;
   }
-  if (skew < course.fallback_skew) {
-    course.fallback_skew = skew;
+  const double lag = std::log(larger(error.dual, kGapInLag * error.gap) / error.primal);
+  const double offset =
+      imbalance + (std::isfinite(lag) ? kLean * clamped(lag, -kMostLag, kMostLag) : 0);
+  course.offset_sum = kIntegralDecay * course.offset_sum + offset;
+  course.weight *= std::exp(-kProportionalGain * offset - kIntegralGain * course.offset_sum);
+  if (std::abs(skew) < course.fallback_skew) {
+    course.fallback_skew = std::abs(skew);
     course.fallback_weight = course.weight;
   }
 }
 
-/// Whether to restart from T(z). The first check of an epoch only sets its mark.
-STICTION_HD bool plan_restart(PdhgCourse& course, const PdhgSums& sums, const PdhgError& error) {
+/// The first check of an epoch only sets its mark. A step past the safe one rests on an estimate of
+/// ‖A‖₂ under the first paces, so it is watched.
+STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
+                                     const PdhgError& error) {
   const double square = squared_distance(course, sums);
   const double distance = std::sqrt(std::abs(square));
   const bool first = course.iterations == course.restarted_at + 1;
-  const bool overstepped = square < 0 && course.step > kSafeStep;
-  const bool restart = overstepped || (!first && ends_epoch(course, distance));
   if (first) course.first_distance = distance;
+  const bool contracts = square >= 0 && distance <= 2 * course.first_distance;
+  PdhgVerdict verdict{.retreat = course.step > kSafeStep && !contracts,
+                      .x_travel = sums[PdhgSums::x_travel] / std::max(course.units.columns, 1),
+                      .y_travel = sums[PdhgSums::y_travel] / std::max(course.units.rows, 1)};
+  verdict.restart = !verdict.retreat && !first && ends_epoch(course, distance);
   course.last_distance = distance;
-  if (overstepped) course.step = larger(kSafeStep, 0.9 * course.step);
-  if (restart) {
-    reweigh(course, sums, error);
-    course.restarted_at = course.iterations;
-  }
-  return restart;
+  if (verdict.retreat) course.step = larger(kSafeStep, kRetreat * course.step);
+  if (verdict.restart) reweigh(course, verdict, error);
+  if (verdict.retreat || verdict.restart) course.restarted_at = course.iterations;
+  return verdict;
 }
 
 /// Hard programs sit on plateaus for many times as long as they took to reach them. So the wait is
 /// short only where double precision can take over, or has itself run out of digits.
 STICTION_HD bool has_stalled(const PdhgCourse& course) {
   const std::int64_t wait = course.iterations - course.gain_at;
-  if (course.in_float || course.best_error < kRoundingError) return wait > 2000 + course.gain_at;
-  return wait > 10'000'000 + 10 * course.gain_at;
+  const bool impatient = course.in_float || course.best_error < kRoundingError;
+  return wait > (impatient ? kShortWait + course.gain_at : kLongWait + 10 * course.gain_at);
 }
 
 STICTION_HD Status claim(const PdhgCourse& course, const PdhgSums& sums) {
@@ -138,28 +195,35 @@ STICTION_HD Status claim(const PdhgCourse& course, const PdhgSums& sums) {
                                                                   : Status::unchecked;
 }
 
+STICTION_HD std::int64_t iterations_to_check(const PdhgCourse& course) {
+  if (course.restarted_at == course.iterations) return 1;
+  return std::clamp<std::int64_t>(course.iterations / kCheckDivisor, +kFewestIterationsPerCheck,
+                                  +kMostIterationsPerCheck);
+}
+
 /// Moves the course on by one check.
 STICTION_HD PdhgVerdict judge(PdhgCourse& course, const PdhgSums& sums) {
   const PdhgError parts(sums, course.units);
   const double error = parts.largest();
-  const bool keep = error < (course.tolerance > 0 ? course.best_error : +PdhgCourse::kInfinity);
-  if (keep) course.best_error = error;
-  if (error < 0.5 * course.gain_error) {
-    course.gain_error = error;
+  PdhgVerdict verdict = plan_restart(course, sums, parts);
+  verdict.keep = !verdict.retreat &&
+                 error < (course.tolerance > 0 ? course.best_error : +PdhgCourse::kInfinity);
+  if (verdict.keep) course.best_error = error;
+  if (course.best_error < course.gain_error / 2) {
+    course.gain_error = course.best_error;
     course.gain_at = course.iterations;
   }
 
-  if (!std::isfinite(error + sums[PdhgSums::x_move] + sums[PdhgSums::y_move])) {
+  course.status = Status::unchecked;
+  if (!verdict.retreat && !std::isfinite(error + course.last_distance)) {
     course.status = Status::diverged;
-  } else {
-    course.status = course.tolerance > 0 ? claim(course, sums) : Status::unchecked;
+  } else if (course.tolerance > 0) {
+    course.status = claim(course, sums);
   }
   course.running = course.status == Status::unchecked && course.iterations < course.max_iterations;
-
-  const bool restart = plan_restart(course, sums, parts);
-  const std::int64_t interval = restart ? 1 : +kIterationsPerCheck;
-  course.next_check = std::min(course.iterations + interval, course.max_iterations);
-  return {keep, restart};
+  course.next_check =
+      std::min(course.iterations + iterations_to_check(course), course.max_iterations);
+  return verdict;
 }
 
 }  // namespace stiction::kernels::math

@@ -21,24 +21,33 @@ namespace stiction::kernels::math {
 /// The vectors of the scaled program that have an element for each row, or for each column.
 template <class T>
 struct PdhgVectors {
-  T* current = nullptr;  // x̄ or y
   T* anchor = nullptr;
-  T* best = nullptr;
   T* lower = nullptr;
   T* upper = nullptr;
-  T* unit = nullptr;  // 1/scale, which takes a residual back to the caller's units
-  T* cost = nullptr;  // 0 for rows
-  T* image = nullptr;
-  T* move = nullptr;
+  T* unit = nullptr;     // 1/scale, which takes a residual back to the caller's units
+  T* cost = nullptr;     // 0 for rows
+  T* current = nullptr;  // x̄ or y
+  T* best = nullptr;
+  T* reach = nullptr;  // how far the line has lately travelled, against the mean
+  T* pace = nullptr;   // the factor on the line's τ or σ
+  T* product = nullptr;
+  T* image = nullptr;        // T(z)
+  T* move = nullptr;         // T(z) − z
   double overall_scale = 1;  // of x, that of the bounds; of y, that of the cost
 
-  /// A solve starts with the first kGiven of the kCount vectors filled in.
-  static constexpr int kGiven = 7;
-  static constexpr int kCount = 9;
+  /// The first kGiven of the kCount vectors come from the program, and begin() sets up the others.
+  static constexpr int kGiven = 5;
+  static constexpr int kCount = 12;
 
   static PdhgVectors in(T* block, std::size_t stride, double overall_scale) {
     const auto at = [=](int index) { return block + index * stride; };
-    return {at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), overall_scale};
+    return {at(0), at(1), at(2), at(3),  at(4),  at(5),        at(6),
+            at(7), at(8), at(9), at(10), at(11), overall_scale};
+  }
+
+  STICTION_HD void begin(int k) const {
+    current[k] = best[k] = anchor[k];
+    reach[k] = pace[k] = 1;
   }
 
   [[nodiscard]] T* of(PdhgPoint point) const {
@@ -54,6 +63,7 @@ struct PdhgLine {
   T lower;
   T upper;
   T cost;
+  T pace;
 };
 
 template <class T>
@@ -87,7 +97,7 @@ struct PrimalStep {
 
   STICTION_HD PdhgUpdate<T> operator()(const PdhgLine<T>& line, T product) const {
     const T x = line.anchor + w * (line.current - line.anchor);
-    const T image = clamped(x - tau * (line.cost - product), line.lower, line.upper);
+    const T image = clamped(x - tau * line.pace * (line.cost - product), line.lower, line.upper);
     return {image + (image - x), image, image - x};
   }
 };
@@ -104,8 +114,9 @@ struct DualStep {
 
   STICTION_HD PdhgUpdate<T> operator()(const PdhgLine<T>& line, T product) const {
     const T y = line.current;
+    const T step = sigma * line.pace;
     const T image =
-        clamped(T(0), y + sigma * (line.lower - product), y + sigma * (line.upper - product));
+        clamped(T(0), y + step * (line.lower - product), y + step * (line.upper - product));
     return {line.anchor + w * (image + (image - y) - line.anchor), image, image - y};
   }
 };

@@ -62,9 +62,11 @@ class PackedProgram {
     pack_rows();
   }
 
-  void unpack(PdhgPoint point, std::span<double> x, std::span<double> y) {
-    unpack(columns, point, problem_.columns.scale, x);
-    unpack(rows, point, problem_.rows.scale, y);
+  /// Takes a scaled x and y in the sorted order back to the caller's units and order.
+  void unpack(const T* scaled_x, const T* scaled_y, std::span<double> x,
+              std::span<double> y) const {
+    unpack(columns, scaled_x, problem_.columns.scale, x);
+    unpack(rows, scaled_y, problem_.rows.scale, y);
   }
 
  private:
@@ -103,7 +105,7 @@ class PackedProgram {
     for (int rank = 0; const int j : columns.plan.order()) {
       const double unit = 1 / given.scale[j];
       const double factor = problem_.units.bound_scale * unit;
-      x.current[rank] = x.anchor[rank] = x.best[rank] = static_cast<T>(factor * given.start[j]);
+      x.anchor[rank] = static_cast<T>(factor * given.start[j]);
       x.lower[rank] = static_cast<T>(factor * given.lower[j]);
       x.upper[rank] = static_cast<T>(factor * given.upper[j]);
       x.cost[rank] = static_cast<T>(problem_.units.cost_scale * given.scale[j] * problem_.cost[j]);
@@ -117,8 +119,7 @@ class PackedProgram {
     for (int rank = 0; const int i : rows.plan.order()) {
       const double unit = 1 / given.scale[i];
       const double factor = problem_.units.bound_scale * given.scale[i];
-      y.current[rank] = y.anchor[rank] = y.best[rank] =
-          static_cast<T>(problem_.units.cost_scale * unit * given.start[i]);
+      y.anchor[rank] = static_cast<T>(problem_.units.cost_scale * unit * given.start[i]);
       y.lower[rank] = static_cast<T>(factor * given.lower[i]);
       y.upper[rank] = static_cast<T>(factor * given.upper[i]);
       y.cost[rank] = 0;
@@ -126,10 +127,9 @@ class PackedProgram {
     }
   }
 
-  static void unpack(PackedSide<T>& side, PdhgPoint point, std::span<const double> scale,
+  static void unpack(const PackedSide<T>& side, const T* from, std::span<const double> scale,
                      std::span<double> to) {
     std::ranges::fill(to, 0);
-    const T* from = side.vectors().of(point);
     for (const int line : side.plan.order()) to[line] = *from++ * scale[line] / side.overall_scale;
   }
 

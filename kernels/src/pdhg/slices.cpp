@@ -16,8 +16,8 @@ int parts_of(int count, int size) { return count / size + (count % size > 0 ? 1 
 }  // namespace
 
 void SlicePlan::reset(std::span<const double> scale) {
-  places_.resize(scale.size());
-  lane_bits_.resize(scale.size());
+  storage_.reset(scale.size());
+  places_ = {storage_.data(), storage_.size()};
   std::ranges::transform(scale, places_.begin(),
                          [](double factor) { return Place{.rank = factor == 0 ? -1 : 0}; });
 }
@@ -55,8 +55,9 @@ void SlicePlan::arrange(const SliceShape& shape) {
         .lines = static_cast<std::uint8_t>(std::min<unsigned>(width_ / lanes, lines() - first)),
         .lane_bits = static_cast<std::uint8_t>(std::countr_zero(lanes))};
     for (int k = 0; k < slice.lines; ++k) {
-      places_[order_[first + k]].cursor = tiers_ * width_ + k * lanes;
-      lane_bits_[order_[first + k]] = slice.lane_bits;
+      Place& place = places_[order_[first + k]];
+      place.cursor = tiers_ * width_ + k * lanes;
+      place.lanes = lanes;
     }
     add_slice(slice, shape.piece_depth);
     tiers_ += slice.depth;

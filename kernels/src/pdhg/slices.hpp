@@ -10,6 +10,8 @@
 #include <span>
 #include <vector>
 
+#include "stiction/kernels/vector.hpp"
+
 namespace stiction::kernels {
 
 /// Holds `depth` tiers of one entry for each lane. Padding has the value 0.
@@ -45,8 +47,7 @@ class SlicePlan {
   std::size_t take_slot(int line) {
     Place& place = places_[line];
     const std::uint32_t slot = place.cursor++;
-    const std::uint32_t lanes = 1U << lane_bits_[line];
-    if ((place.cursor & (lanes - 1)) == 0) place.cursor += width_ - lanes;
+    if ((place.cursor & (place.lanes - 1)) == 0) place.cursor += width_ - place.lanes;
     return slot;
   }
 
@@ -68,13 +69,15 @@ class SlicePlan {
   struct Place {
     int rank = 0;              // negative if the line is left out
     std::uint32_t cursor = 0;  // the line's length, until it is arranged
+    std::uint32_t lanes = 1;
   };
 
   void sort_by_length();
   void add_slice(Slice slice, int piece_depth);
 
-  std::vector<Place> places_;
-  std::vector<std::uint8_t> lane_bits_;
+  // Entries visit these in no order, so they gain from a Vector's large pages.
+  Vector<Place> storage_{Device::cpu(1)};
+  std::span<Place> places_;
   std::vector<int> order_;
   std::vector<int> buckets_;
   std::vector<Slice> slices_;

@@ -16,11 +16,12 @@ constexpr double kSettledScale = 0.01;
 // An entry this small beside its line's largest is noise, and does not widen the line's range.
 constexpr double kWidestRange = 1e-8;
 
-constexpr int kMostPowerSteps = 60;
-// The power method's estimate is too low, by about this factor when it ends.
-constexpr double kNormMargin = 1.02;
-// Should it be lower still, the iteration notices and shortens its step.
-constexpr double kSettledNorm = 1e-4;
+// The power method's estimate is too low, by about this factor after so many steps. Should it be
+// lower still, the iteration notices and shortens its step.
+constexpr int kPowerSteps = 20;
+constexpr double kNormMargin = 1.1;
+// Later paces may bring the norm nearer to 1, so a step past the safe one must promise much.
+constexpr double kPromisingNorm = 0.6;
 
 /// Divides a line's scale by its `size`, and says whether that was a real change.
 bool divide(double& scale, double size) {
@@ -52,15 +53,24 @@ void Scaling::fit(const Program& program, const Presolve& presolve) {
   row_scale_.assign(presolve.rows().kept.begin(), presolve.rows().kept.end());
   column_scale_.assign(presolve.columns().kept.begin(), presolve.columns().kept.end());
 
+  // The matrices of networks and coverings need no more than the last pass, and without negative
+  // entries that leaves ‖A‖₂ = 1.
+  const Values& values = program.matrix.values;
+  const auto differ = [](double a, double b) { return std::abs(a) != std::abs(b); };
+  if (std::ranges::adjacent_find(values, differ) != values.end()) even_out_entries();
+  equilibrate(std::plus<>{});
+  find_units();
+  const bool may_cancel = std::ranges::any_of(values, [](double value) { return value < 0; });
+  step_ = kernels::kSafeStep / (may_cancel ? estimate_norm() : 1);
+}
+
+void Scaling::even_out_entries() {
   for (int pass = 0; pass < kGeometricPasses; ++pass) {
     if (!centre_ranges()) break;
   }
   for (int pass = 0; pass < kRuizPasses; ++pass) {
     if (!equilibrate([](double a, double b) { return std::max(a, b); })) break;
   }
-  equilibrate(std::plus<>{});
-  find_units();
-  step_ = kernels::kSafeStep / std::min(1.0, kNormMargin * estimate_norm());
 }
 
 /// Calls `visit(column, size)` with the scaled magnitude of each of a row's entries.
@@ -136,10 +146,12 @@ void Scaling::find_units() {
             .cost_scale = 1 / (1 + scaled_cost),
             .offset = presolve_->offset(),
             .bound_norm = bounds,
-            .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; })};
+            .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; }),
+            .rows = static_cast<int>(std::ranges::count(rows.kept, 1)),
+            .columns = static_cast<int>(std::ranges::count(presolve_->columns().kept, 1))};
 }
 
-// The power method on AᵀA. It ends as soon as the bound of 1 is seen to be nearly sharp.
+// The power method on AᵀA. It gives the bound of 1 as soon as that is seen to be fair.
 double Scaling::estimate_norm() {
   const programs::Matrix& matrix = program_->matrix;
   Values& v = spare_;
@@ -149,7 +161,7 @@ double Scaling::estimate_norm() {
   for (double& entry : v) entry = 0.5 + static_cast<double>(random()) / std::minstd_rand::max();
 
   double estimate = 0;
-  for (int step = 0; step < kMostPowerSteps; ++step) {
+  for (int step = 0; step < kPowerSteps; ++step) {
     const double length = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
     for (std::size_t j = 0; j < v.size(); ++j) v[j] *= column_scale_[j] / length;
     std::ranges::fill(image, 0);
@@ -162,12 +174,10 @@ double Scaling::estimate_norm() {
       for (int k = first; k < end; ++k) image[matrix.indices[k]] += matrix.values[k] * product;
     }
     for (std::size_t j = 0; j < v.size(); ++j) v[j] = image[j] * column_scale_[j];
-    const double last = estimate;
     estimate = std::pow(std::inner_product(v.begin(), v.end(), v.begin(), 0.0), 0.25);
-    if (!(estimate > 0)) return 1;
-    if (kNormMargin * estimate >= 1 || estimate - last < kSettledNorm * estimate) break;
+    if (!(estimate > 0 && estimate < kPromisingNorm)) return 1;
   }
-  return estimate;
+  return kNormMargin * estimate;
 }
 
 kernels::PdhgProblem Scaling::problem(std::span<const double> x, std::span<const double> y) const {

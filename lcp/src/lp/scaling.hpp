@@ -23,6 +23,7 @@ class Scaling {
   template <class Visit>
   void for_each_size(int row, Visit visit) const;
 
+  void even_out_entries();
   bool centre_ranges();
   template <class Combine>
   bool equilibrate(Combine combine);

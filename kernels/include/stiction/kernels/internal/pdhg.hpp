@@ -27,6 +27,9 @@ struct PdhgUnits {
   double offset = 0;
   double bound_norm = 0;
   double cost_norm = 0;
+  /// Those that are not left out.
+  int rows = 0;
+  int columns = 0;
 };
 
 /// With R and C the scales of rows and columns, PDHG sees the matrix R A C, the cost
@@ -42,7 +45,7 @@ struct PdhgProblem {
   PdhgUnits units{};
 };
 
-/// The scaling leaves ‖A‖₂ ≤ 1, so this step always converges.
+/// The scaling leaves ‖A‖₂ ≤ 1, and so do all later paces, so this step always converges.
 inline constexpr double kSafeStep = 0.998;
 
 /// The state of a solve, apart from its vectors. The rules of math/pdhg_rules.hpp move it on
@@ -66,10 +69,10 @@ struct PdhgCourse {
   std::int64_t restarted_at = 0;
   std::int64_t next_check = 1;
 
-  /// The primal step is step/weight, and the dual one is step × weight.
+  /// The primal step is step/weight, and the dual one is step × weight, times each line's pace.
   double step = kSafeStep;
   double weight = 1;
-  double imbalance_sum = 0;
+  double offset_sum = 0;
   /// The weight under which the two residuals were closest, and the logarithm of their ratio.
   double fallback_weight = 1;
   double fallback_skew = kInfinity;

@@ -40,6 +40,7 @@ stiction_add_library(lcp
   src/lp/pdhg.cpp
   src/lp/presolve.cpp
   src/lp/scaling.cpp
+  src/lp/strategy.cpp
   src/program/certificate.cpp
   src/program/input.cpp
   src/program/natural_sizes.cpp

@@ -89,6 +89,12 @@ TEST_P(Lp, IsUnmovedByUnits) {
   EXPECT_LT(result.iterations, 3 * plain);
 }
 
+// Its signs cancel, so that ‖A‖₂ is far below the bound that the scaling gives.
+TEST_P(Lp, SolvesADenseProgramWithALongStep) {
+  LpCase lp = planted_lp({90, 100, 400}, 1);
+  expect_optimum(lp, solve(lp), 1e-9);
+}
+
 TEST_P(Lp, PresolveUnwindsAChainOfRows) {
   LpCase lp{{1, 2, 4}, {-kNoBound, -kNoBound, -kNoBound}, {kNoBound, kNoBound, kNoBound}};
   lp.row(5, {{1, 1}, {2, 2}}, kNoBound).row(3, {{0, 1}, {1, -1}}, 3).row(-8, {{0, -2}}, -8);
@@ -246,6 +252,33 @@ TEST_P(Lp, SettlesSmallFilesOfTheTestSets) {
     }
   }
   if (settled == 0) GTEST_SKIP() << "STICTION_DATA_DIR has no lp folder";
+}
+
+// Each row ties x to its neighbours, so news of the far end takes PDHG many iterations.
+LpCase sagging_chain(int links) {
+  LpCase lp{std::vector<double>(links, 1), std::vector<double>(links, -kNoBound),
+            std::vector<double>(links, kNoBound)};
+  lp.lower.front() = lp.lower.back() = 0;
+  for (int j = 1; j + 1 < links; ++j) lp.row(-kNoBound, {{j - 1, 1}, {j, -2}, {j + 1, 1}}, 1);
+  lp.optimum = -links * (links - 1.0) * (links - 2) / 12;
+  return lp;
+}
+
+TEST(LpMethod, HandsAStubbornProgramToTheInteriorPointMethod) {
+  LpCase easy = planted_lp(kModestLp, 8);
+  LpSolver<double> solver(Device::cpu(), lp_settings(1e-8));
+  EXPECT_EQ(solver.solve(easy.view(), easy.cold_start()).method, Method::pdhg);
+
+  LpCase stubborn = sagging_chain(300);
+  for (const Method method : {Method::automatic, Method::interior_point}) {
+    solver.settings().method = method;
+    const Result result = solver.solve(stubborn.view(), stubborn.cold_start());
+    EXPECT_EQ(result.status, Status::solved);
+    EXPECT_EQ(result.method, Method::interior_point);
+    EXPECT_EQ(result.iterations > 1000, method == Method::automatic);
+    EXPECT_EQ(result.error, optimality(stubborn.view(), stubborn.x, stubborn.duals).error);
+    EXPECT_NEAR(result.objective / stubborn.optimum, 1, 1e-6);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Lp, every_backend(), backend_label);

@@ -4,11 +4,16 @@
 
 namespace stiction::lp {
 
-void Answer::begin(void (*round)(std::span<double>)) {
-  round_ = round;
+void Answer::begin() {
   rays_.forget();
   trial_x.resize(x.size());
   trial_y.resize(y.size());
+  error_ = programs::kInfinity;
+  const auto is_set = [](double value) { return value != 0; };
+  if (std::ranges::any_of(x, is_set) || std::ranges::any_of(y, is_set)) measure();
+}
+
+void Answer::measure() {
   const Optimality measured = round_and_measure(x, y);
   error_ = measured.error;
   objective_ = measured.objective;
@@ -18,8 +23,8 @@ Optimality Answer::round_and_measure(std::span<double> point, std::span<double> 
   for (std::size_t j = 0; j < point.size(); ++j) {
     point[j] = std::min(std::max(point[j], program_->lower[j]), program_->upper[j]);
   }
-  round_(point);
-  round_(duals);
+  round(point);
+  round(duals);
   return optimality_.measure(*program_, point, duals);
 }
 
@@ -34,7 +39,7 @@ void Answer::offer_point(bool forced) {
 
 bool Answer::offer_infeasibility_ray(double tolerance) {
   programs::tidy_infeasibility_ray(*program_, trial_y);
-  round_(trial_y);
+  round(trial_y);
   const double error = rays_.infeasibility_error(trial_y);
   if (!(error <= tolerance)) return false;
   y.swap(trial_y);
@@ -44,7 +49,7 @@ bool Answer::offer_infeasibility_ray(double tolerance) {
 
 bool Answer::offer_unboundedness_ray(double tolerance) {
   programs::tidy_unboundedness_ray(*program_, trial_x);
-  round_(trial_x);
+  round(trial_x);
   const double error = rays_.unboundedness_error(trial_x);
   if (!(error <= tolerance)) return false;
   x.swap(trial_x);

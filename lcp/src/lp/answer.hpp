@@ -15,8 +15,10 @@ class Answer {
   /// The program may change between solves, and must outlive this.
   explicit Answer(const Program& program) : program_(&program), rays_(program) {}
 
-  /// Takes x and y, as they stand, for the answer to beat. `round` is programs::round_to.
-  void begin(void (*round)(std::span<double>));
+  /// Takes x and y, as they stand, for the answer to beat. A start from zeros seldom stands, so its
+  /// error counts as infinite until measure() is called.
+  void begin();
+  void measure();
 
   /// Takes the trial point if it is better, or if it is finite and `forced`.
   void offer_point(bool forced);
@@ -32,6 +34,8 @@ class Answer {
   /// The columns' multipliers that go with y. They take the place of trial_x.
   std::span<const double> reduced_costs(bool of_ray);
 
+  /// programs::round_to, for the caller's precision.
+  void (*round)(std::span<double>) = nullptr;
   Values x;
   Values y;
   Values trial_x;
@@ -43,7 +47,6 @@ class Answer {
   const Program* program_;
   programs::OptimalityCheck optimality_;
   programs::RayCheck rays_;
-  void (*round_)(std::span<double>) = nullptr;
   double error_ = 0;
   double objective_ = 0;
 };

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "contact/messages.hpp"
-#include "lp/pdhg.hpp"
+#include "lp/strategy.hpp"
 #include "program/input.hpp"
 
 namespace stiction {
@@ -60,13 +60,16 @@ class LpSolver<T>::Workspace {
     programs::require_fit(solution, program_, device_);
     fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
     fetch_warm_start("duals", solution.duals, program_.rows(), device_, answer_.y);
-    round_ = programs::round_to<Data>;
+    answer_.round = programs::round_to<Data>;
+    answer_.begin();
 
-    const lp::Pdhg::Task task{place(touches_device(given, solution)), std::is_same_v<T, float>,
-                              settings, stopwatch};
-    answer_.begin(round_);
-    Result result = pdhg_.solve(task);
-    if (result.status == Status::unbounded) result = confirm_unbounded(task, result);
+    const bool on_device = touches_device(given, solution);
+    const bool gpu_is_named = device_.backend() == Backend::cuda && !device_.automatic();
+    Result result = strategy_.solve(
+        {place(on_device), std::is_same_v<T, float>, settings.max_iterations, settings, stopwatch},
+        on_device || gpu_is_named);
+    if (result.status == Status::infeasible) result.objective = programs::kInfinity;
+    if (result.status == Status::unbounded) result.objective = -programs::kInfinity;
 
     programs::deliver(answer_.x, solution.x, device_);
     programs::deliver(answer_.y, solution.duals, device_);
@@ -86,39 +89,11 @@ class LpSolver<T>::Workspace {
     return device_.automatic() && small ? Device::cpu(device_.threads()) : device_;
   }
 
-  /// A ray along which the cost falls proves nothing until some point meets the constraints. So
-  /// this looks for one, by solving the program without its cost.
-  Result confirm_unbounded(const lp::Pdhg::Task& task, Result claimed) {
-    ray_ = answer_.x;
-    cost_ = program_.cost;
-    std::ranges::fill(program_.cost, 0);
-    std::ranges::fill(answer_.x, 0);
-    std::ranges::fill(answer_.y, 0);
-    answer_.begin(round_);
-    Result result = pdhg_.solve(task, claimed.iterations);
-    program_.cost = cost_;
-    if (result.status == Status::solved) {
-      answer_.x = ray_;
-      std::ranges::fill(answer_.y, 0);
-      claimed.iterations = result.iterations;
-      return claimed;
-    }
-    if (result.status != Status::infeasible) {
-      answer_.begin(round_);
-      result.error = answer_.error();
-      result.objective = answer_.objective();
-    }
-    return result;
-  }
-
   Device device_;
   programs::Program program_;
   programs::Matrix spare_;
-  void (*round_)(std::span<double>) = nullptr;
   lp::Answer answer_{program_};
-  lp::Pdhg pdhg_{program_, answer_};
-  programs::Values ray_;
-  programs::Values cost_;
+  lp::Strategy strategy_{program_, answer_};
 };
 
 template <class T>

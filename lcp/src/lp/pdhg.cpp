@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
+
+#include "available_memory.hpp"
 
 namespace stiction::lp {
 namespace {
@@ -14,6 +17,13 @@ constexpr double kHopelessMargin = 1e-3;
 
 // A ray that has failed is tried again after this part of the iterations so far.
 constexpr std::int64_t kRayRetryDivisor = 16;
+
+// A and Aᵀ with their padding, and the vectors of presolve, scaling and the iteration.
+constexpr double kPackedBytesPerEntry = 28;
+constexpr double kBytesPerPdhgLine = 170;
+
+// The driver takes iterations spent before it began for its own, and so for quick ones.
+constexpr std::int64_t kMostRunGrowth = 8;
 
 double ray_tolerance(const Settings& settings) {
   return std::min(settings.tolerance, programs::kRayTolerance);
@@ -32,24 +42,26 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
   const Settings& settings = task.settings;
   const Backend backend = task.device.backend();
   told_ = {.sweeps = spent};
-  spare_.resize(program_->columns());
+  longest_run_ = std::numeric_limits<int>::max();
+  if (spent >= task.max_iterations) answer_->measure();
   if (program_->has_crossed_bounds()) {
     std::ranges::fill(answer_->trial_y, 0);
     answer_->offer_infeasibility_ray(0);
     end(Status::infeasible);
   } else if (settings.tolerance > 0 && answer_->error() <= settings.tolerance) {
     end(Status::solved);
-  } else if (spent >= settings.max_iterations) {
+  } else if (spent >= task.max_iterations) {
     end(settings.tolerance > 0 ? Status::iteration_limit : Status::unchecked);
   } else if (!settled_by_presolve()) {
     scaling_.fit(*program_, presolve_);
     course_ = {.units = scaling_.units(),
-               .max_iterations = settings.max_iterations,
+               .max_iterations = task.max_iterations,
                .iterations = spent,
                .step = scaling_.step()};
     start_engine(task.begins_in_float);
     told_ = drive(*this, settings, guess_iteration_seconds(*program_, backend), task.stopwatch);
   }
+  if (std::isinf(answer_->error())) answer_->measure();
   return {.status = told_.status,
           .backend = backend,
           .variant = backend == Backend::cpu ? Variant::simd : Variant::full_kernel,
@@ -59,7 +71,18 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
           .objective = answer_->objective()};
 }
 
+void Pdhg::require_room() {
+  const double lines = static_cast<double>(program_->rows()) + program_->columns();
+  const double bytes =
+      kPackedBytesPerEntry * program_->matrix.entries() + kBytesPerPdhgLine * lines;
+  if (bytes <= granted_bytes_) return;
+  require_memory(bytes - granted_bytes_, "PDHG's workspace");
+  granted_bytes_ = bytes;
+}
+
 bool Pdhg::settled_by_presolve() {
+  require_room();
+  spare_.resize(program_->columns());
   presolve_.reduce(*program_);
   if (task_->settings.tolerance == 0) return false;
   const double tolerance = ray_tolerance(task_->settings);
@@ -94,6 +117,8 @@ void Pdhg::start_engine(bool in_float) {
 }
 
 void Pdhg::advance(std::int64_t iterations) {
+  iterations = std::min(iterations, longest_run_);
+  longest_run_ = kMostRunGrowth * iterations;
   engine_->advance(course_, iterations);
   told_.sweeps = course_.iterations;
   told_.best_error = std::min(course_.best_error, answer_->error());
@@ -107,7 +132,7 @@ void Pdhg::check(When when) {
 void Pdhg::verify_claim() {
   const Settings& settings = task_->settings;
   const Status claim = course_.status;
-  const bool last = course_.iterations >= settings.max_iterations;
+  const bool last = course_.iterations >= task_->max_iterations;
   if (claim == Status::infeasible || claim == Status::unbounded) {
     if (verify_ray(claim)) return end(claim);
     course_.rays_after = course_.iterations + course_.iterations / kRayRetryDivisor;

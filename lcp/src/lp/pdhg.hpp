@@ -19,6 +19,7 @@ class Pdhg final : kernels::Sweeper {
   struct Task {
     Device device;
     bool begins_in_float = false;
+    std::int64_t max_iterations = 0;  ///< In place of the settings' own.
     const Settings& settings;
     const Stopwatch& stopwatch;
   };
@@ -36,6 +37,7 @@ class Pdhg final : kernels::Sweeper {
   void check(When when) override;
   kernels::Course course() override { return told_; }
 
+  void require_room();
   bool settled_by_presolve();
   void start_engine(bool in_float);
   bool verify_point();
@@ -54,6 +56,9 @@ class Pdhg final : kernels::Sweeper {
   kernels::PdhgEngine* engine_ = nullptr;
   kernels::PdhgCourse course_;
   kernels::Course told_;
+  std::int64_t longest_run_ = 0;
+  /// Asking the system costs more than a small solve, so a megabyte is taken for granted.
+  double granted_bytes_ = 1e6;
 };
 
 }  // namespace stiction::lp

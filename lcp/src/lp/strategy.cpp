@@ -1,0 +1,106 @@
+#include "lp/strategy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "qp/search.hpp"
+
+namespace stiction::lp {
+namespace {
+
+// Up to these sizes, even a factorisation that fills in completely takes a second or so.
+constexpr int kMostFactoredRows = 2500;
+constexpr int kMostFactoredEntries = 200'000;
+// About as long as the interior-point method takes on a program with little fill.
+constexpr std::int64_t kTrialIterations = 5000;
+
+bool is_settled(Status status) {
+  return status == Status::solved || status == Status::infeasible || status == Status::unbounded;
+}
+
+}  // namespace
+
+Result Strategy::solve(const Pdhg::Task& task, bool stays_on_device) {
+  const Settings& settings = task.settings;
+  if (settings.method == Method::interior_point) return by_interior_point(task, 0);
+  const bool may_hand_over = settings.method == Method::automatic && settings.tolerance > 0 &&
+                             !stays_on_device && program_->rows() <= kMostFactoredRows &&
+                             program_->matrix.entries() <= kMostFactoredEntries;
+  return may_hand_over ? by_both(task) : by_pdhg(task, 0);
+}
+
+/// PDHG has the first try, since it gains from a warm start, and the last.
+Result Strategy::by_both(const Pdhg::Task& task) {
+  Pdhg::Task trial = task;
+  trial.max_iterations = std::min(task.max_iterations, kTrialIterations);
+  Result result = by_pdhg(trial, 0);
+  if (result.status != Status::iteration_limit || result.iterations == task.max_iterations) {
+    return result;
+  }
+  result = by_interior_point(task, result.iterations);
+  return result.status == Status::stalled ? by_pdhg(task, result.iterations) : result;
+}
+
+Result Strategy::by_pdhg(const Pdhg::Task& task, std::int64_t spent) {
+  const Result result = pdhg_.solve(task, spent);
+  return result.status == Status::unbounded ? confirm_unbounded(task, result) : result;
+}
+
+/// A ray along which the cost falls proves nothing until some point meets the constraints. So this
+/// looks for one, by solving the program without its cost.
+Result Strategy::confirm_unbounded(const Pdhg::Task& task, Result claimed) {
+  ray_ = answer_->x;
+  cost_ = program_->cost;
+  std::ranges::fill(program_->cost, 0);
+  std::ranges::fill(answer_->x, 0);
+  std::ranges::fill(answer_->y, 0);
+  answer_->begin();
+  Result result = pdhg_.solve(task, claimed.iterations);
+  program_->cost = cost_;
+  if (result.status == Status::solved) {
+    answer_->x = ray_;
+    std::ranges::fill(answer_->y, 0);
+    claimed.iterations = result.iterations;
+    return claimed;
+  }
+  if (result.status != Status::infeasible) {
+    answer_->measure();
+    result.error = answer_->error();
+    result.objective = answer_->objective();
+  }
+  return result;
+}
+
+Result Strategy::by_interior_point(const Pdhg::Task& task, std::int64_t spent) {
+  const double begun = task.stopwatch.seconds();
+  Settings rest = task.settings;
+  rest.max_iterations = task.max_iterations - spent;
+  rest.time_limit = std::max(0.0, rest.time_limit - begun);
+  rest.on_progress = [&](const Progress& progress) {
+    if (!task.settings.on_progress) return;
+    task.settings.on_progress({spent + progress.iterations,
+                               std::min(progress.error, answer_->error()),
+                               begun + progress.seconds});
+  };
+  Monitor monitor(rest, Method::interior_point);
+  const programs::Answer found = programs::search(*program_, monitor, answer_->round);
+  Result result{.status = found.status,
+                .method = Method::interior_point,
+                .iterations = spent + monitor.iterations(),
+                .error = found.error,
+                .objective = found.objective};
+  if (is_settled(found.status)) {
+    answer_->x = found.x;
+    answer_->y = found.duals;
+    return result;
+  }
+  answer_->trial_x = found.x;
+  answer_->trial_y = found.duals;
+  answer_->offer_point(spent == 0);
+  if (std::isinf(answer_->error())) answer_->measure();
+  result.error = answer_->error();
+  result.objective = answer_->objective();
+  return result;
+}
+
+}  // namespace stiction::lp

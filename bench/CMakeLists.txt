@@ -13,6 +13,8 @@ add_library(stiction_bench STATIC
   dense_problem.cpp
   fclib.cpp
   fclib_steps.cpp
+  lp/reading.cpp
+  lp/suite.cpp
   siconos.cpp
   siconos_run.cpp
   sparse.cpp)
@@ -33,6 +35,6 @@ if(SICONOS_INCLUDE_DIR AND SICONOS_LIBRARY)
 endif()
 
 if(STICTION_HAS_CUDA)
-  target_sources(stiction_bench PRIVATE cholesky_cusolver.cpp cuda_limits.cu)
+  target_sources(stiction_bench PRIVATE cholesky_cusolver.cpp cuda_limits.cu lp/cusparse_pdhg.cu)
   target_link_libraries(stiction_bench PRIVATE CUDA::cudart_static)
 endif()

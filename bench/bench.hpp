@@ -52,6 +52,7 @@ void run_dense(const Options& options);
 void run_fclib(const Options& options);
 /// The part of the fclib suite that takes steps of large scenes to the GPU.
 void run_steps(const Options& options);
+void run_lp(const Options& options);
 void run_sparse(const Options& options);
 /// The part of the sparse suite in which W is assembled.
 void run_assembled(const std::vector<int>& sizes, const Options& options);

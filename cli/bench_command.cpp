@@ -17,11 +17,10 @@ namespace {
 using Suite = void (*)(const bench::Options&);
 
 const std::map<std::string, Suite>& suites() {
-  static const std::map<std::string, Suite> by_name{{"bullet", bench::run_bullet},
-                                                    {"cholesky", bench::run_cholesky},
-                                                    {"dense", bench::run_dense},
-                                                    {"fclib", bench::run_fclib},
-                                                    {"sparse", bench::run_sparse}};
+  static const std::map<std::string, Suite> by_name{
+      {"bullet", bench::run_bullet}, {"cholesky", bench::run_cholesky},
+      {"dense", bench::run_dense},   {"fclib", bench::run_fclib},
+      {"lp", bench::run_lp},         {"sparse", bench::run_sparse}};
   return by_name;
 }
 

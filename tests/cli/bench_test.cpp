@@ -60,6 +60,23 @@ TEST_F(Bench, FclibJudgesEveryMethodByOneError) {
   EXPECT_EQ(run({"bench", "fclib", "--data=nowhere"}).status, 2);
 }
 
+TEST_F(Bench, LpTimesIterationsAndSolves) {
+  const std::string file =
+      write("tiny.mps", "ROWS\n N c\n G r\nCOLUMNS\n x c 1 r 1\n y c 2 r 1\nRHS\n b r 1\nENDATA\n");
+  const Finished finished =
+      run({"bench", "lp", "--quick", "--sizes=100", "--device=cpu", "--data", path(""), "--json"});
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  std::set<std::string> rows;
+  for (const Record& row : finished.records()) {
+    rows.insert(row.at("case") + " " + row.at("size") + " " + row.at("method"));
+    EXPECT_TRUE(!row.contains("solved") || std::stod(row.at("solved")) == 1);
+  }
+  EXPECT_THAT(rows, ::testing::IsSupersetOf({"tiny 2 stiction", "tiny 2 solve-1e-8",
+                                             "transport 200 stiction", "transport 200 solve-1e-4",
+                                             "transport 200 read-mps"}));
+  EXPECT_EQ(run({"bench", "lp", "--data=nowhere"}).status, 2);
+}
+
 TEST_F(Bench, RefusesWhatItCannotRun) {
   EXPECT_EQ(run({"bench", "sprase"}).status, 2);
   for (const char* sizes : {"--sizes=2", "--sizes=2000000"}) {

@@ -75,9 +75,9 @@ StabilitySettings settings_of(const StabilityOptions& options) {
                              .time_limit = options.time_limit};
   settings.sides = options.sides.value_or(settings.sides);
   settings.slack = options.slack.value_or(settings.slack);
-  for (std::size_t k = 0; k < options.towards.size(); ++k) {
-    if (k == 0) settings.towards.emplace(0, 0, 0);
-    (*settings.towards)[k] = static_cast<btScalar>(options.towards[k]);
+  if (!options.towards.empty()) {
+    const auto part = [&](int k) { return static_cast<btScalar>(options.towards.at(k)); };
+    settings.towards = btVector3(part(0), part(1), part(2));
   }
   return settings;
 }
@@ -86,8 +86,9 @@ StabilitySettings settings_of(const StabilityOptions& options) {
 ImportedScene kept_awake(ImportedScene loaded) {
   const btCollisionObjectArray& objects = loaded.scene.world().getCollisionObjectArray();
   for (int i = 0; i < objects.size(); ++i) {
-    if (!objects[i]->isStaticOrKinematicObject())
+    if (!objects[i]->isStaticOrKinematicObject()) {
       objects[i]->setActivationState(DISABLE_DEACTIVATION);
+    }
   }
   return loaded;
 }
@@ -165,12 +166,12 @@ std::string in_words(const std::vector<BodyMotion>& motions) {
   return fmt::format("{}, and {} more", words, motions.size() - kMostBodiesShown);
 }
 
-void print_table(const Judgement& judgement, const StabilityOptions& options) {
+void print_table(const Stability& stability, const Judgement& judgement,
+                 const StabilityOptions& options) {
   const bool taken = takes_stdout(options.forces) || takes_stdout(options.motions);
   const auto row = [&](std::string_view name, const auto& value) {
     fmt::print(taken ? stderr : stdout, "{:<13}{}\n", name, value);
   };
-  const Stability& stability = *judgement.stability;
   row("scene", options.run.scene);
   row("status", to_string(stability.verdict));
   if (const std::optional<TiltMargin>& margin = stability.margin; margin && margin->degrees < 180) {
@@ -218,10 +219,10 @@ ExitStatus judge_stability(const StabilityOptions& options) {
   if (options.run.json) {
     print_json(judgement, options);
   } else if (judgement.stability) {
-    print_table(judgement, options);
+    print_table(*judgement.stability, judgement, options);
   }
 
-  if (!judgement.message.empty()) return ExitStatus::bad_input;
+  if (!judgement.stability || !judgement.message.empty()) return ExitStatus::bad_input;
   const Stability& stability = *judgement.stability;
   const bool lacks_margin =
       stability.verdict == Verdict::stands && !options.no_margin && !stability.margin;

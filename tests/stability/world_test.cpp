@@ -12,7 +12,7 @@ namespace {
 using ::testing::Contains;
 using ::testing::HasSubstr;
 
-const btVector3 kCube(1, 1, 1);
+btVector3 unit_cube() { return {1, 1, 1}; }
 
 TEST(StabilityOfShapes, EachStandsOnItsWholeFace) {
   const auto margin_of = []<class Shape>(const Shape& shape, const btTransform& pose) {
@@ -36,7 +36,9 @@ TEST(StabilityOfShapes, ATableStandsOnAMeshWhoseEdgesAreNoKerbs) {
     Yard yard{friction};
     auto& mesh = yard.scene.make<btTriangleMesh>();
     for (int cell = 0; cell < 16; ++cell) {
-      const btVector3 low = btVector3(cell % 4 - 2, 0, (cell >> 2) - 2) / 2;
+      const btVector3 low =
+          btVector3(static_cast<btScalar>(cell & 3) - 2, 0, static_cast<btScalar>(cell >> 2) - 2) /
+          2;
       mesh.addTriangle(low, low + btVector3(0.5, 0, 0), low + btVector3(0, 0, 0.5));
       mesh.addTriangle(low + btVector3(0.5, 0, 0.5), low + btVector3(0.5, 0, 0),
                        low + btVector3(0, 0, 0.5));
@@ -68,7 +70,7 @@ TEST(StabilityOfShapes, FrictionMayDependOnDirection) {
 TEST(StabilityOfBodies, OnlyASmallGapIsBridged) {
   Yard yard;
   yard.ground();
-  btRigidBody& cube = yard.box(kCube, at({0, 0.504, 0}));
+  btRigidBody& cube = yard.box(unit_cube(), at({0, 0.504, 0}));
   EXPECT_EQ(yard.verdict(), Verdict::stands);
   EXPECT_EQ(yard.verdict(0.003), Verdict::falls);
   cube.setWorldTransform(at({0, 0.51, 0}));
@@ -82,22 +84,22 @@ TEST(StabilityOfBodies, TheSlackIsAnAccelerationInG) {
   Yard yard{0};
   yard.scene.world().setGravity({0.1, -10, 0});
   yard.ground();
-  yard.box(kCube, at({0, 0.5, 0}), 1000);
+  yard.box(unit_cube(), at({0, 0.5, 0}), 1000);
   EXPECT_EQ(yard.judge({.slack = 0.009}).verdict, Verdict::falls);
   EXPECT_EQ(yard.judge({.slack = 0.011}).verdict, Verdict::stands);
 }
 
 TEST(StabilityOfBodies, EdgesThatOnlyGrazeCarryNothing) {
   Yard yard;
-  for (const btScalar x : {btScalar{-1}, btScalar{1}}) yard.box(kCube, at({x, 0, 0}), 0);
-  yard.box(kCube, at({0, 1, 0}));
+  for (const btScalar x : {btScalar{-1}, btScalar{1}}) yard.box(unit_cube(), at({x, 0, 0}), 0);
+  yard.box(unit_cube(), at({0, 1, 0}));
   EXPECT_EQ(yard.verdict(), Verdict::falls);
 }
 
 TEST(StabilityOfBodies, SleepIsNoSupportButAKinematicBodyIs) {
   Yard yard;
-  btRigidBody& shelf = yard.box(kCube, at({0, 0, 0}));
-  yard.box(kCube, at({0, 1, 0}));
+  btRigidBody& shelf = yard.box(unit_cube(), at({0, 0, 0}));
+  yard.box(unit_cube(), at({0, 1, 0}));
   shelf.forceActivationState(ISLAND_SLEEPING);
   EXPECT_EQ(yard.verdict(), Verdict::falls);
   shelf.setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
@@ -107,7 +109,7 @@ TEST(StabilityOfBodies, SleepIsNoSupportButAKinematicBodyIs) {
 TEST(StabilityOfBodies, WhatDoesNotCollideDoesNotSupport) {
   Yard yard;
   btRigidBody& ground = yard.ground();
-  btRigidBody& cube = yard.box(kCube, at({0, 0.5, 0}));
+  btRigidBody& cube = yard.box(unit_cube(), at({0, 0.5, 0}));
   cube.setIgnoreCollisionCheck(&ground, true);
   EXPECT_EQ(yard.verdict(), Verdict::falls);
   cube.setIgnoreCollisionCheck(&ground, false);
@@ -131,7 +133,7 @@ TEST(StabilityOfBodies, NothingMovesWithoutBodiesOrGravity) {
   EXPECT_EQ(yard.margin(), 180);
   EXPECT_THAT(yard.judge().notices, Contains(HasSubstr("nothing in the scene can move")));
   yard.scene.world().setGravity({0, 0, 0});
-  btRigidBody& cube = yard.box(kCube, at({0, 5, 0}));
+  btRigidBody& cube = yard.box(unit_cube(), at({0, 5, 0}));
   EXPECT_EQ(yard.margin(), 180);
   cube.applyCentralForce({1e-3, 0, 0});
   EXPECT_EQ(yard.verdict(), Verdict::falls);
@@ -170,8 +172,8 @@ void expect_stops(Option option, const Limit& set_limits) {
   SCOPED_TRACE(typeid(Joint).name());
   const auto verdict = [&](btScalar lower, btScalar upper, bool steps) {
     Yard yard;
-    btRigidBody& post = yard.box(kCube, at({0, 0, 5}), 0);
-    btRigidBody& body = yard.box(kCube, at({0, 0, 0}));
+    btRigidBody& post = yard.box(unit_cube(), at({0, 0, 5}), 0);
+    btRigidBody& body = yard.box(unit_cube(), at({0, 0, 0}));
     const btTransform frame = at({1, 0, 1}, {1, 2, 3}, 40);
     auto& joint = yard.scene.make<Joint>(post, body, at({0, 0, -5}) * frame, frame, option);
     set_limits(joint, lower, upper);
@@ -219,8 +221,8 @@ TEST(StabilityOfJoints, AMultibodyIsHeldByItsMotor) {
   btMultiBodyDynamicsWorld& world = *scene.articulated_world();
   auto& pole = scene.make<btMultiBody>(2, 0, btVector3(0, 0, 0), true, false);
   const btQuaternion aligned = btQuaternion::getIdentity();
-  pole.setupRevolute(0, 1, kCube, -1, aligned, {0, 0, 1}, {0, 0, 0}, {0, 1, 0});
-  pole.setupFixed(1, 1, kCube, 0, aligned, {0, 1, 0}, {0, 1, 0});
+  pole.setupRevolute(0, 1, unit_cube(), -1, aligned, {0, 0, 1}, {0, 0, 0}, {0, 1, 0});
+  pole.setupFixed(1, 1, unit_cube(), 0, aligned, {0, 1, 0}, {0, 1, 0});
   pole.finalizeMultiDof();
   world.addMultiBody(&pole);
   // Masses of 1 kg at 1 m and 3 m pull with 4 g sin θ.
@@ -231,7 +233,7 @@ TEST(StabilityOfJoints, AMultibodyIsHeldByItsMotor) {
   pole.setJointPos(0, 1);
   EXPECT_EQ(check_stability(world).verdict, Verdict::falls);
   world.addMultiBodyConstraint(&scene.make<btMultiBodyPoint2Point>(
-      &pole, 1, static_cast<btRigidBody*>(nullptr), kCube, kCube));
+      &pole, 1, static_cast<btRigidBody*>(nullptr), unit_cube(), unit_cube()));
   EXPECT_EQ(check_stability(world).verdict, Verdict::undecided);
 }
 
@@ -267,15 +269,16 @@ TEST(StabilityOfAWorld, SaysWhatALimitLeftUndone) {
 
 TEST(StabilityOfAWorld, RefusesBadInput) {
   Yard yard;
-  btRigidBody& cube = yard.box(kCube, at({0, 0, 0}));
+  btRigidBody& cube = yard.box(unit_cube(), at({0, 0, 0}));
   const std::vector<StabilitySettings> bad{{.sides = 7},
                                            {.gap = -1},
                                            {.slack = 0},
                                            {.towards = btVector3(0, 2, 0)},
                                            {.method = Method::pgs},
                                            {.time_limit = -1}};
-  for (const StabilitySettings& settings : bad)
+  for (const StabilitySettings& settings : bad) {
     EXPECT_THROW((void)yard.judge(settings), InputError);
+  }
   cube.getWorldTransform().setOrigin({0, std::numeric_limits<btScalar>::quiet_NaN(), 0});
   EXPECT_THROW((void)yard.judge(), InputError);
 }

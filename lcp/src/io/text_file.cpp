@@ -82,8 +82,9 @@ std::string narrow_utf16(std::string_view wide) {
     const unsigned code = static_cast<unsigned char>(wide[unit + low]) +
                           256U * static_cast<unsigned char>(wide[unit + 1 - low]);
     if (code >= 0x800) text += static_cast<char>(0xE0U | code >> 12U);
-    if (code >= 0x80)
+    if (code >= 0x80) {
       text += static_cast<char>((code < 0x800 ? 0xC0U : 0x80U) | (code >> 6U & 0x3FU));
+    }
     text += static_cast<char>(code < 0x80 ? code : 0x80U | (code & 0x3FU));
   }
   return text;

@@ -109,8 +109,9 @@ class MarginSearch {
 
       const Vec worst = unit(across(drift_of(limit.velocities), structure_->down));
       const double promised = radii_[bearing] * dot(worst, towards);
-      if (!(promised > 0 && promised < (1 - kWorthFollowing) * radius_of(weakest_->tilt.angle)))
+      if (!(promised > 0 && promised < (1 - kWorthFollowing) * radius_of(weakest_->tilt.angle))) {
         break;
+      }
       bearing = std::atan2(dot(worst, second), dot(worst, first_));
     }
     return radii_.size() > known;
@@ -146,8 +147,9 @@ class MarginSearch {
     if (thin_ && weakest_->island != nullptr) {
       const Limit rough = tilt_until_it_gives(*thin_, aim, most);
       const bool no_worse = rough.angle >= kNearEnough * weakest_->tilt.angle;
-      if (std::exchange(status_, Status::solved) == Status::solved && no_worse)
+      if (std::exchange(status_, Status::solved) == Status::solved && no_worse) {
         return {rough.angle};
+      }
     }
     Limit limit = tilt_until_it_gives(*balance_, aim, most);
     // On a slope, the direction of sliding depends on the angle, which is known only now.

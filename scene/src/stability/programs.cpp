@@ -51,8 +51,9 @@ ProgramAnswer ProgramRunner::run(Solver& solver, const Program& program, const C
 }
 
 ProgramAnswer ProgramRunner::solve(const Columns& program) {
-  if (settings_->method == Method::pdhg || !can_factor(program))
+  if (settings_->method == Method::pdhg || !can_factor(program)) {
     return run(pdhg_, program.view(), program);
+  }
   QpSolver<double> solver(device_, {.tolerance = kLinearTolerance});
   return run(solver, program.view(), program);
 }

@@ -166,8 +166,9 @@ class Assessment {
       if (part.object < 0 || speed_of(motions[i], part) <= least) continue;
       auto kind = BodyMotion::Kind::slides;
       if (dot(unit(linear), structure_.down) > std::cos(kOneDegree)) kind = BodyMotion::Kind::drops;
-      if (part.gyration * length(angular) > kTurningShare * length(linear))
+      if (part.gyration * length(angular) > kTurningShare * length(linear)) {
         kind = BodyMotion::Kind::turns;
+      }
       list.push_back({part.object, kind, to_bullet(linear), to_bullet(angular)});
     }
   }

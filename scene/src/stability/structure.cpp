@@ -49,8 +49,9 @@ class StructureReader {
 
  private:
   void note(const char* notice) {
-    if (std::ranges::count(structure_.notices, notice) == 0)
+    if (std::ranges::count(structure_.notices, notice) == 0) {
       structure_.notices.emplace_back(notice);
+    }
   }
 
   void read_object(const btCollisionObject& object) {
@@ -59,8 +60,9 @@ class StructureReader {
       throw InputError(fmt::format("the pose or friction of body {} is not finite",
                                    object.getWorldArrayIndex()));
     }
-    if (object.getInternalType() == btCollisionObject::CO_SOFT_BODY)
+    if (object.getInternalType() == btCollisionObject::CO_SOFT_BODY) {
       note("soft bodies are left out");
+    }
     const btRigidBody* body = btRigidBody::upcast(&object);
     if (body != nullptr && !body->isStaticOrKinematicObject() && body->getInvMass() != 0 &&
         body->getActivationState() != DISABLE_SIMULATION) {

@@ -48,10 +48,10 @@ struct PackedCases {
 };
 
 std::vector<CostCase> unequal_cases() {
-  std::vector<CostCase> cases;
+  std::vector<CostCase> cases(2 * std::size_t{kCostKinds});
   for (int k = 0; k < 2 * kCostKinds; ++k) {
-    cases.push_back(
-        random_costs(static_cast<CostKind>(k / 2), 20 + 4 * k, k % 2 == 0 ? 20 + 4 * k : 45, k));
+    cases[k] =
+        random_costs(static_cast<CostKind>(k / 2), 20 + 4 * k, k % 2 == 0 ? 20 + 4 * k : 45, k);
   }
   return cases;
 }

@@ -28,8 +28,7 @@ class CostFiles : public FileTest {
 TEST_F(CostFiles, ReadsOneTableInEveryDress) {
   for (const std::string_view text : {
            "1.5,-2,inf\n4,5,6\n",
-           "\xEF\xBB\xBF"
-           "1.5,-2,Inf\r\n\r\n4,5,6",
+           "\uFEFF1.5,-2,Inf\r\n\r\n4,5,6",
            "1,5;-2;INF\n;;\n4;5;6;\n",
            "1,5\t\u22122\t\u221E\n4\t5\t6\n",
            "\"1,5\",\"-2\",Infinity\n4,5,6\n",
@@ -87,6 +86,7 @@ TEST_F(CostFiles, RefusesBadCellsWithTheirPlace) {
       {"1,-inf\n", "row 1, column 2: '-inf' leaves no minimum"},
       {"1,1e999\n", "row 1, column 2: '1e999' is past the limit"},
       {"\"1,234\",5\n", "row 1, column 1: '1,234' may have a decimal comma or not"},
+      {"1;4.000,5\n", "row 1, column 2: expected a number, found '4.000,5'; numbers must have no"},
       {"1.234;5,5\n", "use one decimal mark"},
       {"1,2\n\"3,4\n", "row 2: a quote is never closed"},
       {"w,A,B\nAnn,1,5\nTotal,1,5\n", "the last row is named 'Total'"},

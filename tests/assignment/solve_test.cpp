@@ -37,8 +37,9 @@ class Assign : public BackendTest {
       CostCase changed = random_costs(static_cast<CostKind>(seed / 2 % kCostKinds), given.rows,
                                       given.columns, seed + 1);
       changed.maximize = given.maximize;
-      if (given.rows > 1)
+      if (given.rows > 1) {
         std::copy_n(given.costs.begin(), (given.rows - 1) * given.columns, changed.costs.begin());
+      }
       expect_as_brute_force(changed, found, solver.update(changed.problem(), found.view()));
     }
   }

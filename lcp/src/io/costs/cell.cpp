@@ -38,7 +38,11 @@ std::string fault_of_cost(std::string_view cell, std::optional<double> number, b
   constexpr std::string_view kAdvice = "write inf for a forbidden pair";
   if (cell.empty()) return fmt::format("the cell is empty; {}", kAdvice);
   if (is_missing(cell)) return fmt::format("{} is not a number; {}", quote(cell), kAdvice);
-  if (!number) return fmt::format("expected a number, found {}", quote(cell));
+  if (!number) {
+    const bool grouped = cell.find_first_not_of("+-0123456789.,' \u00A0") == std::string_view::npos;
+    return fmt::format("expected a number, found {}{}", quote(cell),
+                       grouped ? "; numbers must have no separators of thousands" : "");
+  }
   // A numeral that has overflowed is not the word for infinity.
   if (cell.find_first_of("0123456789") != std::string_view::npos) {
     return fmt::format("{} is past the limit of {}; {}", quote(cell), kMaxCost, kAdvice);

@@ -105,8 +105,8 @@ class TableReader {
     if (width_ < 2) return false;
     if (are_names(side_)) return true;
     if (!header_) return false;
-    if (top_.front().empty() || top_.size() + 1 == width_)
-      return top_.front().empty() || count_up(side_);
+    if (top_.front().empty()) return true;
+    if (top_.size() + 1 == width_) return count_up(side_);
     const bool counts = count_up(side_) && side_.size() > 1;
     const bool square_without = width_ == side_.size() + 1;
     if (counts || square_without) {

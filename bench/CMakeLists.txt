@@ -3,11 +3,13 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_library(stiction_bench STATIC
   assembled.cpp
+  assignment.cpp
   body_scene.cpp
   bullet.cpp
   bullet_step.cpp
   cholesky.cpp
   cholesky_eigen.cpp
+  contact_matching.cpp
   cpu_limits.cpp
   dense.cpp
   dense_problem.cpp

@@ -46,6 +46,7 @@ struct Options {
   }
 };
 
+void run_assignment(const Options& options);
 void run_bullet(const Options& options);
 void run_cholesky(const Options& options);
 void run_dense(const Options& options);
@@ -54,6 +55,8 @@ void run_fclib(const Options& options);
 void run_steps(const Options& options);
 void run_lp(const Options& options);
 void run_sparse(const Options& options);
+/// The part of the assignment suite that matches contacts.
+void run_contact_matching(const Options& options);
 /// The part of the sparse suite in which W is assembled.
 void run_assembled(const std::vector<int>& sizes, const Options& options);
 

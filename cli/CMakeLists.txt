@@ -4,6 +4,9 @@ find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 
 add_executable(stiction_cli
+  assign.cpp
+  assign_command.cpp
+  assign_report.cpp
   bench_command.cpp
   checked_solve.cpp
   form.cpp

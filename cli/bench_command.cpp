@@ -18,9 +18,10 @@ using Suite = void (*)(const bench::Options&);
 
 const std::map<std::string, Suite>& suites() {
   static const std::map<std::string, Suite> by_name{
-      {"bullet", bench::run_bullet}, {"cholesky", bench::run_cholesky},
-      {"dense", bench::run_dense},   {"fclib", bench::run_fclib},
-      {"lp", bench::run_lp},         {"sparse", bench::run_sparse}};
+      {"assignment", bench::run_assignment}, {"bullet", bench::run_bullet},
+      {"cholesky", bench::run_cholesky},     {"dense", bench::run_dense},
+      {"fclib", bench::run_fclib},           {"lp", bench::run_lp},
+      {"sparse", bench::run_sparse}};
   return by_name;
 }
 

@@ -18,6 +18,7 @@ ExitStatus run(int argc, char** argv) {
 
   ExitStatus status = ExitStatus::success;
   add_solve_command(program, status);
+  add_assign_command(program, status);
   add_simulate_command(program, status);
   add_stability_command(program, status);
   add_bench_command(program, status);

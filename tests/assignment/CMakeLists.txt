@@ -9,6 +9,10 @@ add_executable(stiction_assignment_tests
 stiction_configure_test(stiction_assignment_tests)
 target_link_libraries(stiction_assignment_tests PRIVATE
   stiction_test_files hwy::hwy GTest::gmock GTest::gtest_main)
+if(STICTION_PROGRAMS)
+  target_sources(stiction_assignment_tests PRIVATE command_test.cpp)
+  target_link_libraries(stiction_assignment_tests PRIVATE stiction_test_program)
+endif()
 if(STICTION_HAS_CUDA)
   target_link_libraries(stiction_assignment_tests PRIVATE CUDA::cudart_static)
 endif()

@@ -18,6 +18,12 @@ using kernels::Digits;
 constexpr std::size_t kFewestGpuAssignmentRows = 1024;
 constexpr std::size_t kFewestGpuCostsPerThread = std::size_t{1} << 15;
 
+bool touches_device(const Matching& matching) {
+  return any_on_device(matching.columns, matching.row_duals, matching.column_duals);
+}
+
+}  // namespace
+
 /// An assigner on one device, and the copies of whatever the caller keeps elsewhere.
 template <class T>
 class AssignmentSite {
@@ -133,12 +139,6 @@ class AssignmentSite {
   Staging<double> column_duals_{device_};
   Staging<Result> results_{device_};
 };
-
-bool touches_device(const Matching& matching) {
-  return any_on_device(matching.columns, matching.row_duals, matching.column_duals);
-}
-
-}  // namespace
 
 template <class T>
 class AssignmentSolver<T>::Workspace {

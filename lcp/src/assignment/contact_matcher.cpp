@@ -15,19 +15,6 @@ namespace {
 // A core matches fewer in the time that the copies and the round trip take.
 constexpr std::size_t kFewestGpuMatches = 4096;
 
-template <class T>
-struct MatcherSite {
-  explicit MatcherSite(const Device& where) : device(where) {}
-
-  Device device;
-  std::unique_ptr<kernels::FrameMatcher<T>> matcher = kernels::make_frame_matcher<T>(device);
-  Staging<Contact<T>> previous{device};
-  Staging<T> previous_impulses{device};
-  Staging<Contact<T>> contacts{device};
-  Staging<T> impulses{device};
-  Staging<int> matches{device};
-};
-
 /// The impulses that belong to a frame's contacts.
 template <class T, class Impulse>
 VectorView<Impulse> impulses_of(const char* name, VectorView<const Contact<T>> contacts,
@@ -47,6 +34,20 @@ bool any_on_host(const Views&... views) {
 }
 
 }  // namespace
+
+/// A matcher on one device, and the copies of whatever the caller keeps elsewhere.
+template <class T>
+struct MatcherSite {
+  explicit MatcherSite(const Device& where) : device(where) {}
+
+  Device device;
+  std::unique_ptr<kernels::FrameMatcher<T>> matcher = kernels::make_frame_matcher<T>(device);
+  Staging<Contact<T>> previous{device};
+  Staging<T> previous_impulses{device};
+  Staging<Contact<T>> contacts{device};
+  Staging<T> impulses{device};
+  Staging<int> matches{device};
+};
 
 template <class T>
 class ContactMatcher<T>::Workspace {

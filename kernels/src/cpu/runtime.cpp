@@ -10,6 +10,7 @@
 #include <string>
 
 #include "backends.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction {
 
@@ -23,8 +24,8 @@ namespace {
 
 constexpr std::align_val_t kCacheLine{64};
 
-// With small pages, every few lines of a large matrix cost a walk of the page table. This is only
-// advice, so a refusal does no harm.
+}  // namespace
+
 void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
   constexpr std::size_t kHugePage = std::size_t{2} << 20;
@@ -33,8 +34,6 @@ void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
   }
 #endif
 }
-
-}  // namespace
 
 int core_count() { return omp_get_max_threads(); }
 

@@ -5,6 +5,8 @@
 #include <limits>
 #include <numeric>
 
+#include "stiction/kernels/internal/pages.hpp"
+
 namespace stiction::kernels {
 namespace {
 
@@ -16,8 +18,8 @@ int parts_of(int count, int size) { return count / size + (count % size > 0 ? 1 
 }  // namespace
 
 void SlicePlan::reset(std::span<const double> scale) {
-  storage_.reset(scale.size());
-  places_ = {storage_.data(), storage_.size()};
+  cpu::reserve_huge_pages(scale.size(), places_, order_);
+  places_.resize(scale.size());
   std::ranges::transform(scale, places_.begin(),
                          [](double factor) { return Place{.rank = factor == 0 ? -1 : 0}; });
 }

@@ -10,8 +10,6 @@
 #include <span>
 #include <vector>
 
-#include "stiction/kernels/vector.hpp"
-
 namespace stiction::kernels {
 
 /// Holds `depth` tiers of one entry for each lane. Padding has the value 0.
@@ -75,9 +73,7 @@ class SlicePlan {
   void sort_by_length();
   void add_slice(Slice slice, int piece_depth);
 
-  // Entries visit these in no order, so they gain from a Vector's large pages.
-  Vector<Place> storage_{Device::cpu(1)};
-  std::span<Place> places_;
+  std::vector<Place> places_;
   std::vector<int> order_;
   std::vector<int> buckets_;
   std::vector<Slice> slices_;

@@ -5,9 +5,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "available_memory.hpp"
 #include "contact/messages.hpp"
 #include "lp/strategy.hpp"
 #include "program/input.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction {
 namespace {
@@ -15,6 +17,12 @@ namespace {
 // With fewer entries, an iteration takes the CPU under 20 µs, and most solves are over before a
 // CUDA context would have started.
 constexpr int kFewestGpuEntries = 20'000;
+
+// Up to two copies of A, the packed A and Aᵀ, and the vectors of all stages.
+constexpr double kWorkspaceBytesPerEntry = 52;
+constexpr double kWorkspaceBytesPerLine = 240;
+// Asking the system costs more than a small solve.
+constexpr double kBytesTakenForGranted = 1e6;
 
 template <class Data>
 bool touches_device(const LinearProgram<Data>& program, const ProgramSolution<Data>& solution) {
@@ -56,6 +64,7 @@ class LpSolver<T>::Workspace {
     const Stopwatch stopwatch;
     validate(settings);
     require_lp_method(settings.method);
+    make_room(given.cost.size(), given.matrix);
     programs::load_program<Data>({.linear = given}, device_, program_, spare_);
     programs::require_fit(solution, program_, device_);
     fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
@@ -84,12 +93,31 @@ class LpSolver<T>::Workspace {
   Settings settings;
 
  private:
+  /// Sizes past the limits are left for the input check to refuse.
+  template <class Data>
+  void make_room(std::size_t columns, const SparseMatrixView<Data>& matrix) {
+    const std::size_t entries = matrix.indices.size();
+    if (std::max({matrix.rows, columns, entries}) > kMaxProgramElements) return;
+    const double bytes = kWorkspaceBytesPerEntry * static_cast<double>(entries) +
+                         kWorkspaceBytesPerLine * static_cast<double>(matrix.rows + columns);
+    if (bytes <= granted_bytes_) return;
+    require_memory(bytes - granted_bytes_, "the program");
+    granted_bytes_ = bytes;
+
+    using kernels::cpu::reserve_huge_pages;
+    reserve_huge_pages(entries, program_.matrix.indices, program_.matrix.values, spare_.indices,
+                       spare_.values);
+    reserve_huge_pages(columns, program_.cost, program_.lower, program_.upper, answer_.x,
+                       answer_.trial_x);
+  }
+
   [[nodiscard]] Device place(bool touches_device) const {
     const bool small = !touches_device && program_.matrix.entries() < kFewestGpuEntries;
     return device_.automatic() && small ? Device::cpu(device_.threads()) : device_;
   }
 
   Device device_;
+  double granted_bytes_ = kBytesTakenForGranted;
   programs::Program program_;
   programs::Matrix spare_;
   lp::Answer answer_{program_};

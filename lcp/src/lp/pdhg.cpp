@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "available_memory.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction::lp {
 namespace {
@@ -17,10 +17,6 @@ constexpr double kHopelessMargin = 1e-3;
 
 // A ray that has failed is tried again after this part of the iterations so far.
 constexpr std::int64_t kRayRetryDivisor = 16;
-
-// A and Aᵀ with their padding, and the vectors of presolve, scaling and the iteration.
-constexpr double kPackedBytesPerEntry = 28;
-constexpr double kBytesPerPdhgLine = 170;
 
 // The driver takes iterations spent before it began for its own, and so for quick ones.
 constexpr std::int64_t kMostRunGrowth = 8;
@@ -71,17 +67,8 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
           .objective = answer_->objective()};
 }
 
-void Pdhg::require_room() {
-  const double lines = static_cast<double>(program_->rows()) + program_->columns();
-  const double bytes =
-      kPackedBytesPerEntry * program_->matrix.entries() + kBytesPerPdhgLine * lines;
-  if (bytes <= granted_bytes_) return;
-  require_memory(bytes - granted_bytes_, "PDHG's workspace");
-  granted_bytes_ = bytes;
-}
-
 bool Pdhg::settled_by_presolve() {
-  require_room();
+  kernels::cpu::reserve_huge_pages(program_->columns(), spare_);
   spare_.resize(program_->columns());
   presolve_.reduce(*program_);
   if (task_->settings.tolerance == 0) return false;

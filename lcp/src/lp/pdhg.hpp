@@ -37,7 +37,6 @@ class Pdhg final : kernels::Sweeper {
   void check(When when) override;
   kernels::Course course() override { return told_; }
 
-  void require_room();
   bool settled_by_presolve();
   void start_engine(bool in_float);
   bool verify_point();
@@ -57,8 +56,6 @@ class Pdhg final : kernels::Sweeper {
   kernels::PdhgCourse course_;
   kernels::Course told_;
   std::int64_t longest_run_ = 0;
-  /// Asking the system costs more than a small solve, so a megabyte is taken for granted.
-  double granted_bytes_ = 1e6;
 };
 
 }  // namespace stiction::lp

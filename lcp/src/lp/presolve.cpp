@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction::lp {
 namespace {
@@ -18,6 +19,7 @@ void Presolve::reduce(const Program& program) {
   rows_.lower.resize(program.rows());
   rows_.upper.resize(program.rows());
   columns_.kept.assign(program.columns(), 1);
+  kernels::cpu::reserve_huge_pages(program.columns(), columns_.lower, columns_.upper);
   columns_.lower = program.lower;
   columns_.upper = program.upper;
   offset_ = program.offset;

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "stiction/kernels/internal/pages.hpp"
+
 namespace stiction::lp {
 namespace {
 
@@ -50,6 +52,7 @@ double norm_of(int count, Term term) {
 void Scaling::fit(const Program& program, const Presolve& presolve) {
   program_ = &program;
   presolve_ = &presolve;
+  kernels::cpu::reserve_huge_pages(program.columns(), column_scale_, gathered_, spare_);
   row_scale_.assign(presolve.rows().kept.begin(), presolve.rows().kept.end());
   column_scale_.assign(presolve.columns().kept.begin(), presolve.columns().kept.end());
 

@@ -186,6 +186,39 @@ TEST_P(Lp, ProvesUnboundednessOnlyOfAFeasibleProgram) {
   }
 }
 
+// Tiny programs of small integers are solvable, infeasible and unbounded in about equal numbers.
+TEST_P(Lp, AgreesWithTheInteriorPointMethodOnRandomPrograms) {
+  std::mt19937 random(1);
+  const auto number = [&] { return static_cast<double>(random() % 9) - 4; };
+  const auto range = [&] {
+    const double lower = number();
+    const double upper = lower + std::abs(number());
+    const auto kind = random() % 6;
+    return std::pair(kind >= 1 && kind <= 3 ? -kNoBound : lower, kind <= 1 ? kNoBound : upper);
+  };
+  LpSolver<double> solver(device(), lp_settings(1e-8));
+  for (int trial = 0; trial < 400; ++trial) {
+    LpCase lp;
+    for (int j = 0; j < trial % 9; ++j) {
+      const auto [lower, upper] = range();
+      lp.cost.push_back(number());
+      lp.lower.push_back(lower);
+      lp.upper.push_back(upper);
+    }
+    for (int i = 0; i < trial % 8; ++i) {
+      std::vector<std::pair<int, double>> entries;
+      for (int j = 0; j < trial % 9; ++j) entries.emplace_back(j, random() % 2 == 0 ? number() : 0);
+      const auto [lower, upper] = range();
+      lp.row(lower, entries, upper);
+    }
+    solver.settings().method = Method::interior_point;
+    const Status expected = solver.solve(lp.view(), lp.cold_start()).status;
+    solver.settings().method = Method::pdhg;
+    solver.settings().max_iterations = 300'000;
+    EXPECT_EQ(solver.solve(lp.view(), lp.cold_start()).status, expected) << trial;
+  }
+}
+
 TEST_P(Lp, EndsAtItsLimitsWithACheckedAnswer) {
   LpCase lp = planted_lp(kModestLp, 5);
   const auto expect_end = [&](Status status, const Settings& settings) {

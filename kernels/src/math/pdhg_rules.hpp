@@ -43,7 +43,8 @@ inline constexpr double kRetreat = 0.6;
 inline constexpr double kLeastReach = 0.01;
 inline constexpr double kReachMemory = 0.3;
 
-// A ray whose defect is this part of its gain is worth the host's check.
+// A ray whose defect is this part of its gain is worth waiting for, and worth the host's check.
+inline constexpr double kPlausibleRay = 0.05;
 inline constexpr double kPromisingRay = 1e-5;
 // Errors under this may be float64's rounding.
 inline constexpr double kRoundingError = 1e-12;
@@ -80,7 +81,7 @@ struct PdhgVerdict {
   bool retreat = false;
   /// A new epoch begins at T(z), with new paces.
   bool restart = false;
-  /// The means of |T(z) − z₀|.
+  /// The means of |T(z) − z₀|, or 0 to keep the reaches.
   double x_travel = 0;
   double y_travel = 0;
 };
@@ -152,6 +153,19 @@ STICTION_HD void reweigh(PdhgCourse& course, const PdhgVerdict& verdict, const P
   }
 }
 
+STICTION_HD bool is_near_ray(const PdhgSums& sums, PdhgSums::Index gain, PdhgSums::Index defect,
+                             double tolerance) {
+  return std::sqrt(sums[defect]) < tolerance * sums[gain];
+}
+
+/// In an unbounded program Δx tends to a ray, but each new weight sets it swinging again. So while
+/// it looks like one, the steps are held. A far solution looks the same and needs new steps, so the
+/// two take turns with each doubling of the iterations.
+STICTION_HD bool holds_steps(const PdhgCourse& course, const PdhgSums& sums) {
+  return std::ilogb(static_cast<double>(course.iterations)) % 2 == 0 &&
+         is_near_ray(sums, PdhgSums::x_move_gain, PdhgSums::x_move_defect, kPlausibleRay);
+}
+
 /// The first check of an epoch only sets its mark. A step past the safe one rests on an estimate of
 /// ‖A‖₂ under the first paces, so it is watched.
 STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
@@ -167,7 +181,11 @@ STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
   verdict.restart = !verdict.retreat && !first && ends_epoch(course, distance);
   course.last_distance = distance;
   if (verdict.retreat) course.step = larger(kSafeStep, kRetreat * course.step);
-  if (verdict.restart) reweigh(course, verdict, error);
+  if (holds_steps(course, sums)) {
+    verdict.x_travel = verdict.y_travel = 0;
+  } else if (verdict.restart) {
+    reweigh(course, verdict, error);
+  }
   if (verdict.retreat || verdict.restart) course.restarted_at = course.iterations;
   return verdict;
 }
@@ -182,8 +200,7 @@ STICTION_HD bool has_stalled(const PdhgCourse& course) {
 
 STICTION_HD Status claim(const PdhgCourse& course, const PdhgSums& sums) {
   const auto promises = [&](PdhgSums::Index gain, PdhgSums::Index defect) {
-    return course.iterations > course.rays_after &&
-           std::sqrt(sums[defect]) < kPromisingRay * sums[gain];
+    return course.iterations > course.rays_after && is_near_ray(sums, gain, defect, kPromisingRay);
   };
   if (course.best_error <= course.tolerance) return Status::solved;
   if (has_stalled(course)) return Status::stalled;

@@ -244,8 +244,9 @@ void run_sets(const Options& options) {
     for (const LpCase& given : set.cases) jobs.push_back({&given, &trial});
   };
   add_jobs(infeasible, kRayTrial);
-  for (const LpTrial* trial : {&kTightTrial, &kLooseTrial, &kAutomaticTrial})
+  for (const LpTrial* trial : {&kTightTrial, &kLooseTrial, &kAutomaticTrial}) {
     add_jobs(small, *trial);
+  }
   add_jobs(quadratic, kQpTrial);
   if (jobs.empty() && large.cases.empty()) {
     throw InputError("--data " + options.data + ": there is no .mps file in it");

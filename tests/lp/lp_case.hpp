@@ -64,18 +64,22 @@ struct LpShape {
   bool full = false;
 };
 
-/// Draws an optimum and its multipliers first, and then bounds of every kind that suit them.
-inline LpCase planted_lp(const LpShape& shape, unsigned seed) {
-  std::mt19937 random(seed);
-  const auto below = [&random](int limit) { return static_cast<int>(random() % limit); };
-  const auto size = [&] { return 0.5 + below(1024) / 1024.0; };
-  const auto signed_size = [&] { return below(2) == 0 ? size() : -size(); };
+class LpDice {
+ public:
   struct Bounded {
     double lower;
     double upper;
     double multiplier;
   };
-  const auto bound = [&](double value) -> Bounded {
+
+  explicit LpDice(unsigned seed) : random_(seed) {}
+
+  int below(int limit) { return static_cast<int>(random_() % limit); }
+  double size() { return 0.5 + below(1024) / 1024.0; }
+  double signed_size() { return below(2) == 0 ? size() : -size(); }
+
+  /// Bounds of any kind that `value` meets, and a multiplier that suits them.
+  Bounded bound(double value) {
     const double room = below(2) == 0 ? size() : kNoBound;
     switch (below(6)) {
       case 0:
@@ -89,27 +93,34 @@ inline LpCase planted_lp(const LpShape& shape, unsigned seed) {
       default:
         return {value - size(), value + room, 0};
     }
-  };
+  }
 
+ private:
+  std::mt19937 random_;
+};
+
+/// Draws an optimum and its multipliers first, and then the program that has them.
+inline LpCase planted_lp(const LpShape& shape, unsigned seed) {
+  LpDice dice(seed);
   LpCase lp;
   for (int j = 0; j < shape.columns; ++j) {
-    lp.x.push_back(signed_size());
-    const Bounded column = bound(lp.x[j]);
+    lp.x.push_back(dice.signed_size());
+    const LpDice::Bounded column = dice.bound(lp.x[j]);
     lp.lower.push_back(column.lower);
     lp.upper.push_back(column.upper);
     lp.cost.push_back(column.multiplier);
   }
   for (int i = 0; i < shape.rows; ++i) {
     std::vector<std::pair<int, double>> entries;
-    const int length = below(shape.row_length + 1) + (shape.full ? shape.row_length : 0);
+    const int length = dice.below(shape.row_length + 1) + (shape.full ? shape.row_length : 0);
     const bool dense = shape.full && i == shape.rows / 2;
-    if (shape.full) entries.emplace_back(shape.columns / 3, signed_size());
+    if (shape.full) entries.emplace_back(shape.columns / 3, dice.signed_size());
     for (int k = 0; k < (dense ? shape.columns : length); ++k) {
-      entries.emplace_back(dense ? k : below(shape.columns), signed_size());
+      entries.emplace_back(dense ? k : dice.below(shape.columns), dice.signed_size());
     }
     double activity = 0;
     for (const auto& [j, value] : entries) activity += value * lp.x[j];
-    const Bounded row = bound(activity);
+    const LpDice::Bounded row = dice.bound(activity);
     for (const auto& [j, value] : entries) lp.cost[j] += value * row.multiplier;
     lp.row(row.lower, entries, row.upper);
   }

@@ -206,8 +206,8 @@ TEST_P(Lp, AgreesWithTheInteriorPointMethodOnRandomPrograms) {
       lp.upper.push_back(upper);
     }
     for (int i = 0; i < trial % 8; ++i) {
-      std::vector<std::pair<int, double>> entries;
-      for (int j = 0; j < trial % 9; ++j) entries.emplace_back(j, random() % 2 == 0 ? number() : 0);
+      std::vector<std::pair<int, double>> entries(trial % 9);
+      for (int j = 0; j < trial % 9; ++j) entries[j] = {j, random() % 2 == 0 ? number() : 0};
       const auto [lower, upper] = range();
       lp.row(lower, entries, upper);
     }

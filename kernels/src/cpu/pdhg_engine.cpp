@@ -178,8 +178,9 @@ class CpuPdhgEngine final : public PdhgEngine {
   void carry_out(const math::PdhgVerdict& verdict, double mean_travel, const Side& side) {
     for_each_part([&](int part) {
       const Range lines = side.lines(part);
-      for (int k = lines.begin; k < lines.end; ++k)
+      for (int k = lines.begin; k < lines.end; ++k) {
         math::carry_out(verdict, mean_travel, side.vectors, k);
+      }
     });
   }
 

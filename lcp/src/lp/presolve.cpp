@@ -102,8 +102,9 @@ void Presolve::suspect_row(int i, double least, double most) {
   const double excess = least - rows_.upper[i];
   const double size = 1 + programs::bound_size(program_->row_lower[i], program_->row_upper[i]);
   const double severity = std::max(shortfall, excess) / size;
-  if (severity > contradiction_.severity)
+  if (severity > contradiction_.severity) {
     contradiction_ = {i, shortfall > 0 ? 1.0 : -1.0, severity};
+  }
 }
 
 void Presolve::fix_empty_columns() {
@@ -143,15 +144,16 @@ void Presolve::pass_to_rows(std::span<double> y, std::span<double> reduced_costs
   std::ranges::fill(reduced_costs, 0);
   if (with_cost) std::ranges::copy(program_->cost, reduced_costs.begin());
   matrix.add_transposed_product(y, reduced_costs, -1);
-  for (auto row = singletons_.rbegin(); row != singletons_.rend(); ++row) {
-    const double pressure = reduced_costs[row->column];
-    if (!(pressure > 0 ? row->set_lower : row->set_upper)) continue;
-    const double multiplier = pressure / row->coefficient;
-    y[row->row] += multiplier;
-    for (int k = matrix.starts[row->row]; k < matrix.starts[row->row + 1]; ++k) {
+  for (std::size_t left = singletons_.size(); left > 0; --left) {
+    const Singleton& singleton = singletons_[left - 1];
+    const double pressure = reduced_costs[singleton.column];
+    if (!(pressure > 0 ? singleton.set_lower : singleton.set_upper)) continue;
+    const double multiplier = pressure / singleton.coefficient;
+    y[singleton.row] += multiplier;
+    for (int k = matrix.starts[singleton.row]; k < matrix.starts[singleton.row + 1]; ++k) {
       reduced_costs[matrix.indices[k]] -= multiplier * matrix.values[k];
     }
-    reduced_costs[row->column] = 0;
+    reduced_costs[singleton.column] = 0;
   }
 }
 

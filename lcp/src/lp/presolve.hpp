@@ -38,8 +38,8 @@ class Presolve {
 
   /// Each writes a ray and returns true if presolve itself met a contradiction, or a column along
   /// which the cost falls for ever. It has gone on as if that were rounding, which it may be.
-  bool infeasibility_ray(std::span<double> y, std::span<double> spare) const;
-  bool unboundedness_ray(std::span<double> x) const;
+  [[nodiscard]] bool infeasibility_ray(std::span<double> y, std::span<double> spare) const;
+  [[nodiscard]] bool unboundedness_ray(std::span<double> x) const;
 
  private:
   /// A row with one entry, which became bounds on that entry's column.

@@ -46,6 +46,18 @@ TEST_F(StabilityCommand, WritesATableAndFiles) {
   EXPECT_THAT(contents_of(path("m")), HasSubstr("\n4,turns,"));
 }
 
+TEST_F(StabilityCommand, JudgesRealScenes) {
+  const auto files = outside_files("bullet", ".bullet");
+  if (files.empty()) GTEST_SKIP() << "STICTION_DATA_DIR names no scenes";
+  const std::map<std::string, std::string> expected{
+      {"ball_joints", "stands"},         {"bsp", "stands"},          {"cylinders", "falls"},
+      {"early_format", "invalid_input"}, {"free_fall_f64", "falls"}, {"slope_z_up_f64", "falls"}};
+  for (const auto& [name, status] : expected) {
+    const std::string file = files.front().parent_path() / (name + ".bullet");
+    EXPECT_EQ(judge({file, "--no-margin"}).field("status"), status) << name;
+  }
+}
+
 TEST_F(StabilityCommand, RefusesBadInput) {
   for (const Arguments& arguments :
        std::vector<Arguments>{{"absent.bullet"},

@@ -174,6 +174,34 @@ TEST(Masonry, AWallTipsAcrossItsThickness) {
   EXPECT_NEAR(yard.margin(), atan_degrees(1.0 / 6), 0.1);
 }
 
+TEST(Masonry, ARandomStackFallsJustPastItsMarginAndNowhereSooner) {
+  std::mt19937 random(2);
+  const auto between = [&](btScalar low, btScalar high) {
+    return low + (high - low) * static_cast<btScalar>(random() % 1000) / 1000;
+  };
+  for (int trial = 0; trial < 4; ++trial) {
+    Yard yard{between(0.3, 1)};
+    yard.ground();
+    for (const btScalar y : {btScalar{0.25}, btScalar{0.75}, btScalar{1.25}}) {
+      yard.box({between(0.7, 1.5), 0.5, between(0.7, 1.5)},
+               at({between(-0.1, 0.1), y, between(-0.1, 0.1)}, {0, 1, 0}, between(0, 90)),
+               between(1, 10));
+    }
+    const TiltMargin margin = yard.judge().margin.value_or(TiltMargin{});
+    const auto tilted = [&](const btVector3& towards, double degrees) {
+      const btScalar angle = btRadians(static_cast<btScalar>(degrees));
+      yard.scene.world().setGravity(btSin(angle) * towards - btVector3(0, btCos(angle), 0));
+      return yard.verdict();
+    };
+    EXPECT_EQ(tilted(margin.towards, margin.degrees + 0.05), Verdict::falls) << trial;
+    EXPECT_EQ(tilted(margin.towards, margin.degrees - 0.05), Verdict::stands) << trial;
+    for (int k = 0; k < 8; ++k) {
+      const btVector3 towards = margin.towards.rotate({0, 1, 0}, between(0, SIMD_2_PI));
+      EXPECT_EQ(tilted(towards, 0.97 * margin.degrees), Verdict::stands) << trial;
+    }
+  }
+}
+
 TEST(Masonry, BothMethodsAgree) {
   const Yard yard{.scene = make_scene("tower", {.size = 3})};
   for (const Method method : {Method::pdhg, Method::interior_point}) {

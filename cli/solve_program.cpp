@@ -116,9 +116,10 @@ Answer solve_program(const io::ProgramFile& file, const SolveOptions& options, c
     refuse_contact_options(file, options);
     result = run_solver(file, options, device, settings, answer);
   } catch (const InputError& error) {
-    const bool negated = file.is_quadratic() && file.sense() == io::Sense::maximise;
+    const bool negated = file.is_quadratic() && file.sense() == io::Sense::maximise &&
+                         std::string_view(error.what()).find("convex") != std::string_view::npos;
     throw InputError(fmt::format("{}: {}{}", outcome.file, error.what(),
-                                 negated ? " (to maximise, the solver is given P = -Q)" : ""));
+                                 negated ? " (the file maximises, so that is -Q)" : ""));
   }
   outcome.program->has_objective = !holds_ray(result);
   judge(file, answer, settings.tolerance, result);

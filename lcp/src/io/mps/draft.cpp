@@ -60,8 +60,11 @@ void finish_rows(const ProgramDraft& draft, StoredProgram& program) {
   ignored.report("rows of type N beside the objective are dropped", program.notices);
 }
 
-void finish_columns(const ProgramDraft& draft, StoredProgram& program) {
-  program.column_names = draft.column_names.names();
+void finish_columns(ProgramDraft& draft, StoredProgram& program) {
+  program.column_names = std::move(draft.column_names).take_names();
+  for (auto* values : {&program.cost, &program.lower, &program.upper}) {
+    values->reserve(draft.columns.size());
+  }
   Tally integers;
   Tally open_integers;
   Tally negative;
@@ -132,15 +135,14 @@ struct MirrorPair {
   QuadraticEntry last{};
 };
 
-double symmetric_value(const MirrorPair& pair, const ProgramDraft& draft) {
+double symmetric_value(const MirrorPair& pair, bool one_triangle, const NameList& names) {
   const auto [row, column] = place_in_triangle(pair.last);
   const auto fail = [&, row = row, column = column](std::string_view cause) {
-    const NameList& names = draft.column_names.names();
     throw LineError(pair.last.line, fmt::format("the entries of {} and {} {}", quote(names[row]),
                                                 quote(names[column]), cause));
   };
   if (row == column) return pair.upper;
-  if (draft.one_triangle) {
+  if (one_triangle) {
     if (pair.upper != 0 && pair.lower != 0) fail("stand in both triangles; that needs QMATRIX");
     return pair.upper + pair.lower;
   }
@@ -151,7 +153,8 @@ double symmetric_value(const MirrorPair& pair, const ProgramDraft& draft) {
 }
 
 /// Both triangles of Q. Adds the entries that were given again to `repeats`.
-std::vector<Entry> symmetric_entries(ProgramDraft& draft, std::size_t& repeats) {
+std::vector<Entry> symmetric_entries(ProgramDraft& draft, const NameList& names,
+                                     std::size_t& repeats) {
   std::vector<QuadraticEntry>& terms = draft.quadratic;
   std::sort(terms.begin(), terms.end(), [](const QuadraticEntry& a, const QuadraticEntry& b) {
     return std::pair(place_in_triangle(a), a.line) < std::pair(place_in_triangle(b), b.line);
@@ -166,7 +169,7 @@ std::vector<Entry> symmetric_entries(ProgramDraft& draft, std::size_t& repeats) 
       side += next->entry.value;
       pair.last = *next;
     }
-    const double value = symmetric_value(pair, draft);
+    const double value = symmetric_value(pair, draft.one_triangle, names);
     entries.push_back({place.first, place.second, value});
     if (place.first != place.second) entries.push_back({place.second, place.first, value});
   }
@@ -180,7 +183,8 @@ void finish_matrices(ProgramDraft& draft, StoredProgram& program) {
   std::size_t repeats = draft.repeated_costs;
   program.matrix = compress(draft.entries, draft.columns.size());
   repeats += merge_repeats(program.matrix, program.row_names.size());
-  program.hessian = compress(symmetric_entries(draft, repeats), draft.columns.size());
+  program.hessian =
+      compress(symmetric_entries(draft, program.column_names, repeats), draft.columns.size());
   if (repeats == 0) return;
 
   program.notices.push_back(fmt::format("entries in the same place add up: {} of them", repeats));

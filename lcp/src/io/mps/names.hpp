@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace stiction::io {
@@ -34,6 +35,13 @@ class NameIndex {
   static constexpr int kAbsent = -1;
 
   [[nodiscard]] const NameList& names() const { return names_; }
+
+  [[nodiscard]] NameList take_names() && { return std::move(names_); }
+
+  /// Starts to fetch the name's slot, which in a large table is seldom in the cache.
+  void prefetch(std::string_view name) const {
+    __builtin_prefetch(&slots_[hash_of(name) & (slots_.size() - 1)]);
+  }
 
   [[nodiscard]] int find(std::string_view name) const {
     return slots_[place_of(name, hash_of(name))].index;
@@ -72,8 +80,12 @@ class NameIndex {
   void grow() {
     std::vector<Slot> old(2 * slots_.size());
     old.swap(slots_);
+    const std::size_t mask = slots_.size() - 1;
     for (const Slot& slot : old) {
-      if (slot.index != kAbsent) slots_[place_of(names_[slot.index], slot.hash)] = slot;
+      if (slot.index == kAbsent) continue;
+      std::size_t place = slot.hash & mask;
+      while (slots_[place].index != kAbsent) place = (place + 1) & mask;
+      slots_[place] = slot;
     }
   }
 

@@ -15,6 +15,8 @@
 namespace stiction::io {
 namespace {
 
+constexpr std::size_t kMostReservedBytes = std::size_t{1} << 27;
+
 enum class Section : std::uint8_t {
   none,
   name,
@@ -123,7 +125,12 @@ void append(std::vector<Element>& elements, const Element& element, std::string_
 /// Reads a text in one format. Each method takes the current line, and throws LineError.
 class MpsReader {
  public:
-  MpsReader(std::string_view text, MpsFormat format) : line_(text), format_(format) {}
+  MpsReader(std::string_view text, MpsFormat format) : line_(text), format_(format) {
+    // Room that stays unused costs no memory, whereas growing copies and touches twice as much.
+    const std::size_t room = std::min(text.size(), kMostReservedBytes);
+    draft_.entries.reserve(room / sizeof(Entry));
+    draft_.columns.reserve(room / sizeof(DraftColumn));
+  }
 
   ProgramDraft read() && {
     while (section_ != Section::end || continues_after_end()) {
@@ -295,17 +302,26 @@ class MpsReader {
     // In fixed format, a blank name continues the last column.
     const bool named = format_ == MpsFormat::free || column_name_.empty() || line_.size() % 2 == 1;
     require_pairs(named ? 1 : 0, "a column, then one or two rows with their values");
-    if (named && line_[0] != column_name_) enter_column(line_[0]);
-    for (std::size_t word = named ? 1 : 0; word < line_.size(); word += 2) {
-      const DraftRow& row = row_named(line_[word]);
-      const double value = finite(line_[word + 1]);
-      if (row.type == RowType::objective) {
-        double& cost = draft_.columns[column_].cost;
-        if (cost != 0) ++draft_.repeated_costs;
-        cost += value;
-      } else if (row.type != RowType::ignored && value != 0) {
-        append(draft_.entries, {row.constraint, column_, value}, "the matrix");
-      }
+    const bool is_new = named && line_[0] != column_name_;
+    if (is_new) draft_.column_names.prefetch(line_[0]);
+
+    const std::size_t first = named ? 1 : 0;
+    const std::size_t pairs = (line_.size() - first) / 2;
+    std::array<std::pair<const DraftRow*, double>, 2> terms{};
+    for (std::size_t k = 0; k < pairs; ++k) {
+      terms[k] = {&row_named(line_[first + 2 * k]), finite(line_[first + 2 * k + 1])};
+    }
+    if (is_new) enter_column(line_[0]);
+    for (std::size_t k = 0; k < pairs; ++k) add_entry(*terms[k].first, terms[k].second);
+  }
+
+  void add_entry(const DraftRow& row, double value) {
+    if (row.type == RowType::objective) {
+      double& cost = draft_.columns[column_].cost;
+      if (cost != 0) ++draft_.repeated_costs;
+      cost += value;
+    } else if (row.type != RowType::ignored && value != 0) {
+      append(draft_.entries, {row.constraint, column_, value}, "the matrix");
     }
   }
 

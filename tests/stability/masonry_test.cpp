@@ -168,12 +168,6 @@ TEST(Masonry, TheMarginHasNoUnits) {
   }
 }
 
-// With so many contacts, thin pyramids do most of the search.
-TEST(Masonry, AWallTipsAcrossItsThickness) {
-  const Yard yard{.scene = make_scene("wall", {.size = 6})};
-  EXPECT_NEAR(yard.margin(), atan_degrees(1.0 / 6), 0.1);
-}
-
 TEST(Masonry, ARandomStackFallsJustPastItsMarginAndNowhereSooner) {
   std::mt19937 random(2);
   const auto between = [&](btScalar low, btScalar high) {
@@ -204,9 +198,14 @@ TEST(Masonry, ARandomStackFallsJustPastItsMarginAndNowhereSooner) {
 
 TEST(Masonry, BothMethodsAgree) {
   const Yard yard{.scene = make_scene("tower", {.size = 3})};
+  // With so many contacts, thin pyramids do most of the search.
+  const Yard wall{.scene = make_scene("wall", {.size = 6})};
   for (const Method method : {Method::pdhg, Method::interior_point}) {
     EXPECT_NEAR(yard.judge({.method = method}).margin.value_or(TiltMargin{}).degrees,
                 atan_degrees(1.0 / 3), kMarginError);
+    EXPECT_NEAR(
+        wall.judge({.find_forces = false, .method = method}).margin.value_or(TiltMargin{}).degrees,
+        atan_degrees(1.0 / 6), 0.1);
   }
 }
 

@@ -13,6 +13,9 @@ constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 /// as a door's two hinges, would otherwise be a lever for forces without bound.
 constexpr double kMostJointLoad = 1e3;
 
+/// A sum this small beside its terms is a rounded zero. As an entry, it would spoil PDHG's scaling.
+constexpr double kResidue = 1e-13;
+
 /// An edge this close to another, in radians, would widen its pyramid by no more than this share.
 constexpr double kSameEdge = 2e-4;
 
@@ -119,7 +122,12 @@ void Balance::add_shares(int part, const Screw& wrench, const Vec& point, Column
   if (part == kFixed) return;
   for (const int freedom : structure_->parts[part].freedoms) {
     const int row = rows_.at(freedom);
-    const double share = structure_->freedoms[freedom].share_of(wrench, point);
+    const Freedom& way = structure_->freedoms[freedom];
+    const double share = way.share_of(wrench, point);
+    const double terms =
+        length(wrench.linear) *
+        (length(way.twist.linear) + length(way.twist.angular) * length(point - way.origin));
+    if (std::abs(share) <= kResidue * terms) continue;
     program.add_entry(row, share * force_unit_ / unit_of(row));
   }
 }
@@ -217,7 +225,9 @@ Columns Balance::tilting(const Tilt& from, const Tilt& to, const Tilt& aim) cons
   }
   const std::vector<double> start = load(from);
   const std::vector<double> end = load(to);
-  for (int row = 0; row < std::ssize(start); ++row) program.add_entry(row, end[row] - start[row]);
+  for (int row = 0; row < std::ssize(start); ++row) {
+    if (std::abs(end[row] - start[row]) > kResidue) program.add_entry(row, end[row] - start[row]);
+  }
   program.end_column(0, 1, -1);
   return program;
 }

@@ -10,6 +10,9 @@ function(stiction_configure target)
   endif()
 
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow)
+  if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    list(APPEND cxx_flags -Wno-subobject-linkage)  # It takes the gathered sources for headers.
+  endif()
   set(cuda_flags --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
   if(CMAKE_VERSION VERSION_LESS 3.25.2)  # The first to know nvcc's flag for C++20.
     list(APPEND cuda_flags -std=c++20)

@@ -23,7 +23,7 @@ using ::testing::Each;
 using ::testing::ElementsAre;
 using ::testing::IsNan;
 
-constexpr double kInf = std::numeric_limits<double>::infinity();
+constexpr double kEndless = std::numeric_limits<double>::infinity();
 
 // Long enough that some part takes a second chunk, on either back end.
 constexpr int kLong = 2'200'003;
@@ -88,7 +88,7 @@ TEST_P(Reduce, IsExactOnIntegers) {
     for (const int size : {1, 2, 7, 31, 33, 255, 257, 2049, 8191, 8193, 70'001, kLong}) {
       const std::vector<T> x = random_integers<T>(size, 1);
       const std::vector<T> y = random_integers<T>(size, 2);
-      Statistics expected{0, 0, 0, 0, 0, -kInf};
+      Statistics expected{0, 0, 0, 0, 0, -kEndless};
       for (int i = 0; i < size; ++i) {
         const double value = x[i];
         expected[0] += value;
@@ -106,7 +106,7 @@ TEST_P(Reduce, IsExactOnIntegers) {
 
 TEST_P(Reduce, HasResultsForNoElementsAndForZeros) {
   in_every_way([]<class T>(T) {
-    EXPECT_THAT(statistics(std::vector<T>{}), ElementsAre(0, 0, 0, 0, 0, -kInf));
+    EXPECT_THAT(statistics(std::vector<T>{}), ElementsAre(0, 0, 0, 0, 0, -kEndless));
     EXPECT_THAT(statistics(std::vector<T>(100, 0)), Each(0));
     EXPECT_THAT(statistics(std::vector<T>(100, -2)), ElementsAre(-200, 400, 200, 20, 2, -2));
   });
@@ -146,7 +146,8 @@ TEST_P(Reduce, PropagatesNanAndInfinityFromAnyPlace) {
     for (const int place : {0, 5, 8192, 20'002}) {
       std::vector<T> x(20'003, 1);
       x[place] = -std::numeric_limits<T>::infinity();
-      EXPECT_THAT(statistics(x), ElementsAre(-kInf, kInf, kInf, kInf, kInf, 1)) << place;
+      EXPECT_THAT(statistics(x), ElementsAre(-kEndless, kEndless, kEndless, kEndless, kEndless, 1))
+          << place;
       x[100] = x[place];
       x[place] = std::numeric_limits<T>::quiet_NaN();
       EXPECT_THAT(statistics(x), Each(IsNan())) << place;

@@ -89,6 +89,36 @@ TEST_P(Lp, IsUnmovedByUnits) {
   EXPECT_LT(result.iterations, 3 * plain);
 }
 
+TEST_P(Lp, IsUnmovedByEntriesThatAreOnlyRounding) {
+  LpCase lp = planted_lp(kModestLp, 1);
+  const std::int64_t plain = solve(lp).iterations;
+  LpCase noisy{.cost = lp.cost, .lower = lp.lower, .upper = lp.upper};
+  for (int i = 0; i < std::ssize(lp.row_lower); ++i) {
+    std::vector<std::pair<int, double>> entries;
+    // A line with nothing else would be one in other units.
+    if (lp.starts[i + 1] - lp.starts[i] > 3) {
+      entries.emplace_back(lp.indices[7 * i % lp.indices.size()], 1e-17);
+    }
+    for (int k = lp.starts[i]; k < lp.starts[i + 1]; ++k) {
+      entries.emplace_back(lp.indices[k], lp.values[k]);
+    }
+    noisy.row(lp.row_lower[i], entries, lp.row_upper[i]);
+  }
+  const Result result = solve(noisy);
+  EXPECT_EQ(result.status, Status::solved);
+  EXPECT_LT(result.iterations, 3 * plain);
+}
+
+TEST_P(Lp, LetsNoLooseBoundHideAViolation) {
+  LpCase lp{.cost = {1, 1, 0}, .lower = {0, 0, 0}};
+  lp.row(2, {{0, 1}, {1, 1}}, kNoBound).row(-kNoBound, {{1, 1}, {2, 1}}, 1e9);
+  const Result result = solve(lp, by_pdhg(1e-6));
+  EXPECT_EQ(result.status, Status::solved);
+  EXPECT_NEAR(result.objective, 2, 1e-4);
+  lp.row(-kNoBound, {{0, 1}, {1, 1}}, 1);
+  EXPECT_EQ(solve(lp, by_pdhg(1e-6)).status, Status::infeasible);
+}
+
 // Its signs cancel, so that ‖A‖₂ is far below the bound that the scaling gives.
 TEST_P(Lp, SolvesADenseProgramWithALongStep) {
   LpCase lp = planted_lp({90, 100, 400}, 1);

@@ -1,6 +1,7 @@
 #include "lp/answer.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace stiction::lp {
 
@@ -55,6 +56,22 @@ bool Answer::offer_unboundedness_ray(double tolerance) {
   x.swap(trial_x);
   error_ = error;
   return true;
+}
+
+double Answer::norm_of_near_bounds() const {
+  const programs::Matrix& matrix = program_->matrix;
+  long double sum = 0;
+  for (int i = 0; i < program_->rows(); ++i) {
+    double activity = 0;
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
+      activity += matrix.values[k] * x[matrix.indices[k]];
+    const double lower = program_->row_lower[i];
+    const double upper = program_->row_upper[i];
+    const long double near = std::min(programs::bound_size(lower, upper),
+                                      std::abs(std::min(std::max(activity, lower), upper)));
+    sum += near * near;
+  }
+  return static_cast<double>(std::sqrt(sum));
 }
 
 std::span<const double> Answer::reduced_costs(bool of_ray) {

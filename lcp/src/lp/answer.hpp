@@ -27,6 +27,12 @@ class Answer {
   bool offer_infeasibility_ray(double tolerance);
   bool offer_unboundedness_ray(double tolerance);
 
+  /// ‖row bounds‖, with each cut to what the row's activity comes near.
+  [[nodiscard]] double norm_of_near_bounds() const;
+
+  /// Lets any later point take this one's place.
+  void distrust() { error_ = programs::kInfinity; }
+
   /// Of the point or the ray.
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] double objective() const { return objective_; }

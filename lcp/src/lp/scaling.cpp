@@ -15,7 +15,10 @@ constexpr int kGeometricPasses = 12;
 constexpr int kRuizPasses = 10;
 // Passes end early once no scale moves by more than this.
 constexpr double kSettledScale = 0.01;
-// An entry this small beside its line's largest is noise, and does not widen the line's range.
+// An entry this small beside the largest of both its row and its column is noise, such as rounding
+// leaves. To centre the ranges on it would throw all the others out of scale.
+constexpr double kNoiseLevel = 1e-4;
+// A line's range counts as no wider than this.
 constexpr double kWidestRange = 1e-8;
 
 // The power method's estimate is too low, by about this factor after so many steps. Should it be
@@ -67,7 +70,28 @@ void Scaling::fit(const Program& program, const Presolve& presolve) {
   step_ = kernels::kSafeStep / (may_cancel ? estimate_norm() : 1);
 }
 
+void Scaling::mark_noise() {
+  const programs::Matrix& matrix = program_->matrix;
+  Values& column_largest = gathered_;
+  column_largest.assign(program_->columns(), 0);
+  for (int k = 0; k < matrix.entries(); ++k) {
+    double& largest = column_largest[matrix.indices[k]];
+    largest = std::max(largest, std::abs(matrix.values[k]));
+  }
+  is_noise_.resize(matrix.entries());
+  for (int i = 0; i < program_->rows(); ++i) {
+    double largest = 0;
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
+      largest = std::max(largest, std::abs(matrix.values[k]));
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
+      is_noise_[k] = std::abs(matrix.values[k]) <
+                     kNoiseLevel * std::min(largest, column_largest[matrix.indices[k]]);
+    }
+  }
+}
+
 void Scaling::even_out_entries() {
+  mark_noise();
   for (int pass = 0; pass < kGeometricPasses; ++pass) {
     if (!centre_ranges()) break;
   }
@@ -76,7 +100,7 @@ void Scaling::even_out_entries() {
   }
 }
 
-/// Calls `visit(column, size)` with the scaled magnitude of each of a row's entries.
+/// Calls `visit(column, size, entry)` with the scaled magnitude of each of a row's entries.
 template <class Visit>
 void Scaling::for_each_size(int row, Visit visit) const {
   const programs::Matrix& matrix = program_->matrix;
@@ -84,7 +108,7 @@ void Scaling::for_each_size(int row, Visit visit) const {
   if (scale == 0) return;
   for (int k = matrix.starts[row], end = matrix.starts[row + 1]; k < end; ++k) {
     const int j = matrix.indices[k];
-    if (column_scale_[j] != 0) visit(j, std::abs(matrix.values[k]) * scale * column_scale_[j]);
+    if (column_scale_[j] != 0) visit(j, std::abs(matrix.values[k]) * scale * column_scale_[j], k);
   }
 }
 
@@ -98,12 +122,14 @@ bool Scaling::centre_ranges() {
   for (int i = 0; i < program_->rows(); ++i) {
     double least = programs::kInfinity;
     double largest = 0;
-    for_each_size(i, [&](int /*j*/, double size) {
+    for_each_size(i, [&](int /*j*/, double size, int k) {
+      if (is_noise_[k]) return;
       least = std::min(least, size);
       largest = std::max(largest, size);
     });
     changed |= divide(row_scale_[i], centre_of_range(least, largest));
-    for_each_size(i, [&](int j, double size) {
+    for_each_size(i, [&](int j, double size, int k) {
+      if (is_noise_[k]) return;
       column_least[j] = std::min(column_least[j], size);
       column_largest[j] = std::max(column_largest[j], size);
     });
@@ -122,7 +148,7 @@ bool Scaling::equilibrate(Combine combine) {
   bool changed = false;
   for (int i = 0; i < program_->rows(); ++i) {
     double norm = 0;
-    for_each_size(i, [&](int j, double size) {
+    for_each_size(i, [&](int j, double size, int /*k*/) {
       norm = combine(norm, size);
       gathered_[j] = combine(gathered_[j], size);
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "lp/presolve.hpp"
 #include "stiction/kernels/internal/pdhg.hpp"
@@ -23,6 +24,7 @@ class Scaling {
   template <class Visit>
   void for_each_size(int row, Visit visit) const;
 
+  void mark_noise();
   void even_out_entries();
   bool centre_ranges();
   template <class Combine>
@@ -35,6 +37,7 @@ class Scaling {
   Values row_scale_;
   Values column_scale_;
   // Each has an element for each column.
+  std::vector<bool> is_noise_;  ///< Of each entry.
   Values gathered_;
   Values spare_;
   kernels::PdhgUnits units_;

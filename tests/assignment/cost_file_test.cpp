@@ -68,6 +68,12 @@ TEST_F(CostFiles, TellsWhatItGuessedAndCanBeOverruled) {
   EXPECT_THAT(read(kCounted).notices, ElementsAre(HasSubstr("taken for a header")));
   EXPECT_EQ(read(kCounted, "a.csv", {.header = false}).rows, 3);
   EXPECT_EQ(read("Ann,1,2\nBo,9,6\n").rows, 2);
+  EXPECT_EQ(read("who,2021,2022,2023\nAnn,7,8,1\nBo,9,6,1\nCy,1,1,1\n").rows, 3);
+  for (const char* text : {"who,1,2\nAnn,7,8\nBo,9,6\nCy,5,3\n", "who,11,12,13\nAnn,7,8,1\n",
+                           "id,A,B\n11,7,8\n12,9,6\n13,5,3\n"}) {
+    EXPECT_THAT(read(text).notices, ElementsAre(HasSubstr("taken for costs"))) << text;
+  }
+  EXPECT_THAT(read("bay,A,B\n# 1,5,6\nx,7,9\n").notices, ElementsAre(HasSubstr("as a remark")));
   EXPECT_THAT(read("\n").notices, ElementsAre(HasSubstr("no costs")));
 }
 
@@ -104,6 +110,7 @@ TEST_F(CostFiles, TellsTheOrLibraryFormFromATable) {
   EXPECT_EQ(read("3 1 1 1 1\n1 1 1 1 1\n", "a.txt").rows, 2);
   EXPECT_THAT(read("42\n", "a.txt").costs, ElementsAre(42));
 
+  EXPECT_THAT(refusal("2\t1\t2\n4\t5\n", "a.tsv"), HasSubstr("the row has 2 cells"));
   EXPECT_THAT(refusal("2\n50 60\n70\n", "a.txt"), HasSubstr("row 2, column 2: the file ends"));
   EXPECT_THAT(refusal("2\n5 6\nx 8\n", "a.txt"), HasSubstr("a.txt:3: row 2, column 1: expected"));
   EXPECT_THAT(refusal("2\n5 6\n7 8 9\n", "a.txt"), HasSubstr("'9' follows the last cost"));

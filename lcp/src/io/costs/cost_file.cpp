@@ -35,7 +35,7 @@ bool is_or_library(const Sheet& sheet, const std::filesystem::path& path) {
     ragged = ragged || width != first.size();
   }
   const bool complete = static_cast<double>(words) == 1 + n * n;
-  if (ragged) return complete || first.size() == 1;
+  if (ragged) return first.size() == 1 || (complete && !has_table_name(path));
   if (has_table_name(path) || words == 1) return false;
   return first.size() == 1 || (sheet.rows().size() == 1 && complete);
 }

@@ -1,6 +1,7 @@
 #include "io/costs/sheet.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <limits>
 
 #include "io/refuse.hpp"
@@ -36,13 +37,13 @@ std::size_t find_unquoted(std::string_view text, std::string_view marks) {
   return text.size();
 }
 
-bool is_remark(std::string_view line) { return line == "#" || line.starts_with("# "); }
+bool is_remark(const SheetRow& row) { return row.text == "#" || row.text.starts_with("# "); }
 
 std::vector<SheetRow> rows_in(std::string_view text) {
   std::vector<SheetRow> rows;
   for (std::size_t line = 1; !text.empty();) {
     const std::string_view row = text.substr(0, find_unquoted(text, "\n"));
-    if (row.find_first_not_of(" \t;|,\"") != std::string_view::npos && !is_remark(row)) {
+    if (row.find_first_not_of(" \t;|,\"") != std::string_view::npos) {
       rows.push_back({line, row});
     }
     if (row.size() == text.size() && row.ends_with('\n')) {
@@ -73,6 +74,9 @@ char separator_of(const std::vector<SheetRow>& rows) {
 }  // namespace
 
 Sheet::Sheet(std::string_view text) : rows_(rows_in(text)) {
+  std::ranges::copy_if(rows_, std::back_inserter(remarks_), is_remark);
+  std::erase_if(rows_, is_remark);
+
   // Excel's way to name the separator.
   constexpr std::string_view kHint = "sep=";
   const std::string_view first = rows_.empty() ? "" : trimmed(rows_.front().text, "\"");

@@ -21,6 +21,7 @@ class Sheet {
   explicit Sheet(std::string_view text);
 
   [[nodiscard]] const std::vector<SheetRow>& rows() const { return rows_; }
+  [[nodiscard]] const std::vector<SheetRow>& remarks() const { return remarks_; }
 
   /// A space stands for any run of white space.
   [[nodiscard]] char separator() const { return separator_; }
@@ -33,6 +34,7 @@ class Sheet {
 
  private:
   std::vector<SheetRow> rows_;
+  std::vector<SheetRow> remarks_;
   char separator_ = ' ';
   std::size_t margin_ = 0;
 };

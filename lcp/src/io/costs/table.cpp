@@ -24,14 +24,23 @@ bool are_names(Line cells) {
                      [](std::string_view cell) { return is_name(cell) || is_missing(cell); });
 }
 
-/// Whether they go 0, 1, 2, … or 1, 2, 3, …
-bool count_up(Line cells) {
-  if (cells.empty()) return false;
-  const std::size_t first = cells[0] == "0" ? 0 : 1;
+/// The first of the cells, if each is a whole number and one more than the last.
+std::optional<double> start_of_run(Line cells) {
+  const std::optional<double> first = cells.empty() ? std::nullopt : number_in(cells[0]);
+  if (!first || !(*first >= 0 && *first < 1e15)) return std::nullopt;
   for (std::size_t k = 0; k < cells.size(); ++k) {
-    if (cells[k] != std::to_string(first + k)) return false;
+    if (cells[k] != std::to_string(static_cast<std::size_t>(*first) + k)) return std::nullopt;
   }
-  return true;
+  return first;
+}
+
+/// Whether they might be numbers of things, such as 11, 12, 13.
+bool run_on(Line cells) { return cells.size() > 2 && start_of_run(cells); }
+
+/// Whether they go 0, 1, 2, … or 1, 2, 3, …, or as years do.
+bool count_up(Line cells) {
+  const std::optional<double> first = start_of_run(cells);
+  return first && (*first <= 1 || (*first >= 1000 && run_on(cells)));
 }
 
 bool names_a_total(std::string name) {
@@ -63,6 +72,7 @@ class TableReader {
     read_names();
     read_costs();
     judge_decimal_marks();
+    note_doubtful_remarks();
     return std::move(file_);
   }
 
@@ -83,7 +93,8 @@ class TableReader {
     const Line heads = Line(top_).subspan(1);
     if (are_names(top_) && (heads.empty() || are_names(heads))) return true;
     if (side_.empty() || !count_up(heads)) {
-      if (top_.size() == side_.size() && top_.size() > 2 && count_up(top_)) {
+      if ((top_.size() == side_.size() && top_.size() > 2 && count_up(top_)) ||
+          (is_name(top_.front()) && run_on(heads))) {
         file_.notices.emplace_back(
             "the first row is taken for costs; if it numbers the columns, "
             "say that there is a header");
@@ -94,7 +105,7 @@ class TableReader {
     if (!is_name(top_.front())) return false;
     // Such as "worker,1,2,3", which might also be a worker and its costs.
     const bool header = heads.size() == side_.size() && heads.size() > 1;
-    if (heads.size() > 2 || header) {
+    if (heads.size() > 1) {
       file_.notices.push_back(fmt::format("the first row, which counts up, is taken for {}",
                                           header ? "a header" : "costs"));
     }
@@ -109,7 +120,7 @@ class TableReader {
     if (top_.size() + 1 == width_) return count_up(side_);
     const bool counts = count_up(side_) && side_.size() > 1;
     const bool square_without = width_ == side_.size() + 1;
-    if (counts || square_without) {
+    if (counts || square_without || run_on(side_)) {
       file_.notices.push_back(fmt::format("the numbers under {} are taken for {}",
                                           quote(top_.front()),
                                           counts && square_without ? "labels" : "costs"));
@@ -186,6 +197,14 @@ class TableReader {
     if (points_.doubtful() && sheet_.separator() == ';') {
       file_.notices.push_back(fmt::format("{} is taken to have a decimal point", points_.first));
     }
+  }
+
+  void note_doubtful_remarks() {
+    const auto fits = [&](const SheetRow& row) { return sheet_.cells(row).size() == width_; };
+    const auto remark = std::ranges::find_if(sheet_.remarks(), fits);
+    if (width_ < 2 || remark == sheet_.remarks().end()) return;
+    file_.notices.push_back(fmt::format(
+        "row {}, like any that begins with '# ', is skipped as a remark", remark->line));
   }
 
   void require_width(const SheetRow& row, std::size_t width, std::size_t wanted,

@@ -94,6 +94,14 @@ ImportedScene kept_awake(ImportedScene loaded) {
 }
 
 /// Fills in `judgement` step by step, so that it keeps what was known when a step throws.
+bool lacks_margin(const Stability& stability, const StabilityOptions& options) {
+  return stability.verdict == Verdict::stands && !options.no_margin && !stability.margin;
+}
+
+bool lacks_forces(const Stability& stability, const StabilityOptions& options) {
+  return stability.verdict == Verdict::stands && !options.forces.empty() && !stability.has_forces;
+}
+
 void settle_judge_write(const StabilityOptions& options, const Device& device,
                         const std::stop_token& stop, Judgement& judgement) {
   ProgressLine progress(std::filesystem::path(options.run.scene).filename());
@@ -121,8 +129,8 @@ void settle_judge_write(const StabilityOptions& options, const Device& device,
                            stability.notices.end());
 
   if (stability.verdict == Verdict::undecided) return;
-  write_csv(options.forces, forces_csv(stability));
-  write_csv(options.motions, motions_csv(stability));
+  if (!lacks_forces(stability, options)) write_csv(options.forces, forces_csv(stability));
+  if (!lacks_margin(stability, options)) write_csv(options.motions, motions_csv(stability));
 }
 
 void print_json(const Judgement& judgement, const StabilityOptions& options) {
@@ -224,10 +232,9 @@ ExitStatus judge_stability(const StabilityOptions& options) {
 
   if (!judgement.stability || !judgement.message.empty()) return ExitStatus::bad_input;
   const Stability& stability = *judgement.stability;
-  const bool lacks_margin =
-      stability.verdict == Verdict::stands && !options.no_margin && !stability.margin;
-  return stability.verdict == Verdict::undecided || lacks_margin ? ExitStatus::no_answer
-                                                                 : ExitStatus::success;
+  const bool whole = stability.verdict != Verdict::undecided && !lacks_margin(stability, options) &&
+                     !lacks_forces(stability, options);
+  return whole ? ExitStatus::success : ExitStatus::no_answer;
 }
 
 }  // namespace stiction::cli

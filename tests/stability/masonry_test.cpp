@@ -47,6 +47,10 @@ TEST(Masonry, ASlopeUsesUpPartOfTheMargin) {
   };
   EXPECT_NEAR(on_slope(20).margin(), atan_degrees(0.5) - 20, kMarginError);
   EXPECT_NEAR(on_slope(26.5).margin(), atan_degrees(0.5) - 26.5, kMarginError);
+  // Across the slope, tan² of the friction angle is shared out between the two tilts.
+  const double slope = 26 * std::numbers::pi / 180;
+  const double across = std::cos(slope) * std::sqrt(0.25 - std::pow(std::tan(slope), 2));
+  EXPECT_NEAR(on_slope(26).margin(btVector3(1, 0, 2)), atan_degrees(across), 10 * kMarginError);
   const Stability steep = on_slope(26.6).judge();
   EXPECT_EQ(steep.verdict, Verdict::falls);
   ASSERT_THAT(bodies_in(steep.motions), ElementsAre(1));

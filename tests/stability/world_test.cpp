@@ -149,6 +149,19 @@ TEST(StabilityOfJoints, AChainHangsFromItsHook) {
   EXPECT_NEAR(stability.joint_forces[2].force.y(), -100 * 9.81, 0.1);
 }
 
+TEST(StabilityOfJoints, AWeldHoldsACantileverInAnyUnitOfLength) {
+  for (const btScalar metre : std::initializer_list<btScalar>{1, 1000}) {
+    Yard yard;
+    btRigidBody& beam = yard.box(btVector3(5, 0.1, 0.1) * metre, at({0, 0, 0}));
+    auto& weld =
+        yard.scene.make<btGeneric6DofConstraint>(beam, at(btVector3(-2.5, 0, 0) * metre), true);
+    weld.setAngularLowerLimit({0, 0, 0});
+    weld.setAngularUpperLimit({0, 0, 0});
+    yard.scene.world().addConstraint(&weld);
+    EXPECT_EQ(yard.verdict(), Verdict::stands) << metre;
+  }
+}
+
 TEST(StabilityOfJoints, AnArmNeedsALimitOrAMotorAndAJointThatLasts) {
   Yard yard;
   btRigidBody& arm = yard.box({2, 0.1, 0.1}, at({1, 0, 0}));

@@ -63,6 +63,8 @@ Balance::Balance(const Structure& structure, const Island& island, int sides, do
   for (const int index : island.parts) {
     const Part& part = structure.parts[index];
     force_unit_ += part.mass * structure.gravity + length(part.load.linear);
+    longest_arm_ = std::max({longest_arm_, part.gyration,
+                             length(part.centre - structure.parts[island.parts.front()].centre)});
     if (length(part.load.linear) + length(part.load.angular) > 0) homogeneous_ = false;
     for (const int freedom : part.freedoms) {
       if (rows_.emplace(freedom, freedoms_.size()).second) freedoms_.push_back(freedom);
@@ -208,9 +210,11 @@ void Balance::add_tie(const Tie& tie) {
     if (tie.a != kFixed) add_shares(tie.a, tie.on_a, structure_->parts[tie.a].centre, upright_);
     if (tie.b != kFixed) add_shares(tie.b, tie.on_b, structure_->parts[tie.b].centre, upright_);
   }
+  const bool may_be_torque = length(tie.on_a.linear) + length(tie.on_b.linear) == 0;
+  const double most = kMostJointLoad * (may_be_torque ? longest_arm_ : 1);
   const auto bound = [&](double force) {
-    if (force != 0 && std::abs(force) < kMostJointLoad * force_unit_) homogeneous_ = false;
-    return std::clamp(force / force_unit_, -kMostJointLoad, kMostJointLoad);
+    if (force != 0 && std::abs(force) < most * force_unit_) homogeneous_ = false;
+    return std::clamp(force / force_unit_, -most, most);
   };
   upright_.end_column(bound(tie.lower), bound(tie.upper));
 }

@@ -107,6 +107,7 @@ class Balance {
   std::unordered_map<int, int> rows_;          ///< Of each freedom.
   std::unordered_map<int, int> rolling_rows_;  ///< Of a touch; that for spinning follows it.
   double force_unit_ = 0;
+  double longest_arm_ = 1;  ///< About the island's size, or 1 if that is more.
   bool homogeneous_ = true;
   Columns upright_;
   std::vector<Source> sources_;  ///< Of the first columns. One for each tie follows.

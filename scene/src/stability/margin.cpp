@@ -23,7 +23,7 @@ constexpr double kProvenShare = 0.97;
 constexpr double kNearEnough = 0.99;
 
 /// How often the edges of the pyramids are turned after the angle that was found.
-constexpr int kMostRounds = 4;
+constexpr int kMostRounds = 24;
 
 /// A mechanism is followed to its own worst direction if that lowers the margin by more than this.
 constexpr double kWorthFollowing = 1e-4;

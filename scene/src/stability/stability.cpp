@@ -191,6 +191,7 @@ class Assessment {
       }
       balance.report_forces(forces.x, result_);
     }
+    result_.has_forces = true;
     std::ranges::sort(result_.joint_forces, {}, &JointForce::joint);
     for (JointForce& force : result_.joint_forces) {
       const btTypedConstraint& joint = *world_->getConstraint(force.joint);

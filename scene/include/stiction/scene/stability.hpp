@@ -95,6 +95,7 @@ struct Stability {
   /// If it stands and they were asked for, the most even forces that hold it.
   std::vector<ContactForce> contact_forces{};
   std::vector<JointForce> joint_forces{};
+  bool has_forces = false;  ///< Whether those were found before any limit or failure.
   /// If it falls, the accelerations of the bodies that move.
   std::vector<BodyMotion> motions{};
 

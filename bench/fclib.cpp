@@ -130,8 +130,9 @@ void run_fclib(const Options& options) {
     if (options.data.empty()) options.notice("without --data, the problems are generated");
     (options.data.empty() ? run_generated : run_files)(options);
   }
-  if (options.wants(Backend::cuda) && (options.sizes.empty() || options.backend))
+  if (options.wants(Backend::cuda) && (options.sizes.empty() || options.backend)) {
     run_steps(options);
+  }
 }
 
 }  // namespace stiction::bench

@@ -118,7 +118,7 @@ void Simulation::use_ours(const Device& device, const SimulateOptions& options) 
   BulletSettings settings;
   settings.tolerance = options.iterations ? 0 : options.tolerance.value_or(settings.tolerance);
   settings.max_iterations = options.max_iterations.value_or(settings.max_iterations);
-  settings.method = method_named(options.method).value();
+  settings.method = method_named(options.method).value_or(settings.method);
   auto solver = std::make_unique<Solver>(device, settings);
   ours_ = solver.get();
   solver_ = std::move(solver);

@@ -26,6 +26,7 @@ CLANG_TIDY = [
     # Highway would otherwise include the same source again for each instruction set.
     "--extra-arg=-DHWY_COMPILE_ONLY_STATIC",
     f"--extra-arg=-idirafter{GCC_HEADERS}",  # for omp.h
+    "--extra-arg=-Wno-unknown-warning-option",  # The flags are GCC's.
     "--extra-arg=-Wno-deprecated-declarations",  # in libstdc++ 12; the build reports our own
 ]
 

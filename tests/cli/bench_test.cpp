@@ -61,10 +61,10 @@ TEST_F(Bench, FclibJudgesEveryMethodByOneError) {
 }
 
 TEST_F(Bench, LpTimesIterationsAndSolves) {
-  const std::string file =
+  const std::filesystem::path file =
       write("tiny.mps", "ROWS\n N c\n G r\nCOLUMNS\n x c 1 r 1\n y c 2 r 1\nRHS\n b r 1\nENDATA\n");
-  const Finished finished =
-      run({"bench", "lp", "--quick", "--sizes=100", "--device=cpu", "--data", path(""), "--json"});
+  const Finished finished = run({"bench", "lp", "--quick", "--sizes=100", "--device=cpu", "--data",
+                                 file.parent_path(), "--json"});
   EXPECT_EQ(finished.status, 0) << finished.err;
   std::set<std::string> rows;
   for (const Record& row : finished.records()) {

@@ -12,6 +12,8 @@ add_executable(stiction_kernel_tests
   vector_test.cpp
   view_test.cpp)
 stiction_configure_test(stiction_kernel_tests)
+# Inlined into the tests, its operator delete would look mismatched.
+set_source_files_properties(allocation_count.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(stiction_kernel_tests PRIVATE
   stiction::lcp Eigen3::Eigen hwy::hwy OpenMP::OpenMP_CXX GTest::gmock GTest::gtest_main)
 

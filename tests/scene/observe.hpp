@@ -15,8 +15,9 @@ void for_each_point(Scene& scene, const Visit& visit) {
   btDispatcher& dispatcher = *scene.world().getDispatcher();
   for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
     btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
-    for (int k = 0; k < manifold.getNumContacts(); ++k)
+    for (int k = 0; k < manifold.getNumContacts(); ++k) {
       visit(manifold, manifold.getContactPoint(k));
+    }
   }
 }
 

@@ -94,6 +94,7 @@ TEST_P(SolverSteps, HardIslandsGoOnToNewtonUnlessThatIsTurnedOff) {
       loads.push_back(&add_box(scene, {x, 0.75, 0}, 500 + 50 * x));
     }
     scene.step();
+    speeds.reserve(loads.size());
     for (const btRigidBody* load : loads) speeds.push_back(load->getLinearVelocity().length());
     return std::pair(solver.last_step(), speeds);
   };

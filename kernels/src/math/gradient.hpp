@@ -146,8 +146,9 @@ STICTION_HD void calibrate_stride(Crew& crew, const GradientSolve& solve) {
     });
   }
   load_warm_start(crew, solve);
-  if (crew.leads())
+  if (crew.leads()) {
     solve.state->stride = smaller(std::sqrt(squares.first / squares.second), +kLongestStride);
+  }
 }
 
 /// One step of every triple.

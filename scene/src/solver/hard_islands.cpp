@@ -48,8 +48,9 @@ void solve_hard_islands(Arrays& arrays, const Layout& layout, const Policy& poli
                         std::span<Result> results) {
   std::vector<int> hard;
   for (int index = 0; index < std::ssize(results); ++index) {
-    if (policy.hands_on(constraints_of(layout.worlds()[index]), results[index]))
+    if (policy.hands_on(constraints_of(layout.worlds()[index]), results[index])) {
       hard.push_back(index);
+    }
   }
   const auto solve = [&](int at) {
     const int index = hard[at];

@@ -105,8 +105,9 @@ void find_bounds(GradientProblem& problem) {
   const Values sums = absolute_product(problem.outer, problem.inner.triples() > 0
                                                           ? absolute_product(problem.inner, weights)
                                                           : weights);
-  for (std::size_t i = 0; i < rows.size(); ++i)
+  for (std::size_t i = 0; i < rows.size(); ++i) {
     rows[i].bound = sums[i] / weights[i] + rows[i].compliance;
+  }
   for (std::size_t i = 0; i < 3 * problem.mu.size(); i += 3) {
     rows[i].bound = rows[i + 1].bound = rows[i + 2].bound =
         std::max({rows[i].bound, rows[i + 1].bound, rows[i + 2].bound});

@@ -84,8 +84,9 @@ double Handover::worth_of_factorisation(double steps, double ahead) const {
     return std::min(
         {saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
   }
-  if (steps >= kMostShareOfGradient * most_steps_)
+  if (steps >= kMostShareOfGradient * most_steps_) {
     return (most_steps_ - steps) * task_->shape.sweep_cost;
+  }
   return std::min(saved, spent / (on_gpu ? kFactorisationsPerRound : kFactorisationsPerSolve));
 }
 

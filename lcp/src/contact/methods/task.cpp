@@ -110,8 +110,9 @@ System system_of(const SparseInput<T>& input) {
   const kernels::SparseProblem<T> problem = input.in_place();
   System system = laws_of(input);
   system.w = nonzeros_of(system.rows(), [&](auto visit) {
-    for (int contact = 0; contact < problem.contacts; ++contact)
+    for (int contact = 0; contact < problem.contacts; ++contact) {
       for_each_entry(problem, contact, visit);
+    }
   });
   return system;
 }

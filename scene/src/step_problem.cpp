@@ -1,5 +1,7 @@
 #include "stiction/scene/step_problem.hpp"
 
+#include <BulletDynamics/Featherstone/btMultiBodyDynamicsWorld.h>
+
 #include <algorithm>
 
 #include "link_coupling.hpp"
@@ -68,7 +70,13 @@ class Substitution {
   }
   Substitution(const Substitution&) = delete;
   Substitution& operator=(const Substitution&) = delete;
-  ~Substitution() { scene_->set_solver(original_); }
+  ~Substitution() {
+    if (btMultiBodyDynamicsWorld* world = scene_->articulated_world()) {
+      world->setMultiBodyConstraintSolver(static_cast<btMultiBodyConstraintSolver*>(original_));
+    } else {
+      scene_->world().setConstraintSolver(original_);
+    }
+  }
 
  private:
   Scene* scene_;

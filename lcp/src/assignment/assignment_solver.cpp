@@ -22,8 +22,6 @@ bool touches_device(const Matching& matching) {
   return any_on_device(matching.columns, matching.row_duals, matching.column_duals);
 }
 
-}  // namespace
-
 /// An assigner on one device, and the copies of whatever the caller keeps elsewhere.
 template <class T>
 class AssignmentSite {
@@ -139,6 +137,8 @@ class AssignmentSite {
   Staging<double> column_duals_{device_};
   Staging<Result> results_{device_};
 };
+
+}  // namespace
 
 template <class T>
 class AssignmentSolver<T>::Workspace {

@@ -33,8 +33,6 @@ bool any_on_host(const Views&... views) {
   return ((views.memory() == Memory::host && !views.empty()) || ...);
 }
 
-}  // namespace
-
 /// A matcher on one device, and the copies of whatever the caller keeps elsewhere.
 template <class T>
 struct MatcherSite {
@@ -48,6 +46,8 @@ struct MatcherSite {
   Staging<T> impulses{device};
   Staging<int> matches{device};
 };
+
+}  // namespace
 
 template <class T>
 class ContactMatcher<T>::Workspace {

@@ -63,8 +63,9 @@ double Answer::norm_of_near_bounds() const {
   long double sum = 0;
   for (int i = 0; i < program_->rows(); ++i) {
     double activity = 0;
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       activity += matrix.values[k] * x[matrix.indices[k]];
+    }
     const double lower = program_->row_lower[i];
     const double upper = program_->row_upper[i];
     const long double near = std::min(programs::bound_size(lower, upper),

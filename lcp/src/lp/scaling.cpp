@@ -81,8 +81,9 @@ void Scaling::mark_noise() {
   is_noise_.resize(matrix.entries());
   for (int i = 0; i < program_->rows(); ++i) {
     double largest = 0;
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k)
+    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       largest = std::max(largest, std::abs(matrix.values[k]));
+    }
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       is_noise_[k] = std::abs(matrix.values[k]) <
                      kNoiseLevel * std::min(largest, column_largest[matrix.indices[k]]);

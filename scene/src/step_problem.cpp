@@ -66,6 +66,7 @@ class Substitution {
  public:
   Substitution(Scene& scene, btConstraintSolver& solver)
       : scene_(&scene), original_(scene.world().getConstraintSolver()) {
+    scene.set_solver(original_);  // throws now for one that could not be put back
     scene.set_solver(&solver);
   }
   Substitution(const Substitution&) = delete;

@@ -112,6 +112,8 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   using Launches = AlgebraLaunches<T>;
 
   static constexpr int kMostSeparateColumns = 2;
+  // In double, panels half as wide again tie at 8,192 rows, and gain 6% at 16,384.
+  static constexpr int kRowsForWidePanels = 12'288;
 
   bool calls_blas(int rows, int crossover) {
     if (rows < crossover || !Blas<T>::installed()) return false;
@@ -140,7 +142,8 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   Dataflow<T> factor_by_panels(const Strided<const T>& h) {
     const Strided<T> update{&l_(0, kTileSize), rows_, rows_, l_.column_step, 1};
     Dataflow<T> flow{.h = h, .update = update.read_only()};
-    const int panel = tiles_for(crossovers_.panel_columns);
+    const bool wide = sizeof(T) == sizeof(double) && rows_ >= kRowsForWidePanels;
+    const int panel = tiles_for(crossovers_.panel_columns * (wide ? 3 : 2) / 2);
     for (;; flow.first += panel) {
       const int done = flow.first * kTileSize;
       const int rest = rows_ - done;

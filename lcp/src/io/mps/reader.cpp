@@ -7,6 +7,7 @@
 
 #include "available_memory.hpp"
 #include "io/mps/draft.hpp"
+#include "io/mps/keywords.hpp"
 #include "io/mps/lines.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
@@ -16,89 +17,6 @@ namespace stiction::io {
 namespace {
 
 constexpr std::size_t kMostReservedBytes = std::size_t{1} << 27;
-
-enum class Section : std::uint8_t {
-  none,
-  name,
-  sense,
-  objective_name,
-  rows,
-  columns,
-  rhs,
-  ranges,
-  bounds,
-  triangle,
-  square,
-  end,
-  unsupported,
-};
-
-enum class BoundType : std::uint8_t { lo, up, fx, li, ui, fr, mi, pl, bv, semicontinuous };
-
-template <class Meaning>
-struct Spelling {
-  std::string_view word;
-  Meaning meaning;
-};
-
-constexpr auto kSections = std::to_array<Spelling<Section>>({
-    {"NAME", Section::name},
-    {"OBJSENSE", Section::sense},
-    {"OBJSENS", Section::sense},
-    {"OBJNAME", Section::objective_name},
-    {"ROWS", Section::rows},
-    {"COLUMNS", Section::columns},
-    {"RHS", Section::rhs},
-    {"RANGES", Section::ranges},
-    {"BOUNDS", Section::bounds},
-    {"QUADOBJ", Section::triangle},
-    {"QSECTION", Section::triangle},
-    {"QMATRIX", Section::square},
-    {"ENDATA", Section::end},
-    {"SOS", Section::unsupported},
-    {"SETS", Section::unsupported},
-    {"QCMATRIX", Section::unsupported},
-    {"CSECTION", Section::unsupported},
-    {"INDICATORS", Section::unsupported},
-    {"GENCONS", Section::unsupported},
-    {"PWLOBJ", Section::unsupported},
-    {"LAZYCONS", Section::unsupported},
-    {"USERCUTS", Section::unsupported},
-});
-
-constexpr auto kSenses = std::to_array<Spelling<Sense>>({{"MIN", Sense::minimise},
-                                                         {"MINIMIZE", Sense::minimise},
-                                                         {"MINIMISE", Sense::minimise},
-                                                         {"MAX", Sense::maximise},
-                                                         {"MAXIMIZE", Sense::maximise},
-                                                         {"MAXIMISE", Sense::maximise}});
-
-constexpr auto kRowTypes = std::to_array<Spelling<RowType>>({{"E", RowType::equal},
-                                                             {"L", RowType::at_most},
-                                                             {"G", RowType::at_least},
-                                                             {"N", RowType::ignored}});
-
-constexpr auto kBoundTypes =
-    std::to_array<Spelling<BoundType>>({{"UP", BoundType::up},
-                                        {"LO", BoundType::lo},
-                                        {"FX", BoundType::fx},
-                                        {"FR", BoundType::fr},
-                                        {"MI", BoundType::mi},
-                                        {"PL", BoundType::pl},
-                                        {"BV", BoundType::bv},
-                                        {"LI", BoundType::li},
-                                        {"UI", BoundType::ui},
-                                        {"SC", BoundType::semicontinuous},
-                                        {"SI", BoundType::semicontinuous}});
-
-template <class Meaning, std::size_t kCount>
-std::optional<Meaning> meaning_of(std::string_view word,
-                                  const std::array<Spelling<Meaning>, kCount>& spellings) {
-  for (const auto& spelling : spellings) {
-    if (is_keyword(word, spelling.word)) return spelling.meaning;
-  }
-  return std::nullopt;
-}
 
 std::string_view unquoted(std::string_view word) {
   const bool quoted =

@@ -143,6 +143,32 @@ TEST_P(Assign, AnUpdateSearchesOnlyForWhatChanged) {
   }
 }
 
+TEST_P(Assign, ASmallUpdateReturnsTheLeastOfEveryRow) {
+  AssignmentSolver<double> solver(device());
+  for (const CostKind kind : {CostKind::uniform, CostKind::tied}) {
+    for (const int columns : {24, 40}) {
+      CostCase given = random_costs(kind, 24, columns, 2);
+      const CostCase other = random_costs(kind, 24, columns, 3);
+      Pairing found(given);
+      solver.solve(given.problem(), found.view());
+      for (const int changed : {0, 7, 23}) {
+        std::copy_n(&other.costs[changed * columns], columns, &given.at(changed, 0));
+        solve_and_prove(solver, given, found, true);
+        for (int row = 0; row < 24; ++row) {
+          double least = kNever;
+          for (int column = 0; column < columns; ++column) {
+            least = std::min(least, given.at(row, column) - found.column_duals[column]);
+          }
+          EXPECT_EQ(found.row_duals[row], least);
+        }
+      }
+      given.at(5, found.columns[6]) = NAN;
+      EXPECT_THAT(refusal_of([&] { solver.update(given.problem(), found.view()); }),
+                  HasSubstr("row 5"));
+    }
+  }
+}
+
 TEST_P(Assign, ASmallUpdateSurvivesAnyEarlierAnswer) {
   AssignmentSolver<double> solver(device());
   for (const auto& [rows, columns] : {std::pair(6, 6), {4, 6}, {6, 4}}) {

@@ -26,12 +26,13 @@ template <class T>
 class CpuAssigner final : public Assigner<T> {
  public:
   explicit CpuAssigner(const Device& device)
-      : most_threads_(device.threads()), storage_(device), turned_(device) {}
+      : most_threads_(device.threads()), storage_(device), surveyed_(device), turned_(device) {}
 
   void start(const Costs<T>& costs, Digits digits) override {
     costs_ = costs.column_step == 1 ? costs : with_consecutive_rows(costs);
     digits_ = digits;
     next_row_ = 0;
+    survey_ = {};
     state_ = storage_.reserve(costs.columns);
     clear(Alone{}, costs.columns, state_);
   }
@@ -39,6 +40,8 @@ class CpuAssigner final : public Assigner<T> {
   void resume(const MatchingForm& earlier) override {
     adopt(Alone{}, costs_, state_, earlier);
     Searches<T>().find_least(costs_, state_);
+    survey_ = hungarian::Survey::in(surveyed_, costs_.columns);
+    survey_.record(Alone{}, costs_, state_);
     release_loose_rows(Alone{}, costs_, state_);
   }
 
@@ -59,7 +62,7 @@ class CpuAssigner final : public Assigner<T> {
     return standing;
   }
 
-  AssignmentVerdict check() override { return Searches<T>().check(costs_, state_); }
+  AssignmentVerdict check() override { return Searches<T>().check(costs_, state_, survey_); }
 
   void finish(Status status, const MatchingForm& matching) override {
     deliver(Alone{}, costs_, state_, status, matching);
@@ -111,10 +114,12 @@ class CpuAssigner final : public Assigner<T> {
 
   int most_threads_;
   hungarian::StateStorage storage_;
+  Vector<double> surveyed_;
   Vector<T> turned_;
   Costs<T> costs_{};
   Digits digits_ = Digits::float64;
   hungarian::State state_{};
+  hungarian::Survey survey_{};
   int next_row_ = 0;
   std::vector<BatchExtent> starts_;
   Team team_;

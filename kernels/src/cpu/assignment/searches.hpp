@@ -7,6 +7,7 @@
 #include "cpu/assignment/simd.hpp"
 #include "math/assignment/certificate.hpp"
 #include "math/assignment/search.hpp"
+#include "math/assignment/survey.hpp"
 
 namespace stiction::kernels::cpu {
 
@@ -54,17 +55,23 @@ class Searches {
     return costs.rows;
   }
 
-  void find_least(const Costs<T>& costs, const hungarian::State& state) const {
+  void find_least(const Costs<T>& costs, const hungarian::State& state,
+                  const hungarian::Survey& survey = {}) const {
     for (int row = 0; row < costs.rows; ++row) {
-      state.least[row] = costs.column_step == 1
-                             ? kernels_.least_in_row(costs, state.price.high, row)
-                             : least_in_row(kAlone, costs, state.price.high, row);
+      if (survey.holds(costs, state, row)) {
+        state.least[row] = survey.least[row];
+      } else if (costs.column_step == 1) {
+        state.least[row] = kernels_.least_in_row(costs, state.price.high, row);
+      } else {
+        state.least[row] = least_in_row(kAlone, costs, state.price.high, row);
+      }
     }
   }
 
-  [[nodiscard]] AssignmentVerdict check(const Costs<T>& costs,
-                                        const hungarian::State& state) const {
-    find_least(costs, state);
+  [[nodiscard]] AssignmentVerdict check(const Costs<T>& costs, const hungarian::State& state,
+                                        const hungarian::Survey& survey = {}) const {
+    if (survey.least != nullptr) survey.forget_if_a_price_rose(kAlone, costs, state);
+    find_least(costs, state, survey);
     return judge(kAlone, costs, state);
   }
 

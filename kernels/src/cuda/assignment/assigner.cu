@@ -4,6 +4,7 @@
 #include "cuda/assignment/forest.cuh"
 #include "cuda/launch.cuh"
 #include "math/assignment/batch.hpp"
+#include "math/assignment/survey.hpp"
 #include "math/assignment/update.hpp"
 
 namespace stiction::kernels::cuda {
@@ -11,6 +12,7 @@ namespace {
 
 using hungarian::DoubleDouble;
 using hungarian::State;
+using hungarian::Survey;
 
 // What takes a few steps for each row or column is done by one block.
 constexpr int kClerks = 512;
@@ -31,16 +33,27 @@ __global__ void __launch_bounds__(kClerks)
 }
 
 template <class T>
-__global__ void __launch_bounds__(kClerks) release_kernel(Costs<T> costs, State state) {
+__global__ void __launch_bounds__(kClerks)
+    release_kernel(Costs<T> costs, State state, Survey survey) {
+  survey.record(Clerks{}, costs, state);
   release_loose_rows(Clerks{}, costs, state);
+}
+
+template <class T>
+__global__ void __launch_bounds__(kClerks)
+    forget_kernel(Costs<T> costs, State state, Survey survey) {
+  survey.forget_if_a_price_rose(Clerks{}, costs, state);
 }
 
 /// A block for each row.
 template <class T>
-__global__ void __launch_bounds__(kRowThreads) least_kernel(Costs<T> costs, State state) {
+__global__ void __launch_bounds__(kRowThreads)
+    least_kernel(Costs<T> costs, State state, Survey survey) {
   const auto row = static_cast<int>(blockIdx.x);
   const double least =
-      hungarian::least_in_row(BlockTeam<kRowThreads>{}, costs, state.price.high, row);
+      survey.holds(costs, state, row)
+          ? survey.least[row]
+          : hungarian::least_in_row(BlockTeam<kRowThreads>{}, costs, state.price.high, row);
   if (threadIdx.x == 0) state.least[row] = least;
 }
 
@@ -171,6 +184,7 @@ class CudaAssigner final : public Assigner<T> {
     const CurrentDevice current(device_);
     costs_ = costs;
     digits_ = digits;
+    survey_ = {};
     state_ = storage_.reserve(costs.columns);
     launch(device_, {1, kClerks}, clear_kernel, costs.columns, state_);
   }
@@ -179,7 +193,8 @@ class CudaAssigner final : public Assigner<T> {
     const CurrentDevice current(device_);
     launch(device_, {1, kClerks}, adopt_kernel<T>, costs_, state_, earlier);
     find_least();
-    launch(device_, {1, kClerks}, release_kernel<T>, costs_, state_);
+    survey_ = Survey::in(surveyed_, costs_.columns);
+    launch(device_, {1, kClerks}, release_kernel<T>, costs_, state_, survey_);
   }
 
   AssignmentStanding advance(int most_searches) override {
@@ -190,6 +205,9 @@ class CudaAssigner final : public Assigner<T> {
 
   AssignmentVerdict check() override {
     const CurrentDevice current(device_);
+    if (survey_.least != nullptr) {
+      launch(device_, {1, kClerks}, forget_kernel<T>, costs_, state_, survey_);
+    }
     find_least();
     launch(device_, {1, kClerks}, judge_kernel<T>, costs_, state_, verdict_.data());
     AssignmentVerdict verdict;
@@ -214,7 +232,7 @@ class CudaAssigner final : public Assigner<T> {
  private:
   void find_least() {
     if (costs_.rows == 0) return;
-    launch(device_, {costs_.rows, kRowThreads}, least_kernel<T>, costs_, state_);
+    launch(device_, {costs_.rows, kRowThreads}, least_kernel<T>, costs_, state_, survey_);
   }
 
   Device device_;
@@ -222,6 +240,8 @@ class CudaAssigner final : public Assigner<T> {
   Digits digits_ = Digits::float64;
   State state_{};
   hungarian::StateStorage storage_{device_};
+  Survey survey_{};
+  Vector<double> surveyed_{device_};
   ForestLauncher<T, double> forest_{device_};
   ForestLauncher<T, DoubleDouble> precise_forest_{device_};
   Vector<AssignmentVerdict> verdict_{device_, 1};

@@ -1,0 +1,48 @@
+#pragma once
+
+// An update begins with a pass over the matrix for u_i = min_j (c_ij - v_j), and the check needs
+// the same for the last prices v'. If v' ≤ v, no u_i has fallen. So u'_i = u_i for each row whose
+// own column still attains it, and the check reads only the other rows.
+
+#include "math/assignment/state.hpp"
+
+namespace stiction::kernels::hungarian {
+
+/// What the first pass found, out of the searches' reach. A cold solve has none.
+struct Survey {
+  double* least = nullptr;
+  double* price = nullptr;
+
+  static Survey in(Vector<double>& storage, int columns) {
+    storage.reset(2 * static_cast<std::size_t>(columns));
+    return {storage.data(), storage.data() + columns};
+  }
+
+  /// For a state whose `least` is up to date.
+  template <class Team, class T>
+  STICTION_HD void record(const Team& team, const Costs<T>& costs, const State& state) const {
+    each(team, costs.rows, [&](int row) { least[row] = state.least[row]; });
+    each(team, costs.columns, [&](int column) { price[column] = state.price.high[column]; });
+    team.sync();
+  }
+
+  template <class Team, class T>
+  STICTION_HD void forget_if_a_price_rose(const Team& team, const Costs<T>& costs,
+                                          const State& state) const {
+    int risen = 0;
+    each(team, costs.columns,
+         [&](int column) { risen += state.price.high[column] <= price[column] ? 0 : 1; });
+    if (team.reduce(risen, [](int a, int b) { return a + b; }) == 0) return;
+    each(team, costs.rows, [&](int row) { least[row] = -kForbidden; });
+  }
+
+  /// Whether the row's u is still that of the survey.
+  template <class T>
+  [[nodiscard]] STICTION_HD bool holds(const Costs<T>& costs, const State& state, int row) const {
+    if (least == nullptr) return false;
+    const int column = state.column_of[row];
+    return column != kUnassigned && costs(row, column) - state.price.high[column] <= least[row];
+  }
+};
+
+}  // namespace stiction::kernels::hungarian

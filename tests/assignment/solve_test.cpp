@@ -26,6 +26,19 @@ class Assign : public BackendTest {
     return result;
   }
 
+  static void solve_and_update(CostKind kind, int n) {
+    SCOPED_TRACE(::testing::Message() << static_cast<int>(kind) << ": " << n);
+    AssignmentSolver<double> solver(device());
+    CostCase given = random_costs(kind, n, n, 11);
+    Pairing found(given);
+    Pairing again(given);
+    solve_and_prove(solver, given, found);
+    solver.solve(given.problem(), again.view());
+    EXPECT_EQ(found, again);
+    std::ranges::copy(random_costs(kind, 20, n, 12).costs, given.costs.begin());
+    solve_and_prove(solver, given, found, true);
+  }
+
   static void compare_with_brute_force(unsigned cases) {
     AssignmentSolver<double> solver(device());
     for (unsigned seed = 0; seed < cases && !HasFailure(); ++seed) {
@@ -61,6 +74,30 @@ TEST_P(Assign, ProvesLargerOptima) {
       EXPECT_LE(solve_and_prove(solver, given, found).error, 1e-14);
     }
   }
+}
+
+// On the GPU, these end in forests over shortlists. The largest has more entries than the grid has
+// threads.
+TEST_P(Assign, ProvesLargeSquaresAndTheirUpdates) {
+  for (int kind = 0; kind < kCostKinds; ++kind) solve_and_update(static_cast<CostKind>(kind), 160);
+  if (!on_gpu()) return;
+  for (const CostKind kind :
+       {CostKind::uniform, CostKind::geometric, CostKind::sparse, CostKind::big}) {
+    solve_and_update(kind, 1500);
+  }
+  solve_and_update(CostKind::uniform, 9001);
+}
+
+TEST_P(Assign, ProvesASquareJustLongEnoughForShortlists) {
+  solve_and_update(CostKind::uniform, 129);
+}
+
+TEST_P(Assign, FindsALargeSquareInfeasibleOnlyAtItsLastPath) {
+  CostCase given = random_costs(CostKind::uniform, 300, 300, 5);
+  for (int row = 0; row < 20; ++row) std::fill_n(&given.at(row, 19), 281, kNever);
+  Pairing found(given);
+  EXPECT_EQ(AssignmentSolver<double>(device()).solve(given.problem(), found.view()).status,
+            Status::infeasible);
 }
 
 // On the GPU, that is more tiles than blocks.

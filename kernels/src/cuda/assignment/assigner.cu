@@ -1,7 +1,5 @@
-#include <algorithm>
-
 #include "backends.hpp"
-#include "cuda/assignment/forest.cuh"
+#include "cuda/assignment/forests.cuh"
 #include "cuda/launch.cuh"
 #include "math/assignment/batch.hpp"
 #include "math/assignment/survey.hpp"
@@ -10,7 +8,6 @@
 namespace stiction::kernels::cuda {
 namespace {
 
-using hungarian::DoubleDouble;
 using hungarian::State;
 using hungarian::Survey;
 
@@ -20,7 +17,6 @@ using Clerks = BlockTeam<kClerks>;
 
 constexpr int kRowThreads = 256;
 constexpr int kBatchThreads = 128;
-constexpr int kForestBlocksPerProcessor = 2;
 
 __global__ void __launch_bounds__(kClerks) clear_kernel(int columns, State state) {
   clear(Clerks{}, columns, state);
@@ -68,12 +64,6 @@ template <class T>
 __global__ void __launch_bounds__(kClerks)
     deliver_kernel(Costs<T> costs, State state, Status status, MatchingForm matching) {
   deliver(Clerks{}, costs, state, status, matching);
-}
-
-template <class T, class Real>
-__global__ void __launch_bounds__(kForestThreads, kForestBlocksPerProcessor)
-    forest_kernel(Costs<T> costs, State state, ForestArrays<Real> arrays, int most_searches) {
-  Forest<T, Real>(costs, state, arrays).advance(most_searches);
 }
 
 /// Where each problem begins. A thread sums a run of shapes, and then follows the runs before it.
@@ -134,47 +124,6 @@ __global__ void __launch_bounds__(kBatchThreads, 6)
   if (lane_index() == 0) results[index] = result;
 }
 
-template <class T, class Real>
-class ForestLauncher {
- public:
-  explicit ForestLauncher(const Device& device) : device_(device) {}
-
-  AssignmentStanding advance(const Costs<T>& costs, const State& state, int most_searches) {
-    const int blocks = std::clamp(ceil_div(costs.columns, kWarpSize), 1, most_blocks());
-    sources_.reset(costs.rows + 2 * blocks);
-    spans_.reset(2 * blocks);
-    holder_duals_.reset(costs.columns);
-    choices_.reset(costs.columns);
-    standing_.reset(1);
-    require(cudaMemsetAsync(standing_.data(), 0, sizeof(AssignmentStanding), device_.stream()),
-            "clear memory");
-    launch(device_, {blocks, kForestThreads, true}, forest_kernel<T, Real>, costs, state,
-           {sources_.data(), sources_.data() + costs.rows, spans_.data(), holder_duals_.data(),
-            choices_.data(), standing_.data()},
-           most_searches);
-    AssignmentStanding standing;
-    standing_.copy_to({&standing, 1});
-    return standing;
-  }
-
- private:
-  int most_blocks() const {
-    int resident = 0;
-    require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, forest_kernel<T, Real>,
-                                                          kForestThreads, 0),
-            "size a grid");
-    resident = std::clamp(resident, 1, kForestBlocksPerProcessor);
-    return std::min(resident * attribute(device_, cudaDevAttrMultiProcessorCount), kForestThreads);
-  }
-
-  Device device_;
-  Vector<Source<Real>> sources_{device_};
-  Vector<Span<Real>> spans_{device_};
-  Vector<Real> holder_duals_{device_};
-  Vector<int> choices_{device_};
-  Vector<AssignmentStanding> standing_{device_};
-};
-
 template <class T>
 class CudaAssigner final : public Assigner<T> {
  public:
@@ -183,7 +132,7 @@ class CudaAssigner final : public Assigner<T> {
   void start(const Costs<T>& costs, Digits digits) override {
     const CurrentDevice current(device_);
     costs_ = costs;
-    digits_ = digits;
+    forests_.start(costs, digits);
     survey_ = {};
     state_ = storage_.reserve(costs.columns);
     launch(device_, {1, kClerks}, clear_kernel, costs.columns, state_);
@@ -199,8 +148,7 @@ class CudaAssigner final : public Assigner<T> {
 
   AssignmentStanding advance(int most_searches) override {
     const CurrentDevice current(device_);
-    return digits_ == Digits::float64 ? forest_.advance(costs_, state_, most_searches)
-                                      : precise_forest_.advance(costs_, state_, most_searches);
+    return forests_.advance(costs_, state_, most_searches);
   }
 
   AssignmentVerdict check() override {
@@ -237,13 +185,11 @@ class CudaAssigner final : public Assigner<T> {
 
   Device device_;
   Costs<T> costs_{};
-  Digits digits_ = Digits::float64;
   State state_{};
   hungarian::StateStorage storage_{device_};
   Survey survey_{};
   Vector<double> surveyed_{device_};
-  ForestLauncher<T, double> forest_{device_};
-  ForestLauncher<T, DoubleDouble> precise_forest_{device_};
+  Forests<T> forests_{device_};
   Vector<AssignmentVerdict> verdict_{device_, 1};
   // Apart from the other, so that a large solve does not move what a captured graph uses.
   hungarian::StateStorage batch_storage_{device_};

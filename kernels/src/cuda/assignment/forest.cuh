@@ -79,14 +79,17 @@ class Forest {
                     const ForestArrays<Real>& arrays)
       : costs_(costs), state_(state), arrays_(arrays) {}
 
-  __device__ void advance(int most_searches) {
+  /// With `while_halving`, it also stops after a search that leaves most of its roots free.
+  __device__ void advance(int most_searches, bool while_halving) {
     // Some 20 ms, after which the host looks at the clock.
     constexpr int kRoundsPerLaunch = 4096;
     AssignmentStanding& standing = *arrays_.standing;
-    for (int searches = 0;; ++searches) {
+    for (int searches = 0, before = 2 * costs_.rows;; ++searches) {
       plant();
       const int roots = standing.unassigned;
       if (roots == 0 || searches == most_searches || turn_ >= kRoundsPerLaunch) return;
+      if (while_halving && 2 * roots > before) return;
+      before = roots;
       grow(roots);
       choose();
       const bool found = augment();
@@ -249,16 +252,7 @@ class Forest {
       int root = state_.parent[column];
       while (state_.column_of[root] != kUnassigned) root = state_.parent[state_.column_of[root]];
       state_.mark[column] = root;
-
-      const auto beats = [&](int rival) {
-        return rival == kUnassigned || distance(column) < distance(rival) ||
-               (!(distance(rival) < distance(column)) && column < rival);
-      };
-      for (int rival = kUnassigned; beats(rival);) {
-        const int found = atomicCAS(&arrays_.choice[root], rival, column);
-        if (found == rival) break;
-        rival = found;
-      }
+      keep_nearest(arrays_.choice[root], column, [&](int of) { return distance(of); });
     });
     sync();
   }

@@ -24,6 +24,10 @@ stiction_add_library(lcp
   src/contact/methods/task.cpp
   src/contact/placement.cpp
   src/contact/sparse_input.cpp
+  src/derivative/active_set.cpp
+  src/derivative/adjoint_system.cpp
+  src/derivative/derivative.cpp
+  src/derivative/solved_problem.cpp
   src/driver.cpp
   src/fit/certificate.cpp
   src/fit/fit_solver.cpp

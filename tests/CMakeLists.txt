@@ -74,6 +74,7 @@ add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
 
 add_subdirectory(cholesky)
 add_subdirectory(assignment)
+add_subdirectory(derivative)
 add_subdirectory(kernels)
 add_subdirectory(lp)
 add_subdirectory(mps)

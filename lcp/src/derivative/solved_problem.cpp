@@ -1,0 +1,115 @@
+#include "derivative/solved_problem.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "contact/messages.hpp"
+#include "contact/methods/analysis.hpp"
+#include "contact/methods/host_copy.hpp"
+#include "contact/methods/task.hpp"
+#include "stiction/lcp/certificate.hpp"
+
+namespace stiction::derivative {
+namespace {
+
+template <class T>
+double error_of(const DenseInput<T>& in, const std::vector<T>& x) {
+  if (in.law == kernels::Law::unilateral) return solution_error(Lcp<T>{in.matrix, in.q}, x);
+  if (in.law == kernels::Law::coulomb) {
+    return solution_error(FrictionProblem<T>{in.matrix, in.q, in.mu}, x);
+  }
+  return solution_error(BoxedLcp<T>{in.matrix, in.q, in.lower, in.upper, in.scaled_by}, x);
+}
+
+template <class T>
+double error_of(const SparseInput<T>& in, const std::vector<T>& x) {
+  return solution_error(in.problem, x);
+}
+
+template <class T>
+MatrixShape shape_of(const DenseInput<T>& input) {
+  return {.entries = input.q.size() * input.q.size(), .layout = input.matrix.layout()};
+}
+
+template <class T>
+MatrixShape shape_of(const SparseInput<T>& input) {
+  const auto& [starts, columns, values] = input.problem.matrix;
+  return {.entries = values.size(),
+          .row_starts = {starts.data(), starts.data() + starts.size()},
+          .columns = {columns.data(), columns.data() + columns.size()}};
+}
+
+template <class Input>
+SolvedProblem copy_if_solved(const Input& given, const Device& device, double tolerance) {
+  if (given.touches_device() && device.backend() == Backend::cpu) {
+    throw InputError("the problem has arrays in device memory, but the device is the CPU");
+  }
+  const auto impulses = finite_copy("impulses", given.impulses, device);
+  methods::HostCopy copies(device);
+  const Input input = copies.of(given);
+  const double error = error_of(input, impulses);
+  if (!(error <= tolerance && std::isfinite(error))) {
+    throw InputError(sentence("the impulses do not solve the problem: their error is ", error,
+                              ", and the derivative's tolerance is ", tolerance));
+  }
+  methods::require_room_for_system(methods::most_entries_of(input));
+  return {methods::system_of(input), {impulses.begin(), impulses.end()}, error, shape_of(input)};
+}
+
+}  // namespace
+
+template <class T>
+void MatrixShape::write_outer_product(const Values& a, const Values& b, T* out) const {
+  const auto write = [](std::span<const double> lines, std::span<const double> across, T* next) {
+    for (const double line : lines) {
+      for (const double factor : across) *next++ = static_cast<T>(line * factor);
+    }
+    return next;
+  };
+  if (row_starts.empty()) {
+    layout == Layout::row_major ? write(a, b, out) : write(b, a, out);
+    return;
+  }
+  T* next = out;
+  for (std::size_t row = 0; row + 1 < row_starts.size(); ++row) {
+    for (int k = row_starts[row]; k < row_starts[row + 1]; ++k) {
+      next = write({&a[3 * row], 3}, {&b[3 * columns[k]], 3}, next);
+    }
+  }
+  std::fill(next, out + entries, T{0});
+}
+
+template <class T>
+std::vector<T> finite_copy(const char* name, VectorView<const T> view, const Device& device) {
+  std::vector<T> copy(view.size());
+  detail::copy(device, detail::as_bytes(view), detail::as_bytes(VectorView<T>(copy)));
+  const auto bad = std::find_if(copy.begin(), copy.end(), [](T v) { return !std::isfinite(v); });
+  if (bad != copy.end()) {
+    throw InputError(
+        sentence(name, '[', bad - copy.begin(), "] is ", *bad, ", but must be finite"));
+  }
+  return copy;
+}
+
+template <class T>
+SolvedProblem checked_copy(const DenseInput<T>& input, const Device& device, double tolerance) {
+  SolvedProblem solved = copy_if_solved(input, device, tolerance);
+  solved.boxed = input.law == kernels::Law::bounded;
+  return solved;
+}
+
+template <class T>
+SolvedProblem checked_copy(const SparseInput<T>& input, const Device& device, double tolerance) {
+  return copy_if_solved(input, device, tolerance);
+}
+
+template void MatrixShape::write_outer_product(const Values&, const Values&, float*) const;
+template void MatrixShape::write_outer_product(const Values&, const Values&, double*) const;
+template std::vector<float> finite_copy(const char*, VectorView<const float>, const Device&);
+template std::vector<double> finite_copy(const char*, VectorView<const double>, const Device&);
+template SolvedProblem checked_copy(const DenseInput<float>&, const Device&, double);
+template SolvedProblem checked_copy(const DenseInput<double>&, const Device&, double);
+template SolvedProblem checked_copy(const SparseInput<float>&, const Device&, double);
+template SolvedProblem checked_copy(const SparseInput<double>&, const Device&, double);
+
+}  // namespace stiction::derivative

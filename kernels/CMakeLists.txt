@@ -16,6 +16,7 @@ stiction_add_library(kernels
   src/cpu/assignment/contacts.cpp
   src/cpu/assignment/simd.cpp
   src/cpu/body_batch.cpp
+  src/cpu/body_colours.cpp
   src/cpu/body_plan.cpp
   src/cpu/body_simd.cpp
   src/cpu/body_sweeper.cpp

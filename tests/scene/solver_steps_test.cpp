@@ -6,6 +6,7 @@
 
 #include <cfenv>
 #include <limits>
+#include <map>
 #include <stdexcept>
 
 #include "scene/solver_test.hpp"
@@ -126,6 +127,51 @@ TEST_P(SolverSteps, LastProblemHoldsEveryIslandAsOneWorld) {
   std::vector<btScalar> impulses(problem.impulse_count());
   for (int contact = 0; contact < 3; ++contact) impulses[3 * contact] = kGravity * kStep;
   EXPECT_LT(solution_error(problem, impulses), 1e-4);
+}
+
+TEST_P(SolverSteps, NoMovingBodyMeetsOneColourTwice) {
+  Scene scene = make_scene("pile", {.size = 4});
+  BulletDropIn& solver = use_ours(scene);
+  EXPECT_THAT(solver.last_colours(), ::testing::IsEmpty());
+  run(scene, 0.1);
+  const BodyProblem<btScalar> problem = solver.last_problem();
+  const std::vector<int> colours = solver.last_colours();
+  ASSERT_EQ(colours.size(), problem.contacts.size());
+  std::map<std::pair<int, int>, int> partners;  // By body and colour.
+  for (std::size_t i = 0; i < colours.size(); ++i) {
+    const Contact<btScalar>& contact = problem.contacts.data()[i];
+    ASSERT_GE(colours[i], 0);
+    for (const auto& [own, other] : {std::pair(contact.a, contact.b), {contact.b, contact.a}}) {
+      if (own == kGround) continue;
+      EXPECT_EQ(partners.try_emplace({own, colours[i]}, other).first->second, other);
+    }
+  }
+  // A cube has at most eight neighbours, and a greedy colouring needs under twice as many.
+  EXPECT_THAT(std::ranges::max(colours), ::testing::AllOf(::testing::Ge(7), ::testing::Lt(15)));
+}
+
+TEST_P(SolverSteps, ANamedVariantRunsOrIsRefused) {
+  const std::array<Variant, 2> on_cpu{Variant::reference, Variant::simd};
+  const std::array<Variant, 2> on_gpu{Variant::per_colour, Variant::full_kernel};
+  const bool has_gpu = GetParam() == Backend::cuda;
+  std::vector<double> errors;
+  for (const Variant variant : has_gpu ? on_gpu : on_cpu) {
+    Scene pile = make_scene("pile", {.size = 3});
+    const BulletDropIn& fixed = use_ours(pile, {.tolerance = 0, .variant = variant});
+    pile.step();
+    EXPECT_EQ(fixed.last_step().backend, GetParam());
+    errors.push_back(fixed.last_step().error);
+
+    Scene islands = make_scene("incline", {.size = 3});
+    const BulletDropIn& exact = use_ours(islands, {.variant = variant});
+    run(islands, 0.1);
+    EXPECT_EQ(exact.last_step().status, Status::solved);
+  }
+  // The CPU's two take the contacts in different orders.
+  EXPECT_TRUE(has_gpu || errors[0] != errors[1]);
+  for (const Variant variant : {(has_gpu ? on_cpu : on_gpu)[0], Variant::per_row}) {
+    EXPECT_THROW(BulletSolver(device(), {.variant = variant}), InputError);
+  }
 }
 
 TEST_P(SolverSteps, BodiesSleepAndWakeWithOrWithoutIslands) {

@@ -52,6 +52,12 @@ class SweepPlan {
   [[nodiscard]] const std::vector<Range>& colours() const { return colours_; }
   [[nodiscard]] std::span<const math::Run> crowd() const { return runs(crowd_); }
 
+  /// Calls `visit(run, colour)` for each.
+  template <class Visit>
+  void for_each_run(const Visit& visit) const {
+    for (const Place& place : places_) visit(found_[place.run], place.colour);
+  }
+
  private:
   /// In constraints: enough to fill most lanes, and few enough to stay in a core's own cache.
   static constexpr int kShardSize = 2048;

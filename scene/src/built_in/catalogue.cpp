@@ -14,7 +14,6 @@ namespace {
 struct Recipe {
   BuiltInScene scene;
   void (*build)(const built_in::Site&);
-  double mass_ratio = 1;
 };
 
 // The largest sizes stay near 250,000 bodies, whose contacts take Bullet about 2 GB, and within the
@@ -24,13 +23,12 @@ constexpr std::array kRecipes{
     Recipe{{"pyramid", "a square pyramid of cubes, N high", 8, 1, 90}, built_in::pyramid},
     Recipe{{"wall", "N courses of N bricks in running bond", 12, 1, 500}, built_in::wall},
     Recipe{{"tower", "N aligned cubes", 20, 1, 1000}, built_in::tower},
-    Recipe{{"heavy-on-light", "a stack of N cubes, with 100 kg on top of 1 kg", 2, 1, 1000},
-           built_in::tower,
-           100},
+    Recipe{{"heavy-on-light", "a stack of N cubes, with 100 kg on top of 1 kg", 2, 1, 1000, 100},
+           built_in::tower},
     Recipe{{"incline", "N slabs on a slope just too gentle to slide on", 1, 1, 1000},
            built_in::incline},
     Recipe{{"pinch", "N cubes held by friction between two pads", 1, 1, 1000}, built_in::pinch},
-    Recipe{{"chain", "N hanging spheres, the last of 100 kg", 10, 1, 1000}, built_in::chain, 100},
+    Recipe{{"chain", "N hanging spheres, the last of 100 kg", 10, 1, 1000, 100}, built_in::chain},
     Recipe{{"dominoes", "a spiral of N dominoes, the first one pushed", 60, 1, 100'000},
            built_in::dominoes},
     Recipe{{"card-house", "a house of cards, N storeys high", 4, 1, 400}, built_in::card_house},
@@ -75,7 +73,7 @@ Scene make_scene(std::string_view name, const SceneOptions& options) {
   const Recipe& recipe = recipe_named(name);
   const int size = within(options.size.value_or(recipe.scene.default_size), recipe.scene.min_size,
                           recipe.scene.max_size, fmt::format("the size of {}", name));
-  const double mass_ratio = within(options.mass_ratio.value_or(recipe.mass_ratio),
+  const double mass_ratio = within(options.mass_ratio.value_or(recipe.scene.default_mass_ratio),
                                    1 / kMaxMassRatio, kMaxMassRatio, "the mass ratio");
   const double friction = within(options.friction, 0.0, kMaxFriction, "the friction");
   const double own_tilt = recipe.build == built_in::incline ? std::atan(friction) / kDegree - 1 : 0;

@@ -57,16 +57,17 @@ Result BulletMlcpSolver::solve(const BoxedLcp<btScalar>& problem, const btVector
                                int iterations) {
   solver::Policy policy{settings_};
   policy.info.m_numIterations = iterations;
-  const auto solve_with = [&](ContactSolver<btScalar>& solver) {
+  const auto solve_with = [&](ContactSolver<btScalar>& solver, Variant variant) {
     solver.settings() = policy.for_island(warm_start.rows(), Backend::cpu);
+    solver.settings().variant = variant;
     copy(warm_start, x_, std::identity());
     return solver.solve(problem, x_);
   };
   try {
-    return solve_with(solver_);
+    return solve_with(solver_, settings_.variant);
   } catch (const DeviceError& error) {
     report_.device_failure = error.what();
-    return solve_with(fallback_);
+    return solve_with(fallback_, Variant::automatic);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "solver/step.hpp"
+#include "stiction/kernels/internal/body_colours.hpp"
 
 namespace stiction {
 namespace {
@@ -22,6 +23,21 @@ BulletDropIn::~BulletDropIn() = default;
 const StepReport& BulletDropIn::last_step() const { return step_->report(); }
 
 BodyProblem<btScalar> BulletDropIn::last_problem() { return step_->problem(); }
+
+std::vector<int> BulletDropIn::last_colours() {
+  const BodyProblem<btScalar> problem = last_problem();
+  return kernels::colours_of<btScalar>(
+      {.bodies = problem.bodies.data(),
+       .contacts = problem.contacts.data(),
+       .rows = problem.rows.data(),
+       .articulations = problem.articulations.data(),
+       .columns = problem.columns.data(),
+       .body_count = static_cast<int>(problem.bodies.size()),
+       .contact_count = static_cast<int>(problem.contacts.size()),
+       .row_count = static_cast<int>(problem.rows.size()),
+       .articulation_count = static_cast<int>(problem.articulations.size()),
+       .column_count = static_cast<int>(problem.columns.size())});
+}
 
 void BulletSolver::prepareSolve(int /*body_count*/, int /*manifold_count*/) { step().begin(); }
 

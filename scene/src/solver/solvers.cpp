@@ -1,12 +1,35 @@
 #include "solver/solvers.hpp"
 
 #include <algorithm>
+#include <string>
+
+#include "stiction/kernels/errors.hpp"
 
 namespace stiction::solver {
 namespace {
 
 // With fewer constraints, the transfers and launches cost more than the GPU saves.
 constexpr int kFewestOnGpu = 4096;
+
+bool is_for_cpu(Variant variant) {
+  return variant == Variant::reference || variant == Variant::simd;
+}
+
+bool is_for_gpu(Variant variant) {
+  return variant == Variant::full_kernel || variant == Variant::per_colour;
+}
+
+void require_suitable_variant(const Device& device, Variant variant) {
+  if (variant == Variant::automatic) return;
+  const std::string name = "variant " + std::string(to_string(variant));
+  if (!is_for_cpu(variant) && !is_for_gpu(variant)) {
+    throw InputError(name + " is for dense problems only");
+  }
+  const bool has_gpu = device.backend() == Backend::cuda;
+  if (is_for_gpu(variant) ? !has_gpu : has_gpu && !device.automatic()) {
+    throw InputError(name + " does not run on " + std::string(to_string(device.backend())));
+  }
+}
 
 World within(const World& span, World world) {
   for (const auto slice : kSlices) (world.*slice).first -= (span.*slice).first;
@@ -27,12 +50,21 @@ void release(Arrays& arrays, const Batch& batch, const World& world) {
 
 }  // namespace
 
-Solvers::Solvers(const Device& device)
-    : device_(device), cpu_(Device::cpu(device.threads())), gpu_(device) {}
+Solvers::Solvers(const Device& device, Variant variant)
+    : device_(device), variant_(variant), cpu_(Device::cpu(device.threads())), gpu_(device) {
+  require_suitable_variant(device, variant);
+}
 
 Backend Solvers::backend_for(const World& span) const {
+  if (!gpu_allowed_ || is_for_cpu(variant_)) return Backend::cpu;
   const bool small = span.contacts.count + span.rows.count < kFewestOnGpu;
-  return gpu_allowed_ && !(device_.automatic() && small) ? device_.backend() : Backend::cpu;
+  return device_.automatic() && small && !is_for_gpu(variant_) ? Backend::cpu : device_.backend();
+}
+
+// The named one cannot serve once the CPU has taken over, nor `per_colour` for a batch.
+Variant Solvers::variant_for(Backend backend, std::size_t worlds) const {
+  if (backend == Backend::cpu && is_for_gpu(variant_)) return Variant::automatic;
+  return variant_ == Variant::per_colour && worlds > 1 ? Variant::automatic : variant_;
 }
 
 void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> worlds,
@@ -46,6 +78,7 @@ void Solvers::solve(Arrays& arrays, const World& span, std::span<const World> wo
   const bool on_gpu = backend_for(span) == Backend::cuda;
   ContactSolver<Real>& solver = on_gpu ? gpu_ : cpu_;
   solver.settings() = settings;
+  solver.settings().variant = variant_for(backend_for(span), worlds.size());
 
   if (worlds.size() == 1) {
     try {

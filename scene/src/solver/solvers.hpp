@@ -15,7 +15,8 @@ inline bool has_failed(const Result& result) {
 /// A solver for each back end, and the choice between them.
 class Solvers {
  public:
-  explicit Solvers(const Device& device);
+  /// Throws InputError if the variant is not for bodies, or not for this device.
+  Solvers(const Device& device, Variant variant);
 
   /// After a failure, keeps work off the GPU until this is called with `true`.
   void allow_gpu(bool allowed) { gpu_allowed_ = allowed; }
@@ -31,7 +32,10 @@ class Solvers {
   Result solve(Arrays& arrays, const Settings& settings);
 
  private:
+  [[nodiscard]] Variant variant_for(Backend backend, std::size_t worlds) const;
+
   Device device_;
+  Variant variant_;
   bool gpu_allowed_ = true;
   ContactSolver<Real> cpu_;
   ContactSolver<Real> gpu_;

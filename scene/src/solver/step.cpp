@@ -22,7 +22,10 @@ void append(std::vector<Element>& all, std::span<const Element> more) {
 }  // namespace
 
 Step::Step(const Device& device, const BulletSettings& settings, bool articulated)
-    : policy_{settings}, threads_(device.threads()), articulated_(articulated), solvers_(device) {
+    : policy_{settings},
+      threads_(device.threads()),
+      articulated_(articulated),
+      solvers_(device, settings.variant) {
   policy_.validate();
 }
 

@@ -15,6 +15,7 @@ struct BuiltInScene {
   int default_size;
   int min_size;
   int max_size;
+  double default_mass_ratio = 1;
 };
 
 /// What is left unset takes the scene's own value.

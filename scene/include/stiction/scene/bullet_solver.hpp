@@ -28,6 +28,8 @@ struct BulletSettings {
   /// `automatic` hands small islands that the sweeps leave unsolved to Newton's method, on the CPU.
   /// `pgs` never does, and no other is allowed.
   Method method = Method::automatic;
+  /// The schedule of the sweeps. A named one also settles whether they run on the CPU or the GPU.
+  Variant variant = Variant::automatic;
 };
 
 /// Something that a step had to leave out.
@@ -61,6 +63,10 @@ class BulletDropIn {
   /// The last step's islands as one world in host memory, valid until the next step. It holds the
   /// moving bodies that a constraint touches; the motion of kinematic ones is in the targets.
   [[nodiscard]] BodyProblem<btScalar> last_problem();
+
+  /// The colour that `simd` gives each contact of last_problem(), and then each row. Those of one
+  /// colour are updated at once. It is -1 for those at a hub, or past the last colour.
+  [[nodiscard]] std::vector<int> last_colours();
 
  protected:
   /// Throws InputError for bad settings.

@@ -3,6 +3,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 
+# A scene with its solver, which the viewer runs too.
+add_library(stiction_simulation STATIC simulation.cpp simulation_options.cpp)
+stiction_configure(stiction_simulation)
+target_include_directories(stiction_simulation PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(stiction_simulation PUBLIC stiction::scene fmt::fmt)
+
 add_executable(stiction_cli
   assign.cpp
   assign_command.cpp
@@ -18,7 +24,6 @@ add_executable(stiction_cli
   scene_commands.cpp
   signals.cpp
   simulate.cpp
-  simulation.cpp
   solve.cpp
   solve_command.cpp
   solve_program.cpp
@@ -27,5 +32,5 @@ stiction_configure(stiction_cli)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_cli PRIVATE
-  stiction::io stiction::scene stiction_bench
+  stiction::io stiction_bench stiction_simulation
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)

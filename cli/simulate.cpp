@@ -20,13 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A word that names no file is taken for a built-in scene, so that a misspelling gets their list.
-bool is_built_in(const std::string& name) {
-  std::error_code unreadable;
-  return std::ranges::count(built_in_scenes(), name, &BuiltInScene::name) > 0 ||
-         (name.find_first_of("./") == std::string::npos && !fs::exists(name, unreadable));
-}
-
 void check_outputs(const SimulateOptions& options) {
   for (const std::string& output : {options.out, options.dump}) check_scene_output(output, options);
   if (outputs_collide(options.out, options.dump)) {
@@ -170,20 +163,6 @@ void print(const Summary& summary, const SimulateOptions& options) {
 }
 
 }  // namespace
-
-ImportedScene load_scene(const SimulateOptions& options) {
-  if (is_built_in(options.scene)) {
-    return {
-        make_scene(options.scene, {.size = options.size,
-                                   .mass_ratio = options.mass_ratio,
-                                   .friction = options.friction.value_or(SceneOptions{}.friction),
-                                   .tilt_degrees = options.tilt})};
-  }
-  if (options.size || options.mass_ratio || options.friction || options.tilt) {
-    throw InputError("--size, --mass-ratio, --friction and --tilt are for built-in scenes");
-  }
-  return import_scene(options.scene);
-}
 
 void check_scene_output(const std::string& output, const SimulateOptions& options) {
   if (output.empty()) return;

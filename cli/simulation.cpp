@@ -8,6 +8,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "cli/simulation_contacts.hpp"
 #include "cli/stopwatch.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
@@ -59,17 +60,6 @@ class TimedStockMultiBodySolver : public btMultiBodyConstraintSolver {
   double* seconds_;
 };
 
-template <class Visit>
-void for_each_point(btCollisionWorld& world, const Visit& visit) {
-  btDispatcher& dispatcher = *world.getDispatcher();
-  for (int i = 0; i < dispatcher.getNumManifolds(); ++i) {
-    const btPersistentManifold& manifold = *dispatcher.getManifoldByIndexInternal(i);
-    for (int k = 0; k < manifold.getNumContacts(); ++k) {
-      visit(manifold, manifold.getContactPoint(k));
-    }
-  }
-}
-
 /// Unlike std::max, this keeps a NaN.
 void raise_to(double& most, double value) {
   if (value > most || std::isnan(value)) most = value;
@@ -88,43 +78,49 @@ void survey_links(const btMultiBody& body, Survey& survey) {
 Simulation::Simulation(ImportedScene loaded, const Device& device, const SimulateOptions& options)
     : scene_(std::move(loaded.scene)),
       notices_(std::move(loaded.notices)),
-      step_seconds_(options.step_seconds) {
+      step_seconds_(options.step_seconds),
+      own_iterations_(scene_.world().getSolverInfo().m_numIterations) {
+  use_solver(device, options);
+  note_starts();
+}
+
+void Simulation::use_solver(const Device& device, const SimulateOptions& options) {
+  std::unique_ptr<btConstraintSolver> solver = make_solver(device, options);
+  scene_.set_solver(solver.get());
+  solver_ = std::move(solver);
+  ours_ = dynamic_cast<BulletDropIn*>(solver_.get());
+
   int& iterations = scene_.world().getSolverInfo().m_numIterations;
-  iterations = options.iterations.value_or(iterations);
+  iterations = options.iterations.value_or(own_iterations_);
   if (options.solver == "bullet" || options.tolerance == 0.0) {
     iterations = options.max_iterations.value_or(iterations);
   }
+}
 
+std::unique_ptr<btConstraintSolver> Simulation::make_solver(const Device& device,
+                                                            const SimulateOptions& options) {
   const bool articulated = scene_.articulated_world() != nullptr;
-  if (options.solver == "stiction" && articulated) {
-    use_ours<BulletMultiBodySolver>(device, options);
-  } else if (options.solver == "stiction") {
-    use_ours<BulletSolver>(device, options);
-  } else if (articulated) {
-    solver_ = std::make_unique<TimedStockMultiBodySolver>(tally_.solver_seconds);
-  } else {
-    solver_ = std::make_unique<TimedStockSolver>(tally_.solver_seconds);
+  if (options.solver == "bullet") {
+    if (articulated) return std::make_unique<TimedStockMultiBodySolver>(tally_.solver_seconds);
+    return std::make_unique<TimedStockSolver>(tally_.solver_seconds);
   }
-  scene_.set_solver(solver_.get());
+  BulletSettings settings{.variant = options.variant};
+  settings.tolerance = options.iterations ? 0 : options.tolerance.value_or(settings.tolerance);
+  settings.max_iterations = options.max_iterations.value_or(settings.max_iterations);
+  settings.method = method_named(options.method).value_or(settings.method);
+  if (articulated) return std::make_unique<BulletMultiBodySolver>(device, settings);
+  return std::make_unique<BulletSolver>(device, settings);
+}
 
+void Simulation::note_starts() {
   const btCollisionObjectArray& objects = scene_.world().getCollisionObjectArray();
-  for (int i = 0; i < objects.size(); ++i) {
+  for (auto i = static_cast<int>(starts_.size()); i < objects.size(); ++i) {
     starts_.push_back(objects[i]->getWorldTransform().getOrigin());
   }
 }
 
-template <class Solver>
-void Simulation::use_ours(const Device& device, const SimulateOptions& options) {
-  BulletSettings settings;
-  settings.tolerance = options.iterations ? 0 : options.tolerance.value_or(settings.tolerance);
-  settings.max_iterations = options.max_iterations.value_or(settings.max_iterations);
-  settings.method = method_named(options.method).value_or(settings.method);
-  auto solver = std::make_unique<Solver>(device, settings);
-  ours_ = solver.get();
-  solver_ = std::move(solver);
-}
-
 void Simulation::step() {
+  note_starts();
   const Stopwatch stopwatch;
   scene_.step(static_cast<btScalar>(step_seconds_));
   tally_.seconds += stopwatch.seconds();
@@ -160,6 +156,7 @@ void Simulation::note(const std::string& notice) {
 }
 
 Survey Simulation::survey() {
+  note_starts();
   btDiscreteDynamicsWorld& world = scene_.world();
   Survey survey{.bodies = world.getNumCollisionObjects(), .joints = world.getNumConstraints()};
   for_each_point(world, [&](const btPersistentManifold& /*pair*/, const btManifoldPoint& point) {
@@ -189,15 +186,12 @@ StepProblem Simulation::problem() {
 std::string Simulation::csv_rows() {
   const btCollisionObjectArray& objects = scene_.world().getCollisionObjectArray();
   std::vector<btVector3> forces(objects.size(), btVector3(0, 0, 0));
-  for_each_point(
-      scene_.world(), [&](const btPersistentManifold& pair, const btManifoldPoint& point) {
-        const btVector3 force = (point.m_normalWorldOnB * point.m_appliedImpulse +
-                                 point.m_lateralFrictionDir1 * point.m_appliedImpulseLateral1 +
-                                 point.m_lateralFrictionDir2 * point.m_appliedImpulseLateral2) /
-                                static_cast<btScalar>(step_seconds_);
-        forces[pair.getBody0()->getWorldArrayIndex()] += force;
-        forces[pair.getBody1()->getWorldArrayIndex()] -= force;
-      });
+  for_each_point(scene_.world(),
+                 [&](const btPersistentManifold& pair, const btManifoldPoint& point) {
+                   const btVector3 force = impulse_at(point) / static_cast<btScalar>(step_seconds_);
+                   forces[pair.getBody0()->getWorldArrayIndex()] += force;
+                   forces[pair.getBody1()->getWorldArrayIndex()] -= force;
+                 });
 
   const std::string when =
       fmt::format("{},{:.12g}", tally_.steps, static_cast<double>(tally_.steps) * step_seconds_);

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/simulate.hpp"
+#include "cli/simulation_options.hpp"
 #include "stiction/kernels/device.hpp"
 #include "stiction/scene/import.hpp"
 #include "stiction/scene/step_problem.hpp"
@@ -46,7 +46,15 @@ class Simulation {
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
+  /// Takes up the options' solver and its settings. If they are refused, the old ones stay.
+  void use_solver(const Device& device, const SimulateOptions& options);
+
   void step();
+
+  /// Bodies may be added to it, but not taken out.
+  [[nodiscard]] Scene& scene() { return scene_; }
+  /// Null under Bullet's solver.
+  [[nodiscard]] BulletDropIn* ours() { return ours_; }
 
   /// Whether a body has left the range of numbers, or Bullet's.
   [[nodiscard]] bool diverged() const { return diverged_; }
@@ -68,8 +76,9 @@ class Simulation {
   [[nodiscard]] std::string csv_rows();
 
  private:
-  template <class Solver>
-  void use_ours(const Device& device, const SimulateOptions& options);
+  std::unique_ptr<btConstraintSolver> make_solver(const Device& device,
+                                                  const SimulateOptions& options);
+  void note_starts();
   void read_report();
 
   std::unique_ptr<btConstraintSolver> solver_;
@@ -77,6 +86,7 @@ class Simulation {
   Scene scene_;
   std::vector<std::string> notices_;
   double step_seconds_;
+  int own_iterations_;  ///< Those that the scene came with.
   std::vector<btVector3> starts_;
   Tally tally_;
   bool diverged_ = false;

@@ -1,3 +1,5 @@
+add_subdirectory(elastic)
+
 # Each example is also a test: it exits with 0 only if its problems were solved.
 foreach(name bullet_drop_in dense_friction slip_classifier stacked_boxes table_forces)
   add_executable(${name} ${name}.cpp)

@@ -48,8 +48,8 @@ class Pad {
   static constexpr float kHighStress = 3e4F;         ///< For the top of a colour scale.
   static constexpr double kDefaultFriction = 0.7;
 
-  /// Cells along x. 12 gives 117 contacts, and runs in real time on one core. 48 gives 1,617, and
-  /// needs a GPU and 4 GB.
+  /// Cells along x. 12 gives 117 contacts, and runs in real time on one core. 48 gives 1,617, with
+  /// a matrix of 3 GB to factorise, and is for a GPU.
   static constexpr int kDefaultCells = 12;
   static constexpr int kFewestCells = 3;
   static constexpr int kMostCells = 48;

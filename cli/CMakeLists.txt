@@ -1,5 +1,4 @@
 find_package(CLI11 2.1 REQUIRED)
-find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.9 REQUIRED)
 find_package(Threads REQUIRED)
 
@@ -34,3 +33,7 @@ target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_cli PRIVATE
   stiction::io stiction_bench stiction_simulation
   CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+
+if(STICTION_INSTALL)
+  install(TARGETS stiction_cli)
+endif()

@@ -1,8 +1,28 @@
 # Enables CUDA as STICTION_CUDA asks, and sets STICTION_HAS_CUDA.
-set(STICTION_HAS_CUDA OFF)
 
+set(least_cuda 12.3)  # The first with atomic loads of 16 bytes.
+# Machine code for Hopper, and PTX that the driver compiles for any other card from Turing on.
+set(default_architectures 75-virtual 90-real)
+
+# Leaves our directories the architectures that the user chose and that we run on, or our default.
+function(stiction_choose_architectures)
+  set(chosen "${CMAKE_CUDA_ARCHITECTURES}")
+  if(chosen STREQUAL "${STICTION_NVCC_ARCHITECTURES}")
+    set(chosen "")
+  endif()
+  list(FILTER chosen EXCLUDE REGEX "^([1-6][0-9]|7[0-4])(-|$)")
+  if(chosen STREQUAL "")
+    set(chosen ${default_architectures})
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${chosen} PARENT_SCOPE)
+endfunction()
+
+set(STICTION_HAS_CUDA OFF)
 if(STICTION_CUDA STREQUAL "AUTO")
   include(CheckLanguage)
+  if(PROJECT_IS_TOP_LEVEL)  # NVIDIA's installer does not put nvcc on PATH.
+    set(ENV{PATH} "$ENV{PATH}:/usr/local/cuda/bin")
+  endif()
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
     set(STICTION_HAS_CUDA ON)
@@ -12,15 +32,27 @@ elseif(STICTION_CUDA)
 endif()
 
 if(STICTION_HAS_CUDA)
-  # Machine code for Hopper, and PTX that the driver compiles for any other card from Turing on.
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES $ENV{CUDAARCHS})  # CMake itself reads it only in a new build.
-  elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90-real)
+  if(DEFINED CMAKE_CUDA_ARCHITECTURES)
+    enable_language(CUDA)
+  elseif(DEFINED ENV{CUDAARCHS} OR PROJECT_IS_TOP_LEVEL)
+    set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}")  # CMake itself reads it only in a new build.
+    stiction_choose_architectures()
+    enable_language(CUDA)
+  else()
+    # This caches nvcc's default, which a parent that enables CUDA after us relies on.
+    enable_language(CUDA)
+    set(STICTION_NVCC_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}" CACHE INTERNAL "Nobody's choice")
   endif()
-  set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
-  enable_language(CUDA)
-  find_package(CUDAToolkit 12.3 REQUIRED)  # The first with atomic loads of 16 bytes.
+
+  if(STICTION_CUDA STREQUAL "AUTO" AND CMAKE_CUDA_COMPILER_VERSION VERSION_LESS least_cuda)
+    message(WARNING "CUDA ${CMAKE_CUDA_COMPILER_VERSION} is older than ${least_cuda}, so stiction "
+      "is built for the CPU alone. STICTION_CUDA=OFF does that without this warning.")
+    set(STICTION_HAS_CUDA OFF)
+  else()
+    find_package(CUDAToolkit ${least_cuda} REQUIRED)
+    stiction_choose_architectures()
+    set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+  endif()
 endif()
 
 message(STATUS "stiction: CUDA back end ${STICTION_HAS_CUDA}")

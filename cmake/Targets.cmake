@@ -41,6 +41,11 @@ function(stiction_add_library name)
   target_include_directories(stiction_${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
+  if(STICTION_INSTALL)
+    stiction_install_library(${name})
+  elseif(NOT PROJECT_IS_TOP_LEVEL)  # A parent then builds only the libraries that it links.
+    set_target_properties(stiction_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
 endfunction()
 
 # Tests spend their running time in the libraries, and it is those that the sanitizers watch. So

@@ -1,4 +1,3 @@
-find_package(hwy 1.0 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 stiction_add_library(kernels
@@ -76,7 +75,8 @@ if(STICTION_HAS_CUDA)
     src/cuda/sparse_grid.cu
     src/cuda/sparse_sweeper.cpp
     src/cuda/vendor.cpp)
-  target_link_libraries(stiction_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
+  target_link_libraries(stiction_kernels PRIVATE
+    $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})
   set_property(SOURCE src/cuda/vendor.cpp
     PROPERTY COMPILE_DEFINITIONS STICTION_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}")
 else()

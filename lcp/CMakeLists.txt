@@ -1,5 +1,3 @@
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-
 stiction_add_library(lcp
   src/assignment/assignment_solver.cpp
   src/assignment/contact_matcher.cpp
@@ -58,10 +56,12 @@ stiction_add_library(lcp
   src/qp/qp_solver.cpp
   src/qp/scaled_program.cpp
   src/qp/search.cpp)
-target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE Eigen3::Eigen)
+target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.
 set_source_files_properties(src/io/factored_mass.cpp src/linear/factorisation.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 
-include(src/io/io.cmake)
+if(STICTION_HAS_IO)
+  include(src/io/io.cmake)
+endif()

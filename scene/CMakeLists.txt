@@ -1,5 +1,3 @@
-find_package(fmt REQUIRED)
-
 stiction_add_library(scene
   src/built_in/catalogue.cpp
   src/built_in/mechanisms.cpp

@@ -1,5 +1,4 @@
 find_package(GTest REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 add_executable(stiction_tests
   lcp/analytic_test.cpp
@@ -29,8 +28,6 @@ if(STICTION_HAS_CUDA)
 endif()
 
 # The tests of file formats make their own HDF5 and gzip fixtures.
-find_package(HDF5 REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
 add_library(stiction_test_files STATIC support/files.cpp)
 stiction_configure_test(stiction_test_files)
 target_include_directories(stiction_test_files PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
@@ -78,6 +75,7 @@ add_subdirectory(derivative)
 add_subdirectory(kernels)
 add_subdirectory(lp)
 add_subdirectory(mps)
+add_subdirectory(package)
 add_subdirectory(qp)
 if(TARGET stiction::scene)
   add_subdirectory(scene)

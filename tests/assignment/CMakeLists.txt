@@ -1,5 +1,3 @@
-find_package(hwy 1.0 REQUIRED)
-
 add_executable(stiction_assignment_tests
   ../kernels/allocation_count.cpp
   batch_test.cpp

@@ -1,5 +1,4 @@
 # A program of its own, since these tests switch the instruction set and count allocations.
-find_package(hwy 1.0 REQUIRED)
 
 add_executable(stiction_cholesky_tests
   ../kernels/allocation_count.cpp

@@ -1,5 +1,4 @@
 # A program of its own, since these tests switch the instruction set and count allocations.
-find_package(hwy 1.0 REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_executable(stiction_kernel_tests

@@ -1,10 +1,4 @@
 # The file formats. A library of its own, so that stiction::lcp needs neither HDF5 nor zlib.
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
-find_package(FastFloat REQUIRED)
-find_package(fmt REQUIRED)
-find_package(HDF5 1.10 REQUIRED COMPONENTS C)
-find_package(ZLIB REQUIRED)
-
 stiction_add_library(io
   src/io/contact_file.cpp
   src/io/costs/cell.cpp
@@ -34,4 +28,5 @@ stiction_add_library(io
   src/io/vector_file.cpp)
 target_link_libraries(stiction_io
   PUBLIC stiction::lcp
-  PRIVATE Eigen3::Eigen FastFloat::fast_float fmt::fmt HDF5::HDF5 ZLIB::ZLIB)
+  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt
+    $<BUILD_INTERFACE:HDF5::HDF5> ZLIB::ZLIB)

@@ -33,6 +33,16 @@ function(stiction_configure target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 endfunction()
 
+# Without OpenMP, a parallel region runs once on the calling thread, and `omp simd` still holds.
+function(stiction_use_openmp target)
+  if(STICTION_OPENMP)
+    find_package(OpenMP REQUIRED COMPONENTS CXX)
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  else()
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
+  endif()
+endfunction()
+
 # A library that users link as stiction::<name>.
 function(stiction_add_library name)
   add_library(stiction_${name} STATIC ${ARGN})

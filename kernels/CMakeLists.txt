@@ -1,5 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 stiction_add_library(kernels
   src/algebra.cpp
   src/device.cpp
@@ -31,7 +29,8 @@ stiction_add_library(kernels
   src/cpu/sparse_sweeper.cpp
   src/cpu/team.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stiction_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(stiction_kernels PRIVATE hwy::hwy)
+stiction_use_openmp(stiction_kernels)
 
 # One instruction set for each vector width, and a fallback. The others add nothing for float and
 # double, or have vectors of unknown size, which arrays cannot hold.

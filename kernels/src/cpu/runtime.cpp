@@ -1,5 +1,4 @@
 #include <hwy/targets.h>
-#include <omp.h>
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
@@ -10,6 +9,7 @@
 #include <string>
 
 #include "backends.hpp"
+#include "cpu/openmp.hpp"
 #include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction {

@@ -1,10 +1,11 @@
 #include "cpu/team.hpp"
 
 #include <hwy/cache_control.h>
-#include <omp.h>
 
 #include <cfenv>
 #include <thread>
+
+#include "cpu/openmp.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {

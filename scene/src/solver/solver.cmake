@@ -1,5 +1,3 @@
-find_package(OpenMP REQUIRED COMPONENTS CXX)
-
 set(solver_sources
   bullet_mlcp.cpp
   bullet_solver.cpp
@@ -16,6 +14,6 @@ set(solver_sources
   step_output.cpp)
 list(TRANSFORM solver_sources PREPEND src/solver/)
 target_sources(stiction_scene PRIVATE ${solver_sources})
-target_link_libraries(stiction_scene PRIVATE OpenMP::OpenMP_CXX)
+stiction_use_openmp(stiction_scene)
 # A square root that may set errno puts a branch and a call into every contact's set-up.
 target_compile_options(stiction_scene PRIVATE -fno-math-errno)

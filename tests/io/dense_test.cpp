@@ -41,8 +41,6 @@ TEST_F(DenseForm, ReadsSparseWhatIsTooLargeToBeDense) {
   EXPECT_EQ(large.rows(), 1'000'000);
   EXPECT_THAT(refusal_of([&] { return large.dense<double>(); }),
               HasSubstr("a dense 1000000 x 1000000 matrix needs 7.276 TiB of memory"));
-  EXPECT_THAT(refusal_of([&] { return empty_lcp("2000000").dense<float>(); }),
-              HasSubstr("at most 1048576"));
 }
 
 class AvailableMemory : public FileTest {

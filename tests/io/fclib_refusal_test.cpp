@@ -7,6 +7,7 @@ namespace stiction::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::AnyOf;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
@@ -126,6 +127,18 @@ TEST_F(BadFclib, RefusesDatasetsThatClaimMoreThanTheFileHolds) {
       H5Pclose(creation);
     };
     EXPECT_THAT(with("W/x", hollow), HasSubstr("W/x claims 1099511627776 numbers"));
+  }
+}
+
+TEST_F(BadFclib, RefusesARealTypeWhoseFieldsLieOutsideIt) {
+  // The description of a double: its precision, and the places and sizes of exponent and mantissa.
+  const std::string sound("\x40\x00\x34\x0B\x00\x34", 6);
+  const std::string bytes = contents_of(save(path("sound.hdf5"), local()));
+  for (std::size_t field = 2; field < sound.size(); ++field) {
+    std::string damaged = sound;
+    damaged[field] = '\xF0';
+    EXPECT_THAT(refusal_of_file(write("bad.hdf5", replaced(bytes, sound, damaged))),
+                AnyOf(HasSubstr("damaged number type"), HasSubstr("HDF5 failed")));
   }
 }
 

@@ -77,16 +77,17 @@ TEST_F(SiconosLcp, RefusesAnInconsistentBlockPattern) {
   EXPECT_THAT(with(kBlocks, "\n0 1 3\n", "\n0 4 3\n"), HasSubstr(":6: a block row's start"));
   EXPECT_THAT(with(kBlocks, "\n0 1 0\n", "\n0 2 0\n"), HasSubstr(":7: a block's column"));
   EXPECT_THAT(with(kBlocks, "\n0 1 0\n", "\n0 1 1\n"), HasSubstr("two blocks in column 1"));
+  EXPECT_THAT(refusal("1 1 1 1  2 1 1  1 1  2 2  0 2  0 0"), HasSubstr("2 blocks, but only 1"));
   EXPECT_THAT(with(kBlocks, "1  8", "2  8"), HasSubstr(":9: the block's number must be 1"));
   EXPECT_THAT(with(kBlocks, "3 2 2", "3 0 2"), HasSubstr("none is given"));
 }
 
 TEST_F(SiconosLcp, RefusesAHeaderThatPromisesMoreThanTheFileHolds) {
-  EXPECT_THAT(with("N 0 N N N N 1 2 3", "N", "2000000000"), HasSubstr("cannot hold"));
-  EXPECT_THAT(with("N 1 N N  0 1 1  N N  1 0  0  1 2", "N", "2000000000"),
-              HasSubstr("cannot hold the 2000000000 numbers of q"));
-  EXPECT_THAT(with("N 1 N N  N N N  1 2", "N", "2000000000"), HasSubstr("ends too early"));
-  EXPECT_THAT(refusal("99999999999999999999 0"), HasSubstr("must be from 0 to 2147483647"));
+  EXPECT_THAT(with("N 0 N N N N 1 2 3", "N", "1000000"), HasSubstr("cannot hold"));
+  EXPECT_THAT(with("N 1 N N  0 1 1  N N  1 0  0  1 2", "N", "1000000"),
+              HasSubstr("cannot hold the 1000000 numbers of q"));
+  EXPECT_THAT(with("N 1 N N  N N N  1 2", "N", "1000000"), HasSubstr("ends too early"));
+  EXPECT_THAT(refusal("99999999999999999999 0"), HasSubstr("must be from 0 to 1048576"));
 }
 
 TEST_F(SiconosLcp, RefusesEveryTruncation) {

@@ -40,6 +40,22 @@ TEST_F(TextFile, CountsLinesAlikeInEveryEncoding) {
   }
 }
 
+TEST_F(TextFile, RefusesDamagedUtf16) {
+  const std::string wide = utf16(kSmallLcp, true);
+  EXPECT_THAT(refusal_of_file(write("a", wide + "1")), HasSubstr("ends within a character"));
+  for (const char* half_a_pair : {"\x3D\xD8", "\x01\xDE", "\x3D\xD8##"}) {
+    EXPECT_THAT(refusal_of_file(write("a", wide + half_a_pair)),
+                HasSubstr("byte " + std::to_string(wide.size()) + " begins no UTF-16 character"));
+  }
+}
+
+TEST_F(TextFile, RefusesAZeroByteAnywhere) {
+  const std::string text = std::string(kSmallLcp) + std::string(100'000, ' ') + '\0';
+  for (const std::string& bytes : {text, utf16(text, false), gzipped(text)}) {
+    EXPECT_THAT(refusal_of_file(write("a", bytes)), HasSubstr("binary data"));
+  }
+}
+
 TEST_F(TextFile, ReadsNumbersAsCAndFortranWriteThem) {
   EXPECT_THAT(io::read_vector(write("a", "+1 .5 2. -1.5E+2 1.25D-01 -3d0 007 1e-999"), 8),
               ElementsAre(1, 0.5, 2, -150, 0.125, -3, 7, 0));

@@ -94,10 +94,10 @@ TEST_F(MpsReader, ReadsEveryLayoutAlike) {
 }
 
 TEST_F(MpsReader, KeepsNamesApartInUtf16) {
-  const std::u16string text = u"\uFEFFROWS\n N c\nCOLUMNS\n α c 1\n 漢 c 2\nENDATA\n";
+  const std::u16string text = u"\uFEFFROWS\n N c\nCOLUMNS\n α c 1\n 漢😀 c 2\nENDATA\n";
   const io::ProgramFile file = read({reinterpret_cast<const char*>(text.data()), 2 * text.size()});
   EXPECT_EQ(file.column_name(0), "α");
-  EXPECT_EQ(file.column_name(1), "漢");
+  EXPECT_EQ(file.column_name(1), "漢😀");
 }
 
 TEST_F(MpsReader, AppliesEachTypeOfBound) {

@@ -15,7 +15,7 @@
 #include "scene/saved_scene.hpp"
 #include "stiction/scene/built_in.hpp"
 #include "stiction/scene/bullet_solver.hpp"
-#include "support/files.hpp"
+#include "support/capped.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -209,10 +209,17 @@ TEST_F(Import, RefusesWhatIsNotAScene) {
   EXPECT_THAT(refusal("BULLET points are not prose"), HasSubstr("header"));
   EXPECT_THAT(refusal_of([&] { import_scene(path("none")); }), HasSubstr("No such file"));
   EXPECT_THAT(refusal_of([&] { import_scene(path("")); }), HasSubstr("Is a directory"));
+}
 
-  const std::string huge = write("huge.bullet", "BULLETf-v324");
-  std::filesystem::resize_file(huge, std::uintmax_t{3} << 30);
-  EXPECT_THAT(refusal_of([&] { import_scene(huge); }), HasSubstr("larger than 2 GiB"));
+using ImportLimits = CappedTest;
+
+TEST_F(ImportLimits, RefuseALargeFileUnread) {
+  const auto refusal_at = [&](std::uintmax_t bytes) {
+    const std::string huge = padded("BULLETf-v324", bytes);
+    return capped_refusal([&] { import_scene(huge); });
+  };
+  EXPECT_THAT(refusal_at(std::uintmax_t{2} << 30), HasSubstr("larger than 2 GiB"));
+  EXPECT_THAT(refusal_at(std::uintmax_t{1} << 30), HasSubstr("needs more memory"));
 }
 
 TEST_F(Import, RefusesEveryTruncation) {

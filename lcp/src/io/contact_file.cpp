@@ -2,7 +2,6 @@
 
 #include "io/dense_arrays.hpp"
 #include "io/fclib.hpp"
-#include "io/matrix_free.hpp"
 #include "io/matrix_market.hpp"
 #include "io/mps/reader.hpp"
 #include "io/refuse.hpp"
@@ -25,7 +24,7 @@ void refuse_rhs(const ReadOptions& options) {
 
 StoredProblem read_matrix_market_lcp(Scanner& text, const ReadOptions& options) {
   if (options.rhs.empty()) refuse("holds only the matrix M; name a file with q as rhs (--rhs)");
-  LocalForm lcp{.matrix = read_matrix_market(text)};
+  LocalForm lcp{.matrix = read_matrix_market(text, kMaxDenseRows)};
   if (lcp.matrix.rows != lcp.matrix.columns) {
     refuse("the matrix of an LCP must be square, not {} x {}", lcp.matrix.rows, lcp.matrix.columns);
   }
@@ -45,17 +44,7 @@ StoredProblem read_lcp(Scanner text, const ReadOptions& options) {
   return read_siconos_lcp(text);
 }
 
-void require_impulses(VectorView<const double> impulses, std::size_t size) {
-  if (impulses.size() != size) refuse("expected {} impulses, not {}", size, impulses.size());
-  require_on_host(impulses, "impulses");
-}
-
 }  // namespace
-
-struct ContactFile::Contents {
-  fs::path path;
-  StoredProblem problem;
-};
 
 std::variant<ContactFile, ProgramFile> read_problem(const fs::path& path,
                                                     const ReadOptions& options) {
@@ -123,13 +112,6 @@ double ContactFile::density() const {
 }
 
 bool ContactFile::is_global() const { return io::is_global(contents_->problem); }
-
-Result ContactFile::solve_matrix_free(const Settings& settings, VectorView<double> impulses) const {
-  return naming_file(contents_->path, [&] {
-    require_impulses(impulses, rows());
-    return io::solve_matrix_free(contents_->problem, settings, impulses);
-  });
-}
 
 std::vector<double> ContactFile::to_file_order(VectorView<const double> impulses) const {
   naming_file(contents_->path, [&] { require_impulses(impulses, rows()); });

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <functional>
+#include <numeric>
 #include <type_traits>
 
 #include "available_memory.hpp"
@@ -14,6 +16,18 @@ namespace {
 /// The most that deflate can shrink data by.
 constexpr double kMaxCompressionRatio = 1032;
 
+bool has_fields_within(hid_t real_type, std::size_t bits) {
+  std::size_t sign = 0;
+  std::size_t exponent = 0;
+  std::size_t exponent_bits = 0;
+  std::size_t mantissa = 0;
+  std::size_t mantissa_bits = 0;
+  return H5Tget_fields(real_type, &sign, &exponent, &exponent_bits, &mantissa, &mantissa_bits) >=
+             0 &&
+         sign < bits && exponent + exponent_bits <= bits && mantissa + mantissa_bits <= bits &&
+         exponent_bits > 0 && exponent_bits < 32 && mantissa_bits > 0;
+}
+
 /// The bytes of one stored number.
 std::size_t number_bytes(hid_t dataset, const std::string& path, bool whole) {
   const Handle type(H5Dget_type(dataset), path);
@@ -24,8 +38,9 @@ std::size_t number_bytes(hid_t dataset, const std::string& path, bool whole) {
   // HDF5 converts numbers by this description without checking it.
   const std::size_t bytes = H5Tget_size(type.id());
   const auto first_bit = static_cast<std::size_t>(checked(H5Tget_offset(type.id()), path));
-  if (bytes == 0 || bytes > sizeof(long double) ||
-      first_bit + H5Tget_precision(type.id()) > bytes * CHAR_BIT) {
+  const std::size_t bits = H5Tget_precision(type.id());
+  if (bits == 0 || bytes > sizeof(long double) || first_bit + bits > bytes * CHAR_BIT ||
+      (kind == H5T_FLOAT && !has_fields_within(type.id(), first_bit + bits))) {
     refuse("{} has a damaged number type", path);
   }
   return bytes;
@@ -40,6 +55,15 @@ std::size_t list_length(hid_t dataset, const std::string& path) {
     refuse("{} must be a list, not a table", path);
   }
   return static_cast<std::size_t>(H5Sget_simple_extent_npoints(space.id()));
+}
+
+/// The numbers that HDF5 unpacks at once, however few of them lie within the list.
+double chunk_length(hid_t dataset, const std::string& path) {
+  const Handle creation(H5Dget_create_plist(dataset), path);
+  if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return 0;
+  std::array<hsize_t, H5S_MAX_RANK> extents{};
+  const int rank = checked(H5Pget_chunk(creation.id(), H5S_MAX_RANK, extents.data()), path);
+  return std::accumulate(extents.begin(), extents.begin() + rank, 1.0, std::multiplies<double>());
 }
 
 /// The most bytes of numbers that the dataset's storage can hold. HDF5 would make up the rest.
@@ -89,19 +113,20 @@ template <class T>
 std::vector<T> InputGroup::read(const char* name, hid_t memory_type) const {
   const std::string subject = path(name);
   const Handle dataset = open(name, H5I_DATASET);
-  const std::size_t bytes_each = number_bytes(dataset.id(), subject, std::is_integral_v<T>);
+  const auto bytes_each =
+      static_cast<double>(number_bytes(dataset.id(), subject, std::is_integral_v<T>));
   const std::size_t length = list_length(dataset.id(), subject);
+  if (length == 0) return {};
   const auto count = static_cast<double>(length);
-  if (count * static_cast<double>(bytes_each) > capacity(dataset.id(), subject, file_bytes_)) {
-    refuse("{} claims {} numbers, more than the file holds", subject, length);
+  const double chunk = chunk_length(dataset.id(), subject);
+  if (std::max(count, chunk) * bytes_each > capacity(dataset.id(), subject, file_bytes_)) {
+    refuse("{} claims {:.0f} numbers, more than the file holds", subject, std::max(count, chunk));
   }
-  require_memory(count * sizeof(T), subject);
+  require_memory(count * sizeof(T) + chunk * bytes_each, subject);
 
   std::vector<T> values(length);
-  if (!values.empty()) {
-    checked(H5Dread(dataset.id(), memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
-            subject);
-  }
+  checked(H5Dread(dataset.id(), memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
+          subject);
   return values;
 }
 

@@ -1,5 +1,3 @@
-#include "io/matrix_free.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <span>
@@ -37,9 +35,7 @@ kernels::GradientProblem gradient_form_of(const GlobalSystem& system, std::span<
   return problem;
 }
 
-}  // namespace
-
-Result solve_matrix_free(const StoredProblem& problem, const Settings& settings,
+Result solve_by_products(const StoredProblem& problem, const Settings& settings,
                          VectorView<double> impulses) {
   const Stopwatch stopwatch;
   validate(settings);
@@ -72,6 +68,15 @@ Result solve_matrix_free(const StoredProblem& problem, const Settings& settings,
   if (result.status == Status::solved && allowed <= 0) result.status = Status::stalled;
   result.seconds = stopwatch.seconds();
   return result;
+}
+
+}  // namespace
+
+Result ContactFile::solve_matrix_free(const Settings& settings, VectorView<double> impulses) const {
+  return naming_file(contents_->path, [&] {
+    require_impulses(impulses, rows());
+    return solve_by_products(contents_->problem, settings, impulses);
+  });
 }
 
 }  // namespace stiction::io

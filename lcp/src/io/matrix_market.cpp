@@ -69,7 +69,7 @@ std::int64_t integer_on_line(Scanner& text, std::string_view what, std::int64_t 
   return text.integer(what, least, most);
 }
 
-Header read_header(Scanner& text) {
+Header read_header(Scanner& text, std::int64_t longest_side) {
   text.word("the banner");
   const std::string_view object = text.word("'matrix'");
   if (!spells(object, "matrix")) text.fail("expected 'matrix', found {}", quote(object));
@@ -83,8 +83,8 @@ Header read_header(Scanner& text) {
   text.set_comment_marks("%#");
   end_line(text);
 
-  header.rows = text.integer("the number of rows", 0, kMaxDimension);
-  header.columns = integer_on_line(text, "the number of columns", 0, kMaxDimension);
+  header.rows = text.integer("the number of rows", 0, longest_side);
+  header.columns = integer_on_line(text, "the number of columns", 0, longest_side);
   if (header.storage == Storage::coordinate) {
     header.entries = integer_on_line(text, "the number of entries", 0, kMaxEntries);
   }
@@ -152,8 +152,8 @@ bool at_matrix_market(const Scanner& text) {
   return spells(text.peek(), "%%matrixmarket") || spells(text.peek(), "%matrixmarket");
 }
 
-SparseMatrix read_matrix_market(Scanner& text) {
-  const Header header = read_header(text);
+SparseMatrix read_matrix_market(Scanner& text, std::int64_t longest_side) {
+  const Header header = read_header(text, longest_side);
   MatrixBuilder matrix("the matrix", header.rows, header.columns);
   if (header.storage == Storage::coordinate) {
     read_coordinates(text, header, matrix);

@@ -9,6 +9,6 @@ namespace stiction::io {
 bool at_matrix_market(const Scanner& text);
 
 /// Reads a real matrix from its banner to the end of the file. A symmetric one gets both triangles.
-SparseMatrix read_matrix_market(Scanner& text);
+SparseMatrix read_matrix_market(Scanner& text, std::int64_t longest_side = kMaxDimension);
 
 }  // namespace stiction::io

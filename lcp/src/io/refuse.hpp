@@ -51,4 +51,9 @@ void require_on_host(VectorView<T> view, std::string_view name) {
   require_on_host(view, view.empty(), name);
 }
 
+inline void require_impulses(VectorView<const double> impulses, std::size_t size) {
+  if (impulses.size() != size) refuse("expected {} impulses, not {}", size, impulses.size());
+  require_on_host(impulses, "impulses");
+}
+
 }  // namespace stiction::io

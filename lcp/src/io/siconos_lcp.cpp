@@ -21,6 +21,7 @@ void read_sizes(Scanner& text, std::int64_t size) {
 }
 
 void read_block(Scanner& text, Range rows, Range columns, MatrixBuilder& matrix) {
+  if (rows.begin == rows.end) return;
   text.require_room(
       static_cast<double>(rows.end - rows.begin) * static_cast<double>(columns.end - columns.begin),
       "M");
@@ -44,6 +45,9 @@ std::vector<Range> read_partition(Scanner& text, std::int64_t count, std::int64_
 }
 
 std::vector<std::int64_t> read_block_columns(Scanner& text, Range blocks, std::int64_t count) {
+  if (blocks.end - blocks.begin > count) {
+    text.fail("a block row has {} blocks, but only {} columns", blocks.end - blocks.begin, count);
+  }
   std::vector<std::int64_t> columns;
   for (std::int64_t block = blocks.begin; block < blocks.end; ++block) {
     columns.push_back(text.integer("a block's column", 0, count - 1));
@@ -84,7 +88,7 @@ void read_blocks(Scanner& text, std::int64_t size, MatrixBuilder& matrix) {
 }  // namespace
 
 StoredProblem read_siconos_lcp(Scanner& text) {
-  const std::int64_t size = text.integer("the size of the LCP", 0, kMaxDimension);
+  const std::int64_t size = text.integer("the size of the LCP", 0, kMaxDenseRows);
   const std::int64_t storage =
       text.integer("the storage code of a Siconos LCP", kDenseStorage, kBlockStorage);
   read_sizes(text, size);
@@ -104,8 +108,8 @@ StoredProblem read_siconos_lcp(Scanner& text) {
   StoredProblem problem{.form = LocalForm{std::move(matrix).finish(), std::move(q)}};
   // Free text may follow q, but a number there suggests that the header's size is wrong.
   if (parse_number(text.peek())) {
-    problem.notices.push_back(
-        fmt::format("the text after q is ignored, but it begins with the number {}", text.peek()));
+    problem.notices.push_back(fmt::format(
+        "the text after q is ignored, but it begins with the number {:.40}", text.peek()));
   }
   return problem;
 }

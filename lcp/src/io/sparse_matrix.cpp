@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "available_memory.hpp"
+#include "io/append.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {
@@ -34,11 +34,8 @@ MatrixBuilder::MatrixBuilder(std::string name, std::int64_t rows, std::int64_t c
 
 void MatrixBuilder::add(std::int64_t row, std::int64_t column, double value) {
   if (value == 0) return;
-  std::vector<Entry>& entries = matrix_.entries;
-  if (entries.size() == entries.capacity()) {
-    require_memory(2.0 * sizeof(Entry) * static_cast<double>(entries.size()), name_);
-  }
-  entries.push_back({static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column), value});
+  append(matrix_.entries,
+         {static_cast<std::uint32_t>(row), static_cast<std::uint32_t>(column), value}, name_);
 }
 
 SparseMatrix MatrixBuilder::finish() && {

@@ -34,6 +34,11 @@ struct StoredProblem {
   std::vector<std::string> notices{};
 };
 
+struct ContactFile::Contents {
+  std::filesystem::path path;
+  StoredProblem problem;
+};
+
 inline std::size_t file_rows(const StoredProblem& problem) {
   const auto* local = std::get_if<LocalForm>(&problem.form);
   return local != nullptr ? local->q.size() : std::get<GlobalForm>(problem.form).w.size();

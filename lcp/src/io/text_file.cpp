@@ -2,7 +2,9 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <locale>
 #include <memory>
 #include <string_view>
 #include <system_error>
@@ -24,13 +26,18 @@ bool is_utf16(std::string_view text) {
   return text.starts_with(kUtf16LittleMark) || text.starts_with(kUtf16BigMark);
 }
 
-void require_text(std::string_view start) {
+void require_no_zeros(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) {
+    refuse("holds binary data in no format that stiction reads");
+  }
+}
+
+/// Checks each piece as it comes, so that little of a foreign file is read.
+void require_text(std::string_view start, std::string_view piece) {
   if (start.starts_with(kHdf5Signature)) {
     refuse("holds HDF5 data, which is read only as a problem, from a whole file without gzip");
   }
-  if (!is_utf16(start) && start.find('\0') != std::string_view::npos) {
-    refuse("holds binary data in no format that stiction reads");
-  }
+  if (!is_utf16(start)) require_no_zeros(piece);
 }
 
 void require_intact(gzFile file) {
@@ -43,12 +50,11 @@ void require_intact(gzFile file) {
   if (code != Z_OK) refuse("is damaged: its gzip stream does not decode");
 }
 
-/// A text is at least as long as its file. Pipes have no size.
+/// A text is about as long as its file, or longer. Pipes have no size.
 std::size_t expected_bytes(const std::filesystem::path& path) {
-  constexpr std::uintmax_t kMostReserved = 1U << 28U;
   std::error_code failure;
   const std::uintmax_t size = std::filesystem::file_size(path, failure);
-  return failure || size > kMostReserved ? 0 : size;
+  return failure ? 0 : size;
 }
 
 /// zlib passes a file that is not gzip through unchanged.
@@ -57,36 +63,57 @@ std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unp
   if (!file) refuse("cannot be opened: {}", std::generic_category().message(errno));
 
   std::string text;
-  text.reserve(expected_bytes(path));
   std::string chunk(kChunkBytes, '\0');
   for (int count = 0; (count = gzread(file.get(), chunk.data(), kChunkBytes)) > 0;) {
     const std::string_view bytes(chunk.data(), static_cast<std::size_t>(count));
-    if (text.empty()) require_text(bytes);
+    require_text(text.empty() ? bytes : text, bytes);
     const std::size_t size = text.size() + bytes.size();
     if (size > max_unpacked_bytes && gzdirect(file.get()) == 0) {
       refuse("expands to more than {}, the limit for gzip files; unpack it first",
              format_bytes(static_cast<double>(max_unpacked_bytes)));
     }
-    if (size > text.capacity()) require_memory(2 * static_cast<double>(size), "the text");
+    if (size > text.capacity()) {
+      const std::size_t room = std::max({size, 2 * text.capacity(), expected_bytes(path)});
+      require_memory(static_cast<double>(room), "the text");
+      text.reserve(room);
+    }
     text += bytes;
   }
   require_intact(file.get());
   return text;
 }
 
-/// Windows PowerShell saves text as UTF-16. Each unit becomes UTF-8, so that names stay distinct.
-std::string narrow_utf16(std::string_view wide) {
+std::u16string units_of(std::string_view wide) {
+  if (wide.size() % 2 != 0) refuse("is truncated: its UTF-16 text ends within a character");
   const std::size_t low = wide.starts_with(kUtf16LittleMark) ? 0 : 1;
-  std::string text;
-  for (std::size_t unit = 2; unit + 1 < wide.size(); unit += 2) {
-    const unsigned code = static_cast<unsigned char>(wide[unit + low]) +
-                          256U * static_cast<unsigned char>(wide[unit + 1 - low]);
-    if (code >= 0x800) text += static_cast<char>(0xE0U | code >> 12U);
-    if (code >= 0x80) {
-      text += static_cast<char>((code < 0x800 ? 0xC0U : 0x80U) | (code >> 6U & 0x3FU));
-    }
-    text += static_cast<char>(code < 0x80 ? code : 0x80U | (code & 0x3FU));
+  const auto byte = [wide](std::size_t at) { return static_cast<unsigned char>(wide[at]); };
+  std::u16string units(wide.size() / 2, 0);
+  for (std::size_t unit = 0; unit < units.size(); ++unit) {
+    units[unit] = static_cast<char16_t>(byte(2 * unit + low) + 256 * byte(2 * unit + 1 - low));
   }
+  return units;
+}
+
+/// Windows PowerShell saves text as UTF-16.
+std::string narrow_utf16(std::string_view wide) {
+  constexpr std::size_t kMostBytesOfUnit = 3;
+  require_memory((1 + kMostBytesOfUnit / 2.0) * static_cast<double>(wide.size()), "the text");
+  const std::u16string units = units_of(wide);
+  std::string text(kMostBytesOfUnit * units.size(), '\0');
+
+  using Converter = std::codecvt<char16_t, char8_t, std::mbstate_t>;
+  std::mbstate_t state{};
+  auto* const start = reinterpret_cast<char8_t*>(text.data());
+  const char16_t* read = nullptr;
+  char8_t* written = nullptr;
+  std::use_facet<Converter>(std::locale::classic())
+      .out(state, units.data(), units.data() + units.size(), read, start, start + text.size(),
+           written);
+  if (read != units.data() + units.size()) {
+    refuse("is damaged: byte {} begins no UTF-16 character", 2 * (read - units.data()));
+  }
+  text.resize(static_cast<std::size_t>(written - start));
+  require_no_zeros(text);
   return text;
 }
 

@@ -1,6 +1,5 @@
 #include "io/vector_file.hpp"
 
-#include <iterator>
 #include <span>
 #include <string>
 
@@ -66,7 +65,7 @@ void write_vector(const std::filesystem::path& path, VectorView<const double> va
     require_on_host(values, "the vector");
     std::string lines;
     for (const double value : std::span(values.data(), values.size())) {
-      fmt::format_to(std::back_inserter(lines), "{}\n", value);
+      lines += fmt::format("{}\n", value);
     }
     write_file(path, lines);
   });

@@ -12,6 +12,9 @@ constexpr std::size_t kLimit = std::size_t{1} << 16;
 // Bullet nests its structs six deep.
 constexpr int kMaxNesting = 16;
 
+// Names end up in messages. Those of Bullet have fewer than 50 characters.
+constexpr std::size_t kLongestName = 200;
+
 std::size_t rounded_up(std::size_t size, std::size_t unit) {
   return (size + unit - 1) / unit * unit;
 }
@@ -33,7 +36,8 @@ std::vector<std::string_view> read_texts(Cursor& cursor) {
   std::vector<std::string_view> texts(read_count(cursor));
   for (std::string_view& text : texts) {
     text = cursor.read_text();
-    if (!std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
+    if (text.size() > kLongestName ||
+        !std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) {
       refuse("is damaged: a name in its DNA is not text");
     }
   }

@@ -16,6 +16,8 @@ namespace {
 // Bullet's serializer counts its bytes in an int.
 constexpr std::size_t kMaxFileBytes = INT_MAX;
 
+constexpr std::size_t kPieceBytes = std::size_t{1} << 16;
+
 std::string read_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
@@ -35,7 +37,8 @@ std::string read_file(const std::filesystem::path& path) {
   const std::uintmax_t size = std::filesystem::file_size(path, no_size);
   while (!file.eof()) {
     if ((no_size ? bytes.size() : size) > kMaxFileBytes) refuse("is larger than 2 GiB");
-    read_more(std::size_t{1} << 16);
+    if (!no_size && bytes.capacity() < size) bytes.reserve(size + kPieceBytes);
+    read_more(kPieceBytes);
   }
   return bytes;
 }

@@ -4,6 +4,7 @@
 #include <iterator>
 #include <limits>
 
+#include "io/append.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {
@@ -44,7 +45,7 @@ std::vector<SheetRow> rows_in(std::string_view text) {
   for (std::size_t line = 1; !text.empty();) {
     const std::string_view row = text.substr(0, find_unquoted(text, "\n"));
     if (row.find_first_not_of(" \t;|,\"") != std::string_view::npos) {
-      rows.push_back({line, row});
+      append(rows, {line, row}, "the list of rows");
     }
     if (row.size() == text.size() && row.ends_with('\n')) {
       refuse("row {}: a quote is never closed", line);
@@ -108,7 +109,7 @@ Cells Sheet::cells(const SheetRow& row) const {
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
       cell = trimmed(cell.substr(1, cell.size() - 2));
     }
-    if (index >= margin_) found.push_back(cell);
+    if (index >= margin_) append(found, cell, "a row");
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }
   while (!found.empty() && found.back().empty()) found.pop_back();

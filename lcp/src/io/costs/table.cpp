@@ -4,7 +4,7 @@
 #include <cctype>
 #include <span>
 
-#include "available_memory.hpp"
+#include "io/append.hpp"
 #include "io/costs/cell.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
@@ -57,10 +57,11 @@ class TableReader {
     if (rows_.empty()) return {.notices = {"the file holds no costs"}};
     skip_titles();
     top_ = sheet_.cells(rows_.front());
+    require_side(std::max(rows_.size(), top_.size()), 1);
     if (top_.empty()) top_.emplace_back();
     for (const SheetRow& row : rows_.subspan(1)) {
       const Cells cells = sheet_.cells(row);
-      side_.push_back(cells.empty() ? "" : cells.front());
+      append(side_, cells.empty() ? "" : cells.front(), "the first column");
     }
     header_ = options_.header ? *options_.header : finds_header();
     if (header_) rows_ = rows_.subspan(1);
@@ -79,13 +80,24 @@ class TableReader {
  private:
   /// A title is a lone cell of text above a wider table.
   void skip_titles() {
-    const std::size_t width = sheet_.cells(rows_.back()).size();
-    while (width > 2 && rows_.size() > 1) {
-      const Cells cells = sheet_.cells(rows_.front());
-      if (cells.size() != 1 || !is_name(cells.front())) return;
-      file_.notices.push_back(
-          fmt::format("row {}, {}, is skipped as a title", rows_.front().line, quote(cells[0])));
-      rows_ = rows_.subspan(1);
+    if (sheet_.cells(rows_.back()).size() <= 2) return;
+    const auto is_title = [&](const SheetRow& row) {
+      const Cells cells = sheet_.cells(row);
+      return cells.size() == 1 && is_name(cells.front());
+    };
+    const auto titles = std::find_if_not(rows_.begin(), rows_.end(), is_title) - rows_.begin();
+    if (titles == 0) return;
+    file_.notices.push_back(fmt::format(
+        "row {}, {}, is skipped as a title{}", rows_.front().line,
+        quote(sheet_.cells(rows_.front()).front()),
+        titles > 1 ? fmt::format(", and so is each up to row {}", rows_[titles - 1].line) : ""));
+    rows_ = rows_.subspan(titles);
+  }
+
+  /// A line of names does not count towards the limit.
+  static void require_side(std::size_t lines, std::size_t of_names = 0) {
+    if (lines > kMaxAssignmentSide + of_names) {
+      refuse("has more than {} rows or columns", kMaxAssignmentSide);
     }
   }
 
@@ -150,9 +162,7 @@ class TableReader {
   }
 
   void read_costs() {
-    if (std::max(file_.rows, file_.columns) > kMaxAssignmentSide) {
-      refuse("has more than {} rows or columns", kMaxAssignmentSide);
-    }
+    require_side(std::max(file_.rows, file_.columns));
     double bytes = 0;
     for (const SheetRow& row : rows_) bytes += static_cast<double>(row.text.size());
     // The text bounds the count, which a ragged table would overstate.

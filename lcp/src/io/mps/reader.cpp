@@ -5,7 +5,7 @@
 #include <optional>
 #include <utility>
 
-#include "available_memory.hpp"
+#include "io/append.hpp"
 #include "io/mps/draft.hpp"
 #include "io/mps/keywords.hpp"
 #include "io/mps/lines.hpp"
@@ -28,16 +28,13 @@ bool is_quadratic(Section section) {
   return section == Section::triangle || section == Section::square;
 }
 
-/// Appends, within the limits on a program's size and on memory.
 template <class Element>
-void append(std::vector<Element>& elements, const Element& element, std::string_view what) {
-  if (elements.size() == elements.capacity()) {
-    if (elements.size() >= kMaxProgramElements) {
-      refuse("{} holds more than {} elements, which is the limit", what, kMaxProgramElements);
-    }
-    require_memory(2.0 * sizeof(Element) * static_cast<double>(elements.size()), what);
+void append_in_limit(std::vector<Element>& elements, const Element& element,
+                     std::string_view what) {
+  if (elements.size() == kMaxProgramElements) {
+    refuse("{} holds more than {} elements, which is the limit", what, kMaxProgramElements);
   }
-  elements.push_back(element);
+  append(elements, element, what);
 }
 
 /// Reads a text in one format. Each method takes the current line, and throws LineError.
@@ -200,7 +197,7 @@ class MpsReader {
       row.type = RowType::objective;
       has_objective_ = true;
     }
-    append(draft_.rows, row, "the list of rows");
+    append_in_limit(draft_.rows, row, "the list of rows");
   }
 
   [[nodiscard]] bool is_marker() const {
@@ -239,7 +236,7 @@ class MpsReader {
       if (cost != 0) ++draft_.repeated_costs;
       cost += value;
     } else if (row.type != RowType::ignored && value != 0) {
-      append(draft_.entries, {row.constraint, column_, value}, "the matrix");
+      append_in_limit(draft_.entries, {row.constraint, column_, value}, "the matrix");
     }
   }
 
@@ -247,7 +244,7 @@ class MpsReader {
     column_name_ = name;
     column_ = static_cast<std::uint32_t>(draft_.column_names.find_or_add(name));
     if (column_ == draft_.columns.size()) {
-      append(draft_.columns, {.integer = among_integers_}, "the list of columns");
+      append_in_limit(draft_.columns, {.integer = among_integers_}, "the list of columns");
     }
   }
 
@@ -338,7 +335,7 @@ class MpsReader {
     const std::uint32_t column = column_named(line_[0]);
     for (std::size_t word = 1; word < line_.size(); word += 2) {
       const Entry entry{column_named(line_[word]), column, finite(line_[word + 1])};
-      if (entry.value != 0) append(draft_.quadratic, {entry, line_.number()}, "Q");
+      if (entry.value != 0) append_in_limit(draft_.quadratic, {entry, line_.number()}, "Q");
     }
   }
 

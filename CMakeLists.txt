@@ -42,7 +42,9 @@ if(STICTION_PROGRAMS)
   add_subdirectory(demos)
 endif()
 
-if(STICTION_TESTS)
+if(STICTION_FUZZ)
+  add_subdirectory(tests/fuzz)
+elseif(STICTION_TESTS)
   add_subdirectory(tests)
 endif()
 

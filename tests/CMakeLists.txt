@@ -36,6 +36,7 @@ target_sources(stiction_tests PRIVATE
   io/dense_test.cpp
   io/fclib_refusal_test.cpp
   io/fclib_test.cpp
+  io/limits_test.cpp
   io/matrix_market_test.cpp
   io/output_test.cpp
   io/siconos_lcp_test.cpp
@@ -72,6 +73,8 @@ add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
 add_subdirectory(cholesky)
 add_subdirectory(assignment)
 add_subdirectory(derivative)
+add_subdirectory(endurance)
+add_subdirectory(fuzz)
 add_subdirectory(kernels)
 add_subdirectory(lp)
 add_subdirectory(mps)

@@ -1,0 +1,37 @@
+# A libFuzzer program for each of `targets`. The readers are compiled apart from the solvers, which
+# would take most of the build's time and never run.
+function(stiction_sources_of target pattern result)
+  get_target_property(paths ${target} SOURCES)
+  get_target_property(directory ${target} SOURCE_DIR)
+  list(FILTER paths INCLUDE REGEX ${pattern})
+  list(TRANSFORM paths PREPEND ${directory}/)
+  set(${result} ${${result}} ${paths} PARENT_SCOPE)
+endfunction()
+
+stiction_sources_of(stiction_io "^src/io/" readers)
+stiction_sources_of(stiction_lcp "^src/available_memory" readers)
+stiction_sources_of(stiction_scene "^src/(import/|scene.cpp)" readers)
+
+add_library(stiction_fuzz_readers STATIC ${readers})
+add_library(stiction_fuzz_targets STATIC ${sources})
+target_include_directories(stiction_fuzz_readers PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+foreach(folder kernels/include lcp/include lcp/src scene/include scene/src)
+  target_include_directories(stiction_fuzz_readers PUBLIC ${PROJECT_SOURCE_DIR}/${folder})
+endforeach()
+target_link_libraries(stiction_fuzz_readers PUBLIC
+  Eigen3::Eigen FastFloat::fast_float fmt::fmt HDF5::HDF5 ZLIB::ZLIB stiction::bullet)
+target_link_libraries(stiction_fuzz_targets PUBLIC stiction_fuzz_readers)
+foreach(library stiction_fuzz_readers stiction_fuzz_targets)
+  stiction_configure(${library})
+  target_compile_options(${library} PRIVATE -fsanitize=fuzzer-no-link)
+endforeach()
+
+add_custom_target(fuzzers)
+foreach(target IN LISTS targets)
+  add_executable(fuzz_${target} entry.cpp)
+  stiction_configure(fuzz_${target})
+  target_compile_definitions(fuzz_${target} PRIVATE STICTION_FUZZ_TARGET=${target})
+  target_link_options(fuzz_${target} PRIVATE -fsanitize=fuzzer)
+  target_link_libraries(fuzz_${target} PRIVATE stiction_fuzz_targets)
+  add_dependencies(fuzzers fuzz_${target})
+endforeach()

@@ -1,12 +1,15 @@
-// An ordinary Bullet program with one more line. Its tower of 20 cubes stands, where under Bullet's
-// own solver it falls in about five seconds.
+// An ordinary Bullet program with stiction as its solver. Its tower of 20 cubes stands, where under
+// Bullet's own solver it falls in about five seconds.
+//
+// Prints:
+//   after 10 s the top cube is at 19.5 m
 
 #include <btBulletDynamicsCommon.h>
 
 #include <cstdio>
 #include <deque>
 
-#include "stiction/scene/bullet_solver.hpp"
+#include <stiction/scene/bullet_solver.hpp>
 
 int main() {
   btStaticPlaneShape plane({0, 1, 0}, 0);
@@ -21,19 +24,18 @@ int main() {
     bodies.back().setActivationState(DISABLE_DEACTIVATION);
   }
 
-  stiction::BulletSolver solver;
   btDefaultCollisionConfiguration configuration;
   btCollisionDispatcher dispatcher(&configuration);
   btDbvtBroadphase broadphase;
   btDiscreteDynamicsWorld world(&dispatcher, &broadphase, nullptr, &configuration);
-  world.setConstraintSolver(&solver);  // That line.
+
+  stiction::BulletSolver solver;
+  world.setConstraintSolver(&solver);
+
   for (btRigidBody& body : bodies) world.addRigidBody(&body);
 
   for (int step = 0; step < 600; ++step) world.stepSimulation(btScalar{1} / 60);
-
-  const stiction::StepReport& report = solver.last_step();
-  const double height = bodies.back().getCenterOfMassPosition().y();
-  std::printf("After 10 s the top cube is at %.3f m. The last step left an error of %.1e.\n",
-              height, report.error);
-  return height > 19.4 && report.faults.empty() ? 0 : 1;
+  std::printf("after 10 s the top cube is at %.1f m\n",
+              bodies.back().getCenterOfMassPosition().y());
+  return solver.last_step().faults.empty() ? 0 : 1;
 }

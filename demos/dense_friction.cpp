@@ -1,12 +1,22 @@
 // A rough elastic pad is pressed on to a floor and dragged sideways. Every contact deforms the pad
 // under every other, so W is dense. As the drag grows, the contacts give way from stick to slip.
+//
+// Prints:
+//   drag  stick  slip  friction/load  status  sweeps    error     ms  variant
+//    0.0    422     0          0.000  solved  …
+//    0.1    …  solved  …
+//    0.2    …  solved  …
+//    0.3    …  solved  …
+//    0.4    …  solved  …
+//    0.5    …  solved  …
+//    0.6      0   422          0.500  solved  …
 
 #include <cmath>
 #include <cstdio>
 #include <exception>
 #include <vector>
 
-#include "stiction/lcp/contact_solver.hpp"
+#include <stiction/lcp/contact_solver.hpp>
 
 namespace {
 

@@ -1,6 +1,10 @@
 // Two fingers pinch a box, some way from its centre, and the contact solver says whether it slips.
 // A logistic fit learns to foretell that from what a robot knows, which is only a guess of the
 // friction. It finds Coulomb's law: twice the mass counts as much as half the squeeze.
+//
+// Prints:
+//   log odds of slip = … log mass -… log squeeze -… log mu +… offset …
+//   right about …% of 200 new grasps
 
 #include <array>
 #include <cmath>
@@ -11,8 +15,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "stiction/lcp/contact_solver.hpp"
-#include "stiction/lcp/fit.hpp"
+#include <stiction/lcp/contact_solver.hpp>
+#include <stiction/lcp/fit.hpp>
 
 namespace {
 

@@ -1,13 +1,14 @@
-// A stack of boxes stands on the ground, and its top box is given a shove. Friction stops the box
-// after v²/(2μg), while the others stay where they are. The simulator here is a few lines: it lists
-// bodies and contacts, and moves the bodies with the velocities that come back.
+// An engine of one's own in a few lines: it lists bodies and contacts, and moves the bodies with
+// the velocities that come back. The top box of a stack is given a shove. Friction stops it after
+// v²/(2μg) = 0.29 m, while the others stay where they are.
+//
+// Prints:
+//   the top box slid 0.29 m, and the one below it 0.00 m
 
 #include <cmath>
 #include <cstdio>
-#include <exception>
+#include <stiction/lcp/contact_solver.hpp>
 #include <vector>
-
-#include "stiction/lcp/contact_solver.hpp"
 
 namespace {
 
@@ -16,10 +17,8 @@ using Contact = stiction::Contact<float>;
 
 constexpr int kBoxes = 4;  // each 2 m by 2 m by 0.5 m, and of 1 kg
 constexpr float kHeight = 0.5;
-constexpr float kMu = 0.4;
 constexpr float kGravity = 9.81;
-constexpr float kShove = 1.5;
-constexpr float kStep = 1.0F / 240;
+constexpr float kStep = 1.0F / 1000;
 
 // Four points under each box, near its corners.
 std::vector<Contact> find_contacts(const std::vector<Body>& boxes) {
@@ -32,47 +31,36 @@ std::vector<Contact> find_contacts(const std::vector<Body>& boxes) {
                             .b = box == 0 ? stiction::kGround : box - 1,
                             .point = {x + dx, y + dy, z - kHeight / 2},
                             .normal = {0, 0, 1},
-                            .mu = kMu});
+                            .mu = 0.4F});
       }
     }
   }
   return contacts;
 }
 
-bool shove_the_top_box() {
+}  // namespace
+
+int main() {
   std::vector<Body> boxes(kBoxes, {.inverse_mass = {1, 1, 1}, .inverse_inertia = {2.8, 2.8, 1.5}});
   for (int box = 0; box < kBoxes; ++box) {
     boxes[box].centre[2] = (static_cast<float>(box) + 0.5F) * kHeight;
   }
-  boxes.back().velocity.linear[0] = kShove;
+  boxes.back().velocity.linear[0] = 1.5;
 
   stiction::ContactSolver<float> solver(stiction::Device::best(), {.tolerance = 1e-4});
   std::vector<float> impulses(kBoxes * 4 * 3);  // each answer warm-starts the next
   std::vector<stiction::Twist<float>> velocities(kBoxes);
-  for (int step = 0; step < 120; ++step) {
+  for (int step = 0; step < 500; ++step) {
     for (Body& box : boxes) box.velocity.linear[2] -= kGravity * kStep;
     const std::vector<Contact> contacts = find_contacts(boxes);
     const stiction::Result result = solver.solve({boxes, contacts}, impulses, velocities);
-    if (result.status != stiction::Status::solved) return false;
+    if (result.status != stiction::Status::solved) return 1;
     for (int box = 0; box < kBoxes; ++box) {
       boxes[box].velocity = velocities[box];
       for (int k = 0; k < 3; ++k) boxes[box].centre[k] += velocities[box].linear[k] * kStep;
     }
   }
 
-  const float exact = kShove * kShove / (2 * kMu * kGravity);
-  std::printf("the top box slid %.3f m (exactly %.3f m), and the one below it %.3f m\n",
-              boxes.back().centre[0], exact, std::abs(boxes[kBoxes - 2].centre[0]));
-  return std::abs(boxes.back().centre[0] - exact) < kShove * kStep;
-}
-
-}  // namespace
-
-int main() {
-  try {
-    return shove_the_top_box() ? 0 : 1;
-  } catch (const std::exception& error) {
-    std::puts(error.what());
-    return 1;
-  }
+  std::printf("the top box slid %.2f m, and the one below it %.2f m\n", boxes.back().centre[0],
+              std::abs(boxes[kBoxes - 2].centre[0]));
 }

@@ -1,6 +1,12 @@
 // A table has four legs but only three equations of balance, so one force is left open: diagonal
 // pairs of legs can trade load. A fit picks the most even distribution. A QP does so too, but knows
 // that a leg cannot pull, and so finds when one lifts off and when the table tips.
+//
+// Prints:
+//   least squares                         170.0   70.0   30.0  130.0 N
+//   least largest force                   150.0   90.0   10.0  150.0 N
+//   near a corner, where a leg lifts      280.0   40.0    0.0   80.0 N
+//   past the edge, no forces hold it
 
 #include <array>
 #include <cmath>
@@ -8,8 +14,8 @@
 #include <exception>
 #include <limits>
 
-#include "stiction/lcp/fit.hpp"
-#include "stiction/lcp/qp_solver.hpp"
+#include <stiction/lcp/fit.hpp>
+#include <stiction/lcp/qp_solver.hpp>
 
 namespace {
 

@@ -5,8 +5,8 @@
 //   1000 of 1000 worlds solved; blocks hold from mu = 0.578
 
 #include <algorithm>
-#include <cmath>
 #include <cstdio>
+#include <numbers>
 #include <stiction/lcp/contact_solver.hpp>
 #include <vector>
 
@@ -18,7 +18,7 @@ int main() {
   for (int i = 0; i < kWorlds; ++i) {
     const float mu = static_cast<float>(i) / kWorlds;
     blocks.push_back({.inverse_mass = {1, 1, 1}, .velocity = {.linear = {0, 0, -9.81F / 60}}});
-    touches.push_back({.a = 0, .normal = {1, 0, std::sqrt(3.0F)}, .mu = mu});
+    touches.push_back({.a = 0, .normal = {1, 0, std::numbers::sqrt3_v<float>}, .mu = mu});
     slices.push_back({.bodies = {i, 1}, .contacts = {i, 1}});
   }
 

@@ -1,6 +1,7 @@
 // Where the derivative does not exist: what docs/gradients.md promises.
 
 #include <cmath>
+#include <numbers>
 
 #include "derivative/derivative_case.hpp"
 
@@ -91,7 +92,7 @@ TEST(SingularDerivative, TakesItsRankFromTheCutoff) {
 }
 
 TEST(SingularDerivative, SurvivesANegativeEigenvalueAtTheCutoff) {
-  const double twin = 1 + 1e-6 * std::sqrt(2.0);
+  const double twin = 1 + 1e-6 * std::numbers::sqrt2;
   const DenseCase<double> noisy{.matrix = {1, twin, twin, 1}, .q = {-2, -2}};
   const Slopes<double> slopes = slopes_of(noisy, {1, 1}, {1, 1}, {.cutoff = 1e-6});
   EXPECT_TRUE(slopes.result.singular);

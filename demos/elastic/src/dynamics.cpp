@@ -44,8 +44,9 @@ const std::vector<double>& Dynamics::predict(const Triple& grip_velocity) {
 
 void Dynamics::advance(std::span<const double> impulses) {
   std::fill(velocity_.begin(), velocity_.end(), 0);
-  for (std::size_t row = 0; row < impulses.size(); ++row)
+  for (std::size_t row = 0; row < impulses.size(); ++row) {
     velocity_[freedom_of(row)] = impulses[row];
+  }
   cholesky_.solve(velocity_);
   for (std::size_t i = 0; i < velocity_.size(); ++i) {
     velocity_[i] += prediction_[i];

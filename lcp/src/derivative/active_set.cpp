@@ -123,12 +123,13 @@ void ActiveSet::chain_pins() {
   pins_ = std::move(ordered);
 
   std::vector<Term> moves_with = conditions_;  // A free row has the same entry in B as in C.
-  for (auto pin = pins_.rbegin(); pin != pins_.rend(); ++pin) {
-    const auto [leader, slope] = pin->by_leader;
+  for (std::size_t left = pins_.size(); left > 0; --left) {
+    const Pin& pin = pins_[left - 1];
+    const auto [leader, slope] = pin.by_leader;
     if (leader < 0 || moves_with[leader].index < 0) continue;
     const Term term{moves_with[leader].index, slope * moves_with[leader].weight};
-    moves_with[pin->row] = term;
-    unknowns_[term.index].motion.push_back({pin->row, term.weight});
+    moves_with[pin.row] = term;
+    unknowns_[term.index].motion.push_back({pin.row, term.weight});
   }
 }
 

@@ -22,7 +22,7 @@ using methods::Values;
 template <class T>
 constexpr double kDefaultCutoff = std::is_same_v<T, float> ? 1e-5 : 1e-10;
 
-const DerivativeSettings& checked(const DerivativeSettings& settings) {
+DerivativeSettings checked(const DerivativeSettings& settings) {
   if (!(settings.tolerance >= 0)) {
     throw InputError(sentence("tolerance is ", settings.tolerance, ", but must not be negative"));
   }

@@ -17,6 +17,14 @@ TEST(DerivativeAtAKink, KeepsATouchingRowClosed) {
   }
 }
 
+TEST(DerivativeNearAKink, KeepsTheStateOfARoughSolveAndDoubtsIt) {
+  const DenseCase<double> problem{.matrix = {1, 0, 0, 1}, .q = {-1, 5e-5}};
+  const Slopes<double> rough = slopes_of(problem, {1 + 1e-5, 0}, {1, 1});
+  EXPECT_EQ(rough.result.kinks, 1);
+  EXPECT_EQ(rough.q[1], 0);
+  EXPECT_EQ(slopes_of(problem, {1, 0}, {1, 1}).result.kinks, 0);
+}
+
 TEST(DerivativeAtAKink, KeepsAContactOnItsConeSticking) {
   const Slopes<double> slopes = slopes_of(unit_contact({-2, 1, 0}, 0.5), {2, -1, 0}, {1, 2, 3});
   EXPECT_EQ(slopes.result.kinks, 1);
@@ -97,6 +105,14 @@ TEST(SingularDerivative, SurvivesANegativeEigenvalueAtTheCutoff) {
   const Slopes<double> slopes = slopes_of(noisy, {1, 1}, {1, 1}, {.cutoff = 1e-6});
   EXPECT_TRUE(slopes.result.singular);
   EXPECT_LT(distance(slopes.q, Numbers{-0.5, -0.5}), 1e-5);
+}
+
+TEST(SingularDerivative, SurvivesComplexEigenvaluesAtTheCutoff) {
+  const DenseCase<double> problem{.matrix = {1, 0, 0, 0, 0, 1e-6, 0, -1e-6, 0},
+                                  .q = {-1, -1e-6, 1e-6}};
+  const Slopes<double> slopes = slopes_of(problem, {1, 1, 1}, {1, 1e-9, 0}, {.cutoff = 1e-6});
+  EXPECT_TRUE(slopes.result.singular);
+  EXPECT_LT(distance(slopes.q, Numbers{-1, 0, 0}), 1e-6);
 }
 
 /// Piles of three boxes, each on four corners, whose top boxes are shoved along the ground.

@@ -10,7 +10,7 @@ namespace stiction::derivative {
 struct ActiveSet::Point {
   const methods::System& system;
   std::span<const double> x;
-  double margin;
+  Margins margins;
   Values u{};
 
   /// As in the error measure.
@@ -23,9 +23,10 @@ struct ActiveSet::Point {
   }
 };
 
-ActiveSet::ActiveSet(const methods::System& system, std::span<const double> x, double margin)
+ActiveSet::ActiveSet(const methods::System& system, std::span<const double> x,
+                     const Margins& margins)
     : conditions_(system.rows()), contacts_(system.contacts()) {
-  Point at{system, x, margin};
+  Point at{system, x, margins};
   system.velocities(x, at.u);
   for (int contact = 0; contact < contacts_; ++contact) add_contact(at, contact);
   for (int row = system.first_bounded_row(); row < system.rows(); ++row) add_bounded_row(at, row);
@@ -50,18 +51,23 @@ void ActiveSet::add_contact(const Point& at, int contact) {
   const int n = 3 * contact;
   const double rho = at.rho(n);
   const double pressure = rho * at.x[n] - at.u[n];
-  if (pressure < -at.margin) return;
+  if (pressure < -at.margins.tie) {
+    if (pressure >= -at.margins.doubt) ++kinks_;
+    return;
+  }
 
   const double mu = at.system.mu[contact];
   const double load = std::max(at.x[n], 0.0);
   const double grip = mu * rho * load;
   const std::array pull{at.u[n + 1] - rho * at.x[n + 1], at.u[n + 2] - rho * at.x[n + 2]};
   const double demand = std::hypot(pull[0], pull[1]);
-  if (pressure <= at.margin || (mu > 0 && std::abs(demand - grip) <= at.margin)) ++kinks_;
+  if (pressure <= at.margins.doubt || (mu > 0 && std::abs(demand - grip) <= at.margins.doubt)) {
+    ++kinks_;
+  }
 
   const double unit = 1 / std::sqrt(rho);
   add_free_row(n, unit);
-  if (demand <= grip + at.margin) {
+  if (demand <= grip + at.margins.tie) {
     if (mu == 0) return;
     add_free_row(n + 1, unit);
     add_free_row(n + 2, unit);
@@ -87,18 +93,19 @@ void ActiveSet::add_bounded_row(const Point& at, int row) {
   const double above_lower = rho * (at.x[row] - lower) - at.u[row];
   const double below_upper = rho * (upper - at.x[row]) + at.u[row];
   const double room = std::min(above_lower, below_upper);
-  if (rho * (upper - lower) > at.margin && room >= -at.margin) {
-    if (room <= at.margin) ++kinks_;
-    return add_free_row(row, 1 / std::sqrt(rho));
+  if (rho * (upper - lower) > at.margins.tie) {
+    if (std::abs(room) <= at.margins.doubt) ++kinks_;
+    if (room >= -at.margins.tie) return add_free_row(row, 1 / std::sqrt(rho));
   }
 
   Pin& pin = pins_.emplace_back(Pin{.row = row, .upper = below_upper < above_lower});
   const int leader = given.scaled_by;
   if (leader < 0) return;
   const methods::Bounds& range = at.system.bounds_of(leader);
-  const bool near_zero = at.rho(leader) * std::abs(at.x[leader]) <= at.margin;
-  const bool negative = near_zero ? range.upper <= 0 : at.x[leader] < 0;
-  if (near_zero && range.lower < 0 && range.upper > 0 && range.scaled_by < 0) ++kinks_;  // of |z_j|
+  const double size = at.rho(leader) * std::abs(at.x[leader]);
+  const bool negative = size <= at.margins.tie ? range.upper <= 0 : at.x[leader] < 0;
+  const bool may_cross_zero = range.lower < 0 && range.upper > 0 && range.scaled_by < 0;
+  if (may_cross_zero && size <= at.margins.doubt) ++kinks_;
   pin.by_bound = std::abs(at.x[leader]);
   pin.by_leader = {leader, (pin.upper ? given.upper : given.lower) * (negative ? -1 : 1)};
 }

@@ -10,6 +10,12 @@ namespace stiction::derivative {
 
 using methods::Values;
 
+/// Distances from the edge between two states, in units of velocity.
+struct Margins {
+  double tie = 0;    ///< Within this, a constraint takes the state that keeps its velocity at 0.
+  double doubt = 0;  ///< Within this, it is reported as a kink. It is no less than `tie`.
+};
+
 /// The laws of a solved system, linearised with every constraint held in its state.
 ///
 /// The impulses x can then change only by dx = B y + E dθ, where θ is μ or the bounds. Each unknown
@@ -20,8 +26,7 @@ using methods::Values;
 /// B and C carry a factor 1/√ρ, so that A has no units and a diagonal near 1.
 class ActiveSet {
  public:
-  /// A constraint within `margin` of another state, in units of velocity, is at a kink.
-  ActiveSet(const methods::System& system, std::span<const double> x, double margin);
+  ActiveSet(const methods::System& system, std::span<const double> x, const Margins& margins);
 
   [[nodiscard]] int size() const { return static_cast<int>(unknowns_.size()); }
   [[nodiscard]] int kinks() const { return kinks_; }

@@ -22,14 +22,22 @@ constexpr int kPasses = 4;
 
 constexpr int kProbeSteps = 8;
 
-// An eigenvalue of P past this would make the filter amplify. It comes from a W whose noise is near
-// the cutoff, or from a chance eigenvalue near -ε, and a larger shift cures both.
+// An eigenvalue of M that is about as large as ε, and not positive, makes the filter leak or
+// amplify. It comes from noise in W or from sliding contacts, and a larger shift cures it.
 constexpr double kMostContraction = 1.05;
+constexpr double kMostAmplification = 1.2;
 constexpr double kShiftGrowth = 16;
 constexpr int kMostShifts = 3;
 
 // The factors count their entries in an int, with both triangles and room to grow.
 constexpr double kMostFactorEntries = std::numeric_limits<int>::max() / 4.0;
+
+Values fixed_noise(std::size_t size) {
+  std::minstd_rand random;
+  Values v(size);
+  for (double& entry : v) entry = std::ldexp(static_cast<double>(random()), -30) - 1;
+  return v;
+}
 
 std::vector<int> elimination_order(const linear::SparseColumns& a) {
   linear::Elimination plan =
@@ -82,7 +90,7 @@ void AdjointSystem::factor(double cutoff) {
     }
     shift_ = cutoff;
     contraction_ = factors_.factor(shifted_, false) ? largest_eigenvalue_of_p() : HUGE_VAL;
-    if (contraction_ <= kMostContraction) return;
+    if (contraction_ <= kMostContraction && !(singular() && filter_amplifies())) return;
     if (attempt < kMostShifts) continue;
     if (std::isfinite(contraction_)) return;
     throw InputError("the active rows of the matrix overflow float64 when they are factorised");
@@ -96,9 +104,7 @@ void AdjointSystem::apply_p(Values& v) {
 
 // By the power method.
 double AdjointSystem::largest_eigenvalue_of_p() {
-  std::minstd_rand random;
-  Values v(order_.size());
-  for (double& entry : v) entry = std::ldexp(static_cast<double>(random()), -30) - 1;
+  Values v = fixed_noise(order_.size());
   double growth = methods::norm(v);
   for (int step = 0; step < kProbeSteps && growth > 0; ++step) {
     for (double& entry : v) entry /= growth;
@@ -114,6 +120,15 @@ void AdjointSystem::remove_null_part(Values& v) {
     for (int k = 0; k < kPower; ++k) apply_p(part);
     std::transform(v.begin(), v.end(), part.begin(), v.begin(), std::minus());
   }
+}
+
+// A sound filter is a projection, and leaves alone what has been through it.
+bool AdjointSystem::filter_amplifies() {
+  Values v = fixed_noise(order_.size());
+  remove_null_part(v);
+  const double once = methods::norm(v);
+  remove_null_part(v);
+  return methods::norm(v) > kMostAmplification * once;
 }
 
 // g - M λ

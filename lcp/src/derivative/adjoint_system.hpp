@@ -35,6 +35,7 @@ class AdjointSystem {
   void apply_p(Values& v);
   double largest_eigenvalue_of_p();
   void remove_null_part(Values& v);
+  bool filter_amplifies();
   [[nodiscard]] Values residual(const Values& g, const Values& lambda) const;
 
   std::vector<int> order_;  ///< Of elimination. All below is in that order.

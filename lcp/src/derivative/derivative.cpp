@@ -33,13 +33,19 @@ DerivativeSettings checked(const DerivativeSettings& settings) {
   return settings;
 }
 
-// The solve cannot tell states apart that are closer than its residual. The cap keeps a rough
-// answer from putting every contact at a kink.
-double kink_margin(const derivative::SolvedProblem& solved, double rounding) {
+// The solve cannot tell states apart that are closer than its residual, so those are in doubt. But
+// most are still right as found, so only those within a typical row's residual are overruled. The
+// cap keeps a rough answer from putting every contact at a kink.
+derivative::Margins margins_of(const derivative::SolvedProblem& solved, double rounding) {
+  const Values& q = solved.system.q;
+  if (q.empty()) return {};
   double largest = 0;
-  for (const double entry : solved.system.q) largest = std::max(largest, std::abs(entry));
-  const double residual = std::max(solved.error, rounding) * methods::norm(solved.system.q);
-  return std::min(10 * residual, 1e-3 * largest);
+  for (const double entry : q) largest = std::max(largest, std::abs(entry));
+  const double residual = solved.error * methods::norm(q);
+  const auto limited = [&](double v) {
+    return std::clamp(v, 8 * rounding * largest, 1e-3 * largest);
+  };
+  return {.tie = limited(residual / std::sqrt(q.size())), .doubt = limited(10 * residual)};
 }
 
 // g + Wᵀ a
@@ -60,7 +66,7 @@ class Derivative<T>::Workspace {
       : device_(device),
         solved_(derivative::checked_copy(input, device, checked(settings).tolerance)),
         active_(solved_.system, solved_.impulses,
-                kink_margin(solved_, std::numeric_limits<T>::epsilon())),
+                margins_of(solved_, std::numeric_limits<T>::epsilon())),
         adjoint_(active_.reduce(solved_.system.w),
                  settings.cutoff > 0 ? settings.cutoff : kDefaultCutoff<T>) {}
 

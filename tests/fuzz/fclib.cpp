@@ -16,7 +16,7 @@
 #include "fuzz/harness.hpp"
 #include "fuzz/targets.hpp"
 #include "io/hdf5.hpp"
-#include "io/scanner.hpp"
+#include "io/words.hpp"
 
 namespace stiction::fuzz {
 namespace {

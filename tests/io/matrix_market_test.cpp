@@ -57,8 +57,10 @@ TEST_F(MatrixMarket, RefusesAVectorOfAnotherSizeUnderItsOwnName) {
   EXPECT_THAT(vector_refusal(write("q", "1 2 3 4")), HasSubstr("has length 4"));
   EXPECT_THAT(vector_refusal(write("q", "1\nnan\n3")), HasSubstr(":2: a number is not finite"));
   EXPECT_THAT(vector_refusal(file("coordinate real general\n3 3 0")), HasSubstr("3 x 3 matrix"));
-  EXPECT_EQ(general("1000000 1000000 0"),
-            path("q.txt") + ": has length 2, but the problem needs a vector of 1000000");
+  EXPECT_THAT(vector_refusal(write("q", "1\n#N/A\n3")), HasSubstr("text from # on"));
+  EXPECT_THAT(
+      general("1000000 1000000 0"),
+      HasSubstr(path("q.txt") + ": has length 2, but the problem needs a vector of 1000000"));
 }
 
 TEST_F(MatrixMarket, AsksForTheRightHandSide) {

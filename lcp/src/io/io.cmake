@@ -1,5 +1,6 @@
 # The file formats. A library of its own, so that stiction::lcp needs neither HDF5 nor zlib.
 stiction_add_library(io
+  src/io/any_problem.cpp
   src/io/contact_file.cpp
   src/io/costs/cell.cpp
   src/io/costs/cost_file.cpp
@@ -25,7 +26,8 @@ stiction_add_library(io
   src/io/sparse_arrays.cpp
   src/io/sparse_matrix.cpp
   src/io/text_file.cpp
-  src/io/vector_file.cpp)
+  src/io/vector_file.cpp
+  src/io/words.cpp)
 target_link_libraries(stiction_io
   PUBLIC stiction::lcp
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt

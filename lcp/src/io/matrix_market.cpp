@@ -1,6 +1,5 @@
 #include "io/matrix_market.hpp"
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -11,20 +10,18 @@ enum class Storage : std::uint8_t { coordinate, array };
 enum class Field : std::uint8_t { numbers, pattern };
 enum class Symmetry : std::uint8_t { general, symmetric, skew };
 
-template <class Meaning, std::size_t kCount>
-using Keywords = std::array<std::pair<std::string_view, Meaning>, kCount>;
-
-constexpr Keywords<Storage, 2> kStorages{
-    {{"coordinate", Storage::coordinate}, {"array", Storage::array}}};
-constexpr Keywords<Field, 5> kFields{{{"real", Field::numbers},
-                                      {"double", Field::numbers},
-                                      {"integer", Field::numbers},
-                                      {"unsigned-integer", Field::numbers},
-                                      {"pattern", Field::pattern}}};
-constexpr Keywords<Symmetry, 4> kSymmetries{{{"general", Symmetry::general},
-                                             {"symmetric", Symmetry::symmetric},
-                                             {"hermitian", Symmetry::symmetric},
-                                             {"skew-symmetric", Symmetry::skew}}};
+constexpr auto kStorages = std::to_array<Spelling<Storage>>(
+    {{"coordinate", Storage::coordinate}, {"array", Storage::array}});
+constexpr auto kFields = std::to_array<Spelling<Field>>({{"real", Field::numbers},
+                                                         {"double", Field::numbers},
+                                                         {"integer", Field::numbers},
+                                                         {"unsigned-integer", Field::numbers},
+                                                         {"pattern", Field::pattern}});
+constexpr auto kSymmetries =
+    std::to_array<Spelling<Symmetry>>({{"general", Symmetry::general},
+                                       {"symmetric", Symmetry::symmetric},
+                                       {"hermitian", Symmetry::symmetric},
+                                       {"skew-symmetric", Symmetry::skew}});
 
 /// More than any file holds, and exact as a double.
 constexpr std::int64_t kMaxEntries = std::int64_t{1} << 52U;
@@ -38,11 +35,6 @@ struct Header {
   std::int64_t entries = 0;  ///< Of a coordinate file.
 };
 
-bool spells(std::string_view word, std::string_view lower_case) {
-  return std::equal(word.begin(), word.end(), lower_case.begin(), lower_case.end(),
-                    [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a - 'A' + 'a' : a) == b; });
-}
-
 /// The format is one of lines. Holding a file to them keeps a gap from shifting what follows.
 void continue_line(const Scanner& text, std::string_view what) {
   if (text.at_line_end()) text.fail("the line ends too early: expected {}", what);
@@ -53,13 +45,11 @@ void end_line(const Scanner& text) {
 }
 
 template <class Meaning, std::size_t kCount>
-Meaning read_keyword(Scanner& text, const Keywords<Meaning, kCount>& keywords,
+Meaning read_keyword(Scanner& text, const std::array<Spelling<Meaning>, kCount>& keywords,
                      std::string_view what) {
   continue_line(text, what);
   const std::string_view word = text.word(what);
-  for (const auto& [name, meaning] : keywords) {
-    if (spells(word, name)) return meaning;
-  }
+  if (const std::optional<Meaning> meaning = meaning_of(word, keywords)) return *meaning;
   text.fail("expected {}, found {}", what, quote(word));
 }
 
@@ -72,7 +62,7 @@ std::int64_t integer_on_line(Scanner& text, std::string_view what, std::int64_t 
 Header read_header(Scanner& text, std::int64_t longest_side) {
   text.word("the banner");
   const std::string_view object = text.word("'matrix'");
-  if (!spells(object, "matrix")) text.fail("expected 'matrix', found {}", quote(object));
+  if (!is_keyword(object, "matrix")) text.fail("expected 'matrix', found {}", quote(object));
   Header header;
   header.storage = read_keyword(text, kStorages, "'coordinate' or 'array'");
   header.field = read_keyword(text, kFields, "'real', 'integer' or 'pattern'");
@@ -149,7 +139,7 @@ void read_array(Scanner& text, const Header& header, MatrixBuilder& matrix) {
 
 bool at_matrix_market(const Scanner& text) {
   // printf turns the banner's %% into %, and many files were written so.
-  return spells(text.peek(), "%%matrixmarket") || spells(text.peek(), "%matrixmarket");
+  return is_keyword(text.peek(), "%%matrixmarket") || is_keyword(text.peek(), "%matrixmarket");
 }
 
 SparseMatrix read_matrix_market(Scanner& text, std::int64_t longest_side) {

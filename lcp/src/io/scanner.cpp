@@ -1,7 +1,5 @@
 #include "io/scanner.hpp"
 
-#include <fast_float/fast_float.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -15,42 +13,12 @@ bool is_one_of(char c, std::string_view set) {
   return std::find(set.begin(), set.end(), c) != set.end();
 }
 
-std::optional<double> parse_c_number(std::string_view word) {
-  double value = 0;
-  const char* const end = word.data() + word.size();
-  const auto [stop, error] = fast_float::from_chars(word.data(), end, value);
-  // A number out of range has become zero or infinity, which the caller judges.
-  if (error == std::errc::invalid_argument || stop != end) return std::nullopt;
-  return value;
-}
-
 std::string_view advice_on(std::string_view word) {
   if (word.find_first_of(",;") == std::string_view::npos) return "";
   return "; write decimals with a point, and separate numbers by white space";
 }
 
 }  // namespace
-
-std::optional<double> parse_number(std::string_view word) {
-  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  if (const std::optional<double> value = parse_c_number(word)) return value;
-
-  const std::size_t exponent = word.find_first_of("dD");
-  if (exponent == std::string_view::npos) return std::nullopt;
-  std::string respelled(word);
-  respelled[exponent] = 'e';
-  return parse_c_number(respelled);
-}
-
-std::string quote(std::string_view word) {
-  constexpr std::size_t kMostShown = 40;
-  std::string shown;
-  for (const char c : word.substr(0, kMostShown)) {
-    const bool printable = c >= ' ' && c <= '~';
-    shown += printable ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<std::uint8_t>(c));
-  }
-  return fmt::format("'{}{}'", shown, word.size() > kMostShown ? "..." : "");
-}
 
 Scanner::Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes)
     : Scanner(path, load_text(path, max_unpacked_bytes)) {}
@@ -102,9 +70,7 @@ void Scanner::require_room(double count, std::string_view what) const {
   }
 }
 
-bool Scanner::separates(char c) const {
-  return c == ' ' || (c >= '\t' && c <= '\r') || is_one_of(c, separators_);
-}
+bool Scanner::separates(char c) const { return is_blank(c) || is_one_of(c, separators_); }
 
 bool Scanner::begins_comment(char c) const { return is_one_of(c, comment_marks_); }
 

@@ -5,19 +5,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "io/words.hpp"
+
 namespace stiction::io {
-
-/// A decimal number, in any locale, also with a leading + or Fortran's D exponent. It may be
-/// infinite or NaN.
-std::optional<double> parse_number(std::string_view word);
-
-/// A word of a file as a message may show it: in quotes, short, and without control characters.
-std::string quote(std::string_view word);
 
 /// Reads a text file word by word. Its errors name the file and the line.
 ///

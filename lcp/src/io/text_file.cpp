@@ -11,6 +11,7 @@
 
 #include "available_memory.hpp"
 #include "io/refuse.hpp"
+#include "io/words.hpp"
 
 namespace stiction::io {
 namespace {
@@ -136,6 +137,12 @@ std::string load_text(const std::filesystem::path& path, std::size_t max_unpacke
   if (text.starts_with(kUtf8Mark)) text.erase(0, kUtf8Mark.size());
   unify_line_ends(text);
   return text;
+}
+
+bool has_extension(const std::filesystem::path& path, std::string_view extension) {
+  const std::filesystem::path plain =
+      is_keyword(path.extension().native(), ".gz") ? path.stem() : path;
+  return is_keyword(plain.extension().native(), extension);
 }
 
 }  // namespace stiction::io

@@ -39,8 +39,9 @@ std::vector<double> read_plain_numbers(Scanner& text, std::size_t size) {
     if (count < size) values.push_back(value);
   }
   if (count != size) {
-    refuse("has length {}, but the problem needs a vector of {}{}", count, size,
-           count > size ? " (a comma separates numbers)" : "");
+    refuse(
+        "has length {}, but the problem needs a vector of {} ({})", count, size,
+        count > size ? "a comma separates numbers" : "empty cells and text from # on do not count");
   }
   return values;
 }

@@ -69,10 +69,12 @@ class ProgramFile {
   template <class T>
   [[nodiscard]] Program<T> program() const;
 
-  /// For the readers; only they can make its argument.
+ private:
+  friend ProgramFile read_program(const std::filesystem::path& path, const ReadOptions& options);
+  friend std::variant<ContactFile, ProgramFile> read_problem(const std::filesystem::path& path,
+                                                             const ReadOptions& options);
   explicit ProgramFile(std::shared_ptr<const StoredProgram> stored) : stored_(std::move(stored)) {}
 
- private:
   std::shared_ptr<const StoredProgram> stored_;
 };
 
@@ -81,6 +83,6 @@ ProgramFile read_program(const std::filesystem::path& path, const ReadOptions& o
 
 /// Reads a file in any format, told apart by content. It is opened once, so it may be a pipe.
 std::variant<ContactFile, ProgramFile> read_problem(const std::filesystem::path& path,
-                                                    const ReadOptions& options);
+                                                    const ReadOptions& options = {});
 
 }  // namespace stiction::io

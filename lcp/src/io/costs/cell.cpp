@@ -1,20 +1,22 @@
 #include "io/costs/cell.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
 
-#include "io/scanner.hpp"
+#include "io/words.hpp"
 #include "stiction/kernels/assignment.hpp"
 
 namespace stiction::io {
 
 std::optional<double> number_in(std::string_view cell) {
   if (const std::optional<double> number = parse_number(cell)) return number;
-  using Spelling = std::pair<std::string_view, std::string_view>;
+  using Respelling = std::pair<std::string_view, std::string_view>;
   constexpr auto kSpellings =
-      std::to_array<Spelling>({{",", "."}, {"\u2212", "-"}, {"\u221E", "inf"}});
+      std::to_array<Respelling>({{",", "."}, {"\u2212", "-"}, {"\u221E", "inf"}});
   if (cell.ends_with(',')) return std::nullopt;
   std::string plain(cell);
   for (const auto& [from, to] : kSpellings) {

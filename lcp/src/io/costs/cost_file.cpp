@@ -15,8 +15,7 @@ namespace stiction::io {
 namespace {
 
 bool has_table_name(const std::filesystem::path& path) {
-  const std::filesystem::path end = (path.extension() == ".gz" ? path.stem() : path).extension();
-  return end == ".csv" || end == ".CSV" || end == ".tsv";
+  return has_extension(path, ".csv") || has_extension(path, ".tsv");
 }
 
 /// That form is n and then n² costs, among which line breaks mean nothing. A single row or column

@@ -6,6 +6,7 @@
 
 #include "io/append.hpp"
 #include "io/refuse.hpp"
+#include "io/words.hpp"
 
 namespace stiction::io {
 namespace {
@@ -15,10 +16,9 @@ constexpr std::string_view kPadding = " \t";
 /// A comma comes last, since it may be a decimal mark among any of the others.
 constexpr std::string_view kSeparators = "\t;|,";
 
-std::string_view trimmed(std::string_view text, std::string_view padding = kPadding) {
-  const std::size_t first = text.find_first_not_of(padding);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(padding) + 1 - first);
+std::string_view without_quotes(std::string_view cell) {
+  const bool quoted = cell.size() >= 2 && cell.front() == '"' && cell.back() == '"';
+  return quoted ? cell.substr(1, cell.size() - 2) : cell;
 }
 
 /// Where one of `marks` first stands outside a quoted cell, or else the end.
@@ -80,7 +80,7 @@ Sheet::Sheet(std::string_view text) : rows_(rows_in(text)) {
 
   // Excel's way to name the separator.
   constexpr std::string_view kHint = "sep=";
-  const std::string_view first = rows_.empty() ? "" : trimmed(rows_.front().text, "\"");
+  const std::string_view first = rows_.empty() ? "" : without_quotes(rows_.front().text);
   if (first.starts_with(kHint) && first.size() == kHint.size() + 1) {
     separator_ = first.back();
     rows_.erase(rows_.begin());
@@ -105,10 +105,7 @@ Cells Sheet::cells(const SheetRow& row) const {
     if (spaced) rest = trimmed(rest);
     const std::size_t end =
         find_unquoted(rest, spaced ? kPadding : std::string_view(&separator_, 1));
-    std::string_view cell = trimmed(rest.substr(0, end));
-    if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
-      cell = trimmed(cell.substr(1, cell.size() - 2));
-    }
+    const std::string_view cell = trimmed(without_quotes(trimmed(rest.substr(0, end))));
     if (index >= margin_) append(found, cell, "a row");
     rest.remove_prefix(std::min(end + 1, rest.size()));
   }

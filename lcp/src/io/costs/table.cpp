@@ -1,13 +1,12 @@
 #include "io/costs/table.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 
 #include "io/append.hpp"
 #include "io/costs/cell.hpp"
 #include "io/refuse.hpp"
-#include "io/scanner.hpp"
+#include "io/words.hpp"
 #include "stiction/kernels/assignment.hpp"
 
 namespace stiction::io {
@@ -43,9 +42,9 @@ bool count_up(Line cells) {
   return first && (*first <= 1 || (*first >= 1000 && run_on(cells)));
 }
 
-bool names_a_total(std::string name) {
-  for (char& c : name) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-  return name == "total" || name == "totals" || name == "grand total" || name == "sum";
+bool names_a_total(std::string_view name) {
+  return is_keyword(name, "total") || is_keyword(name, "totals") ||
+         is_keyword(name, "grand total") || is_keyword(name, "sum");
 }
 
 class TableReader {

@@ -7,7 +7,7 @@
 
 #include "io/mps/lines.hpp"
 #include "io/refuse.hpp"
-#include "io/scanner.hpp"
+#include "io/words.hpp"
 
 namespace stiction::io {
 namespace {

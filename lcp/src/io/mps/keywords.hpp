@@ -4,11 +4,9 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
-#include <string_view>
 
 #include "io/mps/draft.hpp"
-#include "io/mps/lines.hpp"
+#include "io/words.hpp"
 
 namespace stiction::io {
 
@@ -29,12 +27,6 @@ enum class Section : std::uint8_t {
 };
 
 enum class BoundType : std::uint8_t { lo, up, fx, li, ui, fr, mi, pl, bv, semicontinuous };
-
-template <class Meaning>
-struct Spelling {
-  std::string_view word;
-  Meaning meaning;
-};
 
 inline constexpr auto kSections = std::to_array<Spelling<Section>>({
     {"NAME", Section::name},
@@ -85,14 +77,5 @@ inline constexpr auto kBoundTypes =
                                         {"UI", BoundType::ui},
                                         {"SC", BoundType::semicontinuous},
                                         {"SI", BoundType::semicontinuous}});
-
-template <class Meaning, std::size_t kCount>
-std::optional<Meaning> meaning_of(std::string_view word,
-                                  const std::array<Spelling<Meaning>, kCount>& spellings) {
-  for (const auto& spelling : spellings) {
-    if (is_keyword(word, spelling.word)) return spelling.meaning;
-  }
-  return std::nullopt;
-}
 
 }  // namespace stiction::io

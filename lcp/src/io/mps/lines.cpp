@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/words.hpp"
+
 namespace stiction::io {
 namespace {
 
@@ -15,20 +17,7 @@ struct FixedField {
 constexpr std::array<FixedField, 6> kFixedFields{
     {{1, 3}, {4, 12}, {14, 22}, {23, 38}, {39, 47}, {48, 72}}};
 
-bool is_blank(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
-
-std::string_view trimmed(std::string_view text) {
-  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
-  return text;
-}
-
 }  // namespace
-
-bool is_keyword(std::string_view word, std::string_view keyword) {
-  return std::equal(word.begin(), word.end(), keyword.begin(), keyword.end(),
-                    [](char a, char b) { return (a >= 'a' && a <= 'z' ? a - 'a' + 'A' : a) == b; });
-}
 
 bool MpsLines::next() {
   while (!rest_.empty()) {

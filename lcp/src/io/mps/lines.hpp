@@ -28,9 +28,6 @@ class LineError : public InputError {
   std::size_t line_;
 };
 
-/// Whether `word` is `keyword` in any case. The keyword is in capitals.
-bool is_keyword(std::string_view word, std::string_view keyword);
-
 /// Steps through the lines of an MPS text that are neither blank nor comments, and splits them.
 class MpsLines {
  public:

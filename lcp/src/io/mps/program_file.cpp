@@ -5,10 +5,8 @@
 #include <type_traits>
 
 #include "io/mps/draft.hpp"
-#include "io/mps/reader.hpp"
 #include "io/refuse.hpp"
 #include "io/rounding.hpp"
-#include "io/text_file.hpp"
 
 namespace stiction::io {
 namespace {
@@ -50,11 +48,6 @@ std::string_view name_at(const NameList& names, std::size_t index, std::string_v
 }
 
 }  // namespace
-
-ProgramFile read_program(const std::filesystem::path& path, const ReadOptions& options) {
-  return naming_file(path,
-                     [&] { return read_mps(path, load_text(path, options.max_unpacked_bytes)); });
-}
 
 std::size_t ProgramFile::rows() const { return stored_->row_names.size(); }
 

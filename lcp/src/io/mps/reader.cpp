@@ -10,7 +10,8 @@
 #include "io/mps/keywords.hpp"
 #include "io/mps/lines.hpp"
 #include "io/refuse.hpp"
-#include "io/scanner.hpp"
+#include "io/text_file.hpp"
+#include "io/words.hpp"
 #include "stiction/lcp/program.hpp"
 
 namespace stiction::io {
@@ -416,11 +417,11 @@ bool is_mps(const std::filesystem::path& path, std::string_view text) {
   const bool has_words = line.next();
   if (has_words && meaning_of(line[0], kSections)) return true;
   if (has_words && (line[0].starts_with('%') || parse_number(line[0]))) return false;
-  const std::string extension = (path.extension() == ".gz" ? path.stem() : path).extension();
-  return is_keyword(extension, ".MPS") || is_keyword(extension, ".QPS");
+  return has_extension(path, ".mps") || has_extension(path, ".qps");
 }
 
-ProgramFile read_mps(const std::filesystem::path& path, std::string_view text) {
+std::shared_ptr<const StoredProgram> read_mps(const std::filesystem::path& path,
+                                              std::string_view text) {
   if (!MpsLines(text).next()) refuse("is empty");
   try {
     auto program = std::make_shared<StoredProgram>(finish_program(read_in_either_format(text)));
@@ -429,7 +430,7 @@ ProgramFile read_mps(const std::filesystem::path& path, std::string_view text) {
       program->notices.emplace_back(
           "it is minimised: *SENSE:Maximize is a comment, so add the line OBJSENSE MAX");
     }
-    return ProgramFile(std::move(program));
+    return program;
   } catch (const LineError& error) {
     throw FileError(fmt::format("{}:{}", path.native(), error.line()), error.what());
   }

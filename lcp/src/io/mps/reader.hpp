@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <string_view>
 
 #include "stiction/lcp/program_file.hpp"
@@ -12,6 +13,7 @@ namespace stiction::io {
 bool is_mps(const std::filesystem::path& path, std::string_view text);
 
 /// `path` names the text in errors.
-ProgramFile read_mps(const std::filesystem::path& path, std::string_view text);
+std::shared_ptr<const StoredProgram> read_mps(const std::filesystem::path& path,
+                                              std::string_view text);
 
 }  // namespace stiction::io

@@ -12,21 +12,21 @@ stiction_add_library(kernels
   src/cpu/assignment/assigner.cpp
   src/cpu/assignment/contacts.cpp
   src/cpu/assignment/simd.cpp
-  src/cpu/body_batch.cpp
-  src/cpu/body_colours.cpp
-  src/cpu/body_plan.cpp
-  src/cpu/body_simd.cpp
-  src/cpu/body_sweeper.cpp
-  src/cpu/dense_band.cpp
-  src/cpu/dense_batch.cpp
-  src/cpu/dense_product.cpp
-  src/cpu/dense_simd.cpp
-  src/cpu/dense_sweeper.cpp
+  src/cpu/bodies/batch.cpp
+  src/cpu/bodies/colours.cpp
+  src/cpu/bodies/plan.cpp
+  src/cpu/bodies/simd.cpp
+  src/cpu/bodies/sweeper.cpp
+  src/cpu/dense/band.cpp
+  src/cpu/dense/batch.cpp
+  src/cpu/dense/product.cpp
+  src/cpu/dense/simd.cpp
+  src/cpu/dense/sweeper.cpp
+  src/cpu/gradient/sweeper.cpp
   src/cpu/pdhg_engine.cpp
-  src/cpu/gradient_sweeper.cpp
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
-  src/cpu/sparse_sweeper.cpp
+  src/cpu/sparse/sweeper.cpp
   src/cpu/team.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
 target_link_libraries(stiction_kernels PRIVATE hwy::hwy)
@@ -37,11 +37,12 @@ stiction_use_openmp(stiction_kernels)
 target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
-set_source_files_properties(src/cpu/body_simd.cpp src/cpu/body_sweeper.cpp src/cpu/dense_band.cpp
-  src/cpu/gradient_sweeper.cpp src/cpu/sparse_sweeper.cpp
+set_source_files_properties(src/cpu/bodies/simd.cpp src/cpu/bodies/sweeper.cpp
+  src/cpu/dense/band.cpp src/cpu/gradient/sweeper.cpp src/cpu/sparse/sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
-set_source_files_properties(src/cpu/body_batch.cpp PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+set_source_files_properties(src/cpu/bodies/batch.cpp
+  PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
 if(STICTION_SANITIZE)
   # Guarding the scope of each of their many temporaries would slow the sweeps severalfold.
   target_compile_options(stiction_kernels PRIVATE
@@ -56,23 +57,23 @@ if(STICTION_HAS_CUDA)
     src/cuda/algebra/launches.cu
     src/cuda/assignment/assigner.cu
     src/cuda/assignment/contacts.cu
-    src/cuda/body_grid.cu
-    src/cuda/body_sort.cu
-    src/cuda/body_sweeper.cpp
-    src/cuda/body_worlds.cu
-    src/cuda/dense_batch.cu
-    src/cuda/dense_check.cu
-    src/cuda/dense_pipeline.cu
-    src/cuda/dense_stepwise.cu
-    src/cuda/dense_sweeper.cpp
+    src/cuda/bodies/grid.cu
+    src/cuda/bodies/sort.cu
+    src/cuda/bodies/sweeper.cpp
+    src/cuda/bodies/worlds.cu
+    src/cuda/dense/batch.cu
+    src/cuda/dense/check.cu
+    src/cuda/dense/pipeline.cu
+    src/cuda/dense/stepwise.cu
+    src/cuda/dense/sweeper.cpp
+    src/cuda/gradient/grid.cu
+    src/cuda/gradient/sweeper.cpp
     src/cuda/pdhg_engine.cpp
     src/cuda/pdhg_grid.cu
-    src/cuda/gradient_grid.cu
-    src/cuda/gradient_sweeper.cpp
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
-    src/cuda/sparse_grid.cu
-    src/cuda/sparse_sweeper.cpp
+    src/cuda/sparse/grid.cu
+    src/cuda/sparse/sweeper.cpp
     src/cuda/vendor.cpp)
   target_link_libraries(stiction_kernels PRIVATE
     $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})

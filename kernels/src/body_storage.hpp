@@ -1,6 +1,6 @@
 #pragma once
 
-#include "math/body_blocks.hpp"
+#include "math/bodies/blocks.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels {

@@ -1,6 +1,6 @@
 #include "stiction/kernels/internal/linearise.hpp"
 
-#include "math/body_jacobian.hpp"
+#include "math/bodies/jacobian.hpp"
 
 namespace stiction::kernels {
 namespace {

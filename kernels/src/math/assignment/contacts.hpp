@@ -8,7 +8,7 @@
 #include <cstdint>
 
 #include "math/assignment/search.hpp"
-#include "math/body_jacobian.hpp"
+#include "math/bodies/jacobian.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
 
 namespace stiction::kernels::hungarian {

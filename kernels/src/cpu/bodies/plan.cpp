@@ -1,0 +1,168 @@
+#include "cpu/bodies/plan.hpp"
+
+#include <algorithm>
+
+#include "cpu/bodies/counting_sort.hpp"
+
+namespace stiction::kernels::cpu {
+namespace {
+
+// Within a colour, contacts sort from the longest run down, then rows likewise, and then links.
+constexpr int kLengths = 2 * math::kRunGrain;
+constexpr int kClasses = 2 * kLengths + 1;
+
+int class_of(const math::Run& run, int colour) {
+  if (colour >= math::kOverflowColour) return 0;
+  if (run.linked) return kClasses - 1;
+  return (run.of_rows ? 2 : 1) * kLengths - run.count;
+}
+
+int moving_block(const math::Run& run) { return run.blocks[run.moves(0) ? 0 : 1]; }
+
+}  // namespace
+
+void SweepPlan::reserve(int bodies, int constraints) {
+  blocks_.reserve(bodies);
+  found_.reserve(constraints);
+  places_.reserve(constraints);
+  spare_.reserve(constraints);
+  runs_.reserve(constraints);
+  groups_.reserve(constraints);
+  shards_.reserve(constraints / kShardSize + 1);
+  colours_.reserve(math::kColourCount);
+  starts_.reserve(math::kColourCount * kClasses + shards_.capacity() + 2);
+}
+
+// One of contacts and one of rows, in each colour of each shard and of the shared runs.
+std::size_t SweepPlan::most_ragged_groups(int constraints) {
+  const std::size_t parts = constraints / kShardSize + 2;
+  return std::min<std::size_t>(constraints, parts * 2 * math::kOverflowColour);
+}
+
+// Greedy, in the caller's order.
+void SweepPlan::colour(int bodies) {
+  blocks_.assign(bodies, {});
+  for (const math::Run& run : found_) {
+    for (const int block : run.blocks) {
+      if (block != math::kFixed) ++blocks_[block].degrees[math::kind_of(run)];
+    }
+  }
+  places_.resize(found_.size());
+  for (int index = 0; index < std::ssize(found_); ++index) {
+    const math::Run& run = found_[index];
+    int colour = math::kCrowdColour;
+    if (!math::is_in_crowd(run, [this](int block) { return blocks_[block].degrees; })) {
+      math::ColourSet& at_a = blocks_[moving_block(run)].taken;
+      math::ColourSet& at_b = run.moves(1) ? blocks_[run.blocks[1]].taken : at_a;
+      colour = math::first_free(at_a | at_b);
+      const math::ColourSet bit = colour < math::kOverflowColour ? math::ColourSet{1} << colour : 0;
+      at_a |= bit;
+      at_b |= bit;
+    }
+    places_[index] = {.run = index, .colour = colour};
+  }
+}
+
+int SweepPlan::root_of(int block) {
+  while (blocks_[block].parent != block) {
+    block = blocks_[block].parent = blocks_[blocks_[block].parent].parent;
+  }
+  return block;
+}
+
+// Runs past the last true colour come after all shards, so they join no islands: the grains on a
+// tray stay apart. Returns the number of shards.
+int SweepPlan::find_shards() {
+  const auto each_coloured = [this](auto visit) {
+    for (Place& place : places_) {
+      if (place.colour < math::kOverflowColour) visit(place, found_[place.run]);
+    }
+  };
+  for (int block = 0; block < std::ssize(blocks_); ++block) blocks_[block].parent = block;
+  each_coloured([this](Place& /*place*/, const math::Run& run) {
+    const int a = root_of(moving_block(run));
+    const int b = run.moves(1) ? root_of(run.blocks[1]) : a;
+    Block& kept = blocks_[std::min(a, b)];
+    Block& joined = blocks_[std::max(a, b)];
+    kept.constraints += run.count + (a != b ? joined.constraints : 0);
+    joined.parent = kept.parent;
+  });
+
+  int shards = 0;
+  int filled = kShardSize;
+  each_coloured([&](Place& place, const math::Run& run) {
+    Block& island = blocks_[root_of(moving_block(run))];
+    if (island.constraints > kShardSize) return;
+    if (island.shard < 0) {
+      if (filled >= kShardSize) {
+        ++shards;
+        filled = 0;
+      }
+      island.shard = shards;
+      filled += island.constraints;
+    }
+    place.shard = island.shard;
+  });
+  return shards;
+}
+
+void SweepPlan::sort(int shards) {
+  int colours = 0;
+  for (const Place& place : places_) colours = std::max(colours, place.colour + 1);
+  counting_sort(places_, spare_, starts_, colours * kClasses, [this](const Place& place) {
+    return place.colour * kClasses + class_of(found_[place.run], place.colour);
+  });
+  if (shards == 0) {
+    places_.swap(spare_);
+  } else {
+    counting_sort(spare_, places_, starts_, shards + 1,
+                  [](const Place& place) { return place.shard; });
+  }
+  runs_.resize(places_.size());
+  std::transform(places_.begin(), places_.end(), runs_.begin(),
+                 [this](const Place& place) { return found_[place.run]; });
+}
+
+int SweepPlan::colour_end(int first) const {
+  const Place own = places_[first];
+  const auto end = std::partition_point(places_.begin() + first, places_.end(), [own](Place other) {
+    return other.shard == own.shard && other.colour == own.colour;
+  });
+  return static_cast<int>(end - places_.begin());
+}
+
+void SweepPlan::add_groups(Range runs, int width) {
+  for (int first = runs.begin, end = first; first < runs.end; first = end) {
+    const math::Run& lead = runs_[first];
+    const int last = lead.linked ? first + 1 : std::min(first + width, runs.end);
+    for (++end; end < last && !runs_[end].linked && runs_[end].of_rows == lead.of_rows;) ++end;
+    groups_.push_back({{first, end}, !lead.linked});
+  }
+}
+
+void SweepPlan::divide(int width) {
+  groups_.clear();
+  shards_.clear();
+  colours_.clear();
+  crowd_ = {};
+  for (Range runs; runs.end < std::ssize(runs_);) {
+    runs = {runs.end, colour_end(runs.end)};
+    const Place place = places_[runs.begin];
+    if (place.colour == math::kCrowdColour) {
+      crowd_ = runs;
+      continue;
+    }
+    const auto first = static_cast<int>(groups_.size());
+    place.colour == math::kOverflowColour ? groups_.push_back({runs}) : add_groups(runs, width);
+    const Range added{first, static_cast<int>(groups_.size())};
+    if (place.shard == kShared) {
+      colours_.push_back(added);
+    } else if (place.shard > std::ssize(shards_)) {
+      shards_.push_back(added);
+    } else {
+      shards_.back().end = added.end;
+    }
+  }
+}
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,24 @@
+#include <cub/device/device_radix_sort.cuh>
+
+#include "cuda/bodies/kernels.hpp"
+#include "cuda/runtime.hpp"
+
+namespace stiction::kernels::cuda {
+
+// One pass, and stable, which fixes the order of the overflow colour and of the step's sum.
+void sort_runs(const Device& device, const Colouring& colouring, const int* indices,
+               std::uint8_t* sorted_labels, int count, Vector<std::byte>& scratch) {
+  if (count == 0) return;
+  std::size_t bytes = 0;
+  const auto sort = [&](void* storage) {
+    require(
+        cub::DeviceRadixSort::SortPairs(storage, bytes, colouring.labels, sorted_labels, indices,
+                                        colouring.sorted, count, 0, kLabelBits, device.stream()),
+        "sort by colour");
+  };
+  sort(nullptr);  // only finds the size
+  scratch.reset(bytes);
+  sort(scratch.data());
+}
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,145 @@
+#pragma once
+
+// How the blocks of the pipeline pass impulses and steps to each other, and agree to stop.
+
+#include <array>
+#include <cstdint>
+
+#include "cuda/dense/band.cuh"
+#include "cuda/mailbox.cuh"
+
+namespace stiction::kernels::cuda {
+
+/// One launch's worth of sweeps, which count from 1. Sweep 0 is the iterate that it starts from.
+struct Run {
+  std::uint32_t allowed;
+  /// 0 while it runs; then the sweep that ended it, or kExpired.
+  std::uint32_t ended;
+  double step;
+  unsigned long long lines_read;
+
+  static constexpr std::uint32_t kExpired = ~0U;
+};
+
+/// Odd and even sweeps have mailboxes of their own. Blocks run ahead into sweep k + 1 while the
+/// last band still decides whether k was the last, and must not overwrite it.
+template <class L>
+struct Exchange {
+  using B = Band<L>;
+  using T = typename L::Scalar;
+  using Group = typename B::Group;
+
+  struct alignas(128) BandMail {
+    /// [k][lane] is row k of that lane's group, so that a warp's accesses coalesce.
+    std::array<std::array<Mailbox<T>, kWarpSize>, B::kGroup> impulses;
+    Mailbox<double> squared_step;
+  };
+
+  static constexpr std::size_t kRunBytes = 128;
+  static std::size_t bytes(int bands) { return kRunBytes + 2 * bands * sizeof(BandMail); }
+  Exchange(std::byte* scratch, int count)
+      : run(reinterpret_cast<Run*>(scratch)),
+        mail(reinterpret_cast<BandMail*>(scratch + kRunBytes)),
+        bands(count) {}
+
+  __device__ BandMail& of(int band, std::uint32_t sweep) const {
+    return mail[2 * band + sweep % 2];
+  }
+
+  __device__ void post(int band, std::uint32_t sweep, const Group& x) const {
+#pragma unroll
+    for (int k = 0; k < B::kGroup; ++k) of(band, sweep).impulses[k][lane_index()].post(x[k], sweep);
+  }
+
+  /// This lane's group as the mailbox holds it now, without waiting.
+  __device__ Letter<Group> peek(int band, std::uint32_t sweep) const {
+    Letter<Group> group{.value = {}, .current = true};
+#pragma unroll
+    for (int k = 0; k < B::kGroup; ++k) {
+      const Letter<T> letter = of(band, sweep).impulses[k][lane_index()].read(sweep);
+      group.value[k] = letter.value;
+      group.current &= letter.current;
+    }
+    return group;
+  }
+
+  /// Spins until `arrived()`, which the lanes must agree on. Returns false if the run ends first.
+  template <class Arrived>
+  __device__ bool wait(Arrived arrived) const {
+    for (Patience patience; !arrived();) {
+      if (patience.exhausted()) store_relaxed(run->ended, +Run::kExpired);
+      if (__any_sync(kAllLanes, load_relaxed(run->ended) != 0)) return false;
+    }
+    return true;
+  }
+
+  /// The same on the critical path, where a look at the run between two tries would delay the
+  /// second.
+  template <class Arrived>
+  __device__ bool wait_eagerly(int tries_per_look, Arrived arrived) const {
+    return wait([&] {
+#pragma unroll 1
+      for (int tries = 0; tries < tries_per_look; ++tries) {
+        if (arrived()) return true;
+      }
+      return false;
+    });
+  }
+
+  /// Waits for a band's impulses.
+  __device__ bool receive(int band, std::uint32_t sweep, Group& x) const {
+    return wait_eagerly(kPollsPerLook, [&] { return take(peek(band, sweep), x); });
+  }
+
+  /// The same, off the critical path. Every block wants the same impulses at once, so after a first
+  /// try this watches a single word, to stay out of the way of the block whose turn is next.
+  /// `meanwhile` runs with each try, and its loads share the trip.
+  template <class Meanwhile>
+  __device__ bool receive_at_leisure(int band, std::uint32_t sweep, Group& x,
+                                     Meanwhile meanwhile) const {
+    bool watching = false;
+    return wait([&] {
+      if (watching) {
+        __nanosleep(kLeisureNanoseconds);
+        const bool posted = of(band, sweep).impulses[0][0].read(sweep).current;
+        if (!__all_sync(kAllLanes, posted)) return false;
+      }
+      watching = true;
+      const Letter<Group> letter = peek(band, sweep);
+      meanwhile();
+      return take(letter, x);
+    });
+  }
+
+  /// Waits for every band's share of a sweep's step, and adds them in a fixed order.
+  __device__ bool receive_step(std::uint32_t sweep, double& step) const {
+    double sum = 0;
+    const bool arrived = wait([&] {
+      bool current = true;
+      sum = 0;
+      for (int band = lane_index(); band < bands; band += kWarpSize) {
+        const Letter<double> letter = of(band, sweep).squared_step.read(sweep);
+        sum += letter.value;
+        current &= letter.current;
+      }
+      return __all_sync(kAllLanes, current) != 0;
+    });
+    step = sqrt(warp_sum(sum));
+    return arrived;
+  }
+
+  __device__ static bool take(const Letter<Group>& letter, Group& x) {
+    x = letter.value;
+    return __all_sync(kAllLanes, letter.current);
+  }
+
+  // Together longer than a band's chain.
+  static constexpr int kPollsPerLook = 16;
+  static constexpr unsigned kLeisureNanoseconds = 40;
+
+  Run* run;
+  BandMail* mail;
+  int bands;
+};
+
+}  // namespace stiction::kernels::cuda

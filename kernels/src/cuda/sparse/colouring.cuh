@@ -1,0 +1,212 @@
+#pragma once
+
+// Greedy colouring in parallel, after Jones and Plassmann. Two contacts are linked if either's row
+// has a block in the other's column. A contact takes the lowest free colour once every linked one
+// of higher priority has chosen, and then counts down the wait of those below it.
+//
+// The outcome is that of taking the contacts one by one in order of priority, whatever the timing.
+// Each block is visited a fixed number of times, and the colours have no limit.
+
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+#include "cuda/sparse/kernels.hpp"
+#include "cuda/team.cuh"
+
+namespace stiction::kernels::cuda {
+
+// A warp would go round a longer row more than sixteen times, while the grid waits for it.
+inline constexpr int kLongestShortRow = 16 * kWarpSize;
+
+/// Calls `work(index)` in all lanes of one warp, for each index from `first` up to `last`.
+template <class Team, class Work>
+__device__ __forceinline__ void deal_to_warps(const Team& team, int first, int last, Work work) {
+  const int warps = team.size() / kWarpSize;
+  for (int index = first + team.rank() / kWarpSize; index < last; index += warps) work(index);
+}
+
+template <int kThreads, class T>
+class RowColourer {
+ public:
+  __device__ RowColourer(GridTeam<kThreads>& team, const SparseProblem<T>& problem,
+                         const RowColouring& arrays)
+      : team_(team), problem_(problem), arrays_(arrays) {}
+
+  /// Fills `ends`, `order` and `totals` for a valid problem.
+  __device__ void run() {
+    deal(team_, problem_.contacts, [&](int contact) {
+      arrays_.vertices[contact] = {};
+      arrays_.ends[contact] = {};
+    });
+    if (team_.rank() == 0) *arrays_.totals = {};
+    team_.sync();
+    for_each_link([&](int /*row*/, Vertex& column) { atomicAdd(&column.readers, 1); });
+    reserve_readers();
+    for_each_link([&](int row, Vertex& column) {
+      arrays_.readers[atomicSub(&column.first_reader, 1) - 1] = row;
+    });
+    choose_in_rounds();
+    if (blockIdx.x == 0) accumulate_ends();
+    team_.sync();
+    deal(team_, problem_.contacts, [&](int contact) { place(contact); });
+  }
+
+ private:
+  static constexpr int kWarps = kThreads / kWarpSize;
+  // A word of bits for each lane.
+  static constexpr int kColoursPerPass = kWarpSize * kWarpSize;
+
+  // Each step can be undone, so no two contacts tie. Without the scrambling, a chain would take a
+  // round for every link.
+  __device__ static std::uint32_t priority(int contact) {
+    constexpr std::uint32_t kGoldenRatio = 0x9E37'79B1;
+    const std::uint32_t once = static_cast<std::uint32_t>(contact) * kGoldenRatio;
+    return (once ^ once >> 15) * kGoldenRatio;
+  }
+
+  __device__ static bool is_long(const math::Blocks& row) {
+    return row.last - row.first > kLongestShortRow;
+  }
+
+  /// Shares a row's blocks beside the diagonal among the lanes.
+  template <class Work>
+  __device__ void for_each_read(int contact, Work work) const {
+    const math::Blocks row = math::row_of(problem_, contact);
+    for (int at = row.first + lane_index(); at < row.last; at += kWarpSize) {
+      if (const int column = problem_.columns[at]; column != contact) work(column);
+    }
+  }
+
+  template <class Work>
+  __device__ void for_each_link(Work work) const {
+    deal_to_warps(team_, 0, problem_.contacts, [&](int row) {
+      for_each_read(row, [&](int column) { work(row, arrays_.vertices[column]); });
+    });
+    team_.sync();
+  }
+
+  /// Two contacts that read each other meet twice, at both ends of their links.
+  template <class Work>
+  __device__ void for_each_neighbour(int contact, Work work) const {
+    const int* readers = arrays_.readers + arrays_.vertices[contact].first_reader;
+    const int count = arrays_.vertices[contact].readers;
+    for_each_read(contact, work);
+    for (int at = lane_index(); at < count; at += kWarpSize) work(readers[at]);
+  }
+
+  /// Leaves each `first_reader` at the end of a stretch of its own. Their order does not matter.
+  __device__ void reserve_readers() const {
+    __shared__ cub::WarpScan<int>::TempStorage storage[kWarps];
+    const int groups = (problem_.contacts + kWarpSize - 1) / kWarpSize;
+    deal_to_warps(team_, 0, groups, [&](int group) {
+      const int contact = group * kWarpSize + lane_index();
+      const bool present = contact < problem_.contacts;
+      int end = 0;
+      int all = 0;
+      cub::WarpScan<int>(storage[threadIdx.x / kWarpSize])
+          .InclusiveSum(present ? arrays_.vertices[contact].readers : 0, end, all);
+      const int base = lane_index() == 0 ? atomicAdd(&arrays_.totals->readers, all) : 0;
+      end += __shfl_sync(kAllLanes, base, 0);
+      if (present) arrays_.vertices[contact].first_reader = end;
+    });
+    team_.sync();
+  }
+
+  __device__ void enqueue(int contact) {
+    arrays_.queue[atomicAdd(&arrays_.totals->queued, 1)] = contact;
+    ++enqueued_;
+  }
+
+  __device__ void choose_in_rounds() {
+    deal_to_warps(team_, 0, problem_.contacts, [&](int contact) {
+      int awaited = 0;
+      for_each_neighbour(contact,
+                         [&](int other) { awaited += priority(other) > priority(contact); });
+      awaited = warp_sum(awaited);
+      if (lane_index() != 0) return;
+      arrays_.vertices[contact].awaited = awaited;
+      if (awaited == 0) enqueue(contact);
+    });
+    for (int done = 0;;) {
+      const int ready = team_.reduce(enqueued_);
+      if (ready == done) return;
+      deal_to_warps(team_, done, ready, [&](int at) { choose(arrays_.queue[at]); });
+      done = ready;
+    }
+  }
+
+  /// The lowest free colour from `base` on, less `base`, or kColoursPerPass if that is further. The
+  /// first pass also releases the contacts that wait for this one.
+  __device__ int first_free(int contact, int base) {
+    __shared__ unsigned bits[kWarps][kWarpSize];
+    unsigned* taken = bits[threadIdx.x / kWarpSize];
+    taken[lane_index()] = 0;
+    __syncwarp();
+    for_each_neighbour(contact, [&](int other) {
+      if (priority(other) > priority(contact)) {
+        const int bit = arrays_.colours[other] - base;
+        if (bit >= 0 && bit < kColoursPerPass) atomicOr(taken + bit / 32, 1U << bit % 32);
+      } else if (base == 0 && atomicSub(&arrays_.vertices[other].awaited, 1) == 1) {
+        enqueue(other);
+      }
+    });
+    __syncwarp();
+    const unsigned free = ~taken[lane_index()];
+    const unsigned words = __ballot_sync(kAllLanes, free != 0);
+    if (words == 0) return kColoursPerPass;
+    const int word = __ffs(words) - 1;
+    return 32 * word + __ffs(__shfl_sync(kAllLanes, free, word)) - 1;
+  }
+
+  __device__ void choose(int contact) {
+    int colour = 0;
+    for (int found = kColoursPerPass; found == kColoursPerPass; colour += found) {
+      found = first_free(contact, colour);
+    }
+    if (lane_index() != 0) return;
+    arrays_.colours[contact] = colour;
+    RowCounts& counts = arrays_.ends[colour];
+    int* count = is_long(math::row_of(problem_, contact)) ? &counts.long_rows : &counts.short_rows;
+    arrays_.vertices[contact].place = atomicAdd(count, 1);
+  }
+
+  /// By one thread block. Colours are taken lowest first, so those in use have no gaps.
+  __device__ void accumulate_ends() const {
+    using Scan = cub::BlockScan<RowCounts, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+    __shared__ typename Scan::TempStorage storage;
+    const auto add = [](const RowCounts& a, const RowCounts& b) {
+      return RowCounts{a.short_rows + b.short_rows, a.long_rows + b.long_rows};
+    };
+    RowCounts so_far;
+    for (int colour = threadIdx.x; so_far.total() < problem_.contacts; colour += kThreads) {
+      const RowCounts own = colour < problem_.contacts ? arrays_.ends[colour] : RowCounts{};
+      RowCounts end;
+      RowCounts all;
+      Scan(storage).InclusiveScan(own, end, add, all);
+      end = add(so_far, end);
+      so_far = add(so_far, all);
+      if (own.total() > 0) arrays_.ends[colour] = end;
+      if (own.total() > 0 && end.total() == problem_.contacts) {
+        arrays_.totals->colours = colour + 1;
+        arrays_.totals->rows = end;
+      }
+      __syncthreads();
+    }
+  }
+
+  __device__ void place(int contact) const {
+    const math::Blocks row = math::row_of(problem_, contact);
+    const RowCounts end = arrays_.ends[arrays_.colours[contact]];
+    const int place = arrays_.vertices[contact].place;
+    const int at =
+        is_long(row) ? problem_.contacts - end.long_rows + place : end.short_rows - 1 - place;
+    arrays_.order[at] = {contact, row};
+  }
+
+  GridTeam<kThreads>& team_;
+  const SparseProblem<T>& problem_;
+  const RowColouring& arrays_;
+  int enqueued_ = 0;  // by this thread, in all rounds
+};
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,82 @@
+#pragma once
+
+// Rows of W x, for the contacts of one colour or of all.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "cuda/sparse/kernels.hpp"
+#include "cuda/team.cuh"
+#include "cuda/triple_sums.cuh"
+
+namespace stiction::kernels::cuda {
+
+/// Multiplies rows by x in the precision Sum. A row's bits depend on how many rows are asked for at
+/// once, but not on its place among them.
+template <class Sum, int kThreads, class T>
+class RowProducts {
+ public:
+  using Product = std::array<Sum, 3>;
+
+  __device__ RowProducts(const GridTeam<kThreads>& team, const SparseSolve<T>& solve)
+      : team_(team), solve_(solve) {
+    const SparseProblem<T>& problem = solve.problem;
+    const unsigned mean = problem.row_starts[problem.contacts] / max(problem.contacts, 1);
+    fewest_lanes_ =
+        std::clamp<int>(std::bit_floor(mean / kBlocksPerLane), +kFewestLanes, +kWarpSize);
+  }
+
+  /// Takes the rows from `begin` up to `end`, once `wait` has returned. For each, its threads call
+  /// `prepare(contact)`, and one then calls what that returns with the product. So the loads of the
+  /// first visit hide behind the wait, and those of `prepare` behind the row's.
+  template <class Wait, class Prepare>
+  __device__ void visit(RowCounts begin, RowCounts end, Wait wait, Prepare prepare) const {
+    visit_short(begin.short_rows, end.short_rows, wait, prepare);
+    // From the last thread block down, since short rows fill the first ones first.
+    const int first = begin.long_rows + static_cast<int>(gridDim.x - 1 - blockIdx.x);
+    for (int at = first; at < end.long_rows; at += gridDim.x) {
+      visit_long(solve_.colouring.order[solve_.problem.contacts - 1 - at], prepare);
+    }
+  }
+
+ private:
+  // More lanes would mostly idle. A colour that leaves the grid idle anyway gets more.
+  static constexpr int kBlocksPerLane = 2;
+  static constexpr int kFewestLanes = 4;
+
+  template <class Wait, class Prepare>
+  __device__ void visit_short(int first, int last, Wait wait, Prepare prepare) const {
+    int lanes = kWarpSize;
+    int teams = team_.size() / kWarpSize;
+    for (; lanes > fewest_lanes_ && teams < last - first; teams *= 2) lanes /= 2;
+    const int lane = lane_index() & (lanes - 1);
+    const auto fetch = [&](int at) { return at < last ? solve_.colouring.order[at] : RowVisit{}; };
+
+    int at = first + (team_.rank() >> (__ffs(lanes) - 1));
+    RowVisit next = fetch(at);
+    wait();
+    for (; __any_sync(kAllLanes, at < last); at += teams) {
+      const RowVisit row = next;
+      next = fetch(at + teams);
+      const auto take = prepare(row.contact);
+      const Product product = sum_lanes(
+          math::multiply<Sum>(solve_.problem, row.blocks.share(lane, lanes), solve_.x), lanes);
+      if (at < last && lane == 0) take(product);
+    }
+  }
+
+  template <class Prepare>
+  __device__ void visit_long(const RowVisit& row, Prepare prepare) const {
+    const auto take = prepare(row.contact);
+    const Product product = sum_block<kThreads>(
+        math::multiply<Sum>(solve_.problem, row.blocks.share(threadIdx.x, kThreads), solve_.x));
+    if (threadIdx.x == 0) take(product);
+  }
+
+  const GridTeam<kThreads>& team_;
+  const SparseSolve<T>& solve_;
+  int fewest_lanes_;
+};
+
+}  // namespace stiction::kernels::cuda

@@ -1,0 +1,133 @@
+#pragma once
+
+// The float64 check of a problem of bodies, one element at a time. Of the workspace it reads only
+// the impulses x. It first sums Jᵀx at each body, then settles the freedoms and after them the
+// bodies at v = v₀ + M⁻¹Jᵀx, and last certifies each constraint.
+
+#include <array>
+#include <cmath>
+
+#include "math/bodies/jacobian.hpp"
+#include "math/certificate.hpp"
+#include "math/residual.hpp"
+
+namespace stiction::kernels::math {
+
+#include "math/bodies/rigid_certificate.inl"
+
+/// The terms of Jᵀx of consecutive constraints between the same bodies.
+template <class T>
+STICTION_HD Twists<double> exact_wrenches(const BodyState<T>& state,
+                                          const std::array<int, 2>& bodies, Slice constraints) {
+  const BodyForm<T>& form = state.form;
+  Twists<double> sum{};
+  for (int index = constraints.first; index < constraints.first + constraints.count; ++index) {
+    const Vector3<double> x = as<double>(state.efforts[index].impulse);
+    if (x[0] == 0 && x[1] == 0 && x[2] == 0) continue;
+    if (const int row = index - form.contact_count; row >= 0) {
+      sum = plus(sum, times(jacobian_of<double>(form.rows[row]), x[0]));
+    } else {
+      const Frame<double> frame =
+          frame_of(as<double>(form.contacts[index]), centres_of<double>(form, bodies));
+      sum = plus(sum, wrenches_of(frame, x));
+    }
+  }
+  return sum;
+}
+
+// Δq_j = Σ (M⁻¹Gᵀ)_j p over the articulation's links
+template <class T>
+STICTION_HD void settle_freedom(const BodyState<T>& state, int freedom) {
+  double change = 0;
+  if (const int index = articulation_with(state.form, &Articulation::freedoms, freedom);
+      index != kRigid) {
+    const Articulation whole = state.form.articulations[index];
+    for (int body = whole.links.first; body < whole.links.first + whole.links.count; ++body) {
+      const LinkColumn<T>* columns = Link<T>(state.form, whole, body).columns;
+      change += dot<double>(as<double>(columns[freedom - whole.freedoms.first].response),
+                            state.exact[body]);
+    }
+  }
+  state.exact_changes[freedom] = change;
+  state.joint_changes[freedom] = static_cast<T>(change);
+}
+
+/// The sweeps go on from the settled velocities, so the rounding errors of their running sums do
+/// not pile up.
+template <class T>
+STICTION_HD void settle_body(const BodyState<T>& state, int body) {
+  Twist<double> velocity = as<double>(state.form.bodies[body].velocity);
+  if (state.is_link(body)) {
+    Link<T>(state, body).follow(velocity, state.exact_changes);
+  } else {
+    accelerate<double>(velocity, given_mobility<double>(state.form, body), state.exact[body]);
+  }
+  state.exact[body].store(velocity);
+  state.velocities[body].store(as<T>(velocity));
+}
+
+template <class T>
+STICTION_HD Motion<double> motion_of(const BodyState<T>& state, const std::array<int, 2>& bodies) {
+  Motion<double> motion{};
+  for (int side = 0; side < 2; ++side) {
+    if (bodies[side] == kGround) continue;
+    motion.given[side] = as<double>(state.form.bodies[bodies[side]].velocity);
+    motion.solved[side] = state.exact[bodies[side]];
+  }
+  return motion;
+}
+
+template <class T>
+STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& state,
+                                 ErrorMeasure measure, int index) {
+  const Pair<double, T> pair{state, bodies_of(state.form, index)};
+  const Contact<double> contact = as<double>(state.form.contacts[index]);
+  const ErrorTerms<double> terms =
+      error_terms(contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
+                  motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse), measure);
+  for (const double term : terms.residual) certificate.residual.add(term);
+  for (const double term : terms.q) certificate.q.add(term);
+}
+
+template <class T>
+STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state,
+                             ErrorMeasure measure, int index) {
+  const BoundedRow<T>& row = state.form.rows[index];
+  const Pair<double, T> pair{state, {row.a, row.b}};
+  const Twists<double> jacobian = jacobian_of<double>(row);
+  const double diagonal = dot(jacobian, response(pair, jacobian));
+  if (unless_idle(diagonal, 1.0) == 0) return;
+
+  const Motion<double> motion = motion_of(state, pair.bodies);
+  const double x = state.efforts[state.form.contact_count + index].impulse[0];
+  const double u = dot(jacobian, motion.solved) - row.target + row.compliance * x;
+  const double factor = row.scaled_by >= 0 ? std::abs(state.efforts[row.scaled_by].impulse[0]) : 1;
+  const auto scaled = [factor](double bound) {
+    return std::isfinite(bound) ? bound * factor : bound;
+  };
+  const double rho = impulse_scale(diagonal + row.compliance, measure);
+  certificate.q.add(dot(jacobian, motion.given) - row.target);
+  certificate.residual.add(bounded_residual(x, u, scaled(row.lower), scaled(row.upper), rho));
+}
+
+template <class T>
+STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>& state,
+                                    ErrorMeasure measure, int constraint) {
+  const int row = constraint - state.form.contact_count;
+  if (row >= 0) return certify_row(certificate, state, measure, row);
+  certify_contact(certificate, state, measure, constraint);
+}
+
+/// Hands a constraint's checked impulse to the caller.
+template <class T>
+STICTION_HD void deliver_impulse(const BodyState<T>& state, int constraint) {
+  const BodyForm<T>& form = state.form;
+  const Aligned<Effort<T>> effort = state.efforts[constraint];
+  if (const int row = constraint - form.contact_count; row >= 0) {
+    form.impulses[form.first_row_impulse + row] = effort.impulse[0];
+    return;
+  }
+  for (int k = 0; k < 3; ++k) form.impulses[3 * constraint + k] = effort.impulse[k];
+}
+
+}  // namespace stiction::kernels::math

@@ -1,0 +1,143 @@
+#pragma once
+
+// The caller's bodies, links and constraints as J and M⁻¹, in a precision V of choice.
+
+#include <array>
+
+#include "math/bodies/blocks.hpp"
+
+namespace stiction::kernels::math {
+
+template <class To, class From, std::size_t kSize>
+STICTION_HD std::array<To, kSize> as(const std::array<From, kSize>& from) {
+  std::array<To, kSize> to{};
+  for (std::size_t k = 0; k < kSize; ++k) to[k] = static_cast<To>(from[k]);
+  return to;
+}
+
+template <class To, class From>
+STICTION_HD Twist<To> as(const Twist<From>& from) {
+  return {as<To>(from.linear), as<To>(from.angular)};
+}
+
+template <class To, class From>
+STICTION_HD Contact<To> as(const Contact<From>& from) {
+  return {.point = as<To>(from.point),
+          .normal = as<To>(from.normal),
+          .mu = from.mu,
+          .target = as<To>(from.target),
+          .compliance = from.compliance,
+          .tangent_compliance = from.tangent_compliance,
+          .tangents = {as<To>(from.tangents[0]), as<To>(from.tangents[1])}};
+}
+
+template <class V, class T>
+STICTION_HD Twists<V> jacobian_of(const BoundedRow<T>& row) {
+  return {as<V>(row.jacobian_a), as<V>(row.jacobian_b)};
+}
+
+template <class T>
+STICTION_HD std::array<int, 2> bodies_of(const BodyForm<T>& form, int constraint) {
+  const int row = constraint - form.contact_count;
+  if (row >= 0) return {form.rows[row].a, form.rows[row].b};
+  return {form.contacts[constraint].a, form.contacts[constraint].b};
+}
+
+template <class V, class T>
+STICTION_HD Mobility<V> given_mobility(const BodyForm<T>& form, int body) {
+  if (body == kGround) return {};
+  return {as<V>(form.bodies[body].inverse_mass), as<V>(form.bodies[body].inverse_inertia)};
+}
+
+template <class V, class T>
+STICTION_HD std::array<Vector3<V>, 2> centres_of(const BodyForm<T>& form,
+                                                 const std::array<int, 2>& bodies) {
+  const auto centre = [&form](int body) {
+    return body == kGround ? Vector3<V>{} : as<V>(form.bodies[body].centre);
+  };
+  return {centre(bodies[0]), centre(bodies[1])};
+}
+
+/// A link's G and M⁻¹Gᵀ.
+template <class T>
+struct Link {
+  Slice freedoms;
+  const LinkColumn<T>* columns;
+
+  STICTION_HD Link(const BodyForm<T>& form, const Articulation& whole, int body)
+      : freedoms(whole.freedoms),
+        columns(form.columns + whole.first_column + (body - whole.links.first) * freedoms.count) {}
+
+  STICTION_HD Link(const BodyState<T>& state, int body)
+      : Link(state.form, state.form.articulations[state.articulations[body]], body) {}
+
+  /// v += G Δq
+  template <class V>
+  STICTION_HD void follow(Twist<V>& v, const V* joint_changes) const {
+    for (int j = 0; j < freedoms.count; ++j) {
+      v = plus(v, times(as<V>(columns[j].jacobian), joint_changes[freedoms.first + j]));
+    }
+  }
+
+  /// Δq += M⁻¹Gᵀ p
+  STICTION_HD void drive(T* joint_changes, const Twist<T>& p) const {
+    for (int j = 0; j < freedoms.count; ++j) {
+      joint_changes[freedoms.first + j] += dot(columns[j].response, p);
+    }
+  }
+};
+
+/// The two bodies of a constraint, either of which may be a link.
+template <class V, class T>
+struct Pair {
+  const BodyState<T>& state;
+  std::array<int, 2> bodies;
+  Mobilities<V> mobility{given_mobility<V>(state.form, bodies[0]),
+                         given_mobility<V>(state.form, bodies[1])};
+
+  /// G M⁻¹ Σ Gᵀp for one side, with the sum over the sides in the same articulation.
+  [[nodiscard]] STICTION_HD Twist<V> link_response(int own, int other, const Twist<V>& on_own,
+                                                   const Twist<V>& on_other) const {
+    const Link<T> link(state, own);
+    const bool joined =
+        state.is_link(other) && state.articulations[other] == state.articulations[own];
+    const LinkColumn<T>* others = joined ? Link<T>(state, other).columns : nullptr;
+    Twist<V> v{};
+    for (int j = 0; j < link.freedoms.count; ++j) {
+      V change = dot(as<V>(link.columns[j].response), on_own);
+      if (joined) change += dot(as<V>(others[j].response), on_other);
+      v = plus(v, times(as<V>(link.columns[j].jacobian), change));
+    }
+    return v;
+  }
+};
+
+template <class V, class T>
+STICTION_HD Twists<V> response(const Pair<V, T>& pair, const Twists<V>& p) {
+  const auto [a, b] = pair.bodies;
+  Twists<V> v = response(pair.mobility, p);
+  if (pair.state.is_link(a)) v[0] = pair.link_response(a, b, p[0], p[1]);
+  if (pair.state.is_link(b)) v[1] = pair.link_response(b, a, p[1], p[0]);
+  return v;
+}
+
+/// The articulation whose `part` (links or freedoms) holds an index, or kRigid. The bisection is
+/// safe on any data.
+template <class T>
+STICTION_HD int articulation_with(const BodyForm<T>& form, Slice Articulation::*part, int index) {
+  int low = 0;
+  for (int high = form.articulation_count; low < high;) {
+    const int middle = low + (high - low) / 2;
+    const Slice slice = form.articulations[middle].*part;
+    if (index < slice.first) {
+      high = middle;
+    } else if (index - std::int64_t{slice.first} >= slice.count) {
+      low = middle + 1;
+    } else {
+      return middle;
+    }
+  }
+  return kRigid;
+}
+
+}  // namespace stiction::kernels::math

@@ -1,6 +1,7 @@
 // The scenes of the sparse suite with W assembled: in blocks, and as batches of dense worlds.
 
 #include <algorithm>
+#include <memory>
 #include <random>
 #include <string>
 #include <vector>
@@ -39,14 +40,14 @@ class Placer {
   template <class T>
   VectorView<const T> operator()(const std::vector<T>& array) {
     if (!method_.resident()) return array;
-    const auto& copy =
-        copies_.emplace_back(method_.device, detail::as_bytes(VectorView<const T>(array)));
-    return {reinterpret_cast<const T*>(copy.data()), array.size(), Memory::device};
+    const auto copy = std::make_shared<Vector<T>>(method_.device, array);
+    copies_.push_back(copy);
+    return *copy;
   }
 
  private:
   Schedule method_;
-  std::vector<Vector<std::byte>> copies_;
+  std::vector<std::shared_ptr<void>> copies_;
 };
 
 /// Times a solve from zero, and its parts. `solve(solver, impulses)` waits, and returns the error.

@@ -44,6 +44,17 @@ struct Options {
   [[nodiscard]] bool wants(Backend one) const {
     return backend ? *backend == one : one == Backend::cpu || Device::cuda_count() > 0;
   }
+
+  /// Those that are wanted among one core, all cores, and the GPU.
+  [[nodiscard]] std::vector<Device> devices() const {
+    std::vector<Device> wanted;
+    if (wants(Backend::cpu)) {
+      wanted.push_back(Device::cpu(1));
+      if (const Device all = Device::cpu(threads); all.threads() > 1) wanted.push_back(all);
+    }
+    if (wants(Backend::cuda)) wanted.push_back(Device::cuda());
+    return wanted;
+  }
 };
 
 void run_assignment(const Options& options);

@@ -28,23 +28,6 @@ constexpr int kOwnSteps = 40;
 constexpr int kLargestOwnRun = 8000;
 constexpr BulletSettings kFixedSweeps{.tolerance = 0};
 
-std::vector<Device> devices_for(const Options& options) {
-  std::vector<Device> devices;
-  if (options.wants(Backend::cpu)) {
-    devices.push_back(Device::cpu(1));
-    const Device all_cores = Device::cpu(options.threads);
-    if (all_cores.threads() > 1) devices.push_back(all_cores);
-  }
-  if (options.wants(Backend::cuda)) devices.push_back(Device::cuda());
-  return devices;
-}
-
-double median(std::vector<double> values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
-}
-
 /// A solver, and what each of its measured steps took.
 struct Contender {
   Row row;
@@ -67,7 +50,7 @@ void enter(std::vector<Contender>& all, const std::string& name, int bodies, int
   all.push_back({{name, bodies, "bullet"},
                  iterations,
                  std::make_unique<btSequentialImpulseConstraintSolver>()});
-  for (const Device& device : devices_for(options)) {
+  for (const Device& device : options.devices()) {
     all.push_back({{name, bodies, "stiction", device.backend(), device.threads()},
                    iterations,
                    std::make_unique<BulletSolver>(device, settings)});
@@ -193,7 +176,7 @@ void compare_mlcp(int rows, const Options& options) {
   };
   btSolveProjectedGaussSeidel stock;
   measure({"mlcp-100", rows, "bullet"}, stock);
-  for (const Device& device : devices_for(options)) {
+  for (const Device& device : options.devices()) {
     BulletMlcpSolver ours(device, kFixedSweeps);
     measure({"mlcp-100", rows, "stiction", device.backend(), device.threads()}, ours);
   }

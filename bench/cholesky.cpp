@@ -145,16 +145,6 @@ class CholeskyCases {
   const Options& options_;
 };
 
-std::vector<Device> cholesky_devices(const Options& options) {
-  std::vector<Device> devices;
-  if (options.wants(Backend::cpu)) {
-    devices.push_back(Device::cpu(1));
-    if (Device::cpu(options.threads).threads() > 1) devices.push_back(Device::cpu(options.threads));
-  }
-  if (options.wants(Backend::cuda)) devices.push_back(Device::cuda());
-  return devices;
-}
-
 }  // namespace
 
 void run_cholesky(const Options& options) {
@@ -166,7 +156,7 @@ void run_cholesky(const Options& options) {
   if (*std::max_element(sizes.begin(), sizes.end()) > kLargestCholeskySize) {
     throw InputError("a Cholesky size must be at most " + std::to_string(kLargestCholeskySize));
   }
-  for (const Device& device : cholesky_devices(options)) {
+  for (const Device& device : options.devices()) {
     for (const int n : sizes) {
       if (options.sizes.empty() && device.backend() == Backend::cpu && n > kLargestCpuFactor) break;
       CholeskyCases cases(device, n, options);

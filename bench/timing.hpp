@@ -28,6 +28,12 @@ double cpu_seconds_of(Work work) {
   return thread_cpu_seconds() - start;
 }
 
+inline double median(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
 /// The median of what `measure` returns, over as many calls as fit in `budget` seconds, from 3
 /// to 25.
 template <class Measure>
@@ -36,9 +42,7 @@ double median_of(Measure measure, double budget = 0.15) {
   for (double spent = 0; values.size() < 3 || (values.size() < 25 && spent < budget);) {
     spent += seconds_of([&] { values.push_back(measure()); });
   }
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
+  return median(values);
 }
 
 }  // namespace stiction::bench

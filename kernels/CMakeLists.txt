@@ -74,6 +74,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu
     src/cuda/sparse/sweeper.cpp
+    src/cuda/survey.cu
     src/cuda/vendor.cpp)
   target_link_libraries(stiction_kernels PRIVATE
     $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})

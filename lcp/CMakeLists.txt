@@ -5,7 +5,6 @@ stiction_add_library(lcp
   src/cholesky/cholesky.cpp
   src/contact/assembly.cpp
   src/contact/body_input.cpp
-  src/contact/body_placement.cpp
   src/contact/certificate.cpp
   src/contact/contact_solver.cpp
   src/contact/dense_input.cpp
@@ -19,7 +18,7 @@ stiction_add_library(lcp
   src/contact/methods/referee.cpp
   src/contact/methods/strategy.cpp
   src/contact/methods/system.cpp
-  src/contact/methods/task.cpp
+  src/contact/methods/system_form.cpp
   src/contact/placement.cpp
   src/contact/sparse_input.cpp
   src/derivative/active_set.cpp

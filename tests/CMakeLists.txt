@@ -15,6 +15,7 @@ add_executable(stiction_tests
   lcp/ladder_test.cpp
   lcp/methods_test.cpp
   lcp/pivoting_test.cpp
+  lcp/promises_test.cpp
   lcp/sparse_test.cpp
   lcp/stopping_test.cpp)
 stiction_configure_test(stiction_tests)

@@ -1,16 +1,9 @@
 #pragma once
 
 #include "math/bodies/blocks.hpp"
-#include "stiction/kernels/vector.hpp"
+#include "room_for.hpp"
 
 namespace stiction::kernels {
-
-/// Sets a vector's size, and returns its elements.
-template <class Element>
-Element* room_for(Vector<Element>& vector, std::size_t size) {
-  vector.reset(size);
-  return vector.data();
-}
 
 /// Owns the arrays of a BodyState, on either back end.
 template <class T>

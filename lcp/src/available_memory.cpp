@@ -10,7 +10,7 @@
 #include <optional>
 #include <sstream>
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 namespace {

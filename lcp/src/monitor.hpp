@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "contact/messages.hpp"
 #include "driver.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 

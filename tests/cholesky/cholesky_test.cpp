@@ -277,6 +277,28 @@ TEST_P(DenseAlgebra, ABadSystemSpoilsNoOther) {
   given.expect_answers(given.b);
 }
 
+TEST_P(DenseAlgebra, ASystemMayOverlapNoneBeforeIt) {
+  constexpr int kCount = 4200;  // past what a GPU surveys at once
+  Systems<double> given(std::vector(kCount, 2));
+  const std::vector<int> bad{2, 3, 4, 4097, 4098};
+  for (const int index : bad) given.expect_untouched(index);
+  given.systems[2].rows.first = given.systems[0].rows.first;
+  given.systems[3].rows.first = given.systems[1].rows.first;
+  given.systems[4].stride = 1;
+  given.systems[4097].rows.first = given.systems[4090].rows.first;
+  given.systems[4098].rows.first = given.systems[4095].rows.first;
+  std::vector<CholeskyResult> results(kCount);
+  Cholesky<double> cholesky(device());
+  cholesky.enqueue({given.matrices, given.systems}, given.b, results);
+  device().synchronize();
+  std::vector<int> refused;
+  for (int index = 0; index < kCount; ++index) {
+    if (!results[index]) refused.push_back(index);
+  }
+  EXPECT_EQ(refused, bad);
+  given.expect_answers(given.b);
+}
+
 TEST_P(DenseAlgebra, TakesEmptyMatrices) {
   Cholesky<double> cholesky(device());
   MatrixXd none(0, 0);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "stiction/lcp/assembly.hpp"
 #include "support/body_case.hpp"
 
 namespace stiction::testing {
@@ -71,6 +72,9 @@ TEST(BadBodySizes, AreNamed) {
   expect_refusal("impulses has 0", [&] { solver.solve(c.problem(), {}, c.velocities); });
   expect_refusal("velocities has 0", [&] { solver.solve(c.problem(), c.impulses, {}); });
   expect_refusal("bodies is a null", [&] { solver.solve({{nullptr, 1}}, {}, {}); });
+  const BodyProblem<float> vast{{c.bodies.data(), std::size_t{1} << 50}};
+  expect_refusal("past the limit", [&] { solution_error(vast, {}); });
+  expect_refusal("past the limit", [&] { assemble(vast); });
   c.worlds.resize(2);
   expect_refusal("results has 1", [&] {
     solver.enqueue(c.problem(), c.impulses, c.velocities, {&result, 1});

@@ -50,6 +50,7 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
     const Result result = solver.solve(resident.problem(), resident.impulses, resident.velocities);
     EXPECT_EQ(result.status, Status::solved);
     EXPECT_NE(result.method, Method::pgs);
+    EXPECT_TRUE(result.through_host);
     EXPECT_EQ(result.backend, result.method == Method::gradient ? Backend::cuda : Backend::cpu);
     BodyCase<float> on_host = stack;
     on_host.solve(solver);

@@ -131,6 +131,16 @@ TEST_P(BodySolve, ForcedSweepsRefineAWarmStartThatPasses) {
             3);
 }
 
+TEST_P(BodySolve, ForcedSweepsThatShedAWarmStartHaveNotDiverged) {
+  BodyCase<double> floating = tangle<double>({});
+  for (RigidBody<double>& body : floating.bodies) body.velocity = {};
+  for (Contact<double>& contact : floating.contacts) contact.target = {1e-18};
+  floating.impulses.assign(floating.problem().impulse_count(), 1);
+  const Settings fixed{.tolerance = 0, .max_iterations = 1};
+  EXPECT_EQ(BodyCase(floating).solve(solver<double>(fixed)).status, Status::unchecked);
+  EXPECT_EQ(floating.solve(solver<double>({.min_iterations = 1})).status, Status::solved);
+}
+
 TEST_P(BodySolve, AFloorUnderQLetsNoisePass) {
   BodyCase<double> problem{{ball<double>({0, 0, 1}, {0, 0, -1e-9})}, {{0, kGround, {}, {0, 0, 1}}}};
   const Result result = problem.solve(solver<double>({.least_q_norm = 0.01}));

@@ -117,8 +117,10 @@ STICTION_HD bool judge(Course& course, const Certificate& certificate) {
       std::clamp(certificate.q.value(), course.goal.least_q, std::numeric_limits<double>::max());
   double error = certificate.residual.value() / (q_norm > 0 ? q_norm : 1);
   if (std::isnan(error) || !std::isfinite(course.step)) error = kInfinity;
-  if (first) course.first_error = error;
-  if (first_measure) course.scale = std::isfinite(1 / q_norm) ? 1 / q_norm : 1;
+  if (first_measure) {
+    course.first_error = error;
+    course.scale = std::isfinite(1 / q_norm) ? 1 / q_norm : 1;
+  }
   if (first_measure || error < kLeastGain * course.gain_error) {
     course.gain_error = error;
     course.gain_at = course.sweeps;

@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "assignment/sites.hpp"
-#include "contact/messages.hpp"
 #include "contact/staging.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
 #include "stiction/lcp/problem.hpp"
 

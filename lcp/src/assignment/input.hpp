@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/internal/assignment.hpp"
 #include "stiction/lcp/assignment.hpp"
 #include "stiction/lcp/problem.hpp"

@@ -6,7 +6,7 @@
 
 #include "available_memory.hpp"
 #include "cholesky/operand.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 namespace {
@@ -18,7 +18,8 @@ constexpr std::size_t kMaxAlgebraLines = std::size_t{1} << 30;
 
 // Up to here a core is done before a GPU has received the arrays and answered.
 constexpr std::size_t kLargestCpuAlgebraRows = 192;
-constexpr std::size_t kFewestGpuSystemRowsPerThread = 4096;
+// The same for several cores. Their number must not decide, or it would change the bits.
+constexpr std::size_t kFewestGpuSystemRows = 32'768;
 
 void require_room(const Device& device, double bytes, std::string_view what) {
   if (device.backend() == Backend::cpu) return require_memory(bytes, what);
@@ -171,17 +172,18 @@ class Cholesky<T>::Workspace {
     require_size("matrices", batch.matrices, batch.matrices.size(), "entries");
     require_size("results", results, count, "systems");
     const int max_rows = bound_on_rows(batch);
-    AlgebraSite<T>& site = choose_site(b.size() < kFewestGpuSystemRowsPerThread * device_.threads(),
+    AlgebraSite<T>& site = choose_site(b.size() < kFewestGpuSystemRows,
                                        any_on_device(batch.matrices, batch.systems, b, results));
     if (count == 0) return;
-    site.algebra->solve_batch({.matrices = site.matrix.read(as_column(batch.matrices)).data,
-                               .entries = static_cast<std::int64_t>(batch.matrices.size()),
-                               .b = site.answer.update(as_column(b)).data,
-                               .rows = static_cast<int>(b.size()),
-                               .systems = site.systems.read(as_column(batch.systems)).data,
-                               .count = static_cast<int>(count),
-                               .max_rows = max_rows,
-                               .results = site.results.write(as_column(results)).data});
+    site.algebra->solve_batch(
+        {.matrices = site.matrix.read(as_column(batch.matrices)).data,
+         .b = site.answer.update(as_column(b)).data,
+         .layout = {.worlds = site.systems.read(as_column(batch.systems)).data,
+                    .count = static_cast<int>(count),
+                    .rows = static_cast<int>(b.size()),
+                    .entries = static_cast<std::int64_t>(batch.matrices.size()),
+                    .most_rows = max_rows},
+         .results = site.results.write(as_column(results)).data});
     site.answer.deliver(as_column(b));
     site.results.deliver(as_column(results));
   }

@@ -5,7 +5,7 @@
 
 #include "available_memory.hpp"
 #include "contact/constraints.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/lcp/certificate.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 namespace {
@@ -11,10 +11,7 @@ using FaultKind = kernels::Fault::Kind;
 
 template <class Element>
 void require_usable(const char* name, VectorView<const Element> view) {
-  if (view.size() > kMaxBodyElements) {
-    throw InputError(
-        sentence(name, " has ", view.size(), " entries, past the limit of ", kMaxBodyElements));
-  }
+  require_at_most(name, view.size(), kMaxBodyElements);
   require_size(name, view, view.size(), name);
 }
 
@@ -76,15 +73,20 @@ void require_one_world(VectorView<const World> worlds, const char* function) {
 }
 
 template <class T>
-BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
-                        VectorView<Twist<T>> answer, VectorView<T> joint_answer)
-    : problem(given), impulses(warm_start), velocities(answer), joint_changes(joint_answer) {
+void require_usable_arrays(const BodyProblem<T>& problem) {
   require_usable("bodies", problem.bodies);
   require_usable("contacts", problem.contacts);
   require_usable("rows", problem.rows);
   require_usable("worlds", problem.worlds);
   require_usable("articulations", problem.articulations);
   require_usable("columns", problem.columns);
+}
+
+template <class T>
+BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
+                        VectorView<Twist<T>> answer, VectorView<T> joint_answer)
+    : problem(given), impulses(warm_start), velocities(answer), joint_changes(joint_answer) {
+  require_usable_arrays(problem);
   require_usable<T>("joint_changes", joint_changes);
   require_size("impulses", impulses, problem.impulse_count(),
                "impulses: three for each contact and one for each row");
@@ -93,11 +95,7 @@ BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
 
 template <class T>
 bool BodyInput<T>::touches_device() const {
-  const auto memories = {
-      problem.bodies.memory(),        problem.contacts.memory(), problem.rows.memory(),
-      problem.worlds.memory(),        impulses.memory(),         velocities.memory(),
-      problem.articulations.memory(), problem.columns.memory(),  joint_changes.memory()};
-  return std::find(memories.begin(), memories.end(), Memory::device) != memories.end();
+  return has_device_arrays(problem) || any_on_device(impulses, velocities, joint_changes);
 }
 
 template <class T>
@@ -153,6 +151,8 @@ std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
                   of_contact ? contact : row - world.contacts.count, "] is not");
 }
 
+template void require_usable_arrays(const BodyProblem<float>&);
+template void require_usable_arrays(const BodyProblem<double>&);
 template struct BodyInput<float>;
 template struct BodyInput<double>;
 

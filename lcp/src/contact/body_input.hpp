@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "messages.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/lcp/problem.hpp"
 
@@ -28,6 +29,16 @@ struct BodyInput {
   VectorView<Twist<T>> velocities;
   VectorView<T> joint_changes;
 };
+
+/// Throws InputError for an array that is null, or past the limit.
+template <class T>
+void require_usable_arrays(const BodyProblem<T>& problem);
+
+template <class T>
+bool has_device_arrays(const BodyProblem<T>& problem) {
+  const auto& [bodies, contacts, rows, worlds, articulations, columns] = problem;
+  return any_on_device(bodies, contacts, rows, worlds, articulations, columns);
+}
 
 /// Throws InputError for a batch, naming the `function` that cannot take one.
 void require_one_world(VectorView<const World> worlds, const char* function);

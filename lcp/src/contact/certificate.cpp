@@ -6,8 +6,8 @@
 
 #include "contact/body_input.hpp"
 #include "contact/dense_input.hpp"
-#include "contact/messages.hpp"
 #include "contact/sparse_input.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction {
@@ -87,15 +87,14 @@ template <class T>
 double solution_error(const BodyProblem<T>& problem,
                       VectorView<const std::type_identity_t<T>> impulses, ErrorMeasure measure) {
   require_one_world(problem.worlds, "solution_error");
-  require_host(impulses.memory() == Memory::device);
+  require_usable_arrays(problem);
+  require_host(has_device_arrays(problem) || any_on_device(impulses));
   require_size("impulses", impulses, problem.impulse_count(), "impulses");
   // A check writes its answer, so it gets arrays of its own.
   std::vector<T> copy(impulses.data(), impulses.data() + impulses.size());
   std::vector<Twist<T>> velocities(problem.bodies.size());
-  BodyInput<T> input(problem, copy, velocities);
-  require_host(input.touches_device());
   std::vector<T> joint_changes(freedoms_used(problem));
-  input.joint_changes = joint_changes;
+  const BodyInput<T> input(problem, copy, velocities, joint_changes);
   const auto sweeper = kernels::make_body_sweeper<T>(Device::cpu(1));
   sweeper->start(input.in_place(), {.measure = measure});
   return checked_error(*sweeper, input);

@@ -9,7 +9,7 @@
 
 #include "available_memory.hpp"
 #include "contact/body_input.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/internal/linearise.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/lcp/certificate.hpp"
@@ -22,10 +22,8 @@ class Constraints {
   template <class T>
   explicit Constraints(const BodyProblem<T>& problem) {
     require_one_world(problem.worlds, "assembly");
-    if (any_on_device(problem.bodies, problem.contacts, problem.rows, problem.worlds,
-                      problem.articulations, problem.columns)) {
-      throw InputError("assembly needs its arrays in host memory");
-    }
+    require_usable_arrays(problem);
+    if (has_device_arrays(problem)) throw InputError("assembly needs its arrays in host memory");
     const auto count = static_cast<double>(problem.contacts.size() + problem.rows.size());
     require_memory(count * sizeof(kernels::Linearised), "the Jacobian");
     std::vector<T> impulses(problem.impulse_count());

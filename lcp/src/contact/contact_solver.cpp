@@ -4,15 +4,13 @@
 #include <optional>
 #include <utility>
 
-#include "contact/body_placement.hpp"
 #include "contact/body_workspace.hpp"
 #include "contact/dense_batch_workspace.hpp"
-#include "contact/dense_workspace.hpp"
-#include "contact/messages.hpp"
+#include "contact/matrix_workspace.hpp"
 #include "contact/methods/task.hpp"
 #include "contact/placement.hpp"
-#include "contact/sparse_workspace.hpp"
 #include "driver.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 namespace {
@@ -106,6 +104,7 @@ class ContactSolver<T>::Workspace {
     Result result = methods::may_leave_gauss_seidel(settings)
                         ? methods::solve(task, settings, stopwatch)
                         : sweep(settings, nullptr);
+    result.through_host = task.went_through_host();
     result.seconds = stopwatch.seconds();
     return result;
   }
@@ -129,9 +128,6 @@ class ContactSolver<T>::Workspace {
 
   [[nodiscard]] Placement place(const DenseInput<T>& input, Memory results) const {
     validate(settings);
-    if (settings.variant == Variant::per_colour) {
-      throw InputError("variant per-colour is for sparse problems and problems of bodies only");
-    }
     const bool touches_device = input.touches_device() || results == Memory::device;
     return place_dense(device_, settings.variant, {input.rows(), sizeof(T), touches_device});
   }
@@ -176,9 +172,9 @@ class ContactSolver<T>::Workspace {
   }
 
   Device device_;
-  Forms<DenseWorkspace<T>> dense_;
+  Forms<MatrixWorkspace<T, DenseStaging>> dense_;
   Forms<DenseBatchWorkspace<T>> batches_;
-  Forms<SparseWorkspace<T>> sparse_;
+  Forms<MatrixWorkspace<T, SparseStaging>> sparse_;
   Forms<BodyWorkspace<T>> bodies_;
 };
 

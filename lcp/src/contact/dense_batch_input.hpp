@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/internal/dense_batch.hpp"
 #include "stiction/lcp/problem.hpp"
 

@@ -1,6 +1,7 @@
 #include "contact/dense_input.hpp"
 
-#include "contact/messages.hpp"
+#include "contact/vector_faults.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 

@@ -35,9 +35,16 @@ struct BatchShape {
   bool touches_device = false;
 };
 
+struct BodyShape {
+  std::size_t constraints = 0;
+  bool batch = false;
+  bool touches_device = false;
+};
+
 /// As place_dense.
 Placement place_dense_batch(const Device& device, Variant variant, const BatchShape& shape);
 Placement place_sparse(const Device& device, Variant variant, const SparseShape& shape);
+Placement place_bodies(const Device& device, Variant variant, const BodyShape& shape);
 
 /// Whether the host must queue every sweep, and so cannot leave it to the device to stop.
 bool launches_every_sweep(Variant variant);

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 
-#include "contact/messages.hpp"
+#include "contact/vector_faults.hpp"
+#include "messages.hpp"
 
 namespace stiction {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
+#include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
-#include "stiction/kernels/result.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction {
@@ -50,24 +50,28 @@ class Staging {
   Vector<T> copy_;
 };
 
-/// Stages the impulses on their way in, and the impulses and the result on their way out.
+/// Stages q, the bounds and μ of a dense problem or a batch of them.
 template <class T>
-class AnswerStaging {
+class DenseVectorStaging {
  public:
-  explicit AnswerStaging(const Device& device) : impulses_(device), results_(device) {}
+  explicit DenseVectorStaging(const Device& device)
+      : q_(device), lower_(device), upper_(device), scaled_by_(device), mu_(device) {}
 
-  const T* warm_start(VectorView<const T> impulses) { return impulses_.read(impulses); }
-
-  template <class Sweeper>
-  void finish(Sweeper& sweeper, VectorView<T> impulses, VectorView<Result> results) {
-    sweeper.finish(impulses_.write(impulses), results.empty() ? nullptr : results_.write(results));
-    impulses_.deliver(impulses);
-    results_.deliver(results);
+  template <class Given>
+  void read(const Given& given, kernels::DenseProblem<T>& problem) {
+    problem.q = q_.read(given.q);
+    problem.lower = lower_.read(given.lower);
+    problem.upper = upper_.read(given.upper);
+    problem.scaled_by = scaled_by_.read(given.scaled_by);
+    problem.mu = mu_.read(given.mu);
   }
 
  private:
-  Staging<T> impulses_;
-  Staging<Result> results_;
+  Staging<T> q_;
+  Staging<T> lower_;
+  Staging<T> upper_;
+  Staging<int> scaled_by_;
+  Staging<T> mu_;
 };
 
 }  // namespace stiction

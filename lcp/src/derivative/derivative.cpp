@@ -7,10 +7,10 @@
 #include <vector>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
 #include "derivative/active_set.hpp"
 #include "derivative/adjoint_system.hpp"
 #include "derivative/solved_problem.hpp"
+#include "messages.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction {

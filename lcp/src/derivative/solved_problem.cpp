@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "contact/messages.hpp"
 #include "contact/methods/analysis.hpp"
 #include "contact/methods/host_copy.hpp"
 #include "contact/methods/task.hpp"
+#include "messages.hpp"
 #include "stiction/lcp/certificate.hpp"
 
 namespace stiction::derivative {

@@ -5,7 +5,7 @@
 #include <limits>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/input.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 #include "stiction/lcp/cholesky.hpp"

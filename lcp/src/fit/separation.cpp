@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/algebra.hpp"
 #include "qp/interior_point.hpp"
 #include "stiction/lcp/program.hpp"

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
 #include "lp/strategy.hpp"
+#include "messages.hpp"
 #include "program/input.hpp"
 #include "stiction/kernels/internal/pages.hpp"
 

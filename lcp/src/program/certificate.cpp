@@ -1,4 +1,4 @@
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/input.hpp"
 #include "program/optimality.hpp"
 #include "program/rays.hpp"

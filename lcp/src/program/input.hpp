@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/program.hpp"
 #include "stiction/kernels/device.hpp"
 #include "stiction/lcp/program.hpp"

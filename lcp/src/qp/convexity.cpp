@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/algebra.hpp"
 #include "qp/kkt_system.hpp"
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
+#include "messages.hpp"
 #include "program/algebra.hpp"
 
 namespace stiction::programs {

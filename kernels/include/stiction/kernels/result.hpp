@@ -57,6 +57,7 @@ struct Result {
   Backend backend = Backend::cpu;        ///< Where it ran.
   Variant variant = Variant::automatic;  ///< The schedule that ran.
   Method method = Method::pgs;           ///< The one that found the returned impulses.
+  bool through_host = false;             ///< Arrays in device memory were copied to the host.
   std::int64_t iterations = 0;
   double error = 0;         ///< Of the returned impulses, evaluated in float64.
   double seconds = 0;       ///< Set-up and solve. 0 from `enqueue`.

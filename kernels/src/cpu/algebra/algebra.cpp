@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <vector>
 
 #include "algebra_backends.hpp"
 #include "cpu/algebra/blocked.hpp"
@@ -93,16 +94,18 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   void solve_batch(const SystemBatchForm<T>& batch) override {
-    const int threads = std::min(threads_, 1 + batch.rows / kBatchRowsPerThread);
-    const std::int64_t each = elements_for(batch.max_rows);
+    const int threads = std::min(threads_, 1 + batch.layout.rows / kBatchRowsPerThread);
+    const std::int64_t each = elements_for(batch.layout.most_rows);
     T* room = operands_.reserve(each * threads);
-    const int grain = 1 + batch.count / (16 * threads);
+    const int count = batch.layout.count;
+    earlier_.resize(count);
+    batch.layout.survey(earlier_.data());
+    const int grain = 1 + count / (16 * threads);
     std::atomic<int> next = 0;
     team_.assemble(threads, [&] {
       team_.share([&](int member) {
-        for (int first = next.fetch_add(grain); first < batch.count;
-             first = next.fetch_add(grain)) {
-          for (int index = first; index < std::min(first + grain, batch.count); ++index) {
+        for (int first = next.fetch_add(grain); first < count; first = next.fetch_add(grain)) {
+          for (int index = first; index < std::min(first + grain, count); ++index) {
             batch.results[index] = solve_system(batch, index, room + member * each);
           }
         }
@@ -179,8 +182,8 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   CholeskyResult solve_system(const SystemBatchForm<T>& batch, int index, T* room) const {
-    if (!batch.valid(index)) return {};
-    const auto [first, n] = batch.systems[index].rows;
+    if (!batch.layout.fits(index, earlier_[index])) return {};
+    const auto [first, n] = batch.layout.worlds[index].rows;
     const StripMatrix<T> l{room, n, n, true};
     Team alone;
     Blocked<T>::pack(batch.matrix(index), l, {});
@@ -196,6 +199,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   Scratch<T> operands_;
   Scratch<T> sums_;
   StripMatrix<T> l_;
+  std::vector<int> earlier_;
 };
 
 }  // namespace

@@ -43,11 +43,12 @@ class CpuDenseBatchSweeper final : public DenseBatchSweeper<T> {
   void solve(const DenseBatchForm<T>& batch, const Goal& goal, Result* results) override {
     const int threads = prepare(batch);
     std::atomic<int> next = 0;
+    const BatchLayout& layout = batch.layout;
     const auto take_worlds = [&](int member) {
-      for (int index = next++; index < batch.world_count; index = next++) {
-        results[index] = batch.fits(index, earlier_[index])
+      for (int index = next++; index < layout.count; index = next++) {
+        results[index] = layout.fits(index, earlier_[index])
                              ? solve_alone(sweepers_[member], batch.world(index),
-                                           batch.impulses + batch.worlds[index].rows.first, goal)
+                                           batch.impulses + layout.worlds[index].rows.first, goal)
                              : misfit(goal, index);
       }
     };
@@ -57,17 +58,18 @@ class CpuDenseBatchSweeper final : public DenseBatchSweeper<T> {
  private:
   /// Makes every allocation, since the team may not throw. Returns the number of threads.
   int prepare(const DenseBatchForm<T>& batch) {
-    earlier_.assign(batch.world_count + 1, 0);
+    earlier_.resize(batch.layout.count);
+    batch.layout.survey(earlier_.data());
     int most_rows = 0;
     std::int64_t entries = 0;
-    for (int index = 0; index < batch.world_count; ++index) {
-      earlier_[index + 1] = std::max(earlier_[index], batch.reach(index));
-      const int rows = batch.fits(index, earlier_[index]) ? batch.worlds[index].rows.count : 0;
+    for (int index = 0; index < batch.layout.count; ++index) {
+      const int rows =
+          batch.layout.fits(index, earlier_[index]) ? batch.layout.worlds[index].rows.count : 0;
       most_rows = std::max(most_rows, rows);
       entries += std::int64_t{rows} * rows;
     }
     const auto threads = static_cast<int>(std::clamp<std::int64_t>(
-        entries / kEntriesPerThread, 1, std::min(most_threads_, batch.world_count)));
+        entries / kEntriesPerThread, 1, std::min(most_threads_, batch.layout.count)));
     while (std::ssize(sweepers_) < threads) sweepers_.emplace_back(Device::cpu(1));
     for (CpuDenseSweeper<T>& sweeper : sweepers_) sweeper.reserve(batch.arrays.law, most_rows);
     return threads;

@@ -8,6 +8,7 @@
 #include "cuda/algebra/blas.hpp"
 #include "cuda/algebra/launches.hpp"
 #include "cuda/runtime.hpp"
+#include "cuda/survey.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::kernels::cuda {
@@ -98,7 +99,9 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   void solve_batch(const SystemBatchForm<T>& batch) override {
     const CurrentDevice current(device_);
     T* scratch = operands_.reserve(Launches::batch_scratch(batch, multiprocessors_));
-    Launches::solve_batch(device_, batch, scratch, multiprocessors_);
+    earlier_.reset(batch.layout.count);
+    survey(device_, batch.layout, earlier_.data());
+    Launches::solve_batch(device_, batch, earlier_.data(), scratch, multiprocessors_);
   }
 
   void finish() override {
@@ -191,6 +194,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   std::unique_ptr<Blas<T>> blas_;
   Scratch<T> factor_;
   Scratch<std::uint64_t> signals_;
+  Vector<int> earlier_{device_};
   Scratch<T> operands_;
   Scratch<T> sums_;
   Strided<T> l_;

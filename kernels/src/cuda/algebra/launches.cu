@@ -60,11 +60,11 @@ std::int64_t AlgebraLaunches<T>::batch_scratch(const SystemBatchForm<T>& batch,
 
 template <class T>
 void AlgebraLaunches<T>::solve_batch(const Device& device, const SystemBatchForm<T>& batch,
-                                     T* scratch, int multiprocessors) {
+                                     const int* earlier, T* scratch, int multiprocessors) {
   const BatchPlan plan(batch, multiprocessors);
   launch(device, {plan.blocks, kWarpSize, false, plan.shared_bytes},
          plan.shared_bytes > 0 ? solve_systems<T, true> : solve_systems<T, false>, batch, plan,
-         scratch);
+         earlier, scratch);
 }
 
 template struct AlgebraLaunches<float>;

@@ -77,8 +77,9 @@ struct AlgebraLaunches {
 
   /// The elements of scratch that a batch needs.
   static std::int64_t batch_scratch(const SystemBatchForm<T>& batch, int multiprocessors);
-  static void solve_batch(const Device& device, const SystemBatchForm<T>& batch, T* scratch,
-                          int multiprocessors);
+  /// `earlier` is the survey of its layout.
+  static void solve_batch(const Device& device, const SystemBatchForm<T>& batch, const int* earlier,
+                          T* scratch, int multiprocessors);
 };
 
 }  // namespace stiction::kernels::cuda

@@ -21,9 +21,10 @@ struct BatchPlan {
 
   template <class T>
   BatchPlan(const SystemBatchForm<T>& batch, int multiprocessors)
-      : lanes(std::clamp<int>(std::bit_ceil<unsigned>(batch.max_rows) / 2, 4, kWarpSize)),
-        elements(packed_row(batch.max_rows + 1) | 1),  // Odd, to spread the systems over the banks.
-        blocks((batch.count - 1) / (kWarpSize / lanes) + 1),
+      : lanes(std::clamp<int>(std::bit_ceil<unsigned>(batch.layout.most_rows) / 2, 4, kWarpSize)),
+        // Odd, to spread the systems over the banks.
+        elements(packed_row(batch.layout.most_rows + 1) | 1),
+        blocks((batch.layout.count - 1) / (kWarpSize / lanes) + 1),
         shared_bytes(sizeof(T) * elements * (kWarpSize / lanes)) {
     constexpr std::size_t kSharedOnEveryCard = 48 << 10;
     if (shared_bytes <= kSharedOnEveryCard) return;
@@ -94,7 +95,7 @@ class SmallSystem {
 
 template <class T, bool kShared>
 __global__ void __launch_bounds__(kWarpSize)
-    solve_systems(SystemBatchForm<T> batch, BatchPlan plan, T* scratch) {
+    solve_systems(SystemBatchForm<T> batch, BatchPlan plan, const int* earlier, T* scratch) {
   extern __shared__ double system_memory[];
   const int teams = kWarpSize / plan.lanes;
   const int team = lane_index() / plan.lanes;
@@ -102,12 +103,12 @@ __global__ void __launch_bounds__(kWarpSize)
   SmallSystem<T> system(kShared ? reinterpret_cast<T*>(system_memory) + team * plan.elements
                                 : scratch + std::int64_t{first} * plan.elements,
                         plan.lanes);
-  for (std::int64_t next = first; next < batch.count; next += plan.blocks * teams) {
+  for (std::int64_t next = first; next < batch.layout.count; next += plan.blocks * teams) {
     const auto index = static_cast<int>(next);
     CholeskyResult result;
-    if (batch.valid(index)) {
+    if (batch.layout.fits(index, earlier[index])) {
       result = result_of_pivot(
-          system.solve(batch.matrix(index), batch.b + batch.systems[index].rows.first));
+          system.solve(batch.matrix(index), batch.b + batch.layout.worlds[index].rows.first));
     }
     if (lane_index() % plan.lanes == 0) batch.results[index] = result;
   }

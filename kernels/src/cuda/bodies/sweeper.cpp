@@ -4,6 +4,7 @@
 #include "backends.hpp"
 #include "body_storage.hpp"
 #include "cuda/bodies/kernels.hpp"
+#include "cuda/course_mirror.hpp"
 #include "cuda/runtime.hpp"
 
 namespace stiction::kernels::cuda {
@@ -29,11 +30,10 @@ class CudaBodySweeper final : public BodySweeper<T> {
               .starts = starts_.data(),
               .batons = room_for(batons_, form.body_count),
               .tallies = room_for(tallies_, form.body_count),
-              .course = course_.data(),
+              .course = course_.start(goal),
               .partials = partials_.data(),
               .squared_steps = squared_steps_.data(),
               .blocks = std::min(1 + items / Grid::kThreads, most_blocks_)};
-    last_seen_ = Course{.goal = goal, .next_check = goal.max_sweeps};
     colours_.reset();
     Grid::start(device_, solve_, goal);
     sort_runs(device_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints,
@@ -43,12 +43,9 @@ class CudaBodySweeper final : public BodySweeper<T> {
 
   void advance(std::int64_t sweeps) override {
     const CurrentDevice current(device_);
-    if (last_seen_.goal.variant != Variant::per_colour) return Grid::run(device_, solve_, sweeps);
+    if (course_.variant() != Variant::per_colour) return Grid::run(device_, solve_, sweeps);
     if (!colours_) colours_ = colours_to_launch();
-    const std::int64_t useful = std::min(sweeps, last_seen_.next_check - last_seen_.sweeps);
-    for (std::int64_t sweep = 0; sweep < useful; ++sweep) {
-      Grid::sweep_per_colour(device_, solve_, *colours_);
-    }
+    course_.repeat(sweeps, [this] { Grid::sweep_per_colour(device_, solve_, *colours_); });
   }
 
   void check(Sweeper::When when) override {
@@ -56,10 +53,7 @@ class CudaBodySweeper final : public BodySweeper<T> {
     Grid::check(device_, solve_, when);
   }
 
-  Course course() override {
-    course_.copy_to({&last_seen_, 1});
-    return last_seen_;
-  }
+  Course course() override { return course_.fetch(); }
 
   void report(Result* result) override {
     const CurrentDevice current(device_);
@@ -86,7 +80,7 @@ class CudaBodySweeper final : public BodySweeper<T> {
 
   // A queued solve may not wait to learn how many colours are in use.
   [[nodiscard]] int colours_to_launch() const {
-    if (last_seen_.goal.max_checks > 0) return math::kOverflowColour;
+    if (course_.unattended()) return math::kOverflowColour;
     ColourStarts starts{};
     starts_.copy_to({&starts, 1});
     return static_cast<int>(std::find(starts.begin(), starts.end(), starts[math::kOverflowColour]) -
@@ -96,7 +90,7 @@ class CudaBodySweeper final : public BodySweeper<T> {
   Device device_;
   int most_blocks_;
   GridSolve<T> solve_;
-  Course last_seen_;
+  CourseMirror course_{device_};
   std::optional<int> colours_;
   BodyStorage<T> storage_{device_};
   Vector<Ballot> ballots_{device_};
@@ -112,7 +106,6 @@ class CudaBodySweeper final : public BodySweeper<T> {
   Vector<std::byte> sort_scratch_{device_};
   Vector<math::Reach> earlier_{device_};
   Vector<ColourStarts> starts_{device_, 1};
-  Vector<Course> course_{device_, 1};
   Vector<math::Certificate> partials_{device_, std::size_t{2} * most_blocks_};
   Vector<double> squared_steps_{device_, std::size_t{Grid::kThreads} * most_blocks_};
 };

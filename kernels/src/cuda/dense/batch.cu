@@ -2,10 +2,10 @@
 // share no barrier, and each stops when it is done.
 
 #include <algorithm>
-#include <cub/block/block_scan.cuh>
 
 #include "backends.hpp"
 #include "cuda/launch.cuh"
+#include "cuda/survey.hpp"
 #include "cuda/team.cuh"
 #include "math/dense_certificate.hpp"
 #include "math/dense_laws.hpp"
@@ -15,7 +15,6 @@
 namespace stiction::kernels::cuda {
 namespace {
 
-constexpr int kSurveyThreads = 1024;
 constexpr int kMostThreads = 256;
 // Caps the registers at what the sweeps need. The checks spill, but are rare.
 template <class T>
@@ -28,32 +27,13 @@ constexpr int kMostSharedRows = 2048;
 template <class T>
 struct BatchSolve {
   DenseBatchForm<T> batch{};
-  int* earlier = nullptr;  // for each world: how far those before it reach
+  const int* earlier = nullptr;  // for each world: how far those before it reach
   T* x = nullptr;
   T* sums = nullptr;
   math::Bounded<T>* laws = nullptr;  // room for any law, since this one is the largest for its rows
   Result* results = nullptr;
   int shared_rows = 0;  // a world with no more keeps x and its sums in shared memory
 };
-
-// Worlds that overlapped would share workspace, so each learns how far those before it reach.
-template <class T>
-__global__ void __launch_bounds__(kSurveyThreads) survey_batch(BatchSolve<T> solve) {
-  using Scan = cub::BlockScan<int, kSurveyThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ Scan::TempStorage storage;
-  const auto further = [](int a, int b) { return max(a, b); };
-  const int count = solve.batch.world_count;
-  for (int index = grid_thread(), so_far = 0; index - grid_thread() < count;
-       index += kSurveyThreads) {
-    int earlier = 0;
-    int all = 0;
-    Scan(storage).ExclusiveScan(index < count ? solve.batch.reach(index) : 0, earlier, so_far,
-                                further, all);
-    if (index < count) solve.earlier[index] = earlier;
-    so_far = max(so_far, all);
-    __syncthreads();
-  }
-}
 
 /// One world in the hands of a thread block. Thread 0 alone writes the Course.
 template <class T>
@@ -190,13 +170,13 @@ __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
   __shared__ cub::Uninitialized<Course> storage;
   Course& course = storage.Alias();
   const int index = static_cast<int>(blockIdx.x);
-  const bool fits = solve.batch.fits(index, solve.earlier[index]);
+  const bool fits = solve.batch.layout.fits(index, solve.earlier[index]);
   if (threadIdx.x == 0) {
     course = Course{.goal = goal};
     if (!fits) math::judge(course, {.fault = {Fault::Kind::world, index}});
   }
   if (fits) {
-    const Slice rows = solve.batch.worlds[index].rows;
+    const Slice rows = solve.batch.layout.worlds[index].rows;
     T* shared = reinterpret_cast<T*>(shared_vectors);
     const bool small = rows.count <= solve.shared_rows;
     WorldSolve<T>{.problem = solve.batch.world(index),
@@ -220,19 +200,19 @@ class CudaDenseBatchSweeper final : public DenseBatchSweeper<T> {
   // The sizes may lie on the device, so the launch is shaped by their mean.
   void solve(const DenseBatchForm<T>& batch, const Goal& goal, Result* results) override {
     const CurrentDevice current(device_);
-    const int rows = batch.arrays.rows;
-    earlier_.reset(batch.world_count);
+    const int rows = batch.layout.rows;
+    earlier_.reset(batch.layout.count);
     x_.reset(rows);
     sums_.reset(rows);
     laws_.reset(rows);
-    const int warps = ceil_div(rows / batch.world_count, kRowsPerThread * kWarpSize);
+    const int warps = ceil_div(rows / batch.layout.count, kRowsPerThread * kWarpSize);
     const int threads = std::clamp(warps, 1, kMostThreads / kWarpSize) * kWarpSize;
     const int shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
     const BatchSolve<T> solve{batch,        earlier_.data(), x_.data(),  sums_.data(),
                               laws_.data(), results,         shared_rows};
-    launch(device_, {1, kSurveyThreads}, survey_batch<T>, solve);
+    survey(device_, batch.layout, earlier_.data());
     launch(device_,
-           {.blocks = batch.world_count,
+           {.blocks = batch.layout.count,
             .threads = threads,
             .shared_bytes = 2 * shared_rows * sizeof(T)},
            solve_each_dense_world<T>, solve, goal);

@@ -1,9 +1,7 @@
-#include <algorithm>
-
 #include "backends.hpp"
+#include "cuda/course_mirror.hpp"
 #include "cuda/dense/kernels.hpp"
 #include "cuda/runtime.hpp"
-#include "stiction/kernels/errors.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -19,13 +17,12 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
     for (Vector<T>* vector : {&x_, &best_, &sums_}) vector->reset(problem.rows);
     products_.reset(problem.rows);
     state_ = {.problem = problem,
-              .course = course_.data(),
+              .course = course_.start(goal),
               .x = x_.data(),
               .best = best_.data(),
               .products = products_.data(),
               .sums = sums_.data(),
               .squared_step = squared_step_.data()};
-    last_seen_ = Course{.goal = goal, .next_check = goal.max_sweeps};
     DenseCheck<T>::start(device_, state_, warm_start, goal);
     if (goal.variant == Variant::block_dependent || goal.variant == Variant::independent) {
       DenseStepwise<T>::prime_bands(device_, state_);
@@ -34,13 +31,16 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
 
   void advance(std::int64_t sweeps) override {
     const CurrentDevice current(device_);
-    switch (last_seen_.goal.variant) {
+    const auto repeat = [&](auto sweep) {
+      course_.repeat(sweeps, [&] { sweep(device_, state_); });
+    };
+    switch (course_.variant()) {
       case Variant::per_row:
-        return repeat(DenseStepwise<T>::sweep_per_row, sweeps);
+        return repeat(DenseStepwise<T>::sweep_per_row);
       case Variant::block_dependent:
-        return repeat(DenseStepwise<T>::sweep_block_dependent, sweeps);
+        return repeat(DenseStepwise<T>::sweep_block_dependent);
       case Variant::independent:
-        return repeat(DenseStepwise<T>::sweep_independent, sweeps);
+        return repeat(DenseStepwise<T>::sweep_independent);
       case Variant::single_block:
         return DensePipeline<T>::run(device_, state_, scratch_, {.blocks = 1}, sweeps);
       default:
@@ -53,11 +53,7 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
     DenseCheck<T>::check(device_, state_, when);
   }
 
-  Course course() override {
-    course_.copy_to({&last_seen_, 1});
-    if (last_seen_.expired) throw DeviceError("a block waited too long for another, and gave up");
-    return last_seen_;
-  }
+  Course course() override { return course_.fetch(); }
 
   void finish(T* impulses, Result* result) override {
     const CurrentDevice current(device_);
@@ -65,20 +61,10 @@ class CudaDenseSweeper final : public DenseSweeper<T> {
   }
 
  private:
-  // Sweeps past the next planned check would be launched only to do nothing.
-  template <class Sweep>
-  void repeat(Sweep sweep, std::int64_t sweeps) {
-    for (auto left = std::min(sweeps, last_seen_.next_check - last_seen_.sweeps); left > 0;
-         --left) {
-      sweep(device_, state_);
-    }
-  }
-
   Device device_;
   Residency residency_;
   DenseState<T> state_;
-  Course last_seen_;
-  Vector<Course> course_{device_, 1};
+  CourseMirror course_{device_};
   Vector<double> squared_step_{device_, 1};
   Vector<T> x_{device_};
   Vector<T> best_{device_};

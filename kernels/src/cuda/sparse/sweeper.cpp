@@ -2,9 +2,10 @@
 #include <optional>
 
 #include "backends.hpp"
+#include "cuda/course_mirror.hpp"
 #include "cuda/runtime.hpp"
 #include "cuda/sparse/kernels.hpp"
-#include "stiction/kernels/vector.hpp"
+#include "room_for.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -34,34 +35,30 @@ class CudaSparseSweeper final : public SparseSweeper<T> {
     const int contacts = problem.contacts;
     const int threads = std::max(contacts, problem.capacity / kBlocksPerThread);
     solve_ = {.problem = problem,
-              .colouring = {.vertices = sized(vertices_, contacts),
-                            .readers = sized(readers_, problem.capacity),
-                            .queue = sized(queue_, contacts),
-                            .colours = sized(colours_, contacts),
-                            .ends = sized(ends_, contacts),
-                            .order = sized(order_, contacts),
+              .colouring = {.vertices = room_for(vertices_, contacts),
+                            .readers = room_for(readers_, problem.capacity),
+                            .queue = room_for(queue_, contacts),
+                            .colours = room_for(colours_, contacts),
+                            .ends = room_for(ends_, contacts),
+                            .order = room_for(order_, contacts),
                             .totals = totals_.data()},
-              .x = sized(x_, 3 * contacts),
-              .best = sized(best_, 3 * contacts),
-              .laws = sized(laws_, contacts),
-              .squared_steps = sized(squared_steps_, contacts),
-              .products = sized(products_, contacts),
-              .course = course_.data(),
+              .x = room_for(x_, 3 * contacts),
+              .best = room_for(best_, 3 * contacts),
+              .laws = room_for(laws_, contacts),
+              .squared_steps = room_for(squared_steps_, contacts),
+              .products = room_for(products_, contacts),
+              .course = course_.start(goal),
               .partials = partials_.data(),
               .thread_blocks = std::min(1 + threads / Grid::kThreads, most_thread_blocks_)};
-    last_seen_ = Course{.goal = goal, .next_check = goal.max_sweeps};
     launches_.reset();
     Grid::start(device_, solve_, warm_start, goal);
   }
 
   void advance(std::int64_t sweeps) override {
     const CurrentDevice current(device_);
-    if (last_seen_.goal.variant != Variant::per_colour) return Grid::run(device_, solve_, sweeps);
+    if (course_.variant() != Variant::per_colour) return Grid::run(device_, solve_, sweeps);
     if (!launches_) launches_ = colours_to_launch();
-    for (std::int64_t left = std::min(sweeps, last_seen_.next_check - last_seen_.sweeps); left > 0;
-         --left) {
-      Grid::sweep_per_colour(device_, solve_, *launches_);
-    }
+    course_.repeat(sweeps, [this] { Grid::sweep_per_colour(device_, solve_, *launches_); });
   }
 
   void check(Sweeper::When when) override {
@@ -69,10 +66,7 @@ class CudaSparseSweeper final : public SparseSweeper<T> {
     Grid::check(device_, solve_, when);
   }
 
-  Course course() override {
-    course_.copy_to({&last_seen_, 1});
-    return last_seen_;
-  }
+  Course course() override { return course_.fetch(); }
 
   void finish(T* impulses, Result* result) override {
     const CurrentDevice current(device_);
@@ -80,14 +74,8 @@ class CudaSparseSweeper final : public SparseSweeper<T> {
   }
 
  private:
-  template <class Element>
-  static Element* sized(Vector<Element>& array, int size) {
-    array.reset(size);
-    return array.data();
-  }
-
   int colours_to_launch() {
-    if (last_seen_.goal.max_checks > 0) return kQueuedColourLaunches;
+    if (course_.unattended()) return kQueuedColourLaunches;
     if (!course().running) return 0;
     ColouringTotals totals;
     totals_.copy_to({&totals, 1});
@@ -97,7 +85,7 @@ class CudaSparseSweeper final : public SparseSweeper<T> {
   Device device_;
   int most_thread_blocks_;
   SparseSolve<T> solve_;
-  Course last_seen_;
+  CourseMirror course_{device_};
   std::optional<int> launches_;
   Vector<Vertex> vertices_{device_};
   Vector<int> readers_{device_};
@@ -111,7 +99,6 @@ class CudaSparseSweeper final : public SparseSweeper<T> {
   Vector<math::Coulomb<T>> laws_{device_};
   Vector<double> squared_steps_{device_};
   Vector<std::array<double, 3>> products_{device_};
-  Vector<Course> course_{device_, 1};
   Vector<math::Certificate> partials_{device_, std::size_t{2} * most_thread_blocks_};
 };
 

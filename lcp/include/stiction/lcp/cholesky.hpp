@@ -44,8 +44,8 @@ template <class T>
 struct SystemBatch {
   /// Each H is column-major, and only its lower triangle is read. Systems may share one.
   VectorView<const T> matrices{};
-  /// Where each H lies in `matrices`, and each b among the right-hand sides. A system's rows must
-  /// follow those of all before it. Only the last of those is checked.
+  /// Where each H lies in `matrices`, and each b among the right-hand sides. Their rows must
+  /// ascend and not overlap.
   VectorView<const DenseWorld> systems{};
   /// A bound on the rows of a system, which sizes the workspace. With 0 it is found from `systems`,
   /// which must then be in host memory.

@@ -14,8 +14,8 @@ namespace stiction {
 /// Solves contact problems in float or double: by projected Gauss-Seidel, and where that is too
 /// slow by gradient steps, or by ADMM, Newton's method or pivoting on the CPU.
 ///
-/// A solver owns its workspace, so keep it between frames: Gauss-Seidel allocates nothing for a
-/// problem that is no larger than an earlier one. One solver serves one thread at a time.
+/// A solver owns its workspace, so keep it between frames: Gauss-Seidel allocates only where a
+/// problem needs more room than every earlier one. One solver serves one thread at a time.
 template <class T>
 class ContactSolver {
  public:

@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "available_memory.hpp"
-#include "contact/messages.hpp"
 #include "linear/factorisation.hpp"
+#include "messages.hpp"
 
 namespace stiction::methods {
 namespace {

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "contact/methods/forms.hpp"
 #include "contact/methods/laws.hpp"
-#include "contact/methods/task.hpp"
 
 namespace stiction::methods {
 namespace {

@@ -8,12 +8,12 @@
 #include <new>
 #include <optional>
 
-#include "contact/messages.hpp"
 #include "contact/methods/admm.hpp"
 #include "contact/methods/gradient.hpp"
 #include "contact/methods/handover.hpp"
 #include "contact/methods/newton.hpp"
 #include "contact/methods/pivoting.hpp"
+#include "messages.hpp"
 
 namespace stiction::methods {
 namespace {
@@ -91,14 +91,15 @@ class Attempt {
     best_.status = best_.error <= settings_->tolerance ? Status::solved : status;
   }
 
-  /// The limits that are left after so many iterations.
-  [[nodiscard]] Settings after(std::int64_t iterations) const {
+  /// The limits that are left after so many iterations. Each method knows only its own least error.
+  [[nodiscard]] Settings after(std::int64_t iterations) {
     Settings rest = *settings_;
     rest.min_iterations = 0;
     rest.max_iterations -= iterations;
     if (!settings_->on_progress) return rest;
     rest.on_progress = [this, iterations](const Progress& now) {
-      settings_->on_progress({iterations + now.iterations, now.error, now.seconds});
+      least_reported_ = std::min({least_reported_, best_.error, now.error});
+      settings_->on_progress({iterations + now.iterations, least_reported_, now.seconds});
     };
     return rest;
   }
@@ -136,13 +137,14 @@ class Attempt {
   }
 
   void factorise(const Analysis& analysis) {
+    const Settings limits = after(0);
     std::optional<Referee> referee;
     const auto try_best = [&](const Values& x) {
       const Method method = referee->best_method();
       return try_out(x, method,
                      method == Method::gradient ? task_->shape.device.backend() : Backend::cpu);
     };
-    referee.emplace(analysis.system, task_->impulses(), best_, *settings_, *stopwatch_, try_best);
+    referee.emplace(analysis.system, task_->impulses(), best_, limits, *stopwatch_, try_best);
     if (settings_->method == Method::automatic) {
       referee->set_budget(kBudgetInSweepLimits * task_->shape.sweep_cost *
                           static_cast<double>(settings_->max_iterations));
@@ -157,7 +159,9 @@ class Attempt {
       try_best(analysis.system.to_given_units(referee->best()));
     }
     conclude(referee->verdict().value_or(Status::stalled));
-    if (best_.status == Status::infeasible) best_.method = Method::lemke;
+    if (best_.status == Status::infeasible) {
+      best_ = {.status = Status::infeasible, .method = Method::lemke, .error = best_.error};
+    }
     best_.iterations = referee->iterations();
   }
 
@@ -201,6 +205,7 @@ class Attempt {
   const Stopwatch* stopwatch_;
   Gradient gradient_;
   Result best_;
+  double least_reported_ = HUGE_VAL;
 };
 
 void require_suitable(Method method, const Task::Shape& shape) {

@@ -1,52 +1,18 @@
 #pragma once
 
-// Each form of problem as the methods see it. The problems have been checked, and the free
-// functions take them in host memory.
+// A caller's problem and impulses as a Task, whatever their form, precision and memory.
 
 #include <limits>
 #include <optional>
 #include <type_traits>
 #include <utility>
 
-#include "contact/body_input.hpp"
-#include "contact/dense_input.hpp"
+#include "contact/methods/forms.hpp"
 #include "contact/methods/host_copy.hpp"
 #include "contact/methods/strategy.hpp"
 #include "contact/placement.hpp"
-#include "contact/sparse_input.hpp"
 
 namespace stiction::methods {
-
-template <class T>
-double most_entries_of(const DenseInput<T>& input);
-template <class T>
-double most_entries_of(const SparseInput<T>& input);
-template <class T>
-double most_entries_of(const BodyInput<T>& input);
-
-template <class T>
-System system_of(const DenseInput<T>& input);
-template <class T>
-System system_of(const SparseInput<T>& input);
-template <class T>
-System system_of(const BodyInput<T>& input);
-
-template <class T>
-kernels::GradientProblem gradient_form_of(const DenseInput<T>& input);
-template <class T>
-kernels::GradientProblem gradient_form_of(const SparseInput<T>& input);
-template <class T>
-kernels::GradientProblem gradient_form_of(const BodyInput<T>& input);
-
-/// Calls `visit(row, column, value)` for the entries in one contact's rows.
-template <class T, class Visit>
-void for_each_entry(const kernels::SparseProblem<T>& problem, int contact, Visit visit) {
-  for (int at = problem.row_starts[contact]; at < problem.row_starts[contact + 1]; ++at) {
-    for (int entry = 0; entry < kernels::kBlockEntries; ++entry) {
-      visit(3 * contact + entry / 3, 3 * problem.columns[at] + entry % 3, problem.block(at)[entry]);
-    }
-  }
-}
 
 /// The caller's impulses that are in use, which may lie in two runs.
 template <class Input>
@@ -124,6 +90,8 @@ class TaskOf final : public Task {
       next += run.count;
     }
   }
+
+  [[nodiscard]] bool went_through_host() const { return on_host_ && input_->touches_device(); }
 
  private:
   /// How far on the slow side the guess of a sweep's time is.

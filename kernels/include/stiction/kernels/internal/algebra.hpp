@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "stiction/kernels/cholesky_result.hpp"
-#include "stiction/kernels/dense_world.hpp"
+#include "stiction/kernels/internal/batch_layout.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
 #include "stiction/kernels/vector.hpp"
 
@@ -54,36 +54,15 @@ STICTION_HD CholeskyResult result_of_pivot(int pivot) {
 template <class T>
 struct SystemBatchForm {
   const T* matrices = nullptr;
-  std::int64_t entries = 0;
   T* b = nullptr;
-  int rows = 0;  // of b
-  const DenseWorld* systems = nullptr;
-  int count = 0;
-  int max_rows = 0;
+  BatchLayout layout{};
   CholeskyResult* results = nullptr;
 
+  /// For a system that fits.
   [[nodiscard]] STICTION_HD Strided<const T> matrix(int index) const {
-    const DenseWorld& system = systems[index];
+    const DenseWorld& system = layout.worlds[index];
     const int n = system.rows.count;
-    return {matrices + system.first_entry, n, n, 1, system.stride != 0 ? system.stride : n};
-  }
-
-  /// Whether a system lies within the arrays, and clear of the one before it.
-  [[nodiscard]] STICTION_HD bool valid(int index) const {
-    if (!fits(systems[index])) return false;
-    if (index == 0 || !fits(systems[index - 1])) return true;
-    const Slice before = systems[index - 1].rows;
-    const Slice own = systems[index].rows;
-    return own.count == 0 || before.count == 0 || own.first >= before.first + before.count;
-  }
-
- private:
-  [[nodiscard]] STICTION_HD bool fits(const DenseWorld& system) const {
-    const auto [first, n] = system.rows;
-    if (n < 0 || n > max_rows || first < 0 || first > rows - n) return false;
-    const std::int64_t stride = system.stride != 0 ? system.stride : n;
-    const std::int64_t extent = n > 0 ? stride * (n - 1) + n : 0;
-    return stride >= n && system.first_entry >= 0 && system.first_entry <= entries - extent;
+    return {matrices + system.first_entry, n, n, 1, layout.stride(index)};
   }
 };
 

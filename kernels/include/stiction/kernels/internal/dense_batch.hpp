@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "stiction/kernels/dense_world.hpp"
+#include "stiction/kernels/internal/batch_layout.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 
 namespace stiction::kernels {
@@ -11,39 +11,20 @@ namespace stiction::kernels {
 /// Dense problems of one law and the place for their answers, in the back end's memory.
 template <class T>
 struct DenseBatchForm {
-  /// The arrays of all worlds. Its `rows` is the length of q.
+  /// The arrays of all worlds.
   DenseProblem<T> arrays{};
-  std::int64_t entries = 0;  // of the matrices
-  const DenseWorld* worlds = nullptr;
-  int world_count = 0;
+  BatchLayout layout{};
   T* impulses = nullptr;
-
-  /// Whether a world lies within the arrays, and clear of the rows that `earlier` ones reach.
-  [[nodiscard]] STICTION_HD bool fits(int index, int earlier = 0) const {
-    const DenseWorld& given = worlds[index];
-    const auto [first, count] = given.rows;
-    if (count < 0 || first < (count > 0 ? earlier : 0) || first > arrays.rows - count) return false;
-    if (arrays.law == Law::coulomb && (first % 3 != 0 || count % 3 != 0)) return false;
-    const std::int64_t stride = given.stride != 0 ? given.stride : count;
-    const std::int64_t extent = count > 0 ? stride * (count - 1) + count : 0;
-    return stride >= count && given.first_entry >= 0 && given.first_entry <= entries - extent;
-  }
-
-  /// The end of a world's rows. One that does not fit reaches nowhere, and so spoils no later one.
-  [[nodiscard]] STICTION_HD int reach(int index) const {
-    const Slice rows = worlds[index].rows;
-    return fits(index) && rows.count > 0 ? rows.first + rows.count : 0;
-  }
 
   /// For a world that fits.
   [[nodiscard]] STICTION_HD DenseProblem<T> world(int index) const {
-    const DenseWorld& given = worlds[index];
+    const DenseWorld& given = layout.worlds[index];
     const auto from = [](const auto* array, std::int64_t first) {
       return array != nullptr ? array + first : array;
     };
     DenseProblem<T> problem = arrays;
     problem.rows = given.rows.count;
-    problem.stride = given.stride != 0 ? given.stride : given.rows.count;
+    problem.stride = layout.stride(index);
     problem.matrix = from(arrays.matrix, given.first_entry);
     problem.q = from(arrays.q, given.rows.first);
     problem.lower = from(arrays.lower, given.rows.first);

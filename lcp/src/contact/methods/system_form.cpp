@@ -1,4 +1,4 @@
-#include "contact/methods/task.hpp"
+// Each form of problem as a System, whose W is assembled.
 
 #include <algorithm>
 #include <cmath>
@@ -6,6 +6,7 @@
 
 #include "contact/constraints.hpp"
 #include "contact/methods/analysis.hpp"
+#include "contact/methods/forms.hpp"
 #include "contact/methods/laws.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 

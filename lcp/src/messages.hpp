@@ -1,10 +1,11 @@
 #pragma once
 
+// The checks of sizes that every solver makes, and the wording of its errors.
+
 #include <sstream>
 #include <string>
 
 #include "stiction/kernels/errors.hpp"
-#include "stiction/kernels/internal/course.hpp"
 #include "stiction/kernels/view.hpp"
 
 namespace stiction {
@@ -35,21 +36,6 @@ inline void require_at_most(const char* name, std::size_t size, std::size_t limi
 template <class... Views>
 bool any_on_device(const Views&... views) {
   return ((views.memory() == Memory::device) || ...);
-}
-
-/// What is wrong, for a fault in one of these arrays in host memory.
-template <class T>
-std::string describe_vectors(const kernels::Fault& fault, const T* q, const T* mu,
-                             const T* impulses) {
-  const int i = fault.index;
-  switch (fault.kind) {
-    case kernels::Fault::Kind::q:
-      return sentence("q[", i, "] is ", q[i], ", but must be finite");
-    case kernels::Fault::Kind::mu:
-      return sentence("mu[", i, "] is ", mu[i], ", but must be finite and not negative");
-    default:
-      return sentence("impulses[", i, "] is ", impulses[i], ", but the warm start must be finite");
-  }
 }
 
 }  // namespace stiction

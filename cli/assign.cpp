@@ -6,9 +6,9 @@
 #include <cmath>
 #include <filesystem>
 #include <limits>
-#include <new>
 
 #include "cli/assign_report.hpp"
+#include "cli/check_output.hpp"
 #include "cli/places.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
@@ -18,18 +18,6 @@
 
 namespace stiction::cli {
 namespace {
-
-void check_assign_output(const AssignOptions& options) {
-  if (options.out.empty()) return;
-  io::check_writable(options.out);
-  if (same_file(options.out, options.file) && std::filesystem::is_regular_file(options.file)) {
-    throw InputError(
-        fmt::format("--out {} would overwrite the input {}", options.out, options.file));
-  }
-  if (options.json && takes_stdout(options.out)) {
-    throw InputError("with --json, standard output holds only JSON; give --out another file");
-  }
-}
 
 Result assign_rounded(const AssignmentProblem<double>& problem, const Matching& matching,
                       const Device& device, const Settings& settings) {
@@ -86,26 +74,19 @@ void read_and_assign(const AssignOptions& options, const Device& device, Setting
 
 ExitStatus assign_file(const AssignOptions& options) {
   const StopOnSignal stop;
-  check_assign_output(options);
+  check_output("--out", options.out, {options.file}, options.json);
   const Device device = choose_device(options.device, 0);
   Settings settings = options.settings;
   settings.stop = stop.token();
 
   Assigned done{.outcome = {.file = options.file}};
   Outcome& outcome = done.outcome;
-  try {
+  attempt(outcome, [&] {
     read_and_assign(options, device, settings, done);
     if (!options.out.empty() && outcome.result.status == Status::solved) {
       io::write_vector(options.out, std::vector<double>(done.columns.begin(), done.columns.end()));
     }
-  } catch (const InputError& error) {
-    outcome.message = error.what();
-  } catch (const std::bad_alloc&) {
-    outcome.message = fmt::format("{}: needs more memory than is available", options.file);
-  } catch (const DeviceError& error) {
-    outcome.message = fmt::format("{}: {}", options.file, error.what());
-    outcome.device_failed = true;
-  }
+  });
   report_assignment(options, done);
   return exit_status_of(outcome);
 }

@@ -44,7 +44,7 @@ void add_assign_command(CLI::App& program, ExitStatus& status) {
       ->capture_default_str();
   command->add_option("--time-limit", options->settings.time_limit, "The most time to solve")
       ->type_name("SECONDS")
-      ->check(number("0 or more", [](double seconds) { return seconds >= 0; }));
+      ->check(duration());
   command->callback([options, &status] { status = assign_file(*options); });
 }
 

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "cli/json_line.hpp"
+#include "cli/messages.hpp"
 #include "cli/places.hpp"
 #include "stiction/kernels/assignment.hpp"
 
@@ -50,17 +51,16 @@ void print_assignment_json(const AssignOptions& options, const Assigned& done,
                            const std::vector<std::string>& notices) {
   const Outcome& outcome = done.outcome;
   const Result& result = outcome.result;
-  std::vector<JsonField> fields{
-      {"file", outcome.file},
-      {"status", outcome.device_failed ? "device_error" : to_string(result.status)},
-      {"error", result.error},
-      {"iterations", result.iterations},
-      {"seconds", result.seconds},
-      {"solver", to_string(Method::hungarian)},
-      {"device", to_string(result.backend)},
-      {"precision", options.precision},
-      {"rows", static_cast<std::int64_t>(done.file.rows)},
-      {"columns", static_cast<std::int64_t>(done.file.columns)}};
+  std::vector<JsonField> fields{{"file", outcome.file},
+                                {"status", status_name(outcome)},
+                                {"error", result.error},
+                                {"iterations", result.iterations},
+                                {"seconds", result.seconds},
+                                {"solver", to_string(Method::hungarian)},
+                                {"device", to_string(result.backend)},
+                                {"precision", options.precision},
+                                {"rows", static_cast<std::int64_t>(done.file.rows)},
+                                {"columns", static_cast<std::int64_t>(done.file.columns)}};
   if (result.status == Status::solved) {
     fields.push_back({"objective", result.objective});
     fields.push_back(

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cli/assign.hpp"
-#include "cli/report.hpp"
+#include "cli/outcome.hpp"
 
 namespace stiction::cli {
 

@@ -8,7 +8,7 @@
 #include "bench/bench.hpp"
 #include "cli/commands.hpp"
 #include "cli/json_line.hpp"
-#include "cli/report.hpp"
+#include "cli/messages.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::cli {

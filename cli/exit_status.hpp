@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
+
+#include "stiction/kernels/errors.hpp"
 
 namespace stiction::cli {
 
@@ -11,5 +14,10 @@ enum class ExitStatus : std::uint8_t {
   bad_input = 2,
   device_failure = 3,
 };
+
+inline ExitStatus exit_status_of(const std::exception& error) {
+  const bool of_device = dynamic_cast<const DeviceError*>(&error) != nullptr;
+  return of_device ? ExitStatus::device_failure : ExitStatus::bad_input;
+}
 
 }  // namespace stiction::cli

@@ -4,9 +4,8 @@
 #include <string>
 
 #include "cli/commands.hpp"
-#include "cli/report.hpp"
+#include "cli/messages.hpp"
 #include "stiction/kernels/device.hpp"
-#include "stiction/kernels/errors.hpp"
 
 namespace stiction::cli {
 namespace {
@@ -40,16 +39,12 @@ ExitStatus run(int argc, char** argv) {
 }  // namespace stiction::cli
 
 int main(int argc, char** argv) {
-  using stiction::cli::ExitStatus;
   // A write beyond the file size limit then fails and is cleaned up, instead of killing us.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   try {
     return static_cast<int>(stiction::cli::run(argc, argv));
-  } catch (const stiction::DeviceError& error) {
-    stiction::cli::print_message(error.what());
-    return static_cast<int>(ExitStatus::device_failure);
   } catch (const std::exception& error) {
     stiction::cli::print_message(error.what());
-    return static_cast<int>(ExitStatus::bad_input);
+    return static_cast<int>(stiction::cli::exit_status_of(error));
   }
 }

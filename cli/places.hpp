@@ -26,6 +26,12 @@ inline bool same_file(const std::string& a, const std::string& b) {
          first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+/// Whether it is a pipe, a terminal or a device, which gives its bytes only once.
+inline bool is_stream(const std::string& path) {
+  std::error_code absent;
+  return std::filesystem::is_other(path, absent);
+}
+
 /// Whether one output would replace the other. Neither need exist yet.
 inline bool outputs_collide(const std::string& a, const std::string& b) {
   if (a.empty() || b.empty() || same_file(a, "/dev/null")) return false;

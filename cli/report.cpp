@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cerrno>
+#include <algorithm>
 #include <cmath>
-#include <iostream>
-#include <system_error>
 #include <utility>
 
 #include "cli/json_line.hpp"
+#include "cli/messages.hpp"
+#include "cli/solve_paths.hpp"
 
 namespace stiction::cli {
 namespace {
@@ -16,10 +16,6 @@ namespace {
 /// The file comes last, so that a long name does not push the columns apart.
 constexpr std::string_view kRow =
     "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<{}}  {:<15}  {}\n";
-
-std::string_view status_name(const Outcome& outcome) {
-  return outcome.device_failed ? "device_error" : to_string(outcome.result.status);
-}
 
 std::string_view solver_name(const Outcome& outcome) {
   return outcome.form == Form::matrix_free ? "gradient" : to_string(outcome.result.method);
@@ -39,27 +35,13 @@ std::string last_cell(const Outcome& outcome) {
 
 }  // namespace
 
-ExitStatus exit_status_of(const Outcome& outcome) {
-  if (outcome.device_failed) return ExitStatus::device_failure;
-  if (!outcome.message.empty()) return ExitStatus::bad_input;
-  switch (outcome.result.status) {
-    case Status::solved:
-    case Status::infeasible:
-    case Status::unbounded:
-    case Status::unchecked:
-      return ExitStatus::success;
-    case Status::invalid_input:
-      return ExitStatus::bad_input;
-    default:
-      return ExitStatus::no_answer;
-  }
-}
-
-Report::Report(const SolveOptions& options, std::FILE* stream)
-    : options_(&options), stream_(stream) {}
+Report::Report(const SolveOptions& options)
+    : options_(&options), stream_(answer_takes_stdout(options) ? stderr : stdout) {}
 
 void Report::add(const Outcome& outcome) {
   print_remarks(outcome.file, outcome.notices, outcome.message);
+  worst_ = std::max(worst_, exit_status_of(outcome));
+  if (outcome.resumed) ++resumed_;
 
   // For a lone file that was not solved, a table would add nothing to the message.
   const bool said_all = options_->files.size() == 1 && std::isnan(outcome.result.error);
@@ -69,6 +51,14 @@ void Report::add(const Outcome& outcome) {
     print_row(outcome);
   }
   flush_output();
+}
+
+ExitStatus Report::finish() const {
+  if (resumed_ > 0 && !options_->json) {
+    print_message(fmt::format("{} of {} files had been finished in {}, and were not solved again",
+                              resumed_, options_->files.size(), options_->out_dir));
+  }
+  return worst_;
 }
 
 void Report::print_json(const Outcome& outcome) const {
@@ -93,6 +83,8 @@ void Report::print_json(const Outcome& outcome) const {
     fields.push_back({"columns", static_cast<std::int64_t>(program->columns)});
     fields.push_back({"nonzeros", static_cast<std::int64_t>(program->nonzeros)});
   }
+  if (!outcome.out.empty()) fields.push_back({"out", outcome.out});
+  if (outcome.resumed) fields.push_back({"resumed", true});
   if (!outcome.message.empty()) fields.push_back({"message", outcome.message});
   if (!outcome.notices.empty()) fields.push_back({"notices", outcome.notices});
   fmt::print(stream_, "{}\n", json_line(fields));
@@ -116,22 +108,6 @@ void Report::print_row(const Outcome& outcome) {
              result.iterations, fmt::format("{:.4f}", result.seconds), outcome.rows,
              to_string(result.backend), solver_name(outcome), width, last_cell(outcome),
              outcome.file);
-}
-
-void print_message(std::string_view message) { std::cerr << "stiction: " << message << '\n'; }
-
-void print_remarks(std::string_view subject, const std::vector<std::string>& notices,
-                   std::string_view message) {
-  for (const std::string& notice : notices) {
-    print_message(fmt::format("{}: notice: {}", subject, notice));
-  }
-  if (!message.empty()) print_message(message);
-}
-
-void flush_output() {
-  if (std::fflush(stdout) != 0) {
-    throw std::system_error(errno, std::generic_category(), "standard output cannot be written");
-  }
 }
 
 }  // namespace stiction::cli

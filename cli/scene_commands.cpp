@@ -121,7 +121,7 @@ void add_stability_options(CLI::App& command, StabilityOptions& options) {
   add_device_options(command, options.run);
   command.add_option("--time-limit", options.time_limit, "The most time, after any steps")
       ->type_name("SECONDS")
-      ->check(number("0 or more", [](double seconds) { return seconds >= 0; }));
+      ->check(duration());
   add_output(command, "--forces", options.forces, "A CSV of the supporting forces; - is stdout");
   add_output(command, "--motions", options.motions, "A CSV of what moves, now or at the margin");
   command.add_flag("--json", options.run.json, "Print JSON");

@@ -18,6 +18,9 @@ class StopOnSignal {
 
   [[nodiscard]] std::stop_token token() const { return source_.get_token(); }
 
+  /// Requests the stop without a signal.
+  void request() { source_.request_stop(); }
+
  private:
   void watch(const std::stop_token& retired);
 

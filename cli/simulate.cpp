@@ -7,9 +7,9 @@
 #include <new>
 
 #include "cli/json_line.hpp"
+#include "cli/messages.hpp"
 #include "cli/places.hpp"
 #include "cli/progress_line.hpp"
-#include "cli/report.hpp"
 #include "cli/signals.hpp"
 #include "cli/simulation.hpp"
 #include "stiction/lcp/io.hpp"

@@ -18,6 +18,7 @@ struct SolveOptions {
   std::string out{};
   std::string duals{};
   std::string reduced_costs{};
+  std::string out_dir{};
   std::string device = "auto";
   std::string precision = "f64";
   Form form = Form::automatic;
@@ -25,6 +26,7 @@ struct SolveOptions {
   Settings settings{};
   bool limits_iterations = false;  ///< Whether `settings.max_iterations` was given.
   bool json = false;
+  bool no_mpi = false;
 };
 
 /// Solves and reports each file. Throws, before it reads any, if the options do not fit together

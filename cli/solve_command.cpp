@@ -25,12 +25,16 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
       ->required();
   add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
   add("--start", options.start, "A warm start, as --out writes it");
-  add("--out", options.out, "Write the solution, one number a line; - is standard output")
-      ->transform(dash_for_stdout);
   add("--start-duals", options.start_duals, "A program's warm start, as --duals writes it");
-  add("--duals", options.duals, "Write a program's dual for each row")->transform(dash_for_stdout);
-  add("--reduced-costs", options.reduced_costs, "Write its reduced cost for each column")
-      ->transform(dash_for_stdout);
+  CLI::Option* const out_dir =
+      add("--out-dir", options.out_dir, "Keep every answer here, and skip files that are finished")
+          ->type_name("DIR");
+  const auto add_output = [&](const char* name, std::string& path, const char* help) {
+    add(name, path, help)->transform(dash_for_stdout)->excludes(out_dir);
+  };
+  add_output("--out", options.out, "Write the solution, one number a line; - is standard output");
+  add_output("--duals", options.duals, "Write a program's dual for each row");
+  add_output("--reduced-costs", options.reduced_costs, "Write its reduced cost for each column");
   command.add_flag("--json", options.json, "Print one JSON object for each file");
 }
 
@@ -70,6 +74,7 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
   command.add_option("--threads", options.threads, "The most CPU threads; 0 is one for each core")
       ->check(count())
       ->capture_default_str();
+  command.add_flag("--no-mpi", options.no_mpi, "Work alone, even under mpirun");
 }
 
 void add_stopping_options(CLI::App& command, Settings& settings) {
@@ -95,7 +100,7 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
       ->default_str(std::to_string(settings.max_iterations));
   command.add_option("--time-limit", settings.time_limit, "The most time for each file")
       ->type_name("SECONDS")
-      ->check(number("0 or more", [](double seconds) { return seconds >= 0; }));
+      ->check(duration());
 }
 
 }  // namespace

@@ -69,8 +69,7 @@ void judge(const io::ProgramFile& file, const Answer& answer, double tolerance, 
     result.error = found.error;
     result.objective = file.in_file_sense(found.objective);
   }
-  const bool claimed = holds_ray(result) || result.status == Status::solved;
-  if (claimed && !(result.error <= tolerance)) result.status = Status::stalled;
+  if (is_verdict(result.status) && !(result.error <= tolerance)) result.status = Status::stalled;
 }
 
 void note_what_was_unused(const SolveOptions& options, const Settings& settings, Outcome& outcome) {

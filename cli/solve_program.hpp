@@ -1,20 +1,11 @@
 #pragma once
 
-#include <vector>
-
+#include "cli/outcome.hpp"
 #include "cli/progress_line.hpp"
-#include "cli/report.hpp"
 #include "cli/solve.hpp"
 #include "stiction/lcp/program_file.hpp"
 
 namespace stiction::cli {
-
-/// What `--out`, `--duals` and `--reduced-costs` write.
-struct Answer {
-  std::vector<double> solution{};
-  std::vector<double> duals{};
-  std::vector<double> reduced_costs{};
-};
 
 /// Whether the method is one for linear and quadratic programs.
 bool is_for_programs(Method method);

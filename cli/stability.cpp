@@ -9,9 +9,9 @@
 #include <utility>
 
 #include "cli/json_line.hpp"
+#include "cli/messages.hpp"
 #include "cli/places.hpp"
 #include "cli/progress_line.hpp"
-#include "cli/report.hpp"
 #include "cli/signals.hpp"
 #include "cli/simulation.hpp"
 #include "cli/stopwatch.hpp"
@@ -93,7 +93,6 @@ ImportedScene kept_awake(ImportedScene loaded) {
   return loaded;
 }
 
-/// Fills in `judgement` step by step, so that it keeps what was known when a step throws.
 bool lacks_margin(const Stability& stability, const StabilityOptions& options) {
   return stability.verdict == Verdict::stands && !options.no_margin && !stability.margin;
 }
@@ -102,6 +101,7 @@ bool lacks_forces(const Stability& stability, const StabilityOptions& options) {
   return stability.verdict == Verdict::stands && !options.forces.empty() && !stability.has_forces;
 }
 
+/// Fills in `judgement` step by step, so that it keeps what was known when a step throws.
 void settle_judge_write(const StabilityOptions& options, const Device& device,
                         const std::stop_token& stop, Judgement& judgement) {
   ProgressLine progress(std::filesystem::path(options.run.scene).filename());

@@ -31,6 +31,10 @@ inline CLI::Validator tolerance() {
   return number("finite and 0 or more", [](double x) { return x >= 0 && std::isfinite(x); });
 }
 
+inline CLI::Validator duration() {
+  return number("0 or more", [](double seconds) { return seconds >= 0; });
+}
+
 inline CLI::Validator file_name() {
   return {[](const std::string& name) { return name.empty() ? "needs a file name" : ""; }, ""};
 }

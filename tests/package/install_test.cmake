@@ -36,6 +36,9 @@ endif()
 
 if(HAS_PROGRAMS)
   run(${prefix}/bin/stiction solve consumer/small.dat)
+  if(EXISTS ${BUILD}/lib/stiction AND NOT EXISTS ${prefix}/bin/../lib/stiction/stiction-mpi.so)
+    fail("The MPI module is not where the program looks for it")
+  endif()
 endif()
 
 find_program(shlibdeps dpkg-shlibdeps)

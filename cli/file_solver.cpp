@@ -1,0 +1,84 @@
+#include "cli/file_solver.hpp"
+
+#include <filesystem>
+#include <utility>
+
+#include "cli/out_dir.hpp"
+#include "cli/places.hpp"
+#include "cli/solve_contacts.hpp"
+#include "cli/solve_program.hpp"
+#include "stiction/lcp/contact_solver.hpp"
+
+namespace stiction::cli {
+namespace {
+
+/// Lets the library refuse the settings once, and not as a fault of each file.
+void check_settings(const Device& device, Form form, Settings settings) {
+  if (is_for_programs(settings.method)) return;
+  settings.max_iterations = 1;
+  ContactSolver<double> solver(device, settings);
+  if (form == Form::sparse ||
+      (form == Form::automatic && settings.variant == Variant::per_colour)) {
+    solver.solve(SparseFrictionProblem<double>{}, {});
+  } else {
+    solver.solve(Lcp<double>{}, {});
+  }
+}
+
+}  // namespace
+
+FileSolver::FileSolver(const SolveOptions& options, std::stop_token stop)
+    : options_(&options),
+      device_(choose_device(options.device, options.threads)),
+      settings_(options.settings) {
+  check_settings(device_, options.form, settings_);
+  settings_.stop = std::move(stop);
+  if (!options.out_dir.empty()) prepare_out_dir(options);
+}
+
+Outcome FileSolver::solve(const std::string& file) const {
+  if (settings_.stop.stop_requested()) return left_unread(file);
+  Outcome outcome{.file = file};
+  attempt(outcome,
+          [&] { options_->out_dir.empty() ? solve_and_write(outcome) : resume_or_solve(outcome); });
+  return outcome;
+}
+
+Answer FileSolver::read_and_solve(Outcome& outcome) const {
+  ProgressLine progress(std::filesystem::path(outcome.file).filename());
+  progress.show("reading");
+  const auto file = io::read_problem(outcome.file, {.rhs = options_->rhs});
+  progress.show("setting up");
+  if (const auto* program = std::get_if<io::ProgramFile>(&file)) {
+    return solve_program(*program, *options_, device_, settings_, progress, outcome);
+  }
+  return solve_contacts(std::get<io::ContactFile>(file), *options_, device_, settings_, progress,
+                        outcome);
+}
+
+void FileSolver::solve_and_write(Outcome& outcome) const {
+  const Answer answer = read_and_solve(outcome);
+  if (outcome.result.status == Status::invalid_input) return;
+  const auto write = [](const std::string& path, const std::vector<double>& values) {
+    if (!path.empty()) io::write_vector(path, values);
+  };
+  write(options_->out, answer.solution);
+  write(options_->duals, answer.duals);
+  write(options_->reduced_costs, answer.reduced_costs);
+}
+
+void FileSolver::resume_or_solve(Outcome& outcome) const {
+  const OutDirEntry entry(*options_, outcome.file);
+  if (std::optional<Outcome> earlier = entry.find()) {
+    outcome = std::move(*earlier);
+    return;
+  }
+  const Answer answer = read_and_solve(outcome);
+  Status& status = outcome.result.status;
+  if (status == Status::invalid_input) return;
+  // A stop may also have cut short the attempt that would have bettered another status.
+  if (settings_.stop.stop_requested() && !is_verdict(status)) status = Status::interrupted;
+  if (status != Status::interrupted) outcome.out = entry.store(outcome, answer);
+}
+
+}  // namespace stiction::cli

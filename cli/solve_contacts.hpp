@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/outcome.hpp"
+#include "cli/progress_line.hpp"
+#include "cli/solve.hpp"
+#include "stiction/lcp/io.hpp"
+
+namespace stiction::cli {
+
+/// Solves an LCP or a friction problem in the form that suits it. Throws InputError for an option
+/// that only programs have.
+Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
+                      const Device& device, Settings settings, ProgressLine& progress,
+                      Outcome& outcome);
+
+}  // namespace stiction::cli

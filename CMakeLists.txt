@@ -42,6 +42,10 @@ if(STICTION_PROGRAMS)
   add_subdirectory(demos)
 endif()
 
+if(STICTION_PYTHON)
+  add_subdirectory(python)
+endif()
+
 if(STICTION_FUZZ)
   add_subdirectory(tests/fuzz)
 elseif(STICTION_TESTS)

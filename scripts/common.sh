@@ -36,9 +36,25 @@ install_packages() {
     apt-get install -qq --no-install-recommends "${missing[@]}"
 }
 
-# Configures a CMake preset. STICTION_WERROR and STICTION_PROGRAMS in the environment set the options
-# of those names.
+# Installs scripts/JOB-requirements.txt into .venv, unless that has been done.
+install_requirements() {
+  local list=$1-requirements.txt
+  if cmp -s "scripts/$list" ".venv/$list"; then return; fi
+  install_packages python
+  [[ -x .venv/bin/pip ]] || python3 -m venv .venv
+  .venv/bin/pip install --quiet --disable-pip-version-check --no-compile -r "scripts/$list"
+  cp "scripts/$list" .venv/
+}
+
+# Configures a CMake preset, with any further arguments. STICTION_WERROR and STICTION_PROGRAMS in
+# the environment set the options of those names.
 configure() {
   cmake --preset "$1" --log-level=WARNING ${STICTION_WERROR:+"-DSTICTION_WERROR=$STICTION_WERROR"} \
-    ${STICTION_PROGRAMS:+"-DSTICTION_PROGRAMS=$STICTION_PROGRAMS"}
+    ${STICTION_PROGRAMS:+"-DSTICTION_PROGRAMS=$STICTION_PROGRAMS"} "${@:2}"
+}
+
+# The same, with the Python package and its tests.
+configure_with_python() {
+  install_requirements test
+  configure "$1" -DSTICTION_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
 }

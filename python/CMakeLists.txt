@@ -1,0 +1,50 @@
+# The package is put together in this folder of the build, which can go on PYTHONPATH.
+
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "Python 3.11 or later was not found with its headers. Install python3-dev.")
+endif()
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+find_package(nanobind CONFIG QUIET)
+if(NOT nanobind_FOUND)
+  message(FATAL_ERROR "nanobind was not found. Run: ${Python_EXECUTABLE} -m pip install nanobind")
+endif()
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+nanobind_add_module(stiction_python NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
+  src/assignments.cpp
+  src/bodies.cpp
+  src/call.cpp
+  src/fits.cpp
+  src/matrices.cpp
+  src/module.cpp
+  src/options.cpp
+  src/programs.cpp)
+stiction_configure(stiction_python)
+# Nearly all the time of a source goes into nanobind's headers.
+set_target_properties(stiction_python nanobind-static PROPERTIES UNITY_BUILD ON
+  UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(stiction_python PROPERTIES OUTPUT_NAME _core
+  LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/stiction>)
+target_link_libraries(stiction_python PRIVATE stiction::lcp OpenMP::OpenMP_CXX)
+# PyTorch and CuPy bring CUDA runtimes of their own, which must not be mixed with ours.
+target_link_options(stiction_python PRIVATE LINKER:--exclude-libs,ALL)
+
+target_compile_definitions(stiction_python PRIVATE STICTION_HAS_IO=$<BOOL:${STICTION_HAS_IO}>)
+if(STICTION_HAS_IO)
+  target_sources(stiction_python PRIVATE src/files.cpp)
+  target_link_libraries(stiction_python PRIVATE stiction::io)
+endif()
+
+if(SKBUILD)
+  # The wheel must find libraries that are not in the system's folders, such as conda's.
+  set_target_properties(stiction_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS stiction_python LIBRARY DESTINATION stiction COMPONENT python)
+else()
+  file(GLOB package_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} stiction/*.*)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/stiction)
+  foreach(file IN LISTS package_files)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${file} ${CMAKE_CURRENT_BINARY_DIR}/${file} SYMBOLIC)
+  endforeach()
+endif()

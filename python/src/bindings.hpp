@@ -1,0 +1,23 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/pair.h>
+
+#include "call.hpp"
+#include "stiction/lcp/program.hpp"
+
+// Each adds its functions to stiction._core. python/stiction/_core.pyi describes them.
+namespace stiction::python {
+
+void bind_assignments(nb::module_& module);
+void bind_bodies(nb::module_& module);
+void bind_files(nb::module_& module);
+void bind_fits(nb::module_& module);
+void bind_matrices(nb::module_& module);
+void bind_programs(nb::module_& module);
+
+/// By the solver that suits it.
+Result solve_program(const Call& call, const QuadraticProgram<double>& program,
+                     const ProgramSolution<double>& solution);
+
+}  // namespace stiction::python

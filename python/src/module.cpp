@@ -1,0 +1,67 @@
+#include <nanobind/stl/string_view.h>
+#include <omp.h>
+#include <pthread.h>
+
+#include "bindings.hpp"
+#include "pool.hpp"
+#include "stiction/lcp/assignment.hpp"
+#include "stiction/lcp/contact_solver.hpp"
+
+namespace stiction::python {
+namespace {
+
+void release_memory() {
+  Pooled<ContactSolver<float>>::release_idle();
+  Pooled<ContactSolver<double>>::release_idle();
+  Pooled<AssignmentSolver<float>>::release_idle();
+  Pooled<AssignmentSolver<double>>::release_idle();
+}
+
+void translate_input_error(const std::exception_ptr& exception, void* /*payload*/) {
+  try {
+    std::rethrow_exception(exception);
+  } catch (const InputError& error) {
+    PyErr_Format(PyExc_ValueError, "%s", error.what());  // It may quote bytes that are not UTF-8.
+  }
+}
+
+nb::list status_names() {
+  nb::list names;
+  for (int status = 0; status <= static_cast<int>(Status::invalid_input); ++status) {
+    names.append(to_string(static_cast<Status>(status)));
+  }
+  return names;
+}
+
+void bind_basics(nb::module_& module) {
+  nb::register_exception_translator(translate_input_error);
+  const nb::exception<DeviceError> device_error(module, "DeviceError", PyExc_RuntimeError);
+  nb::class_<Progress>(module, "Progress", "How far a running solve has come.")
+      .def_ro("nit", &Progress::iterations)
+      .def_ro("error", &Progress::error)
+      .def_ro("seconds", &Progress::seconds);
+  module.attr("VERSION") = version();
+  module.attr("STATUS_NAMES") = status_names();
+  module.def("cuda_count", Device::cuda_count, "The number of GPUs that stiction can use.");
+  module.def("release_memory", release_memory, "Frees the workspaces kept from earlier solves.");
+}
+
+}  // namespace
+}  // namespace stiction::python
+
+NB_MODULE(_core, module) {
+  using namespace stiction::python;
+  nb::set_leak_warnings(false);  // Daemon threads hold their references to the end.
+  // A child of multiprocessing would wait for ever for the parent's OpenMP threads.
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
+
+  bind_basics(module);
+  bind_assignments(module);
+  bind_bodies(module);
+  bind_fits(module);
+  bind_matrices(module);
+  bind_programs(module);
+#if STICTION_HAS_IO
+  bind_files(module);
+#endif
+}

@@ -1,0 +1,52 @@
+"""A contact solver with exact Coulomb friction, and the solvers around it.
+
+Arrays may be NumPy's, SciPy's, PyTorch's or CuPy's. Answers are of the same kind, and are found
+where the arrays are.
+"""
+
+try:
+    from . import _core
+except ImportError as error:
+    raise ImportError(
+        f"stiction's compiled module did not load: {error}. A wheel that scripts/wheel did not "
+        "make needs the libraries that it was built with: Highway, OpenMP, HDF5, fmt and zlib."
+    ) from error
+
+from ._assignment import linear_sum_assignment, solve_assignment
+from ._bodies import solve_bodies
+from ._core import DeviceError, Progress, cuda_count, release_memory
+from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
+from ._files import ContactFile, CostFile, ProgramFile, read, read_costs
+from ._fits import fit_logistic, fit_norm
+from ._matrices import solve_friction, solve_lcp
+from ._programs import linprog, quadprog
+from ._result import Result
+
+__version__: str = _core.VERSION
+
+__all__ = [
+    "Articulations",
+    "Bodies",
+    "ContactFile",
+    "Contacts",
+    "CostFile",
+    "DeviceError",
+    "ProgramFile",
+    "Progress",
+    "Result",
+    "Rows",
+    "Worlds",
+    "cuda_count",
+    "fit_logistic",
+    "fit_norm",
+    "linear_sum_assignment",
+    "linprog",
+    "quadprog",
+    "read",
+    "read_costs",
+    "release_memory",
+    "solve_assignment",
+    "solve_bodies",
+    "solve_friction",
+    "solve_lcp",
+]

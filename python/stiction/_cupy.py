@@ -1,0 +1,68 @@
+"""CuPy's arrays."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import cupy
+
+from ._dispatch import space_of
+from ._space import INT32, NUMPY, Array, DType, Shape, Space
+
+
+class CupySpace(Space):
+    on_gpu = True
+
+    def __init__(self, gpu: int) -> None:
+        self._gpu = gpu
+
+    def convert(self, value: Array, dtype: DType, name: str) -> Array:
+        if type(value) is cupy.ndarray and value.dtype == dtype and value.device.id == self._gpu:
+            return value
+        with cupy.cuda.Device(self._gpu):
+            array = self._import(value, dtype, name)
+            if array.dtype.kind not in ("iub" if dtype.kind == "i" else "fiub"):
+                numbers = "integers" if dtype.kind == "i" else "real numbers"
+                raise ValueError(f"{name} has the type {array.dtype}, but must hold {numbers}")
+            if dtype is INT32 and array.dtype != dtype:  # An index out of range must stay so.
+                array = array.astype(float).clip(-(2**31), 2**31 - 1)
+            return cupy.asarray(array, dtype)
+
+    def _import(self, value: Array, dtype: DType, name: str) -> Array:
+        other = space_of(value)
+        if isinstance(other, CupySpace):
+            return value.toarray() if hasattr(value, "tocsr") else value
+        if not other.on_gpu:
+            return cupy.asarray(NUMPY.convert(value, dtype, name))
+        return cupy.from_dlpack(other.detach(other.convert(value, dtype, name)))
+
+    def zeros(self, shape: Shape, dtype: DType) -> Array:
+        with cupy.cuda.Device(self._gpu):
+            return cupy.zeros(shape, dtype)
+
+    def arange(self, count: int) -> Array:
+        with cupy.cuda.Device(self._gpu):
+            return cupy.arange(count)
+
+    def contiguous(self, array: Array) -> Array:
+        return array if array.flags.c_contiguous else self.broadcast(array, array.shape)
+
+    def broadcast(self, array: Array, shape: Shape) -> Array:
+        with cupy.cuda.Device(self._gpu):
+            return (array if array.shape == shape else cupy.broadcast_to(array, shape)).copy()
+
+    def deliver(self, answer: Array, sizes: Sequence[int]) -> Sequence[Array]:
+        return super().deliver(self.convert(answer, answer.dtype, "x"), sizes)
+
+    # -1 asks for no ordering, since the solve joins CuPy's own stream.
+    def export(self, arrays: tuple[Array, ...]) -> tuple[Array, ...]:
+        return tuple([None if array is None else array.__dlpack__(stream=-1) for array in arrays])
+
+    def place(self) -> tuple[int, int]:
+        return self._gpu, cupy.cuda.get_current_stream(self._gpu).ptr
+
+
+_space_on = cache(CupySpace)
+
+
+def space_of_array(array: Array) -> Space:
+    return _space_on((array.data if hasattr(array, "tocsr") else array).device.id)

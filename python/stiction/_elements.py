@@ -1,0 +1,208 @@
+"""The parts of a problem of bodies. All vectors are in world axes.
+
+Each argument has a row for each element, or one value for all. It becomes an attribute that can be
+changed in place between solves.
+"""
+
+import numpy as np
+
+from ._dispatch import precision_of, space_of
+from ._records import Field, Records
+from ._space import INT32, NUMPY, Array
+
+_MOST_ELEMENTS = 2**28
+
+
+class Bodies(Records):
+    """Rigid bodies. With no inverse mass or inertia, one is static or kinematic.
+
+    `centre` is of mass. `velocity` is linear and then angular, with this step's forces.
+    `inverse_mass` has one number a body, or one for each axis. `inverse_inertia` has one number a
+    body, or a 3 × 3 matrix, or its xx, yy, zz, xy, xz and yz.
+    """
+
+    __slots__ = ()
+    _struct = "Bodies"
+    centre = Field(3)
+    inverse_mass = Field(3)
+    inverse_inertia = Field(6)
+    velocity = Field(6)
+
+    def __init__(
+        self, centre: Array, inverse_mass: Array, inverse_inertia: Array, velocity: Array = None
+    ) -> None:
+        space = space_of(centre, inverse_mass, inverse_inertia, velocity)
+        dtype = precision_of(centre, inverse_mass, inverse_inertia, velocity)
+        centre = space.convert(centre, dtype, "centre")
+        super().__init__("centre", 3, centre=centre, velocity=velocity)
+
+        mass = space.detach(space.convert(inverse_mass, dtype, "inverse_mass"))
+        if mass.ndim > 1:
+            self.inverse_mass = mass
+        else:
+            self.inverse_mass[...] = space.shaped(mass, dtype, (len(self),), "inverse_mass")[
+                :, None
+            ]
+
+        inertia = space.detach(space.convert(inverse_inertia, dtype, "inverse_inertia"))
+        if inertia.ndim == 3:
+            matrices = space.shaped(inertia, dtype, (len(self), 3, 3), "inverse_inertia")
+            self.inverse_inertia = matrices[:, [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]]
+        elif inertia.ndim == 2:
+            self.inverse_inertia = inertia
+        else:
+            isotropic = space.shaped(inertia, dtype, (len(self),), "inverse_inertia")
+            self.inverse_inertia[:, :3] = isotropic[:, None]
+
+
+class Contacts(Records):
+    """Points with Coulomb friction between the bodies `a` and `b`, of which -1 is the ground.
+
+    `normal` points from b to a. Each contact has three impulses, on a: normal, tangent, tangent.
+    """
+
+    __slots__ = ()
+    _struct = "Contacts"
+    a = Field(integer=True)
+    b = Field(integer=True)
+    point = Field(3)
+    normal = Field(3)
+    mu = Field()
+    target = Field(3)
+    compliance = Field()
+    tangent_compliance = Field()
+    tangents = Field(2, 3)
+
+    def __init__(
+        self,
+        a: Array,
+        b: Array,
+        point: Array,
+        normal: Array,
+        mu: Array,
+        *,
+        target: Array = None,
+        compliance: Array = None,
+        tangent_compliance: Array = None,
+        tangents: Array = None,
+    ) -> None:
+        super().__init__(
+            "point",
+            3,
+            a=a,
+            b=b,
+            point=point,
+            normal=normal,
+            mu=mu,
+            target=target,
+            compliance=compliance,
+            tangent_compliance=tangent_compliance,
+            tangents=tangents,
+        )
+
+
+class Rows(Records):
+    """Rows of joints, motors and limits, each with one impulse x between its bounds.
+
+    It drives jacobian_a·v_a + jacobian_b·v_b - target + compliance x towards 0. `scaled_by` names a
+    contact whose normal impulse multiplies the finite bounds.
+    """
+
+    __slots__ = ()
+    _struct = "Rows"
+    a = Field(integer=True)
+    b = Field(integer=True)
+    jacobian_a = Field(6)
+    jacobian_b = Field(6)
+    target = Field()
+    compliance = Field()
+    lower = Field()
+    upper = Field()
+    scaled_by = Field(integer=True)
+
+    def __init__(
+        self,
+        a: Array,
+        b: Array,
+        jacobian_a: Array,
+        jacobian_b: Array = None,
+        *,
+        target: Array = None,
+        compliance: Array = None,
+        lower: Array = None,
+        upper: Array = None,
+        scaled_by: Array = None,
+    ) -> None:
+        super().__init__(
+            "jacobian_a",
+            6,
+            a=a,
+            b=b,
+            jacobian_a=jacobian_a,
+            jacobian_b=jacobian_b,
+            target=target,
+            compliance=compliance,
+            lower=-np.inf if lower is None else lower,
+            upper=np.inf if upper is None else upper,
+            scaled_by=-1 if scaled_by is None else scaled_by,
+        )
+
+
+class Articulations(Records):
+    """Mechanisms in joint coordinates, whose links are bodies without mass of their own.
+
+    Each has a pair (first, count) of `links` among the bodies, and one of `freedoms` among the
+    joint changes. From its `first_column` on, `jacobian` holds the columns of each link's G, and
+    `response` the rows of its M⁻¹Gᵀ.
+    """
+
+    __slots__ = ("_freedoms", "_table")
+    _struct = "LinkColumns"
+    jacobian = Field(6)
+    response = Field(6)
+
+    def __init__(
+        self, links: Array, freedoms: Array, first_column: Array, jacobian: Array, response: Array
+    ) -> None:
+        super().__init__("jacobian", 6, jacobian=jacobian, response=response)
+        count = NUMPY.convert(links, INT32, "links").size // 2
+        self._table = np.column_stack(
+            [
+                NUMPY.shaped(links, INT32, (count, 2), "links"),
+                NUMPY.shaped(freedoms, INT32, (count, 2), "freedoms"),
+                NUMPY.shaped(first_column, INT32, (count,), "first_column"),
+            ]
+        )
+        self._freedoms = int(self._table[:, 2:4].sum(axis=1).max(initial=0))
+        if self._freedoms > _MOST_ELEMENTS:
+            raise ValueError(f"there are {self._freedoms} freedoms, past the limit of 2^28")
+
+
+class Worlds:
+    """A batch: how many elements of each kind every world has.
+
+    The worlds' elements follow each other, and indices count from the start of their own world.
+    """
+
+    __slots__ = ("_table", "_totals")
+
+    def __init__(
+        self,
+        bodies: Array,
+        contacts: Array = 0,
+        rows: Array = 0,
+        articulations: Array = 0,
+        freedoms: Array = 0,
+    ) -> None:
+        names = ("bodies", "contacts", "rows", "articulations", "freedoms")
+        given = zip((bodies, contacts, rows, articulations, freedoms), names, strict=True)
+        arrays = {name: NUMPY.convert(value, INT32, name) for value, name in given}
+        shape = next(((array.size,) for array in arrays.values() if array.ndim > 0), (1,))
+        counts = np.column_stack([NUMPY.shaped(arrays[name], INT32, shape, name) for name in names])
+        self._totals: dict[str, int] = dict(zip(names, counts.sum(axis=0).tolist(), strict=True))
+        if (counts < 0).any() or max(self._totals.values()) > _MOST_ELEMENTS:
+            raise ValueError("the worlds' counts must not be negative, or add up to over 2^28")
+        self._table = np.stack([counts.cumsum(axis=0, dtype=INT32) - counts, counts], axis=-1)
+
+    def __len__(self) -> int:
+        return len(self._table)

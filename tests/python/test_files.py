@@ -1,0 +1,142 @@
+import csv
+import gc
+import gzip
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import scipy.sparse
+from cases import FORMS, MIXED, Array, data_folder, friction_case, lcp_case
+from numpy.testing import assert_allclose, assert_array_equal
+
+import stiction
+
+
+def table_of(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+
+
+def read_contacts(path: Path, rhs: Path | None = None) -> stiction.ContactFile:
+    file = stiction.read(path, rhs)
+    assert isinstance(file, stiction.ContactFile)
+    return file
+
+
+def write_fclib(path: Path, form: str, dimensions: int, **arrays: Array) -> Path:
+    h5py = pytest.importorskip("h5py", reason="h5py is not installed")
+    with h5py.File(path, "w") as file:
+        group = file.create_group(f"fclib_{form}")
+        group["spacedim"] = [dimensions]
+        for name, array in arrays.items():
+            if array.ndim == 1:
+                group[f"vectors/{name}"] = array
+                continue
+            matrix = scipy.sparse.csc_array(array)
+            sizes = {
+                "m": [array.shape[0]],
+                "n": [array.shape[1]],
+                "nz": [-1],
+                "nzmax": [matrix.nnz],
+            }
+            entries = {"p": matrix.indptr, "i": matrix.indices, "x": matrix.data}
+            for key, value in (sizes | entries).items():
+                group[f"{name}/{key}"] = value
+    return path
+
+
+def test_fclib(tmp_path: Path) -> None:
+    W, q, mu, x = friction_case(MIXED)
+    file = read_contacts(write_fclib(tmp_path / "pile.hdf5", "local", 3, W=W, q=q, mu=mu))
+    assert file.kind == "friction" and file.solve(x0=x).nit == 0
+    assert_allclose(file.solve(tol=1e-10).x, x, atol=1e-8)
+    dense, sparse = file.dense(), file.sparse()
+    del file
+    gc.collect()
+    for ours, theirs in zip(
+        (*dense, sparse[0].toarray(), *sparse[1:]), (W, q, mu) * 2, strict=True
+    ):
+        assert_array_equal(ours, theirs)
+
+
+def test_a_2d_answer_has_the_files_rows(tmp_path: Path) -> None:
+    arrays = {"W": np.eye(8), "q": np.tile([-2.0, 5], 4), "mu": np.full(4, 0.5)}
+    file = read_contacts(write_fclib(tmp_path / "flat.hdf5", "local", 2, **arrays))
+    assert_allclose(file.solve().x, [2, -1] * 4, atol=1e-5)
+
+
+def test_a_global_problem_with_a_full_matrix_is_solved_without_it(tmp_path: Path) -> None:
+    contacts = 700
+    H = np.tile(np.eye(3), contacts)
+    arrays = {
+        "M": np.eye(3) + 0.1,
+        "H": H,
+        "f": np.array([-7.0, 0, 0]),
+        "w": np.zeros(3 * contacts),
+    }
+    path = write_fclib(tmp_path / "tray.hdf5", "global", 3, mu=np.ones(contacts), **arrays)
+    result = read_contacts(path).solve()
+    assert result.success and result.method == "gradient"
+    assert_allclose(H @ result.x, [7, 0, 0], atol=1e-3)
+
+
+def test_matrix_market_and_siconos(tmp_path: Path) -> None:
+    M, q, x = lcp_case(5)
+    scipy.io.mmwrite(tmp_path / "m.mtx", M)
+    np.savetxt(tmp_path / "q.txt", q)
+    file = read_contacts(tmp_path / "m.mtx", tmp_path / "q.txt")
+    assert_allclose(stiction.solve_lcp(*file.dense(), tol=1e-10).x, x, atol=1e-8)
+
+    path = tmp_path / os.fsdecode(b"caf\xe9.dat.gz")
+    path.write_bytes(gzip.compress(b"2 0 2 2\n2 2\n2 0\n1 4\n-5 -4\n"))
+    assert_allclose(read_contacts(path).solve().x, [2, 1], atol=1e-5)
+    with pytest.raises(ValueError, match="LCP"):
+        read_contacts(path).sparse()
+
+
+@pytest.mark.parametrize("row", table_of(FORMS / "expected.tsv"), ids=lambda row: row["file"])
+def test_programs_have_the_command_lines_answers(row: dict[str, str]) -> None:
+    if row["status"] == "refused":
+        with pytest.raises(ValueError):
+            stiction.read(FORMS / row["file"]).solve()
+        return
+    file = stiction.read(FORMS / row["file"])
+    result = file.solve(tol=1e-8)
+    assert isinstance(file, stiction.ProgramFile) and result.status_name == row["status"]
+    if result.success:
+        x = result.x
+        assert result.fun == pytest.approx(float(row["objective"]), abs=1e-5)
+        assert x @ (file.P @ x) / 2 + file.c @ x + file.offset == pytest.approx(result.fun)
+        gradient = file.A.T @ result.duals + result.reduced_costs
+        assert_allclose(file.P @ x + file.c, gradient, atol=1e-5)
+
+
+def test_a_programs_names_and_bounds() -> None:
+    file = stiction.read(str(FORMS / "plain.mps"))
+    assert isinstance(file, stiction.ProgramFile)
+    assert (file.name, file.column_names) == ("FORM", ["X", "Y", "Z"])
+    assert file.row_names == ["NEED", "CAP", "LINK"] and file.row_lower.tolist() == [4, -np.inf, -2]
+    assert file.upper.tolist() == [3, np.inf, np.inf]
+
+
+def test_costs(tmp_path: Path) -> None:
+    (tmp_path / "jobs.csv").write_text(",dig,saw\nZoë,4,1\nBo,2,3\n", encoding="utf-8")
+    table = stiction.read_costs(tmp_path / "jobs.csv")
+    assert (table.row_names, table.column_names) == (["Zoë", "Bo"], ["dig", "saw"])
+    assert table.costs.tolist() == [[4, 1], [2, 3]]
+
+
+def test_a_bad_file_is_named(tmp_path: Path) -> None:
+    (tmp_path / "noise").write_bytes(b"\xff\xfe\x80 noise")
+    for read in (stiction.read, stiction.read_costs):
+        for name in ("missing", "noise"):
+            with pytest.raises(ValueError, match=name):
+                read(tmp_path / name)
+
+
+def test_real_files() -> None:
+    for name in ("Box_Stacks-i0122-82-5", "Capsules-i100-1090", "FC2D_SliderCrankLagrangian00000"):
+        assert stiction.read(data_folder("fclib") / f"{name}.hdf5").solve().success
+    costs = stiction.read_costs(data_folder("assignment") / "assign100.txt.gz").costs
+    assert stiction.solve_assignment(costs).fun == 305

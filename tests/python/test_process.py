@@ -1,0 +1,126 @@
+"""Threads, signals, forks and imports."""
+
+import signal
+import subprocess
+import sys
+import textwrap
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from cases import MIXED, Array, Kind, friction_case, lcp_case, run_python
+from numpy.testing import assert_array_equal
+
+import stiction
+
+# Each would outlast the watchdog.
+ENDLESS = {
+    "lcp": "stiction.solve_lcp(np.eye(30) + 1, -1, tol=0, maxiter=10**15)",
+    "batch": "stiction.solve_lcp(np.eye(3) + 1, -np.ones((10**6, 3)), tol=0, maxiter=10**5)",
+    "program": "stiction.linprog([-3, -5], [[3, 2], [1, 2]], [18, 14], options=forever)",
+    "assignment": "stiction.linear_sum_assignment(hard_costs)",
+}
+
+
+@pytest.mark.parametrize("solver", ENDLESS)
+def test_ctrl_c_stops_a_solve(solver: str) -> None:
+    # The timer gets to print only because the solve has released the GIL.
+    code = f"""
+        import signal, threading, numpy as np, stiction
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        forever = {{"tol": 0, "maxiter": 10**15}}
+        steps = np.arange(6000 if {solver == "assignment"} else 0, dtype=np.float32)
+        hard_costs = np.outer(steps, steps)
+        threading.Timer(0.2, print, ["solving"], {{"flush": True}}).start()
+        try:
+            {ENDLESS[solver]}
+        except KeyboardInterrupt:
+            print("stopped", stiction.solve_lcp([[2]], [-1]).x)
+    """
+    command = [sys.executable, "-c", textwrap.dedent(code)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as child:
+        watchdog = threading.Timer(60, child.kill)
+        watchdog.start()
+        assert child.stdout is not None and child.stdout.readline() == "solving\n"
+        child.send_signal(signal.SIGINT)
+        rest = child.stdout.read()
+        watchdog.cancel()
+    assert (rest, child.returncode) == ("stopped [0.5]\n", 0)
+
+
+def test_a_callback_sees_progress_and_may_solve_stop_or_raise() -> None:
+    M, q, _ = lcp_case(20)
+    seen = []
+
+    def stop(progress: stiction.Progress) -> None:
+        seen.append((progress.nit > 0, progress.seconds > 0, stiction.solve_lcp(M, q).success))
+        raise StopIteration
+
+    result = stiction.solve_lcp(M, q, tol=0, maxiter=10**15, callback=stop)
+    assert seen == [(True, True, True)] and result.status_name == "interrupted"
+    with pytest.raises(ZeroDivisionError):
+        stiction.solve_lcp(M, q, tol=0, maxiter=10**15, callback=lambda _: 1 / 0)
+    assert stiction.solve_lcp(M, q).success
+
+
+def test_threads_get_the_bits_of_one_thread(kind: Kind) -> None:
+    def solve(seed: int) -> Array:
+        W, q, mu, _ = friction_case(MIXED * (1 + seed % 7), seed)
+        if seed % 10 == 0:
+            stiction.release_memory()
+        x = stiction.solve_friction(kind.array(W), q, mu).x
+        columns = stiction.linear_sum_assignment(kind.array(W))[1]
+        return np.concatenate([kind.host(x), kind.host(columns)])
+
+    with ThreadPoolExecutor(6) as pool:
+        for seed, answer in enumerate(list(pool.map(solve, range(100)))):
+            assert_array_equal(answer, solve(seed))
+
+
+def test_solves_keep_no_references() -> None:
+    M, q, _ = lcp_case(5)
+    before = sys.getrefcount(M), sys.getrefcount(q)
+    for _ in range(10):
+        stiction.solve_lcp(M, q)
+        stiction.linprog(q, M, q)
+        with pytest.raises(ValueError):
+            stiction.solve_lcp(M, q, tol=-1)
+    assert (sys.getrefcount(M), sys.getrefcount(q)) == before
+
+
+def test_a_forked_child_can_use_threads_after_its_parent() -> None:
+    code = """
+        import os, signal, warnings, numpy as np, stiction
+        warnings.simplefilter("ignore")
+        def solve():
+            return stiction.solve_lcp(np.eye(3), -np.ones((500, 3)), threads=3).success.all()
+        solve()
+        if os.fork() == 0:
+            signal.alarm(60)
+            os._exit(0 if solve() else 1)
+        print(os.wait()[1], solve())
+    """
+    assert run_python(code) == "0 True"
+
+
+def test_the_interpreter_exits_while_daemon_threads_solve() -> None:
+    code = """
+        import threading, time, numpy as np, stiction
+        def solve():
+            while True:
+                stiction.solve_lcp(np.eye(9) + 1, -1, tol=0, maxiter=1000)
+        for _ in range(3):
+            threading.Thread(target=solve, daemon=True).start()
+        time.sleep(0.05)
+    """
+    assert run_python(code) == ""
+
+
+def test_nothing_heavy_is_imported() -> None:
+    code = """
+        import sys, stiction
+        stiction.solve_lcp([[1]], [-1]), stiction.linprog([1], [[1]], [1])
+        print({"torch", "scipy", "cupy"} & set(sys.modules))
+    """
+    assert run_python(code) == "set()"

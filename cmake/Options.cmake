@@ -8,6 +8,7 @@ stiction_optional_part(STICTION_CUDA "the CUDA back end")
 stiction_optional_part(STICTION_IO "stiction::io, which needs HDF5")
 stiction_optional_part(STICTION_BULLET "stiction::scene, which needs Bullet")
 stiction_optional_part(STICTION_MPI "the command line's support for mpirun")
+stiction_optional_part(STICTION_VIEWER "the viewer, which needs GLFW and Dear ImGui")
 
 option(STICTION_BULLET_DOUBLE "Use Bullet's double-precision libraries" OFF)
 option(STICTION_OPENMP "Use OpenMP; without it, each solve runs on one thread" ON)

@@ -1,0 +1,80 @@
+#include "stage/programme.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "elastic/pad.hpp"
+#include "rigid/rigid_exhibit.hpp"
+#include "stage/pad_exhibit.hpp"
+#include "stiction/scene/built_in.hpp"
+
+namespace stiction::viewer {
+namespace {
+
+std::vector<Act> list_acts() {
+  using elastic::Pad;
+  std::vector<Act> acts;
+  for (const BuiltInScene& scene : built_in_scenes()) {
+    acts.push_back({std::string(scene.name), std::string(scene.description), scene.default_size,
+                    scene.min_size, scene.max_size});
+  }
+  acts.push_back(
+      {std::string(kShapesScene), "N of each common shape, dropped on a heightfield", 3, 1, 100});
+  acts.push_back({std::string(kElasticScene), "a soft pad, N cells long, dragged over rough ground",
+                  Pad::kDefaultCells, Pad::kFewestCells, Pad::kMostCells});
+  return acts;
+}
+
+void require_scene(const Options& options) {
+  if (const Act* act = act_named(options.scene)) {
+    const int size = options.size.value_or(act->default_size);
+    if (size >= act->min_size && size <= act->max_size) return;
+    throw InputError(fmt::format("the size of {} is {}, but must be from {} to {}", act->name, size,
+                                 act->min_size, act->max_size));
+  }
+  if (!cli::is_built_in(options.scene)) return;
+  std::string names;
+  for (const Act& act : programme()) names += (names.empty() ? "" : ", ") + act.name;
+  throw InputError("no scene or file is called '" + options.scene + "'; the scenes are " + names);
+}
+
+}  // namespace
+
+std::span<const Act> programme() {
+  static const std::vector<Act> acts = list_acts();
+  return acts;
+}
+
+const Act* act_named(std::string_view name) {
+  const auto found = std::ranges::find(programme(), name, &Act::name);
+  return found == programme().end() ? nullptr : &*found;
+}
+
+Options moved_to(Options options, const std::string& scene) {
+  if ((options.scene == kElasticScene) != (scene == kElasticScene)) {
+    options.variant = Variant::automatic;
+    options.tolerance = std::nullopt;
+    options.iterations = std::nullopt;
+  }
+  options.scene = scene;
+  options.size = std::nullopt;
+  options.mass_ratio = options.friction = options.tilt = std::nullopt;
+  return options;
+}
+
+Options rival_of(Options options) {
+  options.solver = "bullet";
+  options.device = "cpu";
+  options.variant = Variant::reference;
+  return options;
+}
+
+std::unique_ptr<Exhibit> make_exhibit(const Options& options) {
+  require_scene(options);
+  if (options.scene == kElasticScene) return make_pad_exhibit(options);
+  return make_rigid_exhibit(options);
+}
+
+}  // namespace stiction::viewer

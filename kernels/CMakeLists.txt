@@ -6,6 +6,7 @@ stiction_add_library(kernels
   src/memory.cpp
   src/reduce.cpp
   src/result.cpp
+  src/pdhg/packed_program.cpp
   src/pdhg/slices.cpp
   src/cpu/algebra/algebra.cpp
   src/cpu/algebra/tiles.cpp
@@ -70,6 +71,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/gradient/sweeper.cpp
     src/cuda/pdhg_engine.cpp
     src/cuda/pdhg_grid.cu
+    src/cuda/pdhg_packing.cu
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu

@@ -43,11 +43,13 @@ stiction_add_library(lcp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
   src/program/certificate.cpp
+  src/program/given_program.cpp
   src/program/input.cpp
   src/program/natural_sizes.cpp
   src/program/optimality.cpp
   src/program/program.cpp
   src/program/rays.cpp
+  src/program/transfer.cpp
   src/qp/convexity.cpp
   src/qp/diagnosis.cpp
   src/qp/interior_point.cpp

@@ -13,7 +13,7 @@
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/internal/dense_batch.hpp"
 #include "stiction/kernels/internal/gradient.hpp"
-#include "stiction/kernels/internal/pdhg.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
@@ -45,7 +45,8 @@ template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
+                                             const std::shared_ptr<PackedProgram>& memory);
 
 std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& device,
                                                        GradientProblem problem);
@@ -81,7 +82,8 @@ template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
+                                             const std::shared_ptr<PackedProgram>& memory);
 
 std::unique_ptr<GradientSweeper> make_gradient_sweeper(const Device& device,
                                                        const GradientProblem& problem);

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backends.hpp"
+#include "pdhg/packed_program.hpp"
 
 namespace stiction::kernels {
 
@@ -52,13 +53,17 @@ template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&
 template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device) {
-  return device.backend() == Backend::cuda ? cuda::make_pdhg_engine<T>(device)
-                                           : cpu::make_pdhg_engine<T>(device);
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
+                                             std::shared_ptr<PackedProgram>& memory) {
+  if (!memory) memory = std::make_shared<PackedProgram>(device);
+  return device.backend() == Backend::cuda ? cuda::make_pdhg_engine<T>(device, memory)
+                                           : cpu::make_pdhg_engine<T>(device, memory);
 }
 
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
+                                                             std::shared_ptr<PackedProgram>&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&,
+                                                              std::shared_ptr<PackedProgram>&);
 
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {

@@ -8,7 +8,7 @@
 
 #include "kernels/backend_test.hpp"
 #include "lp/lp_case.hpp"
-#include "stiction/kernels/internal/pdhg.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -59,25 +59,25 @@ PrimalDual reflected_halpern(const LpCase& lp, const PrimalDual& anchor, double 
 }
 
 /// An unscaled program on an engine.
-class EngineRun {
+class EngineRun final : kernels::PdhgProblem {
  public:
   explicit EngineRun(const LpShape& shape)
       : lp(planted_lp(shape, 7)),
         start{Doubles(shape.columns, 0.25), Doubles(shape.rows, -0.5)},
         step(0.3 / std::sqrt(shape.rows + shape.columns + 1)),
-        ones_(std::max(shape.rows, shape.columns), 1) {}
+        ones_(std::max(shape.rows, shape.columns), 1),
+        spare_(scratch_bytes(shape.rows + shape.columns)) {
+    row_scale = std::span(ones_).first(shape.rows);
+    column_scale = std::span(ones_).first(shape.columns);
+    scratch = {spare_.data(), spare_.size()};
+  }
 
   /// Asks for `stride` iterations at a time.
   template <class T>
   PrimalDual run(const Device& device, int iterations, int stride) {
-    const std::span<const double> ones = ones_;
-    const auto engine = kernels::make_pdhg_engine<T>(device);
-    engine->start({lp.starts,
-                   lp.indices,
-                   lp.values,
-                   lp.cost,
-                   {ones.first(start.x.size()), lp.lower, lp.upper, start.x},
-                   {ones.first(start.y.size()), lp.row_lower, lp.row_upper, start.y}});
+    std::shared_ptr<kernels::PackedProgram> memory;
+    const auto engine = kernels::make_pdhg_engine<T>(device, memory);
+    EXPECT_TRUE(engine->start(*this));
     const auto rows = static_cast<int>(start.y.size());
     const auto columns = static_cast<int>(start.x.size());
     course = {
@@ -94,7 +94,25 @@ class EngineRun {
   kernels::PdhgCourse course;
 
  private:
+  [[nodiscard]] bool list_entries(const Visit& visit) const override {
+    for (int i = 0; i < std::ssize(lp.row_lower); ++i) {
+      for (int k = lp.starts[i]; k < lp.starts[i + 1]; ++k) {
+        visit(std::array{Entry{i, lp.indices[k], lp.values[k]}});
+      }
+    }
+    return true;
+  }
+
+  [[nodiscard]] Line row(int i) const override {
+    return {lp.row_lower[i], lp.row_upper[i], start.y[i]};
+  }
+
+  [[nodiscard]] Line column(int j) const override {
+    return {lp.lower[j], lp.upper[j], start.x[j], lp.cost[j]};
+  }
+
   Doubles ones_;
+  std::vector<std::byte> spare_;
 };
 
 double largest_difference(const PrimalDual& a, const PrimalDual& b) {

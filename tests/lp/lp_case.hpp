@@ -12,7 +12,7 @@ namespace stiction::testing {
 
 inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
 
-/// A linear program by rows, and the arrays for its answer.
+/// A linear program that is built by rows, and the arrays for its answer.
 struct LpCase {
   std::vector<double> cost{};
   std::vector<double> lower{};
@@ -23,6 +23,7 @@ struct LpCase {
   std::vector<double> row_lower{};
   std::vector<double> row_upper{};
   double optimum = 0;
+  Layout layout = Layout::row_major;
 
   std::vector<double> x{};
   std::vector<double> duals{};
@@ -40,9 +41,26 @@ struct LpCase {
   }
 
   [[nodiscard]] LinearProgram<double> view() const {
-    return {cost,      {row_lower.size(), cost.size(), starts, indices, values},
+    return {cost,      {row_lower.size(), cost.size(), starts, indices, values, layout},
             row_lower, row_upper,
             lower,     upper};
+  }
+
+  [[nodiscard]] LpCase by_columns() const {
+    std::vector<std::vector<std::pair<int, double>>> columns(cost.size());
+    for (int i = 0; i < std::ssize(row_lower); ++i) {
+      for (int k = starts[i]; k < starts[i + 1]; ++k)
+        columns[indices[k]].emplace_back(i, values[k]);
+    }
+    LpCase other{.cost = cost,
+                 .lower = lower,
+                 .upper = upper,
+                 .optimum = optimum,
+                 .layout = Layout::column_major};
+    for (const auto& column : columns) other.row(0, column, 0);
+    other.row_lower = row_lower;
+    other.row_upper = row_upper;
+    return other;
   }
 
   ProgramSolution<double> cold_start() {

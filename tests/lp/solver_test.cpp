@@ -71,7 +71,21 @@ TEST_P(Lp, SolvesPlantedPrograms) {
   for (int seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE(seed);
     LpCase lp = planted_lp({seed, 1 + seed % 37, 1 + seed % 5, seed % 7 == 0}, seed);
+    if (seed % 2 == 1) lp = lp.by_columns();
     expect_optimum(lp, solver.solve(lp.view(), lp.cold_start()), 1e-9);
+  }
+}
+
+TEST_P(Lp, AddsUpEntriesInOnePlaceBeforeItJudgesThem) {
+  LpCase lp{{1, 1}, {0, 0}};
+  lp.row(6, {{1, 1e30}, {0, 1}, {1, -1e30}, {0, 2}}, 6).row(1, {{1, 4}, {0, 0}}, kNoBound);
+  for (LpCase posed : {lp, lp.by_columns()}) {
+    EXPECT_LE(solve(posed).iterations, 1);
+    EXPECT_THAT(posed.x, ElementsAre(2, 0.25));
+  }
+  lp.row(0, {{1, 1e308}, {1, 1e308}}, 1);
+  for (LpCase posed : {lp, lp.by_columns()}) {
+    EXPECT_THAT(refusal_of([&] { solve(posed); }), HasSubstr("at (2, 1) overflow"));
   }
 }
 
@@ -128,9 +142,11 @@ TEST_P(Lp, SolvesADenseProgramWithALongStep) {
 TEST_P(Lp, PresolveUnwindsAChainOfRows) {
   LpCase lp{{1, 2, 4}, {-kNoBound, -kNoBound, -kNoBound}, {kNoBound, kNoBound, kNoBound}};
   lp.row(5, {{1, 1}, {2, 2}}, kNoBound).row(3, {{0, 1}, {1, -1}}, 3).row(-8, {{0, -2}}, -8);
-  EXPECT_LE(solve(lp).iterations, 1);
-  EXPECT_THAT(lp.x, ElementsAre(4, 1, 2));
-  EXPECT_THAT(lp.duals, ElementsAre(2, 0, -0.5));
+  for (LpCase posed : {lp, lp.by_columns()}) {
+    EXPECT_LE(solve(posed).iterations, 1);
+    EXPECT_THAT(posed.x, ElementsAre(4, 1, 2));
+    EXPECT_THAT(posed.duals, ElementsAre(2, 0, -0.5));
+  }
 }
 
 TEST_P(Lp, GoesOnInDoubleWhereFloatStalls) {
@@ -204,6 +220,27 @@ TEST_P(Lp, TakesRoundingForNoContradiction) {
   EXPECT_EQ(solve(lp.row(0, {{0, 1}, {1, 1}}, 0.3)).status, Status::solved);
 }
 
+// Each x is at least the sum of the two before it, so the last of 45 is past 10⁹. The dual of that
+// has the same trap for a direction.
+TEST_P(Lp, TakesNoChainOfGrowthForARay) {
+  for (const int links : {45, 150}) {
+    LpCase growing{std::vector<double>(links, 1), std::vector<double>(links, 0)};
+    growing.row(1, {{0, 1}}, kNoBound).row(1, {{1, 1}}, kNoBound);
+    LpCase capped{std::vector<double>(links, -1), std::vector<double>(links, 0)};
+    capped.row(-kNoBound, {{0, 1}}, 1).row(-kNoBound, {{1, 1}}, 1);
+    for (int j = 2; j < links; ++j) {
+      growing.row(0, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, kNoBound);
+      capped.row(-kNoBound, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, 0);
+    }
+    for (const Method method : {Method::pdhg, Method::interior_point}) {
+      SCOPED_TRACE(::testing::Message() << links << " links by " << to_string(method));
+      const Settings settings{.max_iterations = 3000, .method = method};
+      EXPECT_NE(solve(growing, settings).status, Status::infeasible);
+      EXPECT_NE(solve(capped, settings).status, Status::unbounded);
+    }
+  }
+}
+
 TEST_P(Lp, ProvesUnboundednessOnlyOfAFeasibleProgram) {
   // Along (1, 1, 0, 0), and along an empty column.
   LpCase tied{{-1, -1, 0, 0}, {0, 0, 0, 0}, {kNoBound, kNoBound, kNoBound, kNoBound}};
@@ -269,6 +306,36 @@ TEST_P(Lp, EndsAtItsLimitsWithACheckedAnswer) {
   endless.stop = source.get_token();
   endless.on_progress = [&](const Progress&) { source.request_stop(); };
   EXPECT_GT(expect_end(Status::interrupted, endless), 0);
+}
+
+TEST_P(Lp, SetsNothingUpOnceItHasBeenStopped) {
+  LpCase lp = planted_lp({200, 3000, 100, true}, 5);
+  std::stop_source source;
+  source.request_stop();
+  for (const auto& [status, settings] :
+       {std::pair(Status::interrupted, Settings{.stop = source.get_token()}),
+        std::pair(Status::time_limit, Settings{.time_limit = 0})}) {
+    const PeakBytes peak;
+    const Result result = solve(lp, settings);
+    EXPECT_LT(peak.bytes(), 12 * std::ssize(lp.values));
+    EXPECT_EQ(result.status, status);
+    EXPECT_EQ(result.error, optimality(lp.view(), lp.x, lp.duals).error);
+  }
+}
+
+// Wherever in the set-up the time runs out, the answer is checked and the solver stays sound.
+TEST_P(Lp, SurvivesATimeLimitAtAnyStageOfItsSetUp) {
+  LpCase lp = planted_lp({200, 300, 10, true}, 5);
+  LpSolver<double> solver(device(), {.max_iterations = 10, .method = Method::pdhg});
+  const double error = solver.solve(lp.view(), lp.cold_start()).error;
+  Result result;
+  for (double limit = 1e-5; result.status != Status::iteration_limit; limit *= 1.1) {
+    solver.settings().time_limit = limit;
+    result = solver.solve(lp.view(), lp.cold_start());
+    ASSERT_THAT(result.status, ::testing::AnyOf(Status::time_limit, Status::iteration_limit));
+    ASSERT_EQ(result.error, optimality(lp.view(), lp.x, lp.duals).error);
+  }
+  EXPECT_EQ(result.error, error);
 }
 
 TEST_P(Lp, RefusesBadInputAndLeavesTheAnswerAlone) {

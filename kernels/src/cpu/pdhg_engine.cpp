@@ -38,13 +38,12 @@ std::array<T, kSliceWidth> lane_sums(const int* index, const T* value, int depth
 
 /// Writes the products of some slices' lines, or of their magnitudes, with `source`.
 template <bool kMagnitudes, class T>
-void multiply(const PackedSide<T>& side, std::span<const Slice> slices, const T* source,
-              T* products) {
+void multiply(PdhgSlots<T> slots, std::span<const Slice> slices, const T* source, T* products) {
   for (const Slice& slice : slices) {
     const std::size_t first = std::size_t{kSliceWidth} * slice.first_tier;
     const std::array<T, kSliceWidth> sums =
-        lane_sums<kMagnitudes>(side.indices.data() + first, side.values.data() + first, slice.depth,
-                               source, std::make_integer_sequence<int, kSliceWidth>{});
+        lane_sums<kMagnitudes>(slots.indices + first, slots.values + first, slice.depth, source,
+                               std::make_integer_sequence<int, kSliceWidth>{});
     T* to = products + slice.first_line;
     if (slice.lines == kSliceWidth) {
       std::ranges::copy(sums, to);
@@ -63,7 +62,7 @@ void update(const math::PdhgVectors<T> vectors, Range lines, const Step step) {
   for (int k = lines.begin; k < lines.end; ++k) {
     const auto [current, image, move] =
         step({vectors.current[k], vectors.anchor[k], vectors.lower[k], vectors.upper[k],
-              vectors.cost[k], vectors.pace[k]},
+              Step::kHasCost ? vectors.cost[k] : 0, vectors.pace[k]},
              vectors.product[k]);
     vectors.current[k] = current;
     if constexpr (kRecords) {
@@ -76,17 +75,25 @@ void update(const math::PdhgVectors<T> vectors, Range lines, const Step step) {
 template <class T>
 class CpuPdhgEngine final : public PdhgEngine {
  public:
-  explicit CpuPdhgEngine(const Device& device) : threads_(device.threads()) {}
+  CpuPdhgEngine(const Device& device, std::shared_ptr<PackedProgram> memory)
+      : threads_(device.threads()), program_(std::move(memory)) {}
 
-  void start(const PdhgProblem& problem) override {
-    const std::size_t entries = program_.survey(problem);
-    program_.pack(kCpuSlices);
-    parts_ = static_cast<int>(std::clamp<std::size_t>(entries / kEntriesPerPart, 1, kMostParts));
+  bool start(const PdhgProblem& problem) override {
+    const std::optional<std::size_t> entries = program_->survey<T>(problem);
+    if (!entries) return false;
+    program_->make_room<T>(kCpuSlices);
+    x_.clear_slots();
+    y_.clear_slots();
+    const auto put = [this](const Placement<T>& entry) { entry.write(x_.slots, y_.slots); };
+    if (!program_->place_entries<T>(problem, put)) return false;
+    program_->fill_vectors<T>(problem);
+    parts_ = static_cast<int>(std::clamp<std::size_t>(*entries / kEntriesPerPart, 1, kMostParts));
     for (Side* side : {&x_, &y_}) {
-      side->vectors = side->packed.vectors();
+      side->vectors = side->packed.template vectors<T>();
       for (int k = 0; k < side->packed.plan.lines(); ++k) side->vectors.begin(k);
       side->packed.plan.cut(parts_, side->cuts);
     }
+    return true;
   }
 
   void advance(PdhgCourse& course, std::int64_t iterations) override {
@@ -103,14 +110,21 @@ class CpuPdhgEngine final : public PdhgEngine {
   }
 
   void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
-    program_.unpack(x_.vectors.of(point), y_.vectors.of(point), x, y);
+    program_->read<T>(point, x, y);
   }
 
  private:
   struct Side {
-    PackedSide<T>& packed;
+    PackedSide& packed;
+    PdhgSlots<T> slots{};
     math::PdhgVectors<T> vectors{};
     std::vector<int> cuts{};
+
+    void clear_slots() {
+      slots = {packed.indices.data(), packed.values<T>()};
+      std::fill_n(slots.indices, packed.plan.slots(), 0);
+      std::fill_n(slots.values, packed.plan.slots(), T(0));
+    }
 
     [[nodiscard]] std::span<const Slice> slices(int part) const {
       return packed.plan.slices().subspan(cuts[part], cuts[part + 1] - cuts[part]);
@@ -134,7 +148,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   template <bool kRecords, class Step>
   void sweep(const Side& side, const T* source, const Step& step) {
     for_each_part([&](int part) {
-      multiply<false>(side.packed, side.slices(part), source, side.vectors.product);
+      multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       update<kRecords>(side.vectors, side.lines(part), step);
     });
   }
@@ -149,7 +163,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   template <auto kMeasure>
   void measure(const Side& side, const T* source) {
     for_each_part([&](int part) {
-      multiply<false>(side.packed, side.slices(part), source, side.vectors.product);
+      multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       math::PdhgSums sums = partials_[part];
       const Range lines = side.lines(part);
       for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, side.vectors, k);
@@ -186,7 +200,7 @@ class CpuPdhgEngine final : public PdhgEngine {
 
   void set_paces(const Side& side, const T* reaches) {
     for_each_part([&](int part) {
-      multiply<true>(side.packed, side.slices(part), reaches, side.vectors.product);
+      multiply<true>(side.slots, side.slices(part), reaches, side.vectors.product);
       const Range lines = side.lines(part);
       for (int k = lines.begin; k < lines.end; ++k) math::set_pace(side.vectors, k);
     });
@@ -195,20 +209,23 @@ class CpuPdhgEngine final : public PdhgEngine {
   int threads_;
   int parts_ = 1;
   Team team_;
-  PackedProgram<T> program_;
-  Side x_{program_.columns};
-  Side y_{program_.rows};
+  std::shared_ptr<PackedProgram> program_;
+  Side x_{program_->columns};
+  Side y_{program_->rows};
   std::array<math::PdhgSums, kMostParts> partials_;
 };
 
 }  // namespace
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device) {
-  return std::make_unique<CpuPdhgEngine<T>>(device);
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
+                                             const std::shared_ptr<PackedProgram>& memory) {
+  return std::make_unique<CpuPdhgEngine<T>>(device, memory);
 }
 
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
+                                                             const std::shared_ptr<PackedProgram>&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(
+    const Device&, const std::shared_ptr<PackedProgram>&);
 
 }  // namespace stiction::kernels::cpu

@@ -82,12 +82,15 @@ template std::unique_ptr<SparseSweeper<float>> make_sparse_sweeper(const Device&
 template std::unique_ptr<SparseSweeper<double>> make_sparse_sweeper(const Device&);
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& /*device*/) {
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& /*device*/,
+                                             const std::shared_ptr<PackedProgram>& /*memory*/) {
   refuse();
 }
 
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
+                                                             const std::shared_ptr<PackedProgram>&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(
+    const Device&, const std::shared_ptr<PackedProgram>&);
 
 template <class T>
 std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& /*device*/) {

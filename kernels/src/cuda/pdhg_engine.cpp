@@ -1,5 +1,7 @@
 #include <algorithm>
-#include <cmath>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "backends.hpp"
 #include "cuda/pdhg_kernels.hpp"
@@ -23,48 +25,41 @@ constexpr int kMostDepth = 8;
 // A deeper line takes one warp longer than a hand-off between several.
 constexpr int kPieceDepth = 16;
 
-/// The device's copy of a PackedSide.
+// The entries that travel to the device at a time. A trip costs as much as a few thousand.
+constexpr int kEntriesPerShipment = 16384;
+
+void fill_bytes(const Device& device, void* data, int byte, std::size_t bytes) {
+  if (bytes > 0) require(cudaMemsetAsync(data, byte, bytes, device.stream()), "clear memory");
+}
+
+/// What the kernel needs of a side beside its PackedSide.
 template <class T>
 class ResidentSide {
  public:
   explicit ResidentSide(const Device& device) : device_(device) {}
 
-  PdhgSide<T> upload(PackedSide<T>& packed) {
-    using Vectors = math::PdhgVectors<T>;
+  PdhgSide<T> upload(PackedSide& packed) {
     const std::span<const Slice> slices = packed.plan.slices();
-    const int lines = packed.plan.lines();
-    const Vectors host = packed.vectors();
-    block_.reset(packed.block.size());
-    kernels::enqueue_copy(device_, packed.block.data(), block_.data(),
-                          Vectors::kGiven * packed.stride() * sizeof(T));
     const auto last_piece = std::find_if(slices.rbegin(), slices.rend(),
                                          [](const Slice& slice) { return slice.lines == 0; });
-    return {
-        .vectors = Vectors::in(block_.data(), packed.stride(), packed.overall_scale),
-        .lines = lines,
-        .nonnegative =
-            std::all_of(host.lower, host.lower + lines, [](T bound) { return bound == 0; }) &&
-            std::all_of(host.upper, host.upper + lines, [](T bound) { return std::isinf(bound); }),
-        .slices = copied(slices, slices_),
-        .slice_count = static_cast<int>(slices.size()),
-        .indices = copied(packed.indices, indices_),
-        .values = copied(packed.values, values_),
-        .pieces = blank(pieces_, slices.rend() - last_piece)};
+    return {.vectors = packed.vectors<T>(),
+            .lines = packed.plan.lines(),
+            .nonnegative = packed.nonnegative,
+            .slices = copied(slices, slices_),
+            .slice_count = static_cast<int>(slices.size()),
+            .indices = packed.indices.data(),
+            .values = packed.values<T>(),
+            .pieces = blank(pieces_, slices.rend() - last_piece)};
   }
 
   void upload(const Halos& halos, PdhgSide<T>& side) {
-    side.parcels = blank(parcels_, side.lines);
     side.cuts = copied(halos.cuts, cuts_);
     side.halo_starts = copied(halos.starts, halo_starts_);
     side.halo = copied(halos.lines, halo_);
+    device_.synchronize();  // The other side's halos take their place on the host.
   }
 
-  /// Queues a copy to a host vector that has served its turn.
-  const T* download(PdhgPoint point, const PdhgSide<T>& side, PackedSide<T>& packed) const {
-    T* copy = packed.vectors().anchor;
-    kernels::enqueue_copy(device_, side.vectors.of(point), copy, side.lines * sizeof(T));
-    return copy;
-  }
+  void add_parcels(PdhgSide<T>& side) { side.parcels = blank(parcels_, side.lines); }
 
  private:
   template <class Array, class Element>
@@ -77,17 +72,12 @@ class ResidentSide {
   /// Of turn 0, which is before the first.
   Parcel<T>* blank(Vector<Parcel<T>>& parcels, std::size_t count) const {
     parcels.reset(count);
-    if (count == 0) return nullptr;
-    require(cudaMemsetAsync(parcels.data(), 0, count * sizeof(Parcel<T>), device_.stream()),
-            "clear memory");
+    fill_bytes(device_, parcels.data(), 0, count * sizeof(Parcel<T>));
     return parcels.data();
   }
 
   Device device_;
-  Vector<T> block_{device_};
   Vector<Slice> slices_{device_};
-  Vector<int> indices_{device_};
-  Vector<T> values_{device_};
   Vector<Parcel<T>> pieces_{device_};
   Vector<Parcel<T>> parcels_{device_};
   Vector<int> cuts_{device_};
@@ -100,29 +90,30 @@ class CudaPdhgEngine final : public PdhgEngine {
   using Grid = PdhgGrid<T>;
 
  public:
-  explicit CudaPdhgEngine(const Device& device)
-      : device_(device), residency_(Grid::residency(device)) {}
+  CudaPdhgEngine(const Device& device, std::shared_ptr<PackedProgram> memory)
+      : device_(device), residency_(Grid::residency(device)), program_(std::move(memory)) {}
 
-  void start(const PdhgProblem& problem) override {
+  bool start(const PdhgProblem& problem) override {
     const CurrentDevice current(device_);
-    const auto entries = static_cast<int>(program_.survey(problem));
+    const std::optional<std::size_t> surveyed = program_->survey<T>(problem);
+    if (!surveyed) return false;
+    const auto entries = static_cast<int>(*surveyed);
     const bool may_relay = entries <= kMostRelayEntries;
     const int blocks = may_relay ? relay_blocks(entries) : residency_.streaming_blocks;
     const int depth = entries / (blocks * Grid::kWarps * Grid::kLanes);
-    program_.pack({Grid::kLanes, std::clamp(depth, kLeastDepth, kMostDepth), kPieceDepth});
+    program_->make_room<T>({Grid::kLanes, std::clamp(depth, kLeastDepth, kMostDepth), kPieceDepth});
+    if (!ship_entries(problem, entries, may_relay ? -1 : 0)) return false;
+    program_->fill_vectors<T>(problem);
 
-    solve_ = {.partials = partials_.data(), .report = report_.data()};
-    const int y_offset = may_relay ? plan_relay(blocks) : 0;
-    if (!solve_.relay) solve_.blocks = residency_.streaming_blocks;
-    solve_.x = x_.upload(program_.columns);
-    solve_.y = y_.upload(program_.rows);
-    if (solve_.relay) {
-      x_.upload(x_halos_, solve_.x);
-      y_.upload(y_halos_, solve_.y);
-      solve_.y.halo_offset = y_offset;
-    }
+    solve_ = {.x = x_.upload(program_->columns),
+              .y = y_.upload(program_->rows),
+              .partials = partials_.data(),
+              .report = report_.data(),
+              .blocks = residency_.streaming_blocks};
+    if (may_relay) plan_relay(blocks, problem.scratch);
     last_ = {};
     report_.assign({&last_, 1});
+    return true;
   }
 
   void advance(PdhgCourse& course, std::int64_t iterations) override {
@@ -134,10 +125,7 @@ class CudaPdhgEngine final : public PdhgEngine {
   }
 
   void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
-    const T* scaled_x = x_.download(point, solve_.x, program_.columns);
-    const T* scaled_y = y_.download(point, solve_.y, program_.rows);
-    device_.synchronize();
-    program_.unpack(scaled_x, scaled_y, x, y);
+    program_->read<T>(point, x, y);
   }
 
  private:
@@ -146,25 +134,59 @@ class CudaPdhgEngine final : public PdhgEngine {
     return std::clamp(entries / kEntriesPerRelayBlock, 1, residency_.relay_blocks);
   }
 
-  /// Settles on a relay if the halos fit in shared memory. Returns where the rows' halo begins.
-  int plan_relay(int blocks) {
-    const int x_size = x_halos_.find(program_.columns, program_.rows.plan.lines(), blocks);
-    const int y_size = y_halos_.find(program_.rows, program_.columns.plan.lines(), blocks);
+  /// `padding` is the index of an empty slot, 0 or −1.
+  PdhgSlots<T> cleared_slots(PackedSide& side, int padding) const {
+    fill_bytes(device_, side.indices.data(), padding & 0xFF, side.indices.size() * sizeof(int));
+    fill_bytes(device_, side.value_bytes.data(), 0, side.value_bytes.size());
+    return {side.indices.data(), side.values<T>()};
+  }
+
+  /// Returns false if the problem broke off.
+  bool ship_entries(const PdhgProblem& problem, int entries, int padding) {
+    const PdhgSlots<T> columns = cleared_slots(program_->columns, padding);
+    const PdhgSlots<T> rows = cleared_slots(program_->rows, padding);
+    const auto ship = [&] {
+      arrived_.assign(shipment_);
+      PdhgPacking<T>::scatter(device_, arrived_.data(), static_cast<int>(shipment_.size()), columns,
+                              rows);
+      shipment_.clear();
+    };
+    shipment_.clear();
+    shipment_.reserve(std::min(entries, kEntriesPerShipment));
+    const bool whole = program_->place_entries<T>(problem, [&](const Placement<T>& entry) {
+      if (shipment_.size() == kEntriesPerShipment) ship();
+      shipment_.push_back(entry);
+    });
+    if (!shipment_.empty()) ship();
+    return whole;
+  }
+
+  /// Settles on a relay if the halos fit in shared memory.
+  void plan_relay(int blocks, Scratch scratch) {
+    const int x_size = halos_.find(program_->columns, solve_.y.lines, blocks, scratch);
+    x_.upload(halos_, solve_.x);
+    const int y_size = halos_.find(program_->rows, solve_.x.lines, blocks, scratch);
+    y_.upload(halos_, solve_.y);
     const std::size_t bytes = sizeof(T) * (x_size + y_size);
-    if (bytes > residency_.halo_bytes) return 0;
-    x_halos_.localise(program_.columns);
-    y_halos_.localise(program_.rows);
-    solve_.relay = true;
+    solve_.relay = bytes <= residency_.halo_bytes;
+    PdhgPacking<T>::settle_indices(device_, solve_.x, program_->columns.indices.data(), blocks,
+                                   solve_.relay);
+    PdhgPacking<T>::settle_indices(device_, solve_.y, program_->rows.indices.data(), blocks,
+                                   solve_.relay);
+    if (!solve_.relay) return;
+    x_.add_parcels(solve_.x);
+    y_.add_parcels(solve_.y);
+    solve_.y.halo_offset = x_size;
     solve_.blocks = blocks;
     solve_.shared_bytes = bytes;
-    return x_size;
   }
 
   Device device_;
   PdhgResidency residency_;
-  PackedProgram<T> program_;
-  Halos x_halos_;
-  Halos y_halos_;
+  std::shared_ptr<PackedProgram> program_;
+  std::vector<Placement<T>> shipment_;
+  Vector<Placement<T>> arrived_{device_};
+  Halos halos_;
   ResidentSide<T> x_{device_};
   ResidentSide<T> y_{device_};
   Vector<math::PdhgSums> partials_{device_, static_cast<std::size_t>(residency_.streaming_blocks)};
@@ -176,11 +198,14 @@ class CudaPdhgEngine final : public PdhgEngine {
 }  // namespace
 
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device) {
-  return std::make_unique<CudaPdhgEngine<T>>(device);
+std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
+                                             const std::shared_ptr<PackedProgram>& memory) {
+  return std::make_unique<CudaPdhgEngine<T>>(device, memory);
 }
 
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(const Device&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
+                                                             const std::shared_ptr<PackedProgram>&);
+template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(
+    const Device&, const std::shared_ptr<PackedProgram>&);
 
 }  // namespace stiction::kernels::cuda

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -81,6 +80,18 @@ struct PdhgGrid {
   /// Queues up to `iterations` iterations after `last`, with their checks, as one kernel.
   static void run(const Device& device, const PdhgSolve<T>& solve, const PdhgReport& last,
                   std::int64_t iterations);
+};
+
+/// Each queues a kernel on the current card.
+template <class T>
+struct PdhgPacking {
+  static void scatter(const Device& device, const Placement<T>* placements, int count,
+                      PdhgSlots<T> columns, PdhgSlots<T> rows);
+
+  /// For a side whose halos have been found for so many blocks. The padding's negative indices
+  /// become 0, and for a `relay` the others come to point into the halos.
+  static void settle_indices(const Device& device, const PdhgSide<T>& side, int* indices,
+                             int blocks, bool relay);
 };
 
 }  // namespace stiction::kernels::cuda

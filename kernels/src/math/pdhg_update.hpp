@@ -25,7 +25,6 @@ struct PdhgVectors {
   T* lower = nullptr;
   T* upper = nullptr;
   T* unit = nullptr;     // 1/scale, which takes a residual back to the caller's units
-  T* cost = nullptr;     // 0 for rows
   T* current = nullptr;  // x̄ or y
   T* best = nullptr;
   T* reach = nullptr;  // how far the line has lately travelled, against the mean
@@ -33,18 +32,20 @@ struct PdhgVectors {
   T* product = nullptr;
   T* image = nullptr;        // T(z)
   T* move = nullptr;         // T(z) − z
+  T* cost = nullptr;         // of columns only
   double overall_scale = 1;  // of x, that of the bounds; of y, that of the cost
 
-  /// The first kGiven of the kCount vectors come from the program, and begin() sets up the others.
-  static constexpr int kGiven = 5;
-  static constexpr int kCount = 12;
+  static constexpr int count(bool has_cost) { return has_cost ? 12 : 11; }
 
-  static PdhgVectors in(T* block, std::size_t stride, double overall_scale) {
-    const auto at = [=](int index) { return block + index * stride; };
+  static PdhgVectors in(T* block, std::size_t stride, bool has_cost, double overall_scale) {
+    const auto at = [=](int index) {
+      return index < count(has_cost) ? block + index * stride : nullptr;
+    };
     return {at(0), at(1), at(2), at(3),  at(4),  at(5),        at(6),
             at(7), at(8), at(9), at(10), at(11), overall_scale};
   }
 
+  /// Sets up what does not come from the program.
   STICTION_HD void begin(int k) const {
     current[k] = best[k] = anchor[k];
     reach[k] = pace[k] = 1;

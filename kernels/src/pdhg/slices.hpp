@@ -10,6 +10,9 @@
 #include <span>
 #include <vector>
 
+#include "stiction/kernels/internal/host_device.hpp"
+#include "stiction/kernels/internal/scratch.hpp"
+
 namespace stiction::kernels {
 
 /// Holds `depth` tiers of one entry for each lane. Padding has the value 0.
@@ -33,16 +36,41 @@ struct SliceShape {
   int piece_depth = 1;
 };
 
+/// The arrays that a side's slices lie in.
+template <class T>
+struct PdhgSlots {
+  int* indices;
+  T* values;
+};
+
+/// Where an entry goes in Aᵀ and in A.
+template <class T>
+struct Placement {
+  std::uint32_t row_slot;
+  std::uint32_t column_slot;
+  int row_rank;
+  int column_rank;
+  T value;
+
+  STICTION_HD void write(PdhgSlots<T> columns, PdhgSlots<T> rows) const {
+    rows.indices[row_slot] = column_rank;
+    rows.values[row_slot] = value;
+    columns.indices[column_slot] = row_rank;
+    columns.values[column_slot] = value;
+  }
+};
+
 /// Where each line of one side of a matrix goes.
 class SlicePlan {
  public:
   /// Begins a plan for the lines whose scale is not 0. Call count() for each entry, then arrange().
-  void reset(std::span<const double> scale);
+  /// It takes 12 bytes a line from `scratch`, and needs them until the last take_slot() or rank().
+  void reset(std::span<const double> scale, Scratch& scratch);
   void count(int line) { ++places_[line].cursor; }
-  void arrange(const SliceShape& shape);
+  void arrange(const SliceShape& shape, Scratch scratch);
 
   /// The place of a line's next entry in the arrays of indices and values.
-  std::size_t take_slot(int line) {
+  std::uint32_t take_slot(int line) {
     Place& place = places_[line];
     const std::uint32_t slot = place.cursor++;
     if ((place.cursor & (place.lanes - 1)) == 0) place.cursor += width_ - place.lanes;
@@ -70,12 +98,12 @@ class SlicePlan {
     std::uint32_t lanes = 1;
   };
 
-  void sort_by_length();
+  void sort_by_length(Scratch scratch);
+  [[nodiscard]] Slice slice_from(int first_line, const SliceShape& shape) const;
   void add_slice(Slice slice, int piece_depth);
 
-  std::vector<Place> places_;
+  std::span<Place> places_;
   std::vector<int> order_;
-  std::vector<int> buckets_;
   std::vector<Slice> slices_;
   std::uint32_t width_ = 1;
   int tiers_ = 0;

@@ -3,7 +3,7 @@
 #include "fit/input.hpp"
 #include "fit/logistic_fit.hpp"
 #include "fit/norm_fit.hpp"
-#include "program/input.hpp"
+#include "program/transfer.hpp"
 #include "stiction/lcp/fit.hpp"
 
 namespace stiction {

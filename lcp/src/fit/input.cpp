@@ -6,9 +6,10 @@
 
 #include "available_memory.hpp"
 #include "messages.hpp"
-#include "program/input.hpp"
+#include "program/transfer.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 #include "stiction/lcp/cholesky.hpp"
+#include "stiction/lcp/program.hpp"
 
 namespace stiction::fits {
 namespace {

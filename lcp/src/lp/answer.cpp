@@ -5,8 +5,8 @@
 
 namespace stiction::lp {
 
-void Answer::begin() {
-  rays_.forget();
+void Answer::begin(const Deadline& deadline) {
+  rays_.reset(deadline);
   trial_x.resize(x.size());
   trial_y.resize(y.size());
   error_ = programs::kInfinity;
@@ -20,13 +20,11 @@ void Answer::measure() {
   objective_ = measured.objective;
 }
 
-Optimality Answer::round_and_measure(std::span<double> point, std::span<double> duals) {
-  for (std::size_t j = 0; j < point.size(); ++j) {
-    point[j] = std::min(std::max(point[j], program_->lower[j]), program_->upper[j]);
-  }
+Optimality Answer::round_and_measure(std::span<double> point, std::span<double> duals) const {
+  for (int j = 0; j < std::ssize(point); ++j) point[j] = program_->bounds[j].nearest_to(point[j]);
   round(point);
   round(duals);
-  return optimality_.measure(*program_, point, duals);
+  return programs::measure_optimality(*program_, point, duals);
 }
 
 void Answer::offer_point(bool forced) {
@@ -39,48 +37,41 @@ void Answer::offer_point(bool forced) {
 }
 
 bool Answer::offer_infeasibility_ray(double tolerance) {
-  programs::tidy_infeasibility_ray(*program_, trial_y);
-  round(trial_y);
-  const double error = rays_.infeasibility_error(trial_y);
-  if (!(error <= tolerance)) return false;
-  y.swap(trial_y);
-  error_ = error;
-  return true;
+  return offer_ray(rays_.for_kind(programs::Ray::infeasibility), trial_y, y, tolerance);
 }
 
 bool Answer::offer_unboundedness_ray(double tolerance) {
-  programs::tidy_unboundedness_ray(*program_, trial_x);
-  round(trial_x);
-  const double error = rays_.unboundedness_error(trial_x);
-  if (!(error <= tolerance)) return false;
-  x.swap(trial_x);
-  error_ = error;
+  return offer_ray(rays_.for_kind(programs::Ray::descent), trial_x, x, tolerance);
+}
+
+bool Answer::offer_ray(programs::RayCheck& check, Values& trial, Values& place, double tolerance) {
+  check.tidy(trial);
+  round(trial);
+  if (!check.convinces(trial, tolerance)) return false;
+  error_ = check.error(trial);
+  place.swap(trial);
   return true;
 }
 
 double Answer::norm_of_near_bounds() const {
-  const programs::Matrix& matrix = program_->matrix;
   long double sum = 0;
-  for (int i = 0; i < program_->rows(); ++i) {
-    double activity = 0;
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      activity += matrix.values[k] * x[matrix.indices[k]];
-    }
-    const double lower = program_->row_lower[i];
-    const double upper = program_->row_upper[i];
-    const long double near = std::min(programs::bound_size(lower, upper),
-                                      std::abs(std::min(std::max(activity, lower), upper)));
-    sum += near * near;
-  }
+  program_->matrix.reduce<Side::rows, double>(
+      program_->scratch,
+      [&](double& activity, Entry entry) { activity += entry.value * x[entry.column]; },
+      [&](int i, double activity) {
+        const Interval bounds = program_->row_bounds[i];
+        const long double near = std::min(bounds.size(), std::abs(bounds.nearest_to(activity)));
+        sum += near * near;
+      });
   return static_cast<double>(std::sqrt(sum));
 }
 
 std::span<const double> Answer::reduced_costs(bool of_ray) {
   std::ranges::fill(trial_x, 0);
   if (of_ray) {
-    program_->matrix.add_transposed_product(y, trial_x, -1);
+    program_->find_pressures(y, trial_x);
   } else {
-    optimality_.measure(*program_, x, y, trial_x);
+    programs::measure_optimality(*program_, x, y, trial_x);
   }
   return trial_x;
 }

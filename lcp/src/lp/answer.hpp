@@ -13,11 +13,11 @@ namespace stiction::lp {
 class Answer {
  public:
   /// The program may change between solves, and must outlive this.
-  explicit Answer(const Program& program) : program_(&program), rays_(program) {}
+  explicit Answer(const GivenProgram& program) : program_(&program) {}
 
   /// Takes x and y, as they stand, for the answer to beat. A start from zeros seldom stands, so its
   /// error counts as infinite until measure() is called.
-  void begin();
+  void begin(const Deadline& deadline);
   void measure();
 
   /// Takes the trial point if it is better, or if it is finite and `forced`.
@@ -48,11 +48,11 @@ class Answer {
   Values trial_y;
 
  private:
-  Optimality round_and_measure(std::span<double> point, std::span<double> duals);
+  Optimality round_and_measure(std::span<double> point, std::span<double> duals) const;
+  bool offer_ray(programs::RayCheck& check, Values& trial, Values& place, double tolerance);
 
-  const Program* program_;
-  programs::OptimalityCheck optimality_;
-  programs::RayCheck rays_;
+  const GivenProgram* program_;
+  programs::RayCheck rays_{*program_, programs::Ray::infeasibility};
   double error_ = 0;
   double objective_ = 0;
 };

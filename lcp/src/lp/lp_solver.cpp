@@ -5,7 +5,6 @@
 #include <type_traits>
 #include <utility>
 
-#include "available_memory.hpp"
 #include "lp/strategy.hpp"
 #include "messages.hpp"
 #include "program/input.hpp"
@@ -18,19 +17,9 @@ namespace {
 // CUDA context would have started.
 constexpr int kFewestGpuEntries = 20'000;
 
-// Up to two copies of A, the packed A and Aᵀ, and the vectors of all stages.
-constexpr double kWorkspaceBytesPerEntry = 52;
-constexpr double kWorkspaceBytesPerLine = 240;
-// Asking the system costs more than a small solve.
-constexpr double kBytesTakenForGranted = 1e6;
-
-template <class Data>
-bool touches_device(const LinearProgram<Data>& program, const ProgramSolution<Data>& solution) {
-  const SparseMatrixView<Data>& matrix = program.matrix;
-  return any_on_device(program.cost, matrix.starts, matrix.indices, matrix.values,
-                       program.row_lower, program.row_upper, program.lower, program.upper,
-                       solution.x, solution.duals, solution.reduced_costs);
-}
+// A and Aᵀ, and the vectors of all stages.
+constexpr double kWorkspaceBytesPerEntry = 25;
+constexpr double kWorkspaceBytesPerLine = 21 * sizeof(double);
 
 void require_lp_method(Method method) {
   if (method == Method::automatic || method == Method::pdhg || method == Method::interior_point) {
@@ -65,14 +54,14 @@ class LpSolver<T>::Workspace {
     validate(settings);
     require_lp_method(settings.method);
     make_room(given.cost.size(), given.matrix);
-    programs::load_program<Data>({.linear = given}, device_, program_, spare_);
+    program_ = input_.check<Data>({.linear = given}, device_);
     programs::require_fit(solution, program_, device_);
     fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
     fetch_warm_start("duals", solution.duals, program_.rows(), device_, answer_.y);
     answer_.round = programs::round_to<Data>;
-    answer_.begin();
+    answer_.begin({settings, stopwatch});
 
-    const bool on_device = touches_device(given, solution);
+    const bool on_device = programs::touches_device(given, solution);
     const bool gpu_is_named = device_.backend() == Backend::cuda && !device_.automatic();
     Result result = strategy_.solve(
         {place(on_device), std::is_same_v<T, float>, settings.max_iterations, settings, stopwatch},
@@ -80,12 +69,12 @@ class LpSolver<T>::Workspace {
     if (result.status == Status::infeasible) result.objective = programs::kInfinity;
     if (result.status == Status::unbounded) result.objective = -programs::kInfinity;
 
-    programs::deliver(answer_.x, solution.x, device_);
-    programs::deliver(answer_.y, solution.duals, device_);
     if (!solution.reduced_costs.empty()) {
       programs::deliver(answer_.reduced_costs(result.status == Status::infeasible),
                         solution.reduced_costs, device_);
     }
+    programs::deliver(answer_.x, solution.x, device_);
+    programs::deliver(answer_.y, solution.duals, device_);
     result.seconds = stopwatch.seconds();
     return result;
   }
@@ -98,28 +87,20 @@ class LpSolver<T>::Workspace {
   void make_room(std::size_t columns, const SparseMatrixView<Data>& matrix) {
     const std::size_t entries = matrix.indices.size();
     if (std::max({matrix.rows, columns, entries}) > kMaxProgramElements) return;
-    const double bytes = kWorkspaceBytesPerEntry * static_cast<double>(entries) +
-                         kWorkspaceBytesPerLine * static_cast<double>(matrix.rows + columns);
-    if (bytes <= granted_bytes_) return;
-    require_memory(bytes - granted_bytes_, "the program");
-    granted_bytes_ = bytes;
-
-    using kernels::cpu::reserve_huge_pages;
-    reserve_huge_pages(entries, program_.matrix.indices, program_.matrix.values, spare_.indices,
-                       spare_.values);
-    reserve_huge_pages(columns, program_.cost, program_.lower, program_.upper, answer_.x,
-                       answer_.trial_x);
+    grant_.require(kWorkspaceBytesPerEntry * static_cast<double>(entries) +
+                   kWorkspaceBytesPerLine * static_cast<double>(matrix.rows + columns));
+    kernels::cpu::reserve_huge_pages(columns, answer_.x, answer_.trial_x);
   }
 
   [[nodiscard]] Device place(bool touches_device) const {
-    const bool small = !touches_device && program_.matrix.entries() < kFewestGpuEntries;
+    const bool small = !touches_device && program_.matrix.entries < kFewestGpuEntries;
     return device_.automatic() && small ? Device::cpu(device_.threads()) : device_;
   }
 
   Device device_;
-  double granted_bytes_ = kBytesTakenForGranted;
-  programs::Program program_;
-  programs::Matrix spare_;
+  programs::MemoryGrant grant_;
+  programs::ProgramInput input_;
+  programs::GivenProgram program_;
   lp::Answer answer_{program_};
   lp::Strategy strategy_{program_, answer_};
 };

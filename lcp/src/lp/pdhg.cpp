@@ -4,7 +4,7 @@
 #include <cmath>
 #include <limits>
 
-#include "stiction/kernels/internal/pages.hpp"
+#include "lp/prepared_program.hpp"
 
 namespace stiction::lp {
 namespace {
@@ -29,8 +29,8 @@ double ray_tolerance(const Settings& settings) {
 }
 
 // On the slow side, so that the first run of iterations is short rather than long.
-double guess_iteration_seconds(const Program& program, Backend backend) {
-  const double work = 2.0 * program.matrix.entries() + program.rows() + program.columns();
+double guess_iteration_seconds(const GivenProgram& program, Backend backend) {
+  const double work = 2.0 * program.matrix.entries + program.rows() + program.columns();
   return backend == Backend::cpu ? 1e-7 + 2e-9 * work : 5e-6 + 2e-11 * work;
 }
 
@@ -44,7 +44,7 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
   discounted_ = false;
   longest_run_ = std::numeric_limits<int>::max();
   if (spent >= task.max_iterations) answer_->measure();
-  if (program_->has_crossed_bounds()) {
+  if (program_->has_crossed_bounds) {
     std::ranges::fill(answer_->trial_y, 0);
     answer_->offer_infeasibility_ray(0);
     end(Status::infeasible);
@@ -52,13 +52,10 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
     end(Status::solved);
   } else if (spent >= task.max_iterations) {
     end(settings.tolerance > 0 ? Status::iteration_limit : Status::unchecked);
-  } else if (!settled_by_presolve()) {
-    scaling_.fit(*program_, presolve_);
-    course_ = {.units = scaling_.units(),
-               .max_iterations = task.max_iterations,
-               .iterations = spent,
-               .step = scaling_.step()};
-    start_engine(task.begins_in_float);
+  } else {
+    set_up();
+  }
+  if (told_.running) {
     told_ = drive(*this, settings, guess_iteration_seconds(*program_, backend), task.stopwatch);
   }
   if (std::isinf(answer_->error())) answer_->measure();
@@ -71,33 +68,49 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
           .objective = answer_->objective()};
 }
 
-bool Pdhg::settled_by_presolve() {
-  kernels::cpu::reserve_huge_pages(program_->columns(), spare_);
-  spare_.resize(program_->columns());
-  presolve_.reduce(*program_);
-  if (task_->settings.tolerance == 0) return false;
+void Pdhg::set_up() {
+  if (has_time()) presolve_.reduce(*program_, task_->deadline());
+  if (has_time() && task_->settings.tolerance > 0) offer_rays_of_presolve();
+  if (has_time()) scaling_.fit(*program_, presolve_, task_->deadline());
+  if (!has_time()) return;
+  course_ = {.units = scaling_.units(),
+             .max_iterations = task_->max_iterations,
+             .iterations = told_.sweeps,
+             .step = scaling_.step()};
+  start_engine(task_->begins_in_float);
+}
+
+/// Whether the solve goes on. It ends it if the deadline has passed.
+bool Pdhg::has_time() {
+  if (told_.running && task_->deadline().has_passed()) end(task_->deadline().status());
+  return told_.running;
+}
+
+void Pdhg::offer_rays_of_presolve() {
   const double tolerance = ray_tolerance(task_->settings);
-  if (presolve_.infeasibility_ray(answer_->trial_y, spare_) &&
+  if (presolve_.infeasibility_ray(answer_->trial_y) &&
       answer_->offer_infeasibility_ray(tolerance)) {
     end(Status::infeasible);
   } else if (presolve_.unboundedness_ray(answer_->trial_x) &&
              answer_->offer_unboundedness_ray(tolerance)) {
     end(Status::unbounded);
   }
-  return !told_.running;
 }
 
 /// Begins an epoch at the best answer so far.
 void Pdhg::start_engine(bool in_float) {
   const Device& device = task_->device;
-  std::unique_ptr<kernels::PdhgEngine>& engine =
-      engines_[device.backend() == Backend::cpu ? 0 : 1][in_float ? 0 : 1];
+  Engines& engines = engines_[device.backend() == Backend::cpu ? 0 : 1];
+  std::unique_ptr<kernels::PdhgEngine>& engine = in_float ? engines.in_float : engines.in_double;
   if (!engine) {
-    engine = in_float ? kernels::make_pdhg_engine<float>(device)
-                      : kernels::make_pdhg_engine<double>(device);
+    engine = in_float ? kernels::make_pdhg_engine<float>(device, engines.memory)
+                      : kernels::make_pdhg_engine<double>(device, engines.memory);
   }
   engine_ = engine.get();
-  engine_->start(scaling_.problem(answer_->x, answer_->y));
+  const Deadline deadline = task_->deadline();
+  if (!engine_->start(PreparedProgram(*program_, presolve_, scaling_, *answer_, deadline))) {
+    return end(deadline.status());
+  }
 
   course_.tolerance = task_->settings.tolerance;
   course_.in_float = in_float;
@@ -149,7 +162,7 @@ bool Pdhg::verify_point() {
   const double tolerance = task_->settings.tolerance;
   engine_->read(PdhgPoint::best, answer_->trial_x, answer_->trial_y);
   presolve_.restore_x(answer_->trial_x);
-  presolve_.restore_duals(answer_->trial_y, spare_);
+  presolve_.restore_duals(answer_->trial_y);
   answer_->offer_point(tolerance == 0);
   return tolerance > 0 && answer_->error() <= tolerance;
 }
@@ -174,7 +187,7 @@ bool Pdhg::verify_ray(Status claim) {
   const auto verify = [&](PdhgPoint point) {
     engine_->read(point, answer_->trial_x, answer_->trial_y);
     if (claim == Status::unbounded) return answer_->offer_unboundedness_ray(tolerance);
-    presolve_.restore_ray(answer_->trial_y, spare_);
+    presolve_.restore_ray(answer_->trial_y);
     return answer_->offer_infeasibility_ray(tolerance);
   };
   return verify(PdhgPoint::move) || verify(PdhgPoint::image);

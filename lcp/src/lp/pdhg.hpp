@@ -7,7 +7,7 @@
 #include "lp/answer.hpp"
 #include "lp/presolve.hpp"
 #include "lp/scaling.hpp"
-#include "stiction/kernels/internal/pdhg.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
 
 namespace stiction::lp {
 
@@ -22,22 +22,33 @@ class Pdhg final : kernels::Sweeper {
     std::int64_t max_iterations = 0;  ///< In place of the settings' own.
     const Settings& settings;
     const Stopwatch& stopwatch;
+
+    [[nodiscard]] Deadline deadline() const { return {settings, stopwatch}; }
   };
 
   /// Both must outlive this.
-  Pdhg(const Program& program, Answer& answer) : program_(&program), answer_(&answer) {}
+  Pdhg(const GivenProgram& program, Answer& answer) : program_(&program), answer_(&answer) {}
 
   /// Improves on the answer, which has been begun. The status `unbounded` means only that the dual
   /// has no solution. The count of iterations goes on from `spent`.
   Result solve(const Task& task, std::int64_t spent = 0);
 
  private:
+  /// Each is made on first use. They share their memory, so a change of precision adds none.
+  struct Engines {
+    std::shared_ptr<kernels::PackedProgram> memory;
+    std::unique_ptr<kernels::PdhgEngine> in_float;
+    std::unique_ptr<kernels::PdhgEngine> in_double;
+  };
+
   // For the driver, to which an iteration is a sweep.
   void advance(std::int64_t iterations) override;
   void check(When when) override;
   kernels::Course course() override { return told_; }
 
-  bool settled_by_presolve();
+  void set_up();
+  void offer_rays_of_presolve();
+  bool has_time();
   void start_engine(bool in_float);
   bool verify_point();
   bool discounts_loose_bounds();
@@ -45,14 +56,12 @@ class Pdhg final : kernels::Sweeper {
   void verify_claim();
   void end(Status status);
 
-  const Program* program_;
+  const GivenProgram* program_;
   Answer* answer_;
   const Task* task_ = nullptr;
   Presolve presolve_;
   Scaling scaling_;
-  Values spare_;
-  /// By back end, and then by precision. Each is made on first use.
-  std::array<std::array<std::unique_ptr<kernels::PdhgEngine>, 2>, 2> engines_;
+  std::array<Engines, 2> engines_;  ///< By back end.
   kernels::PdhgEngine* engine_ = nullptr;
   kernels::PdhgCourse course_;
   kernels::Course told_;

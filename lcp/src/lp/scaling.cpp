@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
 #include <random>
+#include <utility>
 
+#include "program/algebra.hpp"
 #include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction::lp {
@@ -35,8 +36,34 @@ bool divide(double& scale, double size) {
   return std::abs(size - 1) > kSettledScale;
 }
 
-double centre_of_range(double least, double largest) {
-  return std::sqrt(std::max(least, kWidestRange * largest)) * std::sqrt(largest);
+/// That of a line's magnitudes.
+struct SizeRange {
+  double least = programs::kInfinity;
+  double largest = 0;
+
+  void include(double size) {
+    least = std::min(least, size);
+    largest = std::max(largest, size);
+  }
+
+  [[nodiscard]] double centre() const {
+    return std::sqrt(std::max(least, kWidestRange * largest)) * std::sqrt(largest);
+  }
+};
+
+struct Variety {
+  bool in_magnitude = false;
+  bool has_negatives = false;
+};
+
+Variety variety_of(const programs::GivenMatrix& matrix) {
+  SizeRange range;
+  double least = 0;
+  matrix.for_each_entry([&](Entry entry) {
+    range.include(std::abs(entry.value));
+    least = std::min(least, entry.value);
+  });
+  return {range.least < range.largest, least < 0};
 }
 
 /// ‖term(0), …, term(count − 1)‖₂, without overflow.
@@ -52,173 +79,166 @@ double norm_of(int count, Term term) {
 
 }  // namespace
 
-void Scaling::fit(const Program& program, const Presolve& presolve) {
+void Scaling::fit(const GivenProgram& program, const Presolve& presolve, const Deadline& deadline) {
   program_ = &program;
-  presolve_ = &presolve;
-  kernels::cpu::reserve_huge_pages(program.columns(), column_scale_, gathered_, spare_);
-  row_scale_.assign(presolve.rows().kept.begin(), presolve.rows().kept.end());
-  column_scale_.assign(presolve.columns().kept.begin(), presolve.columns().kept.end());
+  kernels::cpu::reserve_huge_pages(program.columns(), column_scale_);
+  row_scale_.assign(presolve.kept_rows().begin(), presolve.kept_rows().end());
+  column_scale_.assign(presolve.kept_columns().begin(), presolve.kept_columns().end());
 
   // The matrices of networks and coverings need no more than the last pass, and without negative
   // entries that leaves ‖A‖₂ = 1.
-  const Values& values = program.matrix.values;
-  const auto differ = [](double a, double b) { return std::abs(a) != std::abs(b); };
-  if (std::ranges::adjacent_find(values, differ) != values.end()) even_out_entries();
+  const Variety variety = variety_of(program.matrix);
+  if (variety.in_magnitude) even_out_entries(deadline);
+  if (deadline.has_passed()) return;
   equilibrate(std::plus<>{});
-  find_units();
-  const bool may_cancel = std::ranges::any_of(values, [](double value) { return value < 0; });
-  step_ = kernels::kSafeStep / (may_cancel ? estimate_norm() : 1);
+  find_units(presolve);
+  step_ = kernels::kSafeStep / (variety.has_negatives ? estimate_norm(deadline) : 1);
 }
 
-void Scaling::mark_noise() {
-  const programs::Matrix& matrix = program_->matrix;
-  Values& column_largest = gathered_;
-  column_largest.assign(program_->columns(), 0);
-  for (int k = 0; k < matrix.entries(); ++k) {
-    double& largest = column_largest[matrix.indices[k]];
-    largest = std::max(largest, std::abs(matrix.values[k]));
-  }
-  is_noise_.resize(matrix.entries());
-  for (int i = 0; i < program_->rows(); ++i) {
-    double largest = 0;
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      largest = std::max(largest, std::abs(matrix.values[k]));
-    }
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      is_noise_[k] = std::abs(matrix.values[k]) <
-                     kNoiseLevel * std::min(largest, column_largest[matrix.indices[k]]);
-    }
-  }
-}
-
-void Scaling::even_out_entries() {
+void Scaling::even_out_entries(const Deadline& deadline) {
   mark_noise();
-  for (int pass = 0; pass < kGeometricPasses; ++pass) {
-    if (!centre_ranges()) break;
+  if (is_noise_.empty()) {
+    centre_ranges([](int /*place*/) { return true; }, deadline);
+  } else {
+    centre_ranges([this](std::size_t place) { return !is_noise_[place]; }, deadline);
   }
-  for (int pass = 0; pass < kRuizPasses; ++pass) {
+  for (int pass = 0; pass < kRuizPasses && !deadline.has_passed(); ++pass) {
     if (!equilibrate([](double a, double b) { return std::max(a, b); })) break;
   }
 }
 
-/// Calls `visit(column, size, entry)` with the scaled magnitude of each of a row's entries.
-template <class Visit>
-void Scaling::for_each_size(int row, Visit visit) const {
-  const programs::Matrix& matrix = program_->matrix;
-  const double scale = row_scale_[row];
-  if (scale == 0) return;
-  for (int k = matrix.starts[row], end = matrix.starts[row + 1]; k < end; ++k) {
-    const int j = matrix.indices[k];
-    if (column_scale_[j] != 0) visit(j, std::abs(matrix.values[k]) * scale * column_scale_[j], k);
-  }
+void Scaling::mark_noise() {
+  const programs::GivenMatrix& matrix = program_->matrix;
+  programs::Scratch scratch = program_->scratch;
+  const std::span<double> of_row = scratch.take<double>(matrix.rows);
+  const std::span<double> of_column = scratch.take<double>(matrix.columns);
+  matrix.for_each_entry([&](Entry entry) {
+    of_row[entry.row] = std::max(of_row[entry.row], std::abs(entry.value));
+    of_column[entry.column] = std::max(of_column[entry.column], std::abs(entry.value));
+  });
+  is_noise_.clear();
+  matrix.for_each_entry([&](Entry entry) {
+    const double largest = std::min(of_row[entry.row], of_column[entry.column]);
+    if (std::abs(entry.value) >= kNoiseLevel * largest) return;
+    is_noise_.resize(matrix.places());
+    is_noise_[entry.place] = true;
+  });
 }
 
-// Divides each row, and then each column, by the geometric mean of its least and largest entry.
-bool Scaling::centre_ranges() {
-  Values& column_least = spare_;
-  Values& column_largest = gathered_;
-  column_least.assign(program_->columns(), programs::kInfinity);
-  column_largest.assign(program_->columns(), 0);
-  bool changed = false;
-  for (int i = 0; i < program_->rows(); ++i) {
-    double least = programs::kInfinity;
-    double largest = 0;
-    for_each_size(i, [&](int /*j*/, double size, int k) {
-      if (is_noise_[k]) return;
-      least = std::min(least, size);
-      largest = std::max(largest, size);
+/// Calls `visit(index, size, place)` with the scaled magnitude of each of a line's entries.
+template <class Visit>
+[[gnu::always_inline]] inline void Scaling::for_each_size(int line, Visit visit) {
+  const programs::GivenMatrix& matrix = program_->matrix;
+  const double own = line_scale()[line];
+  if (own == 0) return;
+  const double* across = cross_scale().data();
+  // The row's scale comes first, so that the layout changes no bit.
+  const double before = matrix.by_rows ? own : 1;
+  const double after = matrix.by_rows ? 1 : own;
+  matrix.for_each_in(line, [=](int k, double value, int place) {
+    if (across[k] != 0) visit(k, std::abs(value) * before * across[k] * after, place);
+  });
+}
+
+// Each pass divides the rows, and then the columns, by the geometric mean of their least and
+// largest entry. One sweep over the matrix centres its lines and gathers the ranges across them.
+// `counts(place)` says whether an entry takes part.
+template <class Counts>
+void Scaling::centre_ranges(Counts counts, const Deadline& deadline) {
+  const std::span<double> across = cross_scale();
+  const std::span<SizeRange> ranges =
+      programs::Scratch(program_->scratch).take<SizeRange>(across.size());
+  const auto gather = [&](int line) {
+    for_each_size(line, [=](int k, double size, int place) {
+      if (counts(place)) ranges[k].include(size);
     });
-    changed |= divide(row_scale_[i], centre_of_range(least, largest));
-    for_each_size(i, [&](int j, double size, int k) {
-      if (is_noise_[k]) return;
-      column_least[j] = std::min(column_least[j], size);
-      column_largest[j] = std::max(column_largest[j], size);
-    });
+  };
+  bool changed = true;
+  const auto centre_across = [&] {
+    for (std::size_t k = 0; k < across.size(); ++k) {
+      changed |= divide(across[k], std::exchange(ranges[k], {}).centre());
+    }
+  };
+  const programs::GivenMatrix& matrix = program_->matrix;
+  for (int line = 0; !matrix.by_rows && line < matrix.lines(); ++line) gather(line);
+  for (int pass = 0; pass < kGeometricPasses && changed && !deadline.has_passed(); ++pass) {
+    changed = false;
+    if (!matrix.by_rows) centre_across();
+    for (int line = 0; line < matrix.lines(); ++line) {
+      SizeRange range;
+      for_each_size(line, [&](int /*k*/, double size, int place) {
+        if (counts(place)) range.include(size);
+      });
+      changed |= divide(line_scale()[line], range.centre());
+      gather(line);
+    }
+    if (matrix.by_rows) centre_across();
   }
-  for (int j = 0; j < program_->columns(); ++j) {
-    changed |= divide(column_scale_[j], centre_of_range(column_least[j], column_largest[j]));
-  }
-  return changed;
 }
 
 // Divides rows and columns at once by the roots of their norms. With the largest entry as the norm
 // this is Ruiz's pass. With the sum it is Pock and Chambolle's, after which ‖A‖₂ ≤ 1.
 template <class Combine>
 bool Scaling::equilibrate(Combine combine) {
-  gathered_.assign(program_->columns(), 0);
+  const std::span<double> across = cross_scale();
+  const std::span<double> norms = programs::Scratch(program_->scratch).take<double>(across.size());
   bool changed = false;
-  for (int i = 0; i < program_->rows(); ++i) {
+  for (int line = 0; double& scale : line_scale()) {
     double norm = 0;
-    for_each_size(i, [&](int j, double size, int /*k*/) {
+    for_each_size(line++, [&](int k, double size, int /*place*/) {
       norm = combine(norm, size);
-      gathered_[j] = combine(gathered_[j], size);
+      norms[k] = combine(norms[k], size);
     });
-    changed |= divide(row_scale_[i], std::sqrt(norm));
+    changed |= divide(scale, std::sqrt(norm));
   }
-  for (int j = 0; j < program_->columns(); ++j) {
-    changed |= divide(column_scale_[j], std::sqrt(gathered_[j]));
-  }
+  for (std::size_t k = 0; k < across.size(); ++k) changed |= divide(across[k], std::sqrt(norms[k]));
   return changed;
 }
 
-void Scaling::find_units() {
-  const Program& program = *program_;
-  const Presolve::Lines& rows = presolve_->rows();
-  const double scaled_bounds = norm_of(program.rows(), [&](int i) {
-    return row_scale_[i] * programs::bound_size(rows.lower[i], rows.upper[i]);
-  });
+void Scaling::find_units(const Presolve& presolve) {
+  const GivenProgram& program = *program_;
+  const double scaled_bounds =
+      norm_of(program.rows(), [&](int i) { return row_scale_[i] * presolve.row_bounds(i).size(); });
   const double scaled_cost =
       norm_of(program.columns(), [&](int j) { return column_scale_[j] * program.cost[j]; });
-  const double bounds = norm_of(program.rows(), [&](int i) {
-    return programs::bound_size(program.row_lower[i], program.row_upper[i]);
-  });
-  units_ = {.bound_scale = 1 / (1 + scaled_bounds),
-            .cost_scale = 1 / (1 + scaled_cost),
-            .offset = presolve_->offset(),
-            .bound_norm = bounds,
-            .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; }),
-            .rows = static_cast<int>(std::ranges::count(rows.kept, 1)),
-            .columns = static_cast<int>(std::ranges::count(presolve_->columns().kept, 1))};
+  units_ = {
+      .bound_scale = 1 / (1 + scaled_bounds),
+      .cost_scale = 1 / (1 + scaled_cost),
+      .offset = presolve.offset(),
+      .bound_norm = norm_of(program.rows(), [&](int i) { return program.row_bounds[i].size(); }),
+      .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; }),
+      .rows = static_cast<int>(std::ranges::count(presolve.kept_rows(), 1)),
+      .columns = static_cast<int>(std::ranges::count(presolve.kept_columns(), 1))};
 }
 
-// The power method on AᵀA. It gives the bound of 1 as soon as that is seen to be fair.
-double Scaling::estimate_norm() {
-  const programs::Matrix& matrix = program_->matrix;
-  Values& v = spare_;
-  Values& image = gathered_;
-  v.resize(program_->columns());
+// The power method on AᵀA, or on A Aᵀ if A is stored by columns. It gives the bound of 1 as soon as
+// that is seen to be fair.
+double Scaling::estimate_norm(const Deadline& deadline) {
+  const programs::GivenMatrix& matrix = program_->matrix;
+  const std::span<const double> along = line_scale();
+  const std::span<const double> across = cross_scale();
+  programs::Scratch scratch = program_->scratch;
+  const std::span<double> v = scratch.take<double>(across.size());
+  const std::span<double> image = scratch.take<double>(across.size());
   std::minstd_rand random;
   for (double& entry : v) entry = 0.5 + static_cast<double>(random()) / std::minstd_rand::max();
 
   double estimate = 0;
-  for (int step = 0; step < kPowerSteps; ++step) {
-    const double length = std::sqrt(std::inner_product(v.begin(), v.end(), v.begin(), 0.0));
-    for (std::size_t j = 0; j < v.size(); ++j) v[j] *= column_scale_[j] / length;
+  for (int step = 0; step < kPowerSteps && !deadline.has_passed(); ++step) {
+    const double length = programs::norm(v);
+    for (std::size_t k = 0; k < v.size(); ++k) v[k] *= across[k] / length;
     std::ranges::fill(image, 0);
-    for (int i = 0; i < matrix.rows(); ++i) {
-      const int first = matrix.starts[i];
-      const int end = matrix.starts[i + 1];
+    for (int line = 0; line < matrix.lines(); ++line) {
       double product = 0;
-      for (int k = first; k < end; ++k) product += matrix.values[k] * v[matrix.indices[k]];
-      product = product * row_scale_[i] * row_scale_[i];
-      for (int k = first; k < end; ++k) image[matrix.indices[k]] += matrix.values[k] * product;
+      matrix.for_each_in(line, [&](int k, double value, int) { product += value * v[k]; });
+      product = product * along[line] * along[line];
+      matrix.for_each_in(line, [&](int k, double value, int) { image[k] += value * product; });
     }
-    for (std::size_t j = 0; j < v.size(); ++j) v[j] = image[j] * column_scale_[j];
-    estimate = std::pow(std::inner_product(v.begin(), v.end(), v.begin(), 0.0), 0.25);
+    for (std::size_t k = 0; k < v.size(); ++k) v[k] = image[k] * across[k];
+    estimate = std::sqrt(programs::norm(v));
     if (!(estimate > 0 && estimate < kPromisingNorm)) return 1;
   }
   return kNormMargin * estimate;
-}
-
-kernels::PdhgProblem Scaling::problem(std::span<const double> x, std::span<const double> y) const {
-  const programs::Matrix& matrix = program_->matrix;
-  return {.starts = matrix.starts,
-          .indices = matrix.indices,
-          .values = matrix.values,
-          .cost = program_->cost,
-          .columns = {column_scale_, presolve_->columns().lower, presolve_->columns().upper, x},
-          .rows = {row_scale_, presolve_->rows().lower, presolve_->rows().upper, y},
-          .units = units_};
 }
 
 }  // namespace stiction::lp

@@ -11,35 +11,35 @@ namespace stiction::lp {
 /// Finds the scales under which PDHG converges soonest, and its step. It keeps its memory.
 class Scaling {
  public:
-  /// Both must outlive the calls below.
-  void fit(const Program& program, const Presolve& presolve);
+  /// The figures below mean nothing if the deadline has passed.
+  void fit(const GivenProgram& program, const Presolve& presolve, const Deadline& deadline);
 
-  /// The presolved and scaled program, with a warm start.
-  [[nodiscard]] kernels::PdhgProblem problem(std::span<const double> x,
-                                             std::span<const double> y) const;
+  /// 0 for the lines that presolve took out.
+  [[nodiscard]] std::span<const double> row_scale() const { return row_scale_; }
+  [[nodiscard]] std::span<const double> column_scale() const { return column_scale_; }
   [[nodiscard]] const kernels::PdhgUnits& units() const { return units_; }
   [[nodiscard]] double step() const { return step_; }
 
  private:
-  template <class Visit>
-  void for_each_size(int row, Visit visit) const;
-
+  void even_out_entries(const Deadline& deadline);
   void mark_noise();
-  void even_out_entries();
-  bool centre_ranges();
+  template <class Visit>
+  void for_each_size(int line, Visit visit);
+  template <class Counts>
+  void centre_ranges(Counts counts, const Deadline& deadline);
   template <class Combine>
   bool equilibrate(Combine combine);
-  void find_units();
-  double estimate_norm();
+  void find_units(const Presolve& presolve);
+  double estimate_norm(const Deadline& deadline);
 
-  const Program* program_ = nullptr;
-  const Presolve* presolve_ = nullptr;
+  /// Of the lines that the matrix is stored by, and of those across them.
+  Values& line_scale() { return program_->matrix.by_rows ? row_scale_ : column_scale_; }
+  Values& cross_scale() { return program_->matrix.by_rows ? column_scale_ : row_scale_; }
+
+  const GivenProgram* program_ = nullptr;
   Values row_scale_;
   Values column_scale_;
-  // Each has an element for each column.
-  std::vector<bool> is_noise_;  ///< Of each entry.
-  Values gathered_;
-  Values spare_;
+  std::vector<bool> is_noise_;  ///< By place. It is empty if no entry is.
   kernels::PdhgUnits units_;
   double step_ = kernels::kSafeStep;
 };

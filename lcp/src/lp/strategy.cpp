@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "qp/search.hpp"
 
@@ -25,7 +26,7 @@ Result Strategy::solve(const Pdhg::Task& task, bool stays_on_device) {
   if (settings.method == Method::interior_point) return by_interior_point(task, 0);
   const bool may_hand_over = settings.method == Method::automatic && settings.tolerance > 0 &&
                              !stays_on_device && program_->rows() <= kMostFactoredRows &&
-                             program_->matrix.entries() <= kMostFactoredEntries;
+                             program_->matrix.entries <= kMostFactoredEntries;
   return may_hand_over ? by_both(task) : by_pdhg(task, 0);
 }
 
@@ -50,13 +51,12 @@ Result Strategy::by_pdhg(const Pdhg::Task& task, std::int64_t spent) {
 /// looks for one, by solving the program without its cost.
 Result Strategy::confirm_unbounded(const Pdhg::Task& task, Result claimed) {
   ray_ = answer_->x;
-  cost_ = program_->cost;
-  std::ranges::fill(program_->cost, 0);
+  const programs::Numbers cost = std::exchange(program_->cost, programs::Numbers());
   std::ranges::fill(answer_->x, 0);
   std::ranges::fill(answer_->y, 0);
-  answer_->begin();
+  answer_->begin(task.deadline());
   Result result = pdhg_.solve(task, claimed.iterations);
-  program_->cost = cost_;
+  program_->cost = cost;
   if (result.status == Status::solved) {
     answer_->x = ray_;
     std::ranges::fill(answer_->y, 0);

@@ -10,7 +10,7 @@ namespace stiction::lp {
 class Strategy {
  public:
   /// Both must outlive this.
-  Strategy(Program& program, Answer& answer)
+  Strategy(GivenProgram& program, Answer& answer)
       : program_(&program), answer_(&answer), pdhg_(program, answer) {}
 
   /// Improves on the answer, which has been begun. With `stays_on_device`, PDHG hands nothing over
@@ -23,11 +23,10 @@ class Strategy {
   Result by_interior_point(const Pdhg::Task& task, std::int64_t spent);
   Result by_both(const Pdhg::Task& task);
 
-  Program* program_;
+  GivenProgram* program_;
   Answer* answer_;
   Pdhg pdhg_;
   Values ray_;
-  Values cost_;
 };
 
 }  // namespace stiction::lp

@@ -16,32 +16,40 @@ programs::Values answer_part(const char* name, VectorView<const T> view, int cou
   return part;
 }
 
+template <class T>
+double ray_error(const QuadraticProgram<T>& program, programs::Ray kind, VectorView<const T> view) {
+  programs::ProgramInput input;
+  const programs::GivenProgram given = input.check(program, Device::cpu(1));
+  programs::Values ray = kind == programs::Ray::descent
+                             ? answer_part("direction", view, given.columns(), "columns")
+                             : answer_part("duals", view, given.rows(), "rows");
+  programs::RayCheck check(given, kind);
+  if (programs::all_finite(ray)) check.tidy(ray);
+  return check.error(ray);
+}
+
 }  // namespace
 
 template <class T>
 Optimality optimality(const QuadraticProgram<T>& program,
                       VectorView<const std::type_identity_t<T>> x,
                       VectorView<const std::type_identity_t<T>> duals) {
-  const programs::Program checked = programs::checked_program(program, Device::cpu(1));
-  return programs::OptimalityCheck().measure(checked,
-                                             answer_part("x", x, checked.columns(), "columns"),
-                                             answer_part("duals", duals, checked.rows(), "rows"));
+  programs::ProgramInput input;
+  const programs::GivenProgram given = input.check(program, Device::cpu(1));
+  return programs::measure_optimality(given, answer_part("x", x, given.columns(), "columns"),
+                                      answer_part("duals", duals, given.rows(), "rows"));
 }
 
 template <class T>
 double infeasibility_error(const QuadraticProgram<T>& program,
                            VectorView<const std::type_identity_t<T>> duals) {
-  const programs::Program checked = programs::checked_program(program, Device::cpu(1));
-  return programs::RayCheck(checked).infeasibility_error(
-      answer_part("duals", duals, checked.rows(), "rows"));
+  return ray_error(program, programs::Ray::infeasibility, duals);
 }
 
 template <class T>
 double unboundedness_error(const QuadraticProgram<T>& program,
                            VectorView<const std::type_identity_t<T>> direction) {
-  const programs::Program checked = programs::checked_program(program, Device::cpu(1));
-  return programs::RayCheck(checked).unboundedness_error(
-      answer_part("direction", direction, checked.columns(), "columns"));
+  return ray_error(program, programs::Ray::descent, direction);
 }
 
 template Optimality optimality(const QuadraticProgram<float>&, VectorView<const float>,

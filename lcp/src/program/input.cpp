@@ -1,159 +1,139 @@
 #include "program/input.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <utility>
+#include <functional>
+#include <limits>
 
-#include "available_memory.hpp"
 #include "messages.hpp"
-#include "stiction/kernels/vector.hpp"
 
 namespace stiction::programs {
 namespace {
 
-// The copy, and the two transposes that put it in order.
-constexpr double kBytesPerCopiedEntry = 36;
-constexpr double kBytesPerCopiedLine = 48;
+// Those of the scratch memory, and of the copies of arrays in device memory.
+constexpr double kBytesPerCheckedLine = 48;
+constexpr std::size_t kBytesPerFetchedEntry = 12;
 // A P that was computed as a product is symmetric only to so many roundings of its diagonal.
 constexpr double kRoundingsOfAsymmetry = 1024;
-// Device memory changes its precision in pieces on the stack, so that a repeat allocates nothing.
-constexpr std::size_t kStagedElements = 16384;
 
-/// What errors call a matrix and its arrays.
-struct MatrixNames {
-  const char* matrix;
-  const char* starts;
-  const char* indices;
-  const char* values;
-};
-constexpr MatrixNames kMatrixNames{"matrix", "matrix.starts", "matrix.indices", "matrix.values"};
-constexpr MatrixNames kHessianNames{"hessian", "hessian.starts", "hessian.indices",
-                                    "hessian.values"};
-
+/// The array itself, or its copy if it is in device memory.
 template <class T>
-void copy_elements(const Device& device, VectorView<const T> from, VectorView<T> to) {
-  detail::copy(device, detail::as_bytes(from), detail::as_bytes(to));
-}
-
-template <class From, class To>
-void copy_to_host(const char* name, VectorView<const From> view, const Device& device,
-                  std::vector<To>& copy) {
+Numbers on_host(const char* name, VectorView<const T> view, const Device& device, Values& copy) {
   require_reachable(name, view, device);
-  if (view.memory() == Memory::host) return copy.assign(view.data(), view.data() + view.size());
-  copy.resize(view.size());
-  std::array<From, kStagedElements> staged{};
-  for (std::size_t first = 0; first < view.size(); first += staged.size()) {
-    const std::size_t count = std::min(staged.size(), view.size() - first);
-    copy_elements<From>(device, {view.data() + first, count, Memory::device},
-                        {staged.data(), count});
-    std::copy_n(staged.data(), count, copy.data() + first);
-  }
+  if (view.memory() == Memory::host) return Numbers(view.data());
+  fetch(name, view, device, copy);
+  return Numbers(copy.data());
 }
 
-template <class T>
-T nearest_finite(double value) {
-  constexpr double kLargest = std::numeric_limits<T>::max();
-  return static_cast<T>(std::clamp(value, -kLargest, kLargest));
+const int* on_host(const char* name, VectorView<const int> view, const Device& device,
+                   std::vector<int>& copy) {
+  require_reachable(name, view, device);
+  if (view.empty() || view.memory() == Memory::host) return view.empty() ? nullptr : view.data();
+  fetch(name, view, device, copy);
+  return copy.data();
 }
 
-void require_finite(const char* name, const Values& values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (std::isfinite(values[i])) continue;
-    throw InputError(sentence(name, '[', i, "] is ", values[i], ", but must be finite"));
+/// Returns how many are not 0.
+int require_finite(const char* name, Numbers values, int count) {
+  int nonzeros = 0;
+  for (int k = 0; k < count; ++k) {
+    nonzeros += values[k] != 0 ? 1 : 0;
+    if (std::isfinite(values[k])) continue;
+    throw InputError(sentence(name, '[', k, "] is ", values[k], ", but must be finite"));
   }
+  return nonzeros;
 }
 
 /// `none` is the infinity that stands for no bound.
 template <class T>
-void load_bounds(const char* name, VectorView<const T> view, std::size_t count, const char* things,
-                 double none, const Device& device, Values& bounds) {
-  if (!view.empty()) require_size(name, view, count, things);
-  fetch(name, view, device, bounds);
-  bounds.resize(count, none);
-  for (std::size_t i = 0; i < count; ++i) {
-    if (std::isnan(bounds[i]) || bounds[i] == -none) {
-      throw InputError(
-          sentence(name, '[', i, "] is ", bounds[i], ", but must be finite or ", none));
-    }
-    if ((none > 0 ? bounds[i] : -bounds[i]) >= kInfiniteBound) bounds[i] = none;
+Numbers check_bounds(const char* name, VectorView<const T> view, int count, const char* things,
+                     double none, const Device& device, Values& copy) {
+  if (view.empty()) return Numbers(none);
+  require_size(name, view, count, things);
+  const Numbers bounds = on_host(name, view, device, copy);
+  for (int k = 0; k < count; ++k) {
+    if (!std::isnan(bounds[k]) && bounds[k] != -none) continue;
+    throw InputError(sentence(name, '[', k, "] is ", bounds[k], ", but must be finite or ", none));
   }
+  return bounds;
 }
 
-void require_pattern(const MatrixNames& names, const Matrix& matrix) {
-  const auto entries = static_cast<int>(matrix.indices.size());
-  for (int i = 0; i <= matrix.rows(); ++i) {
-    const int least = i == matrix.rows() ? entries : i == 0 ? 0 : matrix.starts[i - 1];
+bool any_cross(const Bounds& bounds, int count) {
+  for (int k = 0; k < count; ++k) {
+    if (bounds[k].lower > bounds[k].upper) return true;
+  }
+  return false;
+}
+
+void require_starts(const char* name, const GivenMatrix& matrix, int places) {
+  for (int i = 0; i <= matrix.lines(); ++i) {
+    const int least = i == matrix.lines() ? places : i == 0 ? 0 : matrix.starts[i - 1];
     const int start = matrix.starts[i];
-    if (start >= least && start <= (i == 0 ? 0 : entries)) continue;
-    throw InputError(sentence(names.starts, '[', i, "] is ", start,
+    if (start >= least && start <= (i == 0 ? 0 : places)) continue;
+    throw InputError(sentence(name, '[', i, "] is ", start,
                               ", but the starts must begin at 0, never fall, and end at the ",
-                              entries, " entries of indices"));
-  }
-  for (int k = 0; k < entries; ++k) {
-    if (matrix.indices[k] >= 0 && matrix.indices[k] < matrix.columns) continue;
-    throw InputError(sentence(names.indices, '[', k, "] is ", matrix.indices[k],
-                              ", but must be at least 0 and below ", matrix.columns));
+                              places, " entries of indices"));
   }
 }
 
-bool rows_ascend(const Matrix& matrix) {
-  const auto first = matrix.indices.begin();
-  for (int i = 0; i < matrix.rows(); ++i) {
-    if (!std::is_sorted(first + matrix.starts[i], first + matrix.starts[i + 1])) return false;
+void require_indices(const char* name, const GivenMatrix& matrix) {
+  const int limit = matrix.line_length();
+  for (int k = 0, places = matrix.places(); k < places; ++k) {
+    if (matrix.indices[k] >= 0 && matrix.indices[k] < limit) continue;
+    throw InputError(sentence(name, '[', k, "] is ", matrix.indices[k],
+                              ", but must be at least 0 and below ", limit));
   }
-  return true;
 }
 
-/// Adds up neighbours in the same place, and drops zeros.
-void merge_entries(const char* name, Matrix& matrix) {
-  int kept = 0;
-  int k = 0;
-  for (int i = 0; i < matrix.rows(); ++i) {
-    const int end = matrix.starts[i + 1];
-    while (k < end) {
-      const int j = matrix.indices[k];
-      double sum = 0;
-      for (; k < end && matrix.indices[k] == j; ++k) sum += matrix.values[k];
-      if (std::isinf(sum)) {
-        throw InputError(sentence("the entries of ", name, " at (", i, ", ", j, ") overflow"));
-      }
-      matrix.indices[kept] = j;
-      matrix.values[kept] = sum;
-      if (sum != 0) ++kept;
+/// Calls `visit(line, place, value)` with the shared places and values of a GivenMatrix.
+template <class Visit>
+void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Visit visit) {
+  struct Position {
+    int first_place = -1;
+    bool is_shared = false;
+    double sum = 0;
+  };
+  std::span<Position> positions;
+  for (int line = 0; line < matrix.lines(); ++line) {
+    const int begin = matrix.starts[line];
+    const int end = matrix.starts[line + 1];
+    const std::span<const int> indices(matrix.indices + begin, matrix.indices + end);
+    if (std::ranges::adjacent_find(indices, std::greater_equal<>()) == indices.end()) continue;
+    if (positions.empty()) positions = scratch.take<Position>(matrix.line_length());
+    for (int k = begin; k < end; ++k) {
+      Position& position = positions[matrix.indices[k]];
+      if (position.first_place < begin) position = {k};
+      position.is_shared = k != position.first_place;
+      position.sum += matrix.values[k];
     }
-    matrix.starts[i + 1] = kept;
+    for (int k = begin; k < end; ++k) {
+      const Position& position = positions[matrix.indices[k]];
+      if (position.is_shared) visit(line, k, k == position.first_place ? position.sum : 0);
+    }
   }
-  matrix.indices.resize(kept);
-  matrix.values.resize(kept);
 }
 
-template <class T>
-void load_matrix(const MatrixNames& names, const SparseMatrixView<T>& view, const Device& device,
-                 Matrix& matrix, Matrix& spare) {
-  const bool by_rows = view.layout == Layout::row_major;
-  const std::size_t lines = by_rows ? view.rows : view.columns;
-  require_size(names.values, view.values, view.indices.size(), "indices");
-  if (!view.starts.empty() || !view.indices.empty()) {
-    require_size(names.starts, view.starts, lines + 1,
-                 by_rows ? "starts: one for each row, and the end of the last"
-                         : "starts: one for each column, and the end of the last");
-  }
-  Matrix& given = by_rows ? matrix : spare;
-  given.columns = static_cast<int>(by_rows ? view.columns : view.rows);
-  copy_to_host(names.starts, view.starts, device, given.starts);
-  given.starts.resize(lines + 1);
-  copy_to_host(names.indices, view.indices, device, given.indices);
-  copy_to_host(names.values, view.values, device, given.values);
-  require_pattern(names, given);
-  require_finite(names.values, given.values);
-  if (!by_rows) {
-    matrix.assign_transpose(spare);
-  } else if (!rows_ascend(matrix)) {
-    spare.assign_transpose(matrix);
-    matrix.assign_transpose(spare);
-  }
-  merge_entries(names.matrix, matrix);
+void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch,
+                          std::vector<int>& places, Values& values) {
+  std::size_t count = 0;
+  for_each_shared_place(matrix, scratch, [&](int, int, double) { ++count; });
+  if (count == 0) return;
+  places.clear();
+  values.clear();
+  places.reserve(count);
+  values.reserve(count);
+  for_each_shared_place(matrix, scratch, [&](int line, int place, double value) {
+    if (std::isinf(value)) {
+      const int index = matrix.indices[place];
+      throw InputError(sentence("the entries of ", name, " at (", matrix.by_rows ? line : index,
+                                ", ", matrix.by_rows ? index : line, ") overflow"));
+    }
+    matrix.entries += (value != 0 ? 1 : 0) - (matrix.values[place] != 0 ? 1 : 0);
+    places.push_back(place);
+    values.push_back(value);
+  });
+  matrix.shared_places = places;
+  matrix.shared_values = values;
 }
 
 double entry_at(const Matrix& matrix, int i, int j) {
@@ -191,6 +171,11 @@ Matrix symmetric_part(const Matrix& hessian, double rounding) {
   return mean;
 }
 
+template <class T>
+std::size_t bytes_to_fetch(const SparseMatrixView<T>& view) {
+  return touches_device(view) ? kBytesPerFetchedEntry * view.indices.size() : 0;
+}
+
 /// Gives a matrix that was left out its shape, and refuses any other that does not fit the cost.
 template <class T>
 SparseMatrixView<T> shaped(const char* name, SparseMatrixView<T> view, bool square,
@@ -212,42 +197,83 @@ SparseMatrixView<T> shaped(const char* name, SparseMatrixView<T> view, bool squa
 
 }  // namespace
 
+/// What errors call a matrix and its arrays.
+struct ProgramInput::MatrixNames {
+  const char* matrix;
+  const char* starts;
+  const char* indices;
+  const char* values;
+};
+
 template <class T>
-void load_program(const QuadraticProgram<T>& given, const Device& device, Program& program,
-                  Matrix& spare) {
-  const LinearProgram<T>& linear = given.linear;
-  const std::size_t n = linear.cost.size();
-  require_at_most("cost", n, kMaxProgramElements);
-  const SparseMatrixView<T> matrix = shaped("matrix", linear.matrix, false, n);
-  const SparseMatrixView<T> hessian = shaped("hessian", given.hessian, true, n);
-  const std::size_t m = matrix.rows;
-  const std::size_t entries = matrix.indices.size() + hessian.indices.size();
-  if (entries > program.matrix.values.capacity() || m > program.row_lower.capacity() ||
-      n > program.cost.capacity()) {
-    require_memory(kBytesPerCopiedEntry * static_cast<double>(entries) +
-                       kBytesPerCopiedLine * static_cast<double>(m + n),
-                   "the program");
-  }
-  if (!std::isfinite(linear.offset)) {
-    throw InputError(sentence("offset is ", linear.offset, ", but must be finite"));
-  }
-  program.offset = linear.offset;
-  program.rounding = std::numeric_limits<T>::epsilon();
-  fetch("cost", linear.cost, device, program.cost);
-  require_finite("cost", program.cost);
-  load_bounds("row_lower", linear.row_lower, m, "rows", -kInfinity, device, program.row_lower);
-  load_bounds("row_upper", linear.row_upper, m, "rows", kInfinity, device, program.row_upper);
-  load_bounds("lower", linear.lower, n, "columns", -kInfinity, device, program.lower);
-  load_bounds("upper", linear.upper, n, "columns", kInfinity, device, program.upper);
-  load_matrix(kMatrixNames, matrix, device, program.matrix, spare);
-  load_matrix(kHessianNames, hessian, device, program.hessian, spare);
-  if (program.hessian.entries() > 0) {
-    program.hessian = symmetric_part(program.hessian, program.rounding);
-  }
+GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
+                                       const Device& device, Scratch scratch,
+                                       MatrixArrays& arrays) {
+  GivenMatrix matrix{.rows = static_cast<int>(view.rows),
+                     .columns = static_cast<int>(view.columns),
+                     .by_rows = view.layout == Layout::row_major};
+  const auto places = static_cast<int>(view.indices.size());
+  require_size(names.values, view.values, places, "indices");
+  if (view.starts.empty() && places == 0) return matrix;
+  require_size(names.starts, view.starts, matrix.lines() + 1,
+               matrix.by_rows ? "starts: one for each row, and the end of the last"
+                              : "starts: one for each column, and the end of the last");
+  matrix.starts = on_host(names.starts, view.starts, device, arrays.starts);
+  matrix.indices = on_host(names.indices, view.indices, device, arrays.indices);
+  matrix.values = on_host(names.values, view.values, device, arrays.values);
+  require_starts(names.starts, matrix, places);
+  require_indices(names.indices, matrix);
+  matrix.entries = require_finite(names.values, matrix.values, places);
+  add_up_shared_places(names.matrix, matrix, scratch, arrays.shared_places, arrays.shared_values);
+  if (matrix.entries == places && matrix.shared_places.empty())
+    matrix.plain_values = matrix.values.doubles();
+  return matrix;
 }
 
 template <class T>
-void require_fit(const ProgramSolution<T>& solution, const Program& program, const Device& device) {
+GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device& device) {
+  const LinearProgram<T>& linear = given.linear;
+  require_at_most("cost", linear.cost.size(), kMaxProgramElements);
+  const SparseMatrixView<T> matrix = shaped("matrix", linear.matrix, false, linear.cost.size());
+  const SparseMatrixView<T> hessian = shaped("hessian", given.hessian, true, linear.cost.size());
+  const auto m = static_cast<int>(matrix.rows);
+  const auto n = static_cast<int>(matrix.columns);
+  // The dual of a program with a P has x among its variables.
+  const std::size_t lines = matrix.rows + matrix.columns * (hessian.indices.empty() ? 1 : 2);
+  const std::size_t fetched = bytes_to_fetch(matrix) + bytes_to_fetch(hessian);
+  grant_.require(kBytesPerCheckedLine * static_cast<double>(lines) + static_cast<double>(fetched));
+  if (!std::isfinite(linear.offset)) {
+    throw InputError(sentence("offset is ", linear.offset, ", but must be finite"));
+  }
+
+  GivenProgram program{.cost = on_host("cost", linear.cost, device, cost_),
+                       .offset = linear.offset,
+                       .rounding = std::numeric_limits<T>::epsilon(),
+                       .scratch = scratch_.fit(lines)};
+  require_finite("cost", program.cost, n);
+  program.row_bounds = {
+      check_bounds("row_lower", linear.row_lower, m, "rows", -kInfinity, device, row_lower_),
+      check_bounds("row_upper", linear.row_upper, m, "rows", kInfinity, device, row_upper_)};
+  program.bounds = {check_bounds("lower", linear.lower, n, "columns", -kInfinity, device, lower_),
+                    check_bounds("upper", linear.upper, n, "columns", kInfinity, device, upper_)};
+  program.has_crossed_bounds = any_cross(program.row_bounds, m) || any_cross(program.bounds, n);
+  program.matrix = check_matrix({"matrix", "matrix.starts", "matrix.indices", "matrix.values"},
+                                matrix, device, program.scratch, matrix_);
+  MatrixArrays arrays;
+  program.hessian = check_matrix({"hessian", "hessian.starts", "hessian.indices", "hessian.values"},
+                                 hessian, device, program.scratch, arrays);
+  if (program.hessian.entries == 0) {
+    program.hessian = {.rows = n, .columns = n};
+  } else {
+    hessian_ = symmetric_part(copy_of(program.hessian), program.rounding);
+    program.hessian = view_of(hessian_);
+  }
+  return program;
+}
+
+template <class T>
+void require_fit(const ProgramSolution<T>& solution, const GivenProgram& program,
+                 const Device& device) {
   const auto require = [&](const char* name, VectorView<T> view, int count, const char* things) {
     require_size(name, view, count, things);
     require_reachable(name, view, device);
@@ -258,39 +284,9 @@ void require_fit(const ProgramSolution<T>& solution, const Program& program, con
   require("reduced_costs", solution.reduced_costs, program.columns(), "columns");
 }
 
-template <class T>
-void fetch(const char* name, VectorView<const T> view, const Device& device, Values& copy) {
-  copy_to_host(name, view, device, copy);
-}
-
-template <class T>
-void deliver(std::span<const double> values, VectorView<T> view, const Device& device) {
-  if (view.memory() == Memory::host) {
-    std::ranges::transform(values.first(view.size()), view.data(), nearest_finite<T>);
-    return;
-  }
-  std::array<T, kStagedElements> staged{};
-  for (std::size_t first = 0; first < view.size(); first += staged.size()) {
-    const std::size_t count = std::min(staged.size(), view.size() - first);
-    std::ranges::transform(values.subspan(first, count), staged.data(), nearest_finite<T>);
-    copy_elements<T>(device, {staged.data(), count}, {view.data() + first, count, Memory::device});
-  }
-}
-
-template <class T>
-void round_to(std::span<double> values) {
-  for (double& value : values) value = nearest_finite<T>(value);
-}
-
-template void load_program(const QuadraticProgram<float>&, const Device&, Program&, Matrix&);
-template void load_program(const QuadraticProgram<double>&, const Device&, Program&, Matrix&);
-template void require_fit(const ProgramSolution<float>&, const Program&, const Device&);
-template void require_fit(const ProgramSolution<double>&, const Program&, const Device&);
-template void fetch(const char*, VectorView<const float>, const Device&, Values&);
-template void fetch(const char*, VectorView<const double>, const Device&, Values&);
-template void deliver(std::span<const double>, VectorView<float>, const Device&);
-template void deliver(std::span<const double>, VectorView<double>, const Device&);
-template void round_to<float>(std::span<double>);
-template void round_to<double>(std::span<double>);
+template GivenProgram ProgramInput::check(const QuadraticProgram<float>&, const Device&);
+template GivenProgram ProgramInput::check(const QuadraticProgram<double>&, const Device&);
+template void require_fit(const ProgramSolution<float>&, const GivenProgram&, const Device&);
+template void require_fit(const ProgramSolution<double>&, const GivenProgram&, const Device&);
 
 }  // namespace stiction::programs

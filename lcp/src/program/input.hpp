@@ -1,56 +1,77 @@
 #pragma once
 
-// The way from a caller's arrays, in either precision and either memory, to float64 and back.
+#include <vector>
 
-#include <span>
-
-#include "messages.hpp"
-#include "program/program.hpp"
-#include "stiction/kernels/device.hpp"
-#include "stiction/lcp/program.hpp"
+#include "available_memory.hpp"
+#include "program/given_program.hpp"
+#include "program/transfer.hpp"
 
 namespace stiction::programs {
 
-/// Throws InputError unless `device` can read and write the array called `name`.
-template <class T>
-void require_reachable(const char* name, VectorView<T> view, const Device& device) {
-  if (view.empty()) return;
-  if (view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
-  if (view.memory() == Memory::device && device.backend() == Backend::cpu) {
-    throw InputError(sentence(name, " is in device memory, which the CPU cannot reach"));
+/// Refuses a workspace that would grow by more than is available.
+class MemoryGrant {
+ public:
+  void require(double bytes) {
+    if (bytes <= granted_bytes_) return;
+    require_memory(bytes - granted_bytes_, "the program");
+    granted_bytes_ = bytes;
   }
-}
 
-/// Checks and copies a program. `device` fetches arrays in device memory. Throws InputError, naming
-/// the field and the index. Crossed bounds pass, and P is not tested for being semidefinite.
-///
-/// It reuses the memory of `program` and of `spare`, which holds a matrix while it is put in order.
-template <class T>
-void load_program(const QuadraticProgram<T>& given, const Device& device, Program& program,
-                  Matrix& spare);
+ private:
+  /// Asking the system costs more than a solve that needs less.
+  double granted_bytes_ = 1e6;
+};
 
-template <class T>
-Program checked_program(const QuadraticProgram<T>& given, const Device& device) {
-  Program program;
-  Matrix spare;
-  load_program(given, device, program, spare);
-  return program;
-}
+/// Checks a caller's program. It copies only P, and those arrays that are in device memory. It
+/// keeps its memory.
+class ProgramInput {
+ public:
+  /// Throws InputError, naming the field and the index. Crossed bounds pass, and P is not tested
+  /// for being semidefinite. The result lasts as long as the caller's arrays, or to the next call.
+  template <class T>
+  GivenProgram check(const QuadraticProgram<T>& given, const Device& device);
+
+ private:
+  /// What a GivenMatrix points to, beside the caller's arrays.
+  struct MatrixArrays {
+    std::vector<int> starts;
+    std::vector<int> indices;
+    Values values;
+    std::vector<int> shared_places;
+    Values shared_values;
+  };
+  struct MatrixNames;
+
+  template <class T>
+  static GivenMatrix check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
+                                  const Device& device, Scratch scratch, MatrixArrays& arrays);
+
+  ScratchMemory scratch_;
+  MatrixArrays matrix_;
+  Matrix hessian_;
+  Values cost_;
+  Values row_lower_;
+  Values row_upper_;
+  Values lower_;
+  Values upper_;
+  MemoryGrant grant_;
+};
 
 /// Throws InputError unless the solution's arrays have the right sizes, and `device` reaches them.
 template <class T>
-void require_fit(const ProgramSolution<T>& solution, const Program& program, const Device& device);
+void require_fit(const ProgramSolution<T>& solution, const GivenProgram& program,
+                 const Device& device);
 
-/// Copies an array to the host. Errors call the array `name`.
 template <class T>
-void fetch(const char* name, VectorView<const T> view, const Device& device, Values& copy);
+bool touches_device(const SparseMatrixView<T>& matrix) {
+  return any_on_device(matrix.starts, matrix.indices, matrix.values);
+}
 
-/// Rounds `values` into `view`, unless that is empty.
 template <class T>
-void deliver(std::span<const double> values, VectorView<T> view, const Device& device);
-
-/// Rounds each value to the nearest finite T, so that a check sees what the caller will.
-template <class T>
-void round_to(std::span<double> values);
+bool touches_device(const LinearProgram<T>& program, const ProgramSolution<T>& solution) {
+  return touches_device(program.matrix) ||
+         any_on_device(program.cost, program.row_lower, program.row_upper, program.lower,
+                       program.upper, solution.x, solution.duals, solution.reduced_costs);
+}
 
 }  // namespace stiction::programs

@@ -21,28 +21,22 @@ struct SumOfSquares {
   [[nodiscard]] Extended norm() const { return std::sqrt(sum); }
 };
 
-Extended row_product(const Matrix& matrix, int i, std::span<const double> x) {
-  Extended sum = 0;
-  for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-    sum += static_cast<Extended>(matrix.values[k]) * x[matrix.indices[k]];
-  }
-  return sum;
-}
-
 // ‖row violation‖ / (1 + ‖finite row bounds‖). A column's violation is relative to its own bound.
-double primal_error(const Program& program, std::span<const double> x) {
+double primal_error(const GivenProgram& program, std::span<const double> x) {
   SumOfSquares rows;
   SumOfSquares bounds;
-  for (int i = 0; i < program.rows(); ++i) {
-    const Extended activity = row_product(program.matrix, i, x);
-    if (activity < program.row_lower[i]) rows.add(program.row_lower[i] - activity);
-    if (activity > program.row_upper[i]) rows.add(activity - program.row_upper[i]);
-    bounds.add(bound_size(program.row_lower[i], program.row_upper[i]));
-  }
+  program.matrix.reduce<Side::rows, Extended>(
+      program.scratch,
+      [&](Extended& sum, Entry entry) { sum += Extended{entry.value} * x[entry.column]; },
+      [&](int i, Extended activity) {
+        const Interval row = program.row_bounds[i];
+        if (activity < row.lower) rows.add(row.lower - activity);
+        if (activity > row.upper) rows.add(activity - row.upper);
+        bounds.add(row.size());
+      });
   SumOfSquares columns;
   for (int j = 0; j < program.columns(); ++j) {
-    const double lower = program.lower[j];
-    const double upper = program.upper[j];
+    const auto [lower, upper] = program.bounds[j];
     if (x[j] < lower) columns.add((lower - x[j]) / (1 + std::abs(lower)));
     if (x[j] > upper) columns.add((x[j] - upper) / (1 + std::abs(upper)));
   }
@@ -55,34 +49,39 @@ double primal_error(const Program& program, std::span<const double> x) {
 // rest is the dual residual. So is a y of the wrong sign.
 //
 //   primal = cᵀx + ½ xᵀP x + offset      dual = yᵀ(row bounds) + rᵀ(bounds) − ½ xᵀP x + offset
-Optimality OptimalityCheck::measure(const Program& program, std::span<const double> x,
-                                    std::span<const double> y, std::span<double> reduced_costs) {
+Optimality measure_optimality(const GivenProgram& program, std::span<const double> x,
+                              std::span<const double> y, std::span<double> reduced_costs) {
   if (!all_finite(x) || !all_finite(y)) {
     return {kInfinity, kInfinity, kInfinity, kInfinity, kInfinity};
   }
-  const Matrix& matrix = program.matrix;
   Extended primal = program.offset;
   Extended dual = program.offset;
   SumOfSquares residual;
-  gradient_.assign(program.cost.begin(), program.cost.end());
+  bool signs_are_right = true;
   for (int i = 0; i < program.rows(); ++i) {
-    const Extended multiplier = y[i];
-    const double bound = pressed_bound(y[i], program.row_lower[i], program.row_upper[i]);
-    if (std::isinf(bound)) residual.add(multiplier);
-    if (std::isinf(bound) || multiplier == 0) continue;
-    dual += multiplier * bound;
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      gradient_[matrix.indices[k]] -= multiplier * matrix.values[k];
+    const double bound = program.row_bounds[i].pressed_by(y[i]);
+    if (std::isinf(bound)) {
+      residual.add(y[i]);
+      signs_are_right = false;
+    } else {
+      dual += Extended{y[i]} * bound;
     }
   }
+  const auto add = [&](Extended& sum, Entry entry) {
+    const double multiplier = y[entry.row];
+    if (signs_are_right || std::isfinite(program.row_bounds[entry.row].pressed_by(multiplier))) {
+      sum += Extended{multiplier} * entry.value;
+    }
+  };
   SumOfSquares cost;
-  for (int j = 0; j < program.columns(); ++j) {
-    const Extended curvature = row_product(program.hessian, j, x);
-    const Extended g = gradient_[j] + curvature;
+  const auto finish = [&](int j, Extended product) {
+    Extended curvature = 0;
+    program.hessian.for_each_in(j, [&](int k, Extended value, int) { curvature += value * x[k]; });
+    const Extended g = program.cost[j] - product + curvature;
     primal += (program.cost[j] + curvature / 2) * x[j];
     dual -= curvature / 2 * x[j];
     cost.add(program.cost[j]);
-    const double bound = pressed_bound(static_cast<double>(g), program.lower[j], program.upper[j]);
+    const double bound = program.bounds[j].pressed_by(static_cast<double>(g));
     const bool borne = std::abs(bound - x[j]) / kFarFromX <= 1 + std::abs(x[j]);
     if (borne) {
       dual += g * bound;
@@ -90,7 +89,8 @@ Optimality OptimalityCheck::measure(const Program& program, std::span<const doub
       residual.add(g);
     }
     if (!reduced_costs.empty()) reduced_costs[j] = borne ? static_cast<double>(g) : 0;
-  }
+  };
+  program.matrix.reduce<Side::columns, Extended>(program.scratch, add, finish);
   Optimality result{
       .primal = primal_error(program, x),
       .dual = static_cast<double>(residual.norm() / (1 + cost.norm())),

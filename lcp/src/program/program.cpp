@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 namespace stiction::programs {
@@ -38,16 +37,6 @@ void Matrix::assign_transpose(const Matrix& other) {
       values[place] = other.values[k];
     }
   }
-}
-
-bool Program::has_crossed_bounds() const {
-  return !std::ranges::equal(lower, upper, std::less_equal<>()) ||
-         !std::ranges::equal(row_lower, row_upper, std::less_equal<>());
-}
-
-double bound_size(double lower, double upper) {
-  return std::max(std::isfinite(lower) ? std::abs(lower) : 0,
-                  std::isfinite(upper) ? std::abs(upper) : 0);
 }
 
 bool all_finite(std::span<const double> values) {

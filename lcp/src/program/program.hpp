@@ -20,14 +20,6 @@ struct Matrix {
   [[nodiscard]] int rows() const { return static_cast<int>(starts.size()) - 1; }
   [[nodiscard]] int entries() const { return starts.back(); }
 
-  /// Leaves no rows.
-  void clear(int new_columns) {
-    columns = new_columns;
-    starts.assign(1, 0);
-    indices.clear();
-    values.clear();
-  }
-
   void append(int column, double value) {
     indices.push_back(column);
     values.push_back(value);
@@ -46,8 +38,8 @@ struct Matrix {
   void assign_transpose(const Matrix& other);
 };
 
-/// A QuadraticProgram that has been checked, in float64 and in host memory. Every array has its
-/// full size, and a missing bound is infinite.
+/// A program in float64 that owns its arrays. Each has its full size, and a missing bound is
+/// infinite.
 struct Program {
   Matrix hessian{};  ///< Exactly symmetric. That of a linear program has no entries.
   Matrix matrix{};
@@ -57,23 +49,10 @@ struct Program {
   Values lower{};
   Values upper{};
   double offset = 0;
-  /// The machine epsilon of the type in which the data came.
-  double rounding = std::numeric_limits<double>::epsilon();
 
   [[nodiscard]] int rows() const { return matrix.rows(); }
   [[nodiscard]] int columns() const { return matrix.columns; }
-
-  /// Whether a row or a column has its lower bound above its upper one.
-  [[nodiscard]] bool has_crossed_bounds() const;
 };
-
-/// The bound on which a multiplier of this sign presses. It is infinite if the sign is wrong.
-inline double pressed_bound(double multiplier, double lower, double upper) {
-  return multiplier > 0 ? lower : multiplier < 0 ? upper : 0;
-}
-
-/// The larger magnitude among the bounds that are finite, or 0.
-double bound_size(double lower, double upper);
 
 bool all_finite(std::span<const double> values);
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "program/algebra.hpp"
+#include "program/natural_sizes.hpp"
+
 namespace stiction::programs {
 namespace {
 
@@ -13,16 +16,61 @@ constexpr double kFarFromNatural = 1e6;
 // Within this error, a ray is as good as exact if only the rounding of its terms keeps it from
 // that.
 constexpr double kMostForgivenError = 1e-2;
+// A ray must be exact for a matrix whose entries have moved by no more than this.
+constexpr double kMostEntryChange = 1e-6;
+// Each takes two or three passes over the matrix.
+constexpr int kMostDroppingRounds = 50;
 
-void normalise_ray(std::span<double> ray) {
-  double largest = 0;
-  for (const double entry : ray) largest = std::max(largest, std::abs(entry));
+/// A column's part in a ray.
+struct Pressure {
+  long double sum = 0;
+  double terms = 0;  ///< Their magnitudes.
+  double play = 0;   ///< The same, with no entry below its natural size.
+};
+
+/// −P below A.
+Matrix stack_hessian(const GivenProgram& program) {
+  Matrix stacked = copy_of(program.matrix);
+  for (int j = 0; j < program.columns(); ++j) {
+    program.hessian.for_each_in(j, [&](int k, double value, int) { stacked.append(k, -value); });
+    stacked.end_row();
+  }
+  return stacked;
+}
+
+}  // namespace
+
+Constraints RayCheck::constraints() const {
+  if (kind_ == Ray::infeasibility) return Constraints(*program_);
+  const bool curved = program_->hessian.entries > 0;
+  return Constraints::of_dual(*program_, curved ? view_of(stacked_) : program_->matrix);
+}
+
+void RayCheck::tidy(std::span<double> ray) const {
+  const Constraints system = constraints();
+  for (int i = 0; i < std::ssize(ray); ++i) {
+    if (std::isinf(system.row(i).pressed_by(ray[i]))) ray[i] = 0;
+  }
+  const double largest = largest_magnitude(ray);
   if (largest == 0 || std::isinf(largest)) return;
   const int exponent = std::ilogb(largest);
   for (double& entry : ray) entry = std::ldexp(entry, -exponent);
 }
 
-}  // namespace
+bool RayCheck::prepare() {
+  if (!sizes_.empty()) return true;
+  if (kind_ == Ray::descent && program_->hessian.entries > 0) stacked_ = stack_hessian(*program_);
+  find_natural_sizes(constraints(), program_->scratch, deadline_, sizes_);
+  if (deadline_.has_passed()) sizes_.clear();
+  return !sizes_.empty();
+}
+
+double RayCheck::error(std::span<const double> ray) {
+  if (program_->has_crossed_bounds) return kind_ == Ray::infeasibility ? 0 : kInfinity;
+  if (!all_finite(ray) || !prepare()) return kInfinity;
+  dropped_.assign(ray.size(), false);
+  return weigh(ray);
+}
 
 // With r = −Aᵀy, any x has 0 = yᵀA x + rᵀx. Let e be the part of r that presses on no bound. If x
 // meets the constraints, then
@@ -31,110 +79,77 @@ void normalise_ray(std::span<double> ray) {
 //
 // So with a positive gain, some |xⱼ| is at least gain / Σ |eⱼ| sⱼ times its natural size sⱼ. Lest
 // one large bound make up the gain, e must also be small beside y times the rows' natural sizes.
-double RayCheck::farkas_error(const Program& program, const Values& sizes) {
-  Values& y = ray_;
-  if (!all_finite(y)) return kInfinity;
-  tidy_infeasibility_ray(program, y);
-  const Matrix& matrix = program.matrix;
-  pressures_.assign(program.columns(), 0);
-  terms_.assign(program.columns(), 0);
+double RayCheck::weigh(std::span<const double> y) {
+  const Constraints system = constraints();
+  const double rounding = program_->rounding;
+  const std::span<const double> row_sizes = std::span(sizes_).last(y.size());
   long double gain = 0;
   double gain_terms = 0;
   double ray_size = 0;
-  for (int i = 0; i < program.rows(); ++i) {
-    if (y[i] == 0) continue;
-    const double term = y[i] * pressed_bound(y[i], program.row_lower[i], program.row_upper[i]);
+  for (int i = 0; i < std::ssize(y); ++i) {
+    if (dropped_[i]) continue;
+    const double term = y[i] * system.row(i).pressed_by(y[i]);
     gain += term;
     gain_terms += std::abs(term);
-    ray_size += std::abs(y[i]) * sizes[program.columns() + i];
-    for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      pressures_[matrix.indices[k]] -= static_cast<long double>(y[i]) * matrix.values[k];
-      terms_[matrix.indices[k]] += std::abs(y[i] * matrix.values[k]);
-    }
+    ray_size += std::abs(y[i]) * row_sizes[i];
   }
+
+  const auto add = [&](Pressure& pressure, Entry entry) {
+    const double multiplier = y[entry.row];
+    if (multiplier == 0 || dropped_[entry.row]) return;
+    const double natural = row_sizes[entry.row] / sizes_[entry.column];
+    pressure.sum -= static_cast<long double>(multiplier) * entry.value;
+    pressure.terms += std::abs(multiplier * entry.value);
+    pressure.play += std::abs(multiplier) * std::max(std::abs(entry.value), natural);
+  };
   double excess = 0;
   double excess_over_rounding = 0;
-  for (int j = 0; j < program.columns(); ++j) {
-    const auto pressure = static_cast<double>(pressures_[j]);
-    const double bound = pressed_bound(pressure, program.lower[j], program.upper[j]);
-    if (pressure * bound < 0 && std::abs(bound) > kFarFromNatural * sizes[j]) {
-      excess += std::abs(pressure) * sizes[j];
-      excess_over_rounding +=
-          std::max(0.0, std::abs(pressure) - program.rounding * terms_[j]) * sizes[j];
+  const auto finish = [&](int j, const Pressure& pressure) {
+    const auto r = static_cast<double>(pressure.sum);
+    const double bound = system.column(j).pressed_by(r);
+    if (r * bound < 0 && std::abs(bound) > kFarFromNatural * sizes_[j]) {
+      excess += std::abs(r) * sizes_[j];
+      excess_over_rounding += std::max(0.0, std::abs(r) - rounding * pressure.terms) * sizes_[j];
+      leaks_[j] = std::abs(r) > kMostEntryChange * pressure.play;
     } else {
-      gain += pressure * bound;
-      gain_terms += terms_[j] * std::abs(bound);
+      gain += r * bound;
+      gain_terms += pressure.terms * std::abs(bound);
     }
-  }
-  const double sure_gain =
-      static_cast<double>(gain) - kRoundingsInAGain * program.rounding * gain_terms;
+  };
+  leaks_.assign(system.matrix().columns, false);
+  system.matrix().reduce<Side::columns, Pressure>(program_->scratch, add, finish);
+
+  const double sure_gain = static_cast<double>(gain) - kRoundingsInAGain * rounding * gain_terms;
   if (!(sure_gain > 0 && std::isfinite(ray_size))) return kInfinity;
   if (excess == 0) return 0;
   const double scale = std::min(sure_gain, ray_size);
   return (excess <= kMostForgivenError * scale ? excess_over_rounding : excess) / scale;
 }
 
-// The constraints of the dual, on its variables y and x: Aᵀy − P x = c − r, where y and r have the
-// signs that the bounds allow. The negative of a ray that proves them infeasible is a direction of
-// unboundedness.
-void RayCheck::make_dual() {
-  const Program& program = *program_;
-  const int m = program.rows();
-  const Matrix& hessian = program.hessian;
-  const int variables = m + (hessian.entries() > 0 ? program.columns() : 0);
-  transpose_.assign_transpose(program.matrix);
-  dual_.matrix.clear(variables);
-  dual_.row_lower = dual_.row_upper = program.cost;
-  dual_.lower.assign(variables, -kInfinity);
-  dual_.upper.assign(variables, kInfinity);
-  dual_.rounding = program.rounding;
-  for (int j = 0; j < program.columns(); ++j) {
-    for (int k = transpose_.starts[j]; k < transpose_.starts[j + 1]; ++k) {
-      dual_.matrix.append(transpose_.indices[k], transpose_.values[k]);
+// A small error leaves room for solutions that are far larger than the data suggest, as at the end
+// of a chain of rows that each multiply x. A ray then fades along the chain, and its last column
+// leaks: its terms are tiny, but do not cancel. If no column leaks, then by Oettli and Prager's
+// theorem the ray is exact for a matrix near A in every entry, whatever the size of x.
+//
+// The noise in a true ray leaks too. So the rows of the leaks are dropped, until there is none.
+// That takes away the noise of a true ray, and unravels a chain up to its gain.
+bool RayCheck::convinces(std::span<const double> ray, double tolerance) {
+  if (!(error(ray) <= tolerance)) return false;
+  if (program_->has_crossed_bounds) return true;
+  for (int round = 0; drop_rows_of_leaks(); ++round) {
+    if (round == kMostDroppingRounds || deadline_.has_passed() || std::isinf(weigh(ray))) {
+      return false;
     }
-    for (int k = hessian.starts[j]; k < hessian.starts[j + 1]; ++k) {
-      dual_.matrix.append(m + hessian.indices[k], -hessian.values[k]);
-    }
-    dual_.matrix.end_row();
-    if (std::isfinite(program.lower[j])) dual_.row_lower[j] = -kInfinity;
-    if (std::isfinite(program.upper[j])) dual_.row_upper[j] = kInfinity;
   }
-  for (int i = 0; i < m; ++i) {
-    if (std::isinf(program.row_upper[i])) dual_.lower[i] = 0;
-    if (std::isinf(program.row_lower[i])) dual_.upper[i] = 0;
-  }
+  return true;
 }
 
-double RayCheck::infeasibility_error(std::span<const double> y) {
-  if (program_->has_crossed_bounds()) return 0;
-  if (sizes_.empty()) natural_sizes_.find(*program_, sizes_);
-  ray_.assign(y.begin(), y.end());
-  return farkas_error(*program_, sizes_);
-}
-
-double RayCheck::unboundedness_error(std::span<const double> direction) {
-  if (program_->has_crossed_bounds()) return kInfinity;
-  if (dual_sizes_.empty()) {
-    make_dual();
-    natural_sizes_.find(dual_, dual_sizes_);
-  }
-  ray_.assign(direction.begin(), direction.end());
-  for (double& entry : ray_) entry = -entry;
-  return farkas_error(dual_, dual_sizes_);
-}
-
-void tidy_infeasibility_ray(const Program& program, std::span<double> y) {
-  for (int i = 0; i < program.rows(); ++i) {
-    if (std::isinf(pressed_bound(y[i], program.row_lower[i], program.row_upper[i]))) y[i] = 0;
-  }
-  normalise_ray(y);
-}
-
-void tidy_unboundedness_ray(const Program& program, std::span<double> direction) {
-  for (int j = 0; j < program.columns(); ++j) {
-    if (std::isfinite(direction[j] < 0 ? program.lower[j] : program.upper[j])) direction[j] = 0;
-  }
-  normalise_ray(direction);
+bool RayCheck::drop_rows_of_leaks() {
+  bool leaked = false;
+  constraints().matrix().for_each_entry([&](Entry entry) {
+    if (leaks_[entry.column]) dropped_[entry.row] = leaked = true;
+  });
+  return leaked;
 }
 
 }  // namespace stiction::programs

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <utility>
+#include <vector>
 
-#include "program/natural_sizes.hpp"
-#include "program/program.hpp"
+#include "program/constraints.hpp"
+#include "program/deadline.hpp"
 
 namespace stiction::programs {
 
@@ -11,42 +14,55 @@ namespace stiction::programs {
 /// whose x is merely large has rays with small errors too.
 inline constexpr double kRayTolerance = 1e-8;
 
-/// Checks rays against one program, which must outlive it. The first check of each kind prepares
-/// for the others, at the cost of some tens of products with A.
-class RayCheck {
- public:
-  explicit RayCheck(const Program& program) : program_(&program) {}
-
-  /// To be called once the program has changed. The memory is kept.
-  void forget() {
-    sizes_.clear();
-    dual_sizes_.clear();
-  }
-
-  /// As stiction::infeasibility_error. Multipliers of the wrong sign count as 0.
-  [[nodiscard]] double infeasibility_error(std::span<const double> y);
-
-  /// As stiction::unboundedness_error. Entries that run into a bound count as 0. It shows that the
-  /// dual has no solution, which means `unbounded` only if some x meets the constraints.
-  [[nodiscard]] double unboundedness_error(std::span<const double> direction);
-
- private:
-  [[nodiscard]] double farkas_error(const Program& program, const Values& sizes);
-  void make_dual();
-
-  const Program* program_;
-  NaturalSizes natural_sizes_;
-  Values sizes_;
-  Matrix transpose_;
-  Program dual_;
-  Values dual_sizes_;
-  Values ray_;
-  std::vector<long double> pressures_;
-  Values terms_;
+enum class Ray : std::uint8_t {
+  /// Multipliers of the rows, which show that no x meets the constraints.
+  infeasibility,
+  /// A direction of x. It shows that the dual has no solution, which means `unbounded` only if some
+  /// x meets the constraints.
+  descent,
 };
 
-/// Zeroes what counts as 0 in a ray, and scales it by a power of two to a largest entry near 1.
-void tidy_infeasibility_ray(const Program& program, std::span<double> y);
-void tidy_unboundedness_ray(const Program& program, std::span<double> direction);
+/// Checks rays against one program, which must outlive it. The first check prepares for
+/// the others, at the cost of some tens of products with A.
+class RayCheck {
+ public:
+  RayCheck(const GivenProgram& program, Ray kind) : program_(&program), kind_(kind) {}
+
+  /// To be called once the program has changed. The memory is kept. Past the deadline, checks fail.
+  void reset(const Deadline& deadline) {
+    deadline_ = deadline;
+    sizes_.clear();
+  }
+
+  /// A change of kind needs a new preparation, in the same memory.
+  RayCheck& for_kind(Ray kind) {
+    if (std::exchange(kind_, kind) != kind) sizes_.clear();
+    return *this;
+  }
+
+  /// Zeroes multipliers of the wrong sign, or entries that run into a bound, and scales the ray by
+  /// a power of two to a largest entry near 1.
+  void tidy(std::span<double> ray) const;
+
+  /// Of a tidy ray, as stiction::infeasibility_error or stiction::unboundedness_error.
+  [[nodiscard]] double error(std::span<const double> ray);
+
+  /// Whether a tidy ray is within the tolerance, and not just for the size of the solutions.
+  [[nodiscard]] bool convinces(std::span<const double> ray, double tolerance);
+
+ private:
+  [[nodiscard]] Constraints constraints() const;
+  [[nodiscard]] bool prepare();
+  [[nodiscard]] double weigh(std::span<const double> y);
+  [[nodiscard]] bool drop_rows_of_leaks();
+
+  const GivenProgram* program_;
+  Ray kind_;
+  Deadline deadline_;
+  Matrix stacked_;  ///< For the dual of a program that has a P.
+  Values sizes_;
+  std::vector<bool> dropped_;  ///< Of each row: its multiplier counts as 0.
+  std::vector<bool> leaks_;    ///< Of each column: its terms fail to cancel.
+};
 
 }  // namespace stiction::programs

@@ -23,8 +23,8 @@ template <class... Parts>
 }  // namespace
 
 // With its diagonal scaled to 1, P + εI has a Cholesky factor just if no eigenvalue is below −ε.
-void require_convex(const Program& program) {
-  const Matrix& hessian = program.hessian;
+void require_convex(const GivenProgram& program) {
+  const Matrix hessian = copy_of(program.hessian);
   const Values diagonal = diagonal_of(hessian);
   for (int j = 0; j < hessian.rows(); ++j) {
     if (diagonal[j] < 0) refuse_as_nonconvex("has ", diagonal[j], " at (", j, ", ", j, ")");

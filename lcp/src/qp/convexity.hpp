@@ -1,10 +1,10 @@
 #pragma once
 
-#include "program/program.hpp"
+#include "program/given_program.hpp"
 
 namespace stiction::programs {
 
 /// Throws InputError unless P is positive semidefinite, as far as its precision tells.
-void require_convex(const Program& program);
+void require_convex(const GivenProgram& program);
 
 }  // namespace stiction::programs

@@ -19,8 +19,7 @@ void copy_entries(const Matrix& from, int i, Matrix& to) {
 
 // Each finite row bound gets a column that can make up for it, in the row's natural size.
 Program least_violation(const Program& program) {
-  Values sizes;
-  NaturalSizes().find(program, sizes);
+  const Values sizes = natural_sizes(program);
   Program elastic{.cost = Values(program.columns()),
                   .row_lower = program.row_lower,
                   .row_upper = program.row_upper,
@@ -58,8 +57,7 @@ Program steepest_recession(const Program& program) {
   cone.row_lower.resize(cone.rows(), 0);
   cone.row_upper.resize(cone.rows(), 0);
   cone.lower = cone.upper = Values(n);
-  Values sizes;
-  NaturalSizes().find(cone, sizes);
+  const Values sizes = natural_sizes(cone);
   for (int j = 0; j < n; ++j) {
     if (std::isinf(program.lower[j])) cone.lower[j] = -sizes[j];
     if (std::isinf(program.upper[j])) cone.upper[j] = sizes[j];

@@ -33,8 +33,7 @@ struct Terms {
 ScaledProgram::ScaledProgram(const Program& given, Units start) : given_(&given) {
   copy_what_varies();
   if (start == Units::natural) {
-    Values sizes;
-    NaturalSizes().find(*this, sizes);
+    const Values sizes = natural_sizes(*this);
     const auto first_row = sizes.begin() + columns();
     rescale({sizes.begin(), first_row}, {first_row, sizes.end()});
   }

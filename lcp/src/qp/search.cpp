@@ -18,12 +18,12 @@ constexpr int kStepsBeforeRays = 4;
 
 class Search {
  public:
-  Search(const Program& program, Monitor& monitor, Rounding round)
-      : program_(&program), monitor_(&monitor), round_(round), rays_(program) {}
+  Search(const GivenProgram& program, Monitor& monitor, Rounding round)
+      : given_(&program), program_(copy_of(program)), monitor_(&monitor), round_(round) {}
 
   Answer run() {
     offer_origin();
-    if (program_->has_crossed_bounds()) infeasibility_ = {Values(program_->rows()), 0};
+    if (given_->has_crossed_bounds) infeasibility_ = {Values(program_.rows()), 0};
     for (const Units units : {Units::natural, Units::given}) {
       if (!decided()) optimise(units);
       if (monitor_->tolerance() == 0) break;
@@ -35,7 +35,7 @@ class Search {
 
  private:
   /// One that has passed its check.
-  struct Ray {
+  struct Proof {
     Values values;
     double error;
   };
@@ -47,7 +47,7 @@ class Search {
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
   void optimise(Units units) {
     const double tolerance = monitor_->tolerance();
-    iterate(*program_, units, [&](const InteriorPoint& method) {
+    iterate(program_, units, [&](const InteriorPoint& method) {
       const InteriorPoint::Errors& own = method.errors();
       const Optimality found = offer_point(method.x(), method.y(), own.largest());
       if (tolerance == 0) return false;
@@ -65,11 +65,11 @@ class Search {
   }
 
   void look_for_infeasibility(Units units) {
-    iterate(least_violation(*program_), units, [&](const InteriorPoint& method) {
+    iterate(least_violation(program_), units, [&](const InteriorPoint& method) {
       Values x = method.x();
-      const double violation = largest_magnitude(std::span(x).subspan(program_->columns()));
-      x.resize(program_->columns());
-      const Optimality found = check_.measure(*program_, x, Values(program_->rows()));
+      const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
+      x.resize(program_.columns());
+      const Optimality found = measure_optimality(*given_, x, Values(program_.rows()));
       feasible_ =
           std::max({found.primal, violation, method.errors().primal}) <= monitor_->tolerance();
       offer_infeasibility(method.y());
@@ -78,7 +78,7 @@ class Search {
   }
 
   void look_for_descent(Units units) {
-    iterate(steepest_recession(*program_), units, [&](const InteriorPoint& method) {
+    iterate(steepest_recession(program_), units, [&](const InteriorPoint& method) {
       offer_descent(method.x());
       return descent_.has_value();
     });
@@ -100,11 +100,11 @@ class Search {
 
   // So that there is an answer even if no step is allowed.
   void offer_origin() {
-    Values x(program_->columns());
-    for (int j = 0; j < program_->columns(); ++j) {
-      x[j] = std::min(std::max(0.0, program_->lower[j]), program_->upper[j]);
+    Values x(program_.columns());
+    for (int j = 0; j < program_.columns(); ++j) {
+      x[j] = std::min(std::max(0.0, program_.lower[j]), program_.upper[j]);
     }
-    offer_point(std::move(x), Values(program_->rows()), kInfinity);
+    offer_point(std::move(x), Values(program_.rows()), kInfinity);
   }
 
   // Among points that pass the check, the method's own error tells the better.
@@ -112,7 +112,7 @@ class Search {
     round_(x);
     round_(y);
     Values reduced_costs(x.size());
-    const Optimality found = check_.measure(*program_, x, y, reduced_costs);
+    const Optimality found = measure_optimality(*given_, x, y, reduced_costs);
     const bool both_pass = std::max(found.error, best_.error) <= monitor_->tolerance();
     if (both_pass ? own_error <= best_own_error_ : found.error <= best_.error) {
       best_ = {.error = found.error,
@@ -126,22 +126,21 @@ class Search {
   }
 
   void offer_infeasibility(Values y) {
-    tidy_infeasibility_ray(*program_, y);
-    if (!infeasibility_) infeasibility_ = checked(std::move(y), &RayCheck::infeasibility_error);
+    if (!infeasibility_) infeasibility_ = checked(std::move(y), infeasibility_check_);
   }
 
   void offer_descent(Values direction) {
-    tidy_unboundedness_ray(*program_, direction);
-    if (!descent_) descent_ = checked(std::move(direction), &RayCheck::unboundedness_error);
+    if (!descent_) descent_ = checked(std::move(direction), descent_check_);
   }
 
   // A ray must be convincing in float64, and still meet the tolerance in the caller's precision.
-  std::optional<Ray> checked(Values ray, double (RayCheck::*error_of)(std::span<const double>)) {
-    if (!((rays_.*error_of)(ray) <= kRayTolerance)) return {};
+  std::optional<Proof> checked(Values ray, RayCheck& check) {
+    check.tidy(ray);
+    if (!check.convinces(ray, kRayTolerance)) return {};
     round_(ray);
-    const double error = (rays_.*error_of)(ray);
+    const double error = check.error(ray);
     if (!(error <= monitor_->tolerance())) return {};
-    return Ray{std::move(ray), error};
+    return Proof{std::move(ray), error};
   }
 
   Answer verdict() {
@@ -152,25 +151,25 @@ class Search {
       answer.error = infeasibility_->error;
       answer.objective = kInfinity;
       answer.duals = std::move(infeasibility_->values);
-      std::ranges::fill(answer.reduced_costs, 0);
-      program_->matrix.add_transposed_product(answer.duals, answer.reduced_costs, -1);
+      given_->find_pressures(answer.duals, answer.reduced_costs);
     } else if (descent_ && feasible_) {
-      answer = {Status::unbounded,           descent_->error,          -kInfinity,
-                std::move(descent_->values), Values(program_->rows()), Values(program_->columns())};
+      answer = {Status::unbounded,           descent_->error,         -kInfinity,
+                std::move(descent_->values), Values(program_.rows()), Values(program_.columns())};
     }
     return answer;
   }
 
-  const Program* program_;
+  const GivenProgram* given_;
+  Program program_;
   Monitor* monitor_;
   Rounding round_;
-  OptimalityCheck check_;
-  RayCheck rays_;
+  RayCheck infeasibility_check_{*given_, Ray::infeasibility};
+  RayCheck descent_check_{*given_, Ray::descent};
 
   Answer best_;
   double best_own_error_ = kInfinity;
-  std::optional<Ray> infeasibility_;
-  std::optional<Ray> descent_;
+  std::optional<Proof> infeasibility_;
+  std::optional<Proof> descent_;
   bool settled_ = false;   ///< The best point passes both the check and the method's own.
   bool feasible_ = false;  ///< Some x has met the constraints.
   bool bounded_ = false;   ///< Some multipliers have met those of the dual.
@@ -178,7 +177,7 @@ class Search {
 
 }  // namespace
 
-Answer search(const Program& program, Monitor& monitor, Rounding round) {
+Answer search(const GivenProgram& program, Monitor& monitor, Rounding round) {
   return Search(program, monitor, round).run();
 }
 

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "monitor.hpp"
-#include "program/program.hpp"
+#include "program/given_program.hpp"
 
 namespace stiction::programs {
 
@@ -21,6 +21,6 @@ struct Answer {
 using Rounding = void (*)(std::span<double>);
 
 /// Looks for an optimum of a convex program, or for a ray that proves there is none.
-Answer search(const Program& program, Monitor& monitor, Rounding round);
+Answer search(const GivenProgram& program, Monitor& monitor, Rounding round);
 
 }  // namespace stiction::programs

@@ -2,23 +2,10 @@
 
 #include <cstdint>
 #include <limits>
-#include <memory>
-#include <span>
 
-#include "stiction/kernels/device.hpp"
 #include "stiction/kernels/result.hpp"
 
 namespace stiction::kernels {
-
-/// The rows or the columns of a program, in the caller's order and units.
-struct PdhgLines {
-  /// The factor on each line of the matrix. 0 leaves the line out.
-  std::span<const double> scale{};
-  std::span<const double> lower{};
-  std::span<const double> upper{};
-  /// The warm start: y for rows, and x for columns.
-  std::span<const double> start{};
-};
 
 /// What turns the scaled program's figures into those of the caller's error measure.
 struct PdhgUnits {
@@ -30,19 +17,6 @@ struct PdhgUnits {
   /// Those that are not left out.
   int rows = 0;
   int columns = 0;
-};
-
-/// With R and C the scales of rows and columns, PDHG sees the matrix R A C, the cost
-/// cost_scale C c, and the bounds bound_scale R row_bounds and bound_scale C⁻¹ bounds.
-struct PdhgProblem {
-  /// A by compressed rows. Like all else here, it is in host memory.
-  std::span<const int> starts{};
-  std::span<const int> indices{};
-  std::span<const double> values{};
-  std::span<const double> cost{};
-  PdhgLines columns{};
-  PdhgLines rows{};
-  PdhgUnits units{};
 };
 
 /// The scaling leaves ‖A‖₂ ≤ 1, and so do all later paces, so this step always converges.
@@ -93,26 +67,5 @@ enum class PdhgPoint : std::uint8_t {
   image,  ///< The last T(z).
   move,   ///< The last T(z) − z.
 };
-
-/// PDHG on one back end in one precision. It keeps its workspace from one solve to the next.
-class PdhgEngine {
- public:
-  PdhgEngine() = default;
-  PdhgEngine(const PdhgEngine&) = delete;
-  PdhgEngine& operator=(const PdhgEngine&) = delete;
-  virtual ~PdhgEngine() = default;
-
-  /// The problem's scales must stay as they are until the last read().
-  virtual void start(const PdhgProblem& problem) = 0;
-
-  /// Runs up to `iterations` iterations with their checks and restarts, and waits for them.
-  virtual void advance(PdhgCourse& course, std::int64_t iterations) = 0;
-
-  /// In the caller's order and units, with 0 for the lines that were left out.
-  virtual void read(PdhgPoint point, std::span<double> x, std::span<double> y) = 0;
-};
-
-template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device);
 
 }  // namespace stiction::kernels

@@ -1,0 +1,73 @@
+#include "program/given_program.hpp"
+
+#include "available_memory.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
+
+namespace stiction::programs {
+namespace {
+
+// The copy, and the transpose that puts it in order.
+constexpr double kBytesPerCopiedEntry = 24;
+constexpr double kBytesPerCopiedLine = 32;
+
+void copy_bounds(const Bounds& bounds, int count, Values& lower, Values& upper) {
+  lower.resize(count);
+  upper.resize(count);
+  for (int k = 0; k < count; ++k) {
+    lower[k] = bounds[k].lower;
+    upper[k] = bounds[k].upper;
+  }
+}
+
+}  // namespace
+
+void GivenProgram::find_pressures(std::span<const double> y, std::span<double> r) const {
+  std::ranges::fill(r, 0);
+  matrix.for_each_entry([&](Entry entry) { r[entry.column] -= entry.value * y[entry.row]; });
+}
+
+Scratch ScratchMemory::fit(std::size_t lines) {
+  bytes_.reset(kernels::PdhgProblem::scratch_bytes(lines));
+  return {bytes_.data(), bytes_.size()};
+}
+
+GivenMatrix view_of(const Matrix& matrix) {
+  return {.rows = matrix.rows(),
+          .columns = matrix.columns,
+          .entries = matrix.entries(),
+          .starts = matrix.starts.data(),
+          .indices = matrix.indices.data(),
+          .values = Numbers(matrix.values.data())};
+}
+
+// A transpose comes out with its rows in order.
+Matrix copy_of(const GivenMatrix& matrix) {
+  require_memory(kBytesPerCopiedEntry * matrix.entries +
+                     kBytesPerCopiedLine * (static_cast<double>(matrix.rows) + matrix.columns),
+                 "the program");
+  Matrix lines{.columns = matrix.line_length()};
+  lines.indices.reserve(matrix.entries);
+  lines.values.reserve(matrix.entries);
+  for (int line = 0; line < matrix.lines(); ++line) {
+    matrix.for_each_in(line, [&](int index, double value, int) { lines.append(index, value); });
+    lines.end_row();
+  }
+  Matrix across;
+  across.assign_transpose(lines);
+  if (!matrix.by_rows) return across;
+  lines.assign_transpose(across);
+  return lines;
+}
+
+Program copy_of(const GivenProgram& program) {
+  Program copy{.hessian = copy_of(program.hessian),
+               .matrix = copy_of(program.matrix),
+               .cost = Values(program.columns()),
+               .offset = program.offset};
+  for (int j = 0; j < program.columns(); ++j) copy.cost[j] = program.cost[j];
+  copy_bounds(program.row_bounds, program.rows(), copy.row_lower, copy.row_upper);
+  copy_bounds(program.bounds, program.columns(), copy.lower, copy.upper);
+  return copy;
+}
+
+}  // namespace stiction::programs

@@ -364,6 +364,7 @@ TEST_P(Lp, ReadsAndWritesTheDevicesOwnMemory) {
   LinearProgram<double> program = lp.view();
   program.matrix.values = values;
   const Result result = LpSolver<double>(device(), by_pdhg(1e-9)).solve(program, {x, host.duals});
+  EXPECT_EQ(result.through_host, on_gpu());
   x.copy_to(lp.x);
   expect_optimum(lp, result, 1e-9);
 }

@@ -307,7 +307,9 @@ TEST_P(Fits, TakePaddedFloatColumnsInTheDevicesMemory) {
   for (const double p : {1.0, 3.0, kNoBound}) {
     const NormFit<float> fit{
         {matrix.data(), 33, 3, Layout::column_major, 40, matrix.memory()}, targets, {}, p};
-    EXPECT_EQ(FitSolver<float>(device()).solve(fit, coefficients).status, Status::solved);
+    const FitResult found = FitSolver<float>(device()).solve(fit, coefficients);
+    EXPECT_EQ(found.status, Status::solved);
+    EXPECT_EQ(found.through_host, on_gpu());
     solve(NormFit<double>{samples.matrix(), samples.targets, {}, p});
     EXPECT_THAT(coefficients.to_host(), Pointwise(DoubleNear(1e-4), x));
   }

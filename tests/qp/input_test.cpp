@@ -126,6 +126,7 @@ TEST_P(ProgramOnDevice, GoesThroughTheHostAndSaysSo) {
   const Result result = QpSolver<float>(device()).solve(program, {x, duals});
   EXPECT_EQ(result.status, Status::solved);
   EXPECT_EQ(result.backend, Backend::cpu);
+  EXPECT_EQ(result.through_host, on_gpu());
   EXPECT_THAT(x.to_host(), Pointwise(FloatNear(1e-4), {1, 2}));
   EXPECT_THAT(duals.to_host(), Pointwise(FloatNear(1e-4), {-1, 0}));
   EXPECT_EQ(result.error, optimality(posed.view(), x.to_host(), duals.to_host()).error);

@@ -38,8 +38,8 @@ std::array<T, kSliceWidth> lane_sums(const int* index, const T* value, int depth
 
 /// Writes the products of some slices' lines, or of their magnitudes, with `source`.
 template <bool kMagnitudes, class T>
-void multiply(PdhgSlots<T> slots, std::span<const Slice> slices, const T* source, T* products) {
-  for (const Slice& slice : slices) {
+void multiply(PdhgSlots<T> slots, std::span<const LineSlice> slices, const T* source, T* products) {
+  for (const LineSlice& slice : slices) {
     const std::size_t first = std::size_t{kSliceWidth} * slice.first_tier;
     const std::array<T, kSliceWidth> sums =
         lane_sums<kMagnitudes>(slots.indices + first, slots.values + first, slice.depth, source,
@@ -126,12 +126,12 @@ class CpuPdhgEngine final : public PdhgEngine {
       std::fill_n(slots.values, packed.plan.slots(), T(0));
     }
 
-    [[nodiscard]] std::span<const Slice> slices(int part) const {
+    [[nodiscard]] std::span<const LineSlice> slices(int part) const {
       return packed.plan.slices().subspan(cuts[part], cuts[part + 1] - cuts[part]);
     }
 
     [[nodiscard]] Range lines(int part) const {
-      const std::span<const Slice> own = slices(part);
+      const std::span<const LineSlice> own = slices(part);
       if (own.empty()) return {};
       return {own.front().first_line, own.back().first_line + own.back().lines};
     }

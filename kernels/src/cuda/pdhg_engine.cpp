@@ -39,9 +39,9 @@ class ResidentSide {
   explicit ResidentSide(const Device& device) : device_(device) {}
 
   PdhgSide<T> upload(PackedSide& packed) {
-    const std::span<const Slice> slices = packed.plan.slices();
+    const std::span<const LineSlice> slices = packed.plan.slices();
     const auto last_piece = std::find_if(slices.rbegin(), slices.rend(),
-                                         [](const Slice& slice) { return slice.lines == 0; });
+                                         [](const LineSlice& slice) { return slice.lines == 0; });
     return {.vectors = packed.vectors<T>(),
             .lines = packed.plan.lines(),
             .nonnegative = packed.nonnegative,
@@ -77,7 +77,7 @@ class ResidentSide {
   }
 
   Device device_;
-  Vector<Slice> slices_{device_};
+  Vector<LineSlice> slices_{device_};
   Vector<Parcel<T>> pieces_{device_};
   Vector<Parcel<T>> parcels_{device_};
   Vector<int> cuts_{device_};

@@ -25,7 +25,7 @@ struct PdhgSide {
   /// Every lower bound is 0 and every upper one infinite, so neither need be read.
   bool nonnegative = false;
 
-  const Slice* slices = nullptr;
+  const LineSlice* slices = nullptr;
   int slice_count = 0;
   const int* indices = nullptr;
   const T* values = nullptr;

@@ -36,7 +36,7 @@ __global__ void settle_block_indices(PdhgSide<T> side, int* indices, bool relay)
   const int size = side.halo_starts[blockIdx.x + 1] - side.halo_starts[blockIdx.x];
   for (int k = side.cuts[blockIdx.x] + warp_index(); k < side.cuts[blockIdx.x + 1];
        k += kPackingThreads / kWarpSize) {
-    const Slice slice = side.slices[k];
+    const LineSlice slice = side.slices[k];
     for (int tier = slice.first_tier; tier < slice.first_tier + slice.depth; ++tier) {
       int& index = indices[tier * kWarpSize + lane_index()];
       index = index < 0 ? 0 : relay ? place_in_halo(halo, size, index) : index;

@@ -8,7 +8,7 @@ namespace stiction::kernels::cuda {
 
 /// This lane's part of its line's product, or of that with the line's magnitudes.
 template <class Exchange, class T>
-__device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const Slice& slice,
+__device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const LineSlice& slice,
                                           const T* source, bool magnitudes) {
   const std::size_t first = std::size_t{kWarpSize} * slice.first_tier + lane_index();
   const int* index = side.indices + first;
@@ -51,7 +51,7 @@ __device__ __forceinline__ T collect(Parcel<T>* pieces, int count, std::uint32_t
 }
 
 /// The line that this lane finishes, or -1.
-__device__ __forceinline__ int led_line(const Slice& slice) {
+__device__ __forceinline__ int led_line(const LineSlice& slice) {
   const int k = lane_index() >> slice.lane_bits;
   return k << slice.lane_bits == lane_index() && k < slice.lines ? slice.first_line + k : -1;
 }
@@ -64,16 +64,16 @@ __device__ __forceinline__ void sweep(const PdhgSide<T>& side, bool magnitudes, 
   const SliceShare share = Exchange::share(side);
   const auto slice_at = [&](int index) {
     const auto* words = reinterpret_cast<const int4*>(side.slices);
-    return index < share.end ? std::bit_cast<Slice>(__ldg(words + index)) : Slice{};
+    return index < share.end ? std::bit_cast<LineSlice>(__ldg(words + index)) : LineSlice{};
   };
-  Slice slice = slice_at(share.first);
+  LineSlice slice = slice_at(share.first);
   int line = led_line(slice);
   decltype(load(0)) loaded{};
   if (line >= 0) loaded = load(line);
   const T* source = receive();
 
   for (int index = share.first; index < share.end; index += share.stride) {
-    const Slice next = slice_at(index + share.stride);
+    const LineSlice next = slice_at(index + share.stride);
     T sum = lane_product<Exchange>(side, slice, source, magnitudes);
     if (slice.pieces > 0) {
       sum += collect(side.pieces + index - slice.pieces, slice.pieces, turn, expired);

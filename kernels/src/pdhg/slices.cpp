@@ -15,7 +15,7 @@ constexpr int kUpdateTiers = 2;
 
 int parts_of(int count, int size) { return count / size + (count % size > 0 ? 1 : 0); }
 
-int pieces_of(const Slice& slice, int piece_depth) {
+int pieces_of(const LineSlice& slice, int piece_depth) {
   constexpr int kMostPieces = std::numeric_limits<decltype(slice.pieces)>::max();
   return std::clamp(parts_of(slice.depth, piece_depth), 1, kMostPieces);
 }
@@ -47,7 +47,7 @@ void SlicePlan::sort_by_length(Scratch scratch) {
   }
 }
 
-Slice SlicePlan::slice_from(int first_line, const SliceShape& shape) const {
+LineSlice SlicePlan::slice_from(int first_line, const SliceShape& shape) const {
   const auto longest = static_cast<int>(places_[order_[first_line]].cursor);
   const auto lanes = std::min(std::bit_ceil<unsigned>(parts_of(longest, shape.depth)), width_);
   return {
@@ -64,14 +64,14 @@ void SlicePlan::arrange(const SliceShape& shape, Scratch scratch) {
   tiers_ = 0;
   std::size_t count = 0;
   for (int first = 0; first < lines();) {
-    const Slice slice = slice_from(first, shape);
+    const LineSlice slice = slice_from(first, shape);
     count += pieces_of(slice, shape.piece_depth);
     first += slice.lines;
   }
   slices_.clear();
   slices_.reserve(count);
   for (int first = 0; first < lines();) {
-    const Slice slice = slice_from(first, shape);
+    const LineSlice slice = slice_from(first, shape);
     const std::uint32_t lanes = 1U << slice.lane_bits;
     for (int k = 0; k < slice.lines; ++k) {
       Place& place = places_[order_[first + k]];
@@ -84,7 +84,7 @@ void SlicePlan::arrange(const SliceShape& shape, Scratch scratch) {
   }
 }
 
-void SlicePlan::add_slice(Slice slice, int piece_depth) {
+void SlicePlan::add_slice(LineSlice slice, int piece_depth) {
   const int pieces = pieces_of(slice, piece_depth);
   for (const int depth = parts_of(slice.depth, pieces); slice.depth > depth; ++slice.pieces) {
     slices_.push_back({slice.first_tier, depth, slice.first_line, 0, 0, slice.lane_bits});

@@ -16,7 +16,7 @@
 namespace stiction::kernels {
 
 /// Holds `depth` tiers of one entry for each lane. Padding has the value 0.
-struct alignas(16) Slice {
+struct alignas(16) LineSlice {
   int first_tier = 0;
   int depth = 0;
   int first_line = 0;
@@ -84,7 +84,7 @@ class SlicePlan {
   [[nodiscard]] std::span<const int> order() const { return order_; }
   [[nodiscard]] int rank(int line) const { return places_[line].rank; }
 
-  [[nodiscard]] std::span<const Slice> slices() const { return slices_; }
+  [[nodiscard]] std::span<const LineSlice> slices() const { return slices_; }
   [[nodiscard]] int lines() const { return static_cast<int>(order_.size()); }
   [[nodiscard]] std::size_t slots() const { return std::size_t{width_} * tiers_; }
   [[nodiscard]] std::size_t first_slot(int slice) const {
@@ -99,12 +99,12 @@ class SlicePlan {
   };
 
   void sort_by_length(Scratch scratch);
-  [[nodiscard]] Slice slice_from(int first_line, const SliceShape& shape) const;
-  void add_slice(Slice slice, int piece_depth);
+  [[nodiscard]] LineSlice slice_from(int first_line, const SliceShape& shape) const;
+  void add_slice(LineSlice slice, int piece_depth);
 
   std::span<Place> places_;
   std::vector<int> order_;
-  std::vector<Slice> slices_;
+  std::vector<LineSlice> slices_;
   std::uint32_t width_ = 1;
   int tiers_ = 0;
 };

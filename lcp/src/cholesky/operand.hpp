@@ -91,7 +91,7 @@ class Operand {
   }
 
   Device carrier_;
-  kernels::Scratch<T> copy_;
+  kernels::GrowingArray<T> copy_;
 };
 
 }  // namespace stiction

@@ -20,6 +20,16 @@ Device place_fit(const fits::Samples& samples, const Device& device) {
   return stays ? Device::cpu(device.threads()) : device;
 }
 
+template <class T>
+bool touches_device(const NormFit<T>& fit) {
+  return any_on_device(fit.matrix, fit.targets, fit.weights);
+}
+
+template <class T>
+bool touches_device(const LogisticFit<T>& fit) {
+  return any_on_device(fit.matrix, fit.labels, fit.weights);
+}
+
 template <class Fit, class T, class Run>
 FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& device,
                     const Settings& settings, Run run) {
@@ -33,6 +43,7 @@ FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& de
   return {{.status = outcome.status,
            .backend = place.backend(),
            .method = Method::newton,
+           .through_host = touches_device(fit) || any_on_device(coefficients),
            .iterations = monitor.iterations(),
            .error = record.finding().error,
            .seconds = monitor.seconds(),

@@ -28,6 +28,8 @@ Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolut
   return {.status = answer.status,
           .backend = Backend::cpu,
           .method = Method::interior_point,
+          .through_host = programs::touches_device(program.linear, solution) ||
+                          programs::touches_device(program.hessian),
           .iterations = monitor.iterations(),
           .error = answer.error,
           .seconds = monitor.seconds(),

@@ -139,7 +139,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     team_.share([&](int member) { work(Hand{member, team_.size()}); });
   }
 
-  static StripMatrix<T> place(StripMatrix<T> shape, Scratch<T>& scratch) {
+  static StripMatrix<T> place(StripMatrix<T> shape, GrowingArray<T>& scratch) {
     shape.data = scratch.reserve(shape.elements());
     return shape;
   }
@@ -195,9 +195,9 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   int threads_;
   Team team_;
   Blocked<T> blocked_;
-  Scratch<T> factor_;
-  Scratch<T> operands_;
-  Scratch<T> sums_;
+  GrowingArray<T> factor_;
+  GrowingArray<T> operands_;
+  GrowingArray<T> sums_;
   StripMatrix<T> l_;
   std::vector<int> earlier_;
 };

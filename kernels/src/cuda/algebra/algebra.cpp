@@ -192,11 +192,11 @@ class GpuAlgebra final : public DenseAlgebra<T> {
   int resident_blocks_ = 0;
   std::unique_ptr<Verdict, decltype(&cudaFreeHost)> verdict_ = make_verdict(device_);
   std::unique_ptr<Blas<T>> blas_;
-  Scratch<T> factor_;
-  Scratch<std::uint64_t> signals_;
+  GrowingArray<T> factor_;
+  GrowingArray<std::uint64_t> signals_;
   Vector<int> earlier_{device_};
-  Scratch<T> operands_;
-  Scratch<T> sums_;
+  GrowingArray<T> operands_;
+  GrowingArray<T> sums_;
   Strided<T> l_;
   int rows_ = 0;
   /// Of the next launch. At 0, the signals must be cleared first.

@@ -71,9 +71,9 @@ using MemoryCheck = void (*)(const Device& device, double bytes, std::string_vie
 
 /// An array that grows only once a check has allowed it.
 template <class T>
-class Scratch {
+class GrowingArray {
  public:
-  Scratch(const Device& device, MemoryCheck check, std::string_view what)
+  GrowingArray(const Device& device, MemoryCheck check, std::string_view what)
       : array_(device), check_(check), what_(what) {}
 
   /// Room for `count` elements. Growth loses the old values.

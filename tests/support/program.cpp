@@ -14,14 +14,11 @@
 #include <thread>
 
 namespace stiction::testing {
-namespace {
 
-std::string program() {
+std::string ProgramTest::program() const {
   const char* chosen = std::getenv("STICTION_PROGRAM");
   return std::filesystem::absolute(chosen != nullptr ? chosen : STICTION_BUILT_PROGRAM);
 }
-
-}  // namespace
 
 std::vector<Record> Finished::records() const {
   std::vector<Record> all;

@@ -31,6 +31,8 @@ struct Finished {
 /// Runs the real program: $STICTION_PROGRAM, or else the one in the build directory.
 class ProgramTest : public FileTest {
  protected:
+  [[nodiscard]] virtual std::string program() const;
+
   /// A shell in the test's directory runs `prelude` first, for limits and redirections.
   [[nodiscard]] pid_t start(const Arguments& arguments, const std::string& prelude = "") const;
   [[nodiscard]] Finished wait_for(pid_t process) const;

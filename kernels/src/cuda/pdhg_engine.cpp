@@ -6,7 +6,7 @@
 #include "backends.hpp"
 #include "cuda/pdhg_kernels.hpp"
 #include "cuda/runtime.hpp"
-#include "pdhg/halos.hpp"
+#include "pdhg/packed_program.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::kernels::cuda {
@@ -145,28 +145,38 @@ class CudaPdhgEngine final : public PdhgEngine {
   bool ship_entries(const PdhgProblem& problem, int entries, int padding) {
     const PdhgSlots<T> columns = cleared_slots(program_->columns, padding);
     const PdhgSlots<T> rows = cleared_slots(program_->rows, padding);
+    const std::span<Placement<T>> shipment = room_to_ship(std::min(entries, kEntriesPerShipment));
+    std::size_t loaded = 0;
     const auto ship = [&] {
-      arrived_.assign(shipment_);
-      PdhgPacking<T>::scatter(device_, arrived_.data(), static_cast<int>(shipment_.size()), columns,
-                              rows);
-      shipment_.clear();
+      arrived_.assign(shipment.first(loaded));
+      PdhgPacking<T>::scatter(device_, arrived_.data(), static_cast<int>(loaded), columns, rows);
+      loaded = 0;
     };
-    shipment_.clear();
-    shipment_.reserve(std::min(entries, kEntriesPerShipment));
     const bool whole = program_->place_entries<T>(problem, [&](const Placement<T>& entry) {
-      if (shipment_.size() == kEntriesPerShipment) ship();
-      shipment_.push_back(entry);
+      if (loaded == shipment.size()) ship();
+      shipment[loaded++] = entry;
     });
-    if (!shipment_.empty()) ship();
+    if (loaded > 0) ship();
     return whole;
+  }
+
+  /// It is sized for double, so that a change of precision need not move it.
+  std::span<Placement<T>> room_to_ship(std::size_t entries) {
+    std::vector<std::byte>& bytes = program_->shipment;
+    bytes.resize(entries * sizeof(Placement<double>) + Scratch::kAlignment);
+    return Scratch(bytes.data(), bytes.size()).take<Placement<T>>(entries);
   }
 
   /// Settles on a relay if the halos fit in shared memory.
   void plan_relay(int blocks, Scratch scratch) {
-    const int x_size = halos_.find(program_->columns, solve_.y.lines, blocks, scratch);
-    x_.upload(halos_, solve_.x);
-    const int y_size = halos_.find(program_->rows, solve_.x.lines, blocks, scratch);
-    y_.upload(halos_, solve_.y);
+    const auto upload_halos = [&](const PackedSide& packed, int others, ResidentSide<T>& resident,
+                                  PdhgSide<T>& side) {
+      const int size = program_->halos.find(packed.plan, packed.indices, others, blocks, scratch);
+      resident.upload(program_->halos, side);
+      return size;
+    };
+    const int x_size = upload_halos(program_->columns, solve_.y.lines, x_, solve_.x);
+    const int y_size = upload_halos(program_->rows, solve_.x.lines, y_, solve_.y);
     const std::size_t bytes = sizeof(T) * (x_size + y_size);
     solve_.relay = bytes <= residency_.halo_bytes;
     PdhgPacking<T>::settle_indices(device_, solve_.x, program_->columns.indices.data(), blocks,
@@ -184,9 +194,7 @@ class CudaPdhgEngine final : public PdhgEngine {
   Device device_;
   PdhgResidency residency_;
   std::shared_ptr<PackedProgram> program_;
-  std::vector<Placement<T>> shipment_;
   Vector<Placement<T>> arrived_{device_};
-  Halos halos_;
   ResidentSide<T> x_{device_};
   ResidentSide<T> y_{device_};
   Vector<math::PdhgSums> partials_{device_, static_cast<std::size_t>(residency_.streaming_blocks)};

@@ -6,7 +6,9 @@
 #include <utility>
 #include <vector>
 
-#include "pdhg/packed_program.hpp"
+#include "pdhg/slices.hpp"
+#include "stiction/kernels/internal/scratch.hpp"
+#include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels {
 
@@ -20,8 +22,9 @@ class Halos {
 
   /// Returns the size of the largest halo. That of a lone block holds all the `others`. Padding
   /// must have a negative index, since a block must not wait for a line that does not wait for it.
-  int find(const PackedSide& side, int others, int blocks, Scratch scratch) {
-    side.plan.cut(blocks, cuts);
+  int find(const SlicePlan& plan, const Vector<int>& indices, int others, int blocks,
+           Scratch scratch) {
+    plan.cut(blocks, cuts);
     starts.assign(1, 0);
     if (blocks == 1) {
       lines.resize(others);
@@ -31,14 +34,14 @@ class Halos {
     }
     // The lists overwrite the indices that they have been read from.
     lines.clear();
-    lines.resize(side.indices.size());
-    side.indices.copy_to(lines);
+    lines.resize(indices.size());
+    indices.copy_to(lines);
     const std::span<int> last_reader = scratch.take<int>(others, -1);
     int listed = 0;
     int largest = 0;
     for (int block = 0; block < blocks; ++block) {
-      const std::size_t end = side.plan.first_slot(cuts[block + 1]);
-      for (std::size_t slot = side.plan.first_slot(cuts[block]); slot < end; ++slot) {
+      const std::size_t end = plan.first_slot(cuts[block + 1]);
+      for (std::size_t slot = plan.first_slot(cuts[block]); slot < end; ++slot) {
         const int line = lines[slot];
         if (line >= 0 && std::exchange(last_reader[line], block) != block) lines[listed++] = line;
       }

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "math/pdhg_update.hpp"
+#include "pdhg/halos.hpp"
 #include "pdhg/slices.hpp"
 #include "stiction/kernels/internal/pdhg_engine.hpp"
 #include "stiction/kernels/vector.hpp"
@@ -77,6 +79,10 @@ class PackedProgram {
 
   PackedSide columns;
   PackedSide rows;
+
+  /// What is on its way to a GPU. It is here so that the engines of both precisions share it.
+  std::vector<std::byte> shipment;
+  Halos halos;
 
  private:
   template <class T, class Visit>

@@ -125,7 +125,7 @@ Options read_options(const nb::dict& keywords, const Place& place, Settings defa
     if (keyword.name == "device") {
       device = keyword;
     } else if (keyword.name == "threads") {
-      threads = keyword.count<int>();
+      threads = Device::cpu(keyword.count<int>()).threads();  // A GPU would not check it.
     } else if (keyword.name == "callback") {
       if (PyCallable_Check(value.ptr()) == 0) keyword.refuse("callable");
       callback = value;

@@ -20,6 +20,15 @@ class Ranks : public ManyTest {
     if (!std::filesystem::exists(STICTION_MPIRUN)) GTEST_SKIP() << "no MPI";
   }
 
+  // Ranks outlive an mpirun that had to be killed, and some of their solves have no end.
+  void TearDown() override {
+    for (int rank = 0; HasFailure() && rank < 2; ++rank) {
+      const bool started = std::filesystem::exists(path("pid" + std::to_string(rank)));
+      if (started && !has_ended(rank)) kill(process_of(rank), SIGKILL);
+    }
+    ManyTest::TearDown();
+  }
+
   /// A prelude that starts ranks on loopback. Each writes its process id, and then runs `script`.
   static std::string mpirun(int ranks = 2, const std::string& script = R"(exec "$@")") {
     return "export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1\n"

@@ -10,7 +10,8 @@
 namespace stiction::cli {
 
 /// CLI11 alone lets NaN pass a range, and takes an empty argument for 0.
-inline CLI::Validator number(const std::string& requirement, bool (*meets)(double)) {
+template <class Predicate>
+CLI::Validator number(const std::string& requirement, Predicate meets) {
   const auto check = [=](const std::string& text) -> std::string {
     char* end = nullptr;
     const double value = std::strtod(text.c_str(), &end);

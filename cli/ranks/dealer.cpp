@@ -73,7 +73,9 @@ class Dealer {
   }
 
   void accept(int rank, Outcome outcome) {
-    const std::size_t index = std::exchange(dealt_[rank], std::nullopt).value();
+    const std::optional<std::size_t> dealt = std::exchange(dealt_[rank], std::nullopt);
+    if (!dealt) throw std::logic_error("an answer came from a rank that had no file");
+    const std::size_t index = *dealt;
     if (outcome.result.status == Status::interrupted) solver_->stop();
     outcome.file = (*files_)[index];  // A message holds only UTF-8.
     outcomes_.emplace(index, std::move(outcome));

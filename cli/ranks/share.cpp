@@ -67,7 +67,7 @@ int threads_for(const Seat& seat, const std::vector<Seat>& all) {
   const auto sharers = std::ranges::count_if(all, [&](const Seat& other) {
     return other.node == seat.node && (other.cores & seat.cores).any();
   });
-  return std::max(1, static_cast<int>(seat.cores.count()) / static_cast<int>(sharers));
+  return std::max(1, static_cast<int>(seat.cores.count()) / std::max(1, static_cast<int>(sharers)));
 }
 
 }  // namespace stiction::cli

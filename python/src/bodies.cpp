@@ -67,8 +67,8 @@ class Record {
   template <class Field>
   Record& with(const char* name, Field Element::*field) {
     const Element element{};
-    offsets_[name] =
-        reinterpret_cast<const char*>(&(element.*field)) - reinterpret_cast<const char*>(&element);
+    offsets_[name] = reinterpret_cast<std::uintptr_t>(&(element.*field)) -
+                     reinterpret_cast<std::uintptr_t>(&element);
     return *this;
   }
 

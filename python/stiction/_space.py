@@ -1,7 +1,7 @@
 """A space is a kind of array and the memory that holds it. This one is NumPy's."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -107,8 +107,7 @@ class Space:
 NUMPY = Space()
 
 
-@cache
-def package_of(kind: type) -> str:
+def _find_package(kind: type) -> str:
     """One of torch, cupy, cupy.sparse and sparse, which is SciPy's; or else empty."""
     packages = {base.__module__.partition(".")[0] for base in kind.__mro__}
     if hasattr(kind, "tocsr"):
@@ -116,6 +115,9 @@ def package_of(kind: type) -> str:
     if "torch" in packages and hasattr(kind, "is_sparse"):
         return "torch"
     return "cupy" if "cupy" in packages else ""
+
+
+package_of: Callable[[type], str] = cache(_find_package)
 
 
 def is_sparse(value: Array) -> bool:

@@ -15,7 +15,9 @@ std::atomic<int> allocations_to_failure = -1;
 
 template <class Allocate>
 cudaError_t counted_allocation(const Allocate& allocate) {
-  if (allocations_to_failure > 0 && --allocations_to_failure == 0) return cudaErrorMemoryAllocation;
+  if (allocations_to_failure > 0) {
+    if (--allocations_to_failure == 0) return cudaErrorMemoryAllocation;
+  }
   const cudaError_t status = allocate();
   if (status == cudaSuccess) ++live_blocks;
   return status;

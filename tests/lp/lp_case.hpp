@@ -49,8 +49,9 @@ struct LpCase {
   [[nodiscard]] LpCase by_columns() const {
     std::vector<std::vector<std::pair<int, double>>> columns(cost.size());
     for (int i = 0; i < std::ssize(row_lower); ++i) {
-      for (int k = starts[i]; k < starts[i + 1]; ++k)
+      for (int k = starts[i]; k < starts[i + 1]; ++k) {
         columns[indices[k]].emplace_back(i, values[k]);
+      }
     }
     LpCase other{.cost = cost,
                  .lower = lower,

@@ -48,7 +48,7 @@ class ViewerFrame : public ::testing::Test {
     }
     ImGui::SetAllocatorFunctions([](std::size_t bytes, void*) { return operator new(bytes); },
                                  [](void* data, void*) { operator delete(data); });
-    screen_.emplace(/*samples=*/1);
+    screen_ = std::make_unique<Screen>(/*samples=*/1);
   }
 
   /// All that a frame does but to step the simulation.
@@ -56,7 +56,7 @@ class ViewerFrame : public ::testing::Test {
     constexpr glm::ivec2 kSize(640, 480);
     stage.perform(session.orders, session.snapshot);
     session.adopt_snapshot();
-    screen_.value().draw(session, kSize, kSize);
+    screen_->draw(session, kSize, kSize);
   }
 
   void expect_no_allocation(Stage& stage) {
@@ -70,7 +70,7 @@ class ViewerFrame : public ::testing::Test {
 
  private:
   std::optional<OffscreenContext> context_;
-  std::optional<Screen> screen_;
+  std::unique_ptr<Screen> screen_;
 };
 
 TEST_F(ViewerFrame, ThirtyThousandBodiesTakeOneCallInEachPassAndNoAllocation) {

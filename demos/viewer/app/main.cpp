@@ -20,17 +20,15 @@ constexpr int kMostFrames = 100'000;  // Their names have five digits.
 template <class Number, class Target>
 CLI::Option* add_within(CLI::App& program, const char* name, Target& target, Number least,
                         Number most, const char* help) {
-  const auto assign = [&target, name, least, most](double value) {
-    if (!(value >= least && value <= most) || static_cast<Number>(value) != value) {
-      throw CLI::ValidationError(
-          name, fmt::format("must be a {}number from {} to {}",
-                            std::is_integral_v<Number> ? "whole " : "", least, most));
-    }
-    target = static_cast<Number>(value);
+  constexpr bool kWhole = std::is_integral_v<Number>;
+  const auto assign = [&target](double value) { target = static_cast<Number>(value); };
+  const auto meets = [least, most](double value) {
+    return value >= least && value <= most && static_cast<Number>(value) == value;
   };
   return program.add_option_function<double>(name, assign, help)
-      ->type_name(std::is_integral_v<Number> ? "INT" : "NUMBER")
-      ->check(cli::number("a number", [](double x) { return std::isfinite(x); }));
+      ->type_name(kWhole ? "INT" : "NUMBER")
+      ->check(cli::number(
+          fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", least, most), meets));
 }
 
 void add_scene_options(CLI::App& program, Options& options) {
@@ -72,6 +70,7 @@ void add_solver_options(CLI::App& program, Options& options) {
 
 void add_picture_options(CLI::App& program, Launch& launch) {
   std::vector<std::string> names;
+  names.reserve(kOverlayChoices.size());
   for (const OverlayChoice& choice : kOverlayChoices) names.emplace_back(choice.name);
   const auto show = [&launch](const std::vector<std::string>& chosen) {
     for (const OverlayChoice& choice : kOverlayChoices) {

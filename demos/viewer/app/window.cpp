@@ -38,8 +38,9 @@ GLFWwindow* open_window(const glm::ivec2& size) {
 }
 
 Input::Drag drag_of(int button, int modifiers) {
-  if (button == GLFW_MOUSE_BUTTON_MIDDLE || (modifiers & GLFW_MOD_SHIFT) != 0)
+  if (button == GLFW_MOUSE_BUTTON_MIDDLE || (modifiers & GLFW_MOD_SHIFT) != 0) {
     return Input::Drag::pan;
+  }
   return button == GLFW_MOUSE_BUTTON_LEFT ? Input::Drag::pull : Input::Drag::orbit;
 }
 

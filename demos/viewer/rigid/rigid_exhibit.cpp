@@ -268,8 +268,9 @@ class RigidExhibit final : public Exhibit {
     if (found.verdict == Verdict::undecided) return {};
     for (const BodyMotion& motion : found.motions) tinted_[motion.body] = palette::kFalls;
     if (!found.margin) return {found.verdict == Verdict::stands};
-    for (const BodyMotion& motion : found.margin->motions)
+    for (const BodyMotion& motion : found.margin->motions) {
       tinted_[motion.body] = palette::kGivesWay;
+    }
     return {true, found.margin->degrees};
   }
 

@@ -39,8 +39,9 @@ float draw_card(const vec2& place, const vec2& pivot, float widest,
                                               wrap, line.text));
   };
   vec2 size(0);
-  for (const Line& line : lines)
+  for (const Line& line : lines) {
     size = {std::max(size.x, size_of(line).x), size.y + size_of(line).y};
+  }
   size += 2.0F * padding;
   vec2 at = glm::round(place - pivot * size);
   draw_plate(at, size);
@@ -164,8 +165,9 @@ Text clock_of(const Session& session) {
   const Snapshot& snapshot = session.snapshot;
   const double seconds = static_cast<double>(snapshot.steps) * snapshot.options.step_seconds;
   if (session.paused) return Text("{:.2f} s, paused", seconds);
-  if (session.speed < 0.9F)
+  if (session.speed < 0.9F) {
     return Text("{:.1f} s, at {:.0f}% of real time", seconds, 100 * session.speed);
+  }
   return Text("{:.1f} s", seconds);
 }
 

@@ -16,7 +16,8 @@ void Input::type(char32_t character) {
   Session& session = *session_;
   if (session.panel_has_input) return;
   if (character >= '1' && character < '1' + kOverlayChoices.size()) {
-    session.orders.overlays.*kOverlayChoices[character - '1'].shown ^= true;
+    bool& shown = session.orders.overlays.*kOverlayChoices[character - '1'].shown;
+    shown = !shown;
   }
   std::string& solver = session.orders.options.solver;
   switch (character >= 'a' && character <= 'z' ? character - 'a' + 'A' : character) {

@@ -40,8 +40,9 @@ template <class Value, class Target>
 bool menu(const char* label, Target& target, std::initializer_list<Entry<Value>> entries) {
   const auto* const chosen = std::ranges::find_if(
       entries, [&](const Entry<Value>& entry) { return target == entry.value; });
-  if (!ImGui::BeginCombo(row(label).c_str(), chosen != entries.end() ? chosen->label : ""))
+  if (!ImGui::BeginCombo(row(label).c_str(), chosen != entries.end() ? chosen->label : "")) {
     return false;
+  }
   bool changed = false;
   for (const Entry<Value>& entry : entries) {
     const ImGuiSelectableFlags flags = entry.enabled ? 0 : ImGuiSelectableFlags_Disabled;

@@ -50,7 +50,7 @@ void show_heading(const Plot& plot, const Snapshot& snapshot) {
     const std::optional<float> value = value_at(plot, snapshot.sides[side].history, 0);
     if (!value) continue;
     const Text text("{:.3g}", *value);
-    const float columns = static_cast<float>(snapshot.side_count - 1 - side);
+    const auto columns = static_cast<float>(snapshot.side_count - 1 - side);
     ImGui::SameLine(right - columns * 4.2F * ImGui::GetFontSize() -
                     ImGui::CalcTextSize(text.c_str()).x);
     ImGui::TextColored(spread(colour_of_side(snapshot, side)), "%s", text.c_str());

@@ -46,8 +46,9 @@ Backend backend_for(const Device& device, Variant variant, bool touches_device) 
 }
 
 void require_sparse_schedule(Variant variant) {
-  if (runs_on_cpu(variant) || variant == Variant::full_kernel || variant == Variant::per_colour)
+  if (runs_on_cpu(variant) || variant == Variant::full_kernel || variant == Variant::per_colour) {
     return;
+  }
   throw InputError(sentence("variant ", to_string(variant), " is for dense problems only"));
 }
 

@@ -63,7 +63,9 @@ double chunk_length(hid_t dataset, const std::string& path) {
   if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return 0;
   std::array<hsize_t, H5S_MAX_RANK> extents{};
   const int rank = checked(H5Pget_chunk(creation.id(), H5S_MAX_RANK, extents.data()), path);
-  return std::accumulate(extents.begin(), extents.begin() + rank, 1.0, std::multiplies<double>());
+  return std::accumulate(
+      extents.begin(), extents.begin() + rank, 1.0,
+      [](double product, hsize_t extent) { return product * static_cast<double>(extent); });
 }
 
 /// The most bytes of numbers that the dataset's storage can hold. HDF5 would make up the rest.

@@ -48,7 +48,8 @@ class Answer {
   Values trial_y;
 
  private:
-  Optimality round_and_measure(std::span<double> point, std::span<double> duals) const;
+  [[nodiscard]] Optimality round_and_measure(std::span<double> point,
+                                             std::span<double> duals) const;
   bool offer_ray(programs::RayCheck& check, Values& trial, Values& place, double tolerance);
 
   const GivenProgram* program_;

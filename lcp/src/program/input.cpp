@@ -225,8 +225,9 @@ GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMat
   require_indices(names.indices, matrix);
   matrix.entries = require_finite(names.values, matrix.values, places);
   add_up_shared_places(names.matrix, matrix, scratch, arrays.shared_places, arrays.shared_values);
-  if (matrix.entries == places && matrix.shared_places.empty())
+  if (matrix.entries == places && matrix.shared_places.empty()) {
     matrix.plain_values = matrix.values.doubles();
+  }
   return matrix;
 }
 

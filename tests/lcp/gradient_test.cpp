@@ -99,6 +99,23 @@ TEST_P(GradientSteps, StopThousandsOfGrainsOnOneTray) {
   EXPECT_NEAR(grains.impulses.front(), 2500, 1);
 }
 
+// Few enough steps for racecheck.
+TEST_P(GradientSteps, GainInAFewStepsOnALongRowAndOnATray) {
+  const auto sparse = random_sparse<double>({.contacts = 800, .scattered = 1, .long_row = true});
+  const auto [result, impulses] = answer_of(solver({.max_iterations = 6}), sparse);
+  EXPECT_EQ(result.backend, GetParam());
+  EXPECT_NEAR(result.error, solution_error(sparse.view(), impulses), 1e-12);
+  EXPECT_LT(result.error, solution_error(sparse.view(), std::vector<double>(impulses.size())));
+
+  BodyCase<double> grains = tray<double>(2500, 100, /*stands=*/true);
+  const double at_start =
+      solution_error(grains.problem(), std::vector<double>(3 * grains.contacts.size()));
+  const Result stepped = grains.solve(solver({.max_iterations = 6}));
+  EXPECT_EQ(stepped.iterations, 6);
+  EXPECT_NEAR(stepped.error, solution_error(grains.problem(), grains.impulses), 1e-12);
+  EXPECT_LT(stepped.error, at_start);
+}
+
 TEST_P(GradientSteps, RepeatExactlyWhateverTheThreadsAndTheClock) {
   BodyCase<double> first = tangle<double>({.bodies = 500, .pairs = 900, .rows = true});
   BodyCase<double> second = first;

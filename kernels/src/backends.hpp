@@ -62,6 +62,7 @@ void synchronize(const Device& device);
 void* allocate(const Device& device, std::size_t bytes);
 void release(const Device& device, void* data) noexcept;
 void enqueue_copy(const Device& device, const void* from, void* to, const Lines& shape);
+void enqueue_fill(const Device& device, void* data, int byte, std::size_t bytes);
 
 template <class T>
 std::unique_ptr<Assigner<T>> make_assigner(const Device& device);

@@ -22,6 +22,12 @@ void kernels::enqueue_copy(const Device& device, const void* from, void* to, con
   }
 }
 
+void kernels::enqueue_fill(const Device& device, void* data, int byte, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (device.backend() == Backend::cuda) return cuda::enqueue_fill(device, data, byte, bytes);
+  std::memset(data, byte, bytes);
+}
+
 void* detail::allocate(const Device& device, std::size_t count, std::size_t element_bytes) {
   if (count > std::numeric_limits<std::ptrdiff_t>::max() / element_bytes) {
     throw InputError("a vector of " + std::to_string(count) + " elements is too large");

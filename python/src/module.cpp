@@ -4,6 +4,7 @@
 
 #include "bindings.hpp"
 #include "pool.hpp"
+#include "stiction/kernels/internal/transfer.hpp"
 #include "stiction/lcp/assignment.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 
@@ -15,6 +16,18 @@ void release_memory() {
   Pooled<ContactSolver<double>>::release_idle();
   Pooled<AssignmentSolver<float>>::release_idle();
   Pooled<AssignmentSolver<double>>::release_idle();
+}
+
+/// Queues the filling of a new array with a copy of `source`, or with zeros.
+void initialise(const Output& array, const std::optional<Input>& source, const Place& place) {
+  const Device device = device_at(place);
+  const Memory memory = device.backend() == Backend::cuda ? Memory::device : Memory::host;
+  require(is_contiguous(array) && memory_of(array) == memory, "an array has gaps, or is elsewhere");
+  if (!source) return kernels::enqueue_fill(device, array.data(), 0, array.nbytes());
+  require(
+      is_contiguous(*source) && memory_of(*source) == memory && source->nbytes() == array.nbytes(),
+      "a warm start does not match its answer");
+  kernels::enqueue_copy(device, source->data(), array.data(), array.nbytes());
 }
 
 void translate_input_error(const std::exception_ptr& exception, void* /*payload*/) {
@@ -43,6 +56,8 @@ void bind_basics(nb::module_& module) {
   module.attr("VERSION") = version();
   module.attr("STATUS_NAMES") = status_names();
   module.def("cuda_count", Device::cuda_count, "The number of GPUs that stiction can use.");
+  module.def("initialise", initialise, nb::arg("array"), nb::arg("source").none(),
+             nb::arg("place"));
   module.def("release_memory", release_memory, "Frees the workspaces kept from earlier solves.");
 }
 

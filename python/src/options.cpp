@@ -93,12 +93,6 @@ std::optional<int> gpu_named(std::string_view name) {
   return error == std::errc() && stop == end ? std::optional(index) : std::nullopt;
 }
 
-Device device_at(const Place& place, int threads) {
-  const auto [gpu, stream] = place;
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the frameworks give out their streams
-  return gpu < 0 ? Device::cpu(threads) : Device::cuda(gpu, reinterpret_cast<CUstream_st*>(stream));
-}
-
 Device choose_device(const Keyword& keyword, const Place& place, int threads) {
   const nb::str text(keyword.value);  // So a torch.device will do.
   const std::string_view name = text.c_str();
@@ -114,6 +108,12 @@ Device choose_device(const Keyword& keyword, const Place& place, int threads) {
 }
 
 }  // namespace
+
+Device device_at(const Place& place, int threads) {
+  const auto [gpu, stream] = place;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the frameworks give out their streams
+  return gpu < 0 ? Device::cpu(threads) : Device::cuda(gpu, reinterpret_cast<CUstream_st*>(stream));
+}
 
 Options read_options(const nb::dict& keywords, const Place& place, Settings defaults) {
   std::optional<Keyword> device;

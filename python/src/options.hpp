@@ -13,6 +13,8 @@ namespace stiction::python {
 /// Where the caller's arrays are: the index of a GPU and the current stream on it, or -1 and 0.
 using Place = std::pair<int, std::uintptr_t>;
 
+Device device_at(const Place& place, int threads = 0);
+
 /// What the keyword arguments of a solve ask for.
 struct Options {
   Device device;

@@ -24,7 +24,7 @@ def linear_sum_assignment(
     costs = _costs_of(space, cost_matrix)
     if costs.ndim != 2:
         raise ValueError("cost_matrix must be one matrix; solve_assignment takes a batch")
-    columns = space.zeros((costs.shape[0],), INT32)
+    columns = space.start(None, INT32, (costs.shape[0],))
     result = result_of(_solve(space, costs, maximize, (columns, None, None), False, options), None)
     if result["status_name"] == "infeasible":
         raise ValueError("cost matrix is infeasible")

@@ -69,12 +69,12 @@ def _solve(
 ) -> Result:
     bodies, contacts, rows, articulations = parts
     x = space.start(x0, dtype, (3 * _count(contacts) + _count(rows),))
-    velocities = space.zeros((_count(bodies), 6), dtype)
+    velocities = space.start(None, dtype, (_count(bodies), 6))
     mechanisms = joint_changes = None
     if articulations is not None:
         mechanisms = articulations._table
         freedoms = articulations._freedoms if worlds is None else worlds._totals["freedoms"]
-        joint_changes = space.zeros((freedoms,), dtype)
+        joint_changes = space.start(None, dtype, (freedoms,))
     packed = [None if part is None else part._packed(space, dtype) for part in parts]
     arrays = space.export((*packed, x, velocities, joint_changes))
     elements, motion = (*arrays[:3], mechanisms, arrays[3]), arrays[4:]

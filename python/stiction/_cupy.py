@@ -35,6 +35,12 @@ class CupySpace(Space):
             return cupy.asarray(NUMPY.convert(value, dtype, name))
         return cupy.from_dlpack(other.detach(other.convert(value, dtype, name)))
 
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        if cupy.cuda.runtime.getDevice() == self._gpu:
+            return cupy.ndarray(shape, dtype)
+        with cupy.cuda.Device(self._gpu):
+            return cupy.ndarray(shape, dtype)
+
     def zeros(self, shape: Shape, dtype: DType) -> Array:
         with cupy.cuda.Device(self._gpu):
             return cupy.zeros(shape, dtype)

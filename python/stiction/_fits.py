@@ -62,7 +62,7 @@ def _fit(
     targets = space.shaped(targets, dtype, (samples,), name)
     if weights is not None:
         weights = space.shaped(weights, dtype, (samples,), "weights")
-    x = space.zeros((columns + bool(intercept),), dtype)
+    x = space.start(None, dtype, (columns + bool(intercept),))
     a, b, w, answer = space.export((matrix, targets, weights, x))
     summary, advice = _core.fit(
         a, b, w, p, as_number(ridge, "ridge"), bool(intercept), answer, space.place(), options

@@ -7,6 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from . import _core
+
 # Of NumPy, PyTorch or CuPy. As an argument, also a list, a number or a sparse matrix.
 Array: TypeAlias = Any
 DType: TypeAlias = np.dtype[Any]
@@ -27,6 +29,9 @@ class Space:
         """An array of this space and type: `value` itself if it is one."""
         array = value if type(value) is np.ndarray else _as_numpy(value, name)
         return array if array.dtype is dtype and array.flags.aligned else _cast(array, dtype, name)
+
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        return np.empty(shape, dtype)
 
     def zeros(self, shape: Shape, dtype: DType) -> Array:
         return np.zeros(shape, dtype)
@@ -99,9 +104,14 @@ class Space:
 
     def start(self, value: Array, dtype: DType, shape: Shape, name: str = "x0") -> Array:
         """A new array for an answer, which holds the warm start or zeros."""
-        if value is None:
-            return self.zeros(shape, dtype)
-        return self.broadcast(self.detach(self.shaped(value, dtype, shape, name)), shape)
+        given = None if value is None else self.detach(self.shaped(value, dtype, shape, name))
+        if not self.on_gpu:
+            return self.zeros(shape, dtype) if given is None else self.broadcast(given, shape)
+        # A framework would launch a kernel for this, which costs microseconds more.
+        answer = self.empty(shape, dtype)
+        array, source = self.export((answer, given))
+        _core.initialise(array, source, self.place())
+        return answer
 
 
 NUMPY = Space()

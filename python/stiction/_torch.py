@@ -54,8 +54,11 @@ class TorchSpace(Space):
         shareable = array.flags.writeable and min(array.strides, default=0) >= 0
         return torch.from_numpy(array if shareable else array.copy())
 
+    def empty(self, shape: Shape, dtype: DType) -> Array:
+        return torch.empty(size=shape, dtype=_TYPES[dtype], device=self._device)
+
     def zeros(self, shape: Shape, dtype: DType) -> Array:
-        return torch.zeros(shape, dtype=_TYPES[dtype], device=self._device)
+        return torch.zeros(size=shape, dtype=_TYPES[dtype], device=self._device)
 
     def arange(self, count: int) -> Array:
         return torch.arange(count, device=self._device)

@@ -9,6 +9,7 @@
 
 #include "kernels/backend_test.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/transfer.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -34,6 +35,13 @@ TEST_P(Vectors, GiveViewsThatKnowTheirMemory) {
   EXPECT_EQ(read_only.data(), vector.data());
   EXPECT_EQ(read_only.size(), 5U);
   EXPECT_EQ(read_only.memory(), on_gpu() ? Memory::device : Memory::host);
+}
+
+TEST_P(Vectors, AreFilledByTheByte) {
+  Vector<int> vector(device(), std::vector{1, 2, 3, 4});
+  kernels::enqueue_fill(device(), vector.data() + 1, 0xFF, 2 * sizeof(int));
+  kernels::enqueue_fill(device(), nullptr, 0, 0);
+  EXPECT_THAT(vector.to_host(), ElementsAre(1, -1, -1, 4));
 }
 
 TEST_P(Vectors, CopyWithinTheirDevice) {

@@ -58,6 +58,19 @@ def test_a_solve_follows_the_work_on_its_stream(name: str) -> None:
     assert_allclose(kind.host(solves[0](q)), kind.host(x), atol=1e-8)
 
 
+@pytest.mark.parametrize("name", ["torch-cuda", "cupy"])
+def test_a_start_owes_nothing_to_recycled_memory(name: str) -> None:
+    kind = kind_named(name)
+    M, q, x0 = (kind.array(array) for array in (np.eye(3), -np.ones(3), np.array([4.0, 5, 6])))
+    for start, expected in ((None, [0, 0, 0]), (x0, [4, 5, 6])):
+        litter = [q * 7 for _ in range(20)]
+        del litter
+        x = stiction.solve_lcp(M, q, x0=start, maxiter=0, tol=0).x
+        assert kind.host(x).tolist() == expected
+        x += 1
+    assert kind.host(x0).tolist() == [4, 5, 6]
+
+
 def test_a_solve_does_not_wait_for_other_streams() -> None:
     torch = torch_on("cuda")
     W, q, mu, _ = (torch.tensor(array, device="cuda") for array in friction_case(MIXED))

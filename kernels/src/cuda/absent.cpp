@@ -28,6 +28,10 @@ void enqueue_copy(const Device& /*device*/, const void* /*from*/, void* /*to*/,
   refuse();
 }
 
+void enqueue_fill(const Device& /*device*/, void* /*data*/, int /*byte*/, std::size_t /*bytes*/) {
+  refuse();
+}
+
 double free_bytes(const Device& /*device*/) { refuse(); }
 
 template <class T>

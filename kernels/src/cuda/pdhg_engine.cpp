@@ -8,6 +8,7 @@
 #include "cuda/runtime.hpp"
 #include "pdhg/packed_program.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/transfer.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -27,10 +28,6 @@ constexpr int kPieceDepth = 16;
 
 // The entries that travel to the device at a time. A trip costs as much as a few thousand.
 constexpr int kEntriesPerShipment = 16384;
-
-void fill_bytes(const Device& device, void* data, int byte, std::size_t bytes) {
-  if (bytes > 0) require(cudaMemsetAsync(data, byte, bytes, device.stream()), "clear memory");
-}
 
 /// What the kernel needs of a side beside its PackedSide.
 template <class T>
@@ -72,7 +69,7 @@ class ResidentSide {
   /// Of turn 0, which is before the first.
   Parcel<T>* blank(Vector<Parcel<T>>& parcels, std::size_t count) const {
     parcels.reset(count);
-    fill_bytes(device_, parcels.data(), 0, count * sizeof(Parcel<T>));
+    kernels::enqueue_fill(device_, parcels.data(), 0, count * sizeof(Parcel<T>));
     return parcels.data();
   }
 
@@ -136,8 +133,9 @@ class CudaPdhgEngine final : public PdhgEngine {
 
   /// `padding` is the index of an empty slot, 0 or −1.
   PdhgSlots<T> cleared_slots(PackedSide& side, int padding) const {
-    fill_bytes(device_, side.indices.data(), padding & 0xFF, side.indices.size() * sizeof(int));
-    fill_bytes(device_, side.value_bytes.data(), 0, side.value_bytes.size());
+    kernels::enqueue_fill(device_, side.indices.data(), padding & 0xFF,
+                          side.indices.size() * sizeof(int));
+    kernels::enqueue_fill(device_, side.value_bytes.data(), 0, side.value_bytes.size());
     return {side.indices.data(), side.values<T>()};
   }
 

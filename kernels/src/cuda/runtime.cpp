@@ -72,4 +72,9 @@ void enqueue_copy(const Device& device, const void* from, void* to, const Lines&
           "copy memory");
 }
 
+void enqueue_fill(const Device& device, void* data, int byte, std::size_t bytes) {
+  const CurrentDevice current(device);
+  require(cudaMemsetAsync(data, byte, bytes, device.stream()), "clear memory");
+}
+
 }  // namespace stiction::kernels::cuda

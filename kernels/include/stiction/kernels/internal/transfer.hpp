@@ -18,4 +18,7 @@ struct Lines {
 };
 void enqueue_copy(const Device& device, const void* from, void* to, const Lines& shape);
 
+/// Queues the setting of `bytes` of the device's own memory to `byte`.
+void enqueue_fill(const Device& device, void* data, int byte, std::size_t bytes);
+
 }  // namespace stiction::kernels

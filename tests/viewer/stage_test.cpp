@@ -69,6 +69,14 @@ TEST_F(ViewerStage, ShowsEverySceneBesideItsRivalWithEveryOverlay) {
   }
 }
 
+TEST_F(ViewerStage, ASceneStartsAtTheSizeThatItLists) {
+  open({.scene = "pile", .size = act_named("pile")->default_size});
+  const auto poses = session.snapshot.poses;
+  ASSERT_TRUE(poses.has_value());
+  open({.scene = "pile"});
+  EXPECT_EQ(session.snapshot.poses, poses);
+}
+
 TEST_F(ViewerStage, ADragInEitherViewLiftsTheSameBodyInBoth) {
   for (const int side : {0, 1}) {
     open({.scene = "tower", .size = 2, .solver = "both"});

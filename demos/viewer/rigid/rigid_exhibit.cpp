@@ -30,11 +30,12 @@ const BuiltInScene* built_in_named(std::string_view name) {
 
 /// Friction and tilt are left to tune() where the scene cannot be built with them.
 ImportedScene load(Options options) {
-  if (built_in_named(options.scene) != nullptr) return cli::load_scene(options);
-  if (options.mass_ratio) throw InputError("only a built-in scene has a mass ratio");
-  if (options.scene == kShapesScene) {
-    return {make_shapes_scene(options.size.value_or(act_named(kShapesScene)->default_size))};
+  if (built_in_named(options.scene) != nullptr) {
+    options.size = size_of_scene(options);
+    return cli::load_scene(options);
   }
+  if (options.mass_ratio) throw InputError("only a built-in scene has a mass ratio");
+  if (options.scene == kShapesScene) return {make_shapes_scene(size_of_scene(options))};
   options.friction = options.tilt = std::nullopt;
   return cli::load_scene(options);
 }

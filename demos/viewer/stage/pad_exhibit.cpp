@@ -6,6 +6,7 @@
 #include "cli/places.hpp"
 #include "elastic/pad.hpp"
 #include "stage/contact_painter.hpp"
+#include "stage/programme.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::viewer {
@@ -77,7 +78,7 @@ std::optional<float> entry_of(const Ray& ray, const Bounds& box) {
 class PadExhibit final : public Exhibit {
  public:
   explicit PadExhibit(const Options& options)
-      : cells_(options.size.value_or(Pad::kDefaultCells)),
+      : cells_(size_of_scene(options)),
         pad_(cli::choose_device(options.device, options.threads), cells_),
         ground_(models_.add(ground_model(pad_.ground()))),
         surface_(models_.add(surface_model(pad_.frame().surface))) {

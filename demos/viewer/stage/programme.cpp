@@ -13,23 +13,32 @@
 namespace stiction::viewer {
 namespace {
 
+// Each scene is simulated twice. The largest start smaller, so that two cores keep real time.
+constexpr int kPadCells = 10;
+
+int starting_size(const BuiltInScene& scene) {
+  if (scene.name == "pile") return 6;
+  if (scene.name == "grains") return 7;
+  return scene.default_size;
+}
+
 std::vector<Act> list_acts() {
   using elastic::Pad;
   std::vector<Act> acts;
   for (const BuiltInScene& scene : built_in_scenes()) {
-    acts.push_back({std::string(scene.name), std::string(scene.description), scene.default_size,
+    acts.push_back({std::string(scene.name), std::string(scene.description), starting_size(scene),
                     scene.min_size, scene.max_size});
   }
   acts.push_back(
       {std::string(kShapesScene), "N of each common shape, dropped on a heightfield", 3, 1, 100});
   acts.push_back({std::string(kElasticScene), "a soft pad, N cells long, dragged over rough ground",
-                  Pad::kDefaultCells, Pad::kFewestCells, Pad::kMostCells});
+                  kPadCells, Pad::kFewestCells, Pad::kMostCells});
   return acts;
 }
 
 void require_scene(const Options& options) {
   if (const Act* act = act_named(options.scene)) {
-    const int size = options.size.value_or(act->default_size);
+    const int size = size_of_scene(options);
     if (size >= act->min_size && size <= act->max_size) return;
     throw InputError(fmt::format("the size of {} is {}, but must be from {} to {}", act->name, size,
                                  act->min_size, act->max_size));
@@ -50,6 +59,10 @@ std::span<const Act> programme() {
 const Act* act_named(std::string_view name) {
   const auto found = std::ranges::find(programme(), name, &Act::name);
   return found == programme().end() ? nullptr : &*found;
+}
+
+int size_of_scene(const Options& options) {
+  return options.size.value_or(act_named(options.scene)->default_size);
 }
 
 Options moved_to(Options options, const std::string& scene) {

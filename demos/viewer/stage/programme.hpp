@@ -27,6 +27,9 @@ std::span<const Act> programme();
 /// Null for a file.
 const Act* act_named(std::string_view name);
 
+/// The N of a scene of the programme: the one in the options, or else its default.
+int size_of_scene(const Options& options);
+
 /// The same options for another scene, without those that were meant for the old one.
 Options moved_to(Options options, const std::string& scene);
 

@@ -155,7 +155,7 @@ void Panel::show_scene(Session& session) {
   show_scene_menu(session);
   if (const Act* act = act_named(options.scene)) {
     ImGui::TextWrapped("%s", act->description.c_str());
-    slider("Size N", dragged_size_, options.size.value_or(act->default_size),
+    slider("Size N", dragged_size_, size_of_scene(options),
            {act->min_size, std::min(act->max_size, 4 * act->default_size + 32)}, "%d", kLinear);
     commit_on_release(dragged_size_, options.size);
   }

@@ -65,6 +65,8 @@ if(missing)
     "`apt install ${packages}`. Elsewhere, add their prefixes to CMAKE_PREFIX_PATH.")
 endif()
 
+find_package(Threads REQUIRED)
+
 if(STICTION_IO)
   stiction_look_for(libfast-float-dev FastFloat)
   stiction_look_for(libfmt-dev fmt)

@@ -11,7 +11,7 @@ stiction_optional_part(STICTION_MPI "the command line's support for mpirun")
 stiction_optional_part(STICTION_VIEWER "the viewer, which needs GLFW and Dear ImGui")
 
 option(STICTION_BULLET_DOUBLE "Use Bullet's double-precision libraries" OFF)
-option(STICTION_OPENMP "Use OpenMP; without it, each solve runs on one thread" ON)
+option(STICTION_OPENMP "Follow OpenMP's limits on threads, such as OMP_NUM_THREADS" ON)
 option(STICTION_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STICTION_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(STICTION_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -33,7 +33,7 @@ function(stiction_configure target)
     "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 endfunction()
 
-# Without OpenMP, a parallel region runs once on the calling thread, and `omp simd` still holds.
+# Without OpenMP, `omp simd` still holds.
 function(stiction_use_openmp target)
   if(STICTION_OPENMP)
     find_package(OpenMP REQUIRED COMPONENTS CXX)

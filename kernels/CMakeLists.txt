@@ -28,9 +28,9 @@ stiction_add_library(kernels
   src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse/sweeper.cpp
-  src/cpu/team.cpp)
+  src/exec/worker.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stiction_kernels PRIVATE hwy::hwy)
+target_link_libraries(stiction_kernels PRIVATE hwy::hwy Threads::Threads)
 stiction_use_openmp(stiction_kernels)
 
 # One instruction set for each vector width, and a fallback. The others add nothing for float and

@@ -2,14 +2,18 @@
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
+#include <algorithm>
 #include <fstream>
 #include <memory>
 #include <new>
 #include <string>
+#include <thread>
 
 #include "backends.hpp"
-#include "cpu/openmp.hpp"
 #include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction {
@@ -35,7 +39,13 @@ void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t
 #endif
 }
 
-int core_count() { return omp_get_max_threads(); }
+int core_count() {
+#ifdef _OPENMP
+  return std::min(omp_get_max_threads(), omp_get_thread_limit());
+#else
+  return std::max(static_cast<int>(std::thread::hardware_concurrency()), 1);
+#endif
+}
 
 std::string name() {
   std::ifstream info("/proc/cpuinfo");

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <cfenv>
+#include <atomic>
+
+#include "cpu/team.hpp"
 
 namespace stiction::solver {
 
@@ -17,18 +19,15 @@ void for_each_index(int count, int most_threads, const Work& work,
     for (int index = 0; index < count; ++index) work(index);
     return;
   }
-  // Helpers must round and flush denormals as the caller does, or the bits would depend on them.
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-#pragma omp parallel num_threads(threads)
-  {
-    std::fenv_t own;
-    std::fegetenv(&own);
-    std::fesetenv(&callers);
-#pragma omp for schedule(dynamic, (items_per_thread + 3) / 4) nowait
-    for (int index = 0; index < count; ++index) work(index);
-    std::fesetenv(&own);
-  }
+  const int grain = (items_per_thread + 3) / 4;
+  std::atomic<int> next = 0;
+  const auto take_items = [&](int /*member*/) {
+    for (int first = next.fetch_add(grain); first < count; first = next.fetch_add(grain)) {
+      for (int index = first; index < std::min(first + grain, count); ++index) work(index);
+    }
+  };
+  kernels::cpu::Team team;
+  team.assemble(threads, [&] { team.share(take_items); });
 }
 
 }  // namespace stiction::solver

@@ -1,0 +1,76 @@
+#pragma once
+
+// The process's pool of worker threads.
+//
+// OpenMP's workers spin for milliseconds after each region, and a region's end waits for all of
+// them. On busy cores that multiplies the CPU time, and only a setting for the whole program can
+// prevent it. These workers are never waited for, and they step aside when their cores are wanted.
+
+#include <atomic>
+#include <cfenv>
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+#include <thread>
+
+namespace stiction::kernels::cpu {
+
+/// A reference to a callable that takes a member's number. std::function might allocate.
+struct Job {
+  const void* work = nullptr;
+  void (*call)(const void*, int) = nullptr;
+
+  template <class Work>
+  static Job of(const Work& work) {
+    return {&work, [](const void* self, int member) { (*static_cast<const Work*>(self))(member); }};
+  }
+};
+
+/// One thread of the pool. Between `recruit` and `release` it serves one leader.
+class alignas(64) Worker {
+ public:
+  /// Up to `count` workers that no other leader has, as a list. They will round as the caller does.
+  static Worker* recruit(int count) noexcept;
+  /// Gives a list back, once all its jobs have been awaited.
+  static void release(Worker* first) noexcept;
+
+  [[nodiscard]] Worker* next() const { return next_; }
+
+  void offer(Job job, int member);
+  /// Runs the offered job on the calling thread, unless another has begun it.
+  bool take_job();
+  void await_job() const;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  enum class State : std::uint8_t { idle, offered, taken };
+  struct Pool;
+
+  void serve();
+  bool spin_for_offer() const;
+  bool has_core_to_itself(Clock::time_point now);
+  void sleep();
+  void wake();
+
+  std::atomic<State> state_ = State::idle;
+  Job job_{};
+  int member_ = 0;
+  Worker* next_ = nullptr;
+  int slot_ = 0;
+  bool rounding_is_new_ = false;
+  std::fenv_t rounding_{};
+
+  std::atomic<bool> recruited_ = false;
+  std::atomic<bool> asleep_ = false;
+  std::atomic<Clock::time_point> rests_until_{};
+  /// Only the worker's own thread uses these two.
+  Clock::duration undisturbed_{};
+  Clock::duration last_rest_{};
+
+  std::mutex mutex_;
+  std::condition_variable woken_;
+  std::thread thread_;
+};
+
+}  // namespace stiction::kernels::cpu

@@ -57,6 +57,8 @@ stiction_add_library(lcp
   src/qp/qp_solver.cpp
   src/qp/scaled_program.cpp
   src/qp/search.cpp)
+# It shares the maths of the checks with the kernels.
+target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.

@@ -1,6 +1,7 @@
 #include "stiction/kernels/internal/linearise.hpp"
 
-#include "math/bodies/jacobian.hpp"
+#include "math/bodies/row_scale.hpp"
+#include "math/residual.hpp"
 
 namespace stiction::kernels {
 namespace {
@@ -25,9 +26,11 @@ void reach_joints(const BodyForm<T>& form, Linearised& made, Linearised::Side& s
   }
 }
 
-/// From a constraint's bodies, its rows of J for each, and its targets.
+/// From a constraint's bodies, its rows of J for each, and its targets. It is idle if its diagonal
+/// is at most `zero`.
 template <class T>
-Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<double>& target) {
+Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<double>& target,
+                    double zero) {
   made.q = math::opposite(target);
   for (Linearised::Side& side : made.sides) {
     if (side.body == kGround) continue;
@@ -40,11 +43,13 @@ Linearised complete(const BodyForm<T>& form, Linearised made, const Vector3<doub
     reach_joints(form, made, side);
     if (side.freedoms.empty() && side.response == decltype(side.response){}) side.body = kGround;
   }
-  return math::unless_idle(coupling(made, made)[0], 1.0) == 0 ? Linearised{} : made;
+  return math::unless_idle(coupling(made, made)[0], zero, 1.0) == 0 ? Linearised{} : made;
 }
 
 template <class T>
-Linearised linearise(const BodyForm<T>& form, const Contact<T>& contact) {
+Linearised linearise(const math::BodyState<T>& state, const Contact<T>& contact) {
+  const BodyForm<T>& form = state.form;
+  const math::Pair<double, T> pair{state, {contact.a, contact.b}};
   Linearised made{
       .sides = {{{contact.a}, {contact.b}}},
       .compliance = {contact.compliance, contact.tangent_compliance, contact.tangent_compliance}};
@@ -54,15 +59,21 @@ Linearised linearise(const BodyForm<T>& form, const Contact<T>& contact) {
     const auto jacobian = math::spread(frame, frame.axes[row]);
     for (int side = 0; side < 2; ++side) made.sides[side].jacobian[row] = jacobian[side];
   }
-  return complete(form, made, math::as<double>(contact.target));
+  made.rounding = math::kRoundingOfTerms<T> *
+                  math::size_of_terms(math::as<double>(contact), frame,
+                                      math::given_velocities<double>(form, pair.bodies));
+  return complete(form, made, math::as<double>(contact.target),
+                  math::zero_diagonal<T>(frame, pair));
 }
 
 template <class T>
-Linearised linearise(const BodyForm<T>& form, const BoundedRow<T>& row) {
+Linearised linearise(const math::BodyState<T>& state, const BoundedRow<T>& row) {
+  const math::Twists<double> given = math::given_velocities<double>(state.form, {row.a, row.b});
   const Linearised made{.sides = {{{row.a, {math::as<double>(row.jacobian_a)}},
                                    {row.b, {math::as<double>(row.jacobian_b)}}}},
-                        .compliance = {row.compliance}};
-  return complete(form, made, {row.target});
+                        .compliance = {row.compliance},
+                        .rounding = math::kRoundingOfTerms<T> * math::size_of_terms(row, given)};
+  return complete(state.form, made, {row.target}, math::zero_diagonal(state, row));
 }
 
 }  // namespace
@@ -74,13 +85,24 @@ std::vector<Linearised> linearise(const BodyForm<T>& form) {
   within.bodies += world.bodies.first;
   within.articulations += world.articulations.first;
   within.articulation_count = world.articulations.count;
+  within.rows += world.rows.first;
+  within.contact_count = world.contacts.count;
+  std::vector<T> row_scales(world.bodies.count);
+  std::vector<int> articulations(world.bodies.count);
+  for (int body = 0; body < world.bodies.count; ++body) {
+    articulations[body] = math::articulation_with(within, &Articulation::links, body);
+  }
+  const math::BodyState<T> state{
+      .form = within, .row_scales = row_scales.data(), .articulations = articulations.data()};
+  for (int row = 0; row < world.rows.count; ++row) math::measure_row(state, row);
+
   std::vector<Linearised> constraints;
   constraints.reserve(world.contacts.count + world.rows.count);
   for (int index = 0; index < world.contacts.count; ++index) {
-    constraints.push_back(linearise(within, form.contacts[world.contacts.first + index]));
+    constraints.push_back(linearise(state, form.contacts[world.contacts.first + index]));
   }
   for (int index = 0; index < world.rows.count; ++index) {
-    constraints.push_back(linearise(within, form.rows[world.rows.first + index]));
+    constraints.push_back(linearise(state, form.rows[world.rows.first + index]));
   }
   return constraints;
 }

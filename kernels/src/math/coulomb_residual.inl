@@ -24,3 +24,26 @@ STICTION_HD Vector3<V> coulomb_residual(const Vector3<V>& r, Vector3<V> u,
   }
   return residual;
 }
+
+// The length of that residual without any impulse is ‖Π_K(-q̂)‖. It is 0 for an open contact, ‖q̂‖
+// where -q̂ lies in the cone, and otherwise -q_n/√(1 + μ²), however fast the slide.
+template <class V = double>
+STICTION_HD V coulomb_need(const Vector3<V>& q, std::type_identity_t<V> mu) {
+  const V slip = length(q[1], q[2]);
+  const V approach = -(q[0] + mu * slip);
+  const V sliding = -q[0] / length(V(1), mu);
+  return if_at_most(V(0), q[0], V(0),
+                    if_at_most(slip, mu * approach, length(approach, slip), sliding));
+}
+
+template <class V = double>
+STICTION_HD ErrorTerms<V> contact_error(const Vector3<V>& r, const Vector3<V>& u,
+                                        const Vector3<V>& q, std::type_identity_t<V> mu,
+                                        std::type_identity_t<V> diagonal, ErrorMeasure measure) {
+  const bool scaled = measure == ErrorMeasure::scaled;
+  const V rho = scaled ? if_at_most(diagonal, V(0), V(1), diagonal) : V(1);
+  const V size = length(q);
+  return {.residual = length(coulomb_residual(r, u, mu, rho)),
+          .reference = scaled ? coulomb_need(q, mu) : size,
+          .rounding = V(math::kRoundingOfCheck) * size};
+}

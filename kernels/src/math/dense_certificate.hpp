@@ -39,15 +39,13 @@ STICTION_HD Fault find_fault(const DenseProblem<T>& problem, const T* x, double 
 }
 
 template <class T>
-STICTION_HD std::array<double, 2> bounds_of(const DenseProblem<T>& problem, const T* x, int row) {
-  if (problem.law == Law::unilateral) return {0, std::numeric_limits<double>::infinity()};
-  std::array<double, 2> bounds{problem.lower[row], problem.upper[row]};
-  if (problem.scaled_by != nullptr && problem.scaled_by[row] >= 0) {
-    for (double& bound : bounds) {
-      if (std::isfinite(bound)) bound *= std::abs(x[problem.scaled_by[row]]);
-    }
-  }
-  return bounds;
+STICTION_HD ErrorTerms<double> dense_row_error(const DenseProblem<T>& problem, const T* x, int row,
+                                               double w, ErrorMeasure measure) {
+  ScaledBounds bounds{0, std::numeric_limits<double>::infinity()};
+  const int link = problem.scaled_by != nullptr ? problem.scaled_by[row] : -1;
+  if (problem.law == Law::bounded) bounds = {problem.lower[row], problem.upper[row], link >= 0};
+  return row_error(x[row], w, problem.q[row], bounds, link >= 0 ? x[link] : 0, problem.at(row, row),
+                   measure);
 }
 
 /// Adds one row or contact to a certificate. `product(row)` gives an entry of W x in float64.
@@ -56,7 +54,9 @@ STICTION_HD void certify_unit(Certificate& certificate, const DenseProblem<T>& p
                               const Course& course, const T* x, Product product, int unit) {
   const int count = rows_per_unit(problem.law);
   const int first = unit * count;
-  std::array<double, 3> u{};
+  Vector3<double> r{};
+  Vector3<double> u{};
+  Vector3<double> q{};
   for (int k = 0; k < 3 && k < count; ++k) {
     const double sum = product(first + k);
     if (course.checks == 0) {
@@ -64,20 +64,19 @@ STICTION_HD void certify_unit(Certificate& certificate, const DenseProblem<T>& p
       certificate.note(fault);
       if (fault.kind != Fault::Kind::none) return;
     }
-    u[k] = sum + problem.q[first + k];
-    certificate.q.add(problem.q[first + k]);
+    r[k] = x[first + k];
+    q[k] = problem.q[first + k];
+    u[k] = sum + q[k];
   }
 
-  const double rho = impulse_scale(problem.at(first, first), course.goal.measure);
-  if (problem.law == Law::coulomb) {
-    const std::array<double, 3> r{x[first], x[first + 1], x[first + 2]};
-    for (const double term : coulomb_residual(r, u, problem.mu[unit], rho)) {
-      certificate.residual.add(term);
-    }
-  } else {
-    const auto [lower, upper] = bounds_of(problem, x, first);
-    certificate.residual.add(bounded_residual(x[first], u[0], lower, upper, rho));
-  }
+  const ErrorMeasure measure = course.goal.measure;
+  const double diagonal = problem.at(first, first);
+  ErrorTerms<double> terms = problem.law == Law::coulomb
+                                 ? contact_error(r, u, q, problem.mu[unit], diagonal, measure)
+                                 : dense_row_error(problem, x, first, u[0], measure);
+  terms.rounding = larger(terms.rounding, kRoundingOfTerms<T> * largest_magnitude(q));
+  certificate.add(terms);
+  certificate.largest_diagonal = larger(diagonal, certificate.largest_diagonal);
 }
 
 }  // namespace stiction::kernels::math

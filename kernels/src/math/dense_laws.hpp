@@ -11,8 +11,15 @@
 
 #include "math/scalar.hpp"
 #include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/internal/zero_rows.hpp"
 
 namespace stiction::kernels::math {
+
+/// The largest diagonal entry that counts as zero.
+template <class T>
+STICTION_HD T zero_diagonal(const Course& course) {
+  return static_cast<T>(kZeroDiagonal<T> * course.largest_diagonal);
+}
 
 template <class T, int kCount>
 struct Steps {
@@ -30,12 +37,15 @@ struct Steps {
 
   /// gain = -ω/W_ii and drift = gain q for the unit's first row.
   ///
-  /// A row without a positive diagonal has no step. If W is semidefinite the whole row is zero, so
-  /// its velocity is q, and it goes straight to the bound that q drives it to, if there is one.
-  STICTION_HD void load_first_row(const DenseProblem<T>& problem, int row, T lower, T upper) {
-    const T step = problem.relaxation / problem.at(row, row);
+  /// A row whose diagonal is at most `zero` has no step. If W is semidefinite the whole row is
+  /// zero, so its velocity is q, and it goes straight to the bound that q drives it to, if there is
+  /// one.
+  STICTION_HD void load_first_row(const DenseProblem<T>& problem, int row, T zero, T lower,
+                                  T upper) {
+    const T diagonal = problem.at(row, row);
+    const T step = problem.relaxation / diagonal;
     const T q = problem.q[row];
-    if (step > 0 && std::isfinite(step)) {
+    if (diagonal > zero && step > 0 && std::isfinite(step)) {
       gain[0] = -step;
       drift[0] = -step * q;
       weight = 1 / step;
@@ -52,9 +62,9 @@ template <class T>
 struct Unilateral : Steps<T, 1> {
   using Rows = std::array<T, 1>;
 
-  STICTION_HD static Unilateral load(const DenseProblem<T>& problem, int row) {
+  STICTION_HD static Unilateral load(const DenseProblem<T>& problem, int row, T zero) {
     Unilateral law;
-    law.load_first_row(problem, row, 0, std::numeric_limits<T>::infinity());
+    law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     return law;
   }
 
@@ -88,9 +98,9 @@ struct Bounded : Steps<T, 1> {
   Bound upper{};
   int scaled_by = -1;
 
-  STICTION_HD static Bounded load(const DenseProblem<T>& problem, int row) {
+  STICTION_HD static Bounded load(const DenseProblem<T>& problem, int row, T zero) {
     Bounded law;
-    law.load_first_row(problem, row, problem.lower[row], problem.upper[row]);
+    law.load_first_row(problem, row, zero, problem.lower[row], problem.upper[row]);
     law.scaled_by = problem.scaled_by != nullptr ? problem.scaled_by[row] : -1;
     law.lower = Bound::of(problem.lower[row], law.scaled_by >= 0);
     law.upper = Bound::of(problem.upper[row], law.scaled_by >= 0);
@@ -119,14 +129,15 @@ struct Coulomb : Steps<T, 3> {
 
   // s = ω/λ, where λ = (a + b)/2 + √(((a - b)/2)² + c²) is the larger eigenvalue of the symmetric
   // part [a c; c b] of W_tt. Tangents that cannot move take the normal's step.
-  STICTION_HD static Coulomb load(const DenseProblem<T>& problem, int row) {
+  STICTION_HD static Coulomb load(const DenseProblem<T>& problem, int row, T zero) {
     Coulomb law;
-    law.load_first_row(problem, row, 0, std::numeric_limits<T>::infinity());
+    law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     const T a = problem.at(row + 1, row + 1);
     const T b = problem.at(row + 2, row + 2);
     const T c = (problem.at(row + 1, row + 2) + problem.at(row + 2, row + 1)) / 2;
-    const T step = problem.relaxation / ((a + b) / 2 + std::hypot((a - b) / 2, c));
-    const T gain = step > 0 && std::isfinite(step) ? -step : law.gain[0];
+    const T lambda = (a + b) / 2 + std::hypot((a - b) / 2, c);
+    const T step = problem.relaxation / lambda;
+    const T gain = lambda > zero && step > 0 && std::isfinite(step) ? -step : law.gain[0];
     for (int t = 1; t < 3; ++t) {
       law.gain[t] = gain;
       law.drift[t] = gain * problem.q[row + t];
@@ -145,7 +156,7 @@ struct Coulomb : Steps<T, 3> {
   }
 };
 
-/// A unit's share of Course::step, squared. `scale` is 1/‖q‖.
+/// A unit's share of Course::step, squared.
 template <class L>
 STICTION_HD double squared_step(const L& law, const typename L::Rows& before,
                                 const typename L::Rows& after, double scale) {

@@ -43,6 +43,12 @@ STICTION_HD V length(V a, V b) {
   return root((a * unit) * (a * unit) + (b * unit) * (b * unit)) / unit;
 }
 
+template <class V>
+STICTION_HD V length(const Vector3<V>& a) {
+  const V unit = rough_reciprocal(smaller(largest_magnitude(a), V(1) / (V(16) * least_like(a[0]))));
+  return root(dot(times(a, unit), times(a, unit))) / unit;
+}
+
 /// a/‖a‖ at any scale, and 0 for 0.
 template <class V>
 STICTION_HD Vector3<V> direction(const Vector3<V>& a) {

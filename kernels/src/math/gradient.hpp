@@ -247,22 +247,27 @@ STICTION_HD Certificate certify_triple(const GradientSolve& solve, const double*
   const int first = 3 * triple;
   Certificate certificate;
   Triple u{};
+  Triple q{};
   for (int k = 0; k < 3; ++k) {
     const GradientProblem::Row& terms = solve.rows[first + k];
-    u[k] = product[k] + terms.compliance * x[first + k] + terms.q;
-    certificate.q.add(terms.q);
+    q[k] = terms.q;
+    u[k] = product[k] + terms.compliance * x[first + k] + q[k];
   }
-  const auto rho = [&](int k) { return impulse_scale(solve.rows[first + k].diagonal, measure); };
-  Triple residual{};
+  const auto add = [&](ErrorTerms<double> terms, int row) {
+    terms.rounding = larger(terms.rounding, solve.rows[row].rounding);
+    certificate.add(terms);
+  };
   if (triple < solve.contacts) {
-    residual =
-        coulomb_residual({x[first], x[first + 1], x[first + 2]}, u, solve.mu[triple], rho(0));
+    add(contact_error({x[first], x[first + 1], x[first + 2]}, u, q, solve.mu[triple],
+                      solve.rows[first].diagonal, measure),
+        first);
   }
-  for (int k = 0; k < 3 && triple >= solve.contacts; ++k) {
-    const auto [lower, upper] = solve.bounds[3 * (triple - solve.contacts) + k].at(x);
-    residual[k] = bounded_residual(x[first + k], u[k], lower, upper, rho(k));
+  for (int k = 0, row = first; k < 3 && triple >= solve.contacts; ++k, ++row) {
+    const auto [lower, upper, scaled_by] = solve.bounds[row - 3 * solve.contacts];
+    add(row_error(x[row], u[k], q[k], {lower, upper, scaled_by >= 0},
+                  scaled_by >= 0 ? x[scaled_by] : 0, solve.rows[row].diagonal, measure),
+        row);
   }
-  for (const double term : residual) certificate.residual.add(term);
   return certificate;
 }
 

@@ -97,7 +97,10 @@ class OwnBlock {
     for (int entry = 0; entry < kBlockEntries; ++entry) block_[entry] = problem.block(low)[entry];
   }
 
-  [[nodiscard]] STICTION_HD Coulomb<T> law() const { return Coulomb<T>::load(alone(), 0); }
+  [[nodiscard]] STICTION_HD Coulomb<T> law(T zero) const {
+    return Coulomb<T>::load(alone(), 0, zero);
+  }
+  [[nodiscard]] STICTION_HD T diagonal() const { return block_[0]; }
 
   /// `product` is the contact's rows of W x.
   STICTION_HD void certify(Certificate& certificate, const Course& course, const T* impulse,

@@ -112,14 +112,14 @@ STICTION_HD bool judge(Course& course, const Certificate& certificate) {
     return false;
   }
 
-  // An infinite ‖q‖ would make any residual pass.
-  const double q_norm =
-      std::clamp(certificate.q.value(), course.goal.least_q, std::numeric_limits<double>::max());
-  double error = certificate.residual.value() / (q_norm > 0 ? q_norm : 1);
+  double error = certificate.error(course.goal.measure, course.goal.least_q);
   if (std::isnan(error) || !std::isfinite(course.step)) error = kInfinity;
   if (first_measure) {
+    const double size = std::clamp(certificate.reference.value(), course.goal.least_q,
+                                   std::numeric_limits<double>::max());
     course.first_error = error;
-    course.scale = std::isfinite(1 / q_norm) ? 1 / q_norm : 1;
+    course.scale = std::isfinite(1 / size) ? 1 / size : 1;
+    course.largest_diagonal = certificate.largest_diagonal;
   }
   if (first_measure || error < kLeastGain * course.gain_error) {
     course.gain_error = error;

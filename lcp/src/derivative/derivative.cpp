@@ -37,15 +37,20 @@ DerivativeSettings checked(const DerivativeSettings& settings) {
 // most are still right as found, so only those within a typical row's residual are overruled. The
 // cap keeps a rough answer from putting every contact at a kink.
 derivative::Margins margins_of(const derivative::SolvedProblem& solved, double rounding) {
-  const Values& q = solved.system.q;
-  if (q.empty()) return {};
-  double largest = 0;
-  for (const double entry : q) largest = std::max(largest, std::abs(entry));
-  const double residual = solved.error * methods::norm(q);
-  const auto limited = [&](double v) {
-    return std::clamp(v, 8 * rounding * largest, 1e-3 * largest);
-  };
-  return {.tie = limited(residual / std::sqrt(q.size())), .doubt = limited(10 * residual)};
+  const methods::System& system = solved.system;
+  if (system.rows() == 0) return {};
+  const Values rho = system.impulse_scales();
+  Values u;
+  system.velocities(solved.impulses, u);
+  Values residuals(rho.size());
+  double need = 0;
+  for (int i = 0; i < system.constraints(); ++i) {
+    residuals[i] = system.residual(i, solved.impulses, u, rho[i]);
+    need = std::max(need, system.need(i, rho[i]));
+  }
+  const double residual = methods::norm(residuals);
+  const auto limited = [&](double v) { return std::clamp(v, 8 * rounding * need, 1e-3 * need); };
+  return {.tie = limited(residual / std::sqrt(system.rows())), .doubt = limited(10 * residual)};
 }
 
 // g + Wᵀ a

@@ -20,6 +20,7 @@ namespace stiction::kernels::cpu::HWY_NAMESPACE {
 namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using math::ErrorTerms;
 
 // Each needs the one before.
 // clang-format off

@@ -35,9 +35,9 @@ struct PlainNorm {
   Exact squares{};
   Exact largest{};
 
-  HWY_INLINE void add(const Vector3<Exact>& terms) {
-    squares = squares + dot(terms, terms);
-    largest = larger(largest, largest_magnitude(terms));
+  HWY_INLINE void add(Exact term) {
+    squares = squares + term * term;
+    largest = larger(largest, term);
   }
 
   [[nodiscard]] HWY_INLINE double value() const { return std::sqrt(sum_of_lanes(squares)); }
@@ -52,30 +52,35 @@ template <class T>
 STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodyState<T>& state,
                               ErrorMeasure measure, std::span<const math::Run> runs) {
   PlainNorm residual;
-  PlainNorm q;
+  PlainNorm reference;
+  Exact excess{};
   Contact<Exact> contact{};
   Motion<Exact> motion;
   for (std::size_t at = 0; at < runs.size(); at += Exact::kLanes) {
     const RunLanes<Exact> lanes(next_lanes(runs, at));
     const BodyLanes<Exact> bodies(state.form, lanes);
+    motion.given = bodies.velocities;
     for (int side = 0; side < 2; ++side) {
-      read<T, Exact>(state.form.bodies, lanes.bodies[side], motion.given[side],
-                     offsetof(RigidBody<T>, velocity) / sizeof(T));
-      read<double, Exact>(state.exact, lanes.bodies[side], motion.solved[side]);
+      read<double, Exact>(state.exact, lanes.bodies[side], motion.change[side]);
     }
     for (int depth = 0; depth < runs[at].count; ++depth) {
       const Indices<Exact> indices = lanes.constraints(depth);
       Effort<Exact> effort;
       read<T, Exact>(state.efforts, indices, effort);
       read_contacts(state.form, indices, contact);
-      const ErrorTerms<Exact> terms = error_terms(contact, frame_of(contact, bodies.centres),
-                                                  bodies.mobility, motion, effort.impulse, measure);
+      const ErrorTerms<Exact> terms =
+          error_terms<T>(contact, frame_of(contact, bodies.centres), bodies.mobility, motion,
+                         effort.impulse, measure);
       residual.add(terms.residual);
-      q.add(terms.q);
+      reference.add(terms.reference);
+      excess = larger(excess, terms.residual - terms.rounding);
     }
   }
-  if (!residual.is_safe() || !q.is_safe()) return false;
+  if (!residual.is_safe() || !reference.is_safe()) return false;
   certificate.residual.add(residual.value());
-  certificate.q.add(q.value());
+  certificate.reference.add(reference.value());
+  certificate.excess = std::max(certificate.excess, largest_lane(excess));
+  certificate.largest_reference =
+      std::max(certificate.largest_reference, largest_lane(reference.largest));
   return true;
 }

@@ -37,8 +37,8 @@ STICTION_FLATTEN void pack_contacts(const math::BodyState<T>& state, const Batch
     auto& [cone, effort] = layer_of<Cone>(batch, depth);
     read_contacts(state.form, indices, contact);
     read<T, V>(state.efforts, indices, effort);
-    ::new (&cone) Cone<V>(make_cone<V>(contact, frame_of(contact, bodies.centres), bodies.mobility,
-                                       state.form.relaxation, effort));
+    ::new (&cone) Cone<V>(make_cone(contact, frame_of(contact, bodies.centres), bodies.mobility,
+                                    bodies.velocities, state.form.relaxation, effort));
     write<T>(effort, indices, state.efforts);
   }
 }

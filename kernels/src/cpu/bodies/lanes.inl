@@ -36,6 +36,7 @@ template <class V>
 struct BodyLanes {
   Mobilities<V> mobility;
   std::array<Vector3<V>, 2> centres;
+  Twists<V> velocities;
 
   template <class T>
   HWY_INLINE BodyLanes(const BodyForm<T>& form, const RunLanes<V>& runs) {
@@ -47,6 +48,8 @@ struct BodyLanes {
       read<T, V>(form.bodies, runs.bodies[side], numbers,
                  offsetof(RigidBody<T>, centre) / sizeof(T));
       centres[side] = {numbers[0], numbers[1], numbers[2]};
+      read<T, V>(form.bodies, runs.bodies[side], velocities[side],
+                 offsetof(RigidBody<T>, velocity) / sizeof(T));
     }
   }
 };

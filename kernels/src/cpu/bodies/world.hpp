@@ -82,7 +82,11 @@ class WorldSolve {
     faults.merge(gather(team_, form.constraint_count(), [this](auto& found, int index) {
       found.note(math::admit_constraint(state_, index));
     }));
-    if (faults.fault.kind != Fault::Kind::none) math::judge(course_, faults);
+    if (faults.fault.kind != Fault::Kind::none) {
+      math::judge(course_, faults);
+    } else {
+      deal(team_, form.row_count, [this](int row) { math::measure_row(state_, row); });
+    }
   }
 
   void settle() {
@@ -94,8 +98,7 @@ class WorldSolve {
   void deliver() {
     const BodyForm<T>& form = state_.form;
     std::copy_n(state_.joint_changes, form.freedom_count, form.joint_changes);
-    deal(team_, form.body_count,
-         [&](int body) { form.velocities[body] = state_.velocities[body]; });
+    deal(team_, form.body_count, [this](int body) { math::deliver_velocity(state_, body); });
     deal(team_, form.constraint_count(),
          [this](int index) { math::deliver_impulse(state_, index); });
   }

@@ -21,7 +21,7 @@ struct SweepState {
   T* x = nullptr;
   /// The part of each row's W x that has been gathered for its next visit.
   T* sums = nullptr;
-  /// 1/‖q‖
+  /// As Course::scale.
   double scale = 1;
   /// A column-major sweep then leaves x as it is, and only gathers the sums.
   bool priming = false;

@@ -48,7 +48,7 @@ void SimdSweep<T>::reserve(Law law, int rows) {
 }
 
 template <class T>
-void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, double scale) {
+void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, const Course& course) {
   const int rows = problem.rows;
   band_rows_ = rows < kFewestThreadedRows ? kFewestThreadedRows : kBandRows;
   bands_ = (rows + band_rows_ - 1) / band_rows_;
@@ -59,12 +59,14 @@ void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, double scale) {
   state_.problem = problem.for_sweeps();
   state_.x = x;
   state_.sums = sums_.data();
-  state_.scale = scale;
+  state_.scale = course.scale;
   state_.priming = state_.problem.layout == Layout::column_major && columns_read() > 0;
   math::with_law(problem, [&]<class L>(L) {
     auto& laws = std::get<std::vector<L>>(state_.laws);
     laws.resize(rows / L::kRows);
-    for (int row = 0; row < rows; row += L::kRows) laws[row / L::kRows] = L::load(problem, row);
+    for (int row = 0; row < rows; row += L::kRows) {
+      laws[row / L::kRows] = L::load(problem, row, math::zero_diagonal<T>(course));
+    }
   });
 }
 

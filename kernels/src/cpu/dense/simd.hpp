@@ -25,7 +25,7 @@ class SimdSweep {
   void reserve(Law law, int rows);
 
   /// Takes a valid problem, and the iterate, which only sweep() may change from now on.
-  void start(const DenseProblem<T>& problem, T* x, double scale);
+  void start(const DenseProblem<T>& problem, T* x, const Course& course);
 
   /// Runs one sweep, and returns its step.
   double sweep(Team& team);

@@ -38,7 +38,7 @@ class CpuDenseSweeper final : public DenseSweeper<T> {
     if (math::sweeps_allowed(course_, sweeps) <= 0) return;
     if (course_.goal.variant == Variant::reference) return advance_reference(sweeps);
     // Not before, since the first check vouches for the problem and finds the scale.
-    if (course_.sweeps == 0) simd_.start(problem_, x_.data(), course_.scale);
+    if (course_.sweeps == 0) simd_.start(problem_, x_.data(), course_);
     team_.assemble(threads_, [this, sweeps] { advance_simd(sweeps); });
   }
 
@@ -66,7 +66,7 @@ class CpuDenseSweeper final : public DenseSweeper<T> {
   void advance_reference(std::int64_t sweeps) {
     for (; math::sweeps_allowed(course_, sweeps) > 0; --sweeps) {
       course_.step = math::with_law(problem_, [this]<class L>(L) {
-        return reference_sweep<L>(problem_, x_.data(), course_.scale);
+        return reference_sweep<L>(problem_, x_.data(), course_);
       });
       course_.columns_read += problem_.rows;
       ++course_.sweeps;

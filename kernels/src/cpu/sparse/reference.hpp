@@ -10,7 +10,8 @@ namespace stiction::kernels::cpu {
 /// One sweep over the contacts in the caller's order, as plainly as it can be written. The other
 /// variants make the same updates in the order of their colours. Returns the sweep's step.
 template <class T>
-double reference_sweep(const SparseProblem<T>& problem, T* x, double scale) {
+double reference_sweep(const SparseProblem<T>& problem, T* x, const Course& course) {
+  const T zero = math::zero_diagonal<T>(course);
   double squared_step = 0;
   for (int contact = 0; contact < problem.contacts; ++contact) {
     std::array<T, 3> product{};
@@ -21,8 +22,8 @@ double reference_sweep(const SparseProblem<T>& problem, T* x, double scale) {
         }
       }
     }
-    const math::Coulomb<T> law = math::OwnBlock<T>(problem, contact).law();
-    squared_step += math::update_unit(law, product, x, 3 * contact, scale);
+    const math::Coulomb<T> law = math::OwnBlock<T>(problem, contact).law(zero);
+    squared_step += math::update_unit(law, product, x, 3 * contact, course.scale);
   }
   return std::sqrt(squared_step);
 }

@@ -41,10 +41,11 @@ class CpuSparseSweeper final : public SparseSweeper<T> {
 
   void advance(std::int64_t sweeps) override {
     if (math::sweeps_allowed(course_, sweeps) <= 0) return;
+    if (course_.sweeps == 0 && is_coloured()) load_laws();
     team_.assemble(threads_, [&] {
       for (; math::sweeps_allowed(course_, sweeps) > 0; --sweeps) {
         course_.step =
-            is_coloured() ? coloured_sweep() : reference_sweep(problem_, x_.data(), course_.scale);
+            is_coloured() ? coloured_sweep() : reference_sweep(problem_, x_.data(), course_);
         ++course_.sweeps;
       }
     });
@@ -89,7 +90,13 @@ class CpuSparseSweeper final : public SparseSweeper<T> {
       found.note(math::block_fault(problem_, row, index));
     }
     found.note(math::contact_fault(problem_, x_.data(), contact));
-    if (is_coloured()) laws_[contact] = math::OwnBlock<T>(problem_, contact).law();
+  }
+
+  /// They depend on what the first check has found.
+  void load_laws() {
+    gather([this](math::Certificate& /*unused*/, int contact) {
+      laws_[contact] = math::OwnBlock<T>(problem_, contact).law(math::zero_diagonal<T>(course_));
+    });
   }
 
   /// Calls `add(certificate, contact)` for every contact, and merges the strips in their order.

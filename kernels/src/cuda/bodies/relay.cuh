@@ -79,10 +79,6 @@ struct HandOff : math::InPlace<T> {
   // others are then ready, or nearly.
   [[nodiscard]] __device__ math::Twists<T> take(const math::Run& run) const {
     math::Twists<T> v{};
-#pragma unroll
-    for (int side = 0; side < 2; ++side) {
-      if (!run.moves(side)) v[side] = this->state.velocity(run.bodies[side]);
-    }
     const unsigned lanes = __activemask();
     if (lane_index() == __ffs(static_cast<int>(lanes)) - 1) await(run, v);
     __syncwarp(lanes);

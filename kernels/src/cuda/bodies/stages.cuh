@@ -8,7 +8,8 @@
 
 namespace stiction::kernels::cuda {
 
-/// Returns the world's first fault, and leaves its ballots blank.
+/// Returns the world's first fault, and leaves its ballots blank. A sync must follow before
+/// packing.
 template <class Team, class T>
 __device__ Fault admit(Team& team, const math::BodyState<T>& state, Ballot* ballots) {
   math::Certificate faults;
@@ -20,7 +21,10 @@ __device__ Fault admit(Team& team, const math::BodyState<T>& state, Ballot* ball
   });
   deal(team, state.form.constraint_count(),
        [&](int index) { faults.note(math::admit_constraint(state, index)); });
-  return team.reduce(faults).fault;
+  const Fault fault = team.reduce(faults).fault;
+  deal(team, fault.kind == Fault::Kind::none ? state.form.row_count : 0,
+       [&](int row) { math::measure_row(state, row); });
+  return fault;
 }
 
 /// Begins the course, and ends it at once on a fault. Returns whether the solve goes on.
@@ -130,7 +134,7 @@ __device__ void check(Team& team, const math::BodyState<T>& state, const Schedul
     math::pass_over(course);
   }
   deal(team, form.freedom_count, [&](int j) { form.joint_changes[j] = state.joint_changes[j]; });
-  deal(team, form.body_count, [&](int body) { form.velocities[body] = state.velocities[body]; });
+  deal(team, form.body_count, [&](int body) { math::deliver_velocity(state, body); });
   deal(team, form.constraint_count(), [&](int index) { math::deliver_impulse(state, index); });
 }
 

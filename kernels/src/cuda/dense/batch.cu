@@ -50,7 +50,7 @@ struct WorldSolve {
     auto* own_laws = static_cast<L*>(laws);
     if (course.sweeps == 0) {
       for (int unit = threadIdx.x; unit < problem.rows / L::kRows; unit += blockDim.x) {
-        own_laws[unit] = L::load(problem, unit * L::kRows);
+        own_laws[unit] = L::load(problem, unit * L::kRows, math::zero_diagonal<T>(course));
       }
     }
     // The first pass only gathers the sums.

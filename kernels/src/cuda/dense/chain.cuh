@@ -78,7 +78,7 @@ class Chain {
 
  public:
   /// Reads the constants of this lane's rows. They serve every later visit to the band.
-  __device__ void load(const DenseProblem<T>& problem, int band, Couplings<L>& couplings) {
+  __device__ void load(const DenseProblem<T>& problem, int band, T zero, Couplings<L>& couplings) {
     band_row_ = band * B::kRows;
     owners_ = ceil_div(min(+B::kRows, problem.rows - band_row_), B::kGroup);
     const int first = first_row();
@@ -87,7 +87,7 @@ class Chain {
     for (int unit = 0; unit < kUnits; ++unit) {
       const int row = first + unit * L::kRows;
       const bool exists = row < problem.rows;
-      laws_[unit] = exists ? L::load(problem, row) : L{};
+      laws_[unit] = exists ? L::load(problem, row, zero) : L{};
 #pragma unroll
       for (int k = 0; k < L::kRows; ++k) gains[unit * L::kRows + k] = laws_[unit].gain[k];
 #pragma unroll

@@ -42,8 +42,8 @@ __global__ void __launch_bounds__(kRowThreads) update_row(DenseState<T> state, i
     product[k] = Reduce(storage[k]).Sum(sum);
   }
   if (threadIdx.x != 0) return;
-  *state.squared_step +=
-      math::update_unit(L::load(state.problem, row), product, state.x, row, state.course->scale);
+  const L law = L::load(state.problem, row, math::zero_diagonal<T>(*state.course));
+  *state.squared_step += math::update_unit(law, product, state.x, row, state.course->scale);
 }
 
 /// One launch of a banded sweep. Block b adds the tile (b, spread) times that band's impulses to
@@ -109,7 +109,7 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
   x.clear_padding(lane);
   Chain<L> chain;
   if (solves) {
-    chain.load(problem, band, couplings);
+    chain.load(problem, band, math::zero_diagonal<T>(*state.course), couplings);
     chain.note_anchors(state.x, 0, problem.rows);
   }
   meet();

@@ -103,6 +103,7 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
   const int lane = lane_index();
   const std::uint32_t allowed = __shfl_sync(kAllLanes, exchange.run->allowed, 0);
   const double scale = state.course->scale;
+  const T zero = math::zero_diagonal<T>(*state.course);
   for (auto& delivery : shared.deliveries) {
     delivery.x.clear_padding(lane);
     delivery.guess.clear_padding(lane);
@@ -116,7 +117,7 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
   bool ended = false;
   for (Turn turn = Turn::first(exchange.bands);; turn.next()) {
     const bool going = !ended && turn.sweep <= allowed;
-    if (going && turn.new_band) chain.load(state.problem, turn.band, shared.couplings);
+    if (going && turn.new_band) chain.load(state.problem, turn.band, zero, shared.couplings);
     if (lane == 0) shared.going = going;
     meet();  // Workers wait here during a chain: their loads would delay its shuffles.
     if (!going) return;

@@ -46,8 +46,6 @@ __global__ void __launch_bounds__(kCheckThreads)
   }
   if (!valid) return;
   deal(team, 3 * solve.problem.contacts, [&](int row) { solve.x[row] = warm_start[row]; });
-  deal(team, solve.problem.contacts,
-       [&](int contact) { solve.laws[contact] = math::OwnBlock<T>(solve.problem, contact).law(); });
 }
 
 // It waits for memory, so it takes the most threads that a block can have.
@@ -64,6 +62,7 @@ template <class T>
 __global__ void __launch_bounds__(kCheckThreads) certify(SparseSolve<T> solve, Sweeper::When when) {
   Course& course = *solve.course;
   if (!math::should_check(course, when)) return;
+  const bool first = course.checks == 0;
   GridTeam<kCheckThreads> team(solve.partials);
   const auto keep_product = [&](int contact) {
     return [&, contact](const std::array<double, 3>& sums) { solve.products[contact] = sums; };
@@ -81,6 +80,10 @@ __global__ void __launch_bounds__(kCheckThreads) certify(SparseSolve<T> solve, S
   certificate = team.reduce(certificate);
   const bool keep = team.rank() == 0 && math::judge(course, certificate);
   if (team.reduce(static_cast<int>(keep)) == 0) return;
+  deal(team, first ? solve.problem.contacts : 0, [&](int contact) {
+    solve.laws[contact] =
+        math::OwnBlock<T>(solve.problem, contact).law(math::zero_diagonal<T>(course));
+  });
   deal(team, 3 * solve.problem.contacts, [&](int row) { solve.best[row] = solve.x[row]; });
 }
 

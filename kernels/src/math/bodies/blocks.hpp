@@ -10,6 +10,7 @@
 
 #include "math/scalar.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
+#include "stiction/kernels/internal/zero_rows.hpp"
 
 namespace stiction::kernels::math {
 
@@ -95,8 +96,11 @@ struct BodyState {
   Aligned<Effort<T>>* proposals = nullptr;
   // For each body.
   Aligned<Mobility<T>>* mobilities = nullptr;
+  /// Δv, which the impulses add to the given velocity.
   Aligned<Twist<T>>* velocities = nullptr;
-  /// For a check: first Jᵀx, and then the velocity that it gives.
+  /// The most that any bounded row could get of J M⁻¹ Jᵀ from the body; see row_scale.hpp.
+  T* row_scales = nullptr;
+  /// For a check: first Jᵀx, and then the Δv that it gives.
   Aligned<Twist<double>>* exact = nullptr;
   int* articulations = nullptr;
   // For each freedom of an articulation.
@@ -112,6 +116,7 @@ struct BodyState {
     part.form.body_count = world.bodies.count;
     part.mobilities += world.bodies.first;
     part.velocities += world.bodies.first;
+    part.row_scales += world.bodies.first;
     part.exact += world.bodies.first;
     part.articulations += world.bodies.first;
     part.form.contacts += world.contacts.first;

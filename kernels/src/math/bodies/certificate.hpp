@@ -2,12 +2,12 @@
 
 // The float64 check of a problem of bodies, one element at a time. Of the workspace it reads only
 // the impulses x. It first sums Jᵀx at each body, then settles the freedoms and after them the
-// bodies at v = v₀ + M⁻¹Jᵀx, and last certifies each constraint.
+// bodies at Δv = M⁻¹Jᵀx, and last certifies each constraint.
 
 #include <array>
 #include <cmath>
 
-#include "math/bodies/jacobian.hpp"
+#include "math/bodies/row_scale.hpp"
 #include "math/certificate.hpp"
 #include "math/residual.hpp"
 
@@ -56,7 +56,7 @@ STICTION_HD void settle_freedom(const BodyState<T>& state, int freedom) {
 /// not pile up.
 template <class T>
 STICTION_HD void settle_body(const BodyState<T>& state, int body) {
-  Twist<double> velocity = as<double>(state.form.bodies[body].velocity);
+  Twist<double> velocity{};
   if (state.is_link(body)) {
     Link<T>(state, body).follow(velocity, state.exact_changes);
   } else {
@@ -68,11 +68,9 @@ STICTION_HD void settle_body(const BodyState<T>& state, int body) {
 
 template <class T>
 STICTION_HD Motion<double> motion_of(const BodyState<T>& state, const std::array<int, 2>& bodies) {
-  Motion<double> motion{};
+  Motion<double> motion{.given = given_velocities<double>(state.form, bodies), .change = {}};
   for (int side = 0; side < 2; ++side) {
-    if (bodies[side] == kGround) continue;
-    motion.given[side] = as<double>(state.form.bodies[bodies[side]].velocity);
-    motion.solved[side] = state.exact[bodies[side]];
+    if (bodies[side] != kGround) motion.change[side] = state.exact[bodies[side]];
   }
   return motion;
 }
@@ -82,11 +80,9 @@ STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& s
                                  ErrorMeasure measure, int index) {
   const Pair<double, T> pair{state, bodies_of(state.form, index)};
   const Contact<double> contact = as<double>(state.form.contacts[index]);
-  const ErrorTerms<double> terms =
-      error_terms(contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
-                  motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse), measure);
-  for (const double term : terms.residual) certificate.residual.add(term);
-  for (const double term : terms.q) certificate.q.add(term);
+  certificate.add(error_terms<T>(
+      contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
+      motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse), measure));
 }
 
 template <class T>
@@ -96,18 +92,18 @@ STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state
   const Pair<double, T> pair{state, {row.a, row.b}};
   const Twists<double> jacobian = jacobian_of<double>(row);
   const double diagonal = dot(jacobian, response(pair, jacobian));
-  if (unless_idle(diagonal, 1.0) == 0) return;
+  if (unless_idle<double>(diagonal, zero_diagonal(state, row), 1) == 0) return;
 
   const Motion<double> motion = motion_of(state, pair.bodies);
   const double x = state.efforts[state.form.contact_count + index].impulse[0];
-  const double u = dot(jacobian, motion.solved) - row.target + row.compliance * x;
-  const double factor = row.scaled_by >= 0 ? std::abs(state.efforts[row.scaled_by].impulse[0]) : 1;
-  const auto scaled = [factor](double bound) {
-    return std::isfinite(bound) ? bound * factor : bound;
-  };
-  const double rho = impulse_scale(diagonal + row.compliance, measure);
-  certificate.q.add(dot(jacobian, motion.given) - row.target);
-  certificate.residual.add(bounded_residual(x, u, scaled(row.lower), scaled(row.upper), rho));
+  const double q = dot(jacobian, motion.given) - row.target;
+  const double u = q + dot(jacobian, motion.change) + row.compliance * x;
+  const bool scaled = row.scaled_by >= 0;
+  ErrorTerms<double> terms = row_error(x, u, q, {row.lower, row.upper, scaled},
+                                       scaled ? state.efforts[row.scaled_by].impulse[0] : 0,
+                                       diagonal + row.compliance, measure);
+  terms.rounding = larger(terms.rounding, kRoundingOfTerms<T> * size_of_terms(row, motion.given));
+  certificate.add(terms);
 }
 
 template <class T>
@@ -116,6 +112,13 @@ STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>
   const int row = constraint - state.form.contact_count;
   if (row >= 0) return certify_row(certificate, state, measure, row);
   certify_contact(certificate, state, measure, constraint);
+}
+
+/// Hands a body's checked velocity to the caller.
+template <class T>
+STICTION_HD void deliver_velocity(const BodyState<T>& state, int body) {
+  state.form.velocities[body] =
+      as<T>(plus<double>(as<double>(state.form.bodies[body].velocity), state.exact[body]));
 }
 
 /// Hands a constraint's checked impulse to the caller.

@@ -36,6 +36,20 @@ STICTION_HD Twists<V> jacobian_of(const BoundedRow<T>& row) {
   return {as<V>(row.jacobian_a), as<V>(row.jacobian_b)};
 }
 
+/// |J||v| + |target|
+template <class T>
+STICTION_HD double size_of_terms(const BoundedRow<T>& row, const Twists<double>& v) {
+  const Twists<double> jacobian = jacobian_of<double>(row);
+  double sum = std::abs(row.target);
+  for (int side = 0; side < 2; ++side) {
+    for (int k = 0; k < 3; ++k) {
+      sum += std::abs(jacobian[side].linear[k] * v[side].linear[k]) +
+             std::abs(jacobian[side].angular[k] * v[side].angular[k]);
+    }
+  }
+  return sum;
+}
+
 template <class T>
 STICTION_HD std::array<int, 2> bodies_of(const BodyForm<T>& form, int constraint) {
   const int row = constraint - form.contact_count;
@@ -56,6 +70,14 @@ STICTION_HD std::array<Vector3<V>, 2> centres_of(const BodyForm<T>& form,
     return body == kGround ? Vector3<V>{} : as<V>(form.bodies[body].centre);
   };
   return {centre(bodies[0]), centre(bodies[1])};
+}
+
+template <class V, class T>
+STICTION_HD Twists<V> given_velocities(const BodyForm<T>& form, const std::array<int, 2>& bodies) {
+  const auto velocity = [&form](int body) {
+    return body == kGround ? Twist<V>{} : as<V>(form.bodies[body].velocity);
+  };
+  return {velocity(bodies[0]), velocity(bodies[1])};
 }
 
 /// A link's G and M⁻¹Gᵀ.
@@ -119,6 +141,19 @@ STICTION_HD Twists<V> response(const Pair<V, T>& pair, const Twists<V>& p) {
   if (pair.state.is_link(a)) v[0] = pair.link_response(a, b, p[0], p[1]);
   if (pair.state.is_link(b)) v[1] = pair.link_response(b, a, p[1], p[0]);
   return v;
+}
+
+/// For a link, these are the traces of G M⁻¹ Gᵀ.
+template <class V, class T>
+STICTION_HD std::array<V, 2> traces_of(const Pair<V, T>& pair, int side) {
+  std::array<V, 2> traces = traces_of(pair.mobility, side);
+  if (!pair.state.is_link(pair.bodies[side])) return traces;
+  const Link<T> link(pair.state, pair.bodies[side]);
+  for (int j = 0; j < link.freedoms.count; ++j) {
+    traces[0] += dot(link.columns[j].jacobian.linear, link.columns[j].response.linear);
+    traces[1] += dot(link.columns[j].jacobian.angular, link.columns[j].response.angular);
+  }
+  return traces;
 }
 
 /// The articulation whose `part` (links or freedoms) holds an index, or kRigid. The bisection is

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "math/bodies/faults.hpp"
+#include "math/bodies/row_scale.hpp"
 
 namespace stiction::kernels::math {
 
@@ -22,6 +23,7 @@ STICTION_HD Fault admit_body(const BodyState<T>& state, int index) {
   const RigidBody<T>& body = form.bodies[index];
   const Mobility<T> mobility{body.inverse_mass, body.inverse_inertia};
   state.mobilities[index].store(mobility);
+  state.row_scales[index] = 0;
   const Kind flaw = flaw_of(body);
   if (form.articulation_count == 0) return {flaw, index};
 
@@ -59,7 +61,9 @@ STICTION_HD void pack_contact(const BodyState<T>& state, const Pair<T, T>& pair,
   const Contact<T>& contact = state.form.contacts[index];
   const Frame<T> frame = frame_of(contact, centres_of<T>(state.form, pair.bodies));
   Aligned<Effort<T>> effort = state.efforts[index];
-  state.store_cone(home, make_cone<T>(contact, frame, pair, state.form.relaxation, effort));
+  state.store_cone(home,
+                   make_cone(contact, frame, pair, given_velocities<T>(state.form, pair.bodies),
+                             state.form.relaxation, effort));
   state.efforts[index] = effort;
 }
 
@@ -68,17 +72,18 @@ STICTION_HD void pack_row(const BodyState<T>& state, const Pair<T, T>& pair, int
   const BoundedRow<T>& row = state.form.rows[index];
   const Twists<T> jacobian = jacobian_of<T>(row);
   const T diagonal = dot(jacobian, response(pair, jacobian));
-  if (unless_idle(diagonal, T(1)) == 0) {
+  if (unless_idle(diagonal, zero_diagonal(state, row), T(1)) == 0) {
     state.efforts[state.form.contact_count + index].store({});
     return state.row_blocks[index].store({});
   }
   const T step = state.form.relaxation / (diagonal + row.compliance);
+  const T q = dot(jacobian, given_velocities<T>(state.form, pair.bodies)) - row.target;
   // An infinite bound stays a constant, since ∞ × 0 has no value.
   const auto limit = [&row](T bound) {
     return row.scaled_by >= 0 && std::isfinite(bound) ? Limit<T>{0, bound} : Limit<T>{bound, 0};
   };
   state.row_blocks[index].store(
-      {{jacobian, step, step * row.target, row.compliance, limit(row.lower), limit(row.upper)},
+      {{jacobian, step, -step * q, row.compliance, limit(row.lower), limit(row.upper)},
        row.scaled_by});
 }
 

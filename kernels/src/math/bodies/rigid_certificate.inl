@@ -1,35 +1,30 @@
 // A contact's terms of the error, over a float64 lane type V, without a guard or a namespace. With
-// v₀ the given velocities and v the solved ones:
+// v the given velocities and Δv their changes:
 //
-//   u = J v - target + compliance x,   q = J v₀ - target
+//   q = J v - target,   u = q + J Δv + compliance x
 
-/// The velocities of a constraint's bodies, without and with the impulses.
+/// The velocities of a constraint's bodies without the impulses, and what those add.
 template <class V>
 struct Motion {
   Twists<V> given;
-  Twists<V> solved;
+  Twists<V> change;
 };
 
-template <class V>
-struct ErrorTerms {
-  Vector3<V> residual;
-  Vector3<V> q;
-};
-
-template <class V, class Bodies>
+/// For a problem of precision T.
+template <class T, class V, class Bodies>
 STICTION_HD ErrorTerms<V> error_terms(const Contact<V>& contact, const Frame<V>& frame,
                                       const Bodies& bodies, const Motion<V>& motion,
                                       const Vector3<V>& x, ErrorMeasure measure) {
   const V diagonal = own_column(frame, bodies, 0)[0];
-  const V rho = measure == ErrorMeasure::scaled ? diagonal + contact.compliance : V(1);
+  const V zero = zero_diagonal<T>(frame, bodies);
   const Vector3<V> give{contact.compliance * x[0], contact.tangent_compliance * x[1],
                         contact.tangent_compliance * x[2]};
-  const Vector3<V> u = plus(minus(rows_of(frame, motion.solved), contact.target), give);
-  ErrorTerms<V> terms{coulomb_residual(x, u, contact.mu, rho),
-                      minus(rows_of(frame, motion.given), contact.target)};
-  for (int k = 0; k < 3; ++k) {
-    terms.residual[k] = unless_idle(diagonal, terms.residual[k]);
-    terms.q[k] = unless_idle(diagonal, terms.q[k]);
-  }
-  return terms;
+  const Vector3<V> q = minus(rows_of(frame, motion.given), contact.target);
+  const Vector3<V> u = plus(plus(q, rows_of(frame, motion.change)), give);
+  const ErrorTerms<V> terms =
+      contact_error(x, u, q, contact.mu, diagonal + contact.compliance, measure);
+  const V rounding = V(math::kRoundingOfTerms<T>) * size_of_terms(contact, frame, motion.given);
+  return {.residual = unless_idle(diagonal, zero, terms.residual),
+          .reference = unless_idle(diagonal, zero, terms.reference),
+          .rounding = larger(terms.rounding, rounding)};
 }

@@ -93,9 +93,40 @@ STICTION_HD Vector3<V> own_column(const Frame<V>& frame, const Bodies& bodies, i
   return rows_of(frame, response(bodies, spread(frame, frame.axes[column])));
 }
 
-/// `value`, or 0 for an idle constraint: one whose first row moves no body, as between two static
-/// ones. It has no impulse and no error. `diagonal` is that row's J M⁻¹ Jᵀ.
+/// The traces of the linear and of the angular part of a body's block of M⁻¹.
 template <class V>
-STICTION_HD V unless_idle(V diagonal, V value) {
-  return if_at_most(diagonal, least_like(diagonal), V(0), value);
+STICTION_HD std::array<V, 2> traces_of(const Mobilities<V>& mobility, int side) {
+  const Mobility<V>& m = mobility[side];
+  return {m.linear[0] + m.linear[1] + m.linear[2], m.angular[0] + m.angular[1] + m.angular[2]};
+}
+
+// Σ tr(m⁻¹) + ‖r‖² tr(I⁻¹) over both bodies bounds J M⁻¹ Jᵀ for a normal in any direction.
+/// The largest diagonal that counts as zero for a contact's normal, in a problem of precision T.
+template <class T, class V, class Bodies>
+STICTION_HD V zero_diagonal(const Frame<V>& frame, const Bodies& bodies) {
+  V sum = V(0);
+  for (int side = 0; side < 2; ++side) {
+    const std::array<V, 2> traces = traces_of(bodies, side);
+    const Vector3<V>& arm = frame.arms[side];
+    sum = sum + V(kZeroDiagonal<T>) * (traces[0] + dot(arm, times(arm, traces[1])));
+  }
+  return sum;
+}
+
+/// `value`, or 0 for an idle constraint: one whose first row moves no body but for rounding, as
+/// between two static ones. It has no impulse and no error. `diagonal` is that row's J M⁻¹ Jᵀ.
+template <class V>
+STICTION_HD V unless_idle(V diagonal, V zero, V value) {
+  return if_at_most(diagonal, larger(zero, least_like(diagonal)), V(0), value);
+}
+
+/// About the largest entry of |J||v| + |target|, whose roundings make up that of q.
+template <class V>
+STICTION_HD V size_of_terms(const Contact<V>& contact, const Frame<V>& frame, const Twists<V>& v) {
+  V sum = largest_magnitude(contact.target);
+  for (int side = 0; side < 2; ++side) {
+    sum = sum + largest_magnitude(v[side].linear) +
+          largest_magnitude(v[side].angular) * largest_magnitude(frame.arms[side]);
+  }
+  return sum;
 }

@@ -1,7 +1,9 @@
 // The blocks of contacts and bounded rows, and their updates without W. Like rigid_jacobian.inl,
 // which must come first, this is written over a lane type V and has no guard and no namespace.
 //
-// With g = J v + compliance x, a row's push in the terms of row_update.inl is drift - step g.
+// A sweep keeps only the change Δv = M⁻¹Jᵀx of each velocity, so that a body's own speed cannot
+// round its small changes away. With g = J Δv + compliance x and drift = -step q, a row's push in
+// the terms of row_update.inl is drift - step g.
 
 /// What a sweep changes of a constraint. A bounded row uses only the first impulse.
 template <class V>
@@ -22,27 +24,28 @@ struct Cone {
 
 // The steps are those of math::Coulomb, for the contact's own W = J M⁻¹ Jᵀ + compliance: ω/W_nn,
 // and ω/λ with the larger eigenvalue λ = (a + b)/2 + √(((a - b)/2)² + c²) of W_tt = [a c; c b].
-/// An idle contact gets steps of 0, and loses its warm start.
-template <class V, class Bodies>
+/// An idle contact gets steps of 0, and loses its warm start. `given` are its bodies' velocities.
+template <class T, class V, class Bodies>
 STICTION_HD Cone<V> make_cone(const Contact<V>& contact, const Frame<V>& frame,
-                              const Bodies& bodies, V relaxation, Effort<V>& effort) {
+                              const Bodies& bodies, const Twists<V>& given, T relaxation,
+                              Effort<V>& effort) {
   const Vector3<V> normal = own_column(frame, bodies, 0);
   const Vector3<V> first = own_column(frame, bodies, 1);
   const V second = own_column(frame, bodies, 2)[2];
-  const V least = least_like(second);
-  const V w = larger(normal[0] + contact.compliance, least);
+  const V zero = larger(zero_diagonal<T>(frame, bodies), least_like(second));
+  const V w = larger(normal[0] + contact.compliance, zero);
   const V lambda = V(0.5) * (first[1] + second) + contact.tangent_compliance +
                    length(V(0.5) * (first[1] - second), first[2]);
-  const V step = unless_idle(normal[0], relaxation / w);
+  const V step = unless_idle(normal[0], zero, V(relaxation) / w);
   // Tangents that cannot move take the normal's step.
-  const V slide = unless_idle(normal[0], relaxation / if_at_most(lambda, least, w, lambda));
-  for (V& x : effort.impulse) x = unless_idle(normal[0], x);
-  return {
-      .frame = frame,
-      .step = {step, slide},
-      .compliance = {contact.compliance, contact.tangent_compliance},
-      .coupling = {-slide * normal[1], -slide * normal[2]},
-      .drift = {step * contact.target[0], slide * contact.target[1], slide * contact.target[2]}};
+  const V slide = unless_idle(normal[0], zero, V(relaxation) / if_at_most(lambda, zero, w, lambda));
+  for (V& x : effort.impulse) x = unless_idle(normal[0], zero, x);
+  const Vector3<V> q = minus(rows_of(frame, given), contact.target);
+  return {.frame = frame,
+          .step = {step, slide},
+          .compliance = {contact.compliance, contact.tangent_compliance},
+          .coupling = {-slide * normal[1], -slide * normal[2]},
+          .drift = {-step * q[0], -slide * q[1], -slide * q[2]}};
 }
 
 /// A bound that is a constant, or a multiple of a contact's normal impulse.
@@ -69,7 +72,7 @@ struct Update {
   V squared_step;      // the constraint's share of Course::step
 };
 
-/// `scale` is 1/‖q‖.
+/// `scale` is as Course::scale.
 template <class V>
 STICTION_HD Update<V> update(const Cone<V>& cone, Effort<V>& effort, const Twists<V>& v, V scale) {
   const Vector3<V> rows = rows_of(cone.frame, v);

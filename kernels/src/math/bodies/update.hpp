@@ -27,13 +27,13 @@ struct InPlace {
   }
 };
 
-// v = v₀ + G Δq, for those of the two bodies that are links
+// Δv = G Δq, for those of the two bodies that are links
 template <class T>
 STICTION_HD void follow_links(const BodyState<T>& state, const std::array<int, 2>& bodies,
                               Twists<T>& v) {
   for (int side = 0; side < 2; ++side) {
     if (!state.is_link(bodies[side])) continue;
-    v[side] = state.form.bodies[bodies[side]].velocity;
+    v[side] = {};
     Link<T>(state, bodies[side]).follow(v[side], state.joint_changes);
   }
 }

@@ -41,4 +41,22 @@ void for_each_entry(const kernels::SparseProblem<T>& problem, int contact, Visit
   }
 }
 
+/// The same for every entry, in the order of memory.
+template <class T, class Visit>
+void for_each_entry(const kernels::SparseProblem<T>& problem, Visit visit) {
+  for (int contact = 0; contact < problem.contacts; ++contact) {
+    for_each_entry(problem, contact, visit);
+  }
+}
+
+template <class T, class Visit>
+void for_each_entry(const kernels::DenseProblem<T>& problem, Visit visit) {
+  const bool by_rows = problem.layout == Layout::row_major;
+  for (int line = 0; line < problem.rows; ++line) {
+    for (int k = 0; k < problem.rows; ++k) {
+      visit(by_rows ? line : k, by_rows ? k : line, problem.matrix[line * problem.stride + k]);
+    }
+  }
+}
+
 }  // namespace stiction::methods

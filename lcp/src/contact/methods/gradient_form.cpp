@@ -7,6 +7,7 @@
 
 #include "contact/methods/forms.hpp"
 #include "contact/methods/laws.hpp"
+#include "contact/methods/zero_rows.hpp"
 
 namespace stiction::methods {
 namespace {
@@ -118,7 +119,10 @@ void find_bounds(GradientProblem& problem) {
 /// Without its matrices, and padded with rows that cannot move.
 GradientProblem begin_problem(System laws) {
   GradientProblem problem{.rows = std::vector<GradientProblem::Row>(3 * triples_in(laws.rows()))};
-  for (int row = 0; row < laws.rows(); ++row) problem.rows[row].q = laws.q[row];
+  for (int row = 0; row < laws.rows(); ++row) {
+    problem.rows[row].q = laws.q[row];
+    problem.rows[row].rounding = laws.rounding[laws.constraint_of(row)];
+  }
   laws.bounds.resize(problem.rows.size() - laws.first_bounded_row());
   problem.mu = std::move(laws.mu);
   problem.bounds = std::move(laws.bounds);
@@ -126,12 +130,16 @@ GradientProblem begin_problem(System laws) {
 }
 
 /// `each(triple, visit)` calls `visit(row, column, value)` for the entries of three rows of W.
-template <class Each>
-GradientProblem with_matrix(const System& laws, double most_columns, Each each) {
+template <class T, class Input, class Each>
+GradientProblem with_matrix(const Input& input, double most_columns, Each each) {
+  System laws = laws_of(input);
+  const ZeroRows<T> zero(laws.rows(), [&](auto visit) { for_each_entry(input.in_place(), visit); });
+  laws = zero.without_their_drive(std::move(laws));
   GradientProblem problem = begin_problem(laws);
   TripleBuilder builder(problem.outer, laws.rows(), most_columns);
   for (int triple = 0; triple < triples_in(laws.rows()); ++triple) {
     each(triple, [&](int row, int column, double value) {
+      value = zero.entry(row, column, value);
       builder.add(row, column, value);
       if (row == column) problem.rows[row].diagonal = value;
     });
@@ -202,7 +210,7 @@ GradientProblem gradient_form_of(const DenseInput<T>& input) {
   const kernels::DenseProblem<T> problem = input.in_place();
   const double full = static_cast<double>(triples_in(problem.rows)) * problem.rows;
   const double most_columns = std::min(full, most_entries_of(input));
-  return with_matrix(laws_of(input), most_columns, [&](int triple, auto visit) {
+  return with_matrix<T>(input, most_columns, [&](int triple, auto visit) {
     const int end = std::min(3 * triple + 3, problem.rows);
     for (int column = 0; column < problem.rows; ++column) {
       for (int row = 3 * triple; row < end; ++row) visit(row, column, problem.at(row, column));
@@ -213,8 +221,8 @@ GradientProblem gradient_form_of(const DenseInput<T>& input) {
 template <class T>
 GradientProblem gradient_form_of(const SparseInput<T>& input) {
   const kernels::SparseProblem<T> problem = input.in_place();
-  return with_matrix(laws_of(input), 3.0 * problem.capacity,
-                     [&](int contact, auto visit) { for_each_entry(problem, contact, visit); });
+  return with_matrix<T>(input, 3.0 * problem.capacity,
+                        [&](int contact, auto visit) { for_each_entry(problem, contact, visit); });
 }
 
 template <class T>

@@ -4,6 +4,9 @@
 #include <limits>
 #include <utility>
 
+#include "math/residual.hpp"
+#include "math/summation.hpp"
+
 namespace stiction::methods {
 namespace {
 
@@ -27,11 +30,9 @@ double largest_of(std::span<const double> values) {
 }
 
 double norm_in_any_units(std::span<const double> values) {
-  const double largest = largest_of(values);
-  if (largest == 0) return 0;
-  double sum = 0;
-  for (const double value : values) sum += (value / largest) * (value / largest);
-  return largest * std::sqrt(sum);
+  kernels::math::EuclideanNorm sum;
+  for (const double value : values) sum.add(value);
+  return sum.value();
 }
 
 /// The power of two nearest to `value` to the `power`, or 1 for a value of 0.
@@ -77,27 +78,71 @@ void System::clamp_bounded_rows(std::span<const double> z, std::span<double> x) 
   }
 }
 
+Values System::impulse_scales() const {
+  const Values diagonal = diagonal_of(w);
+  Values rho(constraints());
+  for (int i = 0; i < constraints(); ++i) {
+    rho[i] = kernels::math::impulse_scale(diagonal[first_row_of(i)], ErrorMeasure::scaled);
+  }
+  return rho;
+}
+
+double System::residual(int constraint, std::span<const double> x, std::span<const double> u,
+                        double rho) const {
+  namespace math = kernels::math;
+  const int i = first_row_of(constraint);
+  if (constraint >= contacts()) {
+    return std::abs(math::bounded_residual(x[i], u[i], bounds_of(i).at(x.data()), rho));
+  }
+  return math::length(math::coulomb_residual({x[i], x[i + 1], x[i + 2]}, {u[i], u[i + 1], u[i + 2]},
+                                             mu[constraint], rho));
+}
+
+double System::need(int constraint, double rho) const {
+  namespace math = kernels::math;
+  const int i = first_row_of(constraint);
+  if (constraint < contacts())
+    return math::coulomb_need({q[i], q[i + 1], q[i + 2]}, mu[constraint]);
+  const auto [lower, upper, scaled_by] = bounds_of(i);
+  const math::ScaledBounds own{lower, upper, scaled_by >= 0};
+  return std::abs(math::bounded_residual(0, q[i], own.at(0), rho));
+}
+
 // With a factor s for each constraint, and c for the whole:
 //
 //   W' = s W s,   q' = s q / c,   x = c s x',   u = c u' / s
 ScaledSystem::ScaledSystem(System given, const Settings& settings)
-    : System(std::move(given)), impulse_unit_(rows()), velocity_unit_(rows()), rho_(rows()) {
+    : System(std::move(given)),
+      impulse_unit_(rows()),
+      velocity_unit_(constraints()),
+      rho_(impulse_scales()),
+      measure_(settings.error_measure) {
   const Values diagonal = diagonal_of(w);
   const double largest_entry = largest_of(w.values);
-  const double q_norm = std::max(norm_in_any_units(q), settings.least_q_norm);
-  const bool scaled = settings.error_measure == ErrorMeasure::scaled;
+  const bool scaled = measure_ == ErrorMeasure::scaled;
   Values s(rows());
-  for (int i = 0; i < rows(); ++i) {
-    const double own = diagonal[first_row_of(constraint_of(i))];
-    s[i] = binary_power(own > 0 ? own : largest_entry, -0.5);
-    rho_[i] = (scaled && own > 0 ? own : 1) * s[i] * s[i];
-    q[i] *= s[i];
+  double largest_need = 0;
+  double largest_scaled_need = 0;
+  for (int i = 0; i < constraints(); ++i) {
+    const double own = diagonal[first_row_of(i)];
+    const double factor = binary_power(own > 0 ? own : largest_entry, -0.5);
+    std::fill_n(s.begin() + first_row_of(i), width_of(i), factor);
+    largest_need = std::max(largest_need, need(i, rho_[i]));
+    largest_scaled_need = std::max(largest_scaled_need, factor * need(i, rho_[i]));
+    rho_[i] = (scaled ? rho_[i] : 1) * factor * factor;
   }
-  const double c = binary_power(largest_of(q), 1);
+  const double c = binary_power(largest_scaled_need, 1);
+  const double divisor =
+      std::max(scaled ? largest_need : norm_in_any_units(q), settings.least_q_norm);
+  for (int i = 0; i < constraints(); ++i) {
+    const double factor = s[first_row_of(i)];
+    const double size = norm_in_any_units(std::span(q).subspan(first_row_of(i), width_of(i)));
+    velocity_unit_[i] = c / factor / (divisor > 0 ? divisor : 1);
+    rounding[i] = std::max(rounding[i], kernels::math::kRoundingOfCheck * size) * factor / c;
+  }
   for (int j = 0; j < rows(); ++j) {
-    q[j] /= c;
+    q[j] = q[j] * s[j] / c;
     impulse_unit_[j] = c * s[j];
-    velocity_unit_[j] = c / s[j] / (q_norm > 0 ? q_norm : 1);
     for (int k = w.starts[j]; k < w.starts[j + 1]; ++k) {
       w.values[k] = s[w.rows[k]] * w.values[k] * s[j];
     }
@@ -123,38 +168,30 @@ Values ScaledSystem::to_given_units(Values x) const {
   return x;
 }
 
-// ρx - Π(ρx - û) is written as û + (v - Π(v)) with v = ρx - û, so that û survives a huge x.
 double ScaledSystem::error(std::span<const double> x, std::span<const double> u) const {
-  double sum = 0;
-  const auto add = [&](int row, double term) { sum += std::pow(velocity_unit_[row] * term, 2); };
-  for (int i = 0; i < first_bounded_row(); i += 3) {
-    const double friction = mu[i / 3];
-    const std::array<double, 3> shifted{u[i] + friction * length(u[i + 1], u[i + 2]), u[i + 1],
-                                        u[i + 2]};
-    std::array<double, 3> v{};
-    for (int k = 0; k < 3; ++k) v[k] = rho_[i] * x[i + k] - shifted[k];
-    const std::array<double, 3> nearest = project_on_cone(v, friction);
-    for (int k = 0; k < 3; ++k) {
-      add(i, nearest[0] == 0 ? rho_[i] * x[i + k] : shifted[k] + (v[k] - nearest[k]));
-    }
+  double squares = 0;
+  double excess = 0;
+  for (int i = 0; i < constraints(); ++i) {
+    const double own = residual(i, x, u, rho_[i]);
+    squares += std::pow(velocity_unit_[i] * own, 2);
+    excess = std::max(excess, velocity_unit_[i] * (own - rounding[i]));
   }
-  for (int i = first_bounded_row(); i < rows(); ++i) {
-    const auto [lower, upper] = bounds_of(i).at(x.data());
-    add(i, std::min(std::max(u[i], rho_[i] * (x[i] - upper)), rho_[i] * (x[i] - lower)));
-  }
-  return std::isnan(sum) ? std::numeric_limits<double>::infinity() : std::sqrt(sum);
+  if (std::isnan(squares)) return std::numeric_limits<double>::infinity();
+  return measure_ == ErrorMeasure::scaled ? excess : std::sqrt(squares);
 }
 
+// The scaled error already allows for the rounding of q.
 double ScaledSystem::rounding_error(std::span<const double> x) const {
+  const bool scaled = measure_ == ErrorMeasure::scaled;
   Values terms(rows());
   for (int j = 0; j < rows(); ++j) {
-    terms[j] += std::abs(q[j]);
+    if (!scaled) terms[j] += std::abs(q[j]);
     for (int k = w.starts[j]; k < w.starts[j + 1]; ++k) {
       terms[w.rows[k]] += std::abs(w.values[k] * x[j]);
     }
   }
-  for (int i = 0; i < rows(); ++i) terms[i] *= velocity_unit_[i];
-  return std::numeric_limits<double>::epsilon() * norm(terms);
+  for (int i = 0; i < rows(); ++i) terms[i] *= velocity_unit_[constraint_of(i)];
+  return std::numeric_limits<double>::epsilon() * (scaled ? largest_of(terms) : norm(terms));
 }
 
 }  // namespace stiction::methods

@@ -25,6 +25,8 @@ struct System {
   Values q{};
   Values mu{};
   std::vector<Bounds> bounds{};
+  /// Of each constraint: the part of its residual that the caller's precision accounts for.
+  Values rounding{};
 
   [[nodiscard]] int rows() const { return static_cast<int>(q.size()); }
   [[nodiscard]] int contacts() const { return static_cast<int>(mu.size()); }
@@ -49,12 +51,23 @@ struct System {
     w.add_product(x, u);
   }
 
+  /// The first diagonal entry of each constraint, or 1 where that is not positive.
+  [[nodiscard]] Values impulse_scales() const;
+
+  /// ‖F(x)‖ of one constraint, where `u` holds the velocities of `x`.
+  [[nodiscard]] double residual(int constraint, std::span<const double> x,
+                                std::span<const double> u, double rho) const;
+
+  /// ‖F(0)‖ of one constraint.
+  [[nodiscard]] double need(int constraint, double rho) const;
+
   /// Sets the bounded rows of `x` to those of `z`, within the bounds that `x` then implies.
   void clamp_bounded_rows(std::span<const double> z, std::span<double> x) const;
 };
 
-/// A system in units in which q and the first diagonal entry of each constraint are near 1, so that
-/// the methods can have constants. The factors are powers of two, and round nothing.
+/// A system in units in which the largest need and the first diagonal entry of each constraint are
+/// near 1, so that the methods can have constants. The factors are powers of two, and round
+/// nothing.
 class ScaledSystem : public System {
  public:
   ScaledSystem(System given, const Settings& settings);
@@ -76,8 +89,10 @@ class ScaledSystem : public System {
  private:
   Values diagonal_;
   Values impulse_unit_;
-  Values velocity_unit_;  ///< Over the given ‖q‖.
+  // Of each constraint.
+  Values velocity_unit_;  ///< Over the divisor of the error.
   Values rho_;            ///< That of the error measure, in these units.
+  ErrorMeasure measure_;
   bool symmetric_;
 };
 

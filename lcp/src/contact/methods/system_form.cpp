@@ -8,6 +8,7 @@
 #include "contact/methods/analysis.hpp"
 #include "contact/methods/forms.hpp"
 #include "contact/methods/laws.hpp"
+#include "contact/methods/zero_rows.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 
 namespace stiction::methods {
@@ -32,15 +33,18 @@ linear::SparseColumns nonzeros_of(int size, Each each) {
   return matrix;
 }
 
-/// In the order of memory.
-template <class T, class Visit>
-void for_each_entry(const kernels::DenseProblem<T>& problem, Visit visit) {
-  const bool by_rows = problem.layout == Layout::row_major;
-  for (int line = 0; line < problem.rows; ++line) {
-    for (int k = 0; k < problem.rows; ++k) {
-      visit(by_rows ? line : k, by_rows ? k : line, problem.matrix[line * problem.stride + k]);
-    }
-  }
+template <class T, class Input>
+System with_entries(const Input& input) {
+  const auto each = [&](auto visit) { for_each_entry(input.in_place(), visit); };
+  System laws = laws_of(input);
+  const ZeroRows<T> zero(laws.rows(), each);
+  System system = zero.without_their_drive(std::move(laws));
+  system.w = nonzeros_of(system.rows(), [&](auto visit) {
+    each([&](int row, int column, double value) {
+      visit(row, column, zero.entry(row, column, value));
+    });
+  });
+  return system;
 }
 
 /// Appends the columns of one constraint to a system that has all its laws.
@@ -100,22 +104,12 @@ double most_entries_of(const BodyInput<T>& input) {
 
 template <class T>
 System system_of(const DenseInput<T>& input) {
-  System system = laws_of(input);
-  system.w =
-      nonzeros_of(system.rows(), [&](auto visit) { for_each_entry(input.in_place(), visit); });
-  return system;
+  return with_entries<T>(input);
 }
 
 template <class T>
 System system_of(const SparseInput<T>& input) {
-  const kernels::SparseProblem<T> problem = input.in_place();
-  System system = laws_of(input);
-  system.w = nonzeros_of(system.rows(), [&](auto visit) {
-    for (int contact = 0; contact < problem.contacts; ++contact) {
-      for_each_entry(problem, contact, visit);
-    }
-  });
-  return system;
+  return with_entries<T>(input);
 }
 
 template <class T>

@@ -73,9 +73,11 @@ struct Course {
   std::int64_t next_check = 0;
   unsigned long long columns_read = 0;  // the type of CUDA's atomicAdd
 
-  /// 1/‖q‖, which makes steps relative. It is 0 until a check has measured an error.
+  /// Of a matrix. The first check finds it.
+  double largest_diagonal = 0;
+  /// 1/‖F(0)‖, which makes steps relative. It is 0 until a check has measured an error.
   double scale = 0;
-  /// ‖ρ Δx‖/‖q‖ over the last sweep: a free estimate of the error, which decides when to check.
+  /// scale ‖ρ Δx‖ over the last sweep: a free estimate of the error, which decides when to check.
   double step = 0;
   double step_target = 0;
 

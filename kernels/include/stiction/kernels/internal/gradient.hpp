@@ -63,6 +63,8 @@ struct GradientProblem {
     double diagonal = 0;
     /// Of a positive diagonal P with xᵀW x ≤ xᵀP x, or nearly so. A contact's rows share one.
     double bound = 1;
+    /// The part of its constraint's residual that the caller's precision accounts for.
+    double rounding = 0;
   };
   std::vector<Row> rows{};
   std::vector<double> mu{};

@@ -26,6 +26,8 @@ struct Linearised {
   std::array<Side, 2> sides{};
   Vector3<double> compliance{};
   Vector3<double> q{};
+  /// The part of its residual that the problem's precision accounts for.
+  double rounding = 0;
 
   [[nodiscard]] bool idle() const { return sides[0].body == kGround && sides[1].body == kGround; }
 };

@@ -13,6 +13,14 @@ struct Wrench {
   btVector3 torque{0, 0, 0};
 };
 
+/// How a contact's overlap is removed by moving its bodies.
+struct Push {
+  /// At which they should part. It is not positive where there is nothing to remove.
+  Real speed = 0;
+  /// Whether the overlap is past Bullet's threshold for split impulses.
+  bool deep = false;
+};
+
 /// An edge's part of the arrays, and the indices by which its world knows things.
 struct Seat {
   int a = kGround;
@@ -22,6 +30,7 @@ struct Seat {
   std::span<BoundedRow<Real>> rows{};
   std::span<Real> contact_impulses{};
   std::span<Real> row_impulses{};
+  std::span<Push> pushes{};
 
   /// Of the contacts' impulses on `a`.
   [[nodiscard]] Wrench resultant(const btVector3& centre) const {
@@ -47,10 +56,12 @@ struct Arrays {
   std::vector<Real> impulses;
   std::vector<Twist<Real>> velocities;
   std::vector<Real> joint_changes;
+  std::vector<Push> pushes;  ///< One for each contact.
 
   void resize(const World& whole) {
     bodies.resize(whole.bodies.count);
     contacts.resize(whole.contacts.count);
+    pushes.resize(whole.contacts.count);
     rows.resize(whole.rows.count);
     impulses.resize(3 * contacts.size() + rows.size());
     velocities.resize(bodies.size());
@@ -98,7 +109,8 @@ struct Arrays {
             std::span(contacts).subspan(edge.first_contact, edge.contacts),
             std::span(rows).subspan(edge.first_row, edge.rows),
             all.subspan(batch.contact_impulse(edge.first_contact), 3 * edge.contacts),
-            all.subspan(batch.row_impulse(edge.first_row), edge.rows)};
+            all.subspan(batch.row_impulse(edge.first_row), edge.rows),
+            std::span(pushes).subspan(edge.first_contact, edge.contacts)};
   }
 };
 

@@ -39,7 +39,9 @@ std::vector<int> BulletDropIn::last_colours() {
        .column_count = static_cast<int>(problem.columns.size())});
 }
 
-void BulletSolver::prepareSolve(int /*body_count*/, int /*manifold_count*/) { step().begin(); }
+void BulletSolver::prepareSolve(int /*body_count*/, int manifold_count) {
+  step().begin(manifold_count);
+}
 
 btScalar BulletSolver::solveGroup(btCollisionObject** bodies, int body_count,
                                   btPersistentManifold** manifolds, int manifold_count,
@@ -57,8 +59,8 @@ void BulletSolver::allSolved(const btContactSolverInfo& info, btIDebugDraw* /*dr
 
 void BulletSolver::reset() { step().forget(); }
 
-void BulletMultiBodySolver::prepareSolve(int /*body_count*/, int /*manifold_count*/) {
-  step().begin();
+void BulletMultiBodySolver::prepareSolve(int /*body_count*/, int manifold_count) {
+  step().begin(manifold_count);
 }
 
 btScalar BulletMultiBodySolver::solveGroup(btCollisionObject** bodies, int body_count,

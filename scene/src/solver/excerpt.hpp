@@ -6,16 +6,13 @@
 
 namespace stiction::solver {
 
-/// A second, smaller problem on some of a step's rigid bodies.
+/// A second, smaller problem on some of a step's joints.
 class Excerpt {
  public:
   Arrays arrays;
   std::vector<int> members;  ///< Of each body.
 
   void clear();
-
-  /// The member's index here. A new one starts with this velocity.
-  int admit(const Roster& roster, int member, const Twist<Real>& velocity);
 
   /// Copies an edge's rows from a solved step, as a problem for the change of their impulses.
   void add_rows(const Roster& roster, const Layout& layout, Arrays& step, const Edge& edge);
@@ -27,6 +24,9 @@ class Excerpt {
   void return_rows(const Layout& layout, Arrays& step) const;
 
  private:
+  /// The member's index here. A new one starts with this velocity.
+  int admit(const Roster& roster, int member, const Twist<Real>& velocity);
+
   struct Origin {
     const BoundedRow<Real>* row = nullptr;
     Real* impulse = nullptr;

@@ -19,10 +19,8 @@ int constraints_of(const World& world) { return world.contacts.count + world.row
 // nothing.
 void solve_island(Arrays& arrays, const Batch& batch, const World& world, const Settings& settings,
                   Result& result) {
-  const auto of_contacts = part(
-      arrays.impulses, {batch.contact_impulse(world.contacts.first), 3 * world.contacts.count});
-  const auto of_rows =
-      part(arrays.impulses, {batch.row_impulse(world.rows.first), world.rows.count});
+  const auto of_contacts = part(arrays.impulses, batch.contact_impulses(world));
+  const auto of_rows = part(arrays.impulses, batch.row_impulses(world));
   std::vector<Real> impulses(of_contacts.begin(), of_contacts.end());
   impulses.insert(impulses.end(), of_rows.begin(), of_rows.end());
   std::vector<Twist<Real>> velocities(world.bodies.count);

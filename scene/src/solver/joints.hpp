@@ -37,7 +37,7 @@ class Joints {
   struct Frame {
     std::vector<Entry> entries;
     std::vector<BoundedRow<Real>> rows;
-    std::vector<History<Real>> impulses;
+    std::vector<History> impulses;
   };
 
   bool read_rows(btTypedConstraint& joint, const Edge& edge, const Roster& roster,

@@ -41,6 +41,7 @@ void Layout::plan(const Roster& roster, std::span<Edge> edges, Islands islands) 
 
 void Layout::clear() {
   order_.clear();
+  islands_.clear();
   worlds_.clear();
   batch_of_.clear();
   batches_.clear();
@@ -69,11 +70,11 @@ void Layout::join(const Roster& roster, std::span<const Edge> edges) {
 
 // Leaves each member's root in parents_, and each edge's in its `world`.
 void Layout::count(const Roster& roster, std::span<Edge> edges) {
-  islands_.assign(roster.size(), {});
+  components_.assign(roster.size(), {});
   for (int member = 0; member < roster.size(); ++member) {
     if (parents_[member] == kGround) continue;
     parents_[member] = parents_[parents_[member]];  // A parent comes before its children.
-    Island& island = islands_[parents_[member]];
+    Component& island = components_[parents_[member]];
     ++island.tally.bodies.count;
     island.awake = island.awake || roster[member].awake;
     if (roster.is(member, Member::Kind::link) && roster[member].leader == member) {
@@ -85,26 +86,26 @@ void Layout::count(const Roster& roster, std::span<Edge> edges) {
   for (Edge& edge : edges) {
     edge.world = edge.contacts + edge.rows > 0 ? std::max(root(edge.a), root(edge.b)) : -1;
     if (edge.world < 0) continue;
-    islands_[edge.world].tally.contacts.count += edge.contacts;
-    islands_[edge.world].tally.rows.count += edge.rows;
+    components_[edge.world].tally.contacts.count += edge.contacts;
+    components_[edge.world].tally.rows.count += edge.rows;
   }
 }
 
 void Layout::line_up(Islands islands) {
   clear();
-  for (int root = 0; root < std::ssize(islands_); ++root) {
-    if (islands_[root].awake && islands_[root].constraints() > 0) order_.push_back(root);
+  for (int root = 0; root < std::ssize(components_); ++root) {
+    if (components_[root].awake && components_[root].constraints() > 0) order_.push_back(root);
   }
   const bool apart = islands == Islands::apart;
   const auto rank = [this](int root) {
-    return std::pair(size_class(islands_[root].constraints()), root);
+    return std::pair(size_class(components_[root].constraints()), root);
   };
   if (apart) {
     std::sort(order_.begin(), order_.end(), [&](int a, int b) { return rank(a) < rank(b); });
   }
 
   for (const int root : order_) {
-    Island& island = islands_[root];
+    Component& island = components_[root];
     const World start = after(whole_);
     const int size = rank(root).first;
     if (worlds_.empty() || apart) {
@@ -118,8 +119,10 @@ void Layout::line_up(Islands islands) {
     for (World* span : {&worlds_.back(), &batches_.back().span, &whole_}) {
       extend(*span, island.tally);
     }
-    island.tally = start;
     island.world = static_cast<int>(worlds_.size()) - 1;
+    islands_.push_back({start, island.world});
+    extend(islands_.back().span, island.tally);
+    island.tally = start;
   }
 }
 
@@ -129,13 +132,14 @@ void Layout::seat(const Roster& roster, std::span<Edge> edges) {
   if (!articulations_.empty()) first_freedoms_.resize(roster.size());
   for (int member = 0; member < roster.size(); ++member) {
     const int root = parents_[member];
-    const bool solved = root != kGround && islands_[root].world >= 0;
-    places_[member] = solved ? islands_[root].tally.bodies.first++ : kGround;
-    if (solved && roster.is(member, Member::Kind::link)) seat_link(roster, member, islands_[root]);
+    const bool solved = root != kGround && components_[root].world >= 0;
+    places_[member] = solved ? components_[root].tally.bodies.first++ : kGround;
+    if (solved && roster.is(member, Member::Kind::link))
+      seat_link(roster, member, components_[root]);
   }
   for (Edge& edge : edges) {
     if (edge.world < 0) continue;
-    Island& island = islands_[edge.world];
+    Component& island = components_[edge.world];
     edge.world = island.world;
     edge.first_contact = island.tally.contacts.first;
     edge.first_row = island.tally.rows.first;
@@ -145,7 +149,7 @@ void Layout::seat(const Roster& roster, std::span<Edge> edges) {
 }
 
 // The links of a multibody are consecutive members, and its leader is the first.
-void Layout::seat_link(const Roster& roster, int member, Island& island) {
+void Layout::seat_link(const Roster& roster, int member, Component& island) {
   World& next = island.tally;
   if (roster[member].leader == member) {
     const Slice columns = roster[member].columns;

@@ -34,6 +34,20 @@ struct Batch {
   [[nodiscard]] int row_impulse(int row) const {
     return 3 * (span.contacts.first + span.contacts.count) + row;
   }
+
+  /// The two runs of impulses of some of its contacts and rows.
+  [[nodiscard]] Slice contact_impulses(const World& part) const {
+    return {contact_impulse(part.contacts.first), 3 * part.contacts.count};
+  }
+  [[nodiscard]] Slice row_impulses(const World& part) const {
+    return {row_impulse(part.rows.first), part.rows.count};
+  }
+};
+
+/// An island's part of the arrays, and the world that it is solved in.
+struct Island {
+  World span{};
+  int world = 0;
 };
 
 /// Finds a step's islands, and gives their bodies, contacts and rows consecutive places.
@@ -59,13 +73,14 @@ class Layout {
   /// With the slices that their worlds know them by.
   [[nodiscard]] std::span<const Articulation> articulations() const { return articulations_; }
   [[nodiscard]] std::span<const World> worlds() const { return worlds_; }
+  [[nodiscard]] std::span<const Island> islands() const { return islands_; }
   [[nodiscard]] std::span<const Batch> batches() const { return batches_; }
   [[nodiscard]] const Batch& batch_of(int world) const { return batches_[batch_of_[world]]; }
   [[nodiscard]] const World& whole() const { return whole_; }
   [[nodiscard]] int island_count() const { return static_cast<int>(order_.size()); }
 
  private:
-  struct Island {
+  struct Component {
     /// Holds the counts at first, and then the next free places in `first`.
     World tally{};
     bool awake = false;
@@ -79,11 +94,12 @@ class Layout {
   void count(const Roster& roster, std::span<Edge> edges);
   void line_up(Islands islands);
   void seat(const Roster& roster, std::span<Edge> edges);
-  void seat_link(const Roster& roster, int member, Island& island);
+  void seat_link(const Roster& roster, int member, Component& island);
 
   std::vector<int> parents_;
-  std::vector<Island> islands_;  ///< By their root members.
-  std::vector<int> order_;       ///< The roots of those that will be solved.
+  std::vector<Component> components_;  ///< By their root members.
+  std::vector<Island> islands_;
+  std::vector<int> order_;  ///< The roots of those that will be solved.
   std::vector<int> places_;
   std::vector<int> first_freedoms_;
   std::vector<Articulation> articulations_;

@@ -8,8 +8,6 @@
 namespace stiction::solver {
 namespace {
 
-// Less than a joint's, since a firmness below 1 leaves less to damp.
-constexpr Real kDamping = 0.06;
 // A mode of a stack is stable if each solve removes more of its error than each step removes of its
 // overlap. So firmness falls fast when a solve falls short, and returns slowly.
 constexpr Real kSoftening = 0.25;
@@ -60,8 +58,8 @@ void Loads::restore(const btPersistentManifold& manifold, const btVector3& centr
   for (std::size_t k = 0; k < count; ++k) arms[k] -= middle;
 
   const Wrench present = seat.resultant(centre);
-  const btVector3 force = entry->force.guess(kDamping) - present.force;
-  const btVector3 torque = entry->torque.guess(kDamping) - present.torque - middle.cross(force);
+  const btVector3 force = entry->load.force - present.force;
+  const btVector3 torque = entry->load.torque - present.torque - middle.cross(force);
   const btVector3 twist = twist_for({arms.data(), count}, torque);
   if (!std::isfinite(twist.length2() + force.length2())) return;
   for (std::size_t k = 0; k < count; ++k) {
@@ -79,10 +77,8 @@ void Loads::restore(const btPersistentManifold& manifold, const btVector3& centr
 void Loads::record(int index, btPersistentManifold& manifold, const btVector3& centre,
                    const Seat& seat, bool exact) {
   const Entry* earlier = recall(manifold);
-  const Wrench load = seat.resultant(centre);
   Entry entry = earlier != nullptr ? *earlier : Entry{&manifold};
-  entry.force.record(load.force, exact);
-  entry.torque.record(load.torque, exact);
+  entry.load = seat.resultant(centre);
   entry.firmness =
       std::clamp<Real>(entry.firmness * (exact ? kFirming : kSoftening), kLeastFirmness, 1);
   now_[index] = entry;

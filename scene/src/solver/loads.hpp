@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "solver/arrays.hpp"
-#include "solver/history.hpp"
 
 namespace stiction::solver {
 
@@ -34,8 +33,7 @@ class Loads {
  private:
   struct Entry {
     const btPersistentManifold* manifold = nullptr;
-    History<btVector3> force{{0, 0, 0}, {0, 0, 0}};
-    History<btVector3> torque{{0, 0, 0}, {0, 0, 0}};
+    Wrench load{};
     Real firmness = 1;
   };
 

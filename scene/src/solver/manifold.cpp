@@ -68,15 +68,14 @@ bool is_sound(const Contact<Real>& contact) {
 }  // namespace
 
 Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
-                   const btContactSolverInfo& info, std::optional<Real> firmness)
+                   const Policy& policy, Real firmness)
     : manifold_(manifold),
       members_{edge.a, edge.b},
       roster_(roster),
-      info_(info),
-      adapts_(firmness.has_value()),
-      firmness_(firmness.value_or(1)),
-      scale_(firmness ? manifold.getContactBreakingThreshold() : 0),
-      rest_(firmness ? find_rest() : Rest{}) {}
+      info_(policy.info),
+      policy_(policy),
+      firmness_(firmness),
+      scale_(policy.is_fixed() ? 0 : manifold.getContactBreakingThreshold()) {}
 
 Points Manifold::survey(Edge& edge, bool quick) const {
   Points points;
@@ -113,13 +112,14 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
                            manifold_.getBody1()->hasAnisotropicFriction();
   int next = 0;
   int next_row = 0;
-  points.deep = points.bearing = 0;
+  points.bearing = 0;
+  const Rest rest = policy_.is_fixed() ? Rest{} : find_rest();
   const Real touching = kTouching * scale_;
   for (int index = 0; index < manifold_.getNumContacts(); ++index) {
     if ((points.live >> index & 1U) == 0) continue;
     btManifoldPoint& point = manifold_.getContactPoint(index);
     const btVector3 at = position_of(point);
-    const NormalLaw law = normal_law(point, at);
+    const NormalLaw law = normal_law(point, at, rest);
     Contact<Real>& contact = seat.contacts[next];
     contact = {.a = seat.a,
                .b = seat.b,
@@ -129,7 +129,7 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
                .compliance = law.compliance};
     add_friction(point, anisotropic, contact);
     if (driven) subtract_driven_motion(contact);
-    if (law.push > 0) points.deep |= 1U << index;
+    seat.pushes[next] = law.push;
     if (point.m_appliedImpulse > 0 || point.getDistance() <= touching) points.bearing |= 1U << next;
     if (!is_sound(contact)) points.faulty = true;
 
@@ -154,8 +154,12 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
   }
 }
 
-Real Manifold::push_speed(int point, const Contact<Real>& contact) const {
-  return normal_law(manifold_.getContactPoint(point), bullet(contact.point)).push;
+Real Manifold::parting(const Seat& seat) const {
+  btVector3 middle(0, 0, 0);
+  for (const Contact<Real>& contact : seat.contacts) middle += bullet(contact.point);
+  middle /= static_cast<Real>(seat.contacts.size());
+  return bullet(seat.contacts[0].normal).dot(velocity_before_forces(middle)) * info_.m_timeStep /
+         scale_;
 }
 
 void Manifold::write_back(const Points& points, std::span<const Real> impulses) const {
@@ -275,27 +279,29 @@ Manifold::Rest Manifold::find_rest() const {
   return rest;
 }
 
-// A gap d may close within the step, and an overlap shrinks by the share erp.
-// A bounce that removes the overlap needs no help, which would only add energy.
-inline Manifold::NormalLaw Manifold::normal_law(const btManifoldPoint& point,
-                                                const btVector3& at) const {
+// A gap d may close within the step, and an overlap shrinks by the share erp. As a velocity, that
+// share would stay in the bodies and add up through a stack, so it is left to a push wherever the
+// contact is no spring. A bounce that removes the overlap needs no help.
+inline Manifold::NormalLaw Manifold::normal_law(const btManifoldPoint& point, const btVector3& at,
+                                                const Rest& rest) const {
   const Real rate = 1 / info_.m_timeStep;
   const Real d = point.getDistance() + info_.m_linearSlop;
   const Softness softness = softness_of(point, info_);
-  NormalLaw law{-d * rate * (d > 0 ? 1 : softness.erp), softness.cfm * rate};
-  if (adapts_ && softness.cfm == 0 && rests(point)) {
-    law.target =
-        -(rest_.mean_share * rest_.mean + rest_.tilt_share * (excess(point) - rest_.mean)) *
-        softness.erp * rate;
+  const Real compliance = softness.cfm * rate;
+  const bool hard = !policy_.is_fixed() && softness.cfm == 0;
+  Real target = -d * rate * (d > 0 ? 1 : softness.erp);
+  if (hard && rests(point)) {
+    target = -(rest.mean_share * rest.mean + rest.tilt_share * (excess(point) - rest.mean)) *
+             softness.erp * rate;
   }
   const Real bounce = point.m_combinedRestitution > 0 ? bounce_speed(point, at) : 0;
-  if (d <= info_.m_splitImpulsePenetrationThreshold && d < 0 && info_.m_splitImpulse != 0 &&
-      !softness.spring && !has_link()) {
+  const bool deep = d <= info_.m_splitImpulsePenetrationThreshold && d < 0;
+  const bool split = info_.m_splitImpulse != 0 && !softness.spring && (hard || !has_link());
+  if (target > 0 && (deep ? split : hard)) {
     const Real leaving = std::max(bounce, point.m_normalWorldOnB.dot(relative_velocity(at)));
-    return {bounce, law.compliance, law.target - leaving};
+    return {bounce, compliance, {target - leaving, deep}};
   }
-  if (bounce > 0) law.target = std::max(law.target, bounce);
-  return law;
+  return {bounce > 0 ? std::max(target, bounce) : target, compliance};
 }
 
 // The bounce belongs at the surface, but the step finds the bodies at a distance d from it. With

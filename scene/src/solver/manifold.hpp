@@ -3,9 +3,9 @@
 #include <BulletCollision/NarrowPhaseCollision/btPersistentManifold.h>
 
 #include <array>
-#include <optional>
 
 #include "solver/arrays.hpp"
+#include "solver/policy.hpp"
 
 namespace stiction::solver {
 
@@ -13,8 +13,6 @@ namespace stiction::solver {
 struct Points {
   /// A bit for each point that becomes a contact.
   unsigned live = 0;
-  /// A bit for each contact whose overlap is left to the split impulse.
-  unsigned deep = 0;
   /// A bit for each of the contacts, in their own order, that is likely to bear a load.
   unsigned bearing = 0;
   bool faulty = false;
@@ -25,9 +23,9 @@ struct Points {
 /// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
 class Manifold {
  public:
-  /// Without a `firmness` from Loads, overlap is removed exactly as Bullet does.
+  /// In the fixed mode, overlap is removed exactly as Bullet does. `firmness` is from Loads.
   Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
-           const btContactSolverInfo& info, std::optional<Real> firmness = {});
+           const Policy& policy, Real firmness = 1);
 
   /// Chooses the points, and counts their contacts and rows into `edge`. A `quick` survey reads no
   /// point where the bodies' own settings make all of them plain contacts.
@@ -36,13 +34,14 @@ class Manifold {
   /// `warmth` is the share of the last impulses to start from.
   void build(Points& points, const Seat& seat, Real warmth) const;
 
+  /// How far the bodies have parted in the last step at the middle of the built contacts, as a
+  /// share of the distance at which Bullet drops a point.
+  [[nodiscard]] Real parting(const Seat& seat) const;
+
   /// That of a body that moves.
   [[nodiscard]] btVector3 centre() const {
     return bullet(roster_.state(members_[roster_.moves(members_[0]) ? 0 : 1]).centre);
   }
-
-  /// The speed at which the split impulse should part the bodies at a deep point.
-  [[nodiscard]] Real push_speed(int point, const Contact<Real>& contact) const;
 
   /// Points that are not live get no impulse.
   void write_back(const Points& points, std::span<const Real> impulses) const;
@@ -51,7 +50,7 @@ class Manifold {
   struct NormalLaw {
     Real target = 0;
     Real compliance = 0;
-    Real push = 0;
+    Push push{};
   };
   /// The mean excess of the resting points, and the shares of erp for it and for the tilt.
   struct Rest {
@@ -72,7 +71,8 @@ class Manifold {
   [[nodiscard]] bool rests(const btManifoldPoint& point) const;
   [[nodiscard]] Real excess(const btManifoldPoint& point) const;
   [[nodiscard]] Rest find_rest() const;
-  [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at) const;
+  [[nodiscard]] NormalLaw normal_law(const btManifoldPoint& point, const btVector3& at,
+                                     const Rest& rest) const;
   [[nodiscard]] Real bounce_speed(const btManifoldPoint& point, const btVector3& at) const;
   void add_friction(btManifoldPoint& point, bool anisotropic, Contact<Real>& contact) const;
   void subtract_driven_motion(Contact<Real>& contact) const;
@@ -84,10 +84,9 @@ class Manifold {
   std::array<int, 2> members_;
   const Roster& roster_;
   const btContactSolverInfo& info_;
-  bool adapts_;
+  const Policy& policy_;
   Real firmness_;
   Real scale_;  ///< The distance at which Bullet drops a point.
-  Rest rest_;
 };
 
 /// Manifolds lie all over the heap, and a pass over them would wait for memory most of the time.

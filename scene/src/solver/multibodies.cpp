@@ -332,13 +332,19 @@ void Multibodies::write_row(int row, Real impulse, Real time_step) const {
 }
 
 void Multibodies::write_velocities(const Roster& roster, const Layout& layout,
-                                   const Arrays& arrays) {
-  for (const auto& [body, leader] : mechanisms_) {
+                                   std::span<const Real> changes, std::span<const Real> pushes) {
+  for (const Mechanism& mechanism : mechanisms_) {
+    btMultiBody* body = mechanism.body;
+    const int leader = mechanism.leader;
     if (layout.place(leader) == kGround) continue;
-    response_.assign(vector_size(*body), 0);
-    std::copy_n(arrays.joint_changes.begin() + layout.first_freedom(leader),
-                roster[leader].columns.count, response_.begin() + first_freedom(*body));
-    body->applyDeltaVeeMultiDof2(response_.data(), 1);
+    const auto own_part = [&](std::span<const Real> all) {
+      response_.assign(vector_size(*body), 0);
+      std::copy_n(all.begin() + layout.first_freedom(leader), roster[leader].columns.count,
+                  response_.begin() + first_freedom(*body));
+      return response_.data();
+    };
+    body->applyDeltaVeeMultiDof2(own_part(changes), 1);
+    if (!pushes.empty()) body->applyDeltaSplitVeeMultiDof(own_part(pushes), 1);
     body->setPosUpdated(false);
   }
 }

@@ -29,7 +29,9 @@ class Multibodies {
 
   void build(int row, const Seat& seat) const;
   void write_row(int row, Real impulse, Real time_step) const;
-  void write_velocities(const Roster& roster, const Layout& layout, const Arrays& arrays);
+  /// `pushes`, which may be empty, are joint velocities that last for this step's motion alone.
+  void write_velocities(const Roster& roster, const Layout& layout, std::span<const Real> changes,
+                        std::span<const Real> pushes);
 
   [[nodiscard]] int row_count() const { return static_cast<int>(rows_.size()); }
 

@@ -30,6 +30,14 @@ struct Policy {
   static constexpr int kSweepsPerNewtonStep = 25;
   // In m/s. In free fall q is rounding noise, and no error could be small beside it.
   static constexpr double kLeastSpeed = 0.1;
+  // Bodies rest on each other unless a step parts them, or brings them closer, by these shares of
+  // the distance at which Bullet drops a point. A stack may sink while it takes up its load.
+  static constexpr btScalar kLeastParting = 0.03;
+  static constexpr btScalar kLeastApproach = 0.06;
+  // Bullet's default factor on a warm start.
+  static constexpr btScalar kWarmthWhileParting = 0.85;
+  // Overlap is removed a share at a time, so its solve need not be exact.
+  static constexpr double kOverlapTolerance = 1e-2;
 
   BulletSettings settings;
   btContactSolverInfo info{};
@@ -71,6 +79,14 @@ struct Policy {
     chosen.min_iterations = std::min<std::int64_t>(info.m_numIterations, chosen.max_iterations);
     chosen.least_q_norm = kLeastSpeed;
     chosen.method = Method::pgs;  // The limits above are budgets of time, in sweeps.
+    return chosen;
+  }
+
+  [[nodiscard]] Settings for_overlaps(int constraints, Backend backend) const {
+    Settings chosen = for_island(constraints, backend);
+    if (is_fixed()) return chosen;
+    chosen.tolerance = std::max(chosen.tolerance, kOverlapTolerance);
+    chosen.max_iterations = std::max(chosen.max_iterations / 2, chosen.min_iterations);
     return chosen;
   }
 

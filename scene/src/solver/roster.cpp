@@ -92,9 +92,9 @@ void Roster::gather(std::span<btCollisionObject* const> objects, const btContact
   states_.resize(objects.size());
   for_each_index(size(), threads, [&](int index) {
     btCollisionObject* object = objects[index];
-    // Without islands, Bullet passes every object. Those that cannot move keep an empty seat.
+    // Without islands, Bullet passes every object. Those that no impulse moves keep an empty seat.
     members_[index] = {.leader = index, .kind = Kind::driven};
-    if (!can_move(*object)) return;
+    if (!can_move(*object) || is_shared(*object)) return;
     members_[index].object = object;
     object->setCompanionId(index);
     read(index, info);
@@ -117,7 +117,11 @@ int Roster::enlist(const btCollisionObject& object, const btContactSolverInfo& i
 int Roster::add(const Member& member, const RigidBody<Real>& state) {
   states_.push_back(state);
   members_.push_back(member);
-  if (member.object != nullptr) member.object->setCompanionId(size() - 1);
+  if (member.object != nullptr && is_shared(*member.object)) {
+    shared_.emplace(member.object, size() - 1);
+  } else if (member.object != nullptr) {
+    member.object->setCompanionId(size() - 1);
+  }
   return size() - 1;
 }
 
@@ -150,8 +154,10 @@ bool Roster::unite(int first) {
 
 void Roster::dismiss(int threads) {
   for_each_index(size(), threads, [this](int index) {
-    if (btCollisionObject* object = members_[index].object) object->setCompanionId(-1);
+    btCollisionObject* object = members_[index].object;
+    if (object != nullptr && !is_shared(*object)) object->setCompanionId(-1);
   });
+  shared_.clear();
   members_.clear();
 }
 

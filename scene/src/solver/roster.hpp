@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "solver/algebra.hpp"
@@ -48,7 +49,8 @@ struct Member {
 };
 
 /// Numbers a step's members, and holds their states. While it lasts, an object's companion id is
-/// its number. Static objects are all kGround.
+/// its number. A kinematic body is looked up instead, since other solvers may be reading it at the
+/// same time. Static objects are all kGround.
 class Roster {
  public:
   /// From find(): the object can move, but has no number yet.
@@ -61,7 +63,9 @@ class Roster {
   [[nodiscard]] int find(const btCollisionObject& object) const {
     const int id = object.getCompanionId();
     if (id >= 0 && id < size() && members_[id].object == &object) return id;
-    return can_move(object) ? kUnlisted : kGround;
+    if (!can_move(object)) return kGround;
+    const auto found = shared_.find(&object);
+    return found != shared_.end() ? found->second : kUnlisted;
   }
 
   /// As find(), but numbers a body that was not among the groups, such as a kinematic one.
@@ -111,11 +115,16 @@ class Roster {
     return body != nullptr && (body->isKinematicObject() || body->getInvMass() != 0);
   }
 
+  static bool is_shared(const btCollisionObject& object) {
+    return btRigidBody::upcast(&object) != nullptr && object.isStaticOrKinematicObject();
+  }
+
   [[nodiscard]] Real link_mobility(const std::array<int, 2>& members,
                                    const std::array<Twist<Real>, 2>& row) const;
   void read(int index, const btContactSolverInfo& info);
 
   std::vector<Member> members_;
+  std::unordered_map<const btCollisionObject*, int> shared_;
   std::vector<RigidBody<Real>> states_;
   std::vector<LinkColumn<Real>> columns_;
 };

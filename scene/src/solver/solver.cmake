@@ -1,19 +1,23 @@
 set(solver_sources
   bullet_mlcp.cpp
   bullet_solver.cpp
+  energy_guard.cpp
   excerpt.cpp
+  groups.cpp
   hard_islands.cpp
   joints.cpp
   layout.cpp
   loads.cpp
   manifold.cpp
   multibodies.cpp
+  position_correction.cpp
   roster.cpp
   solvers.cpp
   step.cpp
   step_output.cpp)
 list(TRANSFORM solver_sources PREPEND src/solver/)
 target_sources(stiction_scene PRIVATE ${solver_sources})
-stiction_use_openmp(stiction_scene)
+# It shares the teams of the kernels.
+target_include_directories(stiction_scene PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 # A square root that may set errno puts a branch and a call into every contact's set-up.
 target_compile_options(stiction_scene PRIVATE -fno-math-errno)

@@ -37,11 +37,8 @@ World within(const World& span, World world) {
 }
 
 void release(Arrays& arrays, const Batch& batch, const World& world) {
-  const auto zero = [&arrays](int first, int count) {
-    std::fill_n(arrays.impulses.begin() + first, count, 0);
-  };
-  zero(batch.contact_impulse(world.contacts.first), 3 * world.contacts.count);
-  zero(batch.row_impulse(world.rows.first), world.rows.count);
+  std::ranges::fill(part(arrays.impulses, batch.contact_impulses(world)), 0);
+  std::ranges::fill(part(arrays.impulses, batch.row_impulses(world)), 0);
   std::ranges::fill(part(arrays.joint_changes, world.freedoms), 0);
   for (int body = world.bodies.first; body < world.bodies.first + world.bodies.count; ++body) {
     arrays.velocities[body] = arrays.bodies[body].velocity;

@@ -6,20 +6,10 @@
 #include <limits>
 #include <utility>
 
+#include "solver/energy_guard.hpp"
 #include "solver/hard_islands.hpp"
 
 namespace stiction::solver {
-namespace {
-
-// Overlap is removed a share at a time, so its solve need not be exact.
-constexpr double kOverlapTolerance = 1e-3;
-
-template <class Element>
-void append(std::vector<Element>& all, std::span<const Element> more) {
-  all.insert(all.end(), more.begin(), more.end());
-}
-
-}  // namespace
 
 Step::Step(const Device& device, const BulletSettings& settings, bool articulated)
     : policy_{settings},
@@ -51,26 +41,24 @@ void Step::guarded(const Work& work) noexcept {
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-void Step::begin() noexcept {
+void Step::begin(int manifold_count) noexcept {
   open_ = true;
-  groups_ = 0;
-  objects_.clear();
-  manifolds_.clear();
-  given_joints_.clear();
-  link_constraints_.clear();
+  expects_groups_ = manifold_count > 0;
+  groups_.clear();
   report_ = {.status = policy_.is_fixed() ? Status::unchecked : Status::solved};
 }
 
+// A pool gives each group to whichever of its solvers is free, and begins no step. What a solver
+// remembered from such a call would depend on the threads' timing.
 void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
+  const std::lock_guard lock(adding_);
   const bool alone = !open_;
-  if (alone) begin();
-  ++groups_;
-  guarded([&] {
-    append(objects_, group.objects);
-    append(manifolds_, group.manifolds);
-    append(given_joints_, group.joints);
-    append(link_constraints_, group.link_constraints);
-  });
+  if (alone) {
+    forget();
+    begin(0);
+  }
+  has_had_group_ = true;
+  guarded([&] { groups_.add(group); });
   if (alone) finish(info);
 }
 
@@ -89,15 +77,21 @@ void Step::forget() {
 void Step::run() {
   merged_ = false;
   layout_.clear();
-  if (groups_ == 0) {
+  // A threaded world passes no group while all its bodies sleep. A multibody world, which sets this
+  // flag, never passes one to a solver that it was given in the wrong way.
+  const bool may_be_multibody = (policy_.info.m_solverMode & SOLVER_USE_2_FRICTION_DIRECTIONS) != 0;
+  if (!has_had_group_ && (expects_groups_ || may_be_multibody)) {
     throw InputError(
         "the world passed its bodies to another solver. A btMultiBodyDynamicsWorld needs a "
         "BulletMultiBodySolver, in its constructor or through setMultiBodyConstraintSolver");
   }
   policy_.validate();
-  roster_.gather(objects_, policy_.info, threads_, report_.faults);
+  const Group all = groups_.merged();
+  manifolds_ = all.manifolds;
+  given_joints_ = all.joints;
+  roster_.gather(all.objects, policy_.info, threads_, report_.faults);
   if (articulated_) {
-    multibodies_.gather(manifolds_, link_constraints_, policy_.info, roster_, report_.faults);
+    multibodies_.gather(manifolds_, all.link_constraints, policy_.info, roster_, report_.faults);
   }
   survey_manifolds();
   if (policy_.keeps_history()) loads_.advance(manifold_count());
@@ -148,7 +142,10 @@ void Step::solve() {
   }
   solve_hard_islands(arrays_, layout_, policy_, threads_, results_);
   solve_overridden_joints();
-  solve_overlaps();
+  guard_energy(arrays_, layout_, results_, threads_);
+  if (!correction_.solve(arrays_, layout_, results_, policy_, solvers_)) {
+    report_.faults.push_back({nullptr, "overlaps were left, since their solve overflowed"});
+  }
 }
 
 void Step::assemble(Layout::Islands islands) {
@@ -183,7 +180,13 @@ void Step::build_manifold(int index) {
   }
   const Manifold source = manifold(index, loads_.firmness(*manifolds_[index]));
   source.build(points_[index], seat, policy_.warmth());
-  loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
+  // The load of an impact does not last, and an unfinished solve would throw the bodies with it.
+  const Real parting = source.parting(seat);
+  if (parting > Policy::kLeastParting) {
+    for (Real& impulse : seat.contact_impulses) impulse *= Policy::kWarmthWhileParting;
+  } else if (parting > -Policy::kLeastApproach) {
+    loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
+  }
 }
 
 // Returns whether the build found anything that changes the layout.
@@ -240,37 +243,6 @@ void Step::solve_overridden_joints() {
     excerpt_.return_rows(layout_, arrays_);
     done = next;
   }
-}
-
-// Bullet's split impulse: deep points push their bodies apart, with no friction and no momentum.
-void Step::solve_overlaps() {
-  excerpt_.clear();
-  for (int index = 0; index < manifold_count(); ++index) {
-    const Points& points = points_[index];
-    const Edge& edge = edges_[index];
-    if (points.deep == 0 || edge.world < 0 || has_failed(results_[edge.world])) continue;
-    int next = edge.first_contact;
-    for (int point = 0; point < MANIFOLD_CACHE_SIZE; ++point) {
-      if ((points.live >> point & 1U) == 0) continue;
-      const Contact<Real>& contact = arrays_.contacts[next++];
-      if ((points.deep >> point & 1U) == 0) continue;
-      excerpt_.arrays.contacts.push_back(
-          {.a = excerpt_.admit(roster_, edge.a, {}),
-           .b = excerpt_.admit(roster_, edge.b, {}),
-           .point = contact.point,
-           .normal = contact.normal,
-           .target = {manifold(index).push_speed(point, contact), 0, 0},
-           .compliance = contact.compliance});
-    }
-  }
-  if (excerpt_.members.empty()) return;
-  excerpt_.finish();
-  const World whole = excerpt_.arrays.whole();
-  Settings settings = policy_.for_island(whole.contacts.count, solvers_.backend_for(whole));
-  if (!policy_.is_fixed()) settings.tolerance = std::max(settings.tolerance, kOverlapTolerance);
-  if (!has_failed(solvers_.solve(excerpt_.arrays, settings))) return;
-  excerpt_.clear();
-  report_.faults.push_back({nullptr, "deep overlaps were left, since their solve overflowed"});
 }
 
 }  // namespace stiction::solver

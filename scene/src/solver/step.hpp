@@ -1,29 +1,23 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
+#include <mutex>
 #include <span>
 #include <vector>
 
 #include "solver/excerpt.hpp"
+#include "solver/groups.hpp"
 #include "solver/joints.hpp"
 #include "solver/loads.hpp"
 #include "solver/manifold.hpp"
 #include "solver/multibodies.hpp"
 #include "solver/parallel.hpp"
 #include "solver/policy.hpp"
+#include "solver/position_correction.hpp"
 #include "solver/solvers.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
 namespace stiction::solver {
-
-/// What Bullet hands over in one call: one or more of its islands.
-struct Group {
-  std::span<btCollisionObject* const> objects{};
-  std::span<btPersistentManifold* const> manifolds{};
-  std::span<btTypedConstraint* const> joints{};
-  std::span<btMultiBodyConstraint* const> link_constraints{};
-};
 
 /// Collects the groups of a step, and solves them at its end.
 class Step {
@@ -31,8 +25,8 @@ class Step {
   /// Unless it is `articulated`, a link is as any other object that is no rigid body: static.
   Step(const Device& device, const BulletSettings& settings, bool articulated);
 
-  void begin() noexcept;
-  /// Outside a step, a group is a step of its own.
+  void begin(int manifold_count) noexcept;
+  /// Several threads may call this at once. Outside a step, a group is a step of its own.
   void add(const Group& group, const btContactSolverInfo& info) noexcept;
   void finish(const btContactSolverInfo& info) noexcept;
   void forget();
@@ -59,7 +53,6 @@ class Step {
   bool amend_manifolds();
   void solve_batches();
   void solve_overridden_joints();
-  void solve_overlaps();
   void write_manifold(int index);
   void write_body(int member);
   void write_multibodies();
@@ -71,8 +64,8 @@ class Step {
   [[nodiscard]] bool is_solved(const Edge& edge) const {
     return results_[edge.world].status == Status::solved;
   }
-  [[nodiscard]] Manifold manifold(int index, std::optional<Real> firmness = {}) const {
-    return {*manifolds_[index], edges_[index], roster_, policy_.info, firmness};
+  [[nodiscard]] Manifold manifold(int index, Real firmness = 1) const {
+    return {*manifolds_[index], edges_[index], roster_, policy_, firmness};
   }
   [[nodiscard]] int manifold_count() const { return static_cast<int>(manifolds_.size()); }
   [[nodiscard]] int joint_count() const { return static_cast<int>(given_joints_.size()); }
@@ -84,12 +77,13 @@ class Step {
   bool articulated_;
   Solvers solvers_;
 
+  std::mutex adding_;
   bool open_ = false;
-  int groups_ = 0;
-  std::vector<btCollisionObject*> objects_;
-  std::vector<btPersistentManifold*> manifolds_;
-  std::vector<btTypedConstraint*> given_joints_;
-  std::vector<btMultiBodyConstraint*> link_constraints_;
+  bool expects_groups_ = false;
+  bool has_had_group_ = false;
+  Groups groups_;
+  std::span<btPersistentManifold* const> manifolds_;
+  std::span<btTypedConstraint* const> given_joints_;
 
   Roster roster_;
   Joints joints_;
@@ -102,6 +96,7 @@ class Step {
   bool merged_ = true;  ///< Whether the arrays' indices count from their start.
   std::vector<Result> results_;
   Excerpt excerpt_;
+  PositionCorrection correction_;
 
   StepReport report_;
 };

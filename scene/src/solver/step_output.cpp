@@ -60,6 +60,15 @@ void Step::write_body(int member) {
   btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
   body.setLinearVelocity(bullet(velocity.linear));
   body.setAngularVelocity(bullet(velocity.angular));
+
+  const int place = layout_.place(member);
+  if (!correction_.moves_any() || place == kGround) return;
+  const Twist<Real>& push = correction_.velocity(place);
+  if (push == Twist<Real>{}) return;
+  btTransform moved;
+  btTransformUtil::integrateTransform(body.getWorldTransform(), bullet(push.linear),
+                                      bullet(push.angular), policy_.info.m_timeStep, moved);
+  body.setWorldTransform(moved);
 }
 
 void Step::write_multibodies() {
@@ -73,7 +82,9 @@ void Step::write_multibodies() {
     multibodies_.write_row(row, arrays_.seat(layout_, link_row_edge(row)).row_impulses[0],
                            time_step);
   }
-  multibodies_.write_velocities(roster_, layout_, arrays_);
+  multibodies_.write_velocities(
+      roster_, layout_, arrays_.joint_changes,
+      correction_.moves_any() ? correction_.joint_velocities() : std::span<const Real>());
 }
 
 void Step::write_back() {
@@ -87,15 +98,6 @@ void Step::write_back() {
   }
   for_each_index(roster_.size(), threads_, [this](int member) { write_body(member); });
   if (articulated_) write_multibodies();
-  for_each_index(static_cast<int>(excerpt_.members.size()), threads_, [&](int index) {
-    const Twist<Real>& push = excerpt_.arrays.velocities[index];
-    btCollisionObject& object = *roster_[excerpt_.members[index]].object;
-    btTransform moved;
-    btTransformUtil::integrateTransform(object.getWorldTransform(), bullet(push.linear),
-                                        bullet(push.angular) * info.m_splitImpulseTurnErp,
-                                        info.m_timeStep, moved);
-    object.setWorldTransform(moved);
-  });
 }
 
 void Step::summarise() {

@@ -1,0 +1,131 @@
+// A semi-implicit Euler step from the velocities v₋ to v, with the impulses x, changes the sum of
+// kinetic and potential energy by
+//
+//   ΔE = xᵀJ v - ½ ‖v - v₋‖²_M
+//
+// So it adds no more than the work xᵀ target of motors, kinematic bodies, springs and restitution
+// if xᵀ(W x + q) ≤ 0. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps
+// it in its cones, and obeys it for
+//
+//   α = clamp(-xᵀq / xᵀW x, 0, 1)
+
+#include "solver/energy_guard.hpp"
+
+#include <algorithm>
+
+#include "solver/parallel.hpp"
+
+namespace stiction::solver {
+namespace {
+
+constexpr int kIslandsPerThread = 256;
+
+/// xᵀq and xᵀW x.
+struct Work {
+  double linear = 0;
+  double quadratic = 0;
+
+  /// Adds impulses whose wrench on a body is `p`, and which leave it the velocity `solved`.
+  void add(const Twist<Real>& p, const RigidBody<Real>& body, const Twist<Real>& solved) {
+    const Twist<Real>& given = body.velocity;
+    linear += dot(p, given);
+    quadratic += dot(p, {plain(bullet(solved.linear) - bullet(given.linear)),
+                         plain(bullet(solved.angular) - bullet(given.angular))});
+  }
+
+  void add(double impulse, double target, double compliance) {
+    linear -= impulse * target;
+    quadratic += compliance * impulse * impulse;
+  }
+};
+
+class IslandImpulses {
+ public:
+  IslandImpulses(Arrays& arrays, const Layout& layout, const Island& island)
+      : arrays_(arrays),
+        span_(island.span),
+        first_body_(layout.worlds()[island.world].bodies.first),
+        of_contacts_(part(arrays.impulses, layout.batch_of(island.world).contact_impulses(span_))),
+        of_rows_(part(arrays.impulses, layout.batch_of(island.world).row_impulses(span_))) {}
+
+  [[nodiscard]] Work work() const {
+    Work work;
+    const Real* x = of_contacts_.data();
+    for (const Contact<Real>& contact : part(arrays_.contacts, span_.contacts)) {
+      add_contact(work, contact, {x[0], x[1], x[2]});
+      x += 3;
+    }
+    x = of_rows_.data();
+    for (const BoundedRow<Real>& row : part(arrays_.rows, span_.rows)) add_row(work, row, *x++);
+    return work;
+  }
+
+  void scale(Real factor) const {
+    for (const std::span<Real> values :
+         {of_contacts_, of_rows_, part(arrays_.joint_changes, span_.freedoms)}) {
+      for (Real& value : values) value *= factor;
+    }
+    for (int body = span_.bodies.first; body < span_.bodies.first + span_.bodies.count; ++body) {
+      const Twist<Real>& given = arrays_.bodies[body].velocity;
+      Twist<Real>& solved = arrays_.velocities[body];
+      solved = {plain(bullet(given.linear).lerp(bullet(solved.linear), factor)),
+                plain(bullet(given.angular).lerp(bullet(solved.angular), factor))};
+    }
+  }
+
+ private:
+  void add_contact(Work& work, const Contact<Real>& contact, const Vector3<Real>& x) const {
+    if (x == Vector3<Real>{}) return;
+    const btVector3 impulse = bullet(contact.normal) * x[0] + bullet(contact.tangents[0]) * x[1] +
+                              bullet(contact.tangents[1]) * x[2];
+    for (const auto& [index, force] : {std::pair(contact.a, impulse), {contact.b, -impulse}}) {
+      if (index == kGround) continue;
+      const RigidBody<Real>& body = arrays_.bodies[first_body_ + index];
+      const btVector3 torque = (bullet(contact.point) - bullet(body.centre)).cross(force);
+      work.add({plain(force), plain(torque)}, body, arrays_.velocities[first_body_ + index]);
+    }
+    for (int k = 0; k < 3; ++k) {
+      work.add(x[k], contact.target[k], k == 0 ? contact.compliance : contact.tangent_compliance);
+    }
+  }
+
+  void add_row(Work& work, const BoundedRow<Real>& row, Real x) const {
+    Work own;
+    for (const auto& [index, jacobian] :
+         {std::pair(row.a, row.jacobian_a), {row.b, row.jacobian_b}}) {
+      if (index == kGround) continue;
+      own.add({plain(bullet(jacobian.linear) * x), plain(bullet(jacobian.angular) * x)},
+              arrays_.bodies[first_body_ + index], arrays_.velocities[first_body_ + index]);
+    }
+    own.add(x, row.target, row.compliance);
+    // A row whose bounds force an impulse is a motor, and may do any work.
+    if (row.lower > 0 || row.upper < 0) own.linear = std::min(own.linear, -own.quadratic);
+    work.linear += own.linear;
+    work.quadratic += own.quadratic;
+  }
+
+  Arrays& arrays_;
+  World span_;
+  int first_body_;
+  std::span<Real> of_contacts_;
+  std::span<Real> of_rows_;
+};
+
+}  // namespace
+
+void guard_energy(Arrays& arrays, const Layout& layout, std::span<const Result> results,
+                  int threads) {
+  const auto guard = [&](int index) {
+    const Island& island = layout.islands()[index];
+    const Status status = results[island.world].status;
+    if (status == Status::solved || status == Status::invalid_input) return;
+    const IslandImpulses impulses(arrays, layout, island);
+    const auto [linear, quadratic] = impulses.work();
+    if (quadratic > 0 && linear + quadratic > 0) {
+      impulses.scale(static_cast<Real>(std::max(-linear / quadratic, 0.0)));
+    }
+  };
+  for_each_index(layout.island_count(), threads, guard, kIslandsPerThread);
+}
+
+}  // namespace stiction::solver

@@ -47,7 +47,8 @@ Outcome FileSolver::solve(const std::string& file) const {
 Answer FileSolver::read_and_solve(Outcome& outcome) const {
   ProgressLine progress(std::filesystem::path(outcome.file).filename());
   progress.show("reading");
-  const auto file = io::read_problem(outcome.file, {.rhs = options_->rhs});
+  const auto file = io::read_problem(
+      outcome.file, {.rhs = options_->rhs, .relax_integers = options_->relax_integers});
   progress.show("setting up");
   if (const auto* program = std::get_if<io::ProgramFile>(&file)) {
     return solve_program(*program, *options_, device_, settings_, progress, outcome);

@@ -49,6 +49,7 @@ std::string key_of(const std::string& file, const SolveOptions& options) {
   add_file("rhs", options.rhs);
   add_file("start", options.start);
   add_file("start-duals", options.start_duals);
+  if (options.relax_integers) key += " relax-integers=yes";
   return key;
 }
 

@@ -25,6 +25,7 @@ struct SolveOptions {
   int threads = 0;
   Settings settings{};
   bool limits_iterations = false;  ///< Whether `settings.max_iterations` was given.
+  bool relax_integers = false;
   bool json = false;
   bool no_mpi = false;
 };

@@ -24,6 +24,8 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
   add("files", options.files, "FCLIB, Siconos LCP, Matrix Market, MPS or QPS; text also as gzip")
       ->required();
   add("--rhs", options.rhs, "The q of w = Mz + q, for a Matrix Market file");
+  command.add_flag("--relax-integers", options.relax_integers,
+                   "Take a program's integer columns as real, instead of refusing it");
   add("--start", options.start, "A warm start, as --out writes it");
   add("--start-duals", options.start_duals, "A program's warm start, as --duals writes it");
   CLI::Option* const out_dir =

@@ -185,7 +185,7 @@ LpSet read_set(const std::filesystem::path& folder, const std::string& extension
     const std::filesystem::path plain = path.extension() == ".gz" ? path.stem() : path.filename();
     if (plain.extension() != extension) continue;
     try {
-      const io::ProgramFile file = io::read_program(path);
+      const io::ProgramFile file = io::read_program(path, {.relax_integers = true});
       const auto optimum = optima.find(path.filename());
       set.arrays.push_back(file.program<double>());
       set.cases.push_back({plain.stem(), set.arrays.back().quadratic(),

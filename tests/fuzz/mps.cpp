@@ -48,7 +48,7 @@ void check_program(const io::ProgramFile& file) {
 bool mps(std::string_view input) {
   const auto file = unless_refused([&] {
     return io::read_program(scratch_file("program.mps", input),
-                            {.max_unpacked_bytes = kMaxUnpackedBytes});
+                            {.max_unpacked_bytes = kMaxUnpackedBytes, .relax_integers = true});
   });
   if (!file) return false;
   require_printable(file->notices());

@@ -48,7 +48,7 @@ constexpr std::string_view kPlain =
 class MpsReader : public FileTest {
  protected:
   [[nodiscard]] io::ProgramFile read(std::string_view text) const {
-    return io::read_program(write("a", text));
+    return io::read_program(write("a", text), {.relax_integers = true});
   }
 
   /// min x + 2y with x + y ≥ 0, and these sections after COLUMNS.
@@ -128,6 +128,25 @@ TEST_F(MpsReader, NegatesAllOfAnObjectiveToMaximise) {
   EXPECT_EQ(file.in_file_sense(-7), 7);
 }
 
+TEST_F(MpsReader, ObeysTheSenseThatPulpWritesAsAComment) {
+  for (const std::string& text :
+       {"*SENSE:Maximize\n" + plain_, "\uFEFF* mine\r\n\r\n*sense: MAX \r\n" + plain_,
+        replaced(plain_, "ROWS", "*SENSE:Maximize\nROWS"),
+        "*SENSE:Maximize\nOBJSENSE\n MAX\n" + plain_}) {
+    EXPECT_EQ(read(text).sense(), io::Sense::maximise) << text;
+    EXPECT_THAT(spelled(read(text)), ::testing::StartsWith("min -2 -4 1 +0;"));
+    EXPECT_TRUE(read(text).notices().empty());
+  }
+  for (const std::string& text :
+       {"*SENSE:Minimize\n" + plain_, "* It makes no SENSE:Maximize\n" + plain_,
+        plain_ + "*SENSE:Maximize\n" + plain_}) {
+    EXPECT_EQ(spelled(read(text)), kPlain) << text;
+  }
+  const io::ProgramFile overruled = read("*SENSE:Maximize\nOBJSENSE MIN\n" + plain_);
+  EXPECT_EQ(spelled(overruled), kPlain);
+  EXPECT_THAT(notices_of(overruled), HasSubstr("OBJSENSE overrules"));
+}
+
 TEST_F(MpsReader, FindsTheObjective) {
   const std::string rest = "ROWS\n N a\n N b\nCOLUMNS\n x a 1 b 2\nENDATA";
   EXPECT_EQ(spelled(read(rest)), "min 1 +0; [0 inf]");
@@ -153,7 +172,7 @@ TEST_F(MpsReader, GathersAColumnThatComesBack) {
 }
 
 TEST_F(MpsReader, SaysWhatItRelaxesOrIgnores) {
-  const auto of_form = [](const char* name) { return notices_of(io::read_program(form(name))); };
+  const auto of_form = [&](const char* name) { return notices_of(read(contents_of(form(name)))); };
   EXPECT_THAT(of_form("integer-markers.mps"), HasSubstr("relaxed to real numbers: 'X'\""));
   EXPECT_THAT(of_form("bound-bv.mps"), HasSubstr("relaxed to real numbers: 'X' and 1 more"));
   EXPECT_THAT(of_form("bound-negative-up.mps"), HasSubstr("minus infinity"));
@@ -162,7 +181,7 @@ TEST_F(MpsReader, SaysWhatItRelaxesOrIgnores) {
   EXPECT_THAT(notices_of(with("RHS\n a r 1\n b r 2")), HasSubstr("not 'b' on line 9"));
   EXPECT_THAT(notices_of(read(plain_ + "IMPORTANCES\n")), HasSubstr("from line 20 on"));
   EXPECT_THAT(notices_of(read(plain_ + "NAME\n\n")), HasSubstr("from line 20 on"));
-  EXPECT_THAT(notices_of(read("*SENSE:Maximize\n" + plain_)), HasSubstr("OBJSENSE MAX"));
+  EXPECT_THAT(notices_of(read(plain_ + plain_)), HasSubstr("from line 20 on"));
 }
 
 TEST_F(MpsReader, IsChosenByContent) {
@@ -202,7 +221,8 @@ TEST_F(MpsReader, FindsTheSizesOfThePublicSets) {
   for (const char* folder : {"lp", "lp-infeasible", "qp"}) {
     for (const auto& reference : outside_files(folder, ".tsv")) {
       for (const auto& row : table_in(reference)) {
-        const io::ProgramFile file = io::read_program(reference.parent_path() / row[0]);
+        const io::ProgramFile file =
+            io::read_program(reference.parent_path() / row[0], {.relax_integers = true});
         EXPECT_THAT(
             (std::vector{file.rows(), file.columns(), file.nonzeros()}),
             ::testing::ElementsAre(std::stoul(row[1]), std::stoul(row[2]), std::stoul(row[3])))

@@ -50,9 +50,31 @@ TEST_F(MpsRefusal, NamesTheLineAndTheCause) {
       {"BOUNDS\n LO b x inf", ":8: the column 'x' would have to be infinite"},
       {"QUADOBJ\n x y 1\n y x 1", ":9: the entries of 'x' and 'y' stand in both triangles"},
       {"QMATRIX\n x y 1\n x x 1", ":8: the entries of 'x' and 'y' differ"},
+      {"ENDATA\nSOS", ":8: the section 'SOS' stands after ENDATA"},
+      {"ENDATA\nOBJSENSE MAX", ":8: the section 'OBJSENSE' stands after ENDATA"},
+      {"ENDATA\nNAME a\nQCMATRIX r", ":9: the section 'QCMATRIX' stands after ENDATA"},
       {"QUADOBJ\nQMATRIX", ":8: the section 'QMATRIX' repeats"}};
   for (const auto& [lines, message] : cases) {
     EXPECT_THAT(refusal(start + lines + "\nENDATA\n"), HasSubstr(message));
+  }
+}
+
+TEST_F(MpsRefusal, TakesIntegerColumnsOnlyToRelaxThem) {
+  const auto with = [](const std::string& lines) {
+    return "ROWS\n N c\n G r\nCOLUMNS\n x c 1 r 1\n y c 2\n" + lines + "\nENDATA\n";
+  };
+  for (const char* lines :
+       {" m 'MARKER' 'INTORG'\n z c 1\n m 'MARKER' 'INTEND'", " m marker intorg\n z c 1",
+        " m 'MARKER' 'INTORG'\n x r 1", " m 'MARKER' 'INTORG'\n y r 1", "BOUNDS\n BV b x",
+        "BOUNDS\n LI b x 1", "BOUNDS\n UI b y 4", "BOUNDS\n UP b x 1\n BV other y",
+        "BOUNDS\n BV b x\nQUADOBJ\n x x 1"}) {
+    EXPECT_THAT(refusal(with(lines)), ::testing::ContainsRegex("integer columns.*--relax-integers"))
+        << lines;
+    EXPECT_EQ(refusal(with(lines), {.relax_integers = true}), "accepted") << lines;
+  }
+  EXPECT_EQ(refusal(with(" m 'MARKER' 'INTORG'\n m 'MARKER' 'INTEND'\n z c 1")), "accepted");
+  for (const char* lines : {"BOUNDS\n SC b x 1", "BOUNDS\n SI b x 1", "SOS\n S1 s"}) {
+    EXPECT_THAT(refusal(with(lines), {.relax_integers = true}), HasSubstr("not supported"));
   }
 }
 

@@ -86,9 +86,26 @@ TEST_F(SolveProgram, WritesMultipliersInTheSenseOfTheFile) {
             "0");
 }
 
+TEST_F(SolveProgram, MaximisesWhatPulpWrites) {
+  const std::string file =
+      write("a",
+            "*SENSE:Maximize\nNAME p\nROWS\n N c\n L a\n L b\nCOLUMNS\n"
+            " x c 3 a 3\n x b 1\n y c 5 a 2\n y b 2\nRHS\n s a 18 b 14\nENDATA\n");
+  EXPECT_NEAR(std::stod(solve({file}).field("objective")), 36, 1e-4);
+}
+
+TEST_F(SolveProgram, SolvesARelaxationOnlyIfAskedAndKeepsItApart) {
+  for (const auto& [name, optimum] :
+       {std::pair("integer-markers.mps", -10.5), std::pair("bound-bv.mps", -10.0)}) {
+    const Finished relaxed = solve({form(name), "--relax-integers", "--out-dir=kept"});
+    EXPECT_NEAR(std::stod(relaxed.field("objective")), optimum, 1e-4);
+    expect_refusal({form(name), "--out-dir=kept"}, "--relax-integers");
+  }
+}
+
 TEST_F(SolveProgram, ReadsAPipeAndGivesNotices) {
   const std::string feed = "mkfifo pipe; gzip < '" + form("integer-markers.mps") + "' > pipe &";
-  const Finished finished = solve({"pipe"}, feed);
+  const Finished finished = solve({"pipe", "--relax-integers"}, feed);
   EXPECT_EQ(finished.field("columns"), "2");
   EXPECT_THAT(finished.err, HasSubstr("pipe: notice: integer columns are relaxed"));
 }

@@ -60,7 +60,7 @@ std::variant<ContactFile, ProgramFile> read_problem(const fs::path& path,
     std::string text = load_text(path, options.max_unpacked_bytes);
     if (!is_mps(path, text)) return contact_file(read_lcp({path, std::move(text)}, options));
     refuse_rhs(options);
-    return ProgramFile(read_mps(path, text));
+    return ProgramFile(read_mps(path, text, options));
   });
 }
 
@@ -72,7 +72,7 @@ ContactFile read_contact_problem(const fs::path& path, const ReadOptions& option
 
 ProgramFile read_program(const fs::path& path, const ReadOptions& options) {
   return ProgramFile(naming_file(
-      path, [&] { return read_mps(path, load_text(path, options.max_unpacked_bytes)); }));
+      path, [&] { return read_mps(path, load_text(path, options.max_unpacked_bytes), options); }));
 }
 
 }  // namespace stiction::io

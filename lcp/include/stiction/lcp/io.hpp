@@ -28,6 +28,9 @@ struct ReadOptions {
   std::filesystem::path rhs{};
   /// The most text that a gzip file may expand to.
   std::size_t max_unpacked_bytes = std::size_t{1} << 30;
+  /// Whether a program's integer columns are taken as real. Otherwise such a file is refused,
+  /// since its relaxation is another problem.
+  bool relax_integers = false;
 };
 
 /// A problem that owns its column-major matrix and its vectors. Copies share them.

@@ -78,7 +78,7 @@ class ProgramFile {
   std::shared_ptr<const StoredProgram> stored_;
 };
 
-/// Reads an MPS or QPS file, in fixed or free format.
+/// Reads an MPS or QPS file, in fixed or free format. Integer columns need `relax_integers`.
 ProgramFile read_program(const std::filesystem::path& path, const ReadOptions& options = {});
 
 /// Reads a file in any format, told apart by content. It is opened once, so it may be a pipe.

@@ -22,9 +22,14 @@ class Tally {
     if (count_++ == 0) first_ = quote(name);
   }
 
+  [[nodiscard]] bool empty() const { return count_ == 0; }
+
+  [[nodiscard]] std::string names() const {
+    return count_ == 1 ? first_ : fmt::format("{} and {} more", first_, count_ - 1);
+  }
+
   void report(std::string_view fact, std::vector<std::string>& notices) const {
-    if (count_ == 1) notices.push_back(fmt::format("{}: {}", fact, first_));
-    if (count_ > 1) notices.push_back(fmt::format("{}: {} and {} more", fact, first_, count_ - 1));
+    if (!empty()) notices.push_back(fmt::format("{}: {}", fact, names()));
   }
 
  private:
@@ -60,7 +65,7 @@ void finish_rows(const ProgramDraft& draft, StoredProgram& program) {
   ignored.report("rows of type N beside the objective are dropped", program.notices);
 }
 
-void finish_columns(ProgramDraft& draft, StoredProgram& program) {
+void finish_columns(ProgramDraft& draft, bool relax_integers, StoredProgram& program) {
   program.column_names = std::move(draft.column_names).take_names();
   for (auto* values : {&program.cost, &program.lower, &program.upper}) {
     values->reserve(draft.columns.size());
@@ -77,6 +82,12 @@ void finish_columns(ProgramDraft& draft, StoredProgram& program) {
     program.cost.push_back(column.cost);
     program.lower.push_back(column.lower.value_or(falls_freely ? -kNoBound : 0));
     program.upper.push_back(column.upper.value_or(kNoBound));
+  }
+  if (!integers.empty() && !relax_integers) {
+    refuse(
+        "has integer columns ({}), which are not supported; to solve its relaxation, whose optimum "
+        "may differ, give --relax-integers (relax_integers in C++ and Python)",
+        integers.names());
   }
   integers.report("integer columns are relaxed to real numbers", program.notices);
   open_integers.report("integer columns without bounds get [0, infinity), not [0, 1]",
@@ -203,11 +214,16 @@ void negate_objective(StoredProgram& program) {
 
 }  // namespace
 
-StoredProgram finish_program(ProgramDraft draft) {
+StoredProgram finish_program(ProgramDraft draft, bool relax_integers) {
   StoredProgram program{
-      .name = std::move(draft.name), .sense = draft.sense, .notices = std::move(draft.notices)};
+      .name = std::move(draft.name),
+      .sense = draft.sense.value_or(draft.commented_sense.value_or(Sense::minimise)),
+      .notices = std::move(draft.notices)};
+  if (draft.commented_sense.value_or(program.sense) != program.sense) {
+    program.notices.emplace_back("OBJSENSE overrules the comment *SENSE, which says the opposite");
+  }
   finish_rows(draft, program);
-  finish_columns(draft, program);
+  finish_columns(draft, relax_integers, program);
   finish_matrices(draft, program);
   if (program.sense == Sense::maximise) negate_objective(program);
   return program;

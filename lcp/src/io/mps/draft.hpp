@@ -37,7 +37,8 @@ struct QuadraticEntry {
 /// What the lines of a file have said, before defaults and conventions are applied.
 struct ProgramDraft {
   std::string name{};
-  Sense sense = Sense::minimise;
+  std::optional<Sense> sense{};            ///< From OBJSENSE.
+  std::optional<Sense> commented_sense{};  ///< From PuLP's comment.
   NameIndex row_names{};
   NameIndex column_names{};
   std::vector<DraftRow> rows{};
@@ -75,6 +76,6 @@ struct StoredProgram {
 
 inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
 
-StoredProgram finish_program(ProgramDraft draft);
+StoredProgram finish_program(ProgramDraft draft, bool relax_integers);
 
 }  // namespace stiction::io

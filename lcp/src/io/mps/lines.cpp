@@ -17,6 +17,8 @@ struct FixedField {
 constexpr std::array<FixedField, 6> kFixedFields{
     {{1, 3}, {4, 12}, {14, 22}, {23, 38}, {39, 47}, {48, 72}}};
 
+constexpr std::string_view kSenseComment = "*SENSE:";
+
 }  // namespace
 
 bool MpsLines::next() {
@@ -25,7 +27,12 @@ bool MpsLines::next() {
     unfinished_ = line_.size() == rest_.size();
     rest_.remove_prefix(line_.size() + (unfinished_ ? 0 : 1));
     ++number_;
-    if (line_.starts_with('*')) continue;
+    if (line_.starts_with('*')) {
+      if (is_keyword(line_.substr(0, kSenseComment.size()), kSenseComment)) {
+        commented_sense_ = trimmed(line_.substr(kSenseComment.size()));
+      }
+      continue;
+    }
     split_at_spaces();
     // A name may begin with a star, so an indented comment needs a space after its own.
     if (size_ > 0 && words_[0] != "*") return true;

@@ -53,6 +53,9 @@ class MpsLines {
   /// The words with single spaces between them, for a message.
   [[nodiscard]] std::string squeezed() const;
 
+  /// What follows the colon of the last comment `*SENSE:` so far, in which PuLP states the sense.
+  [[nodiscard]] std::string_view commented_sense() const { return commented_sense_; }
+
   /// Whether the text ends within this line.
   [[nodiscard]] bool is_unfinished() const { return unfinished_; }
 
@@ -66,6 +69,7 @@ class MpsLines {
 
   std::string_view rest_;
   std::string_view line_;
+  std::string_view commented_sense_;
   std::size_t number_ = 0;
   bool unfinished_ = false;
   /// The fixed format has six fields. No valid line has more than five words.

@@ -90,6 +90,9 @@ class MpsReader {
     set_ = {};
     other_sets_noted_ = false;
     if (section == Section::columns) require_named_objective();
+    if (section == Section::rows) {
+      draft_.commented_sense = meaning_of(line_.commented_sense(), kSenses);
+    }
     if (is_quadratic(section)) draft_.one_triangle = section == Section::triangle;
     if (line_.size() > 1) read_heading_argument();
   }
@@ -121,6 +124,13 @@ class MpsReader {
       seen_ &= ~(1U << static_cast<unsigned>(Section::end));
       open(heading());
       return true;
+    }
+    // A second program may follow, but to skip a part of the first would change it.
+    const Section next = has_line && line_.size() <= 2 ? heading() : Section::none;
+    const bool is_second_program =
+        next == Section::rows || (next < Section::rows && line_.number() != first_line);
+    if (next > Section::name && next != Section::end && !is_second_program) {
+      line_.fail("the section {} stands after ENDATA", quote(line_[0]));
     }
     draft_.notices.push_back(
         fmt::format("the text after ENDATA is ignored, from line {} on", first_line));
@@ -228,6 +238,7 @@ class MpsReader {
       terms[k] = {&row_named(line_[first + 2 * k]), finite(line_[first + 2 * k + 1])};
     }
     if (is_new) enter_column(line_[0]);
+    if (among_integers_) draft_.columns[column_].integer = true;
     for (std::size_t k = 0; k < pairs; ++k) add_entry(*terms[k].first, terms[k].second);
   }
 
@@ -245,7 +256,7 @@ class MpsReader {
     column_name_ = name;
     column_ = static_cast<std::uint32_t>(draft_.column_names.find_or_add(name));
     if (column_ == draft_.columns.size()) {
-      append_in_limit(draft_.columns, {.integer = among_integers_}, "the list of columns");
+      append_in_limit(draft_.columns, {}, "the list of columns");
     }
   }
 
@@ -301,6 +312,9 @@ class MpsReader {
     DraftColumn& column = draft_.columns[column_named(line_[place])];
     if (takes_value && !has_value) line_.fail("the line ends too early: expected a value");
     const double value = has_value ? bound(line_.back()) : 0;
+    if (type == BoundType::li || type == BoundType::ui || type == BoundType::bv) {
+      column.integer = true;  // That is said of the column, whichever set has the bound.
+    }
     if (place == 1 || is_first_set(line_[1])) apply_bound(*type, value, column);
     if (column.lower == kNoBound || column.upper == -kNoBound) {
       line_.fail("the column {} would have to be infinite", quote(line_[place]));
@@ -324,7 +338,6 @@ class MpsReader {
     if (type == up || type == ui || type == fx) column.upper = value;
     if (type == mi || type == fr) column.lower = -kNoBound;
     if (type == pl || type == fr) column.upper = kNoBound;
-    if (type == li || type == ui || type == bv) column.integer = true;
     if (type == bv) {
       column.lower = 0;
       column.upper = 1;
@@ -421,15 +434,12 @@ bool is_mps(const std::filesystem::path& path, std::string_view text) {
 }
 
 std::shared_ptr<const StoredProgram> read_mps(const std::filesystem::path& path,
-                                              std::string_view text) {
+                                              std::string_view text, const ReadOptions& options) {
   if (!MpsLines(text).next()) refuse("is empty");
   try {
-    auto program = std::make_shared<StoredProgram>(finish_program(read_in_either_format(text)));
+    auto program = std::make_shared<StoredProgram>(
+        finish_program(read_in_either_format(text), options.relax_integers));
     program->path = path;
-    if (program->sense == Sense::minimise && text.starts_with("*SENSE:Maximize")) {
-      program->notices.emplace_back(
-          "it is minimised: *SENSE:Maximize is a comment, so add the line OBJSENSE MAX");
-    }
     return program;
   } catch (const LineError& error) {
     throw FileError(fmt::format("{}:{}", path.native(), error.line()), error.what());

@@ -14,6 +14,6 @@ bool is_mps(const std::filesystem::path& path, std::string_view text);
 
 /// `path` names the text in errors.
 std::shared_ptr<const StoredProgram> read_mps(const std::filesystem::path& path,
-                                              std::string_view text);
+                                              std::string_view text, const ReadOptions& options);
 
 }  // namespace stiction::io

@@ -1,4 +1,4 @@
-# Finds what the libraries need, and sets STICTION_HAS_IO and STICTION_HAS_BULLET.
+# Finds what the libraries need, and sets STICTION_HAS_IO, _LZF and _BULLET.
 
 # Sets STICTION_HAS_<part>, or stops if the part cannot be done without. MISSING lists the Debian
 # packages that it lacks, and WANTED_BY the options that need it.
@@ -74,6 +74,15 @@ if(STICTION_IO)
   stiction_look_for(zlib1g-dev ZLIB)
 endif()
 stiction_decide(IO stiction::io MISSING ${missing} WANTED_BY STICTION_PROGRAMS STICTION_TESTS)
+
+set(STICTION_HAS_LZF OFF)
+if(STICTION_HAS_IO)
+  set(missing "")
+  if(STICTION_LZF)
+    stiction_look_for(liblzf-dev liblzf NO_MODULE)
+  endif()
+  stiction_decide(LZF "LZF in HDF5 files" MISSING ${missing})
+endif()
 
 set(missing "")
 if(STICTION_BULLET)

@@ -37,6 +37,7 @@ target_sources(stiction_tests PRIVATE
   io/dense_test.cpp
   io/fclib_refusal_test.cpp
   io/fclib_test.cpp
+  io/fork_test.cpp
   io/limits_test.cpp
   io/matrix_market_test.cpp
   io/output_test.cpp
@@ -45,6 +46,7 @@ target_sources(stiction_tests PRIVATE
   io/text_test.cpp
   support/fclib_fixture.cpp)
 set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)
+target_compile_definitions(stiction_tests PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTION_HAS_LZF}>)
 target_link_libraries(stiction_tests PRIVATE stiction_test_files HDF5::HDF5 ZLIB::ZLIB)
 
 if(STICTION_PROGRAMS)
@@ -81,6 +83,8 @@ add_subdirectory(lp)
 add_subdirectory(mps)
 add_subdirectory(package)
 add_subdirectory(qp)
+if(STICTION_HAS_CUDA)
+endif()
 if(STICTION_PROGRAMS)
   add_subdirectory(many)
 endif()

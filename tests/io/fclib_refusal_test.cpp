@@ -101,7 +101,11 @@ TEST_F(BadFclib, RefusesOtherKindsOfProblem) {
 }
 
 TEST_F(BadFclib, RefusesWrongTypesAndShapes) {
-  EXPECT_THAT(with("W/i", Reals{0, 1, 2}), HasSubstr("W/i must hold integers"));
+  EXPECT_THAT(with("W/i", Reals{0, 1.5, 2}), HasSubstr("W/i[1] must be a whole number, not 1.5"));
+  EXPECT_THAT(with("W/p", Reals{0, NAN, 2, 3}), HasSubstr("W/p[1] must be a whole number"));
+  EXPECT_THAT(with("W/p", Reals{0, 1, 2, 1e300}), HasSubstr("W/p[3] is 1e+300, outside"));
+  EXPECT_THAT(with("W/m", Reals{3.25}), HasSubstr("W/m must be a whole number, not 3.25"));
+  EXPECT_THAT(with("W/nz", Reals{INFINITY}), HasSubstr("W/nz must be from -2"));
   const Oddity text = [](hid_t file, const char* name) {
     create_dataset(file, name, H5T_C_S1, {3});
   };
@@ -128,6 +132,21 @@ TEST_F(BadFclib, RefusesDatasetsThatClaimMoreThanTheFileHolds) {
     };
     EXPECT_THAT(with("W/x", hollow), HasSubstr("W/x claims 1099511627776 numbers"));
   }
+}
+
+TEST_F(BadFclib, NamesACompressionThatIsMissing) {
+  // HDF5 keeps the numbers from 256 to 511 for tests.
+  constexpr H5Z_filter_t kFilter = 300;
+  const Oddity packed = [](hid_t file, const char* name) {
+    const H5Z_func_t never = [](auto...) -> std::size_t { return 0; };
+    const H5Z_class2_t filter{H5Z_CLASS_T_VERS, kFilter, 1, 1, "squeeze", nullptr, nullptr, never};
+    H5Zregister(&filter);
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    H5Pset_filter(creation, kFilter, H5Z_FLAG_MANDATORY, 0, nullptr);
+    create_first_chunk(file, name, 3, "packed", 3, creation);
+    H5Zunregister(kFilter);
+  };
+  EXPECT_THAT(with("W/x", packed), HasSubstr("W/x is compressed with 'squeeze' (HDF5 filter 300)"));
 }
 
 TEST_F(BadFclib, RefusesARealTypeWhoseFieldsLieOutsideIt) {

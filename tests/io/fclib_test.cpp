@@ -55,6 +55,54 @@ TEST_F(Fclib, ReadsOtherNumberTypesShapesAndCompression) {
   EXPECT_EQ(tableau_of(save(path("a"), datasets)), lopsided());
 }
 
+TEST_F(Fclib, ReadsWholeNumbersThatAreStoredAsDoubles) {
+  for (const Storage storage : kStorages) {
+    Datasets datasets = local_fclib(lopsided(), storage);
+    for (auto& [name, contents] : datasets) {
+      if (const auto* whole = std::get_if<Integers>(&contents)) {
+        contents = Reals(whole->begin(), whole->end());
+      }
+    }
+    EXPECT_EQ(tableau_of(save(path("a"), datasets)), lopsided());
+  }
+}
+
+TEST_F(Fclib, ReadsWhatIsLeftAtTheFillValue) {
+  Datasets datasets = local_fclib(lopsided());
+  datasets["/fclib_local/vectors/mu"] = [](hid_t file, const char* name) {
+    create_dataset(file, name, H5T_IEEE_F64LE, {1});
+  };
+  datasets["/fclib_local/vectors/q"] = [](hid_t file, const char* name) {
+    const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+    const double fill = 7;
+    H5Pset_fill_value(creation, H5T_NATIVE_DOUBLE, &fill);
+    create_first_chunk(file, name, 3, bytes_of({-1}), 1, creation);
+  };
+  EXPECT_EQ(tableau_of(save(path("a"), datasets)), (Tableau{lopsided().rows, {-1, 7, 7}, {0}}));
+}
+
+TEST_F(Fclib, ReadsLzf) {
+  constexpr H5Z_filter_t kLzf = 32000;
+  // A literal run of the 8 bytes of -1, and then 16 bytes copied from 8 bytes back.
+  const std::string packed = '\x07' + bytes_of({-1}) + "\xE0\x07\x07";
+  const auto saved = [&](const std::string& chunk, const std::vector<unsigned>& parameters) {
+    Datasets datasets = local_fclib(lopsided());
+    datasets["/fclib_local/vectors/q"] = [&](hid_t file, const char* name) {
+      // HDF5 creates no dataset with a filter that can only unpack.
+      if (H5Zfilter_avail(kLzf) > 0) H5Zunregister(kLzf);
+      const hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
+      H5Pset_filter(creation, kLzf, H5Z_FLAG_OPTIONAL, parameters.size(), parameters.data());
+      create_first_chunk(file, name, 3, chunk, 3, creation);
+    };
+    return save(path("a"), datasets);
+  };
+  if (STICTION_HAS_LZF == 0) GTEST_SKIP() << "built without liblzf";
+  EXPECT_THAT(tableau_of(saved(packed, {4, 261, 24})).q, ElementsAre(-1, -1, -1));
+  EXPECT_THAT(tableau_of(saved(packed, {})).q, ElementsAre(-1, -1, -1));
+  EXPECT_THAT(refusal_of_file(saved("\xE0\x07\x07", {4, 261, 24})),
+              HasSubstr("HDF5 failed on /fclib_local/vectors/q"));
+}
+
 TEST_F(Fclib, GivesPlanarContactsAnUncoupledThirdRow) {
   const Tableau planar{
       {{1, 2, 3, 4}, {5, 6, 7, 8}, {9, 10, 11, 12}, {13, 14, 15, 16}}, {1, 2, 3, 4}, {0.1, 0}};
@@ -93,18 +141,34 @@ TEST_F(Fclib, ReducesAGlobalProblem) {
   }
 }
 
-TEST_F(Fclib, TakesALoneTriangleAsStoredAndSaysSo) {
-  const std::string file = save(path("a"), global_fclib(with_mass({{1, 1}, {0, 1}})));
-  EXPECT_EQ(tableau_of(file).rows, (Rows{{1, -1, 1}, {0, 1, 1}, {2, -1, 3}}));
-  EXPECT_THAT(io::read_contact_problem(file).notices(), ElementsAre(HasSubstr("upper triangle")));
+TEST_F(Fclib, MirrorsAMassThatIsStoredAsOneTriangle) {
+  const Tableau whole = tableau_of(save(path("a"), global_fclib(with_mass({{2, 1}, {1, 1}}))));
+  for (const Storage storage : kStorages) {
+    for (const Rows& half : {Rows{{2, 1}, {0, 1}}, Rows{{2, 0}, {1, 1}}}) {
+      const std::string file = save(path("a"), global_fclib(with_mass(half), storage));
+      EXPECT_EQ(tableau_of(file), whole);
+      EXPECT_THAT(io::read_contact_problem(file).notices(), ElementsAre(HasSubstr("mirrored")));
+    }
+  }
+}
+
+TEST_F(Fclib, LeavesOtherUnsymmetricMatricesAsTheyAre) {
+  // M⁻¹ = [-1 1; 2 -1].
+  EXPECT_EQ(tableau_of(save(path("a"), global_fclib(with_mass({{1, 1}, {2, 1}})))).rows,
+            (Rows{{-1, 1, -1}, {2, -1, 3}, {0, 1, 1}}));
+  const Tableau local{{{4, 1, 0}, {0, 5, 2}, {0, 0, 6}}, {-1, 2, 3}, {0.5}};
+  const std::string file = save(path("a"), local_fclib(local));
+  EXPECT_EQ(tableau_of(file), local);
+  EXPECT_THAT(io::read_contact_problem(file).notices(), ElementsAre(HasSubstr("as stored")));
 }
 
 TEST_F(Fclib, RefusesASingularMassButNotABadlyScaledOne) {
   const auto refusal = [&](const Rows& mass) {
     return refusal_of_file(save(path("a"), global_fclib(with_mass(mass))));
   };
-  for (const Rows& mass : {Rows{{0, 0}, {0, 0}}, Rows{{1, 1}, {0, 0}}, Rows{{1, 2}, {2, 4}},
-                           Rows{{0.1, 0.3}, {0.3, 0.9}}, Rows{{1, 1}, {1, 1 + 1e-14}}}) {
+  for (const Rows& mass :
+       {Rows{{0, 0}, {0, 0}}, Rows{{1, 0}, {0, 0}}, Rows{{1, 1}, {0, 1}}, Rows{{1, 2}, {2, 4}},
+        Rows{{0.1, 0.3}, {0.3, 0.9}}, Rows{{1, 1}, {1, 1 + 1e-14}}}) {
     EXPECT_THAT(refusal(mass), HasSubstr("M is singular"));
   }
   EXPECT_EQ(refusal({{1e-20, 0.5}, {0.5, 1e20}}), "accepted");

@@ -103,10 +103,17 @@ TEST_F(Limits, OfFclib) {
   };
   EXPECT_THAT(as_fclib_with("W/m", too_many), HasSubstr("from 0 to 2147483647, not 2147483648"));
 
-  const Oddity hollow = [](hid_t file, const char* name) {
-    create_dataset(file, name, H5T_IEEE_F64LE, {hsize_t{1} << 40U});
+  for (const hsize_t length : {(hsize_t{1} << 24U) + 1, hsize_t{1} << 40U}) {
+    const Oddity hollow = [=](hid_t file, const char* name) {
+      create_dataset(file, name, H5T_IEEE_F64LE, {length});
+    };
+    EXPECT_THAT(as_fclib_with("W/x", hollow),
+                HasSubstr("more than the file holds; at most 16777216 may be left at the fill"));
+  }
+  const Oddity tiny_chunks = [](hid_t file, const char* name) {
+    create_first_chunk(file, name, kMebibyte, bytes_of({1}), 1, H5Pcreate(H5P_DATASET_CREATE));
   };
-  EXPECT_THAT(as_fclib_with("W/x", hollow), HasSubstr("more than the file holds"));
+  EXPECT_THAT(as_fclib_with("W/x", tiny_chunks), HasSubstr("more than the file holds"));
 
   // Packed zeros, one byte each in the file and eight in memory.
   const Oddity packed = [](hid_t file, const char* name) {

@@ -36,8 +36,12 @@ struct Chains {
     const Reals v = noise.vector<double>(kFreedoms);
     for (int i = 0; i < kFreedoms; ++i) {
       mass[i][i] = 4 + noise();
-      if (i >= 3 && noise.below(4) > 0) mass[i][i - 3] = noise();
-      problem.f.push_back(mass[i][i] * v[i] + (i >= 3 ? mass[i][i - 3] * v[i - 3] : 0));
+      if (i < 3 || noise.below(4) == 0) continue;
+      mass[i][i - 3] = noise();
+      mass[i - 3][i] = mass[i][i - 3] / 8;  // It is not symmetric, and no lone triangle either.
+    }
+    for (const Reals& row : mass) {
+      problem.f.push_back(std::inner_product(row.begin(), row.end(), v.begin(), 0.0));
     }
     for (int touch = 0; touch < 2 * (kContacts - 1); ++touch) {
       Reals& row = g[noise.below(kFreedoms)];

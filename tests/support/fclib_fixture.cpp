@@ -99,4 +99,19 @@ void create_dataset(hid_t file, const char* path, hid_t type, const std::vector<
   H5Sclose(space);
 }
 
+std::string bytes_of(const Reals& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(double)};
+}
+
+void create_first_chunk(hid_t file, const char* path, hsize_t length, const std::string& bytes,
+                        hsize_t chunk_length, hid_t creation) {
+  H5Pset_chunk(creation, 1, &chunk_length);
+  create_dataset(file, path, H5T_NATIVE_DOUBLE, {length}, nullptr, creation);
+  H5Pclose(creation);
+  const hid_t dataset = H5Dopen2(file, path, H5P_DEFAULT);
+  const hsize_t start = 0;
+  EXPECT_GE(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &start, bytes.size(), bytes.data()), 0);
+  H5Dclose(dataset);
+}
+
 }  // namespace stiction::testing

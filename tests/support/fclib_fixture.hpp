@@ -48,4 +48,11 @@ std::string save(const std::string& file, const Datasets& datasets);
 void create_dataset(hid_t file, const char* path, hid_t type, const std::vector<hsize_t>& extents,
                     const double* values = nullptr, hid_t creation = H5P_DEFAULT);
 
+std::string bytes_of(const Reals& values);
+
+/// Creates a list of doubles of which only the first chunk is stored, as exactly these bytes.
+/// Closes `creation`.
+void create_first_chunk(hid_t file, const char* path, hsize_t length, const std::string& bytes,
+                        hsize_t chunk_length, hid_t creation);
+
 }  // namespace stiction::testing

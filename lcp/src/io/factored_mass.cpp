@@ -55,7 +55,7 @@ class Cholesky : public Eigen::SimplicialLDLT<Matrix> {
 }  // namespace
 
 struct FactoredMass::Factors {
-  // LU takes several times the memory, but an M that was stored as one triangle is not symmetric.
+  // LU takes several times the memory, but the M of an implicit integrator may not be symmetric.
   void factorize(const Matrix& mass) {
     if (cholesky.emplace().factorize_if_definite(mass)) return;
     cholesky.reset();

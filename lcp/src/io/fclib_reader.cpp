@@ -13,45 +13,48 @@ namespace {
 using hdf5::InputGroup;
 
 /// One of a matrix's arrays `p`, `i` and `x`. It may be longer than the part in use.
-template <class T>
 class Array {
  public:
-  Array(std::string path, std::vector<T> values)
-      : path_(std::move(path)), values_(std::move(values)) {}
+  Array(const InputGroup& group, const char* name)
+      : path_(group.path(name)), values_(group.numbers(name)) {}
 
-  [[nodiscard]] T at(std::int64_t position) const {
+  [[nodiscard]] std::int64_t within(std::int64_t position, std::int64_t least,
+                                    std::int64_t most) const {
+    const double value = at(position);
+    if (value < static_cast<double>(least) || value > static_cast<double>(most)) {
+      refuse("{}[{}] is {}, outside the range {} to {}", path_, position, value, least, most);
+    }
+    if (value != std::trunc(value)) {
+      refuse("{}[{}] must be a whole number, not {}", path_, position, value);
+    }
+    return static_cast<std::int64_t>(value);
+  }
+
+  [[nodiscard]] double finite(std::int64_t position) const {
+    const double value = at(position);
+    if (!std::isfinite(value)) refuse("{}[{}] is not finite: {}", path_, position, value);
+    return value;
+  }
+
+ private:
+  [[nodiscard]] double at(std::int64_t position) const {
     if (position >= std::ssize(values_)) {
       refuse("{} has length {}, which is too short for its matrix", path_, values_.size());
     }
     return values_[static_cast<std::size_t>(position)];
   }
 
-  [[nodiscard]] T within(std::int64_t position, T least, T most) const {
-    const T value = at(position);
-    if (value < least || value > most) {
-      refuse("{}[{}] is {}, outside the range {} to {}", path_, position, value, least, most);
-    }
-    return value;
-  }
-
-  [[nodiscard]] T finite(std::int64_t position) const {
-    const T value = at(position);
-    if (!std::isfinite(value)) refuse("{}[{}] is not finite: {}", path_, position, value);
-    return value;
-  }
-
- private:
   std::string path_;
-  std::vector<T> values_;
+  std::vector<double> values_;
 };
 
 SparseMatrix read_matrix(const InputGroup& group) {
   const std::int64_t rows = group.integer("m", 0, kMaxDimension);
   const std::int64_t columns = group.integer("n", 0, kMaxDimension);
   const std::int64_t nz = group.integer("nz", kCompressedRows, kMaxDimension);
-  const Array p(group.path("p"), group.integers("p"));
-  const Array i(group.path("i"), group.integers("i"));
-  const Array x(group.path("x"), group.reals("x"));
+  const Array p(group, "p");
+  const Array i(group, "i");
+  const Array x(group, "x");
 
   MatrixBuilder matrix(group.path(), rows, columns);
   if (nz >= 0) {
@@ -85,7 +88,7 @@ SparseMatrix read_matrix(const InputGroup& group, std::size_t rows, std::size_t 
 }
 
 std::vector<double> read_finite(const InputGroup& vectors, const char* name) {
-  std::vector<double> values = vectors.reals(name);
+  std::vector<double> values = vectors.numbers(name);
   for (std::size_t k = 0; k < values.size(); ++k) {
     if (!std::isfinite(values[k])) {
       refuse("{}[{}] is not finite: {}", vectors.path(name), k, values[k]);
@@ -112,17 +115,24 @@ std::vector<double> read_velocities(const InputGroup& vectors, const char* name,
   return values;
 }
 
-/// Some finite-element codes store half of a symmetric M, with no flag to say so.
-void note_lone_triangle(const SparseMatrix& mass, std::vector<std::string>& notices) {
-  const auto& entries = mass.entries;
-  const bool upper = std::any_of(entries.begin(), entries.end(),
-                                 [](const Entry& entry) { return entry.row < entry.column; });
-  const bool lower = std::any_of(entries.begin(), entries.end(),
-                                 [](const Entry& entry) { return entry.row > entry.column; });
-  if (upper != lower) {
-    notices.push_back(fmt::format("M holds only its {} triangle; it is solved as stored",
-                                  upper ? "upper" : "lower"));
+/// "upper" or "lower" if only that side of the diagonal has entries, and otherwise nothing.
+std::string_view lone_triangle(const SparseMatrix& matrix) {
+  const bool upper = std::ranges::any_of(
+      matrix.entries, [](const Entry& entry) { return entry.row < entry.column; });
+  const bool lower = std::ranges::any_of(
+      matrix.entries, [](const Entry& entry) { return entry.row > entry.column; });
+  if (upper == lower) return {};
+  return upper ? "upper" : "lower";
+}
+
+SparseMatrix mirrored(const SparseMatrix& triangle, std::string name) {
+  const auto size = static_cast<std::int64_t>(triangle.rows);
+  MatrixBuilder whole(std::move(name), size, size);
+  for (const auto& [i, j, value] : triangle.entries) {
+    whole.add(i, j, value);
+    if (i != j) whole.add(j, i, value);
   }
+  return std::move(whole).finish();
 }
 
 InputGroup problem_group(const InputGroup& root) {
@@ -161,13 +171,23 @@ StoredProblem read_fclib(const std::filesystem::path& path) {
     auto& local = problem.form.emplace<LocalForm>();
     local.q = read_velocities(vectors, "q", problem.mu.size(), dimension);
     local.matrix = read_matrix(group.group("W"), local.q.size(), local.q.size());
+    // W is often not symmetric, so a triangular one may be meant.
+    if (const std::string_view half = lone_triangle(local.matrix); !half.empty()) {
+      problem.notices.push_back(
+          fmt::format("W has only its {} triangle, and is solved as stored", half));
+    }
   } else {
     auto& global = problem.form.emplace<GlobalForm>();
     global.w = read_velocities(vectors, "w", problem.mu.size(), dimension);
     global.f = read_finite(vectors, "f");
     global.mass = read_matrix(group.group("M"), global.f.size(), global.f.size());
     global.h = read_matrix(group.group("H"), global.f.size(), global.w.size());
-    note_lone_triangle(global.mass, problem.notices);
+    // FCLIB's M is symmetric, and some finite-element codes store half of it, with no flag.
+    if (const std::string_view half = lone_triangle(global.mass); !half.empty()) {
+      global.mass = mirrored(global.mass, group.path("M"));
+      problem.notices.push_back(
+          fmt::format("M holds only its {} triangle, which is mirrored", half));
+    }
   }
   return problem;
 }

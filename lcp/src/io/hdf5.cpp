@@ -1,6 +1,9 @@
 #include "io/hdf5.hpp"
 
+#include <pthread.h>
+
 #include <cstdlib>
+#include <new>
 #include <string>
 
 #include "io/refuse.hpp"
@@ -8,9 +11,14 @@
 namespace stiction::io::hdf5 {
 namespace {
 
-std::mutex& library_mutex() {
-  static std::mutex mutex;
-  return mutex;
+// It needs no constructor to run, so a fork never finds it half made.
+constinit std::mutex library_mutex;  // NOLINT(*-non-const-global-variables)
+
+// A fork waits until no thread is inside HDF5. The child has no such thread, and would inherit the
+// lock, and HDF5's own, held for ever.
+[[gnu::constructor]] void lock_around_forks() {
+  constexpr auto kUnlock = [] { library_mutex.unlock(); };
+  pthread_atfork([] { library_mutex.lock(); }, kUnlock, kUnlock);
 }
 
 void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }
@@ -22,12 +30,19 @@ herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* reason) {
 
 }  // namespace
 
-Guard::Guard() : lock_(library_mutex()) {
+Guard::Guard() : lock_(library_mutex) {
+  require_spare_memory();
   H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
   silence();
 }
 
 Guard::~Guard() { H5Eset_auto2(H5E_DEFAULT, printer_, printer_data_); }
+
+void require_spare_memory() {
+  constexpr std::size_t kSpareBytes = std::size_t{4} << 20U;
+  void* volatile const room = ::operator new(kSpareBytes);
+  ::operator delete(room);
+}
 
 void refuse_last_call(std::string_view subject) {
   // HDF5 leaks what it has read of a damaged file, and would complain of that as the program exits.

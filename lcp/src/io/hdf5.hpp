@@ -25,6 +25,9 @@ class Guard {
   void* printer_data_ = nullptr;
 };
 
+/// Throws std::bad_alloc unless some MiB are left. HDF5 crashes if its small allocations fail.
+void require_spare_memory();
+
 /// Refuses `subject` with the reason that HDF5 gives for its last failure.
 [[noreturn]] void refuse_last_call(std::string_view subject);
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cmath>
 #include <functional>
 #include <numeric>
-#include <type_traits>
 
 #include "available_memory.hpp"
+#include "io/hdf5_filters.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io::hdf5 {
@@ -15,6 +16,11 @@ namespace {
 
 /// The most that deflate can shrink data by.
 constexpr double kMaxCompressionRatio = 1032;
+
+/// What is left at the fill value takes no room in the file, so a tiny file could claim any amount.
+/// Chunks are limited too, since HDF5 takes some KiB for each while it reads.
+constexpr double kMaxFilledNumbers = 1 << 24;
+constexpr double kMaxFilledChunks = 1 << 14;
 
 bool has_fields_within(hid_t real_type, std::size_t bits) {
   std::size_t sign = 0;
@@ -29,12 +35,10 @@ bool has_fields_within(hid_t real_type, std::size_t bits) {
 }
 
 /// The bytes of one stored number.
-std::size_t number_bytes(hid_t dataset, const std::string& path, bool whole) {
+std::size_t number_bytes(hid_t dataset, const std::string& path) {
   const Handle type(H5Dget_type(dataset), path);
   const H5T_class_t kind = H5Tget_class(type.id());
-  if (kind != H5T_INTEGER && (whole || kind != H5T_FLOAT)) {
-    refuse("{} must hold {}", path, whole ? "integers" : "real numbers");
-  }
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT) refuse("{} must hold real numbers", path);
   // HDF5 converts numbers by this description without checking it.
   const std::size_t bytes = H5Tget_size(type.id());
   const auto first_bit = static_cast<std::size_t>(checked(H5Tget_offset(type.id()), path));
@@ -58,8 +62,7 @@ std::size_t list_length(hid_t dataset, const std::string& path) {
 }
 
 /// The numbers that HDF5 unpacks at once, however few of them lie within the list.
-double chunk_length(hid_t dataset, const std::string& path) {
-  const Handle creation(H5Dget_create_plist(dataset), path);
+double chunk_length(const Handle& creation, const std::string& path) {
   if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return 0;
   std::array<hsize_t, H5S_MAX_RANK> extents{};
   const int rank = checked(H5Pget_chunk(creation.id(), H5S_MAX_RANK, extents.data()), path);
@@ -68,9 +71,8 @@ double chunk_length(hid_t dataset, const std::string& path) {
       [](double product, hsize_t extent) { return product * static_cast<double>(extent); });
 }
 
-/// The most bytes of numbers that the dataset's storage can hold. HDF5 would make up the rest.
-double capacity(hid_t dataset, const std::string& path, double file_bytes) {
-  const Handle creation(H5Dget_create_plist(dataset), path);
+/// The most bytes of numbers that the dataset's storage can hold.
+double capacity(hid_t dataset, const Handle& creation, const std::string& path, double file_bytes) {
   if (H5Pget_layout(creation.id()) == H5D_VIRTUAL || H5Pget_external_count(creation.id()) != 0) {
     refuse("{} is stored in another file, which is not read", path);
   }
@@ -78,10 +80,17 @@ double capacity(hid_t dataset, const std::string& path, double file_bytes) {
   return H5Pget_nfilters(creation.id()) > 0 ? kMaxCompressionRatio * stored : stored;
 }
 
+/// A large file may leave a number at the fill value for each of its bytes.
+double most_filled(double chunk, double file_bytes) {
+  const double in_chunks = chunk > 0 ? kMaxFilledChunks * chunk : kMaxFilledNumbers;
+  return std::max(std::min(kMaxFilledNumbers, in_chunks), file_bytes);
+}
+
 }  // namespace
 
 InputGroup InputGroup::root_of(const std::filesystem::path& file) {
   constexpr std::string_view kSubject = "the file";
+  register_lzf();
   const Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), kSubject);
   hsize_t bytes = 0;
   checked(H5Fget_filesize(handle.id(), &bytes), kSubject);
@@ -100,6 +109,7 @@ InputGroup InputGroup::group(const char* name) const {
 
 Handle InputGroup::open(const char* name, H5I_type_t kind) const {
   const std::string subject = path(name);
+  require_spare_memory();
   if (!has(name)) refuse("{} is missing", subject);
   H5L_info_t link{};
   checked(H5Lget_info(handle_.id(), name, &link, H5P_DEFAULT), subject);
@@ -111,42 +121,50 @@ Handle InputGroup::open(const char* name, H5I_type_t kind) const {
   return object;
 }
 
-template <class T>
-std::vector<T> InputGroup::read(const char* name, hid_t memory_type) const {
+std::vector<double> InputGroup::numbers(const char* name) const {
   const std::string subject = path(name);
   const Handle dataset = open(name, H5I_DATASET);
-  const auto bytes_each =
-      static_cast<double>(number_bytes(dataset.id(), subject, std::is_integral_v<T>));
+  const auto bytes_each = static_cast<double>(number_bytes(dataset.id(), subject));
   const std::size_t length = list_length(dataset.id(), subject);
   if (length == 0) return {};
   const auto count = static_cast<double>(length);
-  const double chunk = chunk_length(dataset.id(), subject);
-  if (std::max(count, chunk) * bytes_each > capacity(dataset.id(), subject, file_bytes_)) {
-    refuse("{} claims {:.0f} numbers, more than the file holds", subject, std::max(count, chunk));
+  const Handle creation(H5Dget_create_plist(dataset.id()), subject);
+  const double chunk = chunk_length(creation, subject);
+  const double stored = capacity(dataset.id(), creation, subject, file_bytes_) / bytes_each;
+  const double filled = most_filled(chunk, file_bytes_);
+  if (std::max(count, chunk) > stored + filled) {
+    refuse(
+        "{} claims {:.0f} numbers, more than the file holds; at most {:.0f} may be left at the "
+        "fill value",
+        subject, std::max(count, chunk), filled);
   }
-  require_memory(count * sizeof(T) + chunk * bytes_each, subject);
+  require_memory(count * sizeof(double) + chunk * bytes_each, subject);
 
-  std::vector<T> values(length);
-  checked(H5Dread(dataset.id(), memory_type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()),
-          subject);
+  // A writer may have skipped a filter for every chunk, so only a failed read shows the need of it.
+  const std::string filter = missing_filter(creation.id());
+  std::vector<double> values(length);
+  require_spare_memory();
+  const herr_t status =
+      H5Dread(dataset.id(), H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+  if (status < 0 && !filter.empty()) {
+    refuse(
+        "{} is compressed with {}, which is not available; save it with gzip or without "
+        "compression, or name that filter's plugin in HDF5_PLUGIN_PATH",
+        subject, filter);
+  }
+  checked(status, subject);
   return values;
 }
 
-std::vector<double> InputGroup::reals(const char* name) const {
-  return read<double>(name, H5T_NATIVE_DOUBLE);
-}
-
-std::vector<std::int64_t> InputGroup::integers(const char* name) const {
-  return read<std::int64_t>(name, H5T_NATIVE_INT64);
-}
-
 std::int64_t InputGroup::integer(const char* name, std::int64_t least, std::int64_t most) const {
-  const std::vector<std::int64_t> values = integers(name);
+  const std::vector<double> values = numbers(name);
   if (values.size() != 1) refuse("{} must hold one number, not {}", path(name), values.size());
-  if (values[0] < least || values[0] > most) {
-    refuse("{} must be from {} to {}, not {}", path(name), least, most, values[0]);
+  const double value = values[0];
+  if (value != std::trunc(value)) refuse("{} must be a whole number, not {}", path(name), value);
+  if (value < static_cast<double>(least) || value > static_cast<double>(most)) {
+    refuse("{} must be from {} to {}, not {}", path(name), least, most, value);
   }
-  return values[0];
+  return static_cast<std::int64_t>(value);
 }
 
 }  // namespace stiction::io::hdf5

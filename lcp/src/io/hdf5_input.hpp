@@ -11,7 +11,7 @@
 namespace stiction::io::hdf5 {
 
 /// A group of a file that is not trusted. It reads only lists of numbers that the file itself
-/// holds, and checks each one's size before it allocates.
+/// describes, and checks each one's size before it allocates.
 class InputGroup {
  public:
   static InputGroup root_of(const std::filesystem::path& file);
@@ -19,8 +19,8 @@ class InputGroup {
   [[nodiscard]] bool has(const char* name) const;
   [[nodiscard]] InputGroup group(const char* name) const;
 
-  [[nodiscard]] std::vector<double> reals(const char* name) const;
-  [[nodiscard]] std::vector<std::int64_t> integers(const char* name) const;
+  /// Of any stored type: MATLAB writes indices as doubles, and a double holds each one exactly.
+  [[nodiscard]] std::vector<double> numbers(const char* name) const;
   [[nodiscard]] std::int64_t integer(const char* name, std::int64_t least, std::int64_t most) const;
 
   /// The path inside the file, for messages.
@@ -32,9 +32,6 @@ class InputGroup {
       : handle_(std::move(handle)), path_(std::move(path)), file_bytes_(file_bytes) {}
 
   [[nodiscard]] Handle open(const char* name, H5I_type_t kind) const;
-
-  template <class T>
-  [[nodiscard]] std::vector<T> read(const char* name, hid_t memory_type) const;
 
   Handle handle_;
   std::string path_;

@@ -12,6 +12,7 @@ stiction_add_library(io
   src/io/fclib_writer.cpp
   src/io/global_form.cpp
   src/io/hdf5.cpp
+  src/io/hdf5_filters.cpp
   src/io/hdf5_input.cpp
   src/io/matrix_free.cpp
   src/io/matrix_market.cpp
@@ -32,3 +33,8 @@ target_link_libraries(stiction_io
   PUBLIC stiction::lcp
   PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt
     $<BUILD_INTERFACE:HDF5::HDF5> ZLIB::ZLIB)
+
+target_compile_definitions(stiction_io PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTION_HAS_LZF}>)
+if(STICTION_HAS_LZF)
+  target_link_libraries(stiction_io PRIVATE liblzf::liblzf)
+endif()

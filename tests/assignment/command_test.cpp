@@ -37,6 +37,18 @@ TEST_F(AssignCommand, SolvesEachFormInBothPrecisions) {
   }
 }
 
+TEST_F(AssignCommand, AsksAboutNumberedRowsAndColumnsAndTakesTheAnswer) {
+  const std::map<std::string, std::string_view> tables{{"--header", "0,1,2\n4,1,3\n2,0,5\n3,2,2\n"},
+                                                       {"--labels", "0,4,1,3\n1,2,0,5\n2,3,2,2\n"}};
+  for (const auto& [option, text] : tables) {
+    const Finished asked = assign(text);
+    EXPECT_EQ(asked.status, 2);
+    EXPECT_THAT(asked.field("message"), HasSubstr(option));
+    EXPECT_EQ(assign(text, {"--json", option, "yes"}).field("objective"), "5.0");
+    EXPECT_EQ(assign(text, {"--json", option, "no"}).field("objective"), "2.0");
+  }
+}
+
 TEST_F(AssignCommand, GivesThePairsToPeopleScriptsAndFiles) {
   EXPECT_THAT(assign(kWorkers, {}).out, ::testing::ContainsRegex("Ann +job B +1\nBo +job A +2\n"));
   const Finished done = assign(kWorkers, {"--json", "--maximize", "--out", path("pairs")});

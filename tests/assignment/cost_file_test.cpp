@@ -1,5 +1,6 @@
 #include "stiction/lcp/cost_file.hpp"
 
+#include <array>
 #include <map>
 
 #include "assignment/cost_case.hpp"
@@ -10,6 +11,7 @@ namespace stiction::testing {
 namespace {
 
 using ::testing::ElementsAre;
+using ::testing::ElementsAreArray;
 using ::testing::HasSubstr;
 
 class CostFiles : public FileTest {
@@ -58,21 +60,107 @@ TEST_F(CostFiles, KeepsNames) {
   EXPECT_TRUE(file.notices.empty());
 }
 
-TEST_F(CostFiles, TellsWhatItGuessedAndCanBeOverruled) {
-  constexpr std::string_view kNumbered = "id,A,B\n1,7,8\n2,9,6\n";
-  EXPECT_EQ(read(kNumbered).columns, 2);
-  EXPECT_THAT(read(kNumbered).notices, ElementsAre(HasSubstr("taken for labels")));
-  EXPECT_EQ(read(kNumbered, "a.csv", {.labels = false}).columns, 3);
+constexpr std::array kCosts{4.0, 1.0, 3.0, 2.0, 0.0, 5.0, 3.0, 2.0, 2.0};
 
-  constexpr std::string_view kCounted = "who,1,2\nAnn,7,8\nBo,9,6\n";
-  EXPECT_THAT(read(kCounted).notices, ElementsAre(HasSubstr("taken for a header")));
-  EXPECT_EQ(read(kCounted, "a.csv", {.header = false}).rows, 3);
-  EXPECT_EQ(read("Ann,1,2\nBo,9,6\n").rows, 2);
-  EXPECT_EQ(read("who,2021,2022,2023\nAnn,7,8,1\nBo,9,6,1\nCy,1,1,1\n").rows, 3);
-  for (const char* text : {"who,1,2\nAnn,7,8\nBo,9,6\nCy,5,3\n", "who,11,12,13\nAnn,7,8,1\n",
-                           "id,A,B\n11,7,8\n12,9,6\n13,5,3\n"}) {
-    EXPECT_THAT(read(text).notices, ElementsAre(HasSubstr("taken for costs"))) << text;
+TEST_F(CostFiles, FindsTheCostsInWhatPandasWrites) {
+  for (const std::string_view text : {
+           ",0,1,2\n0,4,1,3\n1,2,0,5\n2,3,2,2\n",
+           ",0,1,2\n0,4,1,3\n2,2,0,5\n5,3,2,2\n",
+           ",0,1,2\n7,4,1,3\n7,2,0,5\n1,3,2,2\n",
+           ",0.0,1.0,2.0\n0.0,4,1,3\n2.0,2,0,5\n5.0,3,2,2\n",
+           ",9,3,4\n0,4,1,3\n1,2,0,5\n2,3,2,2\n",
+           ",9,3,4\nAnn,4,1,3\nBo,2,0,5\nCy,3,2,2\n",
+           " 0 1 2\n0 4 1 3\n2 2 0 5\n5 3 2 2\n",
+           "w,1,2,3\n1,4,1,3\n2,2,0,5\n3,3,2,2\n",
+           "A,B,C\n4,1,3\n2,0,5\n3,2,2\n",
+           "dig,saw,paint\n4,1,3\n2,0,5\n3,2,2\n",
+           "Ann,4,1,3\nBo,2,0,5\nCy,3,2,2\n",
+           "w,A,B,C,All\nx,4,1,3,8\ny,2,0,5,7\nz,3,2,2,7\nAll,9,3,10,22\n",
+           "w,1,3,7,All\n5,4,1,3,2.7\n6,2,0,5,2.3\n9,3,2,2,2.3\nAll,3,1,3.3,2.4\n",
+           "w,A,B,C,Summe\nx,4,1,3,8\ny,2,0,5,7\nz,3,2,2,7\nSumme,9,3,10,22\n",
+       }) {
+    SCOPED_TRACE(text);
+    const io::CostFile file = read(text);
+    EXPECT_EQ(file.rows, 3);
+    EXPECT_THAT(file.costs, ElementsAreArray(kCosts));
   }
+}
+
+TEST_F(CostFiles, AsksWhetherARowOfNumbersIsAHeader) {
+  for (const std::string_view text : {
+           "0,1,2\n4,1,3\n2,0,5\n3,2,2\n",
+           "1,2,3\n4,1,3\n2,0,5\n3,2,2\n",
+           "30,10,20\n4,1,3\n2,0,5\n3,2,2\n",
+           "worker,1,3,7\nAnn,4,1,3\nBo,2,0,5\nCy,3,2,2\n",
+           "w,1,2,3\nx,4,1,3\ny,2,0,5\nz,3,2,2\n",
+           "who,2021,2022,2023\nAnn,4,1,3\nBo,2,0,5\nCy,3,2,2\n",
+           "id,0,1,2\n8,4,1,3\n3,2,0,5\n5,3,2,2\n",
+           ",5,3,8\n7,4,1,3\n2,2,0,5\n9,3,2,2\n",
+       }) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(refusal(text), HasSubstr("--header yes"));
+    const io::CostReadOptions options{.header = true, .labels = text[0] < '0' || text[0] > '9'};
+    EXPECT_THAT(read(text, "a.csv", options).costs, ElementsAreArray(kCosts));
+  }
+  constexpr std::string_view kSquare = "0,1,2\n1,0,1\n2,1,0\n";
+  EXPECT_THAT(refusal(kSquare), ::testing::ContainsRegex("--header no.*--labels no"));
+  EXPECT_EQ(read(kSquare, "a.csv", {.header = false, .labels = false}).costs.size(), 9);
+}
+
+TEST_F(CostFiles, AsksWhetherAColumnOfNumbersHoldsLabels) {
+  for (const std::string_view text : {
+           "0,4,1,3\n1,2,0,5\n2,3,2,2\n",
+           "0,4,1,3\n2,2,0,5\n5,3,2,2\n",
+           "id,A,B,C\n1,4,1,3\n2,2,0,5\n3,3,2,2\n",
+           "workerId,dig,saw,paint\n7,4,1,3\n7,2,0,5\n1,3,2,2\n",
+           "staff,dig,saw,paint\n17,4,1,3\n4,2,0,5\n9,3,2,2\n",
+           "A,B,C\n0,4,1,3\n2,2,0,5\n5,3,2,2\n",
+       }) {
+    SCOPED_TRACE(text);
+    EXPECT_THAT(refusal(text), HasSubstr("--labels yes"));
+    EXPECT_THAT(read(text, "a.csv", {.labels = true}).costs, ElementsAreArray(kCosts));
+  }
+  // Each is square as it stands, or its ids do not come first.
+  for (const std::string_view text : {
+           "id,A,B,C\n1,4,1,3\n2,2,0,5\n4,3,2,2\n7,9,9,9\n",
+           "staff,A,B\n7,4,1\n2,2,0\n4,3,2\n",
+           "staff,dig,saw\n107,4,1\n102,2,0\n104,3,2\n",
+           "0,4,1,3\n2,2,0,5\n3,3,2,2\n6,9,9,9\n",
+           "1527,4,2\n1043,6,9\n1280,2,4\n",
+           "2,4.5,1.5\n0,2.5,0.5\n1,3.5,2\n",
+           ",staff,A,B\n0,17,4,1\n1,4,2,0\n",
+           ",A,B,Unnamed: 0\nAnn,4,1,0\nBo,2,0,1\n",
+       }) {
+    EXPECT_THAT(refusal(text), HasSubstr("--labels")) << text;
+  }
+}
+
+TEST_F(CostFiles, DoesNotAskAboutOrdinaryCosts) {
+  const std::map<std::string_view, std::size_t> sizes{
+      {"1,2\n3,4\n5,6\n", 6},
+      {"1,2,3\n4,5,6\n", 6},
+      {"1,2,3\n4,5,6\n7,8,9\n", 9},
+      {"1,2,3\n3,1,2\n2,3,1\n", 9},
+      {"1,2,3,4\n2,4,6,8\n3,6,9,12\n4,8,12,16\n", 16},
+      {"0,2,3,7\n2,0,1,5\n3,1,0,4\n7,5,4,0\n", 16},
+      {"0.0,1.0\n1.0,0.0\n", 4},
+      {"Ann,1,2\nBo,9,6\n", 4},
+      {"A,B,C\n1,2,9\n2,8,7\n6,5,3\n", 9},
+      {"job 1,job 2,job 3\n4,1,3\n2,0,5\n", 6},
+      {",dig,saw,paint\n0,1,2,9\n1,2,8,7\n", 6},
+      {",A,B,other\nx,1,2,2\ny,3,4,4\nother,2,3,3\n", 9},
+      {",A,B,C\nA,1,1,2\nB,1,2,3\nC,2,3,5\n", 9}};
+  for (const auto& [text, size] : sizes) {
+    EXPECT_EQ(read(text).costs.size(), size) << text;
+    EXPECT_TRUE(read(text).notices.empty()) << text;
+  }
+}
+
+TEST_F(CostFiles, TellsWhatItLeavesOut) {
+  const io::CostFile pivot = read("w,A,B,Total\nx,4,inf,4\ny,2,1,3\nTotal,6,1,7\n");
+  EXPECT_THAT(pivot.row_names, ElementsAre("x", "y"));
+  EXPECT_THAT(pivot.column_names, ElementsAre("A", "B"));
+  EXPECT_THAT(pivot.notices, ElementsAre(HasSubstr("'Total', are left out as margins")));
   EXPECT_THAT(read("bay,A,B\n# 1,5,6\nx,7,9\n").notices, ElementsAre(HasSubstr("as a remark")));
   EXPECT_THAT(read("\n").notices, ElementsAre(HasSubstr("no costs")));
 }
@@ -96,6 +184,8 @@ TEST_F(CostFiles, RefusesBadCellsWithTheirPlace) {
       {"1.234;5,5\n", "use one decimal mark"},
       {"1,2\n\"3,4\n", "row 2: a quote is never closed"},
       {"w,A,B\nAnn,1,5\nTotal,1,5\n", "the last row is named 'Total'"},
+      {"A,B,All\n1,5,6\n2,2,4\n3,7,10\n", "the last column is named 'All'"},
+      {"w,A,B,All\nx,1,5,9\ny,2,2,0\nAll,3,7,1\n", "the last row is named 'All'"},
       {"hello\n", "no costs"}};
   for (const auto& [text, cause] : causes) EXPECT_THAT(refusal(text), HasSubstr(cause)) << text;
   EXPECT_THAT(read("1,-inf\n", "a.csv", {.maximize = true}).costs, ElementsAre(1, -kNever));

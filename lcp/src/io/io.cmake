@@ -4,6 +4,8 @@ stiction_add_library(io
   src/io/contact_file.cpp
   src/io/costs/cell.cpp
   src/io/costs/cost_file.cpp
+  src/io/costs/ids.cpp
+  src/io/costs/margins.cpp
   src/io/costs/sheet.cpp
   src/io/costs/table.cpp
   src/io/dense_arrays.cpp

@@ -12,7 +12,8 @@
 namespace stiction::io {
 
 struct CostReadOptions {
-  /// Whether a table's first row, and its first column, hold names. Unset, their contents decide.
+  /// Whether a table's first row, and its first column, hold names. Unset, their contents decide,
+  /// and a table whose numbers there may be either names or costs is refused.
   std::optional<bool> header{};
   std::optional<bool> labels{};
   /// Whether -inf, too, marks a forbidden pair.
@@ -29,7 +30,7 @@ struct CostFile {
   /// Each is empty if the file has none.
   std::vector<std::string> row_names{};
   std::vector<std::string> column_names{};
-  /// What was left out or had to be guessed, in words for the file's user.
+  /// What was left out or assumed, in words for the file's user.
   std::vector<std::string> notices{};
 
   [[nodiscard]] MatrixView<double> view() const& {

@@ -1,10 +1,15 @@
 #include "io/costs/table.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <span>
 
 #include "io/append.hpp"
 #include "io/costs/cell.hpp"
+#include "io/costs/ids.hpp"
+#include "io/costs/margins.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
 #include "stiction/kernels/assignment.hpp"
@@ -16,36 +21,33 @@ using Line = std::span<const std::string_view>;
 
 bool is_name(std::string_view cell) { return !is_missing(cell) && !number_in(cell); }
 
-/// One number among them would make it a line of costs, with text in a number's place.
+/// One number among them would make it a line of costs, with text in a number's place, unless the
+/// line ends as a pivot table's names do.
 bool are_names(Line cells) {
+  if (!cells.empty() && names_a_margin(cells.back())) return true;
   return std::any_of(cells.begin(), cells.end(), is_name) &&
          std::all_of(cells.begin(), cells.end(),
                      [](std::string_view cell) { return is_name(cell) || is_missing(cell); });
 }
 
-/// The first of the cells, if each is a whole number and one more than the last.
-std::optional<double> start_of_run(Line cells) {
-  const std::optional<double> first = cells.empty() ? std::nullopt : number_in(cells[0]);
-  if (!first || !(*first >= 0 && *first < 1e15)) return std::nullopt;
-  for (std::size_t k = 0; k < cells.size(); ++k) {
-    if (cells[k] != std::to_string(static_cast<std::size_t>(*first) + k)) return std::nullopt;
-  }
-  return first;
+bool are_digits(Line cells) {
+  return std::ranges::all_of(cells, [](std::string_view cell) {
+    return !cell.empty() && cell.find_first_not_of("0123456789") == std::string_view::npos;
+  });
 }
-
-/// Whether they might be numbers of things, such as 11, 12, 13.
-bool run_on(Line cells) { return cells.size() > 2 && start_of_run(cells); }
 
 /// Whether they go 0, 1, 2, … or 1, 2, 3, …, or as years do.
 bool count_up(Line cells) {
-  const std::optional<double> first = start_of_run(cells);
-  return first && (*first <= 1 || (*first >= 1000 && run_on(cells)));
+  const std::optional<double> first = cells.empty() ? std::nullopt : number_in(cells[0]);
+  if (!first || !(*first == 0 || *first == 1 || (*first >= 1000 && *first < 1e15))) return false;
+  for (std::size_t k = 0; k < cells.size(); ++k) {
+    if (number_in(cells[k]) != *first + static_cast<double>(k)) return false;
+  }
+  return true;
 }
 
-bool names_a_total(std::string_view name) {
-  return is_keyword(name, "total") || is_keyword(name, "totals") ||
-         is_keyword(name, "grand total") || is_keyword(name, "sum");
-}
+/// That is how pandas names rows and columns by default.
+bool count_from_zero(Line cells) { return count_up(cells) && number_in(cells.front()) == 0; }
 
 class TableReader {
  public:
@@ -62,6 +64,7 @@ class TableReader {
       const Cells cells = sheet_.cells(row);
       append(side_, cells.empty() ? "" : cells.front(), "the first column");
     }
+    restore_corner();
     header_ = options_.header ? *options_.header : finds_header();
     if (header_) rows_ = rows_.subspan(1);
     if (!header_) side_.insert(side_.begin(), top_.front());
@@ -72,6 +75,8 @@ class TableReader {
     read_names();
     read_costs();
     judge_decimal_marks();
+    remove_margins(file_);
+    refuse_doubtful_ids();
     note_doubtful_remarks();
     return std::move(file_);
   }
@@ -100,51 +105,37 @@ class TableReader {
     }
   }
 
-  bool finds_header() {
-    const Line heads = Line(top_).subspan(1);
-    if (are_names(top_) && (heads.empty() || are_names(heads))) return true;
-    if (side_.empty() || !count_up(heads)) {
-      if ((top_.size() == side_.size() && top_.size() > 2 && count_up(top_)) ||
-          (is_name(top_.front()) && run_on(heads))) {
-        file_.notices.emplace_back(
-            "the first row is taken for costs; if it numbers the columns, "
-            "say that there is a header");
-      }
-      return top_.front().empty() && are_names(side_);
+  /// R leaves out the corner, and so does pandas between spaces.
+  void restore_corner() {
+    if (side_.empty() || sheet_.cells(rows_[1]).size() != top_.size() + 1) return;
+    const auto names = [](Line cells) { return are_names(cells) || count_from_zero(cells); };
+    if (options_.header.value_or(names(top_)) &&
+        options_.labels.value_or(are_names(side_) || count_up(side_) || count_from_zero(top_))) {
+      top_.insert(top_.begin(), "");
     }
-    if (top_.front().empty()) return are_names(side_) || count_up(side_);
-    if (!is_name(top_.front())) return false;
-    // Such as "worker,1,2,3", which might also be a worker and its costs.
-    const bool header = heads.size() == side_.size() && heads.size() > 1;
-    if (heads.size() > 1) {
-      file_.notices.push_back(fmt::format("the first row, which counts up, is taken for {}",
-                                          header ? "a header" : "costs"));
-    }
-    return header;
   }
 
-  bool finds_labels() {
+  /// Numbers are names only beside a corner that could not be a cost.
+  [[nodiscard]] bool finds_header() const {
+    const Line heads = Line(top_).subspan(1);
+    if (are_names(top_) && (heads.empty() || are_names(heads))) return true;
+    if (!top_.front().empty()) return is_name(top_.front()) && count_up(heads) && count_up(side_);
+    return options_.labels.value_or(false) || are_names(side_) || count_from_zero(heads) ||
+           count_from_zero(side_) || (count_up(heads) && count_up(side_));
+  }
+
+  [[nodiscard]] bool finds_labels() const {
     if (width_ < 2) return false;
     if (are_names(side_)) return true;
-    if (!header_) return false;
-    if (top_.front().empty()) return true;
-    if (top_.size() + 1 == width_) return count_up(side_);
-    const bool counts = count_up(side_) && side_.size() > 1;
-    const bool square_without = width_ == side_.size() + 1;
-    if (counts || square_without || run_on(side_)) {
-      file_.notices.push_back(fmt::format("the numbers under {} are taken for {}",
-                                          quote(top_.front()),
-                                          counts && square_without ? "labels" : "costs"));
-    }
-    return counts && square_without;
+    return header_ &&
+           (top_.front().empty() ||
+            (is_name(top_.front()) && count_up(Line(top_).subspan(1)) && count_up(side_)));
   }
 
   void read_names() {
     file_.rows = rows_.size();
     file_.columns = width_ - std::min<std::size_t>(width_, labels_ ? 1 : 0);
     if (header_) {
-      // R leaves out the corner.
-      if (labels_ && top_.size() + 1 == width_) top_.insert(top_.begin(), "");
       require_width(rows_.front(), width_, top_.size(), "the header");
       for (const std::string_view cell : Line(top_).last(file_.columns)) {
         file_.column_names.push_back(name_in(cell));
@@ -152,11 +143,6 @@ class TableReader {
     }
     for (const std::string_view cell : labels_ ? Line(side_) : Line()) {
       file_.row_names.push_back(name_in(cell));
-    }
-    for (const auto* names : {&file_.row_names, &file_.column_names}) {
-      if (names->empty() || !names_a_total(names->back())) continue;
-      refuse("the last {} is named {}; remove it, or rename it if it holds costs",
-             names == &file_.row_names ? "row" : "column", quote(names->back()));
     }
   }
 
@@ -183,7 +169,10 @@ class TableReader {
   double cost_in(std::string_view cell, const SheetRow& row, std::size_t column) {
     const std::optional<double> number = number_in(cell);
     const std::string fault = fault_of_cost(cell, number, options_.maximize);
-    if (!number || !fault.empty()) refuse("{}: {}", place(row, column), fault);
+    if (!number) {
+      refuse("{}: {}{}", place(row, column), fault, advice(&row == rows_.data(), column == 0));
+    }
+    if (!fault.empty()) refuse("{}: {}", place(row, column), fault);
     for (const auto& [mark, use] : {std::pair('.', &points_), std::pair(',', &commas_)}) {
       const std::size_t at = use->decimal ? std::string_view::npos : cell.find(mark);
       if (at == std::string_view::npos) continue;
@@ -208,6 +197,48 @@ class TableReader {
     }
   }
 
+  /// Where a line of numbers may be names as well as costs, only the user knows.
+  void refuse_doubtful_ids() const {
+    std::vector<std::string> doubts;
+    const auto doubt = [&](std::string_view line, std::string_view named, std::string_view option) {
+      doubts.push_back(fmt::format(
+          "the first {} may name the {} or hold costs; say which with --{} yes or --{} no", line,
+          named, option, option));
+    };
+    if (may_have_header() &&
+        may_begin_with_ids(rows_of(file_), are_digits(Line(top_).subspan(labels_ ? 1 : 0)))) {
+      doubt("row", "columns", "header");
+    }
+    if (may_have_labels() && may_begin_with_ids(columns_of(file_), are_digits(side_))) {
+      doubt("column", "rows", "labels");
+    }
+    if (!doubts.empty()) refuse("{}", fmt::join(doubts, "; and "));
+    if (options_.labels) return;
+
+    // pandas writes its index before a table's own column of ids.
+    const bool follows_index =
+        labels_ && are_digits(side_) && may_continue_with_ids(columns_of(file_));
+    const auto& names = file_.column_names;
+    const auto ids = follows_index ? names.begin() : std::ranges::find_if(names, names_ids);
+    if (ids == names.end()) return;
+    refuse(
+        "the column {} may name the rows, as only the first can; remove it, or give --labels {} "
+        "if it holds costs",
+        quote(*ids), labels_ ? "yes" : "no");
+  }
+
+  [[nodiscard]] bool may_have_header() const { return !header_ && !options_.header; }
+  [[nodiscard]] bool may_have_labels() const { return !labels_ && !options_.labels; }
+
+  /// For a fault that names in the first row, or in the first column, would explain.
+  [[nodiscard]] std::string advice(bool row, bool column) const {
+    std::string text;
+    if (row && may_have_header()) text += "; if the first row names the columns, give --header yes";
+    if (column && may_have_labels())
+      text += "; if the first column names the rows, give --labels yes";
+    return text;
+  }
+
   void note_doubtful_remarks() {
     const auto fits = [&](const SheetRow& row) { return sheet_.cells(row).size() == width_; };
     const auto remark = std::ranges::find_if(sheet_.remarks(), fits);
@@ -219,8 +250,9 @@ class TableReader {
   void require_width(const SheetRow& row, std::size_t width, std::size_t wanted,
                      std::string_view model) const {
     if (width == wanted) return;
-    refuse("{}: the row has {} cells, but {} has {}", place(row, std::min(width, wanted)), width,
-           model, wanted);
+    const bool may_lack_corner = width == wanted + 1 && row.line <= rows_[header_ ? 0 : 1].line;
+    refuse("{}: the row has {} cells, but {} has {}{}", place(row, std::min(width, wanted)), width,
+           model, wanted, advice(may_lack_corner, may_lack_corner));
   }
 
   [[nodiscard]] std::string place(const SheetRow& row, std::size_t column) const {

@@ -25,6 +25,7 @@ add_executable(stiction_cli
   main.cpp
   messages.cpp
   out_dir.cpp
+  out_of_memory.cpp
   outcome.cpp
   outcome_json.cpp
   progress_line.cpp

@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/messages.hpp"
+#include "cli/out_of_memory.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::cli {
@@ -41,9 +42,11 @@ ExitStatus run(int argc, char** argv) {
 int main(int argc, char** argv) {
   // A write beyond the file size limit then fails and is cleaned up, instead of killing us.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  const stiction::cli::OutOfMemoryExit out_of_memory_exit;
   try {
     return static_cast<int>(stiction::cli::run(argc, argv));
   } catch (const std::exception& error) {
+    if (stiction::cli::is_out_of_memory(error)) stiction::cli::exit_out_of_memory();
     stiction::cli::print_message(error.what());
     return static_cast<int>(stiction::cli::exit_status_of(error));
   }

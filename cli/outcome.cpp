@@ -2,8 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <new>
-
+#include "cli/out_of_memory.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::cli {
@@ -13,10 +12,9 @@ void attempt(Outcome& outcome, const std::function<void()>& work) {
     work();
   } catch (const InputError& error) {
     outcome.message = error.what();
-  } catch (const std::bad_alloc&) {
-    outcome.message = fmt::format("{}: needs more memory than is available", outcome.file);
   } catch (const std::exception& error) {
-    outcome.message = fmt::format("{}: {}", outcome.file, error.what());
+    outcome.message = is_out_of_memory(error) ? lack_of_memory(outcome.file)
+                                              : fmt::format("{}: {}", outcome.file, error.what());
     outcome.device_failed = exit_status_of(error) == ExitStatus::device_failure;
   }
 }

@@ -8,6 +8,7 @@
 
 #include "cli/json_line.hpp"
 #include "cli/messages.hpp"
+#include "cli/out_of_memory.hpp"
 #include "cli/places.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
@@ -145,18 +146,22 @@ std::string for_people(const JsonField& field) {
   return fmt::format("{:.3g}{}", std::get<double>(field.value), is_length ? " m" : speed_unit);
 }
 
+std::string json_of(const Summary& summary, const SimulateOptions& options) {
+  std::vector<JsonField> fields = fields_of(summary, options);
+  if (!summary.message.empty()) fields.push_back({"message", summary.message});
+  if (!summary.notices.empty()) fields.push_back({"notices", summary.notices});
+  return json_line(fields);
+}
+
 void print(const Summary& summary, const SimulateOptions& options) {
   print_remarks(options.scene, summary.notices, summary.message);
 
-  std::vector<JsonField> fields = fields_of(summary, options);
   if (options.json) {
-    if (!summary.message.empty()) fields.push_back({"message", summary.message});
-    if (!summary.notices.empty()) fields.push_back({"notices", summary.notices});
-    fmt::print("{}\n", json_line(fields));
+    fmt::print("{}\n", json_of(summary, options));
   } else if (summary.survey) {
     std::FILE* const stream =
         takes_stdout(options.out) || takes_stdout(options.dump) ? stderr : stdout;
-    for (const JsonField& field : fields) {
+    for (const JsonField& field : fields_of(summary, options)) {
       fmt::print(stream, "{:<17}{}\n", field.name, for_people(field));
     }
   }
@@ -181,13 +186,15 @@ ExitStatus simulate(const SimulateOptions& options) {
   const Device device =
       choose_device(options.solver == "bullet" ? "cpu" : options.device, options.threads);
 
+  const Summary starved{.message = lack_of_memory(options.scene)};
+  const OutOfMemoryReport report(starved.message, options.json ? json_of(starved, options) : "");
   Summary summary;
   try {
     load_run_write(options, device, stop.token(), summary);
   } catch (const InputError& error) {
     summary.message = error.what();
   } catch (const std::bad_alloc&) {
-    summary.message = fmt::format("{}: needs more memory than is available", options.scene);
+    summary.message = starved.message;
   }
   print(summary, options);
   return summary.message.empty() ? summary.exit_status : ExitStatus::bad_input;

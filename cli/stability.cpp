@@ -10,6 +10,7 @@
 
 #include "cli/json_line.hpp"
 #include "cli/messages.hpp"
+#include "cli/out_of_memory.hpp"
 #include "cli/places.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/signals.hpp"
@@ -133,7 +134,7 @@ void settle_judge_write(const StabilityOptions& options, const Device& device,
   if (!lacks_margin(stability, options)) write_csv(options.motions, motions_csv(stability));
 }
 
-void print_json(const Judgement& judgement, const StabilityOptions& options) {
+std::string json_of(const Judgement& judgement, const StabilityOptions& options) {
   std::vector<JsonField> fields{{"scene", options.run.scene}};
   const std::optional<Stability>& stability = judgement.stability;
   fields.push_back({"status", stability ? to_string(stability->verdict) : "invalid_input"});
@@ -161,7 +162,7 @@ void print_json(const Judgement& judgement, const StabilityOptions& options) {
   }
   if (!judgement.message.empty()) fields.push_back({"message", judgement.message});
   if (!judgement.notices.empty()) fields.push_back({"notices", judgement.notices});
-  fmt::print("{}\n", json_line(fields));
+  return json_line(fields);
 }
 
 std::string in_words(const std::vector<BodyMotion>& motions) {
@@ -215,17 +216,20 @@ ExitStatus judge_stability(const StabilityOptions& options) {
   }
   const Device device = choose_device(options.run.device, options.run.threads);
 
+  const Judgement starved{.message = lack_of_memory(options.run.scene)};
+  const OutOfMemoryReport report(starved.message,
+                                 options.run.json ? json_of(starved, options) : "");
   Judgement judgement;
   try {
     settle_judge_write(options, device, stop.token(), judgement);
   } catch (const InputError& error) {
     judgement.message = error.what();
   } catch (const std::bad_alloc&) {
-    judgement.message = fmt::format("{}: needs more memory than is available", options.run.scene);
+    judgement.message = starved.message;
   }
   print_remarks(options.run.scene, judgement.notices, judgement.message);
   if (options.run.json) {
-    print_json(judgement, options);
+    fmt::print("{}\n", json_of(judgement, options));
   } else if (judgement.stability) {
     print_table(*judgement.stability, judgement, options);
   }

@@ -62,6 +62,7 @@ if(STICTION_PROGRAMS)
   target_sources(stiction_tests PRIVATE
     cli/bench_cholesky_test.cpp
     cli/bench_test.cpp
+    cli/out_of_memory_test.cpp
     cli/real_data_test.cpp
     cli/simulate_test.cpp
     cli/solve_test.cpp

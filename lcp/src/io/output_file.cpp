@@ -4,8 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
 #include <charconv>
+#include <climits>
+#include <cstring>
 #include <optional>
 #include <random>
 #include <system_error>
@@ -21,6 +24,8 @@ namespace fs = std::filesystem;
 
 /// The kernel's own limit.
 constexpr int kMaxLinks = 40;
+
+constexpr std::string_view kDraftPrefix = ".stiction-";
 
 [[noreturn]] void refuse_write(int code) {
   refuse("cannot be written: {}", std::generic_category().message(code));
@@ -114,7 +119,7 @@ using Writer = std::function<void(int descriptor)>;
 void replace(const Destination& to, const Writer& write_to) {
   std::random_device random;
   const fs::path draft =
-      to.path.parent_path() / fmt::format(".stiction-{:08x}{:08x}", random(), random());
+      to.path.parent_path() / fmt::format("{}{:08x}{:08x}", kDraftPrefix, random(), random());
   const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
   try {
     // Some file systems have no permissions to keep, so a failure here is no reason to stop.
@@ -153,6 +158,21 @@ void write_text(const fs::path& path, const std::function<std::string()>& next_p
       }
     });
   });
+}
+
+// A draft is open for as long as it exists, so the kernel knows them all.
+void remove_unfinished_files() noexcept {
+  constexpr int kMostDescriptors = 1024;
+  for (int descriptor = 0; descriptor < kMostDescriptors; ++descriptor) {
+    const int flags = fcntl(descriptor, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) != O_WRONLY) continue;
+    std::array<char, 32> link{"/proc/self/fd/"};
+    std::to_chars(link.data() + std::strlen(link.data()), &link.back(), descriptor);
+    std::array<char, PATH_MAX + 1> target{};
+    if (readlink(link.data(), target.data(), PATH_MAX) < 0) continue;
+    const std::string_view path = target.data();
+    if (path.find(kDraftPrefix, path.rfind('/')) == path.rfind('/') + 1) unlink(target.data());
+  }
 }
 
 void check_writable(const fs::path& path) {

@@ -150,6 +150,10 @@ void write_fclib(const std::filesystem::path& path, const SparseFrictionProblem<
 /// Writes text that need not fit in memory: what `next_piece` returns, until that is empty.
 void write_text(const std::filesystem::path& path, const std::function<std::string()>& next_piece);
 
+/// Removes what this process has written of unfinished files. It is for a program that must end at
+/// once, and allocates nothing.
+void remove_unfinished_files() noexcept;
+
 /// Throws if writing to `path` is bound to fail, and writes nothing. Call it before long work.
 void check_writable(const std::filesystem::path& path);
 

@@ -42,7 +42,7 @@ struct Options {
   std::function<void(const std::string&)> notice{};
 
   [[nodiscard]] bool wants(Backend one) const {
-    return backend ? *backend == one : one == Backend::cpu || Device::cuda_count() > 0;
+    return backend ? *backend == one : one == Backend::cpu || Device::best().backend() == one;
   }
 
   /// Those that are wanted among one core, all cores, and the GPU.

@@ -62,16 +62,19 @@ if(STICTION_HAS_CUDA)
     src/cuda/bodies/sort.cu
     src/cuda/bodies/sweeper.cpp
     src/cuda/bodies/worlds.cu
+    src/cuda/context.cpp
     src/cuda/dense/batch.cu
     src/cuda/dense/check.cu
     src/cuda/dense/pipeline.cu
     src/cuda/dense/stepwise.cu
     src/cuda/dense/sweeper.cpp
+    src/cuda/empty_kernel.cu
     src/cuda/gradient/grid.cu
     src/cuda/gradient/sweeper.cpp
     src/cuda/pdhg_engine.cpp
     src/cuda/pdhg_grid.cu
     src/cuda/pdhg_packing.cu
+    src/cuda/probe.cpp
     src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu

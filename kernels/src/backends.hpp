@@ -57,6 +57,8 @@ namespace cuda {
 
 /// The number of cards. If that is 0, `why_none` gets the reason.
 int device_count(const char*& why_none) noexcept;
+/// Tries whether this build can run on a card. Returns why not, or nothing.
+std::string probe(const Device& device);
 std::string name(const Device& device);
 void synchronize(const Device& device);
 void* allocate(const Device& device, std::size_t bytes);

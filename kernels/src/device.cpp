@@ -11,12 +11,20 @@ namespace {
 // Far past any machine, and short of where creating the threads would abort the process.
 constexpr int kMaxThreads = 1024;
 
+std::string_view find_obstacle() {
+  // A forked child stops here, and so never waits for a probe that its parent had begun.
+  if (const char* why_none = ""; kernels::cuda::device_count(why_none) == 0) return why_none;
+  // It is never destroyed, so that a static solver may ask until the end.
+  static const auto* const verdict = new std::string(kernels::cuda::probe(Device::cuda()));
+  return *verdict;
+}
+
 }  // namespace
 
 Device Device::best(int threads) {
   Device device = cpu(threads);
   device.automatic_ = true;
-  if (cuda_count() > 0) device.backend_ = Backend::cuda;
+  if (find_obstacle().empty()) device.backend_ = Backend::cuda;
   return device;
 }
 
@@ -49,6 +57,8 @@ int Device::cuda_count() noexcept {
   const char* why_none = "";
   return kernels::cuda::device_count(why_none);
 }
+
+std::string Device::why_no_gpu() { return std::string(find_obstacle()); }
 
 std::string Device::name() const {
   return backend_ == Backend::cuda ? kernels::cuda::name(*this) : kernels::cpu::name();

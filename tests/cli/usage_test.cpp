@@ -39,6 +39,14 @@ TEST_F(Usage, DescribesItself) {
   EXPECT_EQ(run({"info", "--json"}).field("version"), version());
 }
 
+TEST_F(Usage, InfoSaysWhyNoGpuIsUsed) {
+  const std::string hidden = "export CUDA_VISIBLE_DEVICES=-1";
+  const Finished json = run({"info", "--json"}, hidden);
+  EXPECT_EQ(json.field("device"), "cpu");
+  EXPECT_NE(json.field("why_no_gpu"), "");
+  EXPECT_THAT(run({"info"}, hidden).out, HasSubstr("cpu: " + json.field("why_no_gpu")));
+}
+
 TEST_F(Usage, NamesAMissingOrUnknownWord) {
   expect_refused(run({}), "command is required");
   expect_refused(run({"slove", "a.dat"}), "slove");

@@ -24,9 +24,10 @@ TEST(Device, RefusesAnAbsurdThreadCount) {
   EXPECT_THROW(Device::best(1'000'000), InputError);
 }
 
-TEST(Device, BestIsAGpuWhereThereIsOne) {
+TEST(Device, BestIsAGpuUnlessItSaysWhyNot) {
   const Device device = Device::best(2);
-  EXPECT_EQ(device.backend(), Device::cuda_count() > 0 ? Backend::cuda : Backend::cpu);
+  EXPECT_EQ(device.backend(), Device::why_no_gpu().empty() ? Backend::cuda : Backend::cpu);
+  EXPECT_TRUE(Device::cuda_count() > 0 || device.backend() == Backend::cpu);
   EXPECT_TRUE(device.automatic());
   EXPECT_EQ(device.threads(), 2);
   EXPECT_NE(device.name(), "");

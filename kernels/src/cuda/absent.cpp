@@ -4,6 +4,7 @@
 #include "backends.hpp"
 #include "reduce_backend.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/current_device.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -19,6 +20,7 @@ int device_count(const char*& why_none) noexcept {
   return 0;
 }
 
+std::string probe(const Device& /*device*/) { refuse(); }
 std::string name(const Device& /*device*/) { refuse(); }
 void synchronize(const Device& /*device*/) { refuse(); }
 void* allocate(const Device& /*device*/, std::size_t /*bytes*/) { refuse(); }
@@ -31,6 +33,8 @@ void enqueue_copy(const Device& /*device*/, const void* /*from*/, void* /*to*/,
 void enqueue_fill(const Device& /*device*/, void* /*data*/, int /*byte*/, std::size_t /*bytes*/) {
   refuse();
 }
+
+std::shared_ptr<void> make_current(const Device& /*device*/) { refuse(); }
 
 double free_bytes(const Device& /*device*/) { refuse(); }
 

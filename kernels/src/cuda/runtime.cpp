@@ -1,11 +1,37 @@
 #include "cuda/runtime.hpp"
 
+#include <pthread.h>
+
+#include <atomic>
 #include <string>
 
 #include "backends.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/current_device.hpp"
 
 namespace stiction::kernels::cuda {
+namespace {
+
+// CUDA does not survive a fork: a child's calls fail, or wait for a lock that nobody holds.
+// NOLINTBEGIN(*-non-const-global-variables): a handler of forks takes no context.
+constinit std::atomic<bool> started = false;
+constinit std::atomic<bool> started_by_parent = false;
+// NOLINTEND(*-non-const-global-variables)
+
+[[gnu::constructor]] void watch_forks() {
+  pthread_atfork(nullptr, nullptr, [] { started_by_parent = started.load(); });
+}
+
+const char* cause_of_failed_start(cudaError_t status) {
+  if (status == cudaSuccess) status = cudaErrorNoDevice;
+  if (status != cudaErrorInsufficientDriver) return cudaGetErrorString(status);
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  return version == 0 ? "no NVIDIA driver is installed"
+                      : "the NVIDIA driver is too old for the CUDA of this build";
+}
+
+}  // namespace
 
 void require(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -13,13 +39,14 @@ void require(cudaError_t status, const char* action) {
   throw DeviceError(std::string("CUDA could not ") + action + ": " + cudaGetErrorString(status));
 }
 
-CurrentDevice::CurrentDevice(const Device& device) : index_(device.index()) {
-  require(cudaGetDevice(&previous_), "read the current device");
-  if (previous_ != index_) require(cudaSetDevice(index_), "select the device");
+CurrentDevice::CurrentDevice(const Device& device) {
+  int current = 0;
+  require(cudaGetDevice(&current), "read the current device");
+  if (current != device.index()) other_card_.emplace(device);
 }
 
-CurrentDevice::~CurrentDevice() {
-  if (previous_ != index_) cudaSetDevice(previous_);
+std::shared_ptr<void> make_current(const Device& device) {
+  return std::make_shared<CurrentDevice>(device);
 }
 
 int attribute(const Device& device, cudaDeviceAttr which) {
@@ -29,12 +56,17 @@ int attribute(const Device& device, cudaDeviceAttr which) {
 }
 
 int device_count(const char*& why_none) noexcept {
+  if (started_by_parent) {
+    why_none = "this process was forked after CUDA had started";
+    return 0;
+  }
+  started = true;
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return count;
+  if (status == cudaSuccess && count > 0) return count;
   cudaGetLastError();
-  why_none = status == cudaErrorInsufficientDriver ? "the NVIDIA driver is missing or too old"
-                                                   : cudaGetErrorString(status);
+  started = false;
+  why_none = cause_of_failed_start(status);
   return 0;
 }
 
@@ -59,8 +91,9 @@ void* allocate(const Device& device, std::size_t bytes) {
   return data;
 }
 
-// cudaFree finds the card from the pointer.
-void release(const Device& /*device*/, void* data) noexcept { cudaFree(data); }
+void release(const Device& device, void* data) noexcept {
+  release_on(device, [data] { cudaFree(data); });
+}
 
 void enqueue_copy(const Device& device, const void* from, void* to, const Lines& shape) {
   const CurrentDevice current(device);

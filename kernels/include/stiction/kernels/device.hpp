@@ -13,7 +13,7 @@ enum class Backend : std::uint8_t { cpu, cuda };
 /// Where work runs: a small value that is cheap to copy and owns nothing.
 class Device {
  public:
-  /// The first GPU if there is one, or else the CPU. With this device, a solver still keeps
+  /// The first GPU if it can be used, or else the CPU. With this device, a solver still keeps
   /// problems in host memory on the CPU while they are too small to gain from the GPU.
   /// `threads` limits the CPU's share, as for cpu().
   static Device best(int threads = 0);
@@ -24,8 +24,13 @@ class Device {
   /// A GPU, and the caller's stream on it. Throws DeviceError if there is no such card.
   static Device cuda(int index = 0, CUstream_st* stream = nullptr);
 
-  /// The number of usable GPUs: 0 without a driver, or in a build without CUDA.
+  /// The number of GPUs that the driver shows: 0 without a fit driver, in a build without CUDA,
+  /// and in a child that was forked after CUDA had started.
   static int cuda_count() noexcept;
+
+  /// Why best() is the CPU, or nothing if it is a GPU. The first call of either probes the GPU, and
+  /// that verdict stands. It leaves no context behind.
+  static std::string why_no_gpu();
 
   [[nodiscard]] Backend backend() const { return backend_; }
   [[nodiscard]] int threads() const { return threads_; }

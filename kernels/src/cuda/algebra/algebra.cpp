@@ -37,6 +37,13 @@ class GpuAlgebra final : public DenseAlgebra<T> {
     resident_blocks_ = Launches::resident_blocks(device_);
   }
 
+  ~GpuAlgebra() override {
+    release_on(device_, [this] {
+      blas_.reset();
+      verdict_.reset();
+    });
+  }
+
   void reserve(int rows) override {
     const int padded = tiles_for(rows) * kTileSize;
     l_ = {factor_.reserve(std::int64_t{padded} * (padded + kTileSize)), padded, padded, 1, padded};

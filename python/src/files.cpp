@@ -171,9 +171,10 @@ void bind_program_file(nb::module_& module) {
            nb::arg("options"));
 }
 
-nb::object read_problem(const Path& path, const std::optional<Path>& rhs) {
+nb::object read_problem(const Path& path, const std::optional<Path>& rhs, bool relax_integers) {
+  const io::ReadOptions options{.rhs = rhs.value_or(Path()), .relax_integers = relax_integers};
   return std::visit([](auto&& file) { return nb::cast(std::forward<decltype(file)>(file)); },
-                    without_gil([&] { return io::read_problem(path, {rhs.value_or(Path())}); }));
+                    without_gil([&] { return io::read_problem(path, options); }));
 }
 
 nb::tuple read_costs(const Path& path, std::optional<bool> header, std::optional<bool> labels,
@@ -190,7 +191,7 @@ void bind_files(nb::module_& module) {
   using nb::arg;
   bind_contact_file(module);
   bind_program_file(module);
-  module.def("read_problem", read_problem, arg("path"), arg("rhs").none());
+  module.def("read_problem", read_problem, arg("path"), arg("rhs").none(), arg("relax_integers"));
   module.def("read_costs", read_costs, arg("path"), arg("header").none(), arg("labels").none(),
              arg("maximize"));
 }

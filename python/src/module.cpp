@@ -1,9 +1,11 @@
+#include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <omp.h>
 #include <pthread.h>
 
 #include "bindings.hpp"
 #include "pool.hpp"
+#include "stiction/kernels/internal/current_device.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 #include "stiction/lcp/assignment.hpp"
 #include "stiction/lcp/contact_solver.hpp"
@@ -30,6 +32,14 @@ void initialise(const Output& array, const std::optional<Input>& source, const P
   kernels::enqueue_copy(device, source->data(), array.data(), array.nbytes());
 }
 
+/// A context manager that makes a GPU the current one.
+struct CurrentGpu {
+  explicit CurrentGpu(int gpu) : index(gpu) {}
+
+  int index;
+  std::shared_ptr<void> scope;
+};
+
 void translate_input_error(const std::exception_ptr& exception, void* /*payload*/) {
   try {
     std::rethrow_exception(exception);
@@ -55,7 +65,15 @@ void bind_basics(nb::module_& module) {
       .def_ro("seconds", &Progress::seconds);
   module.attr("VERSION") = version();
   module.attr("STATUS_NAMES") = status_names();
-  module.def("cuda_count", Device::cuda_count, "The number of GPUs that stiction can use.");
+  module.def("cuda_count", Device::cuda_count, "The number of GPUs that the driver shows.");
+  module.def("why_no_gpu", Device::why_no_gpu,
+             "Why device='auto' keeps host arrays on the CPU, or ''.");
+  nb::class_<CurrentGpu>(module, "CurrentGpu")
+      .def(nb::init<int>(), nb::arg("index"))
+      .def(
+          "__enter__",
+          [](CurrentGpu& gpu) { gpu.scope = kernels::cuda::make_current(Device::cuda(gpu.index)); })
+      .def("__exit__", [](CurrentGpu& gpu, const nb::args& /*exception*/) { gpu.scope.reset(); });
   module.def("initialise", initialise, nb::arg("array"), nb::arg("source").none(),
              nb::arg("place"));
   module.def("release_memory", release_memory, "Frees the workspaces kept from earlier solves.");

@@ -14,9 +14,9 @@ except ImportError as error:
 
 from ._assignment import linear_sum_assignment, solve_assignment
 from ._bodies import solve_bodies
-from ._core import DeviceError, Progress, cuda_count, release_memory
+from ._core import DeviceError, Progress, cuda_count, release_memory, why_no_gpu
 from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
-from ._files import ContactFile, CostFile, ProgramFile, read, read_costs
+from ._files import ContactFile, CostFile, FileWarning, ProgramFile, read, read_costs
 from ._fits import fit_logistic, fit_norm
 from ._matrices import solve_friction, solve_lcp
 from ._programs import linprog, quadprog
@@ -31,6 +31,7 @@ __all__ = [
     "Contacts",
     "CostFile",
     "DeviceError",
+    "FileWarning",
     "ProgramFile",
     "Progress",
     "Result",
@@ -49,4 +50,5 @@ __all__ = [
     "solve_bodies",
     "solve_friction",
     "solve_lcp",
+    "why_no_gpu",
 ]

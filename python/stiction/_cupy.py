@@ -1,10 +1,14 @@
-"""CuPy's arrays."""
+"""CuPy's arrays.
+
+CuPy's own `Device` goes back to the previous GPU by cudaSetDevice, which opens a context there.
+"""
 
 from collections.abc import Sequence
 from functools import cache
 
 import cupy
 
+from ._core import CurrentGpu
 from ._dispatch import space_of
 from ._space import INT32, NUMPY, Array, DType, Shape, Space
 
@@ -18,7 +22,7 @@ class CupySpace(Space):
     def convert(self, value: Array, dtype: DType, name: str) -> Array:
         if type(value) is cupy.ndarray and value.dtype == dtype and value.device.id == self._gpu:
             return value
-        with cupy.cuda.Device(self._gpu):
+        with CurrentGpu(self._gpu):
             array = self._import(value, dtype, name)
             if array.dtype.kind not in ("iub" if dtype.kind == "i" else "fiub"):
                 numbers = "integers" if dtype.kind == "i" else "real numbers"
@@ -38,22 +42,22 @@ class CupySpace(Space):
     def empty(self, shape: Shape, dtype: DType) -> Array:
         if cupy.cuda.runtime.getDevice() == self._gpu:
             return cupy.ndarray(shape, dtype)
-        with cupy.cuda.Device(self._gpu):
+        with CurrentGpu(self._gpu):
             return cupy.ndarray(shape, dtype)
 
     def zeros(self, shape: Shape, dtype: DType) -> Array:
-        with cupy.cuda.Device(self._gpu):
+        with CurrentGpu(self._gpu):
             return cupy.zeros(shape, dtype)
 
     def arange(self, count: int) -> Array:
-        with cupy.cuda.Device(self._gpu):
+        with CurrentGpu(self._gpu):
             return cupy.arange(count)
 
     def contiguous(self, array: Array) -> Array:
         return array if array.flags.c_contiguous else self.broadcast(array, array.shape)
 
     def broadcast(self, array: Array, shape: Shape) -> Array:
-        with cupy.cuda.Device(self._gpu):
+        with CurrentGpu(self._gpu):
             return (array if array.shape == shape else cupy.broadcast_to(array, shape)).copy()
 
     def deliver(self, answer: Array, sizes: Sequence[int]) -> Sequence[Array]:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from functools import cached_property
-from os import PathLike
-from typing import Any, NamedTuple, Unpack
+import warnings
+from collections.abc import Callable
+from os import PathLike, fsdecode
+from typing import Any, Generic, NamedTuple, TypeVar, Unpack
 
 import numpy as np
 
@@ -20,13 +21,26 @@ _LEAST_DENSE_SHARE = 1 / 3
 _MOST_BLOCKS_PER_CONTACT = 256
 _SPARE_BLOCKS = 2**18
 
+_Value = TypeVar("_Value")
+
+
+class FileWarning(UserWarning):
+    """A file's notice: something in it was left out, relaxed or assumed."""
+
 
 def read(
-    path: str | PathLike[str], rhs: str | PathLike[str] | None = None
+    path: str | PathLike[str],
+    rhs: str | PathLike[str] | None = None,
+    *,
+    relax_integers: bool = False,
 ) -> ContactFile | ProgramFile:
-    """Reads an FCLIB, Siconos LCP, MPS or QPS file, or a Matrix Market file with q in `rhs`."""
+    """Reads an FCLIB, Siconos LCP, MPS or QPS file, or a Matrix Market file with q in `rhs`.
+
+    A program with integer columns is refused, unless `relax_integers` takes them as real.
+    """
     _require_readers()
-    file = _core.read_problem(path, rhs)
+    file = _core.read_problem(path, rhs, bool(relax_integers))
+    _warn_of(file.notices, path)
     return ContactFile(file) if isinstance(file, _core.ContactFile) else ProgramFile(file)
 
 
@@ -49,10 +63,18 @@ def read_costs(
     """Reads a cost matrix as CSV or in OR-Library form.
 
     `header` and `labels` say whether the first row and column hold names; unset, their contents
-    decide. With `maximize`, -inf too forbids a pair.
+    decide, and numbers there that may be either names or costs are refused. With `maximize`,
+    -inf too forbids a pair.
     """
     _require_readers()
-    return CostFile(*_core.read_costs(path, header, labels, bool(maximize)))
+    file = CostFile(*_core.read_costs(path, header, labels, bool(maximize)))
+    _warn_of(file.notices, path)
+    return file
+
+
+def _warn_of(notices: list[str], path: str | PathLike[str]) -> None:
+    for notice in notices:
+        warnings.warn(f"{fsdecode(path)}: {notice}", FileWarning, stacklevel=3)
 
 
 def _require_readers() -> None:
@@ -129,6 +151,20 @@ def _solve_within(
     return result
 
 
+class _Cached(Generic[_Value]):
+    """As functools.cached_property, which in Python 3.11 has a lock that a fork would inherit."""
+
+    def __init__(self, compute: Callable[[Any], _Value]) -> None:
+        self._compute = compute
+        self.__doc__ = compute.__doc__
+
+    def __get__(self, instance: object, owner: type | None = None) -> _Value:
+        if instance is None:
+            return self  # type: ignore[return-value]
+        value = vars(instance)[self._compute.__name__] = self._compute(instance)
+        return value
+
+
 class ProgramFile:
     """½ xᵀP x + c·x + offset, with row_lower ≤ A x ≤ row_upper and lower ≤ x ≤ upper.
 
@@ -146,21 +182,21 @@ class ProgramFile:
         self.offset = self._sign * offset
         self.row_lower, self.row_upper, self.lower, self.upper = bounds
 
-    @cached_property
+    @_Cached
     def A(self) -> Array:
         """As SciPy's csc_array."""
         return _by_columns(self._matrix, (len(self.row_lower), len(self.c)))
 
-    @cached_property
+    @_Cached
     def P(self) -> Array:
         """As SciPy's csc_array, without entries in a linear program."""
         return self._sign * _by_columns(self._hessian, (len(self.c),) * 2)
 
-    @cached_property
+    @_Cached
     def row_names(self) -> list[str]:
         return self._file.row_names()
 
-    @cached_property
+    @_Cached
     def column_names(self) -> list[str]:
         return self._file.column_names()
 

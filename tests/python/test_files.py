@@ -60,6 +60,21 @@ def test_fclib(tmp_path: Path) -> None:
         assert_array_equal(ours, theirs)
 
 
+@pytest.mark.parametrize("filters", [{}, {"shuffle": True, "fletcher32": True}])
+def test_fclib_that_h5py_packs_with_lzf(tmp_path: Path, filters: dict[str, bool]) -> None:
+    h5py = pytest.importorskip("h5py", reason="h5py is not installed")
+    q = np.tile([-1.0, 0, 0], 100)
+    path = write_fclib(tmp_path / "packed.h5", "local", 3, W=np.eye(300), mu=np.ones(100))
+    with h5py.File(path, "a") as file:
+        packed = file.create_dataset("fclib_local/vectors/q", data=q, compression="lzf", **filters)
+        assert packed.id.get_storage_size() < q.nbytes
+    try:
+        assert_array_equal(read_contacts(path).dense()[1], q)
+    except ValueError as error:
+        assert "compressed with 'lzf'" in str(error)
+        pytest.skip("built without liblzf")
+
+
 def test_a_2d_answer_has_the_files_rows(tmp_path: Path) -> None:
     arrays = {"W": np.eye(8), "q": np.tile([-2.0, 5], 4), "mu": np.full(4, 0.5)}
     file = read_contacts(write_fclib(tmp_path / "flat.hdf5", "local", 2, **arrays))
@@ -95,6 +110,7 @@ def test_matrix_market_and_siconos(tmp_path: Path) -> None:
         read_contacts(path).sparse()
 
 
+@pytest.mark.filterwarnings("ignore::stiction.FileWarning")
 @pytest.mark.parametrize("row", table_of(FORMS / "expected.tsv"), ids=lambda row: row["file"])
 def test_programs_have_the_command_lines_answers(row: dict[str, str]) -> None:
     if row["status"] == "refused":
@@ -110,6 +126,31 @@ def test_programs_have_the_command_lines_answers(row: dict[str, str]) -> None:
         assert x @ (file.P @ x) / 2 + file.c @ x + file.offset == pytest.approx(result.fun)
         gradient = file.A.T @ result.duals + result.reduced_costs
         assert_allclose(file.P @ x + file.c, gradient, atol=1e-5)
+
+
+def test_integer_columns_are_relaxed_only_if_asked() -> None:
+    with pytest.raises(ValueError, match="relax_integers"):
+        stiction.read(FORMS / "integer-markers.mps")
+    with pytest.warns(stiction.FileWarning, match="relaxed"):
+        file = stiction.read(FORMS / "integer-markers.mps", relax_integers=True)
+    assert file.solve(tol=1e-8).fun == pytest.approx(-10.5)
+
+
+def test_notices_are_warnings_at_the_callers_line(tmp_path: Path) -> None:
+    (tmp_path / "pivot.csv").write_text("w,A,B,All\nx,4,1,5\ny,2,0,2\nAll,6,1,7\n")
+    M = np.array([[2.0, 1, 0], [0, 2, 0], [0, 0, 1]])
+    vectors = {"f": np.array([-1.0, -1, 0]), "w": np.zeros(3), "mu": np.zeros(1)}
+    write_fclib(tmp_path / "half.h5", "global", 3, M=M, H=np.eye(3)[:, [1, 0, 2]], **vectors)
+    with pytest.warns(stiction.FileWarning) as seen:
+        table = stiction.read_costs(tmp_path / "pivot.csv")
+        half = stiction.read(tmp_path / "half.h5")
+    assert [str(warning.message) for warning in seen] == [
+        f"{tmp_path / 'pivot.csv'}: {table.notices[0]}",
+        f"{tmp_path / 'half.h5'}: {half.notices[0]}",
+    ]
+    assert {warning.filename for warning in seen} == {__file__}
+    assert table.costs.tolist() == [[4, 1], [2, 0]]
+    assert half.solve(tol=1e-9).x[0] == pytest.approx(0.5)
 
 
 def test_a_programs_names_and_bounds() -> None:

@@ -6,11 +6,13 @@ import sys
 import textwrap
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
 from cases import MIXED, Array, Kind, friction_case, lcp_case, run_python
 from numpy.testing import assert_array_equal
+from test_files import write_fclib
 
 import stiction
 
@@ -102,6 +104,44 @@ def test_a_forked_child_can_use_threads_after_its_parent() -> None:
         print(os.wait()[1], solve())
     """
     assert run_python(code) == "0 True"
+
+
+def test_a_child_can_read_and_solve_whatever_other_threads_were_doing(tmp_path: Path) -> None:
+    W, q, mu, _ = friction_case(MIXED * 20)
+    contacts = write_fclib(tmp_path / "pile.h5", "local", 3, W=W, q=q, mu=mu)
+    program = tmp_path / "wide.mps"
+    columns = "".join(f" x{j} c 1 r 1\n" for j in range(3000))
+    program.write_text(f"ROWS\n N c\n G r\nCOLUMNS\n{columns}ENDATA\n")
+    code = f"""
+        import os, signal, threading, time, warnings, stiction
+        warnings.simplefilter("ignore")
+        program = stiction.read({str(program)!r})
+        jobs = [
+            lambda: stiction.read({str(contacts)!r}),
+            lambda: stiction.ProgramFile(program._file).A,
+            lambda: stiction.solve_lcp([[2]], [-1]),
+        ]
+        def repeat(job):
+            while not done.is_set():
+                job()
+        done = threading.Event()
+        for job in jobs:
+            job()
+            threading.Thread(target=repeat, args=[job]).start()
+        status = 0
+        for _ in range(10):
+            time.sleep(0.01)
+            if os.fork() == 0:
+                signal.alarm(20)
+                for job in jobs:
+                    job()
+                os._exit(0)
+            if status := os.wait()[1]:
+                break
+        done.set()
+        print(status)
+    """
+    assert run_python(code) == "0"
 
 
 def test_the_interpreter_exits_while_daemon_threads_solve() -> None:

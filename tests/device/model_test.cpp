@@ -73,6 +73,7 @@ TEST(Probe, DoesNotHoldInAForkedChild) {
   in_child([] {
     ASSERT_EQ(Device::best().backend(), Backend::cuda);
     expect_cpu({}, "forked");
+    in_child([device = Device::cuda()] { EXPECT_THROW(device.synchronize(), DeviceError); });
     in_child([] {
       EXPECT_THAT([] { Device::cuda(); }, ThrowsMessage<DeviceError>(HasSubstr("forked")));
     });

@@ -18,6 +18,8 @@ constinit std::atomic<bool> started = false;
 constinit std::atomic<bool> started_by_parent = false;
 // NOLINTEND(*-non-const-global-variables)
 
+constexpr const char* kForked = "this process was forked after CUDA had started";
+
 [[gnu::constructor]] void watch_forks() {
   pthread_atfork(nullptr, nullptr, [] { started_by_parent = started.load(); });
 }
@@ -40,6 +42,7 @@ void require(cudaError_t status, const char* action) {
 }
 
 CurrentDevice::CurrentDevice(const Device& device) {
+  if (started_by_parent) throw DeviceError(kForked);
   int current = 0;
   require(cudaGetDevice(&current), "read the current device");
   if (current != device.index()) other_card_.emplace(device);
@@ -57,7 +60,7 @@ int attribute(const Device& device, cudaDeviceAttr which) {
 
 int device_count(const char*& why_none) noexcept {
   if (started_by_parent) {
-    why_none = "this process was forked after CUDA had started";
+    why_none = kForked;
     return 0;
   }
   started = true;

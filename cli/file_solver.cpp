@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <utility>
+#include <variant>
 
-#include "cli/out_dir.hpp"
 #include "cli/places.hpp"
 #include "cli/solve_contacts.hpp"
 #include "cli/solve_program.hpp"
@@ -23,6 +23,11 @@ void check_settings(const Device& device, Form form, Settings settings) {
   } else {
     solver.solve(Lcp<double>{}, {});
   }
+}
+
+std::variant<io::ContactFile, io::ProgramFile> read(const std::string& file,
+                                                    const SolveOptions& options) {
+  return io::read_problem(file, {.rhs = options.rhs, .relax_integers = options.relax_integers});
 }
 
 }  // namespace
@@ -47,8 +52,7 @@ Outcome FileSolver::solve(const std::string& file) const {
 Answer FileSolver::read_and_solve(Outcome& outcome) const {
   ProgressLine progress(std::filesystem::path(outcome.file).filename());
   progress.show("reading");
-  const auto file = io::read_problem(
-      outcome.file, {.rhs = options_->rhs, .relax_integers = options_->relax_integers});
+  const auto file = read(outcome.file, *options_);
   progress.show("setting up");
   if (const auto* program = std::get_if<io::ProgramFile>(&file)) {
     return solve_program(*program, *options_, device_, settings_, progress, outcome);
@@ -68,9 +72,20 @@ void FileSolver::solve_and_write(Outcome& outcome) const {
   write(options_->reduced_costs, answer.reduced_costs);
 }
 
+std::optional<Outcome> FileSolver::find_valid(const OutDirEntry& entry) const {
+  std::optional<Outcome> earlier = entry.find();
+  if (earlier) return earlier;
+  earlier = entry.find_version_1();
+  if (!earlier) return std::nullopt;
+  const bool holds = std::visit(
+      [&](const auto& file) { return recheck(file, stored_answer(*earlier), settings_, *earlier); },
+      read(earlier->file, *options_));
+  return holds ? earlier : std::nullopt;
+}
+
 void FileSolver::resume_or_solve(Outcome& outcome) const {
   const OutDirEntry entry(*options_, outcome.file);
-  if (std::optional<Outcome> earlier = entry.find()) {
+  if (std::optional<Outcome> earlier = find_valid(entry)) {
     outcome = std::move(*earlier);
     return;
   }

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <stop_token>
 #include <string>
 
+#include "cli/out_dir.hpp"
 #include "cli/outcome.hpp"
 #include "cli/solve.hpp"
 #include "stiction/kernels/device.hpp"
@@ -19,6 +21,9 @@ class FileSolver {
   [[nodiscard]] Outcome solve(const std::string& file) const;
 
  private:
+  /// What an earlier run has left, if that is still true of the file.
+  [[nodiscard]] std::optional<Outcome> find_valid(const OutDirEntry& entry) const;
+
   // These fill in `outcome` step by step, so that it keeps what was known when a step throws.
   Answer read_and_solve(Outcome& outcome) const;
   void solve_and_write(Outcome& outcome) const;

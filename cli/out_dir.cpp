@@ -16,7 +16,7 @@ namespace {
 
 using nlohmann::ordered_json;
 
-constexpr int kRecordVersion = 1;
+constexpr int kRecordVersion = 2;
 
 constexpr const char* kRecordSuffix = ".json";
 constexpr const char* kSolutionSuffix = ".txt";
@@ -36,7 +36,7 @@ std::string short_name(const std::string& file) {
 }
 
 /// Old folders stay valid only while this text does: a new option may enter it only when given.
-std::string key_of(const std::string& file, const SolveOptions& options) {
+std::string inputs_of(const std::string& file, const SolveOptions& options) {
   const Settings& settings = options.settings;
   std::string key = fmt::format(
       "file={} device={} precision={} form={} solver={} variant={} relaxation={} tol={} error={}",
@@ -49,8 +49,13 @@ std::string key_of(const std::string& file, const SolveOptions& options) {
   add_file("rhs", options.rhs);
   add_file("start", options.start);
   add_file("start-duals", options.start_duals);
-  if (options.relax_integers) key += " relax-integers=yes";
   return key;
+}
+
+/// The version keeps a new answer from replacing that of an earlier release.
+std::string key_of(const std::string& inputs, const SolveOptions& options) {
+  return fmt::format("version={} {}{}", kRecordVersion, inputs,
+                     options.relax_integers ? " relax-integers=yes" : "");
 }
 
 bool is_within_limits(const Result& result, const SolveOptions& options) {
@@ -88,21 +93,22 @@ void prepare_out_dir(const SolveOptions& options) {
 }
 
 OutDirEntry::OutDirEntry(const SolveOptions& options, std::string file)
-    : options_(&options), file_(std::move(file)), key_(key_of(file_, options)) {}
+    : options_(&options),
+      file_(std::move(file)),
+      inputs_(inputs_of(file_, options)),
+      key_(key_of(inputs_, options)) {}
 
-std::optional<Outcome> OutDirEntry::find() const {
-  std::optional<Outcome> verdict = load(key_);
-  if (verdict && is_within_limits(verdict->result, *options_)) return verdict;
-  return load(key_with_limits());
-}
+std::optional<Outcome> OutDirEntry::find() const { return find_under(key_); }
+
+std::optional<Outcome> OutDirEntry::find_version_1() const { return find_under(inputs_); }
 
 std::string OutDirEntry::store(const Outcome& outcome, const Answer& answer) const {
-  if (key_of(file_, *options_) != key_) {
+  if (inputs_of(file_, *options_) != inputs_) {
     throw InputError(fmt::format("{}: changed while it was solved, so nothing is kept", file_));
   }
   const Result& result = outcome.result;
   const bool stands_alone = is_verdict(result.status) && is_within_limits(result, *options_);
-  const std::string key = stands_alone ? key_ : key_with_limits();
+  const std::string key = stands_alone ? key_ : with_limits(key_);
   const std::string stem = stem_of(key);
 
   ordered_json record;
@@ -126,10 +132,16 @@ std::string OutDirEntry::store(const Outcome& outcome, const Answer& answer) con
   return stem + kSolutionSuffix;
 }
 
-std::string OutDirEntry::key_with_limits() const {
+std::optional<Outcome> OutDirEntry::find_under(const std::string& key) const {
+  std::optional<Outcome> verdict = load(key);
+  if (verdict && is_within_limits(verdict->result, *options_)) return verdict;
+  return load(with_limits(key));
+}
+
+std::string OutDirEntry::with_limits(const std::string& key) const {
   const Settings& settings = options_->settings;
   return fmt::format(
-      "{} max-iterations={} time-limit={}", key_,
+      "{} max-iterations={} time-limit={}", key,
       options_->limits_iterations ? std::to_string(settings.max_iterations) : "default",
       settings.time_limit);
 }
@@ -157,6 +169,16 @@ std::optional<Outcome> OutDirEntry::load(const std::string& key) const {
   } catch (const std::exception&) {
     return std::nullopt;  // What is damaged is solved again.
   }
+}
+
+Answer stored_answer(const Outcome& outcome) {
+  const auto read = [&](const char* suffix, std::size_t size) {
+    return io::read_vector(std::filesystem::path(outcome.out).replace_extension(suffix), size);
+  };
+  if (!outcome.program) return {.solution = read(kSolutionSuffix, outcome.rows)};
+  return {.solution = read(kSolutionSuffix, outcome.program->columns),
+          .duals = read(kDualsSuffix, outcome.rows),
+          .reduced_costs = read(kReducedCostsSuffix, outcome.program->columns)};
 }
 
 }  // namespace stiction::cli

@@ -24,18 +24,26 @@ class OutDirEntry {
   /// What an earlier run has left, if it is whole.
   [[nodiscard]] std::optional<Outcome> find() const;
 
+  /// The same for version 1, whose answers were judged by looser measures and must be judged again.
+  [[nodiscard]] std::optional<Outcome> find_version_1() const;
+
   /// Returns the path of the solution. Throws InputError if a write fails, or if an input has
   /// changed since construction.
   [[nodiscard]] std::string store(const Outcome& outcome, const Answer& answer) const;
 
  private:
-  [[nodiscard]] std::string key_with_limits() const;
+  [[nodiscard]] std::optional<Outcome> find_under(const std::string& key) const;
+  [[nodiscard]] std::string with_limits(const std::string& key) const;
   [[nodiscard]] std::string stem_of(const std::string& key) const;
   [[nodiscard]] std::optional<Outcome> load(const std::string& key) const;
 
   const SolveOptions* options_;
   std::string file_;
-  std::string key_;  ///< Of a verdict, which holds under any limit that would have reached it.
+  std::string inputs_;  ///< The part of the key that all versions share.
+  std::string key_;     ///< Of a verdict, which holds under any limit that would have reached it.
 };
+
+/// The vectors of an outcome that was found in `--out-dir`.
+Answer stored_answer(const Outcome& outcome);
 
 }  // namespace stiction::cli

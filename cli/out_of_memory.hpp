@@ -1,8 +1,8 @@
 #pragma once
 
-// Most of the code throws when memory runs out. Bullet takes the null pointer and crashes, an
-// exception cannot leave an OpenMP region, and OpenMP's runtime exits with 1. In those cases the
-// program ends on the spot, with a message and the exit status 2.
+// Most of the code throws when memory runs out. Bullet takes the null pointer and crashes, and the
+// runtimes of other libraries exit with 1. In those cases the program ends on the spot, with a
+// message and the exit status 2.
 
 #include <exception>
 #include <string>

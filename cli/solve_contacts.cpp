@@ -52,4 +52,18 @@ Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
   return {.solution = file.to_file_order(impulses)};
 }
 
+bool recheck(const io::ContactFile& file, const Answer& answer, const Settings& settings,
+             Outcome& outcome) {
+  if (outcome.rows != file.file_rows()) return false;
+  std::vector<double> impulses = file.from_file_order(answer.solution);
+  const Result now = checked_solve<double>(file, outcome.form, Device::cpu(),
+                                           {.tolerance = settings.tolerance,
+                                            .max_iterations = 0,
+                                            .error_measure = settings.error_measure,
+                                            .method = Method::pgs},
+                                           impulses);
+  outcome.result.error = now.error;
+  return outcome.result.status != Status::solved || now.status == Status::solved;
+}
+
 }  // namespace stiction::cli

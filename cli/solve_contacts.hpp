@@ -13,4 +13,8 @@ Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
                       const Device& device, Settings settings, ProgressLine& progress,
                       Outcome& outcome);
 
+/// Gives an earlier outcome the error that its answer has now. Returns whether its status holds.
+bool recheck(const io::ContactFile& file, const Answer& answer, const Settings& settings,
+             Outcome& outcome);
+
 }  // namespace stiction::cli

@@ -72,6 +72,19 @@ void judge(const io::ProgramFile& file, const Answer& answer, double tolerance, 
   if (is_verdict(result.status) && !(result.error <= tolerance)) result.status = Status::stalled;
 }
 
+bool is_feasible(const io::ProgramFile& file, const Settings& given) {
+  const auto program = file.program<double>();
+  const std::vector<double> no_cost(file.columns());
+  LinearProgram<double> constraints = program.linear();
+  constraints.cost = no_cost;
+  Settings settings = lp_settings(given.tolerance);
+  settings.time_limit = given.time_limit;
+  settings.stop = given.stop;
+  std::vector<double> x(file.columns());
+  return LpSolver<double>(Device::cpu(), settings).solve(constraints, {.x = x}).status ==
+         Status::solved;
+}
+
 void note_what_was_unused(const SolveOptions& options, const Settings& settings, Outcome& outcome) {
   const auto note_if = [&](bool applies, const char* notice) {
     if (applies) outcome.notices.emplace_back(notice);
@@ -130,6 +143,17 @@ Answer solve_program(const io::ProgramFile& file, const SolveOptions& options, c
   outcome.result = result;
   note_what_was_unused(options, settings, outcome);
   return answer;
+}
+
+bool recheck(const io::ProgramFile& file, Answer answer, const Settings& settings,
+             Outcome& outcome) {
+  if (answer.solution.size() != file.columns() || answer.duals.size() != file.rows()) return false;
+  const Status claimed = outcome.result.status;
+  if (claimed != Status::infeasible) turn_to_file_sense(file, answer.duals);
+  judge(file, answer, settings.tolerance, outcome.result);
+  // The point from which a ray starts is not stored.
+  return outcome.result.status == claimed &&
+         (claimed != Status::unbounded || is_feasible(file, settings));
 }
 
 }  // namespace stiction::cli

@@ -16,4 +16,8 @@ bool is_for_programs(Method method);
 Answer solve_program(const io::ProgramFile& file, const SolveOptions& options, const Device& device,
                      Settings settings, ProgressLine& progress, Outcome& outcome);
 
+/// Gives an earlier outcome the error that its answer has now. Returns whether its status holds.
+bool recheck(const io::ProgramFile& file, Answer answer, const Settings& settings,
+             Outcome& outcome);
+
 }  // namespace stiction::cli

@@ -10,7 +10,6 @@ find_package(nanobind CONFIG QUIET)
 if(NOT nanobind_FOUND)
   message(FATAL_ERROR "nanobind was not found. Run: ${Python_EXECUTABLE} -m pip install nanobind")
 endif()
-find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 nanobind_add_module(stiction_python NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
   src/assignments.cpp
@@ -27,7 +26,7 @@ set_target_properties(stiction_python nanobind-static PROPERTIES UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 set_target_properties(stiction_python PROPERTIES OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/stiction>)
-target_link_libraries(stiction_python PRIVATE stiction::lcp OpenMP::OpenMP_CXX)
+target_link_libraries(stiction_python PRIVATE stiction::lcp)
 # PyTorch and CuPy bring CUDA runtimes of their own, which must not be mixed with ours.
 target_link_options(stiction_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -1,7 +1,5 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-#include <omp.h>
-#include <pthread.h>
 
 #include "bindings.hpp"
 #include "pool.hpp"
@@ -85,8 +83,6 @@ void bind_basics(nb::module_& module) {
 NB_MODULE(_core, module) {
   using namespace stiction::python;
   nb::set_leak_warnings(false);  // Daemon threads hold their references to the end.
-  // A child of multiprocessing would wait for ever for the parent's OpenMP threads.
-  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
 
   bind_basics(module);
   bind_assignments(module);

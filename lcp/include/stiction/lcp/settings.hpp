@@ -34,8 +34,8 @@ struct Settings {
   /// Gauss-Seidel makes this many sweeps, up to `max_iterations`, even from a warm start that would
   /// pass. A body at rest then does not creep at the speed that the tolerance allows.
   std::int64_t min_iterations = 0;
-  /// Errors are relative to the larger of ‖q‖ and this, in units of velocity. It keeps a world in
-  /// free fall, whose q is only rounding, from being solved for its noise.
+  /// A floor under the divisor of the error, in units of velocity. It keeps a world that needs next
+  /// to nothing from being solved for its noise.
   double least_q_norm = 0;
   /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0, a named variant or
   /// `enqueue`. There, any other method but `pgs` throws InputError.

@@ -13,11 +13,13 @@ add_executable(stiction_tests
   lcp/enqueue_test.cpp
   lcp/gradient_test.cpp
   lcp/ladder_test.cpp
+  lcp/measure_test.cpp
   lcp/methods_test.cpp
   lcp/pivoting_test.cpp
   lcp/promises_test.cpp
   lcp/sparse_test.cpp
-  lcp/stopping_test.cpp)
+  lcp/stopping_test.cpp
+  lcp/zero_row_test.cpp)
 stiction_configure_test(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE
   stiction::lcp Eigen3::Eigen GTest::gmock GTest::gtest_main)

@@ -25,6 +25,16 @@ TEST(DerivativeNearAKink, KeepsTheStateOfARoughSolveAndDoubtsIt) {
   EXPECT_EQ(slopes_of(problem, {1, 0}, {1, 1}).result.kinks, 0);
 }
 
+TEST(DerivativeNearAKink, IsNotMovedByAWideOpenRow) {
+  for (const double gap : {1e3, 1e7, 1e18}) {
+    const DenseCase<double> problem{.matrix = {1, 0, 0, 0, 1, 0, 0, 0, 1}, .q = {-1, 0.01, gap}};
+    const Slopes<double> slopes = slopes_of(problem, {1 + 1e-5, 0, 0}, {1, 1, 1});
+    EXPECT_EQ(slopes.result.kinks, 0) << gap;
+    EXPECT_LT(distance(slopes.q, Numbers{-1, 0, 0}), 1e-14) << gap;
+    EXPECT_THROW(slopes_of(problem, {0, 0, 0}, {1, 1, 1}), InputError) << gap;
+  }
+}
+
 TEST(DerivativeAtAKink, KeepsAContactOnItsConeSticking) {
   const Slopes<double> slopes = slopes_of(unit_contact({-2, 1, 0}, 0.5), {2, -1, 0}, {1, 2, 3});
   EXPECT_EQ(slopes.result.kinks, 1);

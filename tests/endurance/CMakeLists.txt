@@ -7,7 +7,7 @@ target_link_libraries(stiction_endurance_tests PRIVATE
   stiction::io GTest::gtest_main Threads::Threads)
 
 if(TARGET stiction::scene)
-  target_sources(stiction_endurance_tests PRIVATE scene_jobs.cpp)
+  target_sources(stiction_endurance_tests PRIVATE scene_jobs.cpp threaded_world_test.cpp)
   target_compile_definitions(stiction_endurance_tests PRIVATE STICTION_HAS_SCENE)
   target_link_libraries(stiction_endurance_tests PRIVATE stiction::scene)
 endif()

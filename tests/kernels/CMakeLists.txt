@@ -8,9 +8,11 @@ add_executable(stiction_kernel_tests
   device_test.cpp
   reduce_test.cpp
   sparse_workspace_test.cpp
+  team_test.cpp
   vector_test.cpp
   view_test.cpp)
 stiction_configure_test(stiction_kernel_tests)
+target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 # Inlined into the tests, its operator delete would look mismatched.
 set_source_files_properties(allocation_count.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(stiction_kernel_tests PRIVATE

@@ -203,17 +203,20 @@ TYPED_TEST(DenseSimd, CertifiesWithAFloat64Product) {
       problem.upper = upper.data();
       problem.scaled_by = nullptr;
 
-      long double residual = 0;
-      long double offset = 0;
+      const long double rounding =
+          std::max<long double>(1e-14, 2 * std::numeric_limits<TypeParam>::epsilon());
+      long double excess = 0;
+      long double need = 0;
       for (int i = 0; i < rows; ++i) {
-        long double w = problem.q[i];
-        offset += w * w;
+        const long double q = problem.q[i];
+        long double w = q;
         for (int j = 0; j < rows; ++j) {
           w += static_cast<long double>(problem.at(i, j)) * fixture.warm_start[j];
         }
-        residual += w * w;
+        need = std::max(need, std::abs(q));
+        excess = std::max(excess, std::abs(w) - rounding * std::abs(q));
       }
-      const auto expected = static_cast<double>(std::sqrt(residual / offset));
+      const auto expected = static_cast<double>(excess / need);
       on_every_instruction_set([&] {
         const auto sweeper = kernels::make_dense_sweeper<TypeParam>(Device::cpu(3));
         const auto course = sweep_with(*sweeper, problem, {.sweeps = 0}, fixture.warm_start.data());

@@ -14,21 +14,22 @@ TEST(Certificate, ScalesImpulsesByTheDiagonal) {
   EXPECT_NEAR(problem.error({5e-5}, ErrorMeasure::plain), 5e-5, 1e-18);
 }
 
-TEST(Certificate, IsAbsoluteWhereQIsZero) {
+TEST(Certificate, IsAbsoluteWhereNothingIsNeeded) {
   EXPECT_EQ((DenseCase<double>{.matrix = {2}, .q = {0}}.error({3})), 6);
 }
 
 TEST(Certificate, AHugeImpulseDoesNotHideItsVelocity) {
-  EXPECT_EQ((DenseCase<double>{.matrix = {0}, .q = {-1}}.error({1e30})), 1);
+  EXPECT_NEAR((DenseCase<double>{.matrix = {0}, .q = {-1}}.error({1e30})), 1, 2e-14);
   const DenseCase<double> contact{.matrix = std::vector<double>(9), .q = {-1, 0, 0}, .mu = {0.5}};
-  EXPECT_EQ(contact.error({1e30, 0, 0}), 1);
+  EXPECT_NEAR(contact.error({1e30, 0, 0}), 1, 2e-14);
   EXPECT_GT(contact.error({1e30, 0.5e30, 0}), 0.5);
 }
 
 TEST(Certificate, HoldsWhereSquaresOverflowOrVanish) {
   for (const double size : {1e-200, 1e200}) {
     const DenseCase<double> problem{.matrix = {1, 0, 0, 1}, .q = {-3 * size, 4 * size}};
-    EXPECT_NEAR(problem.error({0, 0}), 0.6, 1e-15);
+    EXPECT_NEAR(problem.error({0, 0}, ErrorMeasure::plain), 0.6, 1e-15);
+    EXPECT_NEAR(problem.error({size, 0}), 2.0 / 3, 1e-13);
   }
 }
 
@@ -57,7 +58,8 @@ TEST(Certificate, EqualsTheDistanceToTheConeProjection) {
         std::hypot(r[0] - height, r[1] - shrink * (r[1] - u[1]), r[2] - shrink * (r[2] - u[2]));
 
     const DenseCase<double> problem{.matrix = std::vector<double>(9), .q = u, .mu = {mu}};
-    EXPECT_NEAR(problem.error(r) * std::hypot(u[0], u[1], u[2]), expected, 1e-14);
+    EXPECT_NEAR(problem.error(r, ErrorMeasure::plain) * std::hypot(u[0], u[1], u[2]), expected,
+                1e-14);
   }
 }
 

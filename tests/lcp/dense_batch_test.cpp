@@ -34,8 +34,7 @@ class DenseBatchSolve : public VariantTest {
       batch.sources[index].solve(reference, expected);
       const std::vector<T> found = batch.impulses_of(index);
       EXPECT_LT(distance(expected, found), 200 * std::numeric_limits<T>::epsilon());
-      EXPECT_NEAR(results[index].error, batch.sources[index].error({found.begin(), found.end()}),
-                  1e-13);
+      EXPECT_NEAR(results[index].error, batch.sources[index].template as<T>().error(found), 1e-13);
       EXPECT_EQ(results[index].iterations, 3);
     }
   }

@@ -6,8 +6,6 @@
 namespace stiction::testing {
 namespace {
 
-constexpr std::array kKinds{Kind::lcp, Kind::boxed, Kind::friction};
-
 class Ladder : public VariantTest {
  protected:
   // So few sweeps that the iterate is far from the solution, and any other order would show.

@@ -88,7 +88,7 @@ TEST_P(Stopping, NoTimeMeansNoSweep) {
 
 TEST_P(Stopping, AToleranceBelowRoundingIsNeverMet) {
   const DenseCase<float> problem = random_case({Kind::lcp, 5}).as<float>();
-  auto gauss_seidel = solver<float>({.tolerance = 1e-12});
+  auto gauss_seidel = solver<float>({.tolerance = 1e-12, .error_measure = ErrorMeasure::plain});
   std::vector<float> x;
   const Result result = problem.solve(gauss_seidel, x);
   EXPECT_EQ(result.status, Status::stalled);

@@ -145,11 +145,11 @@ TEST_F(OutDir, SolvesAgainWhatIsPartlyWrittenOrDamaged) {
 
 TEST_F(OutDir, LeavesTheRecordOfALaterReleaseAlone) {
   const std::string record = beside(keep({put("a.dat", kSmallLcp)}), ".json");
-  put(record, R"({"version": 2})");
+  put(record, R"({"version": 3})");
   const Finished finished = keep({"a.dat"});
   EXPECT_EQ(finished.status, 2);
-  EXPECT_THAT(finished.err, HasSubstr("has version 2, which needs a later release"));
-  EXPECT_EQ(contents_of(record), R"({"version": 2})");
+  EXPECT_THAT(finished.err, HasSubstr("has version 3, which needs a later release"));
+  EXPECT_EQ(contents_of(record), R"({"version": 3})");
 }
 
 // The folder is as release 0.1.0 wrote it. It must never be written anew.

@@ -4,6 +4,7 @@ add_executable(stiction_scene_tests
   import_test.cpp
   scene_test.cpp
   solver_contract_test.cpp
+  solver_energy_test.cpp
   solver_multibody_test.cpp
   solver_physics_test.cpp
   solver_steps_test.cpp

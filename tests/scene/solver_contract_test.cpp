@@ -221,11 +221,13 @@ TEST_P(SolverJoints, AnOverrideGivesMoreSweepsToThoseJointsAlone) {
 }
 
 TEST_P(SolverContacts, FrictionSlopAndErp) {
-  expect_motion_of_stock([](Scene& scene) {
-    scene.world().getSolverInfo().m_linearSlop = 0.004;
-    scene.world().getSolverInfo().m_erp2 = 0.1;
-    add_sliding_slab(scene).translate({0, -0.02, 0});
-  });
+  expect_motion_of_stock(
+      [](Scene& scene) {
+        scene.world().getSolverInfo().m_linearSlop = 0.004;
+        scene.world().getSolverInfo().m_erp2 = 0.1;
+        add_sliding_slab(scene).translate({0, -0.02, 0});
+      },
+      Scene::Kind::rigid, kFixedSweeps);
 }
 
 TEST_P(SolverContacts, DeepOverlapWithAndWithoutSplitImpulses) {

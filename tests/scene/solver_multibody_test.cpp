@@ -132,7 +132,7 @@ TEST_P(SolverLinks, ContactsWithTheGroundARigidBodyAndThemselves) {
         btMultiBody& folding = add_arm(scene, {.links = 1, .base = {0, 2, 3}});
         folding.setHasSelfCollision(true);
       },
-      kArticulated);
+      kArticulated, kFixedSweeps);
 }
 
 // Bullet leaves the rigid body's weight out of the constraint, which then sags by gh²/erp.

@@ -72,15 +72,18 @@ class SolverTest : public BackendTest {
   }
 
   /// Every body must move alike for a second under our solver, and under Bullet's at convergence.
+  /// Only with fixed sweeps does ours leave the speed in bodies that Bullet removes overlap with.
   static void expect_motion_of_stock(const std::function<void(Scene&)>& build,
-                                     Scene::Kind kind = Scene::Kind::rigid) {
+                                     Scene::Kind kind = Scene::Kind::rigid,
+                                     const BulletSettings& settings = {}) {
     constexpr double kSlack = 1e-3;
     Scene stock(kind);
     Scene ours(kind);
     build(stock);
     build(ours);
     stock.world().getSolverInfo().m_numIterations = 500;
-    const BulletDropIn& solver = use_ours(ours);
+    if (settings.tolerance == 0) ours.world().getSolverInfo().m_numIterations = 500;
+    const BulletDropIn& solver = use_ours(ours, settings);
     double distance = 0;
     double turn = 0;
     for (int step = 0; step < 60; ++step) {

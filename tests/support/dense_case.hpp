@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <limits>
 #include <vector>
@@ -12,6 +13,7 @@ namespace stiction::testing {
 inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 enum class Kind : std::uint8_t { lcp, boxed, friction };
+inline constexpr std::array kKinds{Kind::lcp, Kind::boxed, Kind::friction};
 
 /// A dense problem that owns its arrays. What is filled in decides its kind.
 template <class T>

@@ -1,0 +1,94 @@
+// However early its solve stops, a step adds no energy.
+
+#include "scene/solver_test.hpp"
+
+namespace stiction::testing {
+namespace {
+
+/// The height to which a scene's energy would lift its whole mass.
+double energy_as_height(Scene& scene) {
+  double energy = 0;
+  double mass = 0;
+  for (int index = 0; index < scene.world().getNumCollisionObjects(); ++index) {
+    const btRigidBody& body = *btRigidBody::upcast(&object(scene, index));
+    const btVector3 spin = body.getAngularVelocity() * body.getWorldTransform().getBasis();
+    energy += body.getMass() * (body.getLinearVelocity().length2() / 2.0 +
+                                double{kGravity} * position(body).y()) +
+              spin.dot(body.getLocalInertia() * spin) / 2.0;
+    mass += body.getMass();
+  }
+  return energy / (mass * kGravity);
+}
+
+struct Peaks {
+  double gain = 0;    ///< Of energy_as_height.
+  double rising = 0;  ///< The upward speed of any body.
+};
+
+Peaks watch(Scene& scene, int steps) {
+  const double first = energy_as_height(scene);
+  Peaks peaks;
+  for (int step = 0; step < steps; ++step) {
+    scene.step();
+    peaks.gain = larger(peaks.gain, energy_as_height(scene) - first);
+    for (int index = 0; index < scene.world().getNumCollisionObjects(); ++index) {
+      const btRigidBody& body = *btRigidBody::upcast(&object(scene, index));
+      peaks.rising = larger(peaks.rising, body.getLinearVelocity().y());
+    }
+  }
+  return peaks;
+}
+
+class SolverEnergy : public SolverTest {};
+INSTANTIATE_TEST_SUITE_P(On, SolverEnergy, every_backend(), backend_label);
+
+// So few sweeps leave these small structures as far from solved as the default leaves large ones.
+TEST_P(SolverEnergy, StructuresThatAreNotSolvedThrowNothing) {
+  const std::vector<std::pair<const char*, SceneOptions>> scenes{
+      {"wall", {.size = 9}},
+      {"pyramid", {.size = 11, .mass_ratio = 30}},
+      {"tower", {.size = 37}},
+      {"pile", {.size = 4, .mass_ratio = 1000}}};
+  for (const auto& [name, options] : scenes) {
+    Scene stock = make_scene(name, options);
+    const double usual = watch(stock, 90).rising;
+    for (const int sweeps : {2, 7}) {
+      SCOPED_TRACE(::testing::Message() << name << " with " << sweeps << " sweeps");
+      Scene scene = make_scene(name, options);
+      use_ours(scene, {.max_iterations = sweeps});
+      const Peaks peaks = watch(scene, 90);
+      EXPECT_LT(peaks.gain, 0.01);
+      EXPECT_LT(peaks.rising, 2 * usual + 1);
+    }
+  }
+}
+
+TEST_P(SolverEnergy, AWarmStartFromALostLoadThrowsNothing) {
+  for (const btScalar load : {btScalar{1e2}, btScalar{1e4}}) {
+    Scene scene;
+    add_ground(scene);
+    for (int level = 0; level < 6; ++level) add_box(scene, {0, btScalar(0.25 + 0.5 * level), 0});
+    btRigidBody& top = *btRigidBody::upcast(&object(scene, -1));
+    top.setGravity({0, -load * kGravity, 0});
+    use_ours(scene);
+    run(scene, 0.5);
+    top.setGravity({0, -kGravity, 0});
+    scene.world().getSolverInfo().m_numIterations = 1;
+    EXPECT_LT(watch(scene, 30).rising, 0.5) << load;
+  }
+}
+
+TEST_P(SolverEnergy, RemovingOverlapLeavesNoSpeed) {
+  for (const btScalar depth : {btScalar{0.005}, btScalar{0.03}, btScalar{0.2}}) {
+    Scene scene;
+    scene.world().setGravity({0, 0, 0});
+    add_plane(scene);
+    const btRigidBody& ball = add_ball(scene, {0, btScalar{0.5} - depth, 0});
+    use_ours(scene);
+    EXPECT_EQ(watch(scene, 60).rising, 0) << depth;
+    EXPECT_NEAR(position(ball).y(), 0.5, 1e-4) << depth;
+  }
+}
+
+}  // namespace
+}  // namespace stiction::testing

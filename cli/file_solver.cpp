@@ -25,6 +25,9 @@ void check_settings(const Device& device, Form form, Settings settings) {
   }
 }
 
+/// No check can confirm such a status, which an earlier release may have owed to a fault.
+bool has_given_up(Status status) { return status == Status::stalled || status == Status::diverged; }
+
 std::variant<io::ContactFile, io::ProgramFile> read(const std::string& file,
                                                     const SolveOptions& options) {
   return io::read_problem(file, {.rhs = options.rhs, .relax_integers = options.relax_integers});
@@ -76,9 +79,12 @@ std::optional<Outcome> FileSolver::find_valid(const OutDirEntry& entry) const {
   std::optional<Outcome> earlier = entry.find();
   if (earlier) return earlier;
   earlier = entry.find_version_1();
-  if (!earlier) return std::nullopt;
+  if (!earlier || has_given_up(earlier->result.status)) return std::nullopt;
   const bool holds = std::visit(
-      [&](const auto& file) { return recheck(file, stored_answer(*earlier), settings_, *earlier); },
+      [&](const auto& file) {
+        earlier->notices = file.notices();
+        return recheck(file, stored_answer(*earlier), settings_, *earlier);
+      },
       read(earlier->file, *options_));
   return holds ? earlier : std::nullopt;
 }

@@ -166,6 +166,31 @@ TEST_F(OutDir, OpensAFolderOfVersion1) {
   EXPECT_EQ(limited.field("status"), "iteration_limit");
 }
 
+// Release 0.1.0 called all of these solved.
+TEST_F(OutDir, SolvesTheWrongAnswersOfVersion1AnewAndKeepsThem) {
+  fs::copy(STICTION_FIRST_OUT_DIR, path(""), fs::copy_options::recursive);
+  const Finished wrong = keep({"open.dat", "pulp.mps", "penalty.mps"});
+  EXPECT_THAT(column(wrong, "resumed"), Each(""));
+  EXPECT_THAT(column(wrong, "status"), Each("solved"));
+  EXPECT_EQ(contents_of(path(column(wrong, "out").at(0))), "1\n0\n");
+  EXPECT_NEAR(std::stod(column(wrong, "objective").at(1)), 4, 1e-4);
+  EXPECT_NEAR(std::stod(column(wrong, "objective").at(2)), -36, 1e-3);
+  EXPECT_THAT(column(keep({"open.dat", "pulp.mps", "penalty.mps"}), "resumed"), Each("true"));
+
+  EXPECT_THAT(keep({"integer.mps"}).err, HasSubstr("--relax-integers"));
+  EXPECT_TRUE(resumes({"integer.mps", "--relax-integers"}));
+  for (const fs::path& old : fs::directory_iterator(fs::path(STICTION_FIRST_OUT_DIR) / "kept")) {
+    EXPECT_EQ(contents_of(path("kept") / old.filename()), contents_of(old));
+  }
+}
+
+TEST_F(OutDir, ResumesTheProofsOfVersion1) {
+  fs::copy(STICTION_FIRST_OUT_DIR, path(""), fs::copy_options::recursive);
+  const Finished proofs = keep({"infeasible.mps", "unbounded.mps"});
+  EXPECT_THAT(column(proofs, "resumed"), Each("true"));
+  EXPECT_THAT(column(proofs, "status"), ElementsAre("infeasible", "unbounded"));
+}
+
 TEST_F(OutDir, RefusesAnUnusableFolderBeforeSolving) {
   const auto refusal = [&](const Arguments& options) {
     Arguments arguments = endless_solve();

@@ -1,0 +1,11 @@
+NAME
+ROWS
+ N c
+ L r
+COLUMNS
+ m 'MARKER' 'INTORG'
+ x c -1 r 2
+ m 'MARKER' 'INTEND'
+RHS
+ b r 3
+ENDATA

@@ -1,0 +1,10 @@
+*SENSE:Maximize
+NAME
+ROWS
+ N c
+ L r
+COLUMNS
+ x c 1 r 1
+RHS
+ b r 4
+ENDATA

@@ -19,7 +19,7 @@ class BodyStorage {
             .proposals = room_for(proposals_, form.constraint_count()),
             .mobilities = room_for(mobilities_, form.body_count),
             .velocities = room_for(velocities_, form.body_count),
-            .row_scales = room_for(row_scales_, form.body_count),
+            .jacobian_scale = room_for(jacobian_scale_, form.body_count),
             .exact = room_for(exact_, form.body_count),
             .articulations = room_for(articulations_, form.body_count),
             .joint_changes = room_for(joint_changes_, form.freedom_count),
@@ -34,7 +34,7 @@ class BodyStorage {
   Vector<math::Aligned<math::Effort<T>>> proposals_{device_};
   Vector<math::Aligned<math::Mobility<T>>> mobilities_{device_};
   Vector<math::Aligned<Twist<T>>> velocities_{device_};
-  Vector<T> row_scales_{device_};
+  Vector<T> jacobian_scale_{device_};
   Vector<math::Aligned<Twist<double>>> exact_{device_};
   Vector<int> articulations_{device_};
   Vector<T> joint_changes_{device_};

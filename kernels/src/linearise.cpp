@@ -73,7 +73,9 @@ Linearised linearise(const math::BodyState<T>& state, const BoundedRow<T>& row) 
                                    {row.b, {math::as<double>(row.jacobian_b)}}}},
                         .compliance = {row.compliance},
                         .rounding = math::kRoundingOfTerms<T> * math::size_of_terms(row, given)};
-  return complete(state.form, made, {row.target}, math::zero_diagonal(state, row));
+  return complete(state.form, made, {row.target},
+                  math::zero_diagonal(math::Pair<double, T>{state, {row.a, row.b}},
+                                      math::jacobian_of<double>(row)));
 }
 
 }  // namespace
@@ -87,13 +89,13 @@ std::vector<Linearised> linearise(const BodyForm<T>& form) {
   within.articulation_count = world.articulations.count;
   within.rows += world.rows.first;
   within.contact_count = world.contacts.count;
-  std::vector<T> row_scales(world.bodies.count);
+  T jacobian_scale = world.contacts.count > 0 ? 1 : 0;
   std::vector<int> articulations(world.bodies.count);
   for (int body = 0; body < world.bodies.count; ++body) {
     articulations[body] = math::articulation_with(within, &Articulation::links, body);
   }
   const math::BodyState<T> state{
-      .form = within, .row_scales = row_scales.data(), .articulations = articulations.data()};
+      .form = within, .jacobian_scale = &jacobian_scale, .articulations = articulations.data()};
   for (int row = 0; row < world.rows.count; ++row) math::measure_row(state, row);
 
   std::vector<Linearised> constraints;

@@ -100,6 +100,27 @@ TEST_P(BodyZeroRow, IsNotThatOfAHeavyBody) {
   });
 }
 
+TEST_P(BodyZeroRow, IsNotThatOfASmallOrALargeBody) {
+  for (const float size : {1e-6F, 1e7F}) {
+    const float turn = 6 / (size * size);
+    BodyCase<float> weld{.bodies = {{{1, 1, 1}, {turn, turn, turn}, {}, {{1, 0, 0}, {0, 1, 0}}}},
+                         .rows = {{.a = 0, .jacobian_a = {{1, 0, 0}}},
+                                  {.a = 0, .jacobian_a = {{0, 1, 0}, {0, 0, size}}},
+                                  {.a = 0, .jacobian_a = {.angular = {0, 1, 0}}}}};
+    EXPECT_EQ(weld.solve(solver<float>({.tolerance = kUsual})).status, Status::solved);
+    EXPECT_LT(distance(std::vector<Twist<float>>(1), weld.velocities), 1e-4) << size;
+  }
+}
+
+TEST_P(BodyZeroRow, MayBeTheOnlyRowOfItsBody) {
+  BodyCase<double> world = planar_joint<double>(1, 0);
+  BodyCase<double> lone = planar_joint<double>(1, 100 * kNoise<double>);
+  lone.rows = {lone.rows.back()};
+  world.add_beside(lone);
+  EXPECT_EQ(world.solve(solver<double>()).status, Status::solved);
+  EXPECT_EQ(world.impulses.back(), 0);
+}
+
 class MethodZeroRow : public BackendTest {};
 INSTANTIATE_TEST_SUITE_P(On, MethodZeroRow, every_backend(), backend_label);
 

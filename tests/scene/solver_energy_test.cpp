@@ -90,5 +90,50 @@ TEST_P(SolverEnergy, RemovingOverlapLeavesNoSpeed) {
   }
 }
 
+TEST_P(SolverEnergy, ASqueezeStillGrips) {
+  for (const int jaws : {2, 3}) {
+    for (const btScalar depth : {btScalar{0.002}, btScalar{0.015}}) {
+      Scene scene;
+      const btRigidBody& held =
+          jaws == 2 ? add_box(scene, {0, 0, 0}, 1, {1, 1, 1}) : add_ball(scene, {0, 0, 0});
+      for (int jaw = 0; jaw < jaws; ++jaw) {
+        const btQuaternion turn({0, 1, 0}, SIMD_2_PI * btScalar(jaw) / btScalar(jaws));
+        add_box(scene, {0, 0, 0}, 0, {1, 9, 1.5})
+            .setWorldTransform(btTransform(turn, quatRotate(turn, {1 - depth, 0, 0})));
+      }
+      use_ours(scene);
+      run(scene, 1);
+      EXPECT_GT(position(held).y(), -0.05) << jaws << " jaws at " << depth;
+    }
+  }
+}
+
+TEST_P(SolverEnergy, AStalledMotorLendsNoEnergyToItsIsland) {
+  Scene scene = make_scene("wall", {.size = 9});
+  btRigidBody& brick = *btRigidBody::upcast(&object(scene, -1));
+  btRigidBody& rotor = add_ball(scene, position(brick) + btVector3(0, 0, 1), 0.1);
+  join<btFixedConstraint>(scene, brick, rotor, at({0, 0, 1}), at({0, 0, 0}));
+  join<btHingeConstraint>(scene, brick, rotor, at({0, 0, 1}), at({0, 0, 0}))
+      .enableAngularMotor(true, 100, 0.1);
+  use_ours(scene, {.max_iterations = 3});
+  EXPECT_LT(watch(scene, 90).gain, 0.01);
+}
+
+TEST_P(SolverEnergy, AChainThatIsNotSolvedGainsNothing) {
+  for (const int links : {40, 90}) {
+    Scene scene;
+    btRigidBody* above = &add_ball(scene, {0, 0, 0}, 0.05);
+    join<btPoint2PointConstraint>(scene, *above, btVector3(0, 0, 0));
+    for (int link = 1; link < links; ++link) {
+      btRigidBody& next = add_ball(scene, {0, btScalar(-0.25 * link), 0}, 0.05);
+      join<btPoint2PointConstraint>(scene, *above, next, btVector3(0, -0.125, 0),
+                                    btVector3(0, 0.125, 0));
+      above = &next;
+    }
+    use_ours(scene, {.max_iterations = 2});
+    EXPECT_LT(watch(scene, 300).gain, 0.01) << links;
+  }
+}
+
 }  // namespace
 }  // namespace stiction::testing

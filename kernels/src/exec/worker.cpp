@@ -44,6 +44,23 @@ bool is_nested() {
 #endif
 }
 
+/// Where OpenMP binds threads, it has bound the program's first one, whose mask a worker inherits.
+void leave_inherited_place() {
+#if defined(_OPENMP) && defined(__linux__)
+  if (omp_get_num_places() == 0) return;
+  cpu_set_t all;
+  CPU_ZERO(&all);
+  std::array<int, CPU_SETSIZE> cores{};
+  for (int place = 0; place < omp_get_num_places(); ++place) {
+    const int count = omp_get_place_num_procs(place);
+    if (count > CPU_SETSIZE) return;
+    omp_get_place_proc_ids(place, cores.data());
+    for (int index = 0; index < count; ++index) CPU_SET(cores[index], &all);
+  }
+  pthread_setaffinity_np(pthread_self(), sizeof(all), &all);
+#endif
+}
+
 }  // namespace
 
 /// Workers are made on first use and never freed, since a solve may outlast the program's exit.
@@ -168,6 +185,7 @@ void Worker::await_job() const {
 }
 
 void Worker::serve() {
+  leave_inherited_place();
   for (; !Pool::closed; sleep()) {
     Clock::time_point last_yield = Clock::now();
     for (Clock::time_point last_needed = last_yield; !Pool::closed;) {

@@ -31,6 +31,7 @@ struct Seat {
   std::span<Real> contact_impulses{};
   std::span<Real> row_impulses{};
   std::span<Push> pushes{};
+  std::span<Real> drifts{};
 
   /// Of the contacts' impulses on `a`.
   [[nodiscard]] Wrench resultant(const btVector3& centre) const {
@@ -57,12 +58,15 @@ struct Arrays {
   std::vector<Twist<Real>> velocities;
   std::vector<Real> joint_changes;
   std::vector<Push> pushes;  ///< One for each contact.
+  /// Of each row: the part of its target that corrects a joint's drift.
+  std::vector<Real> drifts;
 
   void resize(const World& whole) {
     bodies.resize(whole.bodies.count);
     contacts.resize(whole.contacts.count);
     pushes.resize(whole.contacts.count);
     rows.resize(whole.rows.count);
+    drifts.assign(whole.rows.count, 0);
     impulses.resize(3 * contacts.size() + rows.size());
     velocities.resize(bodies.size());
     joint_changes.resize(whole.freedoms.count);
@@ -110,7 +114,8 @@ struct Arrays {
             std::span(rows).subspan(edge.first_row, edge.rows),
             all.subspan(batch.contact_impulse(edge.first_contact), 3 * edge.contacts),
             all.subspan(batch.row_impulse(edge.first_row), edge.rows),
-            std::span(pushes).subspan(edge.first_contact, edge.contacts)};
+            std::span(pushes).subspan(edge.first_contact, edge.contacts),
+            std::span(drifts).subspan(edge.first_row, edge.rows)};
   }
 };
 

@@ -3,24 +3,28 @@
 //
 //   ΔE = xᵀJ v - ½ ‖v - v₋‖²_M
 //
-// So it adds no more than the work xᵀ target of motors, kinematic bodies, springs and restitution
-// if xᵀ(W x + q) ≤ 0. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps
-// it in its cones, and obeys it for
+// So it adds no more than the work c of motors, kinematic bodies, springs and restitution if
+// xᵀJ v ≤ c. A solution obeys that, but an unfinished solve need not. With the free velocities v₀,
+// scaling x by α keeps it in its cones, and obeys it for
 //
-//   α = clamp(-xᵀq / xᵀW x, 0, 1)
+//   α = clamp((c - xᵀJ v₀) / xᵀW x, 0, 1)
+//
+// Correcting the drift of joints is work too. It counts towards c only in an island that is nearly
+// solved, or it would feed the sway of a chain that the sweeps cannot hold.
 
 #include "solver/energy_guard.hpp"
 
 #include <algorithm>
 
 #include "solver/parallel.hpp"
+#include "solver/policy.hpp"
 
 namespace stiction::solver {
 namespace {
 
 constexpr int kIslandsPerThread = 256;
 
-/// xᵀq and xᵀW x.
+/// xᵀJ v₀ - c and xᵀW x.
 struct Work {
   double linear = 0;
   double quadratic = 0;
@@ -33,9 +37,11 @@ struct Work {
                          plain(bullet(solved.angular) - bullet(given.angular))});
   }
 
-  void add(double impulse, double target, double compliance) {
-    linear -= impulse * target;
-    quadratic += compliance * impulse * impulse;
+  /// Adds a constraint whose target offers this much work. A stalled motor does less than it
+  /// offers, and must not leave the rest to others.
+  void add(const Work& own, double offered) {
+    linear += own.linear - std::min(offered, std::max(own.linear + own.quadratic, 0.0));
+    quadratic += own.quadratic;
   }
 };
 
@@ -48,15 +54,20 @@ class IslandImpulses {
         of_contacts_(part(arrays.impulses, layout.batch_of(island.world).contact_impulses(span_))),
         of_rows_(part(arrays.impulses, layout.batch_of(island.world).row_impulses(span_))) {}
 
-  [[nodiscard]] Work work() const {
+  [[nodiscard]] Work work(bool drift_may_work) const {
     Work work;
     const Real* x = of_contacts_.data();
     for (const Contact<Real>& contact : part(arrays_.contacts, span_.contacts)) {
       add_contact(work, contact, {x[0], x[1], x[2]});
       x += 3;
     }
-    x = of_rows_.data();
-    for (const BoundedRow<Real>& row : part(arrays_.rows, span_.rows)) add_row(work, row, *x++);
+    for (int index = 0, place = span_.rows.first; index < span_.rows.count; ++index, ++place) {
+      const BoundedRow<Real>& row = arrays_.rows[place];
+      const Real target = row.target - (drift_may_work ? 0 : arrays_.drifts[place]);
+      // A row whose bounds force an impulse is a motor, and may do any work.
+      const bool forced = row.lower > 0 || row.upper < 0;
+      work.add(work_of(row, of_rows_[index]), forced ? HUGE_VAL : of_rows_[index] * target);
+    }
     return work;
   }
 
@@ -78,30 +89,30 @@ class IslandImpulses {
     if (x == Vector3<Real>{}) return;
     const btVector3 impulse = bullet(contact.normal) * x[0] + bullet(contact.tangents[0]) * x[1] +
                               bullet(contact.tangents[1]) * x[2];
+    Work own;
     for (const auto& [index, force] : {std::pair(contact.a, impulse), {contact.b, -impulse}}) {
       if (index == kGround) continue;
       const RigidBody<Real>& body = arrays_.bodies[first_body_ + index];
       const btVector3 torque = (bullet(contact.point) - bullet(body.centre)).cross(force);
-      work.add({plain(force), plain(torque)}, body, arrays_.velocities[first_body_ + index]);
+      own.add({plain(force), plain(torque)}, body, arrays_.velocities[first_body_ + index]);
     }
+    double offered = 0;
     for (int k = 0; k < 3; ++k) {
-      work.add(x[k], contact.target[k], k == 0 ? contact.compliance : contact.tangent_compliance);
+      own.quadratic += (k == 0 ? contact.compliance : contact.tangent_compliance) * x[k] * x[k];
+      offered += x[k] * contact.target[k];
     }
+    work.add(own, offered);
   }
 
-  void add_row(Work& work, const BoundedRow<Real>& row, Real x) const {
-    Work own;
+  [[nodiscard]] Work work_of(const BoundedRow<Real>& row, Real x) const {
+    Work own{.quadratic = row.compliance * x * x};
     for (const auto& [index, jacobian] :
          {std::pair(row.a, row.jacobian_a), {row.b, row.jacobian_b}}) {
       if (index == kGround) continue;
       own.add({plain(bullet(jacobian.linear) * x), plain(bullet(jacobian.angular) * x)},
               arrays_.bodies[first_body_ + index], arrays_.velocities[first_body_ + index]);
     }
-    own.add(x, row.target, row.compliance);
-    // A row whose bounds force an impulse is a motor, and may do any work.
-    if (row.lower > 0 || row.upper < 0) own.linear = std::min(own.linear, -own.quadratic);
-    work.linear += own.linear;
-    work.quadratic += own.quadratic;
+    return own;
   }
 
   Arrays& arrays_;
@@ -117,10 +128,11 @@ void guard_energy(Arrays& arrays, const Layout& layout, std::span<const Result> 
                   int threads) {
   const auto guard = [&](int index) {
     const Island& island = layout.islands()[index];
-    const Status status = results[island.world].status;
-    if (status == Status::solved || status == Status::invalid_input) return;
+    const Result& result = results[island.world];
+    if (result.status == Status::solved || result.status == Status::invalid_input) return;
     const IslandImpulses impulses(arrays, layout, island);
-    const auto [linear, quadratic] = impulses.work();
+    const auto [linear, quadratic] =
+        impulses.work(result.status == Status::unchecked || result.error <= Policy::kGlaringError);
     if (quadratic > 0 && linear + quadratic > 0) {
       impulses.scale(static_cast<Real>(std::max(-linear / quadratic, 0.0)));
     }

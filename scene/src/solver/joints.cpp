@@ -18,7 +18,7 @@ constexpr Real kSameRow = 0.9;
 constexpr Real kBreaking = 0.999;
 
 /// Lets the joint fill in `rows`, and returns its damping.
-Real ask_for_rows(btTypedConstraint& joint, const btContactSolverInfo& info,
+Real ask_for_rows(btTypedConstraint& joint, const btContactSolverInfo& info, Real erp,
                   std::span<btSolverConstraint> rows) {
   for (btSolverConstraint& row : rows) {
     for (btVector3* part : {&row.m_contactNormal1, &row.m_relpos1CrossNormal, &row.m_contactNormal2,
@@ -32,7 +32,7 @@ Real ask_for_rows(btTypedConstraint& joint, const btContactSolverInfo& info,
   btSolverConstraint& first = rows.front();
   first.m_cfm = info.m_globalCfm;
   btTypedConstraint::btConstraintInfo2 request{.fps = 1 / info.m_timeStep,
-                                               .erp = info.m_erp,
+                                               .erp = erp,
                                                .m_J1linearAxis = first.m_contactNormal1,
                                                .m_J1angularAxis = first.m_relpos1CrossNormal,
                                                .m_J2linearAxis = first.m_contactNormal2,
@@ -94,6 +94,7 @@ void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactS
     edges.push_back(edge);
     now_.entries.push_back({joint, {first, edge.rows}});
     now_.impulses.resize(now_.rows.size());
+    now_.drifts.resize(now_.rows.size());
     if (remembered) warm_start(now_.entries.back(), *earlier);
   }
 }
@@ -106,7 +107,18 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const Roster&
   joint.getInfo1(&size);
   if (size.m_numConstraintRows <= 0) return true;
   scratch_.resize(size.m_numConstraintRows);
-  const Real damping = ask_for_rows(joint, info, scratch_);
+  // Only a second call tells a motor's target from the correction of drift.
+  ask_for_rows(joint, info, 0, scratch_);
+  const std::size_t first = now_.drifts.size();
+  for (const btSolverConstraint& given : scratch_) now_.drifts.push_back(-given.m_rhs);
+  const Real damping = ask_for_rows(joint, info, info.m_erp, scratch_);
+  for (std::size_t k = 0; k < scratch_.size(); ++k) {
+    const btSolverConstraint& given = scratch_[k];
+    const bool rigid =
+        std::isinf(bound(given.m_lowerLimit)) || std::isinf(bound(given.m_upperLimit));
+    Real& drift = now_.drifts[first + k];
+    drift = rigid && std::isfinite(drift) ? drift + given.m_rhs : 0;
+  }
   const Real strength = joint.getBreakingImpulseThreshold();
   const bool restricted =
       (edge.a >= 0 && roster[edge.a].restricted) || (edge.b >= 0 && roster[edge.b].restricted);
@@ -164,6 +176,7 @@ void Joints::build(int joint, const Seat& seat, Real warmth) const {
   const int first = now_.entries[joint].rows.first;
   for (std::size_t k = 0; k < seat.rows.size(); ++k) {
     seat.rows[k] = now_.rows[first + k];
+    seat.drifts[k] = now_.drifts[first + k];
     seat.rows[k].a = seat.a;
     seat.rows[k].b = seat.b;
     seat.row_impulses[k] = std::clamp(warmth * now_.impulses[first + k].guess(), seat.rows[k].lower,
@@ -196,6 +209,7 @@ void Joints::write_back(int joint, std::span<const Real> impulses, Real time_ste
 void Joints::forget() {
   now_.entries.clear();
   now_.rows.clear();
+  now_.drifts.clear();
   now_.impulses.clear();
 }
 

@@ -37,6 +37,7 @@ class Joints {
   struct Frame {
     std::vector<Entry> entries;
     std::vector<BoundedRow<Real>> rows;
+    std::vector<Real> drifts;  ///< As in Arrays.
     std::vector<History> impulses;
   };
 

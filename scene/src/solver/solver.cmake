@@ -13,6 +13,7 @@ set(solver_sources
   position_correction.cpp
   roster.cpp
   solvers.cpp
+  squeeze.cpp
   step.cpp
   step_output.cpp)
 list(TRANSFORM solver_sources PREPEND src/solver/)

@@ -8,6 +8,7 @@
 
 #include "solver/energy_guard.hpp"
 #include "solver/hard_islands.hpp"
+#include "solver/squeeze.hpp"
 
 namespace stiction::solver {
 
@@ -135,6 +136,7 @@ void Step::survey_manifold(int index, int a, int b, bool quick) {
 // With a fixed number of sweeps, islands gain nothing from being apart, unless one of them fails.
 void Step::solve() {
   assemble(policy_.is_fixed() ? Layout::Islands::together : Layout::Islands::apart);
+  if (!policy_.is_fixed()) press_squeezed_bodies(arrays_, layout_);
   solve_batches();
   if (layout_.island_count() > std::ssize(results_) && has_failed(results_.front())) {
     assemble(Layout::Islands::apart);

@@ -11,12 +11,12 @@ template <class T>
 std::vector<int> colours_of(const BodyForm<T>& form) {
   std::vector<math::Aligned<math::Effort<T>>> efforts(form.constraint_count());
   std::vector<math::Aligned<math::Mobility<T>>> mobilities(form.body_count);
-  std::vector<T> row_scales(form.body_count);
+  std::vector<T> jacobian_scale(form.body_count);
   std::vector<int> articulations(form.body_count);
   const math::BodyState<T> state{.form = form,
                                  .efforts = efforts.data(),
                                  .mobilities = mobilities.data(),
-                                 .row_scales = row_scales.data(),
+                                 .jacobian_scale = jacobian_scale.data(),
                                  .articulations = articulations.data()};
   for (int body = 0; body < form.body_count; ++body) math::admit_body(state, body);
 

@@ -98,8 +98,8 @@ struct BodyState {
   Aligned<Mobility<T>>* mobilities = nullptr;
   /// Δv, which the impulses add to the given velocity.
   Aligned<Twist<T>>* velocities = nullptr;
-  /// The most that any bounded row could get of J M⁻¹ Jᵀ from the body; see row_scale.hpp.
-  T* row_scales = nullptr;
+  /// Only a world's first body uses this; see row_scale.hpp.
+  T* jacobian_scale = nullptr;
   /// For a check: first Jᵀx, and then the Δv that it gives.
   Aligned<Twist<double>>* exact = nullptr;
   int* articulations = nullptr;
@@ -116,7 +116,7 @@ struct BodyState {
     part.form.body_count = world.bodies.count;
     part.mobilities += world.bodies.first;
     part.velocities += world.bodies.first;
-    part.row_scales += world.bodies.first;
+    part.jacobian_scale += world.bodies.first;
     part.exact += world.bodies.first;
     part.articulations += world.bodies.first;
     part.form.contacts += world.contacts.first;

@@ -92,7 +92,7 @@ STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state
   const Pair<double, T> pair{state, {row.a, row.b}};
   const Twists<double> jacobian = jacobian_of<double>(row);
   const double diagonal = dot(jacobian, response(pair, jacobian));
-  if (unless_idle<double>(diagonal, zero_diagonal(state, row), 1) == 0) return;
+  if (unless_idle<double>(diagonal, zero_diagonal(pair, jacobian), 1) == 0) return;
 
   const Motion<double> motion = motion_of(state, pair.bodies);
   const double x = state.efforts[state.form.contact_count + index].impulse[0];

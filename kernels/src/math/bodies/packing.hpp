@@ -23,7 +23,8 @@ STICTION_HD Fault admit_body(const BodyState<T>& state, int index) {
   const RigidBody<T>& body = form.bodies[index];
   const Mobility<T> mobility{body.inverse_mass, body.inverse_inertia};
   state.mobilities[index].store(mobility);
-  state.row_scales[index] = 0;
+  // The normals of contacts are unit axes.
+  if (index == 0) *state.jacobian_scale = form.contact_count > 0 ? 1 : 0;
   const Kind flaw = flaw_of(body);
   if (form.articulation_count == 0) return {flaw, index};
 
@@ -72,7 +73,7 @@ STICTION_HD void pack_row(const BodyState<T>& state, const Pair<T, T>& pair, int
   const BoundedRow<T>& row = state.form.rows[index];
   const Twists<T> jacobian = jacobian_of<T>(row);
   const T diagonal = dot(jacobian, response(pair, jacobian));
-  if (unless_idle(diagonal, zero_diagonal(state, row), T(1)) == 0) {
+  if (unless_idle(diagonal, zero_diagonal(pair, jacobian), T(1)) == 0) {
     state.efforts[state.form.contact_count + index].store({});
     return state.row_blocks[index].store({});
   }

@@ -1,12 +1,11 @@
 #pragma once
 
-// Which bounded rows are zero but for rounding. With the linear and angular parts a and b of its
-// Jacobian at a body, a row could get from that body a J M⁻¹ Jᵀ of at most
+// Which bounded rows are zero but for rounding. A row is, if its Jacobian is rounding beside the
+// world's largest, or if its bodies' mobilities leave only the rounding of
 //
-//   ‖a‖² tr(m⁻¹) + ‖b‖² tr(I⁻¹)
+//   Σ ‖a‖² tr(m⁻¹) + ‖b‖² tr(I⁻¹)
 //
-// The largest of these at a rigid body or an articulation is its scale, and a row is judged by the
-// scales of the bodies that it acts on. So neither units nor the ratios of masses matter.
+// for its linear and angular parts a and b. So neither units nor the ratios of masses matter.
 
 #include <atomic>
 
@@ -14,20 +13,14 @@
 
 namespace stiction::kernels::math {
 
-/// Where a body's scale is kept. An articulation goes by its first link.
-template <class T>
-STICTION_HD T& row_scale_of(const BodyState<T>& state, int body) {
-  if (state.is_link(body)) body = state.form.articulations[state.articulations[body]].links.first;
-  return state.row_scales[body];
-}
-
 /// Raises a number that is not negative, and that other threads may raise at the same time.
 template <class T>
 STICTION_HD void raise_to(T& largest, T value) {
 #ifdef __CUDA_ARCH__
   // Such numbers are ordered as their bits are.
   using Bits = std::conditional_t<sizeof(T) == sizeof(int), int, long long>;
-  if (value > 0) atomicMax(reinterpret_cast<Bits*>(&largest), std::bit_cast<Bits>(value));
+  if (value > __ldcg(&largest))
+    atomicMax(reinterpret_cast<Bits*>(&largest), std::bit_cast<Bits>(value));
 #else
   const std::atomic_ref<T> shared(largest);
   for (T seen = shared.load(std::memory_order_relaxed);
@@ -36,31 +29,27 @@ STICTION_HD void raise_to(T& largest, T value) {
 #endif
 }
 
-/// Takes a row of an admitted world into the scales of its bodies.
+/// Takes a row of an admitted world into its largest ‖J‖². Unit axes set that scale, and a long
+/// lever arm must not raise it.
 template <class T>
 STICTION_HD void measure_row(const BodyState<T>& state, int index) {
-  const BoundedRow<T>& row = state.form.rows[index];
-  const Pair<T, T> pair{state, {row.a, row.b}};
-  const Twists<T> jacobian = jacobian_of<T>(row);
-  // Where there are contacts, their unit normals show how large a Jacobian is.
-  const T least = state.form.contact_count > 0 ? 1 : 0;
-  for (int side = 0; side < 2; ++side) {
-    if (pair.bodies[side] == kGround) continue;
-    const auto& [a, b] = jacobian[side];
-    const std::array<T, 2> traces = traces_of(pair, side);
-    raise_to(row_scale_of(state, pair.bodies[side]),
-             larger(dot(a, a), least) * traces[0] + dot(b, b) * traces[1]);
-  }
+  const Twists<T> jacobian = jacobian_of<T>(state.form.rows[index]);
+  raise_to(*state.jacobian_scale, smaller(dot(jacobian, jacobian), T(1)));
 }
 
 /// The largest diagonal that counts as zero for a row, once all rows have been measured.
-template <class T>
-STICTION_HD T zero_diagonal(const BodyState<T>& state, const BoundedRow<T>& row) {
-  const auto part = [&state](int body, const Twist<T>& jacobian) {
-    const bool acts = largest_magnitude(jacobian.linear) + largest_magnitude(jacobian.angular) > 0;
-    return body != kGround && acts ? row_scale_of(state, body) : T(0);
-  };
-  return T(kZeroDiagonal<T>) * (part(row.a, row.jacobian_a) + part(row.b, row.jacobian_b));
+template <class V, class T>
+STICTION_HD V zero_diagonal(const Pair<V, T>& pair, const Twists<V>& jacobian) {
+  constexpr V kZero = kZeroDiagonal<T>;
+  if (dot(jacobian, jacobian) <= kZero * *pair.state.jacobian_scale)
+    return std::numeric_limits<V>::max();
+  V sum = 0;
+  for (int side = 0; side < 2; ++side) {
+    const auto& [a, b] = jacobian[side];
+    const std::array<V, 2> traces = traces_of(pair, side);
+    sum += kZero * dot(a, a) * traces[0] + kZero * dot(b, b) * traces[1];
+  }
+  return sum;
 }
 
 }  // namespace stiction::kernels::math

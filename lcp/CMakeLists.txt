@@ -43,6 +43,7 @@ stiction_add_library(lcp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
   src/program/certificate.cpp
+  src/program/curtis_reid.cpp
   src/program/given_program.cpp
   src/program/input.cpp
   src/program/natural_sizes.cpp

@@ -20,9 +20,13 @@ namespace {
 constexpr double kShareOfShortStep = 0.9;
 constexpr double kShareOfFullStep = 0.995;
 constexpr int kMostIdleSteps = 15;
+// A healthy run seldom idles this long.
+constexpr int kIdleStepsBeforeShift = 4;
 constexpr double kRealGain = 0.8;
 
 constexpr double kRoundingLevel = 1e-15;
+// Where a few terms dwarf the rest, the products w z must fall far below the objective's rounding.
+constexpr double kLeastProducts = 1e-24;
 constexpr double kGuessedZero = 1e-8;
 // A side this many times farther than the others starts with a multiplier that is smaller to match.
 constexpr double kFarSide = 1e3;
@@ -72,9 +76,12 @@ bool InteriorPoint::is_equality(int line) const {
 }
 
 bool InteriorPoint::advance() {
-  if (idle_steps_ >= kMostIdleSteps || errors_.largest() < kRoundingLevel) return false;
+  const bool exact = errors_.largest() < kRoundingLevel &&
+                     dot(point_.slacks, point_.multipliers) < kLeastProducts * objective_size_;
+  if (idle_steps_ >= kMostIdleSteps || exact) return false;
   if (!(std::exchange(started_, true) ? step() : start()) || !assess()) return false;
   note_progress();
+  if (idle_steps_ == kIdleStepsBeforeShift) system_.shift_regularisation_to_rows();
   return true;
 }
 
@@ -203,7 +210,25 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
     step.slacks[k] = sign * change + side_residuals_[k];
     step.multipliers[k] = (product_changes[k] - multipliers[k] * step.slacks[k]) / slacks[k];
   }
+  restore_stationarity(step);
   return step;
+}
+
+// At an active side, Δz = (t − z Δw) / w multiplies the error of the solve by z / w, which grows
+// without bound. There the line's own equation of stationarity gives Δz instead.
+void InteriorPoint::restore_stationarity(Point& step) const {
+  Values missing(line_residuals_.begin(), line_residuals_.begin() + program_.columns());
+  program_.hessian.add_product(step.x, missing);
+  program_.matrix.add_transposed_product(step.y, missing, -1);
+  missing.insert(missing.end(), step.y.begin(), step.y.end());
+  for (std::size_t k = 0; k < sides_.size(); ++k) {
+    missing[sides_[k].line] -= sides_[k].sign * step.multipliers[k];
+  }
+  for (std::size_t k = 0; k < sides_.size(); ++k) {
+    const auto& [line, sign, bound] = sides_[k];
+    if (point_.multipliers[k] < point_.slacks[k]) continue;
+    step.multipliers[k] += sign * std::exchange(missing[line], 0);
+  }
 }
 
 // P ties the dual residual to x, so only a linear program can take two lengths.
@@ -323,7 +348,7 @@ void InteriorPoint::find_errors() {
 // The two residuals and the gap each fall at their own pace, and one may have to wait for another.
 void InteriorPoint::note_progress() {
   const std::array now{errors_.primal, errors_.dual, dot(point_.slacks, point_.multipliers)};
-  const std::array floors{kRoundingLevel, kRoundingLevel, kRoundingLevel * objective_size_};
+  const std::array floors{kRoundingLevel, kRoundingLevel, kLeastProducts * objective_size_};
   ++idle_steps_;
   for (std::size_t k = 0; k < now.size(); ++k) {
     if (marks_[k] <= floors[k] || !(now[k] < kRealGain * marks_[k])) continue;

@@ -87,13 +87,18 @@ bool KktSystem::factor(std::span<const double> weights) {
     const double sign = i < columns_ ? 1 : -1;
     diagonal_[i] = sign * (size + kProximalWeight);
     units_[i] = std::sqrt(1 + size);
-    regularised[i] = sign * (size + regularisation_);
+    regularised[i] = sign * (size + (i < columns_ ? column_share_ : row_share_) * regularisation_);
   }
   const bool factored = factors_.factor(regularised);
   regularisation_ = factored
                         ? std::max(kLeastRegularisation, regularisation_ / kRegularisationGrowth)
                         : regularisation_ * kRegularisationGrowth;
   return factored;
+}
+
+void KktSystem::shift_regularisation_to_rows() {
+  column_share_ = kProximalWeight / kLeastRegularisation;
+  row_share_ = kRegularisationGrowth;
 }
 
 bool KktSystem::exhausted() const { return regularisation_ > kMostRegularisation; }

@@ -23,6 +23,11 @@ class KktSystem {
   /// `weights` holds C and then R. After a failure, the next call regularises more.
   [[nodiscard]] bool factor(std::span<const double> weights);
 
+  /// Regularising the columns shortens the steps of an x that has far to go, by more than
+  /// refinement can take back. This leaves them only the proximal term, at some risk to the
+  /// factors.
+  void shift_regularisation_to_rows();
+
   /// Whether a failure of factor() is final.
   [[nodiscard]] bool exhausted() const;
 
@@ -46,6 +51,8 @@ class KktSystem {
   Values units_;  ///< Of the equations, lest those with a huge diagonal drown the rest.
   linear::QuasiDefinite factors_;
   double regularisation_ = kLeastRegularisation;
+  double column_share_ = 1;
+  double row_share_ = 1;
 };
 
 }  // namespace stiction::programs

@@ -46,6 +46,7 @@ stiction_add_library(lcp
   src/program/curtis_reid.cpp
   src/program/given_program.cpp
   src/program/input.cpp
+  src/program/least_sizes.cpp
   src/program/natural_sizes.cpp
   src/program/optimality.cpp
   src/program/program.cpp

@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cmath>
-#include <limits>
 #include <random>
 #include <utility>
 #include <vector>
 
 #include "stiction/lcp/program.hpp"
+#include "support/no_bound.hpp"
 
 namespace stiction::testing {
-
-inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
 
 /// A linear program that is built by rows, and the arrays for its answer.
 struct LpCase {

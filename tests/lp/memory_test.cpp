@@ -48,7 +48,7 @@ class LpMemory : public BackendTest {
     const double matrices = on_gpu() ? kShipmentBytes + 2 * 4 * entries : 2 * 12 * entries;
     const double vectors = (static_cast<double>(peak.bytes()) - matrices) /
                            static_cast<double>(sizeof(double) * (x.size() + duals.size()));
-    return vectors + (on_gpu() ? 12 : 0);
+    return vectors + (on_gpu() ? 11 : 0);
   }
 };
 

@@ -123,6 +123,20 @@ TEST_P(Lp, IsUnmovedByEntriesThatAreOnlyRounding) {
   EXPECT_LT(result.iterations, 3 * plain);
 }
 
+TEST(LpCertificate, IsUnmovedByEntriesThatAreOnlyRounding) {
+  const LpCase empty{.cost = {1, 0, 2}, .lower = {0, 0, 0}};
+  const auto gap_of = [](LpCase lp) {
+    lp.row(0, {{0, 0.5}, {1, -1}, {2, 1}, {0, 0.5}}, 0);
+    const std::vector<double> x{0.25, 0.25, 0};
+    const std::vector<double> y{0.5, 0.25};
+    return optimality(lp.view(), x, y).gap;
+  };
+  const double plain = gap_of(LpCase(empty).row(1, {{0, 3}, {1, 1}}, 1));
+  EXPECT_NEAR(gap_of(LpCase(empty).row(1, {{0, 3}, {2, 1e-17}, {1, 1}}, 1)), plain, 1e-12);
+  EXPECT_NEAR(gap_of(LpCase(empty).row(1, {{2, 1e-17}, {0, 3}, {1, 1}, {2, 1e-17}}, 1)), plain,
+              1e-12);
+}
+
 TEST_P(Lp, LetsNoLooseBoundHideAViolation) {
   LpCase lp{.cost = {1, 1, 0}, .lower = {0, 0, 0}};
   lp.row(2, {{0, 1}, {1, 1}}, kNoBound).row(-kNoBound, {{1, 1}, {2, 1}}, 1e9);
@@ -375,7 +389,8 @@ TEST_P(Lp, SettlesSmallFilesOfTheTestSets) {
     for (const std::filesystem::path& path : outside_files(folder, ".gz")) {
       if (std::filesystem::file_size(path) > 2500) continue;
       SCOPED_TRACE(path);
-      const io::Program<double> program = io::read_program(path).program<double>();
+      const io::Program<double> program =
+          io::read_program(path, {.relax_integers = true}).program<double>();
       std::vector<double> x(program.linear().cost.size());
       EXPECT_EQ(LpSolver<double>(device(), by_pdhg(1e-8)).solve(program.linear(), {x}).status,
                 folder == "lp" ? Status::solved : Status::infeasible);

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "qp/program_case.hpp"
+#include "qp/rescaled_case.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -28,21 +28,56 @@ TEST(ProgramCertificate, MeasuresEachErrorByItsDefinition) {
   EXPECT_EQ(exact.objective, 16);
 
   const Optimality off = optimality_of(cheaper_of_two(), {1, 0}, {3.5});
-  EXPECT_DOUBLE_EQ(off.primal, 1.0 / (1 + 2));
-  EXPECT_DOUBLE_EQ(off.dual, 0.5 / (1 + 5));
-  EXPECT_DOUBLE_EQ(off.gap, (17.0 - 13) / (1 + 13 + 17));
+  // The least size of each column is 1, and so that of the objective is 3.
+  EXPECT_DOUBLE_EQ(off.primal, 1.0 / (2 + 1));
+  EXPECT_DOUBLE_EQ(off.dual, 0.5 / (3 + 3.5));
+  EXPECT_NEAR(off.gap, (7.0 - 3) / (3 + 3 + 7), 1e-13);
   EXPECT_EQ(off.error, off.primal);
 }
 
 TEST(ProgramCertificate, CountsTheQuadraticTermInBothObjectives) {
   const ProgramCase bowl{.hessian = {{2}}, .cost = {0}, .lower = {1}};
   EXPECT_EQ(optimality_of(bowl, {1}, {}).error, 0);
-  EXPECT_DOUBLE_EQ(optimality_of(bowl, {2}, {}).gap, 4.0 / (1 + 4));
+  EXPECT_NEAR(optimality_of(bowl, {2}, {}).gap, 4.0 / (2 + 4), 1e-13);
 }
 
 TEST(ProgramCertificate, FailsAPointOutsideItsBoundsHoweverLargeTheRowsAre) {
   const ProgramCase given{.cost = {0}, .matrix = {{1}}, .row_upper = {1e12}, .lower = {0}};
-  EXPECT_EQ(optimality_of(given, {-0.5}, {0}).error, 0.5);
+  EXPECT_DOUBLE_EQ(optimality_of(given, {-0.5}, {0}).error, 0.5 / (1 + 0.5));
+}
+
+TEST(ProgramCertificate, LetsNoLargeBoundOrCostHideASmallOne) {
+  EXPECT_GT(optimality_of(with_overtime(1e8), {0, 0, 0}, {0, 0}).dual, 0.5);
+  EXPECT_GT(optimality_of(ray_beside(1e8), {0, 0}, {0, 0}).dual, 0.5);
+  EXPECT_GT(optimality_of(contradiction_beside(1e7), {4.5, 0, 1e7 - 4.5}, {0, 0, -1}).primal, 0.05);
+}
+
+TEST(ProgramCertificate, LetsNoTermsThatCancelHideAViolation) {
+  const ProgramCase given{.cost = {0, 0}, .matrix = {{1, -1}}, .row_upper = {4}};
+  EXPECT_GT(optimality_of(given, {1e9 + 5, 1e9}, {0}).primal, 0.01);
+}
+
+TEST(ProgramCertificate, LetsNoLargeTermOfTheObjectiveHideASlackBound) {
+  const ProgramCase given{.cost = {1, 1e12}, .lower = {1, 1}};
+  EXPECT_GT(optimality_of(given, {2, 1}, {}).error, 0.1);
+}
+
+TEST(ProgramCertificate, GivesTheSameErrorsUnderAnyFactorOnTheCostsOrARow) {
+  const Numbers x{2.5, 5.5, 0.1};
+  const Optimality plain = optimality_of(with_overtime(2), x, {-0.5, -2});
+  for (const double factor : {1e-20, 1e-9, 1e9}) {
+    ProgramCase costs = with_overtime(2);
+    for (double& cost : costs.cost) cost *= factor;
+    ProgramCase row = with_overtime(2);
+    for (double& entry : row.matrix[0]) entry *= factor;
+    row.row_upper[0] *= factor;
+    for (const Optimality& found : {optimality_of(costs, x, {-0.5 * factor, -2 * factor}),
+                                    optimality_of(row, x, {-0.5 / factor, -2})}) {
+      EXPECT_NEAR(found.primal / plain.primal, 1, 1e-9);
+      EXPECT_NEAR(found.dual / plain.dual, 1, 1e-9);
+      EXPECT_NEAR(found.gap / plain.gap, 1, 1e-9);
+    }
+  }
 }
 
 TEST(ProgramCertificate, FailsWrongSignsAndValuesThatAreNotFinite) {

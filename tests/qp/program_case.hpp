@@ -2,16 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <random>
 #include <vector>
 
 #include "stiction/lcp/program_certificate.hpp"
 #include "stiction/lcp/qp_solver.hpp"
+#include "support/no_bound.hpp"
 
 namespace stiction::testing {
-
-inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
 
 using Numbers = std::vector<double>;
 using Table = std::vector<Numbers>;
@@ -86,7 +84,8 @@ struct PosedProgram {
 /// dependent rows are exactly dependent, and degenerate vertices are common.
 class ProgramDraw {
  public:
-  explicit ProgramDraw(unsigned seed, int largest = 12) : random_(seed) {
+  explicit ProgramDraw(unsigned seed, int largest = 12, bool linear = false)
+      : random_(seed), linear_(linear) {
     columns_ = between(1, largest);
     rows_ = between(0, largest);
   }
@@ -208,7 +207,7 @@ class ProgramDraw {
                       Numbers(rows_),
                       Numbers(columns_),
                       Numbers(columns_)};
-    for (int rank = std::max(0, between(-columns_ / 2, columns_)); rank > 0; --rank) {
+    for (int rank = linear_ ? 0 : between(-columns_ / 2, columns_); rank > 0; --rank) {
       const Numbers factor = row(true);
       for (int j = 0; j < columns_; ++j) add(factor[j], factor, drawn.hessian[j]);
     }
@@ -232,6 +231,7 @@ class ProgramDraw {
   }
 
   std::mt19937 random_;
+  bool linear_;
   int columns_ = 0;
   int rows_ = 0;
 };

@@ -232,7 +232,8 @@ int expect_references_met(const std::filesystem::path& folder) {
       continue;
     }
     SCOPED_TRACE(name);
-    const io::Program<double> program = io::read_program(folder / name).program<double>();
+    const io::Program<double> program =
+        io::read_program(folder / name, {.relax_integers = true}).program<double>();
     Numbers x(columns);
     Numbers duals(rows);
     const Result result =

@@ -27,33 +27,39 @@ constexpr std::size_t kMostParts = 64;
 template <bool kMagnitudes, class T, int... kLanes>
 std::array<T, kSliceWidth> lane_sums(const int* index, const T* value, int depth, const T* source,
                                      std::integer_sequence<int, kLanes...> /*lanes*/) {
+  const auto term = [](T product) { return kMagnitudes ? std::abs(product) : product; };
   std::array<T, kSliceWidth> sums{};
   for (; depth > 0; --depth, index += kSliceWidth, value += kSliceWidth) {
-    ((sums[kLanes] +=
-      (kMagnitudes ? std::abs(value[kLanes]) : value[kLanes]) * source[index[kLanes]]),
-     ...);
+    ((sums[kLanes] += term(value[kLanes] * source[index[kLanes]])), ...);
   }
   return {sums[kLanes]...};
 }
 
-/// Writes the products of some slices' lines, or of their magnitudes, with `source`.
-template <bool kMagnitudes, class T>
-void multiply(PdhgSlots<T> slots, std::span<const LineSlice> slices, const T* source, T* products) {
+/// Calls `take(line, sum)` with the products of some slices' lines with `source`, or with the sums
+/// of their terms' magnitudes.
+template <bool kMagnitudes, class T, class Take>
+void sum_lines(PdhgSlots<T> slots, std::span<const LineSlice> slices, const T* source, Take take) {
   for (const LineSlice& slice : slices) {
     const std::size_t first = std::size_t{kSliceWidth} * slice.first_tier;
     const std::array<T, kSliceWidth> sums =
         lane_sums<kMagnitudes>(slots.indices + first, slots.values + first, slice.depth, source,
                                std::make_integer_sequence<int, kSliceWidth>{});
-    T* to = products + slice.first_line;
+    const int first_line = slice.first_line;
     if (slice.lines == kSliceWidth) {
-      std::ranges::copy(sums, to);
+      for (int line = 0; line < kSliceWidth; ++line) take(first_line + line, sums[line]);
       continue;
     }
     const int lanes = 1 << slice.lane_bits;
     for (int line = 0; line < slice.lines; ++line) {
-      to[line] = std::accumulate(&sums[line * lanes], &sums[line * lanes] + lanes, T(0));
+      take(first_line + line,
+           std::accumulate(&sums[line * lanes], &sums[line * lanes] + lanes, T(0)));
     }
   }
+}
+
+template <bool kMagnitudes, class T>
+void multiply(PdhgSlots<T> slots, std::span<const LineSlice> slices, const T* source, T* products) {
+  sum_lines<kMagnitudes>(slots, slices, source, [=](int line, T sum) { products[line] = sum; });
 }
 
 template <bool kRecords, class T, class Step>
@@ -88,6 +94,7 @@ class CpuPdhgEngine final : public PdhgEngine {
     if (!program_->place_entries<T>(problem, put)) return false;
     program_->fill_vectors<T>(problem);
     parts_ = static_cast<int>(std::clamp<std::size_t>(*entries / kEntriesPerPart, 1, kMostParts));
+    partials_.resize(parts_);
     for (Side* side : {&x_, &y_}) {
       side->vectors = side->packed.template vectors<T>();
       for (int k = 0; k < side->packed.plan.lines(); ++k) side->vectors.begin(k);
@@ -161,22 +168,37 @@ class CpuPdhgEngine final : public PdhgEngine {
   }
 
   template <auto kMeasure>
-  void measure(const Side& side, const T* source) {
+  void measure(const PdhgUnits& units, const Side& side, const T* source) {
     for_each_part([&](int part) {
       multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       math::PdhgSums sums = partials_[part];
       const Range lines = side.lines(part);
-      for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, side.vectors, k);
+      for (int k = lines.begin; k < lines.end; ++k) kMeasure(sums, units, side.vectors, k);
+      partials_[part] = sums;
+    });
+  }
+
+  /// Follows the measure of the side's image, which leaves the residuals.
+  void measure_errors(const PdhgUnits& units, const Side& side, const T* source) {
+    for_each_part([&](int part) {
+      math::PdhgSums sums = partials_[part];
+      sum_lines<true>(side.slots, side.slices(part), source, [&](int k, T terms) {
+        math::relate_residual(units, side.vectors, k, terms);
+        math::measure_error(sums, side.vectors, k);
+      });
       partials_[part] = sums;
     });
   }
 
   void check(PdhgCourse& course) {
-    std::fill_n(partials_.begin(), parts_, math::PdhgSums{});
-    measure<math::measure_column_image<T>>(x_, y_.vectors.image);
-    measure<math::measure_row_image<T>>(y_, x_.vectors.image);
-    measure<math::measure_column_move<T>>(x_, y_.vectors.move);
-    measure<math::measure_row_move<T>>(y_, x_.vectors.move);
+    const PdhgUnits& units = course.units;
+    std::ranges::fill(partials_, math::PdhgSums{});
+    measure<math::measure_column_image<T>>(units, x_, y_.vectors.image);
+    measure<math::measure_row_image<T>>(units, y_, x_.vectors.image);
+    measure_errors(units, x_, y_.vectors.image);
+    measure_errors(units, y_, x_.vectors.image);
+    measure<math::measure_column_move<T>>(units, x_, y_.vectors.move);
+    measure<math::measure_row_move<T>>(units, y_, x_.vectors.move);
     math::PdhgSums total;
     for (int part = 0; part < parts_; ++part) total.merge(partials_[part]);
 
@@ -212,7 +234,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   std::shared_ptr<PackedProgram> program_;
   Side x_{program_->columns};
   Side y_{program_->rows};
-  std::array<math::PdhgSums, kMostParts> partials_;
+  std::vector<math::PdhgSums> partials_;
 };
 
 }  // namespace

@@ -63,20 +63,34 @@ __device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgCou
   }
 }
 
+/// What a check's product leaves in each line's `product`.
+enum class Product : std::uint8_t {
+  plain,
+  magnitudes,
+  /// The residual that is there, judged against the magnitudes.
+  relative_error,
+};
+
 /// Leaves the products of both sides with one of the other side's vectors, in the turn after
 /// `turn`. Checks are rare, so they all share this one copy of the sweep.
 template <class Exchange, class T>
 __device__ __noinline__ void multiply(const PdhgSolve<T>& solve, T* math::PdhgVectors<T>::*vector,
-                                      bool magnitudes, std::uint32_t turn) {
+                                      Product kind, const PdhgUnits& units, std::uint32_t turn) {
   sync_grid();
 #pragma unroll 1
   for (int rows = 0; rows < 2; ++rows) {
     const PdhgSide<T>& side = rows == 0 ? solve.x : solve.y;
     const T* source = (rows == 0 ? solve.y : solve.x).vectors.*vector;
     sweep<Exchange>(
-        side, magnitudes, turn + 1, solve.report->expired,
+        side, kind != Product::plain, turn + 1, solve.report->expired,
         [&] { return Exchange::fetch(side, source); }, [](int) { return 0; },
-        [&](int k, int, T product) { side.vectors.product[k] = product; });
+        [&](int k, int, T product) {
+          if (kind == Product::relative_error) {
+            math::relate_residual(units, side.vectors, k, product);
+          } else {
+            side.vectors.product[k] = product;
+          }
+        });
   }
   sync_grid();
 }
@@ -111,7 +125,7 @@ __device__ __forceinline__ void reduce(const PdhgSums& sums, PdhgSums* partials,
   __syncthreads();
 }
 
-constexpr int kTurnsPerCheck = 3;
+constexpr int kTurnsPerCheck = 4;
 
 // Not inlined, so that its many sums take no registers from the iteration.
 template <class Exchange, class T>
@@ -119,12 +133,20 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
                                    std::uint32_t turn) {
   using Vectors = math::PdhgVectors<T>;
   PdhgSums sums;
-  multiply<Exchange>(solve, &Vectors::image, false, turn);
-  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_column_image(sums, x, j); });
-  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_row_image(sums, y, i); });
-  multiply<Exchange>(solve, &Vectors::move, false, turn + 1);
-  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_column_move(sums, x, j); });
-  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_row_move(sums, y, i); });
+  const PdhgUnits& units = state.course.units;
+  multiply<Exchange>(solve, &Vectors::image, Product::plain, units, turn);
+  for_each_line(solve.x,
+                [&](const Vectors& x, int j) { math::measure_column_image(sums, units, x, j); });
+  for_each_line(solve.y,
+                [&](const Vectors& y, int i) { math::measure_row_image(sums, units, y, i); });
+  multiply<Exchange>(solve, &Vectors::image, Product::relative_error, units, turn + 1);
+  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_error(sums, x, j); });
+  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_error(sums, y, i); });
+  multiply<Exchange>(solve, &Vectors::move, Product::plain, units, turn + 2);
+  for_each_line(solve.x,
+                [&](const Vectors& x, int j) { math::measure_column_move(sums, units, x, j); });
+  for_each_line(solve.y,
+                [&](const Vectors& y, int i) { math::measure_row_move(sums, units, y, i); });
   reduce(sums, solve.partials, state);
 
   if (threadIdx.x == 0) {
@@ -139,7 +161,7 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { carry_out(verdict, verdict.y_travel, y, i); });
   if (verdict.restart) {
-    multiply<Exchange>(solve, &Vectors::reach, true, turn + 2);
+    multiply<Exchange>(solve, &Vectors::reach, Product::magnitudes, units, turn + 3);
     for_each_line(solve.x, [](const Vectors& x, int j) { math::set_pace(x, j); });
     for_each_line(solve.y, [](const Vectors& y, int i) { math::set_pace(y, i); });
   }

@@ -6,7 +6,7 @@
 
 namespace stiction::kernels::cuda {
 
-/// This lane's part of its line's product, or of that with the line's magnitudes.
+/// This lane's part of its line's product, or of the sum of its terms' magnitudes.
 template <class Exchange, class T>
 __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const LineSlice& slice,
                                           const T* source, bool magnitudes) {
@@ -26,8 +26,9 @@ __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const LineSli
 #pragma unroll
     for (int n = 0; n < kLoadsInFlight; ++n) gathered[n] = n < left ? source[indices[n]] : 0;
 #pragma unroll
-    for (int n = 0; n < kLoadsInFlight; ++n)
-      sum += (magnitudes ? std::abs(values[n]) : values[n]) * gathered[n];
+    for (int n = 0; n < kLoadsInFlight; ++n) {
+      sum += magnitudes ? std::abs(values[n]) * std::abs(gathered[n]) : values[n] * gathered[n];
+    }
     index += kLoadsInFlight * kWarpSize;
     value += kLoadsInFlight * kWarpSize;
   }

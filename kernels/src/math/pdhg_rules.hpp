@@ -10,7 +10,7 @@
 
 namespace stiction::kernels::math {
 
-// A check costs some five iterations. They come sooner at first, while restarts gain the most:
+// A check costs some seven iterations. They come sooner at first, while restarts gain the most:
 // after this part of the iterations so far.
 inline constexpr std::int64_t kFewestIterationsPerCheck = 40;
 inline constexpr std::int64_t kMostIterationsPerCheck = 200;
@@ -31,10 +31,13 @@ inline constexpr double kIntegralDecay = 0.3;
 inline constexpr double kLean = 0.15;
 inline constexpr double kMostLag = 7;
 inline constexpr double kGapInLag = 0.1;
-// Past these it falls back. The skew is in decades.
-inline constexpr double kLeastTravel = 1e-18;
+// A side that travels less than this part of its typical entry has only rounding left. The ratio of
+// the travels then means nothing, and the weight moves by a fixed factor.
+inline constexpr double kTravelAtRest = 1e-13;
+inline constexpr double kWeightStride = 10;
+// Past these the weight falls back.
+inline constexpr double kMostWeight = 1e30;
 inline constexpr double kMostTravel = 1e12;
-inline constexpr double kMostSkew = 8;
 
 // The factor on a step that was too long.
 inline constexpr double kRetreat = 0.6;
@@ -46,6 +49,9 @@ inline constexpr double kReachMemory = 0.3;
 // A ray whose defect is this part of its gain is worth waiting for, and worth the host's check.
 inline constexpr double kPlausibleRay = 0.05;
 inline constexpr double kPromisingRay = 1e-5;
+// The scaling makes the typical cost and bound about 1. A ray that meets only far smaller ones has
+// its gain counted as if they were this large.
+inline constexpr double kLeastGainPerLength = 0.1;
 // Errors under this may be float64's rounding.
 inline constexpr double kRoundingError = 1e-12;
 // For the error to halve, in iterations.
@@ -58,13 +64,14 @@ struct PdhgError {
   double dual;
   double gap;
 
-  STICTION_HD PdhgError(const PdhgSums& sums, const PdhgUnits& units) {
-    const double scale = units.bound_scale * units.cost_scale;
-    const double above = sums[PdhgSums::primal_objective] / scale + units.offset;
-    const double below = sums[PdhgSums::dual_objective] / scale + units.offset;
-    primal = std::sqrt(sums[PdhgSums::row_violation]) / units.bound_scale / (1 + units.bound_norm);
-    dual = std::sqrt(sums[PdhgSums::dual_residual]) / units.cost_scale / (1 + units.cost_norm);
-    gap = std::abs(above - below) / (1 + std::abs(above) + std::abs(below));
+  STICTION_HD PdhgError(const PdhgSums& sums, const PdhgUnits& units)
+      : primal(sixteenth_root(sums[PdhgSums::row_errors])),
+        dual(sixteenth_root(sums[PdhgSums::column_errors])) {
+    const double above = sums[PdhgSums::primal_objective];
+    const double below = sums[PdhgSums::dual_objective];
+    gap = relative_gap({above + units.fixed_objective, below + units.fixed_objective,
+                        std::abs(above - below), sums[PdhgSums::objective_terms]},
+                       units.offset, units.least_objective, kUnresolvedShare);
   }
 
   [[nodiscard]] STICTION_HD double largest() const {
@@ -130,44 +137,69 @@ STICTION_HD bool ends_epoch(const PdhgCourse& course, double distance) {
 }
 
 /// Steers the weight ω towards the ratio of y's travel to x's. A larger one favours the primal
-/// residual. Where a side has stopped or run away, or the ratio would part residuals that are far
-/// apart already, it means nothing.
-STICTION_HD void reweigh(PdhgCourse& course, const PdhgVerdict& verdict, const PdhgError& error) {
-  const double imbalance = std::log(course.weight * verdict.x_travel / verdict.y_travel);
-  const double skew = std::log10(error.dual / error.primal);
-  const bool parts = std::isfinite(skew) && std::abs(skew) > kMostSkew && skew * imbalance < 0;
-  if (parts || !(smaller(verdict.x_travel, verdict.y_travel) > kLeastTravel) ||
-      larger(verdict.x_travel, verdict.y_travel) > kMostTravel) {
-    course.weight = course.fallback_weight;
+/// residual. Where a side is at rest, the weight goes towards the larger error instead: the other
+/// side may have far to go, on a cost or a bound that is tiny beside the rest.
+STICTION_HD void reweigh(PdhgCourse& course, const PdhgSums& sums, const PdhgVerdict& verdict,
+                         const PdhgError& error) {
+  const bool runs_away = !(larger(verdict.x_travel, verdict.y_travel) <= kMostTravel);
+  const PdhgUnits& units = course.units;
+  const bool at_rest =
+      verdict.x_travel <= kTravelAtRest * larger(units.typical_x, units.least_bound) ||
+      verdict.y_travel <= kTravelAtRest * larger(units.typical_y, units.least_cost);
+  if (runs_away || at_rest) {
+    if (error.primal > error.dual) course.weight *= kWeightStride;
+    if (error.primal < error.dual) course.weight /= kWeightStride;
+    if (runs_away || larger(course.weight, 1 / course.weight) > kMostWeight) {
+      course.weight = course.fallback_weight;
+    }
     course.offset_sum = 0;
     return;
   }
-  const double lag = std::log(larger(error.dual, kGapInLag * error.gap) / error.primal);
+  const double primal = std::sqrt(sums[PdhgSums::row_violation]);
+  const double dual = std::sqrt(sums[PdhgSums::dual_residual]);
+  const double imbalance = std::log(course.weight * verdict.x_travel / verdict.y_travel);
+  const double lag = std::log(larger(dual, kGapInLag * error.gap) / primal);
   const double offset =
       imbalance + (std::isfinite(lag) ? kLean * clamped(lag, -kMostLag, kMostLag) : 0);
   course.offset_sum = kIntegralDecay * course.offset_sum + offset;
   course.weight *= std::exp(-kProportionalGain * offset - kIntegralGain * course.offset_sum);
+  const double skew = std::log10(dual / primal);
   if (std::abs(skew) < course.fallback_skew) {
     course.fallback_skew = std::abs(skew);
     course.fallback_weight = course.weight;
   }
 }
 
-STICTION_HD bool is_near_ray(const PdhgSums& sums, PdhgSums::Index gain, PdhgSums::Index defect,
-                             double tolerance) {
-  return std::sqrt(sums[defect]) < tolerance * sums[gain];
-}
+/// The least defect, over its gain, of Δx as a ray of unboundedness, or of Δy and ŷ as rays of
+/// infeasibility. It is infinite without a gain.
+struct RayDefects {
+  double x;
+  double y;
+
+  STICTION_HD explicit RayDefects(const PdhgSums& sums)
+      : x(of(sums[PdhgSums::x_move_defect], sums[PdhgSums::x_move_gain],
+             sums[PdhgSums::x_move_length] / sums[PdhgSums::x_move_terms])),
+        y(smaller(of(sums[PdhgSums::y_move_defect], sums[PdhgSums::y_move_gain],
+                     sums[PdhgSums::y_move_length] / sums[PdhgSums::y_move_terms]),
+                  of(sums[PdhgSums::y_image_defect], sums[PdhgSums::y_image_gain], 0))) {}
+
+  STICTION_HD static double of(double squared_defect, double gain, double length_per_term) {
+    if (!(gain > 0)) return PdhgCourse::kInfinity;
+    return std::sqrt(squared_defect) / (gain * larger(1.0, kLeastGainPerLength * length_per_term));
+  }
+};
 
 /// In an unbounded program Δx tends to a ray, but each new weight sets it swinging again. So while
 /// it looks like one, the steps are held. A far solution looks the same and needs new steps, so the
 /// two take turns with each doubling of the iterations.
 STICTION_HD bool holds_steps(const PdhgCourse& course, const PdhgSums& sums) {
   return std::ilogb(static_cast<double>(course.iterations)) % 2 == 0 &&
-         is_near_ray(sums, PdhgSums::x_move_gain, PdhgSums::x_move_defect, kPlausibleRay);
+         RayDefects(sums).x < kPlausibleRay;
 }
 
 /// The first check of an epoch only sets its mark. A step past the safe one rests on an estimate of
-/// ‖A‖₂ under the first paces, so it is watched.
+/// ‖A‖₂ under the first paces, so it is watched. Under a safe step only rounding keeps an epoch
+/// from contracting, and that piles up until the next restart.
 STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
                                      const PdhgError& error) {
   const double square = squared_distance(course, sums);
@@ -178,13 +210,13 @@ STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
   PdhgVerdict verdict{.retreat = course.step > kSafeStep && !contracts,
                       .x_travel = sums[PdhgSums::x_travel] / std::max(course.units.columns, 1),
                       .y_travel = sums[PdhgSums::y_travel] / std::max(course.units.rows, 1)};
-  verdict.restart = !verdict.retreat && !first && ends_epoch(course, distance);
+  verdict.restart = !verdict.retreat && !first && (!contracts || ends_epoch(course, distance));
   course.last_distance = distance;
   if (verdict.retreat) course.step = larger(kSafeStep, kRetreat * course.step);
   if (holds_steps(course, sums)) {
     verdict.x_travel = verdict.y_travel = 0;
   } else if (verdict.restart) {
-    reweigh(course, verdict, error);
+    reweigh(course, sums, verdict, error);
   }
   if (verdict.retreat || verdict.restart) course.restarted_at = course.iterations;
   return verdict;
@@ -199,17 +231,12 @@ STICTION_HD bool has_stalled(const PdhgCourse& course) {
 }
 
 STICTION_HD Status claim(const PdhgCourse& course, const PdhgSums& sums) {
-  const auto promises = [&](PdhgSums::Index gain, PdhgSums::Index defect) {
-    return course.iterations > course.rays_after && is_near_ray(sums, gain, defect, kPromisingRay);
-  };
   if (course.best_error <= course.tolerance) return Status::solved;
   if (has_stalled(course)) return Status::stalled;
-  if (promises(PdhgSums::y_move_gain, PdhgSums::y_move_defect) ||
-      promises(PdhgSums::y_image_gain, PdhgSums::y_image_defect)) {
-    return Status::infeasible;
-  }
-  return promises(PdhgSums::x_move_gain, PdhgSums::x_move_defect) ? Status::unbounded
-                                                                  : Status::unchecked;
+  if (course.iterations <= course.rays_after) return Status::unchecked;
+  const RayDefects defects(sums);
+  if (defects.y < kPromisingRay) return Status::infeasible;
+  return defects.x < kPromisingRay ? Status::unbounded : Status::unchecked;
 }
 
 STICTION_HD std::int64_t iterations_to_check(const PdhgCourse& course) {
@@ -218,9 +245,18 @@ STICTION_HD std::int64_t iterations_to_check(const PdhgCourse& course) {
                                   +kMostIterationsPerCheck);
 }
 
+STICTION_HD void note_typical_entries(PdhgUnits& units, const PdhgSums& sums) {
+  const auto geometric_mean = [&](PdhgSums::Index exponents, PdhgSums::Index count) {
+    return sums[count] > 0 ? std::exp2(sums[exponents] / sums[count]) : 0;
+  };
+  units.typical_x = geometric_mean(PdhgSums::x_exponents, PdhgSums::x_count);
+  units.typical_y = geometric_mean(PdhgSums::y_exponents, PdhgSums::y_count);
+}
+
 /// Moves the course on by one check.
 STICTION_HD PdhgVerdict judge(PdhgCourse& course, const PdhgSums& sums) {
   const PdhgError parts(sums, course.units);
+  note_typical_entries(course.units, sums);
   const double error = parts.largest();
   PdhgVerdict verdict = plan_restart(course, sums, parts);
   verdict.keep = !verdict.retreat &&

@@ -24,25 +24,22 @@ struct PdhgVectors {
   T* anchor = nullptr;
   T* lower = nullptr;
   T* upper = nullptr;
-  T* unit = nullptr;     // 1/scale, which takes a residual back to the caller's units
   T* current = nullptr;  // x̄ or y
   T* best = nullptr;
   T* reach = nullptr;  // how far the line has lately travelled, against the mean
   T* pace = nullptr;   // the factor on the line's τ or σ
   T* product = nullptr;
-  T* image = nullptr;        // T(z)
-  T* move = nullptr;         // T(z) − z
-  T* cost = nullptr;         // of columns only
-  double overall_scale = 1;  // of x, that of the bounds; of y, that of the cost
+  T* image = nullptr;  // T(z)
+  T* move = nullptr;   // T(z) − z
+  T* cost = nullptr;   // of columns only
 
-  static constexpr int count(bool has_cost) { return has_cost ? 12 : 11; }
+  static constexpr int count(bool has_cost) { return has_cost ? 11 : 10; }
 
-  static PdhgVectors in(T* block, std::size_t stride, bool has_cost, double overall_scale) {
+  static PdhgVectors in(T* block, std::size_t stride, bool has_cost) {
     const auto at = [=](int index) {
       return index < count(has_cost) ? block + index * stride : nullptr;
     };
-    return {at(0), at(1), at(2), at(3),  at(4),  at(5),        at(6),
-            at(7), at(8), at(9), at(10), at(11), overall_scale};
+    return {at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7), at(8), at(9), at(10)};
   }
 
   /// Sets up what does not come from the program.

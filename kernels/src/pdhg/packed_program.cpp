@@ -16,7 +16,6 @@ struct ScaledLine {
   double anchor;
   double lower;
   double upper;
-  double unit;
   double cost;
 };
 
@@ -37,13 +36,12 @@ void fill_side(PackedSide& side, Scratch scratch, Scaled scaled) {
       const ScaledLine line = scaled(order[first + k]);
       side.nonnegative &= line.lower == 0 && std::isinf(line.upper);
       for (std::size_t place = k;
-           const double element : {line.anchor, line.lower, line.upper, line.unit, line.cost}) {
+           const double element : {line.anchor, line.lower, line.upper, line.cost}) {
         staged[place] = static_cast<T>(element);
         place += batch;
       }
     }
-    for (const T* from = staged.data();
-         T * vector : {to.anchor, to.lower, to.upper, to.unit, to.cost}) {
+    for (const T* from = staged.data(); T * vector : {to.anchor, to.lower, to.upper, to.cost}) {
       if (vector != nullptr) enqueue_copy(device, from, vector + first, count * sizeof(T));
       from += batch;
     }
@@ -100,17 +98,15 @@ void PackedProgram::fill_vectors(const PdhgProblem& problem) {
   const PdhgUnits& units = problem.units;
   fill_side<T>(columns, scratch_, [&](int j) {
     const PdhgProblem::Line given = problem.column(j);
-    const double unit = 1 / columns.scale[j];
-    const double factor = units.bound_scale * unit;
-    return ScaledLine{factor * given.start, factor * given.lower, factor * given.upper, unit,
+    const double factor = units.bound_scale / columns.scale[j];
+    return ScaledLine{factor * given.start, factor * given.lower, factor * given.upper,
                       units.cost_scale * columns.scale[j] * given.cost};
   });
   fill_side<T>(rows, scratch_, [&](int i) {
     const PdhgProblem::Line given = problem.row(i);
-    const double unit = 1 / rows.scale[i];
     const double factor = units.bound_scale * rows.scale[i];
-    return ScaledLine{units.cost_scale * unit * given.start, factor * given.lower,
-                      factor * given.upper, unit, 0};
+    return ScaledLine{units.cost_scale / rows.scale[i] * given.start, factor * given.lower,
+                      factor * given.upper, 0};
   });
 }
 

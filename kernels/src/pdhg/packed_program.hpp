@@ -41,8 +41,7 @@ struct PackedSide {
 
   template <class T>
   [[nodiscard]] math::PdhgVectors<T> vectors() {
-    return math::PdhgVectors<T>::in(reinterpret_cast<T*>(vector_bytes.data()), stride(), has_cost,
-                                    overall_scale);
+    return math::PdhgVectors<T>::in(reinterpret_cast<T*>(vector_bytes.data()), stride(), has_cost);
   }
 };
 

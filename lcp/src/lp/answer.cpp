@@ -29,7 +29,7 @@ Optimality Answer::round_and_measure(std::span<double> point, std::span<double> 
 
 void Answer::offer_point(bool forced) {
   const Optimality measured = round_and_measure(trial_x, trial_y);
-  if (!(measured.error < (forced ? programs::kInfinity : error_))) return;
+  if (std::isinf(measured.error) || (!forced && measured.error > error_)) return;
   x.swap(trial_x);
   y.swap(trial_y);
   error_ = measured.error;
@@ -51,19 +51,6 @@ bool Answer::offer_ray(programs::RayCheck& check, Values& trial, Values& place, 
   error_ = check.error(trial);
   place.swap(trial);
   return true;
-}
-
-double Answer::norm_of_near_bounds() const {
-  long double sum = 0;
-  program_->matrix.reduce<Side::rows, double>(
-      program_->scratch,
-      [&](double& activity, Entry entry) { activity += entry.value * x[entry.column]; },
-      [&](int i, double activity) {
-        const Interval bounds = program_->row_bounds[i];
-        const long double near = std::min(bounds.size(), std::abs(bounds.nearest_to(activity)));
-        sum += near * near;
-      });
-  return static_cast<double>(std::sqrt(sum));
 }
 
 std::span<const double> Answer::reduced_costs(bool of_ray) {

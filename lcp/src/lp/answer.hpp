@@ -20,18 +20,12 @@ class Answer {
   void begin(const Deadline& deadline);
   void measure();
 
-  /// Takes the trial point if it is better, or if it is finite and `forced`.
+  /// Takes the trial point if it is finite, and either no worse or `forced`.
   void offer_point(bool forced);
 
   /// Each takes trial_y or trial_x if it is a ray to within the tolerance, and says so.
   bool offer_infeasibility_ray(double tolerance);
   bool offer_unboundedness_ray(double tolerance);
-
-  /// ‖row bounds‖, with each cut to what the row's activity comes near.
-  [[nodiscard]] double norm_of_near_bounds() const;
-
-  /// Lets any later point take this one's place.
-  void distrust() { error_ = programs::kInfinity; }
 
   /// Of the point or the ray.
   [[nodiscard]] double error() const { return error_; }

@@ -11,12 +11,9 @@ namespace {
 
 using kernels::PdhgPoint;
 
-// If the iteration's own error is this far under the tolerance and the check still fails, then the
-// caller's precision cannot hold an answer.
+// If the iteration's own error is this far under the tolerance, and within the rounding of the
+// caller's precision, and the check still fails, then that precision cannot hold an answer.
 constexpr double kHopelessMargin = 1e-3;
-
-// Loose bounds may flatter the primal error by up to this factor.
-constexpr double kMostLooseness = 10;
 
 // A ray that has failed is tried again after this part of the iterations so far.
 constexpr std::int64_t kRayRetryDivisor = 16;
@@ -41,7 +38,6 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
   const Settings& settings = task.settings;
   const Backend backend = task.device.backend();
   told_ = {.sweeps = spent};
-  discounted_ = false;
   longest_run_ = std::numeric_limits<int>::max();
   if (spent >= task.max_iterations) answer_->measure();
   if (program_->has_crossed_bounds) {
@@ -144,17 +140,15 @@ void Pdhg::verify_claim() {
     if (!last) return;
   }
 
-  if (verify_point()) {
-    const bool flattered = claim == Status::solved ? discounts_loose_bounds() : discounted_;
-    if (!flattered) return end(Status::solved);
-  }
+  if (verify_point()) return end(Status::solved);
   if (settings.tolerance == 0) return end(claim);
   if (last) return end(Status::iteration_limit);
   course_.running = true;
-  if (std::isinf(course_.best_error) && claim == Status::solved) return;  // for the sharper aim
   if (course_.in_float) return start_engine(false);
   if (claim != Status::solved) return end(claim);
-  if (course_.best_error <= kHopelessMargin * settings.tolerance) return end(Status::stalled);
+  if (course_.best_error <= std::min(kHopelessMargin * settings.tolerance, program_->rounding)) {
+    return end(Status::stalled);
+  }
   course_.tolerance = course_.best_error / 2;
 }
 
@@ -165,21 +159,6 @@ bool Pdhg::verify_point() {
   presolve_.restore_duals(answer_->trial_y);
   answer_->offer_point(tolerance == 0);
   return tolerance > 0 && answer_->error() <= tolerance;
-}
-
-/// The primal error is relative to all row bounds, so one that is far from the answer, such as a
-/// stand-in for infinity, could hide any violation of the rest. If so, this sharpens the aim.
-bool Pdhg::discounts_loose_bounds() {
-  const double near = answer_->norm_of_near_bounds();
-  const double looseness = (1 + course_.units.bound_norm) / (1 + near);
-  if (looseness <= kMostLooseness) return false;
-  discounted_ = true;
-  course_.units.bound_norm = near;
-  // The scaling took those bounds for the size of x, which left the dual step too short.
-  course_.weight = course_.fallback_weight = std::max(course_.weight, looseness);
-  course_.best_error = course_.gain_error = programs::kInfinity;
-  answer_->distrust();
-  return true;
 }
 
 bool Pdhg::verify_ray(Status claim) {

@@ -51,7 +51,6 @@ class Pdhg final : kernels::Sweeper {
   bool has_time();
   void start_engine(bool in_float);
   bool verify_point();
-  bool discounts_loose_bounds();
   bool verify_ray(Status claim);
   void verify_claim();
   void end(Status status);
@@ -65,7 +64,6 @@ class Pdhg final : kernels::Sweeper {
   kernels::PdhgEngine* engine_ = nullptr;
   kernels::PdhgCourse course_;
   kernels::Course told_;
-  bool discounted_ = false;  ///< Whether the iteration's error leaves out loose bounds.
   std::int64_t longest_run_ = 0;
 };
 

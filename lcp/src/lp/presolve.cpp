@@ -24,7 +24,7 @@ void Presolve::reduce(const GivenProgram& program, const Deadline& deadline) {
   narrowed_at_.assign(program.columns(), -1);
   narrowed_.clear();
   singletons_.clear();
-  offset_ = program.offset;
+  fixed_objective_ = 0;
   contradiction_ = descent_ = {};
 
   take_out_fixed_columns();
@@ -42,7 +42,7 @@ int Presolve::take_out_fixed_columns() {
     const auto [lower, upper] = bounds(j);
     if (kept_columns_[j] == 0 || lower != upper) continue;
     kept_columns_[j] = 0;
-    offset_ += program_->cost[j] * lower;
+    fixed_objective_ += program_->cost[j] * lower;
     ++taken;
   }
   return taken;
@@ -96,10 +96,11 @@ bool Presolve::take_out_row(int i, const Survey& survey, int round) {
 void Presolve::suspect_row(int i, double least, double most) {
   const double shortfall = row_bounds(i).lower - most;
   const double excess = least - row_bounds(i).upper;
-  const double severity = std::max(shortfall, excess) / (1 + program_->row_bounds[i].size());
-  if (severity > contradiction_.severity) {
-    contradiction_ = {i, shortfall > 0 ? 1.0 : -1.0, severity};
-  }
+  const double direction = shortfall > 0 ? 1 : -1;
+  const double scale = std::abs(program_->row_bounds[i].pressed_by(direction)) +
+                       std::abs(fixed_activity_[i]) + program_->least.of_rows[i];
+  const double severity = std::max(shortfall, excess) / scale;
+  if (severity > contradiction_.severity) contradiction_ = {i, direction, severity};
 }
 
 void Presolve::fix_empty_columns() {

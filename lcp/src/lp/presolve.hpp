@@ -39,8 +39,8 @@ class Presolve {
     return narrowed_at_[j] < 0 ? program_->bounds[j] : narrowed_[narrowed_at_[j]];
   }
 
-  /// The program's own, with the cost of the fixed columns.
-  [[nodiscard]] double offset() const { return offset_; }
+  /// What the fixed columns add to the objective.
+  [[nodiscard]] double fixed_objective() const { return fixed_objective_; }
 
   /// These complete an answer to what remains, which has 0 for the lines that were taken out.
   void restore_x(std::span<double> x) const;
@@ -95,7 +95,7 @@ class Presolve {
   std::vector<int> narrowed_at_;  ///< Negative for a column whose bounds are as given.
   std::vector<Interval> narrowed_;
   std::vector<Singleton> singletons_;
-  double offset_ = 0;
+  double fixed_objective_ = 0;
   Suspect contradiction_;
   Suspect descent_;
 };

@@ -29,6 +29,9 @@ constexpr double kNormMargin = 1.1;
 // Later paces may bring the norm nearer to 1, so a step past the safe one must promise much.
 constexpr double kPromisingNorm = 0.6;
 
+// In a norm of the bounds or the costs, none counts for more than this many times their median.
+constexpr double kMostOverMedian = 1e3;
+
 /// Divides a line's scale by its `size`, and says whether that was a real change.
 bool divide(double& scale, double size) {
   if (!std::isnormal(size) || !std::isnormal(scale / size)) return false;
@@ -66,15 +69,25 @@ Variety variety_of(const programs::GivenMatrix& matrix) {
   return {range.least < range.largest, least < 0};
 }
 
-/// ‖term(0), …, term(count − 1)‖₂, without overflow.
+/// The norm of the terms, or 0 if all are. A few huge ones, such as a penalty or a stand-in for
+/// infinity, say nothing of the others, so they are cut down.
 template <class Term>
-double norm_of(int count, Term term) {
-  long double sum = 0;
+double trimmed_norm(int count, Term term, programs::Scratch scratch) {
+  const std::span<double> sizes = scratch.take<double>(count);
+  auto last = sizes.begin();
   for (int k = 0; k < count; ++k) {
-    const long double value = term(k);
-    sum += value * value;
+    const double size = std::abs(term(k));
+    if (size > 0) *last++ = size;
   }
-  return static_cast<double>(std::sqrt(sum));
+  if (last == sizes.begin()) return 0;
+  const auto middle = sizes.begin() + (last - sizes.begin() - 1) / 2;
+  std::nth_element(sizes.begin(), middle, last);
+  double sum = 0;
+  for (const double size : std::span(sizes.begin(), last)) {
+    const double ratio = std::min(size / *middle, kMostOverMedian);
+    sum += ratio * ratio;
+  }
+  return *middle * std::sqrt(sum);
 }
 
 }  // namespace
@@ -197,18 +210,46 @@ bool Scaling::equilibrate(Combine combine) {
 
 void Scaling::find_units(const Presolve& presolve) {
   const GivenProgram& program = *program_;
-  const double scaled_bounds =
-      norm_of(program.rows(), [&](int i) { return row_scale_[i] * presolve.row_bounds(i).size(); });
-  const double scaled_cost =
-      norm_of(program.columns(), [&](int j) { return column_scale_[j] * program.cost[j]; });
-  units_ = {
-      .bound_scale = 1 / (1 + scaled_bounds),
-      .cost_scale = 1 / (1 + scaled_cost),
-      .offset = presolve.offset(),
-      .bound_norm = norm_of(program.rows(), [&](int i) { return program.row_bounds[i].size(); }),
-      .cost_norm = norm_of(program.columns(), [&](int j) { return program.cost[j]; }),
-      .rows = static_cast<int>(std::ranges::count(presolve.kept_rows(), 1)),
-      .columns = static_cast<int>(std::ranges::count(presolve.kept_columns(), 1))};
+  const programs::LeastSizes& least = program.least;
+  double least_bound = programs::kInfinity;
+  double least_cost = programs::kInfinity;
+  for (int i = 0; i < program.rows(); ++i) {
+    if (row_scale_[i] > 0) least_bound = std::min(least_bound, row_scale_[i] * least.of_rows[i]);
+  }
+  for (int j = 0; j < program.columns(); ++j) {
+    if (column_scale_[j] == 0) continue;
+    least_cost = std::min(least_cost, column_scale_[j] * least.of_reduced_cost(j));
+  }
+  double bound_norm = trimmed_norm(
+      program.rows(), [&](int i) { return row_scale_[i] * presolve.row_bounds(i).size(); },
+      program.scratch);
+  if (bound_norm == 0) {
+    bound_norm = trimmed_norm(
+        program.columns(),
+        [&](int j) {
+          return column_scale_[j] > 0 ? presolve.bounds(j).size() / column_scale_[j] : 0;
+        },
+        program.scratch);
+  }
+  const double cost_norm = trimmed_norm(
+      program.columns(), [&](int j) { return column_scale_[j] * program.cost[j]; },
+      program.scratch);
+  const auto inverse = [](double norm, double floor) {
+    const double scale = 1 / std::max(norm, floor);
+    return std::isnormal(scale) ? scale : 1;
+  };
+  const double bound_scale = inverse(bound_norm, least_bound);
+  const double cost_scale = inverse(cost_norm, least_cost);
+  const double objective_scale = bound_scale * cost_scale;
+  units_ = {.bound_scale = bound_scale,
+            .cost_scale = cost_scale,
+            .offset = objective_scale * program.offset,
+            .fixed_objective = objective_scale * presolve.fixed_objective(),
+            .least_bound = bound_scale * least_bound,
+            .least_cost = cost_scale * least_cost,
+            .least_objective = objective_scale * least.of_objective,
+            .rows = static_cast<int>(std::ranges::count(presolve.kept_rows(), 1)),
+            .columns = static_cast<int>(std::ranges::count(presolve.kept_columns(), 1))};
 }
 
 // The power method on AᵀA, or on A Aᵀ if A is stored by columns. It gives the bound of 1 as soon as

@@ -35,9 +35,9 @@ Result Strategy::by_both(const Pdhg::Task& task) {
   Pdhg::Task trial = task;
   trial.max_iterations = std::min(task.max_iterations, kTrialIterations);
   Result result = by_pdhg(trial, 0);
-  if (result.status != Status::iteration_limit || result.iterations == task.max_iterations) {
-    return result;
-  }
+  const bool gave_up = result.status == Status::iteration_limit ||
+                       result.status == Status::stalled || result.status == Status::diverged;
+  if (!gave_up || result.iterations == task.max_iterations) return result;
   result = by_interior_point(task, result.iterations);
   return result.status == Status::stalled ? by_pdhg(task, result.iterations) : result;
 }
@@ -52,11 +52,13 @@ Result Strategy::by_pdhg(const Pdhg::Task& task, std::int64_t spent) {
 Result Strategy::confirm_unbounded(const Pdhg::Task& task, Result claimed) {
   ray_ = answer_->x;
   const programs::Numbers cost = std::exchange(program_->cost, programs::Numbers());
+  const double least_objective = std::exchange(program_->least.of_objective, 1);
   std::ranges::fill(answer_->x, 0);
   std::ranges::fill(answer_->y, 0);
   answer_->begin(task.deadline());
   Result result = pdhg_.solve(task, claimed.iterations);
   program_->cost = cost;
+  program_->least.of_objective = least_objective;
   if (result.status == Status::solved) {
     answer_->x = ray_;
     std::ranges::fill(answer_->y, 0);

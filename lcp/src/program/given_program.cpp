@@ -40,6 +40,19 @@ GivenMatrix view_of(const Matrix& matrix) {
           .values = Numbers(matrix.values.data())};
 }
 
+GivenProgram view_of(const Program& program, ScratchMemory& memory) {
+  const auto bounds = [](const Values& lower, const Values& upper) {
+    return Bounds{Numbers(lower.data()), Numbers(upper.data())};
+  };
+  return {.hessian = view_of(program.hessian),
+          .matrix = view_of(program.matrix),
+          .cost = Numbers(program.cost.data()),
+          .row_bounds = bounds(program.row_lower, program.row_upper),
+          .bounds = bounds(program.lower, program.upper),
+          .offset = program.offset,
+          .scratch = memory.fit(program.lower.size() + program.rows())};
+}
+
 // A transpose comes out with its rows in order.
 Matrix copy_of(const GivenMatrix& matrix) {
   require_memory(kBytesPerCopiedEntry * matrix.entries +

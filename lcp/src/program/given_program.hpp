@@ -44,6 +44,18 @@ struct Bounds {
   }
 };
 
+/// The scales against which the error measure judges what has no size of its own, such as a row
+/// whose bound and terms are all 0. They follow any change of units, and no large bound or cost
+/// can raise them.
+struct LeastSizes {
+  std::span<const double> of_columns{};
+  std::span<const double> of_rows{};
+  double of_objective = 1;
+
+  [[nodiscard]] double of_reduced_cost(int j) const { return of_objective / of_columns[j]; }
+  [[nodiscard]] double of_dual(int i) const { return of_objective / of_rows[i]; }
+};
+
 /// A QuadraticProgram that has been checked, read where it lies on the host.
 struct GivenProgram {
   GivenMatrix hessian{};  ///< Exactly symmetric. That of a linear program has no entries.
@@ -52,6 +64,7 @@ struct GivenProgram {
   Bounds row_bounds{};
   Bounds bounds{};
   double offset = 0;
+  LeastSizes least{};
   /// The machine epsilon of the type in which the data came.
   double rounding = std::numeric_limits<double>::epsilon();
   /// Whether a row or a column has its lower bound above its upper one.
@@ -77,6 +90,9 @@ class ScratchMemory {
 };
 
 GivenMatrix view_of(const Matrix& matrix);
+
+/// It has no least sizes yet.
+GivenProgram view_of(const Program& program, ScratchMemory& memory);
 
 /// Each needs the memory of a second matrix for a moment.
 Matrix copy_of(const GivenMatrix& matrix);

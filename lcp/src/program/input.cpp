@@ -10,8 +10,8 @@
 namespace stiction::programs {
 namespace {
 
-// Those of the scratch memory, and of the copies of arrays in device memory.
-constexpr double kBytesPerCheckedLine = 48;
+// Those of the scratch memory, of the least sizes, and of the copies of arrays.
+constexpr double kBytesPerCheckedLine = 56;
 constexpr std::size_t kBytesPerFetchedEntry = 12;
 // A P that was computed as a product is symmetric only to so many roundings of its diagonal.
 constexpr double kRoundingsOfAsymmetry = 1024;
@@ -257,7 +257,6 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device&
       check_bounds("row_upper", linear.row_upper, m, "rows", kInfinity, device, row_upper_)};
   program.bounds = {check_bounds("lower", linear.lower, n, "columns", -kInfinity, device, lower_),
                     check_bounds("upper", linear.upper, n, "columns", kInfinity, device, upper_)};
-  program.has_crossed_bounds = any_cross(program.row_bounds, m) || any_cross(program.bounds, n);
   program.matrix = check_matrix({"matrix", "matrix.starts", "matrix.indices", "matrix.values"},
                                 matrix, device, program.scratch, matrix_);
   MatrixArrays arrays;
@@ -269,6 +268,8 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device&
     hessian_ = symmetric_part(copy_of(program.hessian), program.rounding);
     program.hessian = view_of(hessian_);
   }
+  least_sizes_.fit(program);
+  program.has_crossed_bounds = any_cross(program.row_bounds, m) || any_cross(program.bounds, n);
   return program;
 }
 

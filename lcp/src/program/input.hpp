@@ -4,6 +4,7 @@
 
 #include "available_memory.hpp"
 #include "program/given_program.hpp"
+#include "program/least_sizes.hpp"
 #include "program/transfer.hpp"
 
 namespace stiction::programs {
@@ -22,8 +23,8 @@ class MemoryGrant {
   double granted_bytes_ = 1e6;
 };
 
-/// Checks a caller's program. It copies only P, and those arrays that are in device memory. It
-/// keeps its memory.
+/// Checks a caller's program. It copies only P, the arrays that are in device memory, and those
+/// in which rounding must be read as 0. It keeps its memory.
 class ProgramInput {
  public:
   /// Throws InputError, naming the field and the index. Crossed bounds pass, and P is not tested
@@ -54,6 +55,7 @@ class ProgramInput {
   Values row_upper_;
   Values lower_;
   Values upper_;
+  LeastSizeFinder least_sizes_;
   MemoryGrant grant_;
 };
 

@@ -62,16 +62,10 @@ void find_natural_sizes(const Constraints& constraints, Scratch scratch, const D
 }
 
 Values natural_sizes(const Program& program) {
-  const auto bounds = [](const Values& lower, const Values& upper) {
-    return Bounds{Numbers(lower.data()), Numbers(upper.data())};
-  };
-  const GivenProgram view{.matrix = view_of(program.matrix),
-                          .row_bounds = bounds(program.row_lower, program.row_upper),
-                          .bounds = bounds(program.lower, program.upper)};
   ScratchMemory memory;
+  const GivenProgram view = view_of(program, memory);
   Values sizes;
-  find_natural_sizes(Constraints(view), memory.fit(program.lower.size() + program.rows()), {},
-                     sizes);
+  find_natural_sizes(Constraints(view), view.scratch, {}, sizes);
   return sizes;
 }
 

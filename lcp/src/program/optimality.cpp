@@ -2,103 +2,172 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+
+#include "stiction/kernels/internal/program_error.hpp"
 
 namespace stiction::programs {
 namespace {
 
-// Its range holds the square of any double, and its extra digits keep the rounding of a long sum
-// out of the verdict.
+// Its extra digits keep the rounding of a long sum out of the verdict.
 using Extended = long double;
 
 // A bound this many times farther from x than x is large bears no multiplier. Otherwise it would
 // turn the rounding in a reduced cost into a gap.
 constexpr double kFarFromX = 1e6;
 
-struct SumOfSquares {
-  Extended sum = 0;
+// An answer in float is off by a few roundings of each sum's terms.
+constexpr double kRoundingsInASum = 4;
 
-  void add(Extended term) { sum += term * term; }
-  [[nodiscard]] Extended norm() const { return std::sqrt(sum); }
+/// The geometric mean of the values that exceed their least sizes, in units of those.
+template <class LeastSize>
+double typical_multiple(std::span<const double> values, LeastSize least_size) {
+  std::int64_t exponents = 0;
+  int count = 0;
+  for (int k = 0; k < std::ssize(values); ++k) {
+    if (!(std::abs(values[k]) > least_size(k))) continue;
+    exponents += std::ilogb(values[k]) - std::ilogb(least_size(k));
+    ++count;
+  }
+  return count == 0 ? 0 : std::exp2(static_cast<double>(exponents) / count);
+}
+
+struct Sum {
+  Extended value = 0;
+  double terms = 0;  ///< Their magnitudes.
+
+  void add(Extended term) {
+    value += term;
+    terms += std::abs(static_cast<double>(term));
+  }
 };
 
-// ‖row violation‖ / (1 + ‖finite row bounds‖). A column's violation is relative to its own bound.
-double primal_error(const GivenProgram& program, std::span<const double> x) {
-  SumOfSquares rows;
-  SumOfSquares bounds;
-  program.matrix.reduce<Side::rows, Extended>(
-      program.scratch,
-      [&](Extended& sum, Entry entry) { sum += Extended{entry.value} * x[entry.column]; },
-      [&](int i, Extended activity) {
-        const Interval row = program.row_bounds[i];
-        if (activity < row.lower) rows.add(row.lower - activity);
-        if (activity > row.upper) rows.add(activity - row.upper);
-        bounds.add(row.size());
-      });
-  SumOfSquares columns;
-  for (int j = 0; j < program.columns(); ++j) {
-    const auto [lower, upper] = program.bounds[j];
-    if (x[j] < lower) columns.add((lower - x[j]) / (1 + std::abs(lower)));
-    if (x[j] > upper) columns.add((x[j] - upper) / (1 + std::abs(upper)));
+class OptimalityCheck {
+ public:
+  OptimalityCheck(const GivenProgram& program, std::span<const double> x, std::span<const double> y)
+      : program_(&program),
+        x_(x),
+        y_(y),
+        unresolved_(std::max(kernels::kUnresolvedShare, kRoundingsInASum * program.rounding)),
+        typical_x_(typical_multiple(x, [&](int j) { return program.least.of_columns[j]; })),
+        typical_y_(typical_multiple(y, [&](int i) { return program.least.of_dual(i); })) {}
+
+  Optimality run(std::span<double> reduced_costs) && {
+    const GivenMatrix& matrix = program_->matrix;
+    matrix.reduce<Side::rows, Sum>(
+        program_->scratch,
+        [&](Sum& sum, Entry entry) { sum.add(Extended{entry.value} * x_[entry.column]); },
+        [&](int i, const Sum& activity) { check_row(i, activity); });
+    matrix.reduce<Side::columns, Sum>(
+        program_->scratch,
+        [&](Sum& sum, Entry entry) {
+          const double y = y_[entry.row];
+          if (signs_are_right_ || std::isfinite(program_->row_bounds[entry.row].pressed_by(y))) {
+            sum.add(-Extended{y} * entry.value);
+          }
+        },
+        [&](int j, const Sum& pressure) {
+          const double reduced_cost = check_column(j, pressure);
+          if (!reduced_costs.empty()) reduced_costs[j] = reduced_cost;
+        });
+    note(found_.gap, kernels::relative_gap(
+                         {static_cast<double>(primal_.value), static_cast<double>(dual_),
+                          static_cast<double>(std::abs(primal_.value - dual_)), primal_.terms},
+                         program_->offset, program_->least.of_objective, unresolved_));
+    found_.objective = static_cast<double>(primal_.value + program_->offset);
+    found_.error = std::max({found_.primal, found_.dual, found_.gap});
+    return found_;
   }
-  return static_cast<double>(std::max(rows.norm() / (1 + bounds.norm()), columns.norm()));
-}
+
+ private:
+  static void note(double& worst, double error) {
+    worst = std::isnan(error) ? kInfinity : std::max(worst, error);
+  }
+
+  /// `typical` is in units of `least`.
+  [[nodiscard]] double relative(Extended residual, double own, double least, double terms,
+                                double typical) const {
+    return kernels::relative_error(static_cast<double>(residual),
+                                   {own, least, terms, typical * least}, unresolved_);
+  }
+
+  void check_row(int i, const Sum& activity) {
+    const Interval bounds = program_->row_bounds[i];
+    const auto distance_to = [&](double bound) {
+      return relative(activity.value - bound, bound, program_->least.of_rows[i], activity.terms,
+                      typical_x_);
+    };
+    if (activity.value < bounds.lower) note(found_.primal, distance_to(bounds.lower));
+    if (activity.value > bounds.upper) note(found_.primal, distance_to(bounds.upper));
+    if (y_[i] == 0) return;
+
+    const double bound = bounds.pressed_by(y_[i]);
+    const double force = std::abs(y_[i]) / (std::abs(y_[i]) + program_->least.of_dual(i));
+    if (std::isinf(bound)) {
+      signs_are_right_ = false;
+      return note(found_.dual, force);
+    }
+    dual_ += Extended{y_[i]} * bound;
+    const bool is_slack = y_[i] > 0 ? activity.value > bound : activity.value < bound;
+    if (is_slack && bounds.lower < bounds.upper) {
+      note(found_.dual, force * distance_to(bound));
+    }
+  }
+
+  /// `gradient` comes as −Aᵀy. Returns the reduced cost.
+  double check_column(int j, Sum gradient) {
+    const double x = x_[j];
+    const double cost = program_->cost[j];
+    const double least = program_->least.of_columns[j];
+    const Interval bounds = program_->bounds[j];
+    const auto distance_to = [&](double bound) {
+      return std::isinf(bound) ? 1 : relative(x - bound, bound, least, std::abs(x), typical_x_);
+    };
+    if (x < bounds.lower) note(found_.primal, distance_to(bounds.lower));
+    if (x > bounds.upper) note(found_.primal, distance_to(bounds.upper));
+
+    Sum curvature;
+    program_->hessian.for_each_in(j, [&](int k, Extended p, int) { curvature.add(p * x_[k]); });
+    primal_.add(Extended{cost} * x);
+    primal_.add(curvature.value / 2 * x);
+    dual_ -= curvature.value / 2 * x;
+
+    const Extended g = cost + gradient.value + curvature.value;
+    const double bound = bounds.pressed_by(static_cast<double>(g));
+    note(found_.dual, distance_to(bound) * relative(g, cost, program_->least.of_reduced_cost(j),
+                                                    gradient.terms + curvature.terms, typical_y_));
+    if (std::abs(bound - x) / kFarFromX > least + std::abs(x)) return 0;
+    dual_ += g * bound;
+    return static_cast<double>(g);
+  }
+
+  const GivenProgram* program_;
+  std::span<const double> x_;
+  std::span<const double> y_;
+  double unresolved_;
+  double typical_x_;
+  double typical_y_;
+  bool signs_are_right_ = true;
+  /// The two objectives, without the offset.
+  Sum primal_;
+  Extended dual_ = 0;
+  Optimality found_;
+};
 
 }  // namespace
 
-// With g = P x + c − Aᵀy, the reduced costs r are the part of g that presses on a bound, and the
-// rest is the dual residual. So is a y of the wrong sign.
+// With g = P x + c − Aᵀy, the reduced costs r are the part of g that presses on a bound, and
 //
-//   primal = cᵀx + ½ xᵀP x + offset      dual = yᵀ(row bounds) + rᵀ(bounds) − ½ xᵀP x + offset
+//   primal = cᵀx + ½ xᵀP x      dual = yᵀ(row bounds) + rᵀ(bounds) − ½ xᵀP x.
+//
+// A large term of the objective could hide a small one in the gap between those. So each line is
+// also held to complementarity: a multiplier is an error as far as its bound has not been reached.
 Optimality measure_optimality(const GivenProgram& program, std::span<const double> x,
                               std::span<const double> y, std::span<double> reduced_costs) {
   if (!all_finite(x) || !all_finite(y)) {
     return {kInfinity, kInfinity, kInfinity, kInfinity, kInfinity};
   }
-  Extended primal = program.offset;
-  Extended dual = program.offset;
-  SumOfSquares residual;
-  bool signs_are_right = true;
-  for (int i = 0; i < program.rows(); ++i) {
-    const double bound = program.row_bounds[i].pressed_by(y[i]);
-    if (std::isinf(bound)) {
-      residual.add(y[i]);
-      signs_are_right = false;
-    } else {
-      dual += Extended{y[i]} * bound;
-    }
-  }
-  const auto add = [&](Extended& sum, Entry entry) {
-    const double multiplier = y[entry.row];
-    if (signs_are_right || std::isfinite(program.row_bounds[entry.row].pressed_by(multiplier))) {
-      sum += Extended{multiplier} * entry.value;
-    }
-  };
-  SumOfSquares cost;
-  const auto finish = [&](int j, Extended product) {
-    Extended curvature = 0;
-    program.hessian.for_each_in(j, [&](int k, Extended value, int) { curvature += value * x[k]; });
-    const Extended g = program.cost[j] - product + curvature;
-    primal += (program.cost[j] + curvature / 2) * x[j];
-    dual -= curvature / 2 * x[j];
-    cost.add(program.cost[j]);
-    const double bound = program.bounds[j].pressed_by(static_cast<double>(g));
-    const bool borne = std::abs(bound - x[j]) / kFarFromX <= 1 + std::abs(x[j]);
-    if (borne) {
-      dual += g * bound;
-    } else {
-      residual.add(g);
-    }
-    if (!reduced_costs.empty()) reduced_costs[j] = borne ? static_cast<double>(g) : 0;
-  };
-  program.matrix.reduce<Side::columns, Extended>(program.scratch, add, finish);
-  Optimality result{
-      .primal = primal_error(program, x),
-      .dual = static_cast<double>(residual.norm() / (1 + cost.norm())),
-      .gap = static_cast<double>(std::abs(primal - dual) / (1 + std::abs(primal) + std::abs(dual))),
-      .objective = static_cast<double>(primal)};
-  const bool measured = !std::isnan(result.primal + result.dual + result.gap);
-  result.error = measured ? std::max({result.primal, result.dual, result.gap}) : kInfinity;
-  return result;
+  return OptimalityCheck(program, x, y).run(reduced_costs);
 }
 
 }  // namespace stiction::programs

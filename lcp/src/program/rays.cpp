@@ -86,9 +86,12 @@ double RayCheck::weigh(std::span<const double> y) {
   long double gain = 0;
   double gain_terms = 0;
   double ray_size = 0;
+  double largest_bound = 0;  // over its natural size
   for (int i = 0; i < std::ssize(y); ++i) {
     if (dropped_[i]) continue;
-    const double term = y[i] * system.row(i).pressed_by(y[i]);
+    const double bound = system.row(i).pressed_by(y[i]);
+    const double term = y[i] * bound;
+    largest_bound = std::max(largest_bound, std::abs(bound) / row_sizes[i]);
     gain += term;
     gain_terms += std::abs(term);
     ray_size += std::abs(y[i]) * row_sizes[i];
@@ -113,6 +116,7 @@ double RayCheck::weigh(std::span<const double> y) {
       leaks_[j] = std::abs(r) > kMostEntryChange * pressure.play;
     } else {
       gain += r * bound;
+      largest_bound = std::max(largest_bound, std::abs(bound) / sizes_[j]);
       gain_terms += pressure.terms * std::abs(bound);
     }
   };
@@ -122,7 +126,8 @@ double RayCheck::weigh(std::span<const double> y) {
   const double sure_gain = static_cast<double>(gain) - kRoundingsInAGain * rounding * gain_terms;
   if (!(sure_gain > 0 && std::isfinite(ray_size))) return kInfinity;
   if (excess == 0) return 0;
-  const double scale = std::min(sure_gain, ray_size);
+  // Large bounds elsewhere raise the natural sizes, so these shrink to the bounds in the ray.
+  const double scale = std::min(sure_gain / std::min(1.0, largest_bound), ray_size);
   return (excess <= kMostForgivenError * scale ? excess_over_rounding : excess) / scale;
 }
 

@@ -30,8 +30,7 @@ class InteriorPoint {
   [[nodiscard]] Values x_step() const { return program_.given_direction(step_.x); }
   [[nodiscard]] Values y_step() const { return program_.given_duals(step_.y); }
 
-  /// Relative errors, taken row by row and in the scaled units. Unlike the certificate's norms,
-  /// they let no large bound or cost hide the error of a small one.
+  /// Relative errors, taken row by row and in the scaled units.
   struct Errors {
     double primal = kInfinity;
     double dual = kInfinity;
@@ -69,6 +68,7 @@ class InteriorPoint {
   void move_inside();
   [[nodiscard]] bool step();
   [[nodiscard]] Point newton_step(const Values& product_changes);
+  void restore_stationarity(Point& step) const;
   [[nodiscard]] Lengths longest(const Point& step) const;
   [[nodiscard]] Values changes_to_zero() const;
   [[nodiscard]] Values products_after(const Point& step, Lengths lengths) const;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "program/algebra.hpp"
+#include "program/least_sizes.hpp"
 #include "program/natural_sizes.hpp"
 
 namespace stiction::programs {
@@ -32,14 +33,14 @@ struct Terms {
 
 ScaledProgram::ScaledProgram(const Program& given, Units start) : given_(&given) {
   copy_what_varies();
-  if (start == Units::natural) {
-    const Values sizes = natural_sizes(*this);
+  if (start != Units::given) {
+    const Values sizes = start == Units::natural ? natural_sizes(*this) : least_sizes(*this);
     const auto first_row = sizes.begin() + columns();
     rescale({sizes.begin(), first_row}, {first_row, sizes.end()});
   }
-  rescale_objective();
+  rescale_objective(start);
   for (int pass = 0; pass < kRuizPasses; ++pass) equilibrate();
-  rescale_objective();
+  rescale_objective(start);
 }
 
 void ScaledProgram::copy_what_varies() {
@@ -75,9 +76,15 @@ void ScaledProgram::copy_what_varies() {
   for (int i = 0; i < given.rows(); ++i) {
     if (std::isinf(given.row_lower[i]) && std::isinf(given.row_upper[i])) continue;
     const Terms constant = copy_row(given.matrix, i, matrix);
+    const double least = constant.taken_from(given.row_lower[i]);
+    const double most = constant.taken_from(given.row_upper[i]);
+    if (matrix.starts[matrix.rows() - 1] == matrix.entries() && least <= 0 && most >= 0) {
+      matrix.starts.pop_back();
+      continue;
+    }
     given_rows_.push_back(i);
-    row_lower.push_back(constant.taken_from(given.row_lower[i]));
-    row_upper.push_back(constant.taken_from(given.row_upper[i]));
+    row_lower.push_back(least);
+    row_upper.push_back(most);
   }
   Values mean_gradient = given.cost;
   given.hessian.add_product(fixed, mean_gradient, 0.5);
@@ -111,10 +118,13 @@ void ScaledProgram::rescale(Values column_factors, Values row_factors) {
   }
 }
 
-void ScaledProgram::rescale_objective() {
+void ScaledProgram::rescale_objective(Units start) {
   Values slopes = diagonal_of(hessian);
   for (int j = 0; j < columns(); ++j) slopes[j] += std::abs(cost[j]);
-  const double factor = nearest_power_of_two(median_magnitude(std::move(slopes)));
+  std::erase(slopes, 0.0);
+  if (slopes.empty()) return;
+  const double factor = nearest_power_of_two(
+      start == Units::least ? std::ranges::min(slopes) : median_magnitude(std::move(slopes)));
   objective_unit_ *= factor;
   offset /= factor;
   for (double& entry : cost) entry /= factor;

@@ -8,12 +8,17 @@
 
 namespace stiction::programs {
 
-/// From which units equilibration starts. Natural ones undo whatever units a program came in, but
-/// bounds that stand in for infinity can mislead them.
-enum class Units : std::uint8_t { natural, given };
+/// From which units equilibration starts.
+enum class Units : std::uint8_t {
+  /// They undo whatever units a program came in, and make its median bound and cost 1.
+  natural,
+  /// They make the least bound and cost 1, which many huge ones would otherwise drown.
+  least,
+  given,
+};
 
 /// A program in units that make its entries, bounds and costs of order 1, without its fixed columns
-/// and free rows. Every unit is a power of two, so scaling rounds nothing.
+/// and the rows that hold whatever x is. Every unit is a power of two, so scaling rounds nothing.
 class ScaledProgram : public Program {
  public:
   /// `given` must outlive it.
@@ -30,7 +35,7 @@ class ScaledProgram : public Program {
  private:
   void copy_what_varies();
   void rescale(Values column_factors, Values row_factors);
-  void rescale_objective();
+  void rescale_objective(Units start);
   void equilibrate();
 
   const Program* given_;

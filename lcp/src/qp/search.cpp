@@ -24,9 +24,10 @@ class Search {
   Answer run() {
     offer_origin();
     if (given_->has_crossed_bounds) infeasibility_ = {Values(program_.rows()), 0};
-    for (const Units units : {Units::natural, Units::given}) {
+    for (const Units units : {Units::natural, Units::given, Units::least}) {
       if (!decided()) optimise(units);
-      if (monitor_->tolerance() == 0) break;
+      // No other units can improve on the rounding of the caller's precision.
+      if (monitor_->tolerance() == 0 || best_.error <= given_->rounding) break;
       if (!decided() && !feasible_) look_for_infeasibility(units);
       if (!decided() && feasible_ && !bounded_) look_for_descent(units);
     }
@@ -47,13 +48,15 @@ class Search {
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
   void optimise(Units units) {
     const double tolerance = monitor_->tolerance();
+    bool converged = false;
     iterate(program_, units, [&](const InteriorPoint& method) {
       const InteriorPoint::Errors& own = method.errors();
       const Optimality found = offer_point(method.x(), method.y(), own.largest());
       if (tolerance == 0) return false;
       feasible_ = feasible_ || std::max(found.primal, own.primal) <= tolerance;
       bounded_ = bounded_ || std::max(found.dual, own.dual) <= std::min(tolerance, kRayTolerance);
-      settled_ = std::max(found.error, own.largest()) <= tolerance;
+      converged = converged || own.largest() <= tolerance;
+      settled_ = converged && best_.error <= tolerance;
       if (settled_ || monitor_->iterations() < kStepsBeforeRays) return settled_;
       if (own.primal > kRayTolerance) {
         offer_infeasibility(method.y());
@@ -170,7 +173,7 @@ class Search {
   double best_own_error_ = kInfinity;
   std::optional<Proof> infeasibility_;
   std::optional<Proof> descent_;
-  bool settled_ = false;   ///< The best point passes both the check and the method's own.
+  bool settled_ = false;   ///< The best point passes the check, and the method has converged.
   bool feasible_ = false;  ///< Some x has met the constraints.
   bool bounded_ = false;   ///< Some multipliers have met those of the dual.
 };

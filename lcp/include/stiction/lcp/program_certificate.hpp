@@ -10,12 +10,13 @@
 
 namespace stiction {
 
-/// How far x and its duals are from an optimum. The errors are relative, and infinite if a value is
-/// not finite.
+/// How far x and its duals are from an optimum. Each row and column is judged by its own scale, so
+/// no factor on a row or on all costs changes an error. The errors are at most 1, but infinite if a
+/// value is not finite.
 struct Optimality {
   double error = 0;   ///< The largest of the next three.
-  double primal = 0;  ///< Violation of the rows and of x's bounds.
-  double dual = 0;    ///< What no multiplier accounts for in the objective's gradient.
+  double primal = 0;  ///< The worst violation of a row or of a bound on x.
+  double dual = 0;    ///< The worst reduced cost or multiplier that no reached bound bears.
   double gap = 0;     ///< Between the primal and the dual objective.
   double objective = 0;
 };

@@ -11,9 +11,17 @@ namespace stiction::kernels {
 struct PdhgUnits {
   double bound_scale = 1;
   double cost_scale = 1;
+  // The sizes below are in the scaled program's units.
+  /// The caller's offset, and what the columns that were left out add to the objective.
   double offset = 0;
-  double bound_norm = 0;
-  double cost_norm = 0;
+  double fixed_objective = 0;
+  /// The scales of what has no size of its own. No line's is smaller in the host's check.
+  double least_bound = 1;
+  double least_cost = 1;
+  double least_objective = 1;
+  /// The geometric means of the entries of x and y that exceeded those at the last check.
+  double typical_x = 0;
+  double typical_y = 0;
   /// Those that are not left out.
   int rows = 0;
   int columns = 0;

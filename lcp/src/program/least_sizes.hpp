@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "program/given_program.hpp"
+
+namespace stiction::programs {
+
+/// Finds a program's LeastSizes, and the row bounds and costs that are zero but for rounding. It
+/// keeps its memory.
+class LeastSizeFinder {
+ public:
+  /// Sets `program.least`, and makes such bounds and costs read as 0. Both last until the next
+  /// call.
+  void fit(GivenProgram& program);
+
+ private:
+  GivenMatrix without_rounding(const GivenMatrix& matrix, Scratch scratch);
+  void tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix);
+  void clear_rounded_bounds(GivenProgram& program);
+  void size_objective(GivenProgram& program);
+
+  Values sizes_;  ///< Of the columns, and then of the rows.
+  /// The places in A that the fit reads otherwise than they are stored, and what it reads there.
+  std::vector<int> changed_places_;
+  Values changed_values_;
+  /// Copies of the caller's arrays, made only where something must be cleared.
+  Values row_lower_;
+  Values row_upper_;
+  Values cost_;
+};
+
+/// Of the columns, and then of the rows.
+Values least_sizes(const Program& program);
+
+}  // namespace stiction::programs

@@ -232,7 +232,7 @@ void Worker::sleep() {
 }
 
 void Worker::wake() {
-  { const std::lock_guard lock(mutex_); }
+  { const std::scoped_lock lock(mutex_); }
   woken_.notify_one();
 }
 

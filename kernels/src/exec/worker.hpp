@@ -28,7 +28,7 @@ struct Job {
 };
 
 /// One thread of the pool. Between `recruit` and `release` it serves one leader.
-class alignas(64) Worker {
+class alignas(64) Worker {  // NOLINT(*.Padding): each has cache lines of its own.
  public:
   /// Up to `count` workers that no other leader has, as a list. They will round as the caller does.
   static Worker* recruit(int count) noexcept;
@@ -48,7 +48,7 @@ class alignas(64) Worker {
   struct Pool;
 
   void serve();
-  bool spin_for_offer() const;
+  [[nodiscard]] bool spin_for_offer() const;
   bool has_core_to_itself(Clock::time_point now);
   void sleep();
   void wake();

@@ -52,7 +52,7 @@ void Step::begin(int manifold_count) noexcept {
 // A pool gives each group to whichever of its solvers is free, and begins no step. What a solver
 // remembered from such a call would depend on the threads' timing.
 void Step::add(const Group& group, const btContactSolverInfo& info) noexcept {
-  const std::lock_guard lock(adding_);
+  const std::scoped_lock lock(adding_);
   const bool alone = !open_;
   if (alone) {
     forget();

@@ -2,6 +2,7 @@ add_executable(stiction_assignment_tests
   ../kernels/allocation_count.cpp
   batch_test.cpp
   contacts_test.cpp
+  cost_family_test.cpp
   cost_file_test.cpp
   solve_test.cpp)
 stiction_configure_test(stiction_assignment_tests)

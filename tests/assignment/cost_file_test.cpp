@@ -78,6 +78,7 @@ TEST_F(CostFiles, FindsTheCostsInWhatPandasWrites) {
            "w,A,B,C,All\nx,4,1,3,8\ny,2,0,5,7\nz,3,2,2,7\nAll,9,3,10,22\n",
            "w,1,3,7,All\n5,4,1,3,2.7\n6,2,0,5,2.3\n9,3,2,2,2.3\nAll,3,1,3.3,2.4\n",
            "w,A,B,C,Summe\nx,4,1,3,8\ny,2,0,5,7\nz,3,2,2,7\nSumme,9,3,10,22\n",
+           "w,A,B,C,Best\nx,4,1,3,1\ny,2,0,5,0\nz,3,2,2,2\nBest,2,0,2,0\n",
        }) {
     SCOPED_TRACE(text);
     const io::CostFile file = read(text);
@@ -128,6 +129,13 @@ TEST_F(CostFiles, AsksWhetherAColumnOfNumbersHoldsLabels) {
            "0,4,1,3\n2,2,0,5\n3,3,2,2\n6,9,9,9\n",
            "1527,4,2\n1043,6,9\n1280,2,4\n",
            "2,4.5,1.5\n0,2.5,0.5\n1,3.5,2\n",
+           "3,52,7,18,4,61,9\n6,5,33,2,70,14,8\n8,41,6,27,3,90,1\n9,12,80,4,55,6,23\n",
+           "sew,cast,cut,worker\n4,1,3,1\n2,0,5,2\n3,2,2,3\n",
+           "workerid,pack,mix\n30,14,81\n57,96,73\n12,54,93\n",
+           "A,B,C,worker\n40,1,3,17\n2,0,5,4\n3,2,2,9\n",
+           "14,2,31,5\n9,4,6,8\n7,1,12,5\n7,3,20,9\n",
+           "w,A,B,Median\nx,1,5,3\ny,2,9,4\nMedian,1,6,4\n",
+           "A,B,C,Best\n4,1,3,1\n2,0,5,0\n3,2,2,2\n2,0,2,0\n",
            ",staff,A,B\n0,17,4,1\n1,4,2,0\n",
            ",A,B,Unnamed: 0\nAnn,4,1,0\nBo,2,0,1\n",
        }) {
@@ -148,7 +156,17 @@ TEST_F(CostFiles, DoesNotAskAboutOrdinaryCosts) {
       {"A,B,C\n1,2,9\n2,8,7\n6,5,3\n", 9},
       {"job 1,job 2,job 3\n4,1,3\n2,0,5\n", 6},
       {",dig,saw,paint\n0,1,2,9\n1,2,8,7\n", 6},
-      {",A,B,other\nx,1,2,2\ny,3,4,4\nother,2,3,3\n", 9},
+      {"4,1,3\n2,0,5\n3,2,2\n", 9},
+      {"1,2,9\n2,8,7\n6,5,3\n", 9},
+      {"1,inf,inf\n2,inf,inf\n3,4,5\n", 9},
+      {"108,125,150\n150,135,175\n122,148,250\n", 9},
+      {"0,2,1\n2,0,3\n1,3,0\n", 9},
+      {"7,1,5,9\n8,2,6,4\n", 8},
+      {"9,2,7,8\n6,4,3,7\n5,8,1,8\n7,6,9,4\n", 16},
+      {"1,4,6,3\n9,7,10,9\n4,5,11,7\n8,7,8,5\n", 16},
+      {"10,19,28,35\n40,18,7,17\n13,16,9,14\n12,19,8,18\n", 16},
+      {"1,2,3,4\n2,1,4,3\n3,1,2,4\n4,2,1,3\n", 16},
+      {",7,8,9\n0,4,1,3\n1,2,0,5\n2,3,2,2\n", 9},
       {",A,B,C\nA,1,1,2\nB,1,2,3\nC,2,3,5\n", 9}};
   for (const auto& [text, size] : sizes) {
     EXPECT_EQ(read(text).costs.size(), size) << text;

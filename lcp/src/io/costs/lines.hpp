@@ -27,6 +27,11 @@ struct CostLines {
     for (std::size_t cell = 0; cell < length; ++cell) cells[cell] = at(index, cell);
     return cells;
   }
+
+  /// The lines that cross these, without their names.
+  [[nodiscard]] CostLines transposed() const {
+    return {costs, length, count, cell_stride, line_stride};
+  }
 };
 
 inline CostLines rows_of(const CostFile& file) {

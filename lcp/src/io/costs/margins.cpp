@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdint>
 #include <functional>
 #include <numeric>
+#include <set>
 
+#include "io/costs/cell.hpp"
 #include "io/costs/lines.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
@@ -16,9 +19,14 @@ namespace {
 /// Costs and margins are each rounded as they are written.
 constexpr double kMarginTolerance = 1e-3;
 
-/// Whether each line but the last ends in the sum or the mean of its finite costs. With
-/// `any_average`, whatever lies between the least and the greatest will do.
-bool end_in_summaries(const CostLines& lines, bool any_average) {
+/// Below this many rows or columns, with the margins, costs end in their least too often by chance.
+constexpr std::size_t kLeastSideWithoutName = 4;
+
+/// What pandas' `aggfunc` makes of a line. `typical` is whatever lies within its range, or its sum.
+enum class Summary : std::uint8_t { sum, mean, least, greatest, typical };
+
+/// Whether each line but the last ends in that summary of its finite costs.
+bool end_in(const CostLines& lines, Summary summary) {
   for (std::size_t index = 0; index + 1 < lines.count; ++index) {
     std::vector<double> costs = lines.line(index);
     const double last = costs.back();
@@ -29,24 +37,56 @@ bool end_in_summaries(const CostLines& lines, bool any_average) {
     const double sum = std::accumulate(costs.begin(), costs.end(), 0.0);
     const auto count = static_cast<double>(costs.size());
     const double slack = kMarginTolerance * std::max(-least, most);
-    const bool is_average = any_average ? last >= least - slack && last <= most + slack
-                                        : least < most && std::abs(last - sum / count) <= slack;
-    if (!is_average && !(std::abs(last - sum) <= count * slack && (any_average || least < most))) {
+    const bool is_sum = std::abs(last - sum) <= count * slack;
+    const std::array holds{is_sum, std::abs(last - sum / count) <= slack, last == least,
+                           last == most, is_sum || (last >= least - slack && last <= most + slack)};
+    // Equal costs are their own mean, least and greatest, which shows nothing.
+    if (!holds.at(static_cast<std::size_t>(summary)) ||
+        (summary != Summary::typical && least == most)) {
       return false;
     }
   }
   return true;
 }
 
-/// A margin under a name that is not known must show it by exact sums or means.
+bool ends_in(const CostFile& file, Summary summary) {
+  return end_in(rows_of(file), summary) && end_in(columns_of(file), summary);
+}
+
+bool ends_in_exact_summaries(const CostFile& file) {
+  return std::ranges::any_of(
+      std::array{Summary::sum, Summary::mean, Summary::least, Summary::greatest},
+      [&](Summary summary) { return ends_in(file, summary); });
+}
+
+bool has_all_names(const CostFile& file) {
+  return file.row_names.size() >= 2 && file.column_names.size() >= 2;
+}
+
+/// Whether the last row and column share a name, and no others do. Numbers are shared by chance.
+bool only_the_last_share_a_name(const CostFile& file) {
+  if (!has_all_names(file)) return false;
+  const std::string& last = file.row_names.back();
+  if (last != file.column_names.back() || last.empty() || number_in(last)) return false;
+  const std::set<std::string_view> columns(file.column_names.begin(), file.column_names.end() - 1);
+  return std::none_of(file.row_names.begin(), file.row_names.end() - 1,
+                      [&](const auto& name) { return columns.contains(name) && !number_in(name); });
+}
+
+/// A margin under a name that is not known must show it by exact summaries.
 bool has_margins(const CostFile& file) {
-  if (file.row_names.size() < 2 || file.column_names.size() < 2) return false;
-  const std::string& name = file.row_names.back();
-  const bool known = names_a_margin(name) && names_a_margin(file.column_names.back());
-  if (!known && (name != file.column_names.back() || file.row_names == file.column_names)) {
-    return false;
+  if (!has_all_names(file)) return false;
+  if (names_a_margin(file.row_names.back()) && names_a_margin(file.column_names.back())) {
+    return ends_in(file, Summary::typical);
   }
-  return end_in_summaries(rows_of(file), known) && end_in_summaries(columns_of(file), known);
+  return only_the_last_share_a_name(file) && ends_in_exact_summaries(file);
+}
+
+/// As a pivot table does that was saved without its header or its index.
+bool has_half_named_margins(const CostFile& file) {
+  return file.row_names.empty() != file.column_names.empty() &&
+         std::min(file.rows, file.columns) >= kLeastSideWithoutName &&
+         ends_in_exact_summaries(file);
 }
 
 void remove_last_row_and_column(CostFile& file) {
@@ -69,17 +109,25 @@ bool names_a_margin(std::string_view name) {
 }
 
 void remove_margins(CostFile& file) {
+  constexpr std::string_view kNoOption =
+      "since --header and --labels leave out only a first row and column";
   if (has_margins(file)) {
     file.notices.push_back(fmt::format("the last row and column, {}, are left out as margins",
                                        quote(file.row_names.back())));
     remove_last_row_and_column(file);
   }
+  const bool shared = only_the_last_share_a_name(file);
   for (const auto* names : {&file.row_names, &file.column_names}) {
-    if (names->empty() || !names_a_margin(names->back())) continue;
+    if (names->empty() || !(shared || names_a_margin(names->back()))) continue;
+    refuse("the last {} is named {}{}; remove it, or rename it if it holds costs, {}",
+           names == &file.row_names ? "row" : "column", quote(names->back()),
+           shared ? ", as is the last column" : "", kNoOption);
+  }
+  if (has_half_named_margins(file)) {
     refuse(
-        "the last {} is named {}; remove it, or rename it if it holds costs, since --header and "
-        "--labels leave out only a first row and column",
-        names == &file.row_names ? "row" : "column", quote(names->back()));
+        "the last row and column sum up the others; remove them, or name both the rows and the "
+        "columns if they hold costs, {}",
+        kNoOption);
   }
 }
 

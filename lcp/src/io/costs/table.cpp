@@ -215,16 +215,14 @@ class TableReader {
     if (!doubts.empty()) refuse("{}", fmt::join(doubts, "; and "));
     if (options_.labels) return;
 
-    // pandas writes its index before a table's own column of ids.
-    const bool follows_index =
-        labels_ && are_digits(side_) && may_continue_with_ids(columns_of(file_));
-    const auto& names = file_.column_names;
-    const auto ids = follows_index ? names.begin() : std::ranges::find_if(names, names_ids);
-    if (ids == names.end()) return;
+    const std::optional<std::size_t> ids = find_later_ids(columns_of(file_));
+    if (!ids) return;
     refuse(
         "the column {} may name the rows, as only the first can; remove it, or give --labels {} "
         "if it holds costs",
-        quote(*ids), labels_ ? "yes" : "no");
+        header_ ? quote(file_.column_names[*ids])
+                : fmt::format("at {}", place(rows_.front(), *ids + (labels_ ? 1 : 0))),
+        labels_ ? "yes" : "no");
   }
 
   [[nodiscard]] bool may_have_header() const { return !header_ && !options_.header; }
@@ -234,8 +232,9 @@ class TableReader {
   [[nodiscard]] std::string advice(bool row, bool column) const {
     std::string text;
     if (row && may_have_header()) text += "; if the first row names the columns, give --header yes";
-    if (column && may_have_labels())
+    if (column && may_have_labels()) {
       text += "; if the first column names the rows, give --labels yes";
+    }
     return text;
   }
 

@@ -19,7 +19,6 @@ add_executable(stiction_cli
   checked_solve.cpp
   digest.cpp
   file_solver.cpp
-  form.cpp
   info_command.cpp
   json_line.cpp
   main.cpp

@@ -88,9 +88,9 @@ Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device&
 }  // namespace
 
 template <class T>
-Result checked_solve(const io::ContactFile& file, Form form, const Device& device,
+Result checked_solve(const io::ContactFile& file, io::Form form, const Device& device,
                      const Settings& settings, std::vector<double>& impulses) {
-  if (form == Form::matrix_free) return file.solve_matrix_free(settings, impulses);
+  if (form == io::Form::matrix_free) return file.solve_matrix_free(settings, impulses);
   const Stopwatch stopwatch;
   const auto solve_as = [&](const auto& build) {
     const auto exact = build(double{});
@@ -100,13 +100,13 @@ Result checked_solve(const io::ContactFile& file, Form form, const Device& devic
       return solve_and_judge<T>(exact, build(T{}), device, settings, stopwatch, impulses);
     }
   };
-  if (form == Form::sparse) return solve_as([&]<class U>(U) { return file.sparse<U>(); });
+  if (form == io::Form::sparse) return solve_as([&]<class U>(U) { return file.sparse<U>(); });
   return solve_as([&]<class U>(U) { return file.dense<U>(); });
 }
 
-template Result checked_solve<float>(const io::ContactFile&, Form, const Device&, const Settings&,
-                                     std::vector<double>&);
-template Result checked_solve<double>(const io::ContactFile&, Form, const Device&, const Settings&,
-                                      std::vector<double>&);
+template Result checked_solve<float>(const io::ContactFile&, io::Form, const Device&,
+                                     const Settings&, std::vector<double>&);
+template Result checked_solve<double>(const io::ContactFile&, io::Form, const Device&,
+                                      const Settings&, std::vector<double>&);
 
 }  // namespace stiction::cli

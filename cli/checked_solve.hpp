@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "cli/form.hpp"
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/result.hpp"
+#include "stiction/lcp/form.hpp"
 #include "stiction/lcp/io.hpp"
 #include "stiction/lcp/settings.hpp"
 
@@ -17,7 +17,7 @@ namespace stiction::cli {
 /// `impulses` holds the warm start on entry and the best answer on return. Building W counts
 /// towards the seconds and the time limit.
 template <class T>
-Result checked_solve(const io::ContactFile& file, Form form, const Device& device,
+Result checked_solve(const io::ContactFile& file, io::Form form, const Device& device,
                      const Settings& settings, std::vector<double>& impulses);
 
 }  // namespace stiction::cli

@@ -13,12 +13,12 @@ namespace stiction::cli {
 namespace {
 
 /// Lets the library refuse the settings once, and not as a fault of each file.
-void check_settings(const Device& device, Form form, Settings settings) {
+void check_settings(const Device& device, io::Form form, Settings settings) {
   if (is_for_programs(settings.method)) return;
   settings.max_iterations = 1;
   ContactSolver<double> solver(device, settings);
-  if (form == Form::sparse ||
-      (form == Form::automatic && settings.variant == Variant::per_colour)) {
+  if (form == io::Form::sparse ||
+      (form == io::Form::automatic && settings.variant == Variant::per_colour)) {
     solver.solve(SparseFrictionProblem<double>{}, {});
   } else {
     solver.solve(Lcp<double>{}, {});

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "cli/exit_status.hpp"
-#include "cli/form.hpp"
 #include "stiction/kernels/result.hpp"
+#include "stiction/lcp/form.hpp"
 
 namespace stiction::cli {
 
@@ -25,7 +25,7 @@ struct ProgramFacts {
 struct Outcome {
   std::string file{};
   std::size_t rows = 0;
-  Form form = Form::automatic;
+  io::Form form = io::Form::automatic;
   std::optional<ProgramFacts> program{};
   Result result{.error = std::numeric_limits<double>::quiet_NaN()};
   bool device_failed = false;

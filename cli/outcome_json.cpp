@@ -65,7 +65,7 @@ Outcome outcome_from_json(const ordered_json& json) {
   result.method = enum_from_json(json.at("method"), Method::hungarian);
   result.backend = enum_from_json(json.at("device"), Backend::cuda);
   result.variant = enum_from_json(json.at("variant"), Variant::per_colour);
-  outcome.form = enum_from_json(json.at("form"), Form::matrix_free);
+  outcome.form = enum_from_json(json.at("form"), io::Form::matrix_free);
   json.at("rows").get_to(outcome.rows);
   if (json.contains("columns")) {
     outcome.program = {.columns = json.at("columns").get<std::size_t>(),

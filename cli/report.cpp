@@ -18,12 +18,12 @@ constexpr std::string_view kRow =
     "{:<15}  {:>8}  {:>10}  {:>9}  {:>7}  {:<6}  {:<{}}  {:<15}  {}\n";
 
 std::string_view solver_name(const Outcome& outcome) {
-  return outcome.form == Form::matrix_free ? "gradient" : to_string(outcome.result.method);
+  return outcome.form == io::Form::matrix_free ? "gradient" : to_string(outcome.result.method);
 }
 
 std::string_view precision_name(const Outcome& outcome, const SolveOptions& options) {
   const bool only_f64 =
-      outcome.form == Form::matrix_free || outcome.result.method == Method::interior_point;
+      outcome.form == io::Form::matrix_free || outcome.result.method == Method::interior_point;
   return only_f64 ? std::string_view("f64") : options.precision;
 }
 

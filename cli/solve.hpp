@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cli/exit_status.hpp"
-#include "cli/form.hpp"
+#include "stiction/lcp/form.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction::cli {
@@ -21,7 +21,7 @@ struct SolveOptions {
   std::string out_dir{};
   std::string device = "auto";
   std::string precision = "f64";
-  Form form = Form::automatic;
+  io::Form form = io::Form::automatic;
   int threads = 0;
   Settings settings{};
   bool limits_iterations = false;  ///< Whether `settings.max_iterations` was given.

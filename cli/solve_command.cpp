@@ -50,9 +50,9 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
 
   command
       .add_option_function<std::string>(
-          "--form", [&](const std::string& name) { options.form = form_named(name); },
+          "--form", [&](const std::string& name) { options.form = io::form_named(name).value(); },
           "How W is stored")
-      ->check(CLI::IsMember(kFormNames))
+      ->check(CLI::IsMember(names_up_to(io::Form::matrix_free)))
       ->default_str("auto");
 
   Settings& settings = options.settings;

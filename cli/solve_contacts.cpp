@@ -39,9 +39,10 @@ Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
     progress.show(fmt::format("{} {}  error {:.2e}", unit, now.iterations, now.error));
   };
   const auto solve = options.precision == "f32" ? checked_solve<float> : checked_solve<double>;
-  outcome.form = choose_form(file, options.form, device, settings);
-  if (outcome.form == Form::matrix_free &&
-      (asks_for_matrix(device, settings) || options.precision == "f32")) {
+  outcome.form =
+      options.form == io::Form::automatic ? io::choose_form(file, device, settings) : options.form;
+  if (outcome.form == io::Form::matrix_free &&
+      (io::asks_for_matrix(device, settings) || options.precision == "f32")) {
     outcome.notices.emplace_back(
         "without a matrix W, it is solved by gradient steps on the CPU in f64");
   }

@@ -15,7 +15,7 @@ void refuse_contact_options(const io::ProgramFile& file, const SolveOptions& opt
     if (given) throw InputError(fmt::format("{} is for contact problems, not programs", option));
   };
   const Settings& given = options.settings;
-  refuse_if(options.form != Form::automatic, "--form");
+  refuse_if(options.form != io::Form::automatic, "--form");
   refuse_if(given.variant != Variant::automatic, "--variant");
   refuse_if(given.relaxation != 1, "--relaxation");
   refuse_if(given.error_measure == ErrorMeasure::plain, "--error plain");

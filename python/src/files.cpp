@@ -10,6 +10,7 @@
 
 #include "bindings.hpp"
 #include "stiction/lcp/cost_file.hpp"
+#include "stiction/lcp/form.hpp"
 #include "stiction/lcp/lp_solver.hpp"
 #include "stiction/lcp/program_file.hpp"
 
@@ -94,16 +95,23 @@ nb::tuple sparse_arrays(const io::ContactFile& file) {
                         sparse->uncertainty());
 }
 
+/// The form's name, and whether the options ask for a matrix.
+nb::tuple choose_form(const io::ContactFile& file, const nb::dict& keywords) {
+  const Options options = read_options(keywords, {-1, 0}, {});
+  const io::Form form =
+      without_gil([&] { return io::choose_form(file, options.device, options.settings); });
+  return nb::make_tuple(to_string(form), io::asks_for_matrix(options.device, options.settings));
+}
+
 void bind_contact_file(nb::module_& module) {
   using File = io::ContactFile;
   nb::class_<File>(module, "ContactFile")
       .def_prop_ro("is_friction",
                    [](const File& file) { return file.kind() == io::ProblemKind::friction; })
-      .def_prop_ro("is_global", &File::is_global)
       .def_prop_ro("rows", &File::rows)
       .def_prop_ro("file_rows", &File::file_rows)
       .def_prop_ro("notices", [](const File& file) { return texts_of(file.notices()); })
-      .def("density", [](const File& file) { return without_gil([&] { return file.density(); }); })
+      .def("choose_form", choose_form, nb::arg("options"))
       .def("dense", dense_arrays)
       .def("sparse", sparse_arrays)
       .def(

@@ -16,10 +16,6 @@ from ._result import Result, result_of, withdraw_success
 from ._space import FLOAT64, NUMPY, Array, as_number
 
 _DEFAULT_TOLERANCE = 1e-6
-# The command line's choice of a form on the CPU.
-_LEAST_DENSE_SHARE = 1 / 3
-_MOST_BLOCKS_PER_CONTACT = 256
-_SPARE_BLOCKS = 2**18
 
 _Value = TypeVar("_Value")
 
@@ -109,24 +105,17 @@ class ContactFile:
     def solve(self, *, x0: Array = None, **options: Unpack[ContactOptions]) -> Result:
         """Solves it in the form that suits it. `x0` and `x` have the rows of the file."""
         x = self._file.from_file_order(NUMPY.start(x0, FLOAT64, (self._file.file_rows,)))
-        density = self._file.density()
-        if self._needs_no_matrix(density, options):
+        form, asks_for_matrix = self._file.choose_form(options)
+        if form == "matrix-free":
             result = result_of(self._file.solve_matrix_free(x, options), x)
+            if asks_for_matrix:
+                notice = "without a matrix W, it is solved by gradient steps on the CPU"
+                warnings.warn(notice, FileWarning, stacklevel=2)
         else:
-            problem, uncertainty = (
-                self._dense() if density >= _LEAST_DENSE_SHARE else self._sparse()
-            )
+            problem, uncertainty = self._dense() if form == "dense" else self._sparse()
             result = _solve_within(problem, uncertainty, x, options)
         result.x = self._file.to_file_order(x)
         return result
-
-    def _needs_no_matrix(self, density: float, options: ContactOptions) -> bool:
-        """Eliminating M gives a mesh a block of W for every two of its contacts."""
-        contacts = self._file.rows / 3
-        too_full = density * contacts**2 > _MOST_BLOCKS_PER_CONTACT * contacts + _SPARE_BLOCKS
-        factorises = options.get("method") not in (None, "auto", "pgs", "gradient")
-        on_gpu = str(options.get("device")).startswith("cuda")
-        return self._file.is_global and too_full and not (factorises or on_gpu)
 
     def _dense(self) -> tuple[MatrixProblem, float]:
         columns, q, mu, uncertainty = self._file.dense()

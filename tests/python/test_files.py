@@ -1,7 +1,9 @@
 import csv
 import gc
 import gzip
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -82,18 +84,61 @@ def test_a_2d_answer_has_the_files_rows(tmp_path: Path) -> None:
 
 
 def test_a_global_problem_with_a_full_matrix_is_solved_without_it(tmp_path: Path) -> None:
-    contacts = 700
-    H = np.tile(np.eye(3), contacts)
-    arrays = {
-        "M": np.eye(3) + 0.1,
-        "H": H,
-        "f": np.array([-7.0, 0, 0]),
-        "w": np.zeros(3 * contacts),
-    }
-    path = write_fclib(tmp_path / "tray.hdf5", "global", 3, mu=np.ones(contacts), **arrays)
-    result = read_contacts(path).solve()
+    result = read_contacts(write_tray(tmp_path / "tray.hdf5", 700)).solve()
     assert result.success and result.method == "gradient"
-    assert_allclose(H @ result.x, [7, 0, 0], atol=1e-3)
+    assert_allclose(result.x.reshape(-1, 3).sum(axis=0), [7, 0, 0], atol=1e-3)
+
+
+def write_chain(path: Path, contacts: int, reach: int) -> Path:
+    """Each contact is coupled to those within `reach` of it."""
+    near = abs(np.subtract.outer(range(contacts), range(contacts))) <= reach
+    W = np.kron(near / contacts + np.eye(contacts), np.eye(3))
+    q = np.tile([-1.0, 0.2, 0], contacts)
+    return write_fclib(path, "local", 3, W=W, q=q, mu=np.ones(contacts))
+
+
+def write_tray(path: Path, contacts: int) -> Path:
+    """All contacts are on one body, so W is full."""
+    vectors = {"f": np.array([-7.0, 0, 0]), "w": np.zeros(3 * contacts), "mu": np.ones(contacts)}
+    H = np.tile(np.eye(3), contacts)
+    return write_fclib(path, "global", 3, M=np.eye(3) + 0.1, H=H, **vectors)
+
+
+@pytest.mark.skipif("STICTION_PROGRAM" not in os.environ, reason="the program was not built")
+@pytest.mark.parametrize(
+    ("problem", "method", "variant", "form"),
+    [
+        ("chain", "pgs", "auto", "sparse"),
+        ("chain", "pgs", "simd", "dense"),
+        ("clique", "pgs", "auto", "dense"),
+        ("chain", "pgs", "reference", "sparse"),
+        ("tray", "auto", "auto", "matrix-free"),
+        ("tray", "pgs", "reference", "dense"),
+    ],
+)
+def test_the_form_is_the_command_lines(
+    tmp_path: Path, problem: str, method: str, variant: str, form: str
+) -> None:
+    path, out = tmp_path / "problem.hdf5", tmp_path / "x.txt"
+    if problem == "tray":
+        write_tray(path, 700)
+    else:
+        write_chain(path, 30, reach=1 if problem == "chain" else 30)
+    options = [f"--solver={method}", f"--variant={variant}", "--tol=0", "--max-iterations=2"]
+    command = [os.environ["STICTION_PROGRAM"], "solve", str(path), "--device=cpu", *options]
+    printed = subprocess.check_output([*command, "--json", f"--out={out}"])
+    assert json.loads(printed)["form"] == form
+    # Each form has its own order of updates, so two sweeps tell them apart.
+    result = read_contacts(path).solve(method=method, variant=variant, tol=0, maxiter=2)
+    assert_array_equal(result.x, np.loadtxt(out))
+
+
+def test_a_matrix_is_not_formed_beyond_its_bound(tmp_path: Path) -> None:
+    file = read_contacts(write_tray(tmp_path / "tray.hdf5", 4300))
+    with pytest.warns(stiction.FileWarning, match="without a matrix"):
+        assert file.solve(variant="reference", maxiter=2).method == "gradient"
+    with pytest.raises(ValueError, match="matrix-free"):
+        file.solve(method="newton")
 
 
 def test_matrix_market_and_siconos(tmp_path: Path) -> None:

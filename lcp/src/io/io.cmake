@@ -12,6 +12,7 @@ stiction_add_library(io
   src/io/factored_mass.cpp
   src/io/fclib_reader.cpp
   src/io/fclib_writer.cpp
+  src/io/form.cpp
   src/io/global_form.cpp
   src/io/hdf5.cpp
   src/io/hdf5_filters.cpp

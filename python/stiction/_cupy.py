@@ -9,15 +9,15 @@ from functools import cache
 import cupy
 
 from ._core import CurrentGpu
-from ._dispatch import space_of
-from ._space import INT32, NUMPY, Array, DType, Shape, Space
+from ._space import INT32, NUMPY, Array, DType, Shape, Space, SpaceFinder
 
 
 class CupySpace(Space):
     on_gpu = True
 
-    def __init__(self, gpu: int) -> None:
+    def __init__(self, gpu: int, space_of: SpaceFinder) -> None:
         self._gpu = gpu
+        self._space_of = space_of
 
     def convert(self, value: Array, dtype: DType, name: str) -> Array:
         if type(value) is cupy.ndarray and value.dtype == dtype and value.device.id == self._gpu:
@@ -32,7 +32,7 @@ class CupySpace(Space):
             return cupy.asarray(array, dtype)
 
     def _import(self, value: Array, dtype: DType, name: str) -> Array:
-        other = space_of(value)
+        other = self._space_of(value)
         if isinstance(other, CupySpace):
             return value.toarray() if hasattr(value, "tocsr") else value
         if not other.on_gpu:
@@ -74,5 +74,5 @@ class CupySpace(Space):
 _space_on = cache(CupySpace)
 
 
-def space_of_array(array: Array) -> Space:
-    return _space_on((array.data if hasattr(array, "tocsr") else array).device.id)
+def space_of_array(space_of: SpaceFinder, array: Array) -> Space:
+    return _space_on((array.data if hasattr(array, "tocsr") else array).device.id, space_of)

@@ -1,26 +1,25 @@
 """Finds the space and the precision that a call's arguments ask for."""
 
-from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from ._space import FLOAT32, FLOAT64, NUMPY, Array, DType, Space, package_of
+from ._space import FLOAT32, FLOAT64, NUMPY, Array, DType, Space, SpaceFinder, package_of
 
 
 @cache
-def _finder_for(kind: type) -> Callable[[Array], Space] | None:
+def _finder_for(kind: type) -> SpaceFinder | None:
     """PyTorch and CuPy are imported only once one of their arrays has been seen."""
     package = package_of(kind)
     if package == "torch":
         from ._torch import space_of_tensor
 
-        return space_of_tensor
+        return partial(space_of_tensor, space_of)
     if package.startswith("cupy"):
         from ._cupy import space_of_array
 
-        return space_of_array
+        return partial(space_of_array, space_of)
     return None
 
 

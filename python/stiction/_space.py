@@ -116,6 +116,9 @@ class Space:
 
 NUMPY = Space()
 
+# Finds an array's space. With it a framework takes in another's arrays, and need not import that.
+SpaceFinder: TypeAlias = Callable[[Array], Space]
+
 
 def _find_package(kind: type) -> str:
     """One of torch, cupy, cupy.sparse and sparse, which is SciPy's; or else empty."""

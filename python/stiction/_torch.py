@@ -7,8 +7,7 @@ from typing import Any
 import torch
 from torch.utils.dlpack import to_dlpack
 
-from ._dispatch import space_of
-from ._space import FLOAT32, FLOAT64, INT32, INT64, NUMPY, Array, DType, Shape, Space
+from ._space import FLOAT32, FLOAT64, INT32, INT64, NUMPY, Array, DType, Shape, Space, SpaceFinder
 
 _TYPES = {FLOAT32: torch.float32, FLOAT64: torch.float64, INT32: torch.int32, INT64: torch.int64}
 
@@ -24,10 +23,11 @@ _current_stream = getattr(torch._C, "_cuda_getCurrentRawStream", _public_stream)
 class TorchSpace(Space):
     """Conversions are PyTorch's own operations, so they run on its stream and carry gradients."""
 
-    def __init__(self, device: Any) -> None:
+    def __init__(self, device: Any, space_of: SpaceFinder) -> None:
         if device.type not in ("cpu", "cuda"):
             raise ValueError(f"a tensor is on {device}, but must be on the CPU or a CUDA device")
         self._device = device
+        self._space_of = space_of
         self._gpu = device.index if device.type == "cuda" else -1
         self.on_gpu = self._gpu >= 0
 
@@ -47,7 +47,7 @@ class TorchSpace(Space):
         return value.to(self._device, wanted)
 
     def _import(self, value: Array, dtype: DType, name: str) -> Array:
-        other = space_of(value)
+        other = self._space_of(value)
         array = other.contiguous(other.convert(value, dtype, name))
         if other is not NUMPY:
             return torch.from_dlpack(array)
@@ -104,8 +104,8 @@ class TorchSpace(Space):
 _space_on = cache(TorchSpace)
 
 
-def space_of_tensor(tensor: Array) -> Space:
-    return _space_on(tensor.device)
+def space_of_tensor(space_of: SpaceFinder, tensor: Array) -> Space:
+    return _space_on(tensor.device, space_of)
 
 
 def blocks_of_tensor(matrix: Array) -> tuple[Array, Array, Array]:

@@ -1,6 +1,7 @@
-"""The stubs and the manual."""
+"""The stubs, the imports and the manual."""
 
 import ast
+import graphlib
 import inspect
 import re
 import shutil
@@ -43,6 +44,27 @@ def assert_stub_describes(body: list[ast.stmt], owner: Any) -> None:
 def test_the_stub_describes_the_compiled_module() -> None:
     assert (PACKAGE / "py.typed").exists()
     assert_stub_describes(ast.parse((PACKAGE / "_core.pyi").read_text("utf-8")).body, _core)
+
+
+def imports_of(source: Path) -> set[str]:
+    """The package's modules that it imports anywhere, also within functions."""
+    names: list[str] = []
+    for node in ast.walk(ast.parse(source.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            parents = filter(None, ["stiction" if node.level else None, node.module])
+            module = ".".join(parents)
+            names += [f"{module}.{alias.name}" for alias in node.names]
+    modules = {path.stem for path in PACKAGE.glob("*.py*")}
+    ours = [f"{name}.".split(".")[1] for name in names if name.split(".")[0] == "stiction"]
+    return {name if name in modules else "__init__" for name in ours}
+
+
+def test_the_modules_import_in_no_circle() -> None:
+    graph = {source.stem: imports_of(source) for source in PACKAGE.glob("*.py")}
+    assert "_torch" in graph["_dispatch"]
+    graphlib.TopologicalSorter(graph).prepare()
 
 
 def test_every_public_name_is_documented() -> None:

@@ -37,6 +37,7 @@ if(STICTION_TESTS)
 endif()
 
 if(STICTION_PROGRAMS)
+  add_subdirectory(frontend)
   add_subdirectory(bench)
   add_subdirectory(cli)
   add_subdirectory(demos)

@@ -2,7 +2,7 @@
 
 #include <CLI/App.hpp>
 
-#include "cli/exit_status.hpp"
+#include "cli/common/exit_status.hpp"
 
 namespace stiction::cli {
 

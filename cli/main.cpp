@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/commands.hpp"
-#include "cli/messages.hpp"
-#include "cli/out_of_memory.hpp"
+#include "cli/common/messages.hpp"
+#include "cli/common/out_of_memory.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::cli {

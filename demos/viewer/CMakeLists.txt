@@ -40,7 +40,7 @@ add_library(stiction_viewer_parts STATIC
 stiction_configure(stiction_viewer_parts)
 target_include_directories(stiction_viewer_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stiction_viewer_parts PUBLIC
-  stiction::io stiction_elastic stiction_simulation stiction::graphics Threads::Threads)
+  stiction::io stiction_elastic stiction_frontend stiction::graphics Threads::Threads)
 
 add_executable(stiction_viewer
   app/launch.cpp

@@ -1,5 +1,5 @@
 add_executable(stiction_many_tests
-  ${PROJECT_SOURCE_DIR}/cli/ranks/share.cpp
+  ${PROJECT_SOURCE_DIR}/cli/solve/ranks/share.cpp
   out_dir_test.cpp
   ranks_test.cpp
   share_test.cpp)

@@ -1,4 +1,4 @@
-#include "cli/ranks/share.hpp"
+#include "cli/solve/ranks/share.hpp"
 
 #include <gtest/gtest.h>
 

@@ -4,8 +4,8 @@
 
 #include "app/play.hpp"
 #include "app/record.hpp"
-#include "cli/exit_status.hpp"
-#include "cli/validators.hpp"
+#include "frontend/exit_status.hpp"
+#include "frontend/validators.hpp"
 #include "stage/programme.hpp"
 #include "stiction/kernels/errors.hpp"
 #include "ui/input.hpp"
@@ -27,14 +27,14 @@ CLI::Option* add_within(CLI::App& program, const char* name, Target& target, Num
   };
   return program.add_option_function<double>(name, assign, help)
       ->type_name(kWhole ? "INT" : "NUMBER")
-      ->check(cli::number(
+      ->check(frontend::number(
           fmt::format("a {}number from {} to {}", kWhole ? "whole " : "", least, most), meets));
 }
 
 void add_scene_options(CLI::App& program, Options& options) {
   program.add_option("scene", options.scene, "One from --list, or a .bullet file")
       ->type_name("SCENE")
-      ->check(cli::file_name())
+      ->check(frontend::file_name())
       ->capture_default_str();
   add_within(program, "--size", options.size, 1, 1'000'000, "The N of the scene");
   add_within(program, "--mass-ratio", options.mass_ratio, 1e-9, 1e9,
@@ -103,7 +103,7 @@ void add_recording_options(CLI::App& program, Launch& launch) {
               "--out", [&launch](const std::string& folder) { launch.out = folder; },
               "For frames, or for what the key P saves")
           ->type_name("DIR")
-          ->check(cli::file_name());
+          ->check(frontend::file_name());
   CLI::Option* const frames = add_within(program, "--frames", launch.frames, 1, kMostFrames,
                                          "Record this many as PNG, with no window")
                                   ->needs(out);
@@ -119,7 +119,7 @@ void add_recording_options(CLI::App& program, Launch& launch) {
       ->excludes(frames);
 }
 
-cli::ExitStatus run(int argc, char** argv) {
+frontend::ExitStatus run(int argc, char** argv) {
   CLI::App program("Shows stiction at work, beside Bullet's own solver.", "stiction-viewer");
   program.set_version_flag("--version", "stiction-viewer " + std::string(version()));
   const CLI::Option* const list = program.add_flag("--list")->description("Name the scenes");
@@ -131,7 +131,8 @@ cli::ExitStatus run(int argc, char** argv) {
   try {
     program.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return program.exit(error) == 0 ? cli::ExitStatus::success : cli::ExitStatus::bad_input;
+    return program.exit(error) == 0 ? frontend::ExitStatus::success
+                                    : frontend::ExitStatus::bad_input;
   }
 
   if (list->count() > 0) {
@@ -141,10 +142,10 @@ cli::ExitStatus run(int argc, char** argv) {
   } else {
     launch.frames ? record(launch) : play(launch);
   }
-  return cli::ExitStatus::success;
+  return frontend::ExitStatus::success;
 }
 
-int fail(const std::exception& error, cli::ExitStatus status) {
+int fail(const std::exception& error, frontend::ExitStatus status) {
   static_cast<void>(std::fprintf(stderr, "stiction-viewer: %s\n", error.what()));
   return static_cast<int>(status);
 }
@@ -153,7 +154,7 @@ int fail(const std::exception& error, cli::ExitStatus status) {
 }  // namespace stiction::viewer
 
 int main(int argc, char** argv) {
-  using stiction::cli::ExitStatus;
+  using stiction::frontend::ExitStatus;
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // So that a picture too large is cleaned up.
   try {
     return static_cast<int>(stiction::viewer::run(argc, argv));

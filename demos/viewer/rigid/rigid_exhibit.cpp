@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <glm/trigonometric.hpp>
 
-#include "cli/places.hpp"
-#include "cli/simulation.hpp"
-#include "cli/simulation_contacts.hpp"
+#include "frontend/choose_device.hpp"
+#include "frontend/simulation.hpp"
+#include "frontend/simulation_contacts.hpp"
 #include "rigid/balls.hpp"
 #include "rigid/body_painter.hpp"
 #include "rigid/bridge.hpp"
@@ -32,12 +32,12 @@ const BuiltInScene* built_in_named(std::string_view name) {
 ImportedScene load(Options options) {
   if (built_in_named(options.scene) != nullptr) {
     options.size = size_of_scene(options);
-    return cli::load_scene(options);
+    return frontend::load_scene(options);
   }
   if (options.mass_ratio) throw InputError("only a built-in scene has a mass ratio");
   if (options.scene == kShapesScene) return {make_shapes_scene(size_of_scene(options))};
   options.friction = options.tilt = std::nullopt;
-  return cli::load_scene(options);
+  return frontend::load_scene(options);
 }
 
 /// Whether the solver would be built anew, and so lose its memory of the last steps.
@@ -60,7 +60,8 @@ class RigidExhibit final : public Exhibit {
   explicit RigidExhibit(const Options& options)
       : options_(options),
         built_in_(built_in_named(options.scene)),
-        simulation_(load(options), cli::choose_device(options.device, options.threads), options),
+        simulation_(load(options), frontend::choose_device(options.device, options.threads),
+                    options),
         level_(axes_along(built_in_ != nullptr ? vec3(0, 1, 0) : up_in(world()))),
         proportions_(proportions_of(world())),
         painter_(world(), proportions_.bounds.radius(), built_in_ != nullptr),
@@ -77,7 +78,7 @@ class RigidExhibit final : public Exhibit {
 
   void tune(const Options& options) override {
     if (needs_other_solver(options_, options)) {
-      simulation_.use_solver(cli::choose_device(options.device, options.threads), options);
+      simulation_.use_solver(frontend::choose_device(options.device, options.threads), options);
     }
     if (options.friction && options.friction != options_.friction) set_friction(*options.friction);
     if (options.tilt && options.tilt != options_.tilt) set_tilt(*options.tilt);
@@ -158,9 +159,10 @@ class RigidExhibit final : public Exhibit {
 
   float largest_force() override {
     btScalar largest = 0;
-    cli::for_each_point(world(), [&](const btPersistentManifold&, const btManifoldPoint& point) {
-      largest = btMax(largest, cli::impulse_at(point).length2());
-    });
+    frontend::for_each_point(world(),
+                             [&](const btPersistentManifold&, const btManifoldPoint& point) {
+                               largest = btMax(largest, frontend::impulse_at(point).length2());
+                             });
     return static_cast<float>(btSqrt(largest) / options_.step_seconds);
   }
 
@@ -205,7 +207,7 @@ class RigidExhibit final : public Exhibit {
   }
 
   std::string poses() override {
-    return std::string(cli::Simulation::kCsvHeading) + simulation_.csv_rows();
+    return std::string(frontend::Simulation::kCsvHeading) + simulation_.csv_rows();
   }
 
  private:
@@ -306,17 +308,17 @@ class RigidExhibit final : public Exhibit {
   void paint_contacts(const ContactPainter& marks) {
     const vec3 up = up_in(world());
     const auto per_second = static_cast<float>(1 / options_.step_seconds);
-    cli::for_each_point(world(),
-                        [&](const btPersistentManifold& pair, const btManifoldPoint& point) {
-                          if (!(point.m_appliedImpulse > 0)) return;
-                          const vec3 normal = to_glm(point.m_normalWorldOnB);
-                          const float sense = glm::dot(normal, up) < -0.01F ? -1 : 1;
-                          marks.paint({.point = to_glm(point.m_positionWorldOnB),
-                                       .normal = sense * normal,
-                                       .force = sense * per_second * to_glm(cli::impulse_at(point)),
-                                       .friction = static_cast<float>(point.m_combinedFriction),
-                                       .slips = marks.overlays.slip && slips(pair, point)});
-                        });
+    frontend::for_each_point(
+        world(), [&](const btPersistentManifold& pair, const btManifoldPoint& point) {
+          if (!(point.m_appliedImpulse > 0)) return;
+          const vec3 normal = to_glm(point.m_normalWorldOnB);
+          const float sense = glm::dot(normal, up) < -0.01F ? -1 : 1;
+          marks.paint({.point = to_glm(point.m_positionWorldOnB),
+                       .normal = sense * normal,
+                       .force = sense * per_second * to_glm(frontend::impulse_at(point)),
+                       .friction = static_cast<float>(point.m_combinedFriction),
+                       .slips = marks.overlays.slip && slips(pair, point)});
+        });
   }
 
   /// Returns the number of colours.
@@ -334,7 +336,7 @@ class RigidExhibit final : public Exhibit {
 
   Options options_;
   const BuiltInScene* built_in_;
-  cli::Simulation simulation_;
+  frontend::Simulation simulation_;
   mat3 level_;  ///< Without a tilt, y is up in these axes. Gravity tilts towards their x.
   Proportions proportions_;
   btScalar body_friction_ = 0;
@@ -343,7 +345,7 @@ class RigidExhibit final : public Exhibit {
   std::vector<Colour> colours_;
   std::vector<Colour> tinted_;
   std::vector<btTransform> before_;  ///< The poses before the last step.
-  cli::Survey survey_;
+  frontend::SceneState survey_;
   Result result_;
 
   Balls balls_;

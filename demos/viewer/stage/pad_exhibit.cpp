@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/places.hpp"
 #include "elastic/pad.hpp"
+#include "frontend/choose_device.hpp"
 #include "stage/contact_painter.hpp"
 #include "stage/programme.hpp"
 #include "stiction/kernels/errors.hpp"
@@ -79,7 +79,7 @@ class PadExhibit final : public Exhibit {
  public:
   explicit PadExhibit(const Options& options)
       : cells_(size_of_scene(options)),
-        pad_(cli::choose_device(options.device, options.threads), cells_),
+        pad_(frontend::choose_device(options.device, options.threads), cells_),
         ground_(models_.add(ground_model(pad_.ground()))),
         surface_(models_.add(surface_model(pad_.frame().surface))) {
     tune(options);
@@ -93,7 +93,7 @@ class PadExhibit final : public Exhibit {
     settings.variant = options.variant;
     settings.tolerance = options.iterations ? 0 : options.tolerance.value_or(settings.tolerance);
     settings.max_iterations = options.iterations.value_or(settings.max_iterations);
-    pad_.set_solver(cli::choose_device(options.device, options.threads), settings);
+    pad_.set_solver(frontend::choose_device(options.device, options.threads), settings);
     pad_.set_friction(options.friction.value_or(Pad::kDefaultFriction));
     facts_ = {.friction = options.friction.value_or(Pad::kDefaultFriction),
               .tolerance = settings.tolerance,

@@ -43,7 +43,7 @@ void require_scene(const Options& options) {
     throw InputError(fmt::format("the size of {} is {}, but must be from {} to {}", act->name, size,
                                  act->min_size, act->max_size));
   }
-  if (!cli::is_built_in(options.scene)) return;
+  if (!frontend::is_built_in(options.scene)) return;
   std::string names;
   for (const Act& act : programme()) names += (names.empty() ? "" : ", ") + act.name;
   throw InputError("no scene or file is called '" + options.scene + "'; the scenes are " + names);

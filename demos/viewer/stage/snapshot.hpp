@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "cli/simulation_options.hpp"
+#include "frontend/simulation_options.hpp"
 #include "render/camera.hpp"
 #include "render/draw_list.hpp"
 #include "stiction/kernels/result.hpp"
@@ -16,7 +16,7 @@
 namespace stiction::viewer {
 
 /// Those of `stiction simulate`. The solver may also be kBothSolvers.
-using Options = cli::SimulateOptions;
+using Options = frontend::SimulateOptions;
 inline constexpr std::string_view kBothSolvers = "both";
 
 struct Overlays {

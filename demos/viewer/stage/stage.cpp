@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-#include "cli/stopwatch.hpp"
+#include "frontend/stopwatch.hpp"
 #include "stage/programme.hpp"
 
 namespace stiction::viewer {
@@ -84,7 +84,7 @@ void Stage::handle_pointer(const Events& events, Snapshot& snapshot) {
 }
 
 void Stage::advance(int steps) {
-  const cli::Stopwatch stopwatch;
+  const frontend::Stopwatch stopwatch;
   for (int step = 0; step < steps; ++step) {
     for (Lane& lane : lanes_) lane.history.add(lane.exhibit->step());
     ++steps_;

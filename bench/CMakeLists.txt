@@ -1,5 +1,11 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
+# These are themselves timed, so they are optimised as the libraries are.
+add_library(stiction_bench_peers STATIC cholesky_eigen.cpp cpu_limits.cpp)
+stiction_configure(stiction_bench_peers)
+target_include_directories(stiction_bench_peers PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(stiction_bench_peers PRIVATE stiction::kernels Eigen3::Eigen OpenMP::OpenMP_CXX)
+
 add_library(stiction_bench STATIC
   assembled.cpp
   assignment.cpp
@@ -7,9 +13,7 @@ add_library(stiction_bench STATIC
   bullet.cpp
   bullet_step.cpp
   cholesky.cpp
-  cholesky_eigen.cpp
   contact_matching.cpp
-  cpu_limits.cpp
   dense.cpp
   dense_problem.cpp
   fclib.cpp
@@ -20,10 +24,12 @@ add_library(stiction_bench STATIC
   siconos_run.cpp
   sparse.cpp)
 stiction_configure(stiction_bench)
+stiction_optimise_lightly(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(stiction_bench PUBLIC stiction::lcp PRIVATE stiction::scene OpenMP::OpenMP_CXX)
-
-target_link_libraries(stiction_bench PRIVATE stiction::io Eigen3::Eigen ${CMAKE_DL_LIBS})
+target_link_libraries(stiction_bench PUBLIC stiction::lcp
+  PRIVATE stiction_bench_peers stiction::io stiction::scene OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+# The suites share most of their headers, so they make one unit.
+set_source_files_properties(lp/reading.cpp lp/suite.cpp PROPERTIES UNITY_GROUP UnifiedSource_bench)
 
 # Siconos is a peer where it is installed. Its own CMake package needs more than its numerics.
 find_path(SICONOS_INCLUDE_DIR siconos/numerics/NonSmoothDrivers.h)

@@ -58,6 +58,11 @@ function(stiction_add_library name)
   endif()
 endfunction()
 
+# For a target that spends its running time in the libraries. It compiles in two thirds of the time.
+function(stiction_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+endfunction()
+
 # Tests spend their running time in the libraries, and it is those that the sanitizers watch. So
 # their own code is compiled cheaply, in a third to a half of the time.
 function(stiction_configure_test target)

@@ -49,5 +49,6 @@ add_executable(stiction_viewer
   app/record.cpp
   app/window.cpp)
 stiction_configure(stiction_viewer)
+stiction_optimise_lightly(stiction_viewer)
 set_target_properties(stiction_viewer PROPERTIES OUTPUT_NAME stiction-viewer)
 target_link_libraries(stiction_viewer PRIVATE stiction_viewer_parts CLI11::CLI11)

@@ -1,7 +1,6 @@
 #include "io/costs/table.hpp"
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <span>
@@ -199,11 +198,11 @@ class TableReader {
 
   /// Where a line of numbers may be names as well as costs, only the user knows.
   void refuse_doubtful_ids() const {
-    std::vector<std::string> doubts;
+    std::string doubts;
     const auto doubt = [&](std::string_view line, std::string_view named, std::string_view option) {
-      doubts.push_back(fmt::format(
-          "the first {} may name the {} or hold costs; say which with --{} yes or --{} no", line,
-          named, option, option));
+      doubts += fmt::format(
+          "{}the first {} may name the {} or hold costs; say which with --{} yes or --{} no",
+          doubts.empty() ? "" : "; and ", line, named, option, option);
     };
     if (may_have_header() &&
         may_begin_with_ids(rows_of(file_), are_digits(Line(top_).subspan(labels_ ? 1 : 0)))) {
@@ -212,7 +211,7 @@ class TableReader {
     if (may_have_labels() && may_begin_with_ids(columns_of(file_), are_digits(side_))) {
       doubt("column", "rows", "labels");
     }
-    if (!doubts.empty()) refuse("{}", fmt::join(doubts, "; and "));
+    if (!doubts.empty()) refuse("{}", doubts);
     if (options_.labels) return;
 
     const std::optional<std::size_t> ids = find_later_ids(columns_of(file_));

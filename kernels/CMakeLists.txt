@@ -1,10 +1,8 @@
 stiction_add_library(kernels
   src/algebra.cpp
   src/device.cpp
-  src/dispatch.cpp
-  src/linearise.cpp
+  src/entry_points.cpp
   src/memory.cpp
-  src/reduce.cpp
   src/result.cpp
   src/pdhg/packed_program.cpp
   src/pdhg/slices.cpp
@@ -19,13 +17,11 @@ stiction_add_library(kernels
   src/cpu/bodies/simd.cpp
   src/cpu/bodies/sweeper.cpp
   src/cpu/dense/band.cpp
-  src/cpu/dense/batch.cpp
   src/cpu/dense/product.cpp
   src/cpu/dense/simd.cpp
   src/cpu/dense/sweeper.cpp
-  src/cpu/gradient/sweeper.cpp
+  src/cpu/gradient.cpp
   src/cpu/pdhg_engine.cpp
-  src/cpu/reduce.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
@@ -39,7 +35,7 @@ target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_source_files_properties(src/cpu/bodies/simd.cpp src/cpu/bodies/sweeper.cpp
-  src/cpu/dense/band.cpp src/cpu/gradient/sweeper.cpp src/cpu/sparse/sweeper.cpp
+  src/cpu/dense/band.cpp src/cpu/gradient.cpp src/cpu/sparse/sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/bodies/batch.cpp
@@ -49,9 +45,6 @@ if(STICTION_SANITIZE)
   target_compile_options(stiction_kernels PRIVATE
     $<$<COMPILE_LANGUAGE:CXX>:-fno-sanitize-address-use-after-scope>)
 endif()
-# Compensation recovers the error of each rounding, so none may be fused away.
-set_source_files_properties(src/cpu/reduce.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=off)
-
 if(STICTION_HAS_CUDA)
   target_sources(stiction_kernels PRIVATE
     src/cuda/algebra/algebra.cpp
@@ -69,17 +62,17 @@ if(STICTION_HAS_CUDA)
     src/cuda/dense/stepwise.cu
     src/cuda/dense/sweeper.cpp
     src/cuda/empty_kernel.cu
-    src/cuda/gradient/grid.cu
-    src/cuda/gradient/sweeper.cpp
+    src/cuda/gradient/bodies.cu
+    src/cuda/gradient/dense.cu
+    src/cuda/gradient/sparse.cu
     src/cuda/pdhg_engine.cpp
     src/cuda/pdhg_grid.cu
     src/cuda/pdhg_packing.cu
     src/cuda/probe.cpp
-    src/cuda/reduce.cu
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu
     src/cuda/sparse/sweeper.cpp
-    src/cuda/survey.cu
+    src/cuda/small_kernels.cu
     src/cuda/vendor.cpp)
   target_link_libraries(stiction_kernels PRIVATE
     $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})

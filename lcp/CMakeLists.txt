@@ -8,18 +8,13 @@ stiction_add_library(lcp
   src/contact/certificate.cpp
   src/contact/contact_solver.cpp
   src/contact/dense_input.cpp
+  src/contact/host_problem.cpp
   src/contact/methods/admm.cpp
   src/contact/methods/analysis.cpp
-  src/contact/methods/gradient.cpp
-  src/contact/methods/gradient_form.cpp
-  src/contact/methods/handover.cpp
   src/contact/methods/newton.cpp
   src/contact/methods/pivoting.cpp
   src/contact/methods/referee.cpp
-  src/contact/methods/strategy.cpp
   src/contact/methods/system.cpp
-  src/contact/methods/system_form.cpp
-  src/contact/placement.cpp
   src/contact/sparse_input.cpp
   src/derivative/active_set.cpp
   src/derivative/adjoint_system.cpp
@@ -42,6 +37,10 @@ stiction_add_library(lcp
   src/lp/presolve.cpp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
+  src/policy/hard_islands.cpp
+  src/policy/placement.cpp
+  src/policy/strategy.cpp
+  src/policy/switch_policy.cpp
   src/program/certificate.cpp
   src/program/curtis_reid.cpp
   src/program/given_program.cpp
@@ -59,7 +58,7 @@ stiction_add_library(lcp
   src/qp/qp_solver.cpp
   src/qp/scaled_program.cpp
   src/qp/search.cpp)
-# It shares the maths of the checks with the kernels.
+# It shares the operators and the maths of the checks with the kernels.
 target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays

@@ -12,6 +12,7 @@ add_executable(stiction_tests
   lcp/dense_batch_test.cpp
   lcp/enqueue_test.cpp
   lcp/gradient_test.cpp
+  lcp/island_test.cpp
   lcp/ladder_test.cpp
   lcp/measure_test.cpp
   lcp/methods_test.cpp

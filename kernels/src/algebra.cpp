@@ -1,24 +1,14 @@
-// Hands dense algebra to its device's back end.
+// The memory that dense algebra takes on each back end.
 
 #include <cmath>
 
-#include "algebra_backends.hpp"
+#include "stiction/kernels/internal/algebra.hpp"
+
+#include "backends.hpp"
 #include "cpu/algebra/tiles.hpp"
 #include "cuda/algebra/launches.hpp"
 
 namespace stiction::kernels {
-
-template <class T>
-std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& device, MemoryCheck check,
-                                                    const Crossovers& crossovers) {
-  return device.backend() == Backend::cuda ? cuda::make_dense_algebra<T>(device, check, crossovers)
-                                           : cpu::make_dense_algebra<T>(device, check);
-}
-
-template std::unique_ptr<DenseAlgebra<float>> make_dense_algebra(const Device&, MemoryCheck,
-                                                                 const Crossovers&);
-template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&, MemoryCheck,
-                                                                  const Crossovers&);
 
 template <class T>
 double factor_bytes(double rows, Backend backend) {

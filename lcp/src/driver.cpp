@@ -34,15 +34,15 @@ void validate(const Settings& settings) {
 // The clock only cuts the sweeps into runs. Where the cuts fall changes no arithmetic and no check.
 kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
                       const Stopwatch& stopwatch, Watcher* watcher) {
+  const Deadline deadline(settings, stopwatch);
   sweeper.check(When::now);
   std::int64_t sweeps = 0;
   while (true) {
     const double begun = stopwatch.seconds();
-    const bool interrupted = settings.stop.stop_requested();
-    if (interrupted || begun >= settings.time_limit) {
+    if (deadline.has_passed()) {
       sweeper.check(When::now);
       kernels::Course course = sweeper.course();
-      if (course.running) course.status = interrupted ? Status::interrupted : Status::time_limit;
+      if (course.running) course.status = deadline.status();
       return course;
     }
 
@@ -55,19 +55,11 @@ kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, doubl
     const double now = stopwatch.seconds();
     sweep_seconds = (now - begun) / static_cast<double>(course.sweeps - sweeps);
     sweeps = course.sweeps;
-    if (settings.on_progress) settings.on_progress({sweeps, course.best_error, now});
+    deadline.report(sweeps, course.best_error);
     if (watcher != nullptr && course.checked_at == sweeps && watcher->calls_off(course)) {
       course.status = Status::stalled;
       return course;
     }
-  }
-}
-
-void drive_unattended(kernels::Sweeper& sweeper, const kernels::Goal& goal) {
-  sweeper.check(When::now);
-  for (int round = 0; round < goal.max_checks; ++round) {
-    sweeper.advance(goal.max_sweeps);
-    sweeper.check(When::due);
   }
 }
 

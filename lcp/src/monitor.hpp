@@ -26,17 +26,13 @@ class Monitor {
 
   /// Whether work may go on. Once it may not, limit() says why.
   [[nodiscard]] bool allows_work() {
-    if (limit_) return false;
-    if (iterations_ >= settings_->max_iterations) limit_ = Status::iteration_limit;
-    if (seconds() >= settings_->time_limit) limit_ = Status::time_limit;
-    if (settings_->stop.stop_requested()) limit_ = Status::interrupted;
+    if (!limit_) limit_ = Deadline(*settings_, stopwatch_).limit(iterations_);
     return !limit_;
   }
 
   /// `error` is the least so far.
   void count_iteration(double error) {
-    ++iterations_;
-    if (settings_->on_progress) settings_->on_progress({iterations_, error, seconds()});
+    Deadline(*settings_, stopwatch_).report(++iterations_, error);
   }
 
   /// The status of a solve that has ended with this error, and with no other verdict.

@@ -360,7 +360,7 @@ void count_bytes(const Device& /*device*/, double bytes, std::string_view /*what
 TEST_P(DenseAlgebra, TakesTheMemoryThatItStates) {
   for (const int n : {1, 100, 1000}) {
     checked_bytes = 0;
-    kernels::make_dense_algebra<float>(device(), count_bytes)->reserve(n);
+    kernels::make<kernels::DenseAlgebra<float>>(device(), {count_bytes})->reserve(n);
     EXPECT_EQ(checked_bytes, Cholesky<float>::factor_bytes(n, GetParam()));
   }
 }
@@ -430,7 +430,8 @@ kernels::Strided<T> strided(const MatrixSpan<T>& span) {
 template <class T>
 void expect_agreement_with(const kernels::Crossovers& crossovers, const Reference& known) {
   const Placing placing{Device::cuda()};
-  const auto algebra = kernels::make_dense_algebra<T>(placing.device, count_bytes, crossovers);
+  const auto algebra =
+      kernels::make<kernels::DenseAlgebra<T>>(placing.device, {count_bytes, crossovers});
   const auto factor = [&](const MatrixXd& h, T* b) {
     return algebra->factor(strided(Placed<T>(lower_only(h), placing).span()).read_only(), b);
   };

@@ -8,9 +8,12 @@
 namespace stiction::testing {
 namespace {
 
+// It joins two rows into one island, whose margins they then share, and changes no digit.
+constexpr double kTouch = 1e-30;
+
 TEST(DerivativeAtAKink, KeepsATouchingRowClosed) {
   for (const double noise : {0.0, 1e-17, -1e-17}) {
-    const DenseCase<double> problem{.matrix = {2, 0, 0, 4}, .q = {-2, noise}};
+    const DenseCase<double> problem{.matrix = {2, kTouch, 0, 4}, .q = {-2, noise}};
     const Slopes<double> slopes = slopes_of(problem, {1, 0}, {1, 1});
     EXPECT_EQ(slopes.result.kinks, 1);
     EXPECT_LT(distance(slopes.q, Numbers{-0.5, -0.25}), 1e-14);
@@ -18,11 +21,18 @@ TEST(DerivativeAtAKink, KeepsATouchingRowClosed) {
 }
 
 TEST(DerivativeNearAKink, KeepsTheStateOfARoughSolveAndDoubtsIt) {
-  const DenseCase<double> problem{.matrix = {1, 0, 0, 1}, .q = {-1, 5e-5}};
+  const DenseCase<double> problem{.matrix = {1, kTouch, 0, 1}, .q = {-1, 5e-5}};
   const Slopes<double> rough = slopes_of(problem, {1 + 1e-5, 0}, {1, 1});
   EXPECT_EQ(rough.result.kinks, 1);
   EXPECT_EQ(rough.q[1], 0);
   EXPECT_EQ(slopes_of(problem, {1, 0}, {1, 1}).result.kinks, 0);
+}
+
+TEST(DerivativeNearAKink, IsNotMovedByAnImpactInAnotherIsland) {
+  const DenseCase<double> problem{.matrix = {1, 0, 0, 1}, .q = {-1e9, 1}};
+  const Slopes<double> slopes = slopes_of(problem, {1e9 + 1e4, 0}, {1, 1});
+  EXPECT_EQ(slopes.result.kinks, 0);
+  EXPECT_LT(distance(slopes.q, Numbers{-1, 0}), 1e-14);
 }
 
 TEST(DerivativeNearAKink, IsNotMovedByAWideOpenRow) {

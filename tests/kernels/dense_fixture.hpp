@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "stiction/kernels/internal/dense.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 
 namespace stiction::testing {
 

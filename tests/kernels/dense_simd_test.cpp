@@ -39,21 +39,22 @@ struct Outcome {
 };
 
 template <class T>
-kernels::Course sweep_with(kernels::DenseSweeper<T>& sweeper,
-                           const kernels::DenseProblem<T>& problem, const Plan& plan, T* x) {
-  sweeper.start(problem, x, {.max_sweeps = plan.sweeps, .variant = plan.variant});
+kernels::Course sweep_with(kernels::DenseSolver<T>& sweeper, kernels::DenseProblem<T> problem,
+                           const Plan& plan, T* x) {
+  problem.impulses = x;
+  sweeper.start(problem, {.max_sweeps = plan.sweeps, .variant = plan.variant});
   sweeper.check(When::now);
   while (sweeper.course().running) {
     sweeper.advance(plan.sweeps_per_run);
     sweeper.check(When::due);
   }
-  sweeper.finish(x, nullptr);
   return sweeper.course();
 }
 
 template <class T>
 Outcome<T> sweep(const DenseFixture<T>& fixture, const Plan& plan = {}) {
-  const auto sweeper = kernels::make_dense_sweeper<T>(Device::cpu(plan.threads));
+  const auto sweeper =
+      kernels::make<kernels::DenseSolver<T>, Method::pgs>(Device::cpu(plan.threads));
   std::vector<T> x = fixture.warm_start;
   const kernels::Course course = sweep_with(*sweeper, fixture.problem(), plan, x.data());
   return {x, course};
@@ -218,7 +219,8 @@ TYPED_TEST(DenseSimd, CertifiesWithAFloat64Product) {
       }
       const auto expected = static_cast<double>(excess / need);
       on_every_instruction_set([&] {
-        const auto sweeper = kernels::make_dense_sweeper<TypeParam>(Device::cpu(3));
+        const auto sweeper =
+            kernels::make<kernels::DenseSolver<TypeParam>, Method::pgs>(Device::cpu(3));
         const auto course = sweep_with(*sweeper, problem, {.sweeps = 0}, fixture.warm_start.data());
         EXPECT_NEAR(course.best_error, expected, 1e-14 * expected);
       });
@@ -227,7 +229,7 @@ TYPED_TEST(DenseSimd, CertifiesWithAFloat64Product) {
 }
 
 TYPED_TEST(DenseSimd, RepeatsASolveWithoutAllocating) {
-  const auto sweeper = kernels::make_dense_sweeper<TypeParam>(Device::cpu(2));
+  const auto sweeper = kernels::make<kernels::DenseSolver<TypeParam>, Method::pgs>(Device::cpu(2));
   for_every_law_and_layout([&](Law law, Layout layout) {
     const DenseFixture<TypeParam> fixture(law, kThreadedRows, {layout});
     std::vector<TypeParam> first = fixture.warm_start;

@@ -1,4 +1,4 @@
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/wait.h>

@@ -50,7 +50,7 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
     const Result result = solver.solve(resident.problem(), resident.impulses, resident.velocities);
     EXPECT_EQ(result.status, Status::solved);
     EXPECT_NE(result.method, Method::pgs);
-    EXPECT_TRUE(result.through_host);
+    EXPECT_EQ(result.through_host, method != Method::gradient);
     EXPECT_EQ(result.backend, result.method == Method::gradient ? Backend::cuda : Backend::cpu);
     BodyCase<float> on_host = stack;
     on_host.solve(solver);
@@ -63,12 +63,16 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
   }
 }
 
-TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
+class QueuedBodiesOnGpu : public GpuTest, public ::testing::WithParamInterface<Method> {};
+INSTANTIATE_TEST_SUITE_P(, QueuedBodiesOnGpu, ::testing::Values(Method::pgs, Method::gradient),
+                         ::testing::PrintToStringParamName());
+
+TEST_P(QueuedBodiesOnGpu, OneGraphServesOtherCounts) {
   constexpr Tangle kShape{.bodies = 1000, .pairs = 1500};
   BodyCase<float> all;
   all.add_world(tangle<float>(kShape));
   ResidentBodies resident(device(), all);
-  ContactSolver<float> solver(device(), {.tolerance = 1e-6});
+  ContactSolver<float> solver(device(), {.tolerance = 1e-6, .method = GetParam()});
   resident.enqueue(solver);
   capture([&] { resident.enqueue(solver); });
 
@@ -88,11 +92,11 @@ TEST_F(BodiesOnGpu, OneGraphServesOtherCounts) {
   }
 }
 
-TEST_F(BodiesOnGpu, ABatchCanBeCaptured) {
+TEST_P(QueuedBodiesOnGpu, ABatchCanBeCaptured) {
   BodyCase<float> batch;
   for (unsigned seed = 0; seed < 9; ++seed) batch.add_world(tangle<float>({.seed = seed}));
   ResidentBodies resident(device(), batch);
-  ContactSolver<float> solver(device(), {.tolerance = 1e-5});
+  ContactSolver<float> solver(device(), {.tolerance = 1e-5, .method = GetParam()});
   resident.enqueue(solver);
   const std::vector<float> expected = resident.impulses.to_host();
   capture([&] { resident.enqueue(solver); });

@@ -1,3 +1,4 @@
+#include <span>
 #include "kernels/backend_test.hpp"
 #include "support/sparse_case.hpp"
 #include "support/tower_case.hpp"
@@ -148,10 +149,41 @@ TEST_P(GradientSteps, GiveUpOnAMatrixThatIsNotSemidefinite) {
   EXPECT_EQ(result.error, problem.error(z));
 }
 
+TEST_P(GradientSteps, SmallBatchOfBodiesGivesEachWorldItsOwnStatus) {
+  std::vector<BodyCase<double>> worlds;
+  BodyCase<double> batch;
+  for (unsigned seed = 1; seed <= 5; ++seed) {
+    worlds.push_back(
+        tangle<double>({.pairs = 7 * static_cast<int>(seed), .rows = seed % 2 == 0, .seed = seed}));
+    if (seed == 3) worlds.back().contacts[1].mu = -1;
+    batch.add_world(worlds.back());
+  }
+  const std::vector<Result> results = batch.enqueue(solver(), device());
+  for (std::size_t world = 0; world < worlds.size(); ++world) {
+    SCOPED_TRACE(world);
+    if (world == 2) {
+      EXPECT_EQ(results[world].status, Status::invalid_input);
+      continue;
+    }
+    expect_solved(results[world]);
+    const int first = batch.worlds[world].bodies.first;
+    EXPECT_LT(distance(reference_velocities(worlds[world]), batch.velocities, first), 1e-8);
+  }
+}
+
+TEST_P(GradientSteps, TakeAFixedNumberWithAToleranceOfZero) {
+  BodyCase<double> world = tangle<double>({});
+  const Result result = world.solve(solver({.tolerance = 0, .max_iterations = 400}));
+  EXPECT_EQ(result.status, Status::unchecked);
+  EXPECT_EQ(result.iterations, 400);
+  EXPECT_LT(distance(reference_velocities(tangle<double>({})), world.velocities), 1e-6);
+}
+
 // One body couples all the contacts, so W is full, and no factorisation is worth its cost.
 TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereWIsTooLargeToFactorise) {
   BodyCase<double> load = tray<double>(400, 100, /*stands=*/true);
   load.add_beside(tower<double>({.boxes = 2, .top_mass = 300}));
+  for (Contact<double>& foot : std::span(load.contacts).subspan(401, 4)) foot.b = 0;
   BodyCase<double> swept = load;
   const Result result = load.solve(ContactSolver<double>(device(), {.max_iterations = 5000}));
   expect_solved(result);

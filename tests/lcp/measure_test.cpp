@@ -52,11 +52,14 @@ void expect_undistracted(ContactSolver<T> solver, Kind kind) {
   }
 }
 
-TEST(Measure, IsTheWorstResidualOverTheLargestNeed) {
-  const DenseCase<double> problem{.matrix = {2, 0, 0, 0, 1, 0, 0, 0, 1}, .q = {-4, -1, 1e7}};
+TEST(Measure, IsTheWorstResidualOverTheLargestNeedOfItsIsland) {
+  const DenseCase<double> problem{.matrix = {2, 1e-30, 0, 0, 1, 0, 0, 0, 1}, .q = {-4, -1, 1e7}};
   EXPECT_NEAR(problem.error({0, 0, 0}), 1, 1e-13);
   EXPECT_NEAR(problem.error({1.5, 0.5, 0}), 0.25, 1e-13);
   EXPECT_EQ(problem.error({2, 1, 0}), 0);
+  DenseCase<double> apart = problem;
+  apart.matrix[1] = 0;
+  EXPECT_NEAR(apart.error({1.5, 0.5, 0}), 0.5, 1e-13);
 }
 
 TEST(Measure, PlainIsStillRelativeToQ) {

@@ -73,7 +73,8 @@ BodyCase<T> awkward_bodies(Noise& noise, unsigned seed) {
 
 void expect_honest(const Result& result, const Settings& settings, double before, double after) {
   EXPECT_TRUE(std::isfinite(after));
-  EXPECT_DOUBLE_EQ(result.error, after);
+  // Gradient steps sum the same float64 terms in another order than the reference does.
+  EXPECT_NEAR(result.error, after, result.method == Method::gradient ? 1e-14 * (1 + after) : 0);
   EXPECT_LE(after, before);
   EXPECT_EQ(result.status == Status::solved, after <= settings.tolerance)
       << to_string(result.status);

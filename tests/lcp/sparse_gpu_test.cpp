@@ -48,15 +48,28 @@ struct ResidentSparse {
 
 class SparseOnGpu : public GpuTest {};
 
-TEST_F(SparseOnGpu, GradientStepsTakeArraysInDeviceMemory) {
+TEST_F(SparseOnGpu, GradientStepsRunOnArraysInDeviceMemoryAndInAGraph) {
   const SparseFrictionArrays<float> problem = random_sparse<float>({});
   const Settings settings{.tolerance = 1e-5, .method = Method::gradient};
   ResidentSparse resident(device(), problem);
   const Result result =
       ContactSolver<float>(device(), settings).solve(resident.view(), resident.impulses);
   EXPECT_EQ(result.status, Status::solved);
-  EXPECT_EQ(resident.impulses.to_host(),
-            answer_of(ContactSolver<float>(device(), settings), problem).impulses);
+  EXPECT_FALSE(result.through_host);
+  const std::vector<float> expected =
+      answer_of(ContactSolver<float>(device(), settings), problem).impulses;
+  EXPECT_EQ(resident.impulses.to_host(), expected);
+
+  ContactSolver<float> solver(device(), settings);
+  const auto enqueue = [&] {
+    solver.enqueue(resident.view(), resident.impulses, resident.results);
+  };
+  enqueue();
+  capture(enqueue);
+  resident.load(problem);
+  replay();
+  EXPECT_EQ(resident.results.to_host()[0].status, Status::solved);
+  EXPECT_EQ(resident.impulses.to_host(), expected);
 }
 
 TEST_F(SparseOnGpu, OneGraphServesOtherPatternsAndCounts) {

@@ -36,17 +36,25 @@ void expect_free_to_turn(ContactSolver<T> solver) {
 template <class T>
 void expect_no_impulse_in_a_matrix(ContactSolver<T> solver) {
   constexpr T kFree = std::numeric_limits<T>::infinity();
-  for (const T unit : {T(1), T(1e-9), T(1e9)}) {
-    SCOPED_TRACE(unit);
+  constexpr T kLargest = std::numeric_limits<float>::max();
+  for (const auto& [unit, bound] :
+       {std::pair<T, T>{1, kFree}, {1e-9, kFree}, {1e9, kFree}, {1, 1e18}, {1, kLargest}}) {
+    SCOPED_TRACE(::testing::Message() << unit << " within " << bound);
     const T noise = kNoise<T> * unit;
     const DenseCase<T> problem{
         .matrix = {2 * unit, unit, noise, unit, 2 * unit, 0, noise, 0, noise * kNoise<T>},
         .q = {-3, -3, 50 * kNoise<T>},
-        .lower = {-kFree, -kFree, -kFree},
-        .upper = {kFree, kFree, kFree}};
+        .lower = {-bound, -bound, -bound},
+        .upper = {bound, bound, bound}};
     std::vector<T> x;
     EXPECT_EQ(problem.solve(solver, x).status, Status::solved);
     EXPECT_LT(distance(std::vector<T>{1 / unit, 1 / unit, 0}, x) * unit, 1e-4);
+
+    DenseCase<T> at_rest = problem;
+    at_rest.q = {0, 0, kNoise<T>};
+    x.clear();
+    EXPECT_EQ(at_rest.solve(solver, x).status, Status::solved);
+    EXPECT_EQ(x, std::vector<T>(3));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "kernels/backend_test.hpp"
 #include "lp/lp_case.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/pdhg_engine.hpp"
 
 namespace stiction::testing {
@@ -75,8 +76,8 @@ class EngineRun final : kernels::PdhgProblem {
   /// Asks for `stride` iterations at a time.
   template <class T>
   PrimalDual run(const Device& device, int iterations, int stride) {
-    std::shared_ptr<kernels::PackedProgram> memory;
-    const auto engine = kernels::make_pdhg_engine<T>(device, memory);
+    const auto engine =
+        kernels::make<kernels::PdhgIn<T>>(device, kernels::make_packed_program(device));
     EXPECT_TRUE(engine->start(*this));
     const auto rows = static_cast<int>(start.y.size());
     const auto columns = static_cast<int>(start.x.size());

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <hwy/base.h>
-
 // Inlines everything that a function calls. Under a sanitizer that would take minutes to compile.
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || !defined(__GNUC__)
 #define STICTION_FLATTEN
 #else
-#define STICTION_FLATTEN HWY_FLATTEN
+#define STICTION_FLATTEN __attribute__((flatten))
 #endif

@@ -7,9 +7,10 @@
 
 #include "backends.hpp"
 #include "cpu/range.hpp"
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "math/pdhg_rules.hpp"
 #include "pdhg/packed_program.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -79,7 +80,7 @@ void update(const math::PdhgVectors<T> vectors, Range lines, const Step step) {
 }
 
 template <class T>
-class CpuPdhgEngine final : public PdhgEngine {
+class CpuPdhgEngine final : public PdhgIn<T> {
  public:
   CpuPdhgEngine(const Device& device, std::shared_ptr<PackedProgram> memory)
       : threads_(device.threads()), program_(std::move(memory)) {}
@@ -144,17 +145,9 @@ class CpuPdhgEngine final : public PdhgEngine {
     }
   };
 
-  template <class Work>
-  void for_each_part(const Work& work) {
-    team_.share([&](int member) {
-      const Range own = Range{0, parts_}.part(member, team_.size());
-      for (int part = own.begin; part < own.end; ++part) work(part);
-    });
-  }
-
   template <bool kRecords, class Step>
   void sweep(const Side& side, const T* source, const Step& step) {
-    for_each_part([&](int part) {
+    team_.for_each(parts_, [&](int part) {
       multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       update<kRecords>(side.vectors, side.lines(part), step);
     });
@@ -169,7 +162,7 @@ class CpuPdhgEngine final : public PdhgEngine {
 
   template <auto kMeasure>
   void measure(const PdhgUnits& units, const Side& side, const T* source) {
-    for_each_part([&](int part) {
+    team_.for_each(parts_, [&](int part) {
       multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       math::PdhgSums sums = partials_[part];
       const Range lines = side.lines(part);
@@ -180,7 +173,7 @@ class CpuPdhgEngine final : public PdhgEngine {
 
   /// Follows the measure of the side's image, which leaves the residuals.
   void measure_errors(const PdhgUnits& units, const Side& side, const T* source) {
-    for_each_part([&](int part) {
+    team_.for_each(parts_, [&](int part) {
       math::PdhgSums sums = partials_[part];
       sum_lines<true>(side.slots, side.slices(part), source, [&](int k, T terms) {
         math::relate_residual(units, side.vectors, k, terms);
@@ -212,7 +205,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   }
 
   void carry_out(const math::PdhgVerdict& verdict, double mean_travel, const Side& side) {
-    for_each_part([&](int part) {
+    team_.for_each(parts_, [&](int part) {
       const Range lines = side.lines(part);
       for (int k = lines.begin; k < lines.end; ++k) {
         math::carry_out(verdict, mean_travel, side.vectors, k);
@@ -221,7 +214,7 @@ class CpuPdhgEngine final : public PdhgEngine {
   }
 
   void set_paces(const Side& side, const T* reaches) {
-    for_each_part([&](int part) {
+    team_.for_each(parts_, [&](int part) {
       multiply<true>(side.slots, side.slices(part), reaches, side.vectors.product);
       const Range lines = side.lines(part);
       for (int k = lines.begin; k < lines.end; ++k) math::set_pace(side.vectors, k);
@@ -239,15 +232,6 @@ class CpuPdhgEngine final : public PdhgEngine {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
-                                             const std::shared_ptr<PackedProgram>& memory) {
-  return std::make_unique<CpuPdhgEngine<T>>(device, memory);
-}
-
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
-                                                             const std::shared_ptr<PackedProgram>&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(
-    const Device&, const std::shared_ptr<PackedProgram>&);
+STICTION_PROVIDE(PdhgIn, automatic, CpuPdhgEngine)
 
 }  // namespace stiction::kernels::cpu

@@ -26,6 +26,11 @@ struct Grid {
   int cluster = 1;
 };
 
+/// The grid of a GridTeam.
+inline Grid together(int blocks, int threads) {
+  return {blocks, threads, /*cooperative=*/blocks > 1};
+}
+
 /// A Grid as the CUDA runtime takes it. An empty grid still has one block.
 class LaunchConfig : public cudaLaunchConfig_t {
  public:

@@ -8,6 +8,7 @@
 #include "cuda/runtime.hpp"
 #include "pdhg/packed_program.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/pdhg_engine.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 
 namespace stiction::kernels::cuda {
@@ -83,7 +84,7 @@ class ResidentSide {
 };
 
 template <class T>
-class CudaPdhgEngine final : public PdhgEngine {
+class CudaPdhgEngine final : public PdhgIn<T> {
   using Grid = PdhgGrid<T>;
 
  public:
@@ -195,7 +196,7 @@ class CudaPdhgEngine final : public PdhgEngine {
   Vector<Placement<T>> arrived_{device_};
   ResidentSide<T> x_{device_};
   ResidentSide<T> y_{device_};
-  Vector<math::PdhgSums> partials_{device_, static_cast<std::size_t>(residency_.streaming_blocks)};
+  Vector<GridPartials> partials_{device_, static_cast<std::size_t>(residency_.streaming_blocks)};
   Vector<PdhgReport> report_{device_, 1};
   PdhgSolve<T> solve_;
   PdhgReport last_;
@@ -203,15 +204,6 @@ class CudaPdhgEngine final : public PdhgEngine {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
-                                             const std::shared_ptr<PackedProgram>& memory) {
-  return std::make_unique<CudaPdhgEngine<T>>(device, memory);
-}
-
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<float>(const Device&,
-                                                             const std::shared_ptr<PackedProgram>&);
-template std::unique_ptr<PdhgEngine> make_pdhg_engine<double>(
-    const Device&, const std::shared_ptr<PackedProgram>&);
+STICTION_PROVIDE(PdhgIn, automatic, CudaPdhgEngine)
 
 }  // namespace stiction::kernels::cuda

@@ -2,14 +2,13 @@
 
 // How the new x̄ reaches the rows, and the new y the columns. A sweep over one side is a turn.
 
-#include <cooperative_groups.h>
-
 #include <bit>
 
 #include "cuda/launch.cuh"
-#include "cuda/mailbox.cuh"
 #include "cuda/pdhg_kernels.hpp"
-#include "cuda/warp.cuh"
+#include "exec/gpu_teams.cuh"
+#include "exec/spin_timeout.cuh"
+#include "exec/versioned_slot.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -18,37 +17,9 @@ inline constexpr int kPdhgThreads = kPdhgWarps * kWarpSize;
 /// The loads that a thread has in flight before it waits for the first.
 inline constexpr int kLoadsInFlight = 4;
 
-__device__ __forceinline__ void sync_grid() {
-  if (gridDim.x == 1) return __syncthreads();
-  cooperative_groups::this_grid().sync();
-}
+using PdhgTeam = GridTeam<kPdhgThreads>;
 
-__device__ __forceinline__ void send(Parcel<float>& to, float value, std::uint32_t turn) {
-  store_relaxed(reinterpret_cast<std::uint64_t&>(to),
-                std::uint64_t{turn} << 32 | __float_as_uint(value));
-}
-
-__device__ __forceinline__ Parcel<float> peek(Parcel<float>& parcel) {
-  return std::bit_cast<Parcel<float>>(load_relaxed(reinterpret_cast<std::uint64_t&>(parcel)));
-}
-
-__device__ __forceinline__ void send(Parcel<double>& to, double value, std::uint32_t turn) {
-  asm volatile(
-      "{ .reg .b128 parcel; mov.b128 parcel, {%1, %2}; st.relaxed.gpu.global.b128 [%0], parcel; }"
-      :
-      : "l"(__cvta_generic_to_global(&to)), "l"(__double_as_longlong(value)),
-        "l"(std::uint64_t{turn}));
-}
-
-__device__ __forceinline__ Parcel<double> peek(Parcel<double>& parcel) {
-  long long bits;
-  std::uint64_t turn;
-  asm volatile(
-      "{ .reg .b128 parcel; ld.relaxed.gpu.global.b128 parcel, [%2]; mov.b128 {%0, %1}, parcel; }"
-      : "=l"(bits), "=l"(turn)
-      : "l"(__cvta_generic_to_global(&parcel)));
-  return {__longlong_as_double(bits), static_cast<std::uint32_t>(turn)};
-}
+__device__ __forceinline__ void sync_grid() { PdhgTeam(nullptr).sync(); }
 
 /// Bounds a wait for parcels. Once one wait has expired, all others soon do.
 class Vigil {
@@ -153,7 +124,7 @@ struct Relaying {
 
   __device__ static void publish(const PdhgSide<T>& side, const PdhgSide<T>& other, int line,
                                  T value, std::uint32_t turn) {
-    if (gridDim.x > 1) return send(side.parcels[line], value, turn);
+    if (gridDim.x > 1) return side.parcels[line].post(value, turn);
     halo_values(other)[line] = value;
   }
 
@@ -178,22 +149,22 @@ struct Relaying {
   __device__ static void await_some(const Halo& halo, int first, Parcel<T>* parcels,
                                     std::uint32_t turn, int& expired) {
     std::array<int, kLoadsInFlight> lines;
-    std::array<Parcel<T>, kLoadsInFlight> seen;
+    std::array<Versioned<T>, kLoadsInFlight> seen;
 #pragma unroll
     for (int n = 0; n < kLoadsInFlight; ++n) {
       const int k = first + n * kPdhgThreads;
       lines[n] = k < halo.size ? load(halo.lines + k) : 0;
-      seen[n] = {0, k < halo.size ? turn - 1 : turn};
+      seen[n] = {0, k >= halo.size};
     }
     Vigil vigil(expired);
     for (bool whole = false; !whole && !vigil.over();) {
 #pragma unroll
       for (int n = 0; n < kLoadsInFlight; ++n) {
-        if (seen[n].turn != turn) seen[n] = peek(parcels[lines[n]]);
+        if (!seen[n].current) seen[n] = parcels[lines[n]].read(turn);
       }
       whole = true;
 #pragma unroll
-      for (const Parcel<T>& parcel : seen) whole &= parcel.turn == turn;
+      for (const Versioned<T>& parcel : seen) whole &= parcel.current;
     }
 #pragma unroll
     for (int n = 0; n < kLoadsInFlight; ++n) {

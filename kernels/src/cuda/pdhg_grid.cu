@@ -13,8 +13,6 @@ static_assert(PdhgGrid<float>::kLanes == kWarpSize);
 struct BlockState {
   PdhgCourse course;
   math::PdhgVerdict verdict;
-  PdhgSums total;
-  std::array<PdhgSums, kPdhgWarps> by_warp;
 };
 
 /// Half an iteration. It `records` T(z) and T(z) − z for a check.
@@ -102,29 +100,6 @@ __device__ __forceinline__ void for_each_line(const PdhgSide<T>& side, Work work
   for (int k = grid_thread(); k < side.lines; k += threads) work(side.vectors, k);
 }
 
-/// Leaves the grid's total in each block's state, summed in a fixed order.
-__device__ __forceinline__ void reduce(const PdhgSums& sums, PdhgSums* partials,
-                                       BlockState& state) {
-  const int warp = warp_index();
-  store_warp_sums(sums.terms, state.by_warp[warp].terms.data());
-  __syncthreads();
-  for (int term = warp; term < PdhgSums::count; term += kPdhgWarps) {
-    const double own = lane_index() < kPdhgWarps ? state.by_warp[lane_index()].terms[term] : 0;
-    const double of_block = warp_sum(own);
-    if (lane_index() == 0) partials[blockIdx.x].terms[term] = of_block;
-  }
-  sync_grid();
-  for (int term = warp; term < PdhgSums::count; term += kPdhgWarps) {
-    double own = 0;
-    for (unsigned block = lane_index(); block < gridDim.x; block += kWarpSize) {
-      own += partials[block].terms[term];
-    }
-    const double total = warp_sum(own);
-    if (lane_index() == 0) state.total.terms[term] = total;
-  }
-  __syncthreads();
-}
-
 constexpr int kTurnsPerCheck = 4;
 
 // Not inlined, so that its many sums take no registers from the iteration.
@@ -147,11 +122,11 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
                 [&](const Vectors& x, int j) { math::measure_column_move(sums, units, x, j); });
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { math::measure_row_move(sums, units, y, i); });
-  reduce(sums, solve.partials, state);
+  sums = PdhgTeam(solve.partials).combine(sums);
 
   if (threadIdx.x == 0) {
     state.course.iterations += iterations;
-    state.verdict = math::judge(state.course, state.total);
+    state.verdict = math::judge(state.course, sums);
   }
   __syncthreads();
   const math::PdhgVerdict& verdict = state.verdict;

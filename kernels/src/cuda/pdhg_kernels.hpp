@@ -3,19 +3,17 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "exec/grid_partials.hpp"
+#include "exec/versioned_slot.hpp"
 #include "math/pdhg_measure.hpp"
 #include "pdhg/slices.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::kernels::cuda {
 
-/// A value and the turn that wrote it, in one atomic word. A reader who sees the turn has the
-/// value, so a hand-off needs no fence.
+/// One word holds the whole value.
 template <class T>
-struct alignas(2 * sizeof(T)) Parcel {
-  T value;
-  std::uint32_t turn;
-};
+using Parcel = VersionedSlot<T, 2 * sizeof(T)>;
 
 /// The rows or the columns of a program, in device memory.
 template <class T>
@@ -55,7 +53,7 @@ template <class T>
 struct PdhgSolve {
   PdhgSide<T> x{};
   PdhgSide<T> y{};
-  math::PdhgSums* partials = nullptr;  // one for each block
+  GridPartials* partials = nullptr;
   PdhgReport* report = nullptr;
 
   bool relay = false;

@@ -43,8 +43,8 @@ __device__ __forceinline__ T collect(Parcel<T>* pieces, int count, std::uint32_t
   T sum = 0;
   for (int k = lane_index(); k < count; k += kWarpSize) {
     Vigil vigil(expired);
-    Parcel<T> piece = peek(pieces[k]);
-    while (piece.turn != turn && !vigil.over()) piece = peek(pieces[k]);
+    Versioned<T> piece = pieces[k].read(turn);
+    while (!piece.current && !vigil.over()) piece = pieces[k].read(turn);
     sum += piece.value;
   }
   __syncwarp();
@@ -83,7 +83,7 @@ __device__ __forceinline__ void sweep(const PdhgSide<T>& side, bool magnitudes, 
       sum += __shfl_xor_sync(kAllLanes, sum, offset);
     }
     if (line >= 0) finish(line, loaded, sum);
-    if (slice.lines == 0 && lane_index() == 0) send(side.pieces[index], sum, turn);
+    if (slice.lines == 0 && lane_index() == 0) side.pieces[index].post(sum, turn);
 
     slice = next;
     line = led_line(slice);

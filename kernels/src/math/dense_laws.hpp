@@ -39,7 +39,7 @@ struct Steps {
   ///
   /// A row whose diagonal is at most `zero` has no step. If W is semidefinite the whole row is
   /// zero, so its velocity is q, and it goes straight to the bound that q drives it to, if there is
-  /// one.
+  /// one. A row of rounding does so only where the bound is too near for its column to matter.
   STICTION_HD void load_first_row(const DenseProblem<T>& problem, int row, T zero, T lower,
                                   T upper) {
     const T diagonal = problem.at(row, row);
@@ -52,8 +52,10 @@ struct Steps {
       return;
     }
     weight = 1;
-    if (q > 0 && std::isfinite(lower)) drift[0] = std::numeric_limits<T>::lowest();
-    if (q < 0 && std::isfinite(upper)) drift[0] = std::numeric_limits<T>::max();
+    const T bound = q > 0 ? lower : upper;
+    const T reach = diagonal > 0 ? std::abs(bound) * std::sqrt(diagonal) * std::sqrt(zero) : 0;
+    if (q == 0 || !std::isfinite(bound) || reach > T(kZeroDiagonal<T>) * std::abs(q)) return;
+    drift[0] = q > 0 ? std::numeric_limits<T>::lowest() : std::numeric_limits<T>::max();
   }
 };
 
@@ -64,6 +66,7 @@ struct Unilateral : Steps<T, 1> {
 
   STICTION_HD static Unilateral load(const DenseProblem<T>& problem, int row, T zero) {
     Unilateral law;
+    if (problem.is_closed(row)) return law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     return law;
   }
@@ -100,6 +103,7 @@ struct Bounded : Steps<T, 1> {
 
   STICTION_HD static Bounded load(const DenseProblem<T>& problem, int row, T zero) {
     Bounded law;
+    if (problem.is_closed(row)) return law;
     law.load_first_row(problem, row, zero, problem.lower[row], problem.upper[row]);
     law.scaled_by = problem.scaled_by != nullptr ? problem.scaled_by[row] : -1;
     law.lower = Bound::of(problem.lower[row], law.scaled_by >= 0);
@@ -131,6 +135,7 @@ struct Coulomb : Steps<T, 3> {
   // part [a c; c b] of W_tt. Tangents that cannot move take the normal's step.
   STICTION_HD static Coulomb load(const DenseProblem<T>& problem, int row, T zero) {
     Coulomb law;
+    if (problem.is_closed(row / 3)) return law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     const T a = problem.at(row + 1, row + 1);
     const T b = problem.at(row + 2, row + 2);

@@ -56,7 +56,7 @@ struct PdhgSums {
   STICTION_HD double& operator[](Index index) { return terms[index]; }
   STICTION_HD double operator[](Index index) const { return terms[index]; }
 
-  void merge(const PdhgSums& other) {
+  STICTION_HD void merge(const PdhgSums& other) {
     for (int index = 0; index < count; ++index) terms[index] += other.terms[index];
   }
 };

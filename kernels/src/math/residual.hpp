@@ -44,27 +44,40 @@ STICTION_HD double bounded_residual(double z, double w, const std::array<double,
   return w > most ? most : w;
 }
 
-/// A row's bounds, of which the finite ones may be multiples of another row's impulse.
-struct ScaledBounds {
+struct RowBounds {
   double lower = 0;
   double upper = 0;
-  bool scaled = false;
+  int scaled_by = -1;  ///< The row whose |impulse| multiplies the finite bounds, or -1.
 
-  /// An infinite bound stays as it is, since ∞ × 0 has no value.
-  [[nodiscard]] STICTION_HD std::array<double, 2> at(double anchor) const {
-    const double factor = scaled ? std::abs(anchor) : 1;
+  /// With that impulse. An infinite bound stays as it is, since ∞ × 0 has no value.
+  [[nodiscard]] STICTION_HD std::array<double, 2> scaled(double anchor) const {
+    const double factor = scaled_by >= 0 ? std::abs(anchor) : 1;
     return {std::isfinite(lower) ? lower * factor : lower,
             std::isfinite(upper) ? upper * factor : upper};
   }
+
+  [[nodiscard]] STICTION_HD std::array<double, 2> at(const double* x) const {
+    return scaled(scaled_by >= 0 ? x[scaled_by] : 0);
+  }
 };
 
+/// The nearest point of the Coulomb cone ‖x_t‖ ≤ μ x_n.
+STICTION_HD Vector3<double> project_on_cone(const Vector3<double>& x, double mu) {
+  const double tangent = std::sqrt(x[1] * x[1] + x[2] * x[2]);
+  if (mu * tangent <= -x[0]) return {};
+  if (tangent <= mu * x[0]) return x;
+  const double normal = (x[0] + mu * tangent) / (1 + mu * mu);
+  const double shrink = mu * normal / tangent;
+  return {normal, shrink * x[1], shrink * x[2]};
+}
+
 /// `anchor` is the impulse that scales the bounds.
-STICTION_HD ErrorTerms<double> row_error(double z, double w, double q, const ScaledBounds& bounds,
+STICTION_HD ErrorTerms<double> row_error(double z, double w, double q, const RowBounds& bounds,
                                          double anchor, double diagonal, ErrorMeasure measure) {
   const double rho = impulse_scale(diagonal, measure);
   const bool scaled = measure == ErrorMeasure::scaled;
-  return {.residual = std::abs(bounded_residual(z, w, bounds.at(anchor), rho)),
-          .reference = std::abs(scaled ? bounded_residual(0, q, bounds.at(0), rho) : q),
+  return {.residual = std::abs(bounded_residual(z, w, bounds.scaled(anchor), rho)),
+          .reference = std::abs(scaled ? bounded_residual(0, q, bounds.scaled(0), rho) : q),
           .rounding = kRoundingOfCheck * std::abs(q)};
 }
 

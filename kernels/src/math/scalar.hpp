@@ -81,6 +81,18 @@ STICTION_HD double rough_reciprocal(double x) {
   return std::bit_cast<double>(0x7FE0'0000'0000'0000U - std::bit_cast<std::uint64_t>(x));
 }
 
+struct Identity {
+  template <class V>
+  STICTION_HD V operator()(V x) const {
+    return x;
+  }
+};
+
+/// With this, a product bounds that of |W| from above.
+struct Magnitude {
+  STICTION_HD double operator()(double x) const { return std::abs(x); }
+};
+
 #include "math/geometry.inl"
 #include "math/row_update.inl"
 

@@ -125,4 +125,8 @@ template void PackedProgram::fill_vectors<double>(const PdhgProblem&);
 template void PackedProgram::read<float>(PdhgPoint, std::span<double>, std::span<double>);
 template void PackedProgram::read<double>(PdhgPoint, std::span<double>, std::span<double>);
 
+std::shared_ptr<PackedProgram> make_packed_program(const Device& device) {
+  return std::make_shared<PackedProgram>(device);
+}
+
 }  // namespace stiction::kernels

@@ -4,8 +4,8 @@
 
 #include "assignment/input.hpp"
 #include "assignment/sites.hpp"
-#include "contact/staging.hpp"
 #include "driver.hpp"
+#include "staging.hpp"
 #include "stiction/lcp/assignment.hpp"
 
 namespace stiction {
@@ -31,9 +31,11 @@ class AssignmentSite {
   Result solve(const AssignmentProblem<T>& problem, const Matching& matching, bool resumes,
                const Settings& settings) {
     const Stopwatch stopwatch;
-    const kernels::Costs<T> costs = costs_of(stage(problem.costs), problem.maximize);
+    staging_.rewind();
+    const kernels::Costs<T> costs = costs_of(staging_.read(problem.costs), problem.maximize);
+    const kernels::MatchingForm staged = stage(matching, resumes);
     assigner_->start(costs, Digits::float64);
-    if (resumes) assigner_->resume(stage_both_ways(matching));
+    if (resumes) assigner_->resume(staged);
     std::int64_t searches = 0;
     AssignmentVerdict verdict = search(costs.rows, settings, stopwatch, searches);
     if (verdict.wants_more_digits()) {
@@ -42,8 +44,8 @@ class AssignmentSite {
     }
 
     if (verdict.status != Status::invalid_input) {
-      assigner_->finish(verdict.status, stage(matching));
-      deliver(matching);
+      assigner_->finish(verdict.status, staged);
+      staging_.deliver();
       device_.synchronize();
     } else if (problem.costs.memory() == Memory::host) {
       require_costs(costs_of(problem.costs, problem.maximize));
@@ -56,86 +58,50 @@ class AssignmentSite {
   void enqueue(const AssignmentBatch<T>& batch, const Matching& matching,
                VectorView<Result> results) {
     const auto size = [](const auto& view) { return static_cast<std::int64_t>(view.size()); };
+    staging_.rewind();
+    const kernels::MatchingForm staged = stage(matching, /*both_ways=*/true);
+    Result* const verdicts = staging_.write(results);
     assigner_->solve(
-        {.shapes = shapes_.read(batch.shapes),
+        {.shapes = staging_.read(batch.shapes),
          .count = static_cast<int>(batch.shapes.size()),
-         .costs = batch_costs_.read(batch.costs),
+         .costs = staging_.read(batch.costs),
          .maximize = batch.maximize,
-         .matching = stage_both_ways(matching),
+         .matching = staged,
          .capacity = {size(batch.costs), size(matching.columns), size(matching.column_duals)}},
-        results_.write(results));
-    deliver(matching);
-    results_.deliver(results);
+        verdicts);
+    staging_.deliver();
   }
 
  private:
   /// Searches until the end or a limit, and checks what that leaves.
   AssignmentVerdict search(int rows, const Settings& settings, const Stopwatch& stopwatch,
                            std::int64_t& searches) {
-    while (true) {
-      const bool interrupted = settings.stop.stop_requested();
-      const bool late = stopwatch.seconds() >= settings.time_limit;
-      const std::int64_t left = interrupted || late ? 0 : settings.max_iterations - searches;
+    for (const Deadline deadline(settings, stopwatch);;) {
+      const std::optional<Status> limit = deadline.limit(searches);
+      const std::int64_t left = limit ? 0 : settings.max_iterations - searches;
       const kernels::AssignmentStanding standing =
           assigner_->advance(static_cast<int>(std::min<std::int64_t>(left, rows)));
       searches += standing.searches;
       if (standing.blocked || standing.unassigned == 0) return assigner_->check();
-      if (left == 0) {
+      if (limit) {
         AssignmentVerdict verdict = assigner_->check();
-        if (verdict.status == Status::stalled) {
-          verdict.status = interrupted ? Status::interrupted
-                                       : (late ? Status::time_limit : Status::iteration_limit);
-        }
+        if (verdict.status == Status::stalled) verdict.status = *limit;
         return verdict;
       }
-      if (settings.on_progress) {
-        const double unassigned = static_cast<double>(standing.unassigned) / rows;
-        settings.on_progress({searches, unassigned, stopwatch.seconds()});
-      }
+      deadline.report(searches, static_cast<double>(standing.unassigned) / rows);
     }
   }
 
-  MatrixView<T> stage(const MatrixView<T>& view) {
-    if (view.memory() == matrix_.memory()) return view;
-    const bool by_rows = view.layout() == Layout::row_major;
-    const std::size_t lines = by_rows ? view.rows() : view.columns();
-    const std::size_t line_bytes = (by_rows ? view.columns() : view.rows()) * sizeof(T);
-    matrix_.reset(view.rows() * view.columns());
-    kernels::enqueue_copy(device_, view.data(), matrix_.data(),
-                          {lines, line_bytes, view.stride() * sizeof(T), line_bytes});
-    return {matrix_.data(), view.rows(), view.columns(), view.layout(), 0, matrix_.memory()};
-  }
-
-  kernels::MatchingForm stage(const Matching& matching) {
-    const auto place = [](Staging<double>& staging, VectorView<double> duals) {
-      return duals.empty() ? nullptr : staging.write(duals);
+  kernels::MatchingForm stage(const Matching& matching, bool both_ways) {
+    const auto place = [&](auto view) {
+      return both_ways ? staging_.update(view) : staging_.write(view);
     };
-    return {columns_.write(matching.columns), place(row_duals_, matching.row_duals),
-            place(column_duals_, matching.column_duals)};
-  }
-
-  kernels::MatchingForm stage_both_ways(const Matching& matching) {
-    columns_.read(matching.columns);
-    row_duals_.read(matching.row_duals);
-    column_duals_.read(matching.column_duals);
-    return stage(matching);
-  }
-
-  void deliver(const Matching& matching) const {
-    columns_.deliver(matching.columns);
-    row_duals_.deliver(matching.row_duals);
-    column_duals_.deliver(matching.column_duals);
+    return {place(matching.columns), place(matching.row_duals), place(matching.column_duals)};
   }
 
   Device device_;
-  std::unique_ptr<kernels::Assigner<T>> assigner_ = kernels::make_assigner<T>(device_);
-  Vector<T> matrix_{device_};
-  Staging<AssignmentShape> shapes_{device_};
-  Staging<T> batch_costs_{device_};
-  Staging<int> columns_{device_};
-  Staging<double> row_duals_{device_};
-  Staging<double> column_duals_{device_};
-  Staging<Result> results_{device_};
+  std::unique_ptr<kernels::Assigner<T>> assigner_ = kernels::make<kernels::Assigner<T>>(device_);
+  Staging staging_{device_};
 };
 
 }  // namespace

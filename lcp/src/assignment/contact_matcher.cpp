@@ -4,8 +4,8 @@
 #include <numbers>
 
 #include "assignment/sites.hpp"
-#include "contact/staging.hpp"
 #include "messages.hpp"
+#include "staging.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
 #include "stiction/lcp/problem.hpp"
 
@@ -39,12 +39,9 @@ struct MatcherSite {
   explicit MatcherSite(const Device& where) : device(where) {}
 
   Device device;
-  std::unique_ptr<kernels::FrameMatcher<T>> matcher = kernels::make_frame_matcher<T>(device);
-  Staging<Contact<T>> previous{device};
-  Staging<T> previous_impulses{device};
-  Staging<Contact<T>> contacts{device};
-  Staging<T> impulses{device};
-  Staging<int> matches{device};
+  std::unique_ptr<kernels::FrameMatcher<T>> matcher =
+      kernels::make<kernels::FrameMatcher<T>>(device);
+  Staging staging{device};
 };
 
 }  // namespace
@@ -93,17 +90,18 @@ void ContactMatcher<T>::match(VectorView<const Contact<T>> previous,
       any_on_device(previous, previous_impulses, contacts, impulses, matches),
       contacts.size() >= kFewestGpuMatches);
   const MatchLimits& limits = workspace_->limits;
-  site.matcher->match({.previous = site.previous.read(previous),
-                       .previous_impulses = site.previous_impulses.read(previous_impulses),
+  Staging& staging = site.staging;
+  staging.rewind();
+  site.matcher->match({.previous = staging.read(previous),
+                       .previous_impulses = staging.read(previous_impulses),
                        .previous_count = static_cast<int>(previous.size()),
-                       .current = site.contacts.read(contacts),
-                       .impulses = site.impulses.write(impulses),
-                       .matches = matches.empty() ? nullptr : site.matches.write(matches),
+                       .current = staging.read(contacts),
+                       .impulses = staging.write(impulses),
+                       .matches = staging.write(matches),
                        .current_count = static_cast<int>(contacts.size()),
                        .max_distance = limits.max_distance,
                        .max_chord = 2 * std::sin(limits.max_angle / 2)});
-  site.impulses.deliver(impulses);
-  site.matches.deliver(matches);
+  staging.deliver();
   if (any_on_host(previous, previous_impulses, contacts, impulses, matches)) {
     site.device.synchronize();
   }

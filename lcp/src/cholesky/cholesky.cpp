@@ -77,7 +77,7 @@ int bound_on_rows(const SystemBatch<T>& batch) {
 template <class T>
 struct AlgebraSite {
   AlgebraSite(const Device& backend, const Device& carrier)
-      : algebra(kernels::make_dense_algebra<T>(backend, require_room)),
+      : algebra(kernels::make<kernels::DenseAlgebra<T>>(backend, {require_room})),
         matrix(backend, carrier, require_room),
         weights(backend, carrier, require_room),
         answer(backend, carrier, require_room),

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "available_memory.hpp"
-#include "contact/constraints.hpp"
+#include "contact/body_input.hpp"
+#include "contact/host_operator.hpp"
 #include "messages.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/lcp/certificate.hpp"
@@ -13,6 +15,7 @@ namespace stiction {
 namespace {
 
 using kernels::kBlockEntries;
+using kernels::math::Block;
 
 template <class T>
 std::vector<T> zero_matrix(std::size_t rows) {
@@ -20,23 +23,30 @@ std::vector<T> zero_matrix(std::size_t rows) {
   return std::vector<T>(rows * rows);
 }
 
+/// Throws InputError unless the problem is one valid world in host memory.
 template <class T>
-void add_bounds(BoxedLcpArrays<T>& lcp, const BoundedRow<T>& row, bool idle) {
-  lcp.lower.push_back(idle ? 0 : row.lower);
-  lcp.upper.push_back(idle ? 0 : row.upper);
-  lcp.scaled_by.push_back(row.scaled_by);
+const BodyProblem<T>& checked(const BodyProblem<T>& problem) {
+  require_one_world(problem.worlds, "assembly");
+  require_usable_arrays(problem);
+  if (has_device_arrays(problem)) throw InputError("assembly needs its arrays in host memory");
+  solution_error(problem, std::vector<T>(problem.impulse_count()));
+  return problem;
 }
 
 }  // namespace
 
+// W is symmetric, so the operator's lines serve as its rows.
 template <class T>
 SparseFrictionArrays<T> assemble(const BodyProblem<T>& problem) {
-  const Constraints contacts(problem);
-  if (const int rows = contacts.world().rows.count; rows > 0) {
+  SpareAnswer<T> spare(checked(problem));
+  const HostOperator host(in_place(spare.input()), problem.impulse_count());
+  const int contacts = host.op.contacts();
+  if (const int rows = host.op.constraints() - contacts; rows > 0) {
     throw InputError(sentence("rows has ", rows, " entries, but a friction problem has only ",
                               "contacts; assemble_frictionless takes both"));
   }
-  const double blocks = contacts.most_blocks();
+  double blocks = 0;
+  for (int row = 0; row < contacts; ++row) blocks += host.op.most_entries(row) / kBlockEntries;
   if (blocks > kMaxSparseBlocks) {
     throw InputError(sentence("W has up to ", blocks, " blocks, past the limit of ",
                               kMaxSparseBlocks, "; a body with k contacts makes k^2 of them"));
@@ -46,38 +56,44 @@ SparseFrictionArrays<T> assemble(const BodyProblem<T>& problem) {
   SparseFrictionArrays<T> sparse;
   sparse.columns.reserve(static_cast<std::size_t>(blocks));
   sparse.values.reserve(kBlockEntries * sparse.columns.capacity());
-  for (int row = 0; row < contacts.size(); ++row) {
-    contacts.add_neighbours(row, sparse.columns);
-    sparse.row_starts.push_back(static_cast<int>(sparse.columns.size()));
-    for (int at = sparse.row_starts[row]; at < sparse.row_starts[row + 1]; ++at) {
-      const auto block = contacts.block(row, sparse.columns[at]);
-      sparse.values.insert(sparse.values.end(), block.begin(), block.end());
+  std::vector<Block> sums(contacts);
+  for (int row = 0; row < contacts; ++row) {
+    host.op.for_each_block(row, [&](int column, const Block& term) {
+      sparse.columns.push_back(column);
+      for (int k = 0; k < 3; ++k) sums[column][k] = kernels::math::plus(sums[column][k], term[k]);
+    });
+    const auto first = sparse.columns.begin() + sparse.row_starts.back();
+    std::sort(first, sparse.columns.end());
+    sparse.columns.erase(std::unique(first, sparse.columns.end()), sparse.columns.end());
+    for (const int column : std::span(sparse.columns).subspan(sparse.row_starts.back())) {
+      for (const Vector3<double>& line : std::exchange(sums[column], {}))
+        sparse.values.insert(sparse.values.end(), line.begin(), line.end());
     }
-    sparse.q.insert(sparse.q.end(), contacts[row].q.begin(), contacts[row].q.end());
-    sparse.mu.push_back(problem.contacts.data()[contacts.world().contacts.first + row].mu);
+    sparse.row_starts.push_back(static_cast<int>(sparse.columns.size()));
+    const Vector3<double> q = host.law(row).q;
+    sparse.q.insert(sparse.q.end(), q.begin(), q.end());
+    sparse.mu.push_back(host.op.form.contacts[row].mu);
   }
   return sparse;
 }
 
 template <class T>
 BoxedLcpArrays<T> assemble_frictionless(const BodyProblem<T>& problem) {
-  const Constraints constraints(problem);
-  const World& world = constraints.world();
-  const std::size_t size = constraints.size();
+  SpareAnswer<T> spare(checked(problem));
+  const HostOperator host(in_place(spare.input()), problem.impulse_count());
+  const std::size_t size = host.op.constraints();
   BoxedLcpArrays<T> lcp{.matrix = zero_matrix<T>(size)};
-  std::vector<int> columns;
-  for (int row = 0; row < constraints.size(); ++row) {
-    columns.clear();
-    constraints.add_neighbours(row, columns);
-    for (const int column : columns) {
-      lcp.matrix[column * size + row] = static_cast<T>(constraints.block(row, column)[0]);
-    }
-    lcp.q.push_back(static_cast<T>(constraints[row].q[0]));
-    const int bounded = row - world.contacts.count;
-    add_bounds(
-        lcp,
-        bounded < 0 ? BoundedRow<T>{.lower = 0} : problem.rows.data()[world.rows.first + bounded],
-        constraints[row].idle());
+  std::vector<double> sums;
+  for (int column = 0; column < host.op.constraints(); ++column) {
+    sums.assign(size, 0);
+    host.op.for_each_block(column, [&](int row, const Block& term) { sums[row] += term[0][0]; });
+    std::ranges::copy(sums, lcp.matrix.begin() + column * size);
+    const kernels::math::ConstraintLaw law = host.law(column);
+    const bool unilateral = law.is_contact && !law.idle;
+    lcp.q.push_back(static_cast<T>(law.q[0]));
+    lcp.lower.push_back(static_cast<T>(law.bounds.lower));
+    lcp.upper.push_back(static_cast<T>(unilateral ? HUGE_VAL : law.bounds.upper));
+    lcp.scaled_by.push_back(law.bounds.scaled_by >= 0 ? law.bounds.scaled_by / 3 : -1);
   }
   return lcp;
 }

@@ -1,6 +1,7 @@
 #include "contact/body_input.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "messages.hpp"
 
@@ -64,7 +65,30 @@ std::string describe_row(FaultKind kind, const BoundedRow<T>& row, int bodies) {
   }
 }
 
+/// How many joint changes a problem in host memory refers to, if that is within the limit.
+template <class T>
+std::size_t freedoms_used(const BodyProblem<T>& problem) {
+  const auto end = [](Slice slice) {
+    const std::int64_t past = std::int64_t{slice.first} + slice.count;
+    return past > 0 && past <= std::int64_t{kMaxBodyElements} ? static_cast<std::size_t>(past) : 0;
+  };
+  if (!problem.worlds.empty()) return end(problem.worlds.data()->freedoms);
+  std::size_t used = 0;
+  for (const Articulation& one :
+       std::span(problem.articulations.data(), problem.articulations.size())) {
+    used = std::max(used, end(one.freedoms));
+  }
+  return used;
+}
+
 }  // namespace
+
+template <class T>
+SpareAnswer<T>::SpareAnswer(const BodyProblem<T>& problem)
+    : problem_(problem),
+      impulses_(problem.impulse_count()),
+      velocities_(problem.bodies.size()),
+      joint_changes_(freedoms_used(problem)) {}
 
 void require_one_world(VectorView<const World> worlds, const char* function) {
   if (worlds.size() <= 1) return;
@@ -94,19 +118,24 @@ BodyInput<T>::BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start,
 }
 
 template <class T>
-bool BodyInput<T>::touches_device() const {
-  return has_device_arrays(problem) || any_on_device(impulses, velocities, joint_changes);
+policy::Shape BodyInput<T>::shape() const {
+  return {.form = policy::Shape::Form::bodies,
+          .rows = impulses.size(),
+          .constraints = problem.contacts.size() + problem.rows.size(),
+          .worlds = problem.worlds.size() > 1 ? problem.worlds.size() : 0,
+          .scalar_bytes = sizeof(T),
+          .touches_device =
+              has_device_arrays(problem) || any_on_device(impulses, velocities, joint_changes)};
 }
 
 template <class T>
-kernels::BodyForm<T> BodyInput<T>::in_place() const {
-  return {.bodies = problem.bodies.data(),
-          .contacts = problem.contacts.data(),
-          .rows = problem.rows.data(),
-          .articulations = problem.articulations.data(),
-          .columns = problem.columns.data(),
-          .worlds = problem.worlds.empty() ? nullptr : problem.worlds.data(),
-          .impulses = impulses.data(),
+kernels::BodyForm<T> BodyInput<T>::form(Staging& staging) const {
+  return {.bodies = staging.read(problem.bodies),
+          .contacts = staging.read(problem.contacts),
+          .rows = staging.read(problem.rows),
+          .articulations = staging.read(problem.articulations),
+          .columns = staging.read(problem.columns),
+          .worlds = staging.read(problem.worlds),
           .velocities = velocities.data(),
           .joint_changes = joint_changes.data(),
           .body_count = static_cast<int>(problem.bodies.size()),
@@ -121,9 +150,8 @@ kernels::BodyForm<T> BodyInput<T>::in_place() const {
 
 // A fault's index counts within its world, and the message's within the caller's array.
 template <class T>
-std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
+std::string describe(const kernels::BodyForm<T>& form, const kernels::Fault& fault) {
   if (fault.kind == FaultKind::world) return "worlds[0] has a slice that lies outside its array";
-  const kernels::BodyForm<T> form = in_place();
   const World world = form.world(0);
   const int contact = world.contacts.first + fault.index;
   const int row = world.rows.first + fault.index;
@@ -153,6 +181,10 @@ std::string BodyInput<T>::describe(const kernels::Fault& fault) const {
 
 template void require_usable_arrays(const BodyProblem<float>&);
 template void require_usable_arrays(const BodyProblem<double>&);
+template class SpareAnswer<float>;
+template class SpareAnswer<double>;
+template std::string describe(const kernels::BodyForm<float>&, const kernels::Fault&);
+template std::string describe(const kernels::BodyForm<double>&, const kernels::Fault&);
 template struct BodyInput<float>;
 template struct BodyInput<double>;
 

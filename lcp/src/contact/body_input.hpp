@@ -3,6 +3,8 @@
 #include <string>
 
 #include "messages.hpp"
+#include "policy/placement.hpp"
+#include "staging.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/lcp/problem.hpp"
 
@@ -12,22 +14,36 @@ namespace stiction {
 /// are checked where they lie, by the back end.
 template <class T>
 struct BodyInput {
+  using Form = kernels::BodyForm<T>;
+
   /// Throws InputError for sizes that do not agree.
   BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start, VectorView<Twist<T>> answer,
             VectorView<T> joint_answer = {});
 
-  [[nodiscard]] bool touches_device() const;
+  [[nodiscard]] policy::Shape shape() const;
 
-  /// With pointers to the caller's own arrays.
-  [[nodiscard]] kernels::BodyForm<T> in_place() const;
-
-  /// What is wrong, for one world in host memory.
-  [[nodiscard]] std::string describe(const kernels::Fault& fault) const;
+  /// Without its impulses, and with the other answers where they lie.
+  [[nodiscard]] Form form(Staging& staging) const;
 
   BodyProblem<T> problem;
   VectorView<T> impulses;
   VectorView<Twist<T>> velocities;
   VectorView<T> joint_changes;
+};
+
+/// Room for the answer to one world in host memory, where the caller wants none.
+template <class T>
+class SpareAnswer {
+ public:
+  explicit SpareAnswer(const BodyProblem<T>& problem);
+
+  [[nodiscard]] BodyInput<T> input() { return {problem_, impulses_, velocities_, joint_changes_}; }
+
+ private:
+  BodyProblem<T> problem_;
+  std::vector<T> impulses_;
+  std::vector<Twist<T>> velocities_;
+  std::vector<T> joint_changes_;
 };
 
 /// Throws InputError for an array that is null, or past the limit.
@@ -42,5 +58,9 @@ bool has_device_arrays(const BodyProblem<T>& problem) {
 
 /// Throws InputError for a batch, naming the `function` that cannot take one.
 void require_one_world(VectorView<const World> worlds, const char* function);
+
+/// What is wrong, for one world in host memory.
+template <class T>
+std::string describe(const kernels::BodyForm<T>& form, const kernels::Fault& fault);
 
 }  // namespace stiction

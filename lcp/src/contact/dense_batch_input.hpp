@@ -1,7 +1,9 @@
 #pragma once
 
 #include "messages.hpp"
-#include "stiction/kernels/internal/dense_batch.hpp"
+#include "policy/placement.hpp"
+#include "staging.hpp"
+#include "stiction/kernels/internal/dense.hpp"
 #include "stiction/lcp/problem.hpp"
 
 namespace stiction {
@@ -10,6 +12,8 @@ namespace stiction {
 /// where they lie, by the back end.
 template <class T>
 struct DenseBatchInput {
+  using Form = kernels::DenseProblem<T>;
+
   /// Throws InputError for sizes that do not agree.
   DenseBatchInput(const DenseBatch<T>& given, VectorView<T> warm_start)
       : batch(given), impulses(warm_start) {
@@ -24,9 +28,30 @@ struct DenseBatchInput {
     if (!(batch.lower.empty() && batch.upper.empty() && batch.scaled_by.empty())) expect_bounds();
   }
 
-  [[nodiscard]] bool touches_device() const {
-    return any_on_device(batch.worlds, batch.matrices, batch.q, batch.lower, batch.upper,
-                         batch.scaled_by, batch.mu, impulses);
+  [[nodiscard]] policy::Shape shape() const {
+    return {.rows = batch.q.size(),
+            .worlds = std::max<std::size_t>(batch.worlds.size(), 1),
+            .touches_device = any_on_device(batch.worlds, batch.matrices, batch.q, batch.lower,
+                                            batch.upper, batch.scaled_by, batch.mu, impulses)};
+  }
+
+  /// Without its impulses.
+  [[nodiscard]] Form form(Staging& staging) const {
+    const auto rows = static_cast<int>(batch.q.size());
+    return {.law = law,
+            .layout = batch.layout,
+            .rows = rows,
+            .matrix = staging.read(batch.matrices),
+            .q = staging.read(batch.q),
+            .lower = staging.read(batch.lower),
+            .upper = staging.read(batch.upper),
+            .scaled_by = staging.read(batch.scaled_by),
+            .mu = staging.read(batch.mu),
+            .batch = {.worlds = staging.read(batch.worlds),
+                      .count = static_cast<int>(batch.worlds.size()),
+                      .rows = rows,
+                      .entries = static_cast<std::int64_t>(batch.matrices.size()),
+                      .grain = law == kernels::Law::coulomb ? 3 : 1}};
   }
 
   DenseBatch<T> batch;

@@ -50,44 +50,52 @@ DenseInput<T>::DenseInput(const FrictionProblem<T>& problem, VectorView<const T>
 }
 
 template <class T>
-bool DenseInput<T>::touches_device() const {
-  return any_on_device(matrix, q, impulses, lower, upper, scaled_by, mu);
+policy::Shape DenseInput<T>::shape() const {
+  return {.rows = q.size(),
+          .constraints = law == kernels::Law::coulomb ? mu.size() : q.size(),
+          .entries = q.size() * q.size(),
+          .scalar_bytes = sizeof(T),
+          .lcp = law == kernels::Law::unilateral,
+          .touches_device = any_on_device(matrix, q, impulses, lower, upper, scaled_by, mu)};
 }
 
 template <class T>
-kernels::DenseProblem<T> DenseInput<T>::in_place() const {
+kernels::DenseProblem<T> DenseInput<T>::form(Staging& staging) const {
+  const MatrixView<T> w = staging.read(matrix);
   return {.law = law,
           .layout = matrix.layout(),
           .symmetric = matrix.symmetric(),
-          .rows = rows(),
-          .stride = static_cast<std::int64_t>(matrix.stride()),
-          .matrix = matrix.data(),
-          .q = q.data(),
-          .lower = lower.data(),
-          .upper = upper.data(),
-          .scaled_by = scaled_by.empty() ? nullptr : scaled_by.data(),
-          .mu = mu.data()};
+          .rows = static_cast<int>(q.size()),
+          .stride = static_cast<std::int64_t>(w.stride()),
+          .matrix = w.data(),
+          .q = staging.read(q),
+          .lower = staging.read(lower),
+          .upper = staging.read(upper),
+          .scaled_by = staging.read(scaled_by),
+          .mu = staging.read(mu)};
 }
 
 template <class T>
-std::string DenseInput<T>::describe(const kernels::Fault& fault) const {
+std::string describe(const kernels::DenseProblem<T>& form, const kernels::Fault& fault) {
   using Kind = kernels::Fault::Kind;
   const int i = fault.index;
   switch (fault.kind) {
     case Kind::matrix:
-      return sentence("matrix(", i, ", ", fault.column, ") is ", in_place().at(i, fault.column),
+      return sentence("matrix(", i, ", ", fault.column, ") is ", form.at(i, fault.column),
                       ", but must be finite");
     case Kind::bounds:
-      return sentence("lower[", i, "] is ", lower.data()[i], " and upper[", i, "] is ",
-                      upper.data()[i], ", so no finite impulse lies between them");
+      return sentence("lower[", i, "] is ", form.lower[i], " and upper[", i, "] is ", form.upper[i],
+                      ", so no finite impulse lies between them");
     case Kind::scaled_by:
-      return sentence("scaled_by[", i, "] is ", scaled_by.data()[i],
+      return sentence("scaled_by[", i, "] is ", form.scaled_by[i],
                       ", but must be -1 or the index of another row");
     default:
-      return describe_vectors(fault, q.data(), mu.data(), impulses.data());
+      return describe_vectors(fault, form.q, form.mu, form.impulses);
   }
 }
 
+template std::string describe(const kernels::DenseProblem<float>&, const kernels::Fault&);
+template std::string describe(const kernels::DenseProblem<double>&, const kernels::Fault&);
 template struct DenseInput<float>;
 template struct DenseInput<double>;
 

@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "policy/placement.hpp"
+#include "staging.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/lcp/problem.hpp"
 
@@ -11,19 +13,17 @@ namespace stiction {
 /// lie, by the back end.
 template <class T>
 struct DenseInput {
+  using Form = kernels::DenseProblem<T>;
+
   /// Each throws InputError for sizes that do not agree.
   DenseInput(const Lcp<T>& problem, VectorView<const T> warm_start);
   DenseInput(const BoxedLcp<T>& problem, VectorView<const T> warm_start);
   DenseInput(const FrictionProblem<T>& problem, VectorView<const T> warm_start);
 
-  [[nodiscard]] int rows() const { return static_cast<int>(q.size()); }
-  [[nodiscard]] bool touches_device() const;
+  [[nodiscard]] policy::Shape shape() const;
 
-  /// With pointers to the caller's own arrays.
-  [[nodiscard]] kernels::DenseProblem<T> in_place() const;
-
-  /// What is wrong, for an input in host memory.
-  [[nodiscard]] std::string describe(const kernels::Fault& fault) const;
+  /// Without its impulses.
+  [[nodiscard]] Form form(Staging& staging) const;
 
   kernels::Law law;
   MatrixView<T> matrix;
@@ -38,5 +38,9 @@ struct DenseInput {
   DenseInput(kernels::Law kind, MatrixView<T> w, VectorView<const T> offset,
              VectorView<const T> warm_start);
 };
+
+/// What is wrong, for one world in host memory.
+template <class T>
+std::string describe(const kernels::DenseProblem<T>& form, const kernels::Fault& fault);
 
 }  // namespace stiction

@@ -33,48 +33,55 @@ SparseInput<T>::SparseInput(const SparseFrictionProblem<T>& given, VectorView<co
 }
 
 template <class T>
-bool SparseInput<T>::touches_device() const {
+policy::Shape SparseInput<T>::shape() const {
   const auto& [row_starts, columns, values] = problem.matrix;
-  return any_on_device(row_starts, columns, values, problem.q, problem.mu, impulses);
+  return {.form = policy::Shape::Form::sparse,
+          .rows = problem.q.size(),
+          .constraints = problem.mu.size(),
+          .entries = values.size(),
+          .scalar_bytes = sizeof(T),
+          .touches_device =
+              any_on_device(row_starts, columns, values, problem.q, problem.mu, impulses)};
 }
 
 template <class T>
-kernels::SparseProblem<T> SparseInput<T>::in_place() const {
+kernels::SparseProblem<T> SparseInput<T>::form(Staging& staging) const {
   return {.contacts = static_cast<int>(problem.mu.size()),
           .capacity = static_cast<int>(problem.matrix.columns.size()),
-          .row_starts = problem.matrix.row_starts.data(),
-          .columns = problem.matrix.columns.data(),
-          .values = problem.matrix.values.data(),
-          .q = problem.q.data(),
-          .mu = problem.mu.data()};
+          .row_starts = staging.read(problem.matrix.row_starts),
+          .columns = staging.read(problem.matrix.columns),
+          .values = staging.read(problem.matrix.values),
+          .q = staging.read(problem.q),
+          .mu = staging.read(problem.mu)};
 }
 
 template <class T>
-std::string SparseInput<T>::describe(const kernels::Fault& fault) const {
+std::string describe(const kernels::SparseProblem<T>& form, const kernels::Fault& fault) {
   using Kind = kernels::Fault::Kind;
-  const kernels::SparseProblem<T> arrays = in_place();
   const int i = fault.index;
   const auto row = [&] {
-    const int* starts = arrays.row_starts;
-    return std::upper_bound(starts, starts + arrays.contacts + 1, i) - starts - 1;
+    const int* starts = form.row_starts;
+    return std::upper_bound(starts, starts + form.contacts + 1, i) - starts - 1;
   };
   switch (fault.kind) {
     case Kind::row_starts:
-      return sentence("row_starts[", i, "] is ", arrays.row_starts[i],
+      return sentence("row_starts[", i, "] is ", form.row_starts[i],
                       ", but the starts must begin at 0, never fall, and not pass the ",
-                      arrays.capacity, " entries of columns");
+                      form.capacity, " entries of columns");
     case Kind::columns:
-      return sentence("columns[", i, "] is ", arrays.columns[i], ", but the columns of row ", row(),
-                      " must ascend without repeats, from 0 to at most ", arrays.contacts - 1);
+      return sentence("columns[", i, "] is ", form.columns[i], ", but the columns of row ", row(),
+                      " must ascend without repeats, from 0 to at most ", form.contacts - 1);
     case Kind::matrix:
-      return sentence("values[", arrays.block(i) + fault.column - arrays.values, "], in block (",
-                      row(), ", ", arrays.columns[i], "), is ", arrays.block(i)[fault.column],
+      return sentence("values[", form.block(i) + fault.column - form.values, "], in block (", row(),
+                      ", ", form.columns[i], "), is ", form.block(i)[fault.column],
                       ", but must be finite");
     default:
-      return describe_vectors(fault, arrays.q, arrays.mu, impulses.data());
+      return describe_vectors(fault, form.q, form.mu, form.impulses);
   }
 }
 
+template std::string describe(const kernels::SparseProblem<float>&, const kernels::Fault&);
+template std::string describe(const kernels::SparseProblem<double>&, const kernels::Fault&);
 template struct SparseInput<float>;
 template struct SparseInput<double>;
 

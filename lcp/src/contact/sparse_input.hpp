@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "policy/placement.hpp"
+#include "staging.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 #include "stiction/lcp/problem.hpp"
 
@@ -11,19 +13,22 @@ namespace stiction {
 /// checked where they lie, by the back end.
 template <class T>
 struct SparseInput {
+  using Form = kernels::SparseProblem<T>;
+
   /// Throws InputError for sizes that do not agree.
   SparseInput(const SparseFrictionProblem<T>& given, VectorView<const T> warm_start);
 
-  [[nodiscard]] bool touches_device() const;
+  [[nodiscard]] policy::Shape shape() const;
 
-  /// With pointers to the caller's own arrays.
-  [[nodiscard]] kernels::SparseProblem<T> in_place() const;
-
-  /// What is wrong, for an input in host memory.
-  [[nodiscard]] std::string describe(const kernels::Fault& fault) const;
+  /// Without its impulses.
+  [[nodiscard]] Form form(Staging& staging) const;
 
   SparseFrictionProblem<T> problem;
   VectorView<const T> impulses;
 };
+
+/// What is wrong, for one world in host memory.
+template <class T>
+std::string describe(const kernels::SparseProblem<T>& form, const kernels::Fault& fault);
 
 }  // namespace stiction

@@ -10,7 +10,7 @@ namespace stiction::derivative {
 struct ActiveSet::Point {
   const methods::System& system;
   std::span<const double> x;
-  Margins margins;
+  Margins margins{};
   Values u{};
 
   /// As in the error measure.
@@ -24,12 +24,14 @@ struct ActiveSet::Point {
 };
 
 ActiveSet::ActiveSet(const methods::System& system, std::span<const double> x,
-                     const Margins& margins)
+                     std::span<const Margins> margins)
     : conditions_(system.rows()), contacts_(system.contacts()) {
-  Point at{system, x, margins};
+  Point at{system, x};
   system.velocities(x, at.u);
-  for (int contact = 0; contact < contacts_; ++contact) add_contact(at, contact);
-  for (int row = system.first_bounded_row(); row < system.rows(); ++row) add_bounded_row(at, row);
+  for (int index = 0; index < system.constraints(); ++index) {
+    at.margins = margins[index];
+    index < contacts_ ? add_contact(at, index) : add_bounded_row(at, system.first_row_of(index));
+  }
   chain_pins();
 }
 

@@ -26,7 +26,9 @@ struct Margins {
 /// B and C carry a factor 1/√ρ, so that A has no units and a diagonal near 1.
 class ActiveSet {
  public:
-  ActiveSet(const methods::System& system, std::span<const double> x, const Margins& margins);
+  /// Each constraint has the margins of its island.
+  ActiveSet(const methods::System& system, std::span<const double> x,
+            std::span<const Margins> margins);
 
   [[nodiscard]] int size() const { return static_cast<int>(unknowns_.size()); }
   [[nodiscard]] int kinks() const { return kinks_; }

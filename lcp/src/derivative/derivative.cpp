@@ -22,6 +22,9 @@ using methods::Values;
 template <class T>
 constexpr double kDefaultCutoff = std::is_same_v<T, float> ? 1e-5 : 1e-10;
 
+// Some thousands of float64 roundings, as a simulator leaves in q.
+constexpr double kNoiseShare = 1e-12;
+
 DerivativeSettings checked(const DerivativeSettings& settings) {
   if (!(settings.tolerance >= 0)) {
     throw InputError(sentence("tolerance is ", settings.tolerance, ", but must not be negative"));
@@ -36,21 +39,40 @@ DerivativeSettings checked(const DerivativeSettings& settings) {
 // The solve cannot tell states apart that are closer than its residual, so those are in doubt. But
 // most are still right as found, so only those within a typical row's residual are overruled. The
 // cap keeps a rough answer from putting every contact at a kink.
-derivative::Margins margins_of(const derivative::SolvedProblem& solved, double rounding) {
+std::vector<derivative::Margins> margins_of(const derivative::SolvedProblem& solved,
+                                            double rounding) {
+  struct Island {
+    double need = 0;
+    double residual = 0;
+    int rows = 0;
+  };
   const methods::System& system = solved.system;
-  if (system.rows() == 0) return {};
   const Values rho = system.impulse_scales();
   Values u;
   system.velocities(solved.impulses, u);
-  Values residuals(rho.size());
-  double need = 0;
+  std::vector<Island> islands(rho.size());
+  const auto island_of = [&](int constraint) -> Island& {
+    const int label = solved.islands[constraint];
+    return islands[label >= 0 ? label : kernels::IslandLabel::diverged(label)];
+  };
   for (int i = 0; i < system.constraints(); ++i) {
-    residuals[i] = system.residual(i, solved.impulses, u, rho[i]);
-    need = std::max(need, system.need(i, rho[i]));
+    Island& own = island_of(i);
+    own = {std::max(own.need, system.need(i, rho[i])),
+           std::hypot(own.residual, system.residual(i, solved.impulses, u, rho[i])),
+           own.rows + system.width_of(i)};
   }
-  const double residual = methods::norm(residuals);
-  const auto limited = [&](double v) { return std::clamp(v, 8 * rounding * need, 1e-3 * need); };
-  return {.tie = limited(residual / std::sqrt(system.rows())), .doubt = limited(10 * residual)};
+  // An island whose q is mere noise beside the others' lies at a kink for any practical change.
+  double noise = 0;
+  for (const Island& own : islands) noise = std::max(noise, kNoiseShare * own.need);
+  std::vector<derivative::Margins> margins;
+  for (int i = 0; i < system.constraints(); ++i) {
+    const Island& own = island_of(i);
+    const auto limited = [&](double v) {
+      return std::clamp(v, 8 * rounding * own.need, 1e-3 * own.need);
+    };
+    margins.push_back({limited(own.residual / std::sqrt(own.rows)), std::max(limited(10 * own.residual), noise)});
+  }
+  return margins;
 }
 
 // g + Wᵀ a

@@ -3,57 +3,50 @@
 #include <algorithm>
 #include <cmath>
 
+#include "contact/checked_error.hpp"
+#include "contact/host_problem.hpp"
 #include "contact/methods/analysis.hpp"
-#include "contact/methods/host_copy.hpp"
-#include "contact/methods/task.hpp"
 #include "messages.hpp"
-#include "stiction/lcp/certificate.hpp"
 
 namespace stiction::derivative {
 namespace {
 
 template <class T>
-double error_of(const DenseInput<T>& in, const std::vector<T>& x) {
-  if (in.law == kernels::Law::unilateral) return solution_error(Lcp<T>{in.matrix, in.q}, x);
-  if (in.law == kernels::Law::coulomb) {
-    return solution_error(FrictionProblem<T>{in.matrix, in.q, in.mu}, x);
-  }
-  return solution_error(BoxedLcp<T>{in.matrix, in.q, in.lower, in.upper, in.scaled_by}, x);
+MatrixShape shape_of(const kernels::DenseProblem<T>& form, std::size_t entries) {
+  return {.entries = entries, .layout = form.layout};
 }
 
 template <class T>
-double error_of(const SparseInput<T>& in, const std::vector<T>& x) {
-  return solution_error(in.problem, x);
-}
-
-template <class T>
-MatrixShape shape_of(const DenseInput<T>& input) {
-  return {.entries = input.q.size() * input.q.size(), .layout = input.matrix.layout()};
-}
-
-template <class T>
-MatrixShape shape_of(const SparseInput<T>& input) {
-  const auto& [starts, columns, values] = input.problem.matrix;
-  return {.entries = values.size(),
-          .row_starts = {starts.data(), starts.data() + starts.size()},
-          .columns = {columns.data(), columns.data() + columns.size()}};
+MatrixShape shape_of(const kernels::SparseProblem<T>& form, std::size_t entries) {
+  return {.entries = entries,
+          .row_starts = {form.row_starts, form.row_starts + form.contacts + 1},
+          .columns = {form.columns, form.columns + form.capacity}};
 }
 
 template <class Input>
-SolvedProblem copy_if_solved(const Input& given, const Device& device, double tolerance) {
-  if (given.touches_device() && device.backend() == Backend::cpu) {
+SolvedProblem copy_if_solved(const Input& input, const Device& device, double tolerance) {
+  if (input.shape().touches_device && device.backend() == Backend::cpu) {
     throw InputError("the problem has arrays in device memory, but the device is the CPU");
   }
-  const auto impulses = finite_copy("impulses", given.impulses, device);
-  methods::HostCopy copies(device);
-  const Input input = copies.of(given);
-  const double error = error_of(input, impulses);
+  const auto impulses = finite_copy("impulses", input.impulses, device);
+  Staging copies(Device::cpu(1), device);
+  const auto form = input.form(copies);
+  if (input.shape().touches_device) device.synchronize();
+  std::vector<int> islands;
+  const double error = checked_error(form, impulses, ErrorMeasure::scaled, &islands);
   if (!(error <= tolerance && std::isfinite(error))) {
     throw InputError(sentence("the impulses do not solve the problem: their error is ", error,
                               ", and the derivative's tolerance is ", tolerance));
   }
-  methods::require_room_for_system(methods::most_entries_of(input));
-  return {methods::system_of(input), {impulses.begin(), impulses.end()}, error, shape_of(input)};
+  const std::unique_ptr<HostProblem> problem = make_host_problem(form, impulses.size());
+  std::vector<int> all(problem->constraint_count());
+  std::iota(all.begin(), all.end(), 0);
+  methods::require_room_for_system(problem->most_entries(all));
+  return {problem->assemble(all),
+          {impulses.begin(), impulses.end()},
+          std::move(islands),
+          error,
+          shape_of(form, input.shape().entries)};
 }
 
 }  // namespace

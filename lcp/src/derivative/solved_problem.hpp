@@ -28,6 +28,7 @@ struct MatrixShape {
 struct SolvedProblem {
   methods::System system{};
   Values impulses{};
+  std::vector<int> islands{};  ///< Of each constraint.
   double error = 0;
   MatrixShape shape{};
   bool boxed = false;

@@ -102,11 +102,11 @@ Compressed compress(const kernels::SparseProblem<T>& problem) {
 template <class T>
 kernels::SparseProblem<T> readable(const SparseFrictionProblem<T>& problem) {
   const SparseInput<T> input(problem, problem.q);
-  if (input.touches_device()) refuse("the problem is in device memory; copy it to the host");
-  const kernels::SparseProblem<T> arrays = input.in_place();
+  if (input.shape().touches_device) refuse("the problem is in device memory; copy it to the host");
+  const kernels::SparseProblem<T> arrays = in_place(input);
   for (int index = 0; index <= arrays.contacts; ++index) {
     if (!arrays.start_is_sound(index)) {
-      throw InputError(input.describe({kernels::Fault::Kind::row_starts, index}));
+      throw InputError(describe(arrays, {kernels::Fault::Kind::row_starts, index}));
     }
   }
   return arrays;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "policy/forms.hpp"
+#include "policy/constants.hpp"
 
 namespace stiction::io {
 namespace {

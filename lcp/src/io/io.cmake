@@ -44,3 +44,5 @@ target_compile_definitions(stiction_io PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTIO
 if(STICTION_HAS_LZF)
   target_link_libraries(stiction_io PRIVATE liblzf::liblzf)
 endif()
+# It runs a method of the kernels on an operator of its own.
+target_include_directories(stiction_io PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)

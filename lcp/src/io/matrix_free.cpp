@@ -2,10 +2,12 @@
 #include <cmath>
 #include <span>
 
+#include "cpu/method.hpp"
 #include "driver.hpp"
 #include "io/global_form.hpp"
+#include "io/parts.hpp"
 #include "io/rounding.hpp"
-#include "stiction/kernels/internal/gradient.hpp"
+#include "methods/gradient.hpp"
 
 namespace stiction::io {
 namespace {
@@ -17,23 +19,69 @@ constexpr double kSlowStepSeconds = 1;
 // falls as ρ grows, so with this many times its bound in its place the error is an upper bound.
 constexpr double kRoomForEstimate = 4;
 
-kernels::GradientProblem gradient_form_of(const GlobalSystem& system, std::span<const double> mu) {
-  const std::vector<double> bound = system.diagonal_bound();
-  std::for_each(bound.begin(), bound.end(), Rounding<double>("the matrix"));
-  std::for_each(system.q().begin(), system.q().end(), Rounding<double>("q"));
-  kernels::GradientProblem problem{
-      .multiply = [&system](auto r, auto product) { system.multiply(r, product); },
-      .mu = {mu.begin(), mu.end()}};
-  for (std::size_t first = 0; first < bound.size(); first += 3) {
-    const double shared = std::max({bound[first], bound[first + 1], bound[first + 2]});
-    for (std::size_t row = first; row < first + 3; ++row) {
-      problem.rows.push_back({.q = system.q()[row],
-                              .diagonal = kRoomForEstimate * bound[row],
-                              .bound = shared > 0 ? shared : 1});
+namespace math = kernels::math;
+
+/// A global problem as an operator of operators/law.hpp, for one CPU thread.
+struct GlobalOperator {
+  using Scalar = double;
+
+  struct Form {
+    const GlobalSystem* system = nullptr;
+    const Parts* parts = nullptr;
+    /// A diagonal P with rᵀW r ≤ rᵀP r.
+    std::span<const double> bound{};
+    std::span<const double> mu{};
+    std::span<double> products{};
+    double* impulses = nullptr;
+  };
+
+  Form form{};
+
+  static GlobalOperator allocate(kernels::Arena& /*arena*/, const Form& given) { return {given}; }
+
+  static int worlds() { return 1; }
+  static double size() { return 0; }
+  [[nodiscard]] math::WorldOf<GlobalOperator> world(int /*index*/) const { return {*this}; }
+  [[nodiscard]] int contacts() const { return static_cast<int>(form.mu.size()); }
+  [[nodiscard]] int constraints() const { return contacts(); }
+  [[nodiscard]] int nodes() const { return contacts(); }
+  static int node_of(int contact) { return contact; }
+  [[nodiscard]] double& impulse(int row) const { return form.impulses[row]; }
+
+  static math::Admission admit(const kernels::cpu::Team& /*team*/) { return {}; }
+  static void prepare(const kernels::cpu::Team& /*team*/) {}
+  static void deliver(const kernels::cpu::Team& /*team*/, const math::Islands& /*islands*/) {}
+
+  void link(const kernels::cpu::Team& /*team*/, const math::Islands& islands) const {
+    for (const std::vector<int>& at_part : form.parts->contacts) {
+      for (const int contact : at_part)
+        kernels::UnionFind{islands.roots}.unite(contact, at_part.front());
     }
   }
-  return problem;
-}
+
+  [[nodiscard]] math::ConstraintLaw law(int contact, const kernels::Course& /*course*/) const {
+    const math::RowLayout layout{contacts()};
+    return {.q = layout.read(form.system->q().data(), contact),
+            .mu = form.mu[contact],
+            .diagonal = math::times(layout.read(form.bound.data(), contact), kRoomForEstimate),
+            .is_contact = true};
+  }
+
+  template <class Value, class Map, class Take>
+  Value apply(const kernels::cpu::Team& team, const math::Islands& islands, const double* x,
+              Map /*map*/, Take take) const {
+    if constexpr (std::is_same_v<Map, math::Identity>) {
+      form.system->multiply({x, form.products.size()}, form.products);
+    } else {
+      std::transform(form.bound.begin(), form.bound.end(), x, form.products.begin(),
+                     std::multiplies());
+    }
+    return team.accumulate<Value>(contacts(), [&](Value& value, int contact) {
+      if (islands.is_open(contact))
+        take(value, contact, math::RowLayout{contacts()}.read(form.products.data(), contact));
+    });
+  }
+};
 
 Result solve_by_products(const StoredProblem& problem, const Settings& settings,
                          VectorView<double> impulses) {
@@ -52,19 +100,23 @@ Result solve_by_products(const StoredProblem& problem, const Settings& settings,
     }
   }
   const GlobalSystem system(problem);
-  const auto sweeper =
-      kernels::make_gradient_sweeper(Device::cpu(1), gradient_form_of(system, problem.mu));
+  const Parts parts = find_parts(problem);
+  const std::vector<double> bound = system.diagonal_bound();
+  std::for_each(bound.begin(), bound.end(), Rounding<double>("the matrix"));
+  std::for_each(system.q().begin(), system.q().end(), Rounding<double>("q"));
+  std::vector<double> products(bound.size());
+  kernels::cpu::MethodSolver<math::Gradient<GlobalOperator>> solver(Device::cpu(1));
 
   // An error counts only if it passes by more than the rounding of a solve with M.
   const double allowed = settings.tolerance - system.uncertainty();
-  sweeper->start(x, {.tolerance = allowed > 0 ? allowed : settings.tolerance,
-                     .max_sweeps = settings.max_iterations,
-                     .measure = settings.error_measure,
-                     .variant = Variant::automatic});
+  solver.start({&system, &parts, bound, problem.mu, products, x.data()},
+               {.tolerance = allowed > 0 ? allowed : settings.tolerance,
+                .max_sweeps = settings.max_iterations,
+                .measure = settings.error_measure,
+                .variant = Variant::automatic,
+                .method = Method::gradient});
   Result result =
-      kernels::result_of(drive(*sweeper, settings, kSlowStepSeconds, stopwatch), Backend::cpu);
-  sweeper->finish(x);
-  result.method = Method::gradient;
+      kernels::result_of(drive(solver, settings, kSlowStepSeconds, stopwatch), Backend::cpu);
   if (result.status == Status::solved && allowed <= 0) result.status = Status::stalled;
   result.seconds = stopwatch.seconds();
   return result;

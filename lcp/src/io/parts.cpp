@@ -1,25 +1,19 @@
 #include "io/parts.hpp"
 
 #include <algorithm>
-#include <numeric>
+
 #include <utility>
+#include "graph/union_find.hpp"
 
 namespace stiction::io {
 namespace {
 
 /// For each freedom, the lowest one that M ties it to, however indirectly.
 std::vector<int> lowest_connected(const SparseMatrix& mass) {
-  std::vector<int> lower(mass.rows);
-  std::iota(lower.begin(), lower.end(), 0);
-  const auto root = [&lower](int freedom) {
-    while (lower[freedom] != freedom) freedom = lower[freedom] = lower[lower[freedom]];
-    return freedom;
-  };
-  for (const Entry& entry : mass.entries) {
-    const int a = root(static_cast<int>(entry.row));
-    const int b = root(static_cast<int>(entry.column));
-    lower[std::max(a, b)] = std::min(a, b);
-  }
+  std::vector<int> lower;
+  const auto sets = kernels::UnionFind::apart(lower, mass.rows);
+  for (const Entry& entry : mass.entries)
+    sets.unite(static_cast<int>(entry.row), static_cast<int>(entry.column));
   for (int& next : lower) next = lower[next];
   return lower;
 }

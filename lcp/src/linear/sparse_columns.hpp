@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -26,6 +27,20 @@ struct SparseColumns {
   }
 
   void end_column() { starts.push_back(static_cast<int>(rows.size())); }
+
+  [[nodiscard]] SparseColumns transposed() const {
+    SparseColumns turned{std::vector<int>(starts.size()), rows, values};
+    for (const int row : rows) ++turned.starts[row];
+    std::partial_sum(turned.starts.begin(), turned.starts.end(), turned.starts.begin());
+    for (int column = size() - 1; column >= 0; --column) {
+      for (int k = starts[column]; k < starts[column + 1]; ++k) {
+        const int place = --turned.starts[rows[k]];
+        turned.rows[place] = column;
+        turned.values[place] = values[k];
+      }
+    }
+    return turned;
+  }
 
   /// y += A x
   void add_product(std::span<const double> x, std::span<double> y) const {

@@ -98,10 +98,9 @@ void Pdhg::start_engine(bool in_float) {
   const Device& device = task_->device;
   Engines& engines = engines_[device.backend() == Backend::cpu ? 0 : 1];
   std::unique_ptr<kernels::PdhgEngine>& engine = in_float ? engines.in_float : engines.in_double;
-  if (!engine) {
-    engine = in_float ? kernels::make_pdhg_engine<float>(device, engines.memory)
-                      : kernels::make_pdhg_engine<double>(device, engines.memory);
-  }
+  if (!engines.memory) engines.memory = kernels::make_packed_program(device);
+  if (!engine && in_float) engine = kernels::make<kernels::PdhgIn<float>>(device, engines.memory);
+  if (!engine) engine = kernels::make<kernels::PdhgIn<double>>(device, engines.memory);
   engine_ = engine.get();
   const Deadline deadline = task_->deadline();
   if (!engine_->start(PreparedProgram(*program_, presolve_, scaling_, *answer_, deadline))) {

@@ -4,12 +4,11 @@
 #include <span>
 #include <vector>
 
-#include "program/deadline.hpp"
+#include "deadline.hpp"
 #include "program/given_program.hpp"
 
 namespace stiction::lp {
 
-using programs::Deadline;
 using programs::Entry;
 using programs::GivenProgram;
 using programs::Interval;

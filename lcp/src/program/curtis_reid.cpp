@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "graph/union_find.hpp"
 #include "program/algebra.hpp"
 
 namespace stiction::programs {
@@ -114,19 +115,11 @@ void fit_curtis_reid(const GivenMatrix& matrix, const CurtisReidSettings& settin
   }
 }
 
-void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> parents) {
-  std::iota(parents.begin(), parents.end(), 0);
-  const auto root_of = [&](std::uint32_t vertex) {
-    while (parents[vertex] != vertex) vertex = parents[vertex] = parents[parents[vertex]];
-    return vertex;
-  };
-  matrix.for_each_entry([&](Entry entry) {
-    const std::uint32_t root = root_of(matrix.columns + entry.row);
-    parents[root_of(entry.column)] = root;
-  });
-  for (std::uint32_t vertex = 0; vertex < parents.size(); ++vertex) {
-    parents[vertex] = root_of(vertex);
-  }
+void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots) {
+  std::iota(roots.begin(), roots.end(), 0);
+  const kernels::UnionFind sets{reinterpret_cast<int*>(roots.data())};
+  matrix.for_each_entry([&](Entry entry) { sets.unite(matrix.columns + entry.row, entry.column); });
+  for (int vertex = 0; vertex < std::ssize(roots); ++vertex) sets.flatten(vertex);
 }
 
 }  // namespace stiction::programs

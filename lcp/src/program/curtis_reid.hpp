@@ -12,7 +12,7 @@
 #include <cstdint>
 #include <span>
 
-#include "program/deadline.hpp"
+#include "deadline.hpp"
 #include "program/given_matrix.hpp"
 
 namespace stiction::programs {
@@ -32,7 +32,7 @@ void fit_curtis_reid(const GivenMatrix& matrix, const CurtisReidSettings& settin
                      const Deadline& deadline, std::span<double> logarithms);
 
 /// Gives each vertex the one that stands for its component.
-void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> parents);
+void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots);
 
 /// The product of two such sizes is finite and not 0.
 inline double size_from_logarithm(double logarithm) {

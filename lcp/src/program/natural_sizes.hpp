@@ -1,7 +1,7 @@
 #pragma once
 
+#include "deadline.hpp"
 #include "program/constraints.hpp"
-#include "program/deadline.hpp"
 
 namespace stiction::programs {
 

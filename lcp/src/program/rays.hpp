@@ -5,8 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include "deadline.hpp"
 #include "program/constraints.hpp"
-#include "program/deadline.hpp"
 
 namespace stiction::programs {
 

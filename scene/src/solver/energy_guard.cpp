@@ -132,7 +132,7 @@ void guard_energy(Arrays& arrays, const Layout& layout, std::span<const Result> 
     if (result.status == Status::solved || result.status == Status::invalid_input) return;
     const IslandImpulses impulses(arrays, layout, island);
     const auto [linear, quadratic] =
-        impulses.work(result.status == Status::unchecked || result.error <= Policy::kGlaringError);
+        impulses.work(result.status == Status::unchecked || result.error <= policy::kGlaringError);
     if (quadratic > 0 && linear + quadratic > 0) {
       impulses.scale(static_cast<Real>(std::max(-linear / quadratic, 0.0)));
     }

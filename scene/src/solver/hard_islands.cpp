@@ -44,18 +44,19 @@ void solve_island(Arrays& arrays, const Batch& batch, const World& world, const 
 
 void solve_hard_islands(Arrays& arrays, const Layout& layout, const Policy& policy, int threads,
                         std::span<Result> results) {
+  const auto settings_of = [&](int index) {
+    return policy.for_hard_island(constraints_of(layout.worlds()[index]), results[index]);
+  };
   std::vector<int> hard;
   for (int index = 0; index < std::ssize(results); ++index) {
-    if (policy.hands_on(constraints_of(layout.worlds()[index]), results[index])) {
-      hard.push_back(index);
-    }
+    if (results[index].status == Status::solved) continue;
+    if (settings_of(index).max_iterations > 0) hard.push_back(index);
   }
   const auto solve = [&](int at) {
     const int index = hard[at];
-    const World& world = layout.worlds()[index];
     try {
-      solve_island(arrays, layout.batch_of(index), world,
-                   policy.for_hard_island(constraints_of(world)), results[index]);
+      solve_island(arrays, layout.batch_of(index), layout.worlds()[index], settings_of(index),
+                   results[index]);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the sweeps' answer stands.
     }
   };

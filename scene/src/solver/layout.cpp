@@ -4,18 +4,18 @@
 #include <bit>
 #include <utility>
 
-#include "solver/policy.hpp"
+#include "graph/union_find.hpp"
+#include "policy/constants.hpp"
 
 namespace stiction::solver {
 namespace {
 
-// A world in a batch gets one warp of a GPU. From this size on, it needs more.
-constexpr int kLargeIsland = 4096;
+using policy::kLargeIsland;
 
 /// Islands of one class share a batch, and so a limit on their sweeps.
 int size_class(int constraints) {
   if (constraints >= kLargeIsland) return constraints;
-  return std::max(Policy::kSmallIsland, static_cast<int>(std::bit_ceil<unsigned>(constraints)));
+  return std::max(policy::kSmallIsland, static_cast<int>(std::bit_ceil<unsigned>(constraints)));
 }
 
 /// Lengthens `span` by the counts of `part`.
@@ -48,11 +48,6 @@ void Layout::clear() {
   whole_ = {};
 }
 
-int Layout::root_of(int member) {
-  while (parents_[member] != member) member = parents_[member] = parents_[parents_[member]];
-  return member;
-}
-
 // Bullet's own islands join all bodies whose bounding boxes overlap, and need not exist at all.
 void Layout::join(const Roster& roster, std::span<const Edge> edges) {
   parents_.resize(roster.size());
@@ -62,9 +57,7 @@ void Layout::join(const Roster& roster, std::span<const Edge> edges) {
   const auto moves = [this](int member) { return member >= 0 && parents_[member] != kGround; };
   for (const Edge& edge : edges) {
     if (edge.contacts + edge.rows == 0 || !moves(edge.a) || !moves(edge.b)) continue;
-    const int a = root_of(edge.a);
-    const int b = root_of(edge.b);
-    parents_[std::max(a, b)] = std::min(a, b);
+    kernels::UnionFind{parents_.data()}.unite(edge.a, edge.b);
   }
 }
 

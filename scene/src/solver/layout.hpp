@@ -89,7 +89,6 @@ class Layout {
     [[nodiscard]] int constraints() const { return tally.contacts.count + tally.rows.count; }
   };
 
-  int root_of(int member);
   void join(const Roster& roster, std::span<const Edge> edges);
   void count(const Roster& roster, std::span<Edge> edges);
   void line_up(Islands islands);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 
 namespace stiction::solver {
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "policy/time_step.hpp"
 #include "stiction/kernels/errors.hpp"
 #include "stiction/lcp/settings.hpp"
 #include "stiction/scene/bullet_solver.hpp"
@@ -13,21 +14,6 @@ namespace stiction::solver {
 
 /// How hard a step tries, from our settings and the world's.
 struct Policy {
-  // The default limit on an island's sweeps, as a multiple of the world's iterations. A large
-  // island gets what its back end can sweep in less time than Bullet takes. A small one gets enough
-  // to hold up a tower of 20 cubes, and those in between get as many updates in all.
-  static constexpr double kLargeIslandFactorOnCpu = 2;
-  static constexpr double kLargeIslandFactorOnGpu = 10;
-  static constexpr double kSmallIslandFactor = 100;
-  static constexpr int kSmallIsland = 128;
-  // An exact answer is the next step's warm start, so a stack at rest needs few. A heap in motion
-  // needs one in every step, and that is worth a larger island's cost only if the miss would show.
-  static constexpr double kGlaringError = 0.03;
-  static constexpr int kLargestHandedOn = 1024;
-  // Newton's steps are rationed by the limit on sweeps, so that an island without a
-  // solution costs a bounded time. A low limit leaves no room for a factorisation.
-  static constexpr int kFewestSweepsForHandingOn = 250;
-  static constexpr int kSweepsPerNewtonStep = 25;
   // In m/s. In free fall q is rounding noise, and no error could be small beside it.
   static constexpr double kLeastSpeed = 0.1;
   // Bodies rest on each other unless a step parts them, or brings them closer, by these shares of
@@ -90,18 +76,12 @@ struct Policy {
     return chosen;
   }
 
-  /// Whether an island with this result from its sweeps goes on to Newton's method.
-  [[nodiscard]] bool hands_on(int constraints, const Result& swept) const {
-    if (settings.method != Method::automatic || constraints > kLargestHandedOn) return false;
-    if (swept.status != Status::iteration_limit && swept.status != Status::stalled) return false;
-    if (most_sweeps(constraints, Backend::cpu) < kFewestSweepsForHandingOn) return false;
-    return constraints <= kSmallIsland || settings.max_iterations > 0 ||
-           swept.error > kGlaringError;
-  }
-
-  [[nodiscard]] Settings for_hard_island(int constraints) const {
+  /// For an island with this result from its sweeps. With no iterations, it is to keep that.
+  [[nodiscard]] Settings for_hard_island(int constraints, const Result& swept) const {
+    const std::int64_t steps = policy::newton_steps_in_step(
+        constraints, swept, most_sweeps(constraints, Backend::cpu), settings.max_iterations > 0);
     return {.tolerance = settings.tolerance,
-            .max_iterations = most_sweeps(constraints, Backend::cpu) / kSweepsPerNewtonStep,
+            .max_iterations = settings.method == Method::automatic ? steps : 0,
             .least_q_norm = kLeastSpeed,
             .method = Method::newton};
   }
@@ -109,11 +89,7 @@ struct Policy {
   [[nodiscard]] std::int64_t most_sweeps(int constraints, Backend backend) const {
     if (is_fixed()) return info.m_numIterations;
     if (settings.max_iterations > 0) return settings.max_iterations;
-    const double size = std::max(constraints, kSmallIsland);
-    const double factor =
-        std::max(kSmallIslandFactor * kSmallIsland / size,
-                 backend == Backend::cuda ? kLargeIslandFactorOnGpu : kLargeIslandFactorOnCpu);
-    return std::llround(factor * info.m_numIterations);
+    return policy::sweeps_in_step(constraints, backend, info.m_numIterations);
   }
 };
 

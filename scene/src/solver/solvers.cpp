@@ -1,34 +1,16 @@
 #include "solver/solvers.hpp"
 
 #include <algorithm>
-#include <string>
 
+#include "policy/placement.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::solver {
 namespace {
 
-// With fewer constraints, the transfers and launches cost more than the GPU saves.
-constexpr int kFewestOnGpu = 4096;
-
-bool is_for_cpu(Variant variant) {
-  return variant == Variant::reference || variant == Variant::simd;
-}
-
-bool is_for_gpu(Variant variant) {
-  return variant == Variant::full_kernel || variant == Variant::per_colour;
-}
-
-void require_suitable_variant(const Device& device, Variant variant) {
-  if (variant == Variant::automatic) return;
-  const std::string name = "variant " + std::string(to_string(variant));
-  if (!is_for_cpu(variant) && !is_for_gpu(variant)) {
-    throw InputError(name + " is for dense problems only");
-  }
-  const bool has_gpu = device.backend() == Backend::cuda;
-  if (is_for_gpu(variant) ? !has_gpu : has_gpu && !device.automatic()) {
-    throw InputError(name + " does not run on " + std::string(to_string(device.backend())));
-  }
+policy::Shape shape_of(const World& span) {
+  return {.form = policy::Shape::Form::bodies,
+          .constraints = static_cast<std::size_t>(span.contacts.count + span.rows.count)};
 }
 
 World within(const World& span, World world) {
@@ -49,18 +31,16 @@ void release(Arrays& arrays, const Batch& batch, const World& world) {
 
 Solvers::Solvers(const Device& device, Variant variant)
     : device_(device), variant_(variant), cpu_(Device::cpu(device.threads())), gpu_(device) {
-  require_suitable_variant(device, variant);
+  policy::place(device, variant, shape_of({}));
 }
 
 Backend Solvers::backend_for(const World& span) const {
-  if (!gpu_allowed_ || is_for_cpu(variant_)) return Backend::cpu;
-  const bool small = span.contacts.count + span.rows.count < kFewestOnGpu;
-  return device_.automatic() && small && !is_for_gpu(variant_) ? Backend::cpu : device_.backend();
+  return gpu_allowed_ ? policy::place(device_, variant_, shape_of(span)).backend : Backend::cpu;
 }
 
 // The named one cannot serve once the CPU has taken over, nor `per_colour` for a batch.
 Variant Solvers::variant_for(Backend backend, std::size_t worlds) const {
-  if (backend == Backend::cpu && is_for_gpu(variant_)) return Variant::automatic;
+  if (backend == Backend::cpu && !policy::runs_on_cpu(variant_)) return Variant::automatic;
   return variant_ == Variant::per_colour && worlds > 1 ? Variant::automatic : variant_;
 }
 

@@ -49,6 +49,10 @@ struct Contact {
   std::array<Vector3<T>, 2> tangents{};
 };
 
+// GCC 12 can crash on a call in a member's default.
+template <class T>
+inline constexpr T kNoBound = std::numeric_limits<T>::infinity();
+
 /// One row of a joint, motor, limit, or rolling or spinning friction. Its impulse x lies between
 /// the bounds, and drives jacobian_a·v_a + jacobian_b·v_b - target + compliance x towards 0.
 template <class T>
@@ -59,8 +63,8 @@ struct BoundedRow {
   Twist<T> jacobian_b{};
   T target = 0;
   T compliance = 0;
-  T lower = -std::numeric_limits<T>::infinity();
-  T upper = std::numeric_limits<T>::infinity();
+  T lower = -kNoBound<T>;
+  T upper = kNoBound<T>;
   /// A contact between the same bodies, whose normal impulse multiplies the finite bounds, or -1.
   int scaled_by = -1;
 };

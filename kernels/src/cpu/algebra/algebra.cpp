@@ -5,8 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "algebra_backends.hpp"
+#include "backends.hpp"
 #include "cpu/algebra/blocked.hpp"
+#include "stiction/kernels/internal/algebra.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -14,11 +15,11 @@ namespace {
 template <class T>
 class CpuAlgebra final : public DenseAlgebra<T> {
  public:
-  CpuAlgebra(const Device& device, MemoryCheck check)
+  CpuAlgebra(const Device& device, const AlgebraOptions& options)
       : threads_(device.threads()),
-        factor_(device, check, "the Cholesky factor"),
-        operands_(device, check, "the workspace of a solve or a product"),
-        sums_(device, check, "the workspace of a product") {}
+        factor_(device, options.check, "the Cholesky factor"),
+        operands_(device, options.check, "the workspace of a solve or a product"),
+        sums_(device, options.check, "the workspace of a product") {}
 
   void reserve(int rows) override { factor_.reserve(elements_for(rows)); }
 
@@ -204,12 +205,6 @@ class CpuAlgebra final : public DenseAlgebra<T> {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& device, MemoryCheck check) {
-  return std::make_unique<CpuAlgebra<T>>(device, check);
-}
-
-template std::unique_ptr<DenseAlgebra<float>> make_dense_algebra(const Device&, MemoryCheck);
-template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&, MemoryCheck);
+STICTION_PROVIDE(DenseAlgebra, automatic, CpuAlgebra)
 
 }  // namespace stiction::kernels::cpu

@@ -7,7 +7,7 @@
 
 #include "cpu/algebra/tiles.hpp"
 #include "cpu/range.hpp"
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "stiction/kernels/internal/algebra.hpp"
 
 namespace stiction::kernels::cpu {

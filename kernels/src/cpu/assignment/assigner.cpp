@@ -8,14 +8,13 @@
 
 #include "backends.hpp"
 #include "cpu/assignment/searches.hpp"
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "math/assignment/batch.hpp"
 #include "math/assignment/update.hpp"
+#include "stiction/kernels/internal/assignment.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
-
-using hungarian::Alone;
 
 constexpr std::chrono::milliseconds kRunOfSearches{20};
 
@@ -34,15 +33,15 @@ class CpuAssigner final : public Assigner<T> {
     next_row_ = 0;
     survey_ = {};
     state_ = storage_.reserve(costs.columns);
-    clear(Alone{}, costs.columns, state_);
+    clear(SingleThread{}, costs.columns, state_);
   }
 
   void resume(const MatchingForm& earlier) override {
-    adopt(Alone{}, costs_, state_, earlier);
+    adopt(SingleThread{}, costs_, state_, earlier);
     Searches<T>().find_least(costs_, state_);
     survey_ = hungarian::Survey::in(surveyed_, costs_.columns);
-    survey_.record(Alone{}, costs_, state_);
-    release_loose_rows(Alone{}, costs_, state_);
+    survey_.record(SingleThread{}, costs_, state_);
+    release_loose_rows(SingleThread{}, costs_, state_);
   }
 
   AssignmentStanding advance(int most_searches) override {
@@ -52,9 +51,10 @@ class CpuAssigner final : public Assigner<T> {
     for (; next_row_ < costs_.rows && standing.searches < most_searches; ++next_row_) {
       if (state_.column_of[next_row_] != kUnassigned) continue;
       ++standing.searches;
-      standing.blocked = digits_ == Digits::float64 ? !searches.augment(costs_, state_, next_row_)
-                                                    : !augment<hungarian::DoubleDouble>(
-                                                          Alone{}, costs_, state_, next_row_);
+      standing.blocked =
+          digits_ == Digits::float64
+              ? !searches.augment(costs_, state_, next_row_)
+              : !augment<hungarian::DoubleDouble>(SingleThread{}, costs_, state_, next_row_);
       if (standing.blocked || std::chrono::steady_clock::now() > end) break;
     }
     standing.unassigned =
@@ -65,7 +65,7 @@ class CpuAssigner final : public Assigner<T> {
   AssignmentVerdict check() override { return Searches<T>().check(costs_, state_, survey_); }
 
   void finish(Status status, const MatchingForm& matching) override {
-    deliver(Alone{}, costs_, state_, status, matching);
+    deliver(SingleThread{}, costs_, state_, status, matching);
   }
 
   void solve(const AssignmentBatchForm<T>& batch, Result* results) override {
@@ -85,8 +85,8 @@ class CpuAssigner final : public Assigner<T> {
     const auto take_problems = [&](int /*member*/) {
       for (int first = next.fetch_add(run); first < batch.count; first = next.fetch_add(run)) {
         for (int index = first; index < std::min(first + run, batch.count); ++index) {
-          results[index] =
-              solve_in_batch(Alone{}, searches, batch, batch.shapes[index], starts_[index], states);
+          results[index] = solve_in_batch(SingleThread{}, searches, batch, batch.shapes[index],
+                                          starts_[index], states);
         }
       }
     };
@@ -127,12 +127,6 @@ class CpuAssigner final : public Assigner<T> {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Assigner<T>> make_assigner(const Device& device) {
-  return std::make_unique<CpuAssigner<T>>(device);
-}
-
-template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
-template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+STICTION_PROVIDE(Assigner, automatic, CpuAssigner)
 
 }  // namespace stiction::kernels::cpu

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends.hpp"
+#include "stiction/kernels/internal/contact_matching.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -28,12 +29,6 @@ class CpuFrameMatcher final : public FrameMatcher<T> {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device) {
-  return std::make_unique<CpuFrameMatcher<T>>(device);
-}
-
-template std::unique_ptr<FrameMatcher<float>> make_frame_matcher(const Device&);
-template std::unique_ptr<FrameMatcher<double>> make_frame_matcher(const Device&);
+STICTION_PROVIDE(FrameMatcher, automatic, CpuFrameMatcher)
 
 }  // namespace stiction::kernels::cpu

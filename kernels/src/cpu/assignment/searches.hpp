@@ -63,7 +63,7 @@ class Searches {
       } else if (costs.column_step == 1) {
         state.least[row] = kernels_.least_in_row(costs, state.price.high, row);
       } else {
-        state.least[row] = least_in_row(kAlone, costs, state.price.high, row);
+        state.least[row] = hungarian::least_in_row(kAlone, costs, state.price.high, row);
       }
     }
   }
@@ -76,7 +76,7 @@ class Searches {
   }
 
  private:
-  static constexpr hungarian::Alone kAlone{};
+  static constexpr SingleThread kAlone{};
 
   RowKernels<T> kernels_ = row_kernels<T>();
 };

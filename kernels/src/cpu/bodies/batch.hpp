@@ -44,7 +44,8 @@ struct BatchKernels {
 
   // As math::add_wrenches and math::certify_contact, for runs of contacts of one colour.
   void (*add_wrenches)(const State&, std::span<const math::Run>) = nullptr;
-  /// Returns false, and adds nothing, if a term is too large or small to be squared as it is.
+  /// Returns false, and leaves the norms alone, if a term is too large or small to be squared as it
+  /// is.
   bool (*certify)(math::Certificate&, const State&, ErrorMeasure,
                   std::span<const math::Run>) = nullptr;
 };

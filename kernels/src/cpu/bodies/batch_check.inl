@@ -53,12 +53,13 @@ STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodySt
                               ErrorMeasure measure, std::span<const math::Run> runs) {
   PlainNorm residual;
   PlainNorm reference;
-  Exact excess{};
   Contact<Exact> contact{};
   Motion<Exact> motion;
   for (std::size_t at = 0; at < runs.size(); at += Exact::kLanes) {
     const RunLanes<Exact> lanes(next_lanes(runs, at));
     const BodyLanes<Exact> bodies(state.form, lanes);
+    Exact excess{};
+    Exact need{};
     motion.given = bodies.velocities;
     for (int side = 0; side < 2; ++side) {
       read<double, Exact>(state.exact, lanes.bodies[side], motion.change[side]);
@@ -74,13 +75,17 @@ STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodySt
       residual.add(terms.residual);
       reference.add(terms.reference);
       excess = larger(excess, terms.residual - terms.rounding);
+      need = larger(need, terms.reference);
+    }
+    const auto excesses = std::bit_cast<std::array<double, Exact::kLanes>>(excess);
+    const auto needs = std::bit_cast<std::array<double, Exact::kLanes>>(need);
+    for (std::size_t lane = 0; lane < Exact::kLanes && at + lane < runs.size(); ++lane) {
+      certificate.add_largest(state.islands.of_node(runs[at + lane].moving_block()), excesses[lane],
+                              needs[lane]);
     }
   }
   if (!residual.is_safe() || !reference.is_safe()) return false;
   certificate.residual.add(residual.value());
   certificate.reference.add(reference.value());
-  certificate.excess = std::max(certificate.excess, largest_lane(excess));
-  certificate.largest_reference =
-      std::max(certificate.largest_reference, largest_lane(reference.largest));
   return true;
 }

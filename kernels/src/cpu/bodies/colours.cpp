@@ -3,22 +3,17 @@
 #include <algorithm>
 
 #include "cpu/bodies/plan.hpp"
-#include "math/bodies/packing.hpp"
 
 namespace stiction::kernels {
 
 template <class T>
 std::vector<int> colours_of(const BodyForm<T>& form) {
-  std::vector<math::Aligned<math::Effort<T>>> efforts(form.constraint_count());
-  std::vector<math::Aligned<math::Mobility<T>>> mobilities(form.body_count);
-  std::vector<T> jacobian_scale(form.body_count);
-  std::vector<int> articulations(form.body_count);
-  const math::BodyState<T> state{.form = form,
-                                 .efforts = efforts.data(),
-                                 .mobilities = mobilities.data(),
-                                 .jacobian_scale = jacobian_scale.data(),
-                                 .articulations = articulations.data()};
-  for (int body = 0; body < form.body_count; ++body) math::admit_body(state, body);
+  Arena arena(Device::cpu(1));
+  auto state = math::BodyState<T>::allocate(arena, form);
+  std::vector<T> no_impulses(form.first_row_impulse + form.row_count + 3 * form.contact_count);
+  state.form.impulses = no_impulses.data();
+  static_cast<void>(math::BodyGraph<T>{state}.admit(SingleThread{}));
+  std::fill_n(state.islands.labels, form.constraint_count(), 0);
 
   cpu::SweepPlan plan;
   plan.make(state, /*width=*/1);

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "cpu/bodies/counting_sort.hpp"
-#include "cpu/bodies/share.hpp"
+#include "exec/thread_team.hpp"
 #include "math/bodies/crowd.hpp"
 
 namespace stiction::kernels::cpu {
@@ -40,17 +40,17 @@ class CrowdStep {
   }
 
   /// Returns the crowd's share of Course::step, squared.
-  double take(Team& team, const math::BodyState<T>& state, T scale) {
+  double take(const Team& team, const math::BodyState<T>& state, T scale) {
     if (runs_.empty()) return 0;
     const auto runs = static_cast<int>(runs_.size());
     const auto bodies = static_cast<int>(pushed_.size());
-    deal(team, runs, [&](int index) {
+    team.for_each(runs, [&](int index) {
       const math::Run& run = runs_[index];
-      const math::Home home = home_of(run.first);
+      const math::Home home = math::home_of(run.first);
       steps_[index] = math::update_run(state, run, home, scale, math::Proposing<T>{{state}});
       shoves_[index] = math::shove_of(state, run, home);
     });
-    deal(team, bodies, [&](int index) { add_up(state, pushed_[index]); });
+    team.for_each(bodies, [&](int index) { add_up(state, pushed_[index]); });
 
     double squared_step = 0;
     double apart = 0;
@@ -64,8 +64,8 @@ class CrowdStep {
     for (const Pushed& pushed : pushed_) together += pushed.energy;
     const double fraction = math::crowd_fraction(apart, together, in_compliance);
 
-    deal(team, runs, [&](int index) { math::accept_proposals(state, runs_[index], fraction); });
-    deal(team, bodies, [&](int index) {
+    team.for_each(runs, [&](int index) { math::accept_proposals(state, runs_[index], fraction); });
+    team.for_each(bodies, [&](int index) {
       math::accept_wrench(state, pushed_[index].body, pushed_[index].total, fraction);
     });
     return squared_step;

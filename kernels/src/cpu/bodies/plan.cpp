@@ -17,12 +17,11 @@ int class_of(const math::Run& run, int colour) {
   return (run.of_rows ? 2 : 1) * kLengths - run.count;
 }
 
-int moving_block(const math::Run& run) { return run.blocks[run.moves(0) ? 0 : 1]; }
-
 }  // namespace
 
 void SweepPlan::reserve(int bodies, int constraints) {
   blocks_.reserve(bodies);
+  parents_.reserve(bodies);
   found_.reserve(constraints);
   places_.reserve(constraints);
   spare_.reserve(constraints);
@@ -52,7 +51,7 @@ void SweepPlan::colour(int bodies) {
     const math::Run& run = found_[index];
     int colour = math::kCrowdColour;
     if (!math::is_in_crowd(run, [this](int block) { return blocks_[block].degrees; })) {
-      math::ColourSet& at_a = blocks_[moving_block(run)].taken;
+      math::ColourSet& at_a = blocks_[run.moving_block()].taken;
       math::ColourSet& at_b = run.moves(1) ? blocks_[run.blocks[1]].taken : at_a;
       colour = math::first_free(at_a | at_b);
       const math::ColourSet bit = colour < math::kOverflowColour ? math::ColourSet{1} << colour : 0;
@@ -63,13 +62,6 @@ void SweepPlan::colour(int bodies) {
   }
 }
 
-int SweepPlan::root_of(int block) {
-  while (blocks_[block].parent != block) {
-    block = blocks_[block].parent = blocks_[blocks_[block].parent].parent;
-  }
-  return block;
-}
-
 // Runs past the last true colour come after all shards, so they join no islands: the grains on a
 // tray stay apart. Returns the number of shards.
 int SweepPlan::find_shards() {
@@ -78,20 +70,18 @@ int SweepPlan::find_shards() {
       if (place.colour < math::kOverflowColour) visit(place, found_[place.run]);
     }
   };
-  for (int block = 0; block < std::ssize(blocks_); ++block) blocks_[block].parent = block;
-  each_coloured([this](Place& /*place*/, const math::Run& run) {
-    const int a = root_of(moving_block(run));
-    const int b = run.moves(1) ? root_of(run.blocks[1]) : a;
-    Block& kept = blocks_[std::min(a, b)];
-    Block& joined = blocks_[std::max(a, b)];
-    kept.constraints += run.count + (a != b ? joined.constraints : 0);
-    joined.parent = kept.parent;
+  const UnionFind sets = UnionFind::apart(parents_, blocks_.size());
+  each_coloured([&](Place& /*place*/, const math::Run& run) {
+    if (run.moves(0) && run.moves(1)) sets.unite(run.blocks[0], run.blocks[1]);
+  });
+  each_coloured([&](Place& /*place*/, const math::Run& run) {
+    blocks_[sets.find(run.moving_block())].constraints += run.count;
   });
 
   int shards = 0;
   int filled = kShardSize;
   each_coloured([&](Place& place, const math::Run& run) {
-    Block& island = blocks_[root_of(moving_block(run))];
+    Block& island = blocks_[sets.find(run.moving_block())];
     if (island.constraints > kShardSize) return;
     if (island.shard < 0) {
       if (filled >= kShardSize) {

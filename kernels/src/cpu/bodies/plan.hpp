@@ -28,13 +28,14 @@ class SweepPlan {
   /// The most groups with empty lanes in a plan.
   static std::size_t most_ragged_groups(int constraints);
 
-  /// Plans an admitted world, for vectors of `width` lanes.
+  /// Plans the open islands of an admitted world, for vectors of `width` lanes.
   template <class T>
   void make(const math::BodyState<T>& state, int width) {
     found_.clear();
     for (int first = 0; first < state.form.constraint_count();) {
       const math::Run run = math::run_from(state, first);
       first += run.count;
+      if (!state.islands.is_open(run.first)) continue;
       run.moves_any() ? found_.push_back(run) : math::drop_impulses(state, run);
     }
     colour(state.form.body_count);
@@ -72,14 +73,12 @@ class SweepPlan {
   struct Block {
     math::ColourSet taken = 0;
     math::Degrees degrees{};
-    int parent = 0;
     // Of the island, at its root.
     int constraints = 0;
     int shard = -1;
   };
 
   void colour(int bodies);
-  int root_of(int block);
   int find_shards();
   void sort(int shards);
   void divide(int width);
@@ -88,6 +87,7 @@ class SweepPlan {
 
   std::vector<math::Run> found_;
   std::vector<Block> blocks_;
+  std::vector<int> parents_;
   std::vector<Place> places_;
   std::vector<Place> spare_;
   std::vector<int> starts_;

@@ -1,5 +1,7 @@
 #include "cpu/bodies/simd.hpp"
 
+#include <hwy/base.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -61,7 +63,7 @@ void ColouredSweep<T>::plan(const math::BodyState<T>& state) {
 // Every pass shares the batches out alike, so that each stays in the cache of one core.
 template <class T>
 template <class Work>
-void ColouredSweep<T>::visit(Team& team, const Work& work) const {
+void ColouredSweep<T>::visit(const Team& team, const Work& work) const {
   const auto in_turn = [&work](Range batches) {
     for (int index = batches.begin; index < batches.end; ++index) work(index);
   };
@@ -83,11 +85,11 @@ void ColouredSweep<T>::visit(Team& team, const Work& work) const {
 
 template <class T>
 HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::pack_run(const math::Run& run) const {
-  math::pack_constraints(state_, run.constraints(), home_of(run.first));
+  math::pack_constraints(state_, run.constraints(), math::home_of(run.first));
 }
 
 template <class T>
-void ColouredSweep<T>::pack(Team& team) {
+void ColouredSweep<T>::pack(const Team& team) {
   visit(team, [this](int index) {
     const Batch<T>& batch = batches_[index];
     if (!has_contact_lanes(batch)) {
@@ -96,7 +98,7 @@ void ColouredSweep<T>::pack(Team& team) {
     if (batch.lanes != nullptr) kernels_.pack(state_, batch);
   });
   const std::span<const math::Run> crowd = plan_.crowd();
-  deal(team, static_cast<int>(crowd.size()), [&](int index) {
+  team.for_each(static_cast<int>(crowd.size()), [&](int index) {
     pack_run(crowd[index]);
     math::confine_impulses(state_, crowd[index]);
   });
@@ -108,7 +110,7 @@ STICTION_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) cons
   if (batch.lanes == nullptr) {
     for (const math::Run& run : batch.runs) {
       squared_step +=
-          math::update_run(state_, run, home_of(run.first), scale, math::InPlace<T>{state_});
+          math::update_run(state_, run, math::home_of(run.first), scale, math::InPlace<T>{state_});
     }
     return squared_step;
   }
@@ -118,13 +120,13 @@ STICTION_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) cons
 }
 
 template <class T>
-double ColouredSweep<T>::sweep(Team& team, T scale) {
+double ColouredSweep<T>::sweep(const Team& team, T scale) {
   visit(team, [&](int index) { steps_[index] = update(batches_[index], scale); });
-  return std::sqrt(std::accumulate(steps_.begin(), steps_.end(), crowd_.take(team, state_, scale)));
+  return std::accumulate(steps_.begin(), steps_.end(), crowd_.take(team, state_, scale));
 }
 
 template <class T>
-void ColouredSweep<T>::add_wrenches(Team& team) {
+void ColouredSweep<T>::add_wrenches(const Team& team) {
   const auto one_by_one = [this](std::span<const math::Run> runs) {
     each_of({0, static_cast<int>(runs.size())},
             [&](int index) { math::add_wrenches(state_, runs[index]); });
@@ -147,16 +149,17 @@ HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::certify_run(math::Certifica
 }
 
 template <class T>
-math::Certificate ColouredSweep<T>::certify(Team& team, ErrorMeasure measure) const {
-  math::Certificate all =
-      gather(team, static_cast<int>(batches_.size()), [&](auto& sum, int index) {
+math::Certificate ColouredSweep<T>::certify(const Team& team, ErrorMeasure measure) const {
+  math::Certificate all = team.accumulate<math::Certificate>(
+      static_cast<int>(batches_.size()), [&](auto& sum, int index) {
         const Batch<T>& batch = batches_[index];
         if (has_contact_lanes(batch) && kernels_.certify(sum, state_, measure, batch.runs)) return;
         for (const math::Run& run : batch.runs) certify_run(sum, measure, run);
       });
   const std::span<const math::Run> crowd = plan_.crowd();
-  all.merge(gather(team, static_cast<int>(crowd.size()),
-                   [&](auto& sum, int index) { certify_run(sum, measure, crowd[index]); }));
+  all.merge(team.accumulate<math::Certificate>(
+      static_cast<int>(crowd.size()),
+      [&](auto& sum, int index) { certify_run(sum, measure, crowd[index]); }));
   return all;
 }
 

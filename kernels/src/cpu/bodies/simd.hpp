@@ -5,7 +5,7 @@
 #include "cpu/bodies/batch.hpp"
 #include "cpu/bodies/crowd.hpp"
 #include "cpu/bodies/plan.hpp"
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels::cpu {
@@ -23,15 +23,15 @@ class ColouredSweep {
   void plan(const math::BodyState<T>& state);
 
   // The rest is as in ReferenceSweep.
-  void pack(Team& team);
-  double sweep(Team& team, T scale);
-  void add_wrenches(Team& team);
-  math::Certificate certify(Team& team, ErrorMeasure measure) const;
+  void pack(const Team& team);
+  double sweep(const Team& team, T scale);
+  void add_wrenches(const Team& team);
+  math::Certificate certify(const Team& team, ErrorMeasure measure) const;
 
  private:
   /// Calls `work(index)` for each batch, in the order of a sweep.
   template <class Work>
-  void visit(Team& team, const Work& work) const;
+  void visit(const Team& team, const Work& work) const;
 
   void pack_run(const math::Run& run) const;
   [[nodiscard]] T update(const Batch<T>& batch, T scale) const;

@@ -20,11 +20,6 @@ HWY_INLINE T sum_of_lanes(Wide<T> a) {
 }
 
 template <class T>
-HWY_INLINE T largest_lane(Wide<T> a) {
-  return hn::GetLane(hn::MaxOfLanes(hn::ScalableTag<T>(), a.lanes));
-}
-
-template <class T>
 HWY_INLINE Wide<T> operator+(Wide<T> a, Wide<T> b) {
   return {hn::Add(a.lanes, b.lanes)};
 }

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "cpu/bodies/reference.hpp"
 #include "cpu/bodies/simd.hpp"
-#include "math/stopping.hpp"
+#include "methods/loop.hpp"
 
 namespace stiction::kernels::cpu {
 
@@ -19,44 +20,45 @@ class WorldSolve {
   /// Takes up one world of the arrays, with Variant::simd or the reference.
   void start(const math::BodyState<T>& arrays, int index, const math::Reach& earlier,
              const Goal& goal, int threads) {
-    course_ = Course{.goal = goal};
     threads_ = threads;
-    const World world = arrays.form.world(index);
-    if (!math::fits(arrays.form, world, earlier)) {
-      math::judge(course_, {.fault = {Fault::Kind::world, index}});
-      return;
-    }
+    const bool fits = math::fits(arrays.form, arrays.form.world(index), earlier);
+    const World world = fits ? arrays.form.world(index) : World{};
     state_ = arrays.within(world, earlier);
-    state_.cones += home_of(world.contacts.first).first;
-    team_.assemble(threads_, [this] { admit(); });
-    if (!course_.running) return;
-    if (goal.variant == Variant::simd) coloured_.plan(state_);
-    with_team([this](auto& order) { order.pack(team_); });
+    state_.cones += math::home_of(world.contacts.first).first;
+    team_.assemble(threads_, [&] {
+      if (!math::begin_solve(team_, math::WorldOf<math::BodyGraph<T>>{{state_}, {}, fits},
+                             state_.islands, course_, goal))
+        return;
+      team_.for_each(state_.form.constraint_count(),
+                     [this](int constraint) { math::load_warm_start(state_, constraint); });
+    });
+    if (course_.running) plan(state_.form.constraint_count());
   }
 
   void advance(std::int64_t sweeps) {
     if (math::sweeps_allowed(course_, sweeps) <= 0) return;
+    const T scale = math::step_scale<T>(course_);
     with_team([&](auto& order) {
-      for (; math::sweeps_allowed(course_, sweeps) > 0; --sweeps) {
-        course_.step = order.sweep(team_, math::step_scale<T>(course_));
-        ++course_.sweeps;
-      }
+      math::advance(team_, course_, sweeps,
+                    [&](const math::Turn& /*turn*/) { return order.sweep(team_, scale); });
     });
   }
 
   void check(Sweeper::When when) {
     if (!math::should_check(course_, when)) return;
-    with_team([this](auto& order) {
-      std::fill_n(state_.exact, state_.form.body_count, math::Aligned<Twist<double>>{});
-      order.add_wrenches(team_);
-      settle();
-      if (math::needs_no_error(course_)) {
-        math::pass_over(course_);
-      } else if (!math::judge(course_, order.certify(team_, course_.goal.measure))) {
-        return;
-      }
-      deliver();
+    math::Verdicts verdicts;
+    with_team([&](auto& order) {
+      verdicts = math::check(
+          team_, state_, course_, /*resting=*/false, [&] { order.add_wrenches(team_); },
+          [&](ErrorMeasure measure) { return order.certify(team_, measure); });
     });
+    if (!course_.running || verdicts.closed == 0 || course_.goal.variant != Variant::simd) return;
+    // A plan costs a few sweeps, so closed islands stay in it until they are most of it, unless
+    // they would overflow the step.
+    const int* labels = state_.islands.labels;
+    const auto open = static_cast<int>(std::count_if(labels, labels + state_.islands.constraints,
+                                                     [](int label) { return label >= 0; }));
+    if (2 * open <= planned_ || verdicts.diverged > 0) plan(open);
   }
 
   [[nodiscard]] const Course& course() const { return course_; }
@@ -64,47 +66,21 @@ class WorldSolve {
  private:
   template <class Work>
   void with_team(const Work& work) {
-    if (course_.goal.variant == Variant::simd) {
+    if (course_.goal.variant == Variant::simd)
       return team_.assemble(threads_, [&] { work(coloured_); });
-    }
     const ReferenceSweep<T> reference{state_};
     work(reference);
   }
 
-  void admit() {
-    const BodyForm<T>& form = state_.form;
-    math::Certificate faults = gather(team_, form.body_count, [this](auto& found, int body) {
-      found.note(math::admit_body(state_, body));
-    });
-    for (int index = 0; index < form.articulation_count; ++index) {
-      faults.note(math::admit_articulation(state_, index));
-    }
-    faults.merge(gather(team_, form.constraint_count(), [this](auto& found, int index) {
-      found.note(math::admit_constraint(state_, index));
-    }));
-    if (faults.fault.kind != Fault::Kind::none) {
-      math::judge(course_, faults);
-    } else {
-      deal(team_, form.row_count, [this](int row) { math::measure_row(state_, row); });
-    }
-  }
-
-  void settle() {
-    deal(team_, state_.form.freedom_count,
-         [this](int index) { math::settle_freedom(state_, index); });
-    deal(team_, state_.form.body_count, [this](int body) { math::settle_body(state_, body); });
-  }
-
-  void deliver() {
-    const BodyForm<T>& form = state_.form;
-    std::copy_n(state_.joint_changes, form.freedom_count, form.joint_changes);
-    deal(team_, form.body_count, [this](int body) { math::deliver_velocity(state_, body); });
-    deal(team_, form.constraint_count(),
-         [this](int index) { math::deliver_impulse(state_, index); });
+  void plan(int open_constraints) {
+    planned_ = open_constraints;
+    if (course_.goal.variant == Variant::simd) coloured_.plan(state_);
+    with_team([this](auto& order) { order.pack(team_); });
   }
 
   Course course_;
   int threads_ = 1;
+  int planned_ = 0;
   math::BodyState<T> state_;
   ColouredSweep<T> coloured_;
   Team team_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <tuple>
 #include <type_traits>
-#include <utility>
 
 #include "cpu/range.hpp"
 
@@ -23,8 +23,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Enough rows or columns at once to hide the latency of an addition, and of memory.
 constexpr int kGroup = 8;
 
-template <class T>
-void multiply_by_rows(const DenseProblem<T>& problem, const T* x, Range rows, double* product) {
+template <class T, class X>
+void multiply_by_rows(const DenseProblem<T>& problem, const X* x, Range rows, double* product) {
   const int whole = problem.rows - problem.rows % kLanes;
   for (int first = rows.begin; first < rows.end; first += kGroup) {
     std::array<const T*, kGroup> group{};
@@ -62,9 +62,9 @@ HWY_INLINE void add_group(D d, const std::array<const T*, kGroup> group,
   }
 }
 
-template <class T>
-void multiply_by_columns(const DenseProblem<T>& problem, const T* x, ZeroImpulses zeros, Range rows,
-                         double* product) {
+template <class T, class X>
+void multiply_by_columns(const DenseProblem<T>& problem, const X* x, bool may_skip_zeros,
+                         Range rows, double* product) {
   std::fill(product + rows.begin, product + rows.end, 0.0);
   const int whole = rows.end - rows.size() % kLanes;
   for (int column = 0; column < problem.rows;) {
@@ -73,7 +73,7 @@ void multiply_by_columns(const DenseProblem<T>& problem, const T* x, ZeroImpulse
     group.fill(problem.matrix);
     std::array<double, kGroup> impulses{};
     for (int count = 0; count < kGroup && column < problem.rows; ++column) {
-      if (zeros == ZeroImpulses::may_skip && x[column] == 0) continue;
+      if (may_skip_zeros && x[column] == 0) continue;
       group[count] = problem.matrix + column * problem.stride;
       impulses[count++] = x[column];
     }
@@ -82,15 +82,18 @@ void multiply_by_columns(const DenseProblem<T>& problem, const T* x, ZeroImpulse
   }
 }
 
-template <class T>
-void multiply_part(const DenseProblem<T>& problem, const T* x, ZeroImpulses zeros, Range rows,
+template <class T, class X>
+void multiply_part(const DenseProblem<T>& problem, const X* x, bool may_skip_zeros, Range rows,
                    double* product) {
   if (problem.layout == Layout::row_major) return multiply_by_rows(problem, x, rows, product);
-  multiply_by_columns(problem, x, zeros, rows, product);
+  multiply_by_columns(problem, x, may_skip_zeros, rows, product);
 }
 
 // Highway exports no templates.
-auto product_kernels() { return std::pair(&multiply_part<float>, &multiply_part<double>); }
+auto product_kernels() {
+  return std::tuple(&multiply_part<float, float>, &multiply_part<float, double>,
+                    &multiply_part<double, double>);
+}
 
 }  // namespace
 }  // namespace stiction::kernels::cpu::HWY_NAMESPACE
@@ -101,21 +104,22 @@ namespace stiction::kernels::cpu {
 
 HWY_EXPORT(product_kernels);
 
-template <class T>
-void multiply(Team& team, const DenseProblem<T>& problem, const T* x, ZeroImpulses zeros,
+template <class T, class X>
+void multiply(const Team& team, const DenseProblem<T>& problem, const X* x, bool may_skip_zeros,
               double* product) {
   // Whole vectors and groups, so that a row takes the same path in any share.
   constexpr int kGrain = 16;
-  const auto multiply_part =
-      std::get < std::is_same_v<T, float> ? 0 : 1 > (HWY_DYNAMIC_DISPATCH(product_kernels)());
+  using Kernel = void (*)(const DenseProblem<T>&, const X*, bool, Range, double*);
+  const Kernel multiply_part = std::get<Kernel>(HWY_DYNAMIC_DISPATCH(product_kernels)());
   team.share([&](int member) {
     const Range rows = Range{0, problem.rows}.part(member, team.size(), kGrain);
-    multiply_part(problem, x, zeros, rows, product);
+    multiply_part(problem, x, may_skip_zeros, rows, product);
   });
 }
 
-template void multiply(Team&, const DenseProblem<float>&, const float*, ZeroImpulses, double*);
-template void multiply(Team&, const DenseProblem<double>&, const double*, ZeroImpulses, double*);
+template void multiply(const Team&, const DenseProblem<float>&, const float*, bool, double*);
+template void multiply(const Team&, const DenseProblem<float>&, const double*, bool, double*);
+template void multiply(const Team&, const DenseProblem<double>&, const double*, bool, double*);
 
 }  // namespace stiction::kernels::cpu
 #endif

@@ -4,17 +4,15 @@
 
 #include <cstdint>
 
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 
 namespace stiction::kernels::cpu {
 
-/// Only a product that multiplies by zero impulses too is sure to show a NaN or an infinity in W.
-enum class ZeroImpulses : std::uint8_t { multiply, may_skip };
-
-/// product = W x, with the same bits from any team.
-template <class T>
-void multiply(Team& team, const DenseProblem<T>& problem, const T* x, ZeroImpulses zeros,
+/// product = W x, with the same bits from any team. Only a product that multiplies by zero impulses
+/// too is sure to show a NaN or an infinity in W.
+template <class T, class X>
+void multiply(const Team& team, const DenseProblem<T>& problem, const X* x, bool may_skip_zeros,
               double* product);
 
 }  // namespace stiction::kernels::cpu

@@ -7,7 +7,7 @@
 namespace stiction::kernels::cpu {
 
 /// One sweep of projected Gauss-Seidel, as plainly as it can be written. It defines what every
-/// other variant computes. Returns the sweep's step.
+/// other variant computes. Returns the sweep's squared step.
 template <class L, class T>
 double reference_sweep(const DenseProblem<T>& problem, T* x, const Course& course) {
   const T zero = math::zero_diagonal<T>(course);
@@ -21,7 +21,7 @@ double reference_sweep(const DenseProblem<T>& problem, T* x, const Course& cours
     }
     squared_step += math::update_unit(L::load(problem, row, zero), product, x, row, course.scale);
   }
-  return std::sqrt(squared_step);
+  return squared_step;
 }
 
 }  // namespace stiction::kernels::cpu

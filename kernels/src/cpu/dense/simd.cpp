@@ -72,12 +72,12 @@ void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, const Course& cou
 
 template <class T>
 double SimdSweep<T>::sweep(Team& team) {
-  if (state_.problem.layout == Layout::row_major) return std::sqrt(sweep_by_rows(team));
+  if (state_.problem.layout == Layout::row_major) return sweep_by_rows(team);
   if (state_.priming) {
     sweep_by_columns(team);
     state_.priming = false;
   }
-  return std::sqrt(sweep_by_columns(team));
+  return sweep_by_columns(team);
 }
 
 template <class T>

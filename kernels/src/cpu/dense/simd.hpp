@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "cpu/dense/band.hpp"
-#include "cpu/team.hpp"
+#include "exec/thread_team.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels::cpu {
@@ -27,7 +27,7 @@ class SimdSweep {
   /// Takes a valid problem, and the iterate, which only sweep() may change from now on.
   void start(const DenseProblem<T>& problem, T* x, const Course& course);
 
-  /// Runs one sweep, and returns its step.
+  /// Runs one sweep, and returns its squared step.
   double sweep(Team& team);
 
   /// By the last sweep.

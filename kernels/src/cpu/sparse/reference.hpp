@@ -3,17 +3,18 @@
 #include <array>
 #include <cmath>
 
-#include "math/sparse_rows.hpp"
+#include "operators/sparse.hpp"
 
 namespace stiction::kernels::cpu {
 
 /// One sweep over the contacts in the caller's order, as plainly as it can be written. The other
-/// variants make the same updates in the order of their colours. Returns the sweep's step.
+/// variants make the same updates in the order of their colours. Returns the sweep's squared step.
 template <class T>
-double reference_sweep(const SparseProblem<T>& problem, T* x, const Course& course) {
-  const T zero = math::zero_diagonal<T>(course);
+double reference_sweep(const SparseProblem<T>& problem, const math::Islands& islands, T* x,
+                       const Course& course) {
   double squared_step = 0;
   for (int contact = 0; contact < problem.contacts; ++contact) {
+    if (!islands.is_open(contact)) continue;
     std::array<T, 3> product{};
     for (int at = problem.row_starts[contact]; at < problem.row_starts[contact + 1]; ++at) {
       for (int i = 0; i < 3; ++i) {
@@ -22,10 +23,10 @@ double reference_sweep(const SparseProblem<T>& problem, T* x, const Course& cour
         }
       }
     }
-    const math::Coulomb<T> law = math::OwnBlock<T>(problem, contact).law(zero);
+    const math::Coulomb<T> law = math::SparseOperator<T>{problem}.sweep_law(contact, course);
     squared_step += math::update_unit(law, product, x, 3 * contact, course.scale);
   }
-  return std::sqrt(squared_step);
+  return squared_step;
 }
 
 }  // namespace stiction::kernels::cpu

@@ -4,12 +4,13 @@
 #include <memory>
 #include <utility>
 
-#include "algebra_backends.hpp"
+#include "backends.hpp"
 #include "cuda/algebra/blas.hpp"
 #include "cuda/algebra/launches.hpp"
 #include "cuda/runtime.hpp"
-#include "cuda/survey.hpp"
+#include "cuda/small_kernels.hpp"
 #include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/internal/algebra.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -25,14 +26,14 @@ auto make_verdict(const Device& device) {
 template <class T>
 class GpuAlgebra final : public DenseAlgebra<T> {
  public:
-  GpuAlgebra(const Device& device, MemoryCheck check, const Crossovers& crossovers)
+  GpuAlgebra(const Device& device, const AlgebraOptions& options)
       : device_(device),
-        crossovers_(crossovers),
+        crossovers_(options.crossovers),
         multiprocessors_(attribute(device, cudaDevAttrMultiProcessorCount)),
-        factor_(device, check, "the Cholesky factor"),
-        signals_(device, check, "the Cholesky factor"),
-        operands_(device, check, "the workspace of a solve or a product"),
-        sums_(device, check, "the workspace of a product") {
+        factor_(device, options.check, "the Cholesky factor"),
+        signals_(device, options.check, "the Cholesky factor"),
+        operands_(device, options.check, "the workspace of a solve or a product"),
+        sums_(device, options.check, "the workspace of a product") {
     const CurrentDevice current(device_);
     resident_blocks_ = Launches::resident_blocks(device_);
   }
@@ -220,15 +221,6 @@ double free_bytes(const Device& device) {
   return static_cast<double>(free);
 }
 
-template <class T>
-std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& device, MemoryCheck check,
-                                                    const Crossovers& crossovers) {
-  return std::make_unique<GpuAlgebra<T>>(device, check, crossovers);
-}
-
-template std::unique_ptr<DenseAlgebra<float>> make_dense_algebra(const Device&, MemoryCheck,
-                                                                 const Crossovers&);
-template std::unique_ptr<DenseAlgebra<double>> make_dense_algebra(const Device&, MemoryCheck,
-                                                                  const Crossovers&);
+STICTION_PROVIDE(DenseAlgebra, automatic, GpuAlgebra)
 
 }  // namespace stiction::kernels::cuda

@@ -3,9 +3,12 @@
 // How the blocks of a dataflow wait for each other. Whole warps call these. Once a wait has
 // expired, a warp waits no more, so the launch ends with wrong numbers and a verdict that says so.
 
+#include <cuda/atomic>
+
 #include "cuda/algebra/launches.hpp"
-#include "cuda/mailbox.cuh"
 #include "cuda/warp.cuh"
+#include "exec/spin_timeout.cuh"
+#include "exec/versioned_slot.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -38,7 +41,7 @@ class Signals {
   }
 
   __device__ T await_value(bool backward, int i, bool urgent) {
-    Letter<T> letter{};
+    Versioned<T> letter{};
     wait(urgent, [&] {
       letter = mailbox(backward, i).read(flow_.epoch);
       return letter.current;
@@ -69,9 +72,9 @@ class Signals {
     return ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>(*words_of(row));
   }
 
-  [[nodiscard]] __device__ Mailbox<T>& mailbox(bool backward, int i) const {
+  [[nodiscard]] __device__ VersionedSlot<T>& mailbox(bool backward, int i) const {
     auto* boxes =
-        reinterpret_cast<Mailbox<T>*>(words_of(i / kTileSize) + Dataflow<T>::kProgressWords);
+        reinterpret_cast<VersionedSlot<T>*>(words_of(i / kTileSize) + Dataflow<T>::kProgressWords);
     return boxes[(backward ? kTileSize : 0) + i % kTileSize];
   }
 

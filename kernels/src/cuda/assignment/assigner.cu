@@ -4,6 +4,7 @@
 #include "math/assignment/batch.hpp"
 #include "math/assignment/survey.hpp"
 #include "math/assignment/update.hpp"
+#include "stiction/kernels/internal/assignment.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -98,17 +99,17 @@ struct WarpSearches {
 
   template <class T>
   static __device__ int assign(const Costs<T>& costs, const State& state) {
-    return hungarian::assign_all<double>(WarpTeam{}, costs, state);
+    return hungarian::assign_all<double>(LaneTeam(), costs, state);
   }
 
   template <class T>
   static __device__ AssignmentVerdict check(const Costs<T>& costs, const State& state) {
     for (int row = 0; row < costs.rows; ++row) {
-      const double least = hungarian::least_in_row(WarpTeam{}, costs, state.price.high, row);
+      const double least = hungarian::least_in_row(LaneTeam(), costs, state.price.high, row);
       if (lane_index() == 0) state.least[row] = least;
     }
-    WarpTeam::sync();
-    return hungarian::judge(WarpTeam{}, costs, state);
+    LaneTeam().sync();
+    return hungarian::judge(LaneTeam(), costs, state);
   }
 };
 
@@ -119,7 +120,7 @@ __global__ void __launch_bounds__(kBatchThreads, 6)
                  Result* results) {
   const int index = static_cast<int>(blockIdx.x) * (kBatchThreads / kWarpSize) + warp_index();
   if (index >= batch.count) return;
-  const Result result = hungarian::solve_in_batch(WarpTeam{}, WarpSearches{}, batch,
+  const Result result = hungarian::solve_in_batch(LaneTeam(), WarpSearches{}, batch,
                                                   batch.shapes[index], starts[index], states);
   if (lane_index() == 0) results[index] = result;
 }
@@ -198,12 +199,6 @@ class CudaAssigner final : public Assigner<T> {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<Assigner<T>> make_assigner(const Device& device) {
-  return std::make_unique<CudaAssigner<T>>(device);
-}
-
-template std::unique_ptr<Assigner<float>> make_assigner(const Device&);
-template std::unique_ptr<Assigner<double>> make_assigner(const Device&);
+STICTION_PROVIDE(Assigner, automatic, CudaAssigner)
 
 }  // namespace stiction::kernels::cuda

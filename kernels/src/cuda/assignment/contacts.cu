@@ -1,6 +1,7 @@
 #include "backends.hpp"
 #include "cuda/launch.cuh"
 #include "math/assignment/contacts.hpp"
+#include "stiction/kernels/internal/contact_matching.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -54,12 +55,6 @@ class CudaFrameMatcher final : public FrameMatcher<T> {
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device) {
-  return std::make_unique<CudaFrameMatcher<T>>(device);
-}
-
-template std::unique_ptr<FrameMatcher<float>> make_frame_matcher(const Device&);
-template std::unique_ptr<FrameMatcher<double>> make_frame_matcher(const Device&);
+STICTION_PROVIDE(FrameMatcher, automatic, CudaFrameMatcher)
 
 }  // namespace stiction::kernels::cuda

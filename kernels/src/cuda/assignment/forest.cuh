@@ -15,7 +15,7 @@
 
 #include <cooperative_groups.h>
 
-#include "cuda/assignment/teams.cuh"
+#include "cuda/assignment/nearest.cuh"
 #include "cuda/launch.cuh"
 #include "math/assignment/certificate.hpp"
 #include "math/assignment/search.hpp"
@@ -131,8 +131,8 @@ class Forest {
     if (Block::rank() == 0) spans[block()] = own;
     sync();
     ++turn_;
-    return Block::reduce(Block::rank() < blocks() ? spans[Block::rank()] : Span<Real>{},
-                         [](auto a, auto b) { return Span<Real>::joined(a, b); });
+    return Block::combine(Block::rank() < blocks() ? spans[Block::rank()] : Span<Real>{},
+                          [](auto a, auto b) { return Span<Real>::joined(a, b); });
   }
 
   /// Lists the free rows, and forgets the last search.
@@ -192,11 +192,11 @@ class Forest {
     }
     if (Block::rank() >= kWarpSize) return free;
     nominate(nearest, nominee);
-    return WarpTeam::reduce(free, [](auto a, auto b) { return Span<Real>::joined(a, b); });
+    return LaneTeam().combine(free, [](auto a, auto b) { return Span<Real>::joined(a, b); });
   }
 
   __device__ void nominate(hungarian::Nearest<Real> nearest, Source<Real>& nominee) const {
-    nearest = WarpTeam::reduce(
+    nearest = LaneTeam().combine(
         nearest, [](auto a, auto b) { return hungarian::Nearest<Real>::nearer(a, b); });
     if (lane_index() != 0) return;
     const int column = nearest.order;
@@ -213,7 +213,8 @@ class Forest {
     const int warp = Block::rank() / kWarpSize;
     const Real own_price = price(column);
     Offer<Real> best;
-    for (int first = warp * kInFlight; first < count; first += Block::kWarps * kInFlight) {
+    for (int first = warp * kInFlight; first < count;
+         first += kForestThreads / kWarpSize * kInFlight) {
       int rows[kInFlight];
       T given[kInFlight];
 #pragma unroll
@@ -238,7 +239,7 @@ class Forest {
     auto* const offers = reinterpret_cast<Offer<Real>*>(storage);
     offers[Block::rank()] = best;
     Block::sync();
-    for (int other = 1; warp == 0 && other < Block::kWarps; ++other) {
+    for (int other = 1; warp == 0 && other < kForestThreads / kWarpSize; ++other) {
       best.consider(offers[other * kWarpSize + lane_index()], column);
     }
     Block::sync();
@@ -266,7 +267,7 @@ class Forest {
       span = Span<Real>::joined(span, chosen(column) ? Span<Real>{.farthest = distance(column)}
                                                      : Span<Real>{.nearest = distance(column)});
     });
-    span = exchange(Block::reduce(span, [](auto a, auto b) { return Span<Real>::joined(a, b); }));
+    span = exchange(Block::combine(span, [](auto a, auto b) { return Span<Real>::joined(a, b); }));
     const bool found = Real{-kForbidden} < span.farthest;
     const bool capped = costs_.rows < costs_.columns && span.nearest < span.farthest;
     const Real depth = capped ? span.nearest : span.farthest;

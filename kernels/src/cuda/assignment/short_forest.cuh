@@ -15,8 +15,8 @@
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 
+#include "cuda/assignment/nearest.cuh"
 #include "cuda/assignment/shortlist.cuh"
-#include "cuda/assignment/teams.cuh"
 #include "math/assignment/search.hpp"
 
 namespace stiction::kernels::cuda {
@@ -179,7 +179,7 @@ class ShortForest {
   /// Every block counts all rows, which is quicker than to exchange counts.
   __device__ Census take_census() const {
     Census own;
-    hungarian::each(Block{}, costs_.rows, [&](int row) {
+    Block{}.distribute(costs_.rows, [&](int row) {
       if (!is_free(row)) return;
       if (state_.mark[row] == kUnassigned) {
         ++own.lost;
@@ -191,7 +191,7 @@ class ShortForest {
       }
     });
     sync();
-    return Block::reduce(own, [](const Census& a, const Census& b) {
+    return Block::combine(own, [](const Census& a, const Census& b) {
       return Census{std::fmax(a.depth, b.depth), a.paths + b.paths, a.beaten + b.beaten,
                     a.lost + b.lost};
     });

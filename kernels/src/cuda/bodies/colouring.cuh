@@ -9,8 +9,9 @@
 // its other runs overflow at once.
 
 #include "cuda/bodies/kernels.hpp"
-#include "cuda/mailbox.cuh"
-#include "cuda/team.cuh"
+#include "exec/gpu_teams.cuh"
+#include "exec/spin_timeout.cuh"
+#include "exec/versioned_slot.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -52,13 +53,13 @@ __device__ __forceinline__ int contest(Ballot* ballots, const math::Run& run, un
 /// Fills the runs and labels of an admitted world, whose ballots are blank. Without `crowds`, the
 /// runs at a hub take colours like any other.
 template <class Team, class T>
-__device__ void colour_runs(Team& team, const math::BodyState<T>& state, const Colouring& colouring,
-                            bool crowds) {
+__device__ void colour_runs(const Team& team, const math::BodyState<T>& state,
+                            const Colouring& colouring, bool crowds) {
   const int constraints = state.form.constraint_count();
   const auto degrees_at = [&](int block) -> math::Degrees& {
     return colouring.ballots[block].degrees;
   };
-  deal(team, constraints, [&](int index) {
+  team.distribute(constraints, [&](int index) {
     colouring.labels[index] = kNoRun;
     if (!math::starts_run(state.form, index)) return;
     const math::Run run = math::run_from(state, index);
@@ -73,7 +74,7 @@ __device__ void colour_runs(Team& team, const math::BodyState<T>& state, const C
 
   for (unsigned round = 0;; ++round) {
     int waiting = 0;
-    deal(team, constraints, [&](int index) {
+    team.distribute(constraints, [&](int index) {
       if (colouring.labels[index] != kWaiting) return;
       const math::Run run = colouring.runs[index];
       const int label = crowds && round == 0 && math::is_in_crowd(run, degrees_at)
@@ -82,7 +83,7 @@ __device__ void colour_runs(Team& team, const math::BodyState<T>& state, const C
       colouring.labels[index] = static_cast<std::uint8_t>(label);
       waiting += static_cast<int>(label == kWaiting);
     });
-    if (!team.anywhere(team.reduce(waiting) > 0)) return;
+    if (!team.anywhere(team.combine(waiting) > 0)) return;
   }
 }
 

@@ -14,7 +14,7 @@ namespace stiction::kernels::cuda {
 template <class Team, class T>
 class Crowd {
  public:
-  __device__ Crowd(Team& team, const math::BodyState<T>& state, const Schedule& schedule,
+  __device__ Crowd(const Team& team, const math::BodyState<T>& state, const Schedule& schedule,
                    Tally* tallies)
       : team_(team),
         state_(state),
@@ -36,16 +36,16 @@ class Crowd {
       in_compliance += shove.in_compliance;
       measure(task.run, shove.wrenches);
     });
-    apart = team_.reduce(apart);
+    apart = team_.combine(apart);
     each_task([&](const Task& task) {
       add(task.run, math::shove_of(state_, task.run, task.home()).wrenches);
     });
-    in_compliance = team_.reduce(in_compliance);
+    in_compliance = team_.combine(in_compliance);
     double together = 0;
     each_total([&](int body, const Twist<double>& total) {
       together += math::energy_of(state_, body, total);
     });
-    const double fraction = math::crowd_fraction(apart, team_.reduce(together), in_compliance);
+    const double fraction = math::crowd_fraction(apart, team_.combine(together), in_compliance);
 
     each_task([&](const Task& task) { math::accept_proposals(state_, task.run, fraction); });
     each_total([&](int body, const Twist<double>& total) {
@@ -80,7 +80,7 @@ class Crowd {
 
   template <class Work>
   __device__ void each_task(Work work) const {
-    deal(team_, size_, [&](int at) { work(Task(tasks_[at])); });
+    team_.distribute(size_, [&](int at) { work(Task(tasks_[at])); });
   }
 
   /// Calls `work(lanes, tally, terms)` for each side that moves, with the lanes at the same body.
@@ -132,7 +132,7 @@ class Crowd {
   /// Calls `work(body, total)` for each body in the crowd.
   template <class Work>
   __device__ void each_total(Work work) const {
-    deal(team_, state_.form.body_count, [&](int body) {
+    team_.distribute(state_.form.body_count, [&](int body) {
       if (tallies_[body].exponents[0] == 0) return;
       const Tally tally = tallies_[body];
       Terms total;
@@ -146,7 +146,7 @@ class Crowd {
     });
   }
 
-  Team& team_;
+  const Team& team_;
   const math::BodyState<T>& state_;
   const Task* tasks_;
   int size_;

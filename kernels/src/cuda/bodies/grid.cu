@@ -32,20 +32,20 @@ __device__ Schedule schedule_of(const GridSolve<T>& solve) {
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) begin_solve(GridSolve<T> solve, Goal goal) {
-  Team<T> team(solve.partials);
+  const Team<T> team(solve.partials);
   const BodyForm<T>& form = solve.arrays.form;
-  deal(team, form.constraint_count(), [&](int index) {
+  team.distribute(form.constraint_count(), [&](int index) {
     solve.colouring.labels[index] = kNoRun;
     solve.indices[index] = index;
   });
   solve.squared_steps[team.rank()] = 0;
   if (team.rank() == 0) *solve.colouring.survey = {};
-  const Fault fault = math::fits(form, form.world(0))
-                          ? admit(team, world_of(solve), solve.colouring.ballots)
-                          : Fault{Fault::Kind::world};
-  if (begin_course(team, *solve.course, goal, fault)) {
-    colour_runs(team, world_of(solve), solve.colouring, true);
-  }
+  const math::Admission found = math::fits(form, form.world(0))
+                                    ? math::BodyGraph<T>{world_of(solve)}.admit(team)
+                                    : math::Admission{{Fault::Kind::world}};
+  if (!math::begin_course(team, *solve.course, goal, found)) return;
+  take_up(team, world_of(solve), solve.colouring.ballots, goal.measure);
+  colour_runs(team, world_of(solve), solve.colouring, true);
 }
 
 // A thread bisects for the first label that is not below its colour.
@@ -72,13 +72,13 @@ __global__ void __launch_bounds__(kThreads<T>) place_runs(GridSolve<T> solve) {
   schedule.stream(team, math::kColourCount,
                   [&](int at, int colour) { place_run(state, solve.colouring, at, colour); });
   if (schedule.size_of(math::kCrowdColour) == 0) return;
-  deal(team, state.form.body_count, [&](int body) { solve.tallies[body] = {}; });
+  team.distribute(state.form.body_count, [&](int body) { solve.tallies[body] = {}; });
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweeper::When when) {
   if (!math::should_check(*solve.course, when)) return;
-  Team<T> team(solve.partials);
+  const Team<T> team(solve.partials);
   const math::BodyState<T> state = world_of(solve);
   const Schedule schedule = schedule_of(solve);
   check(team, state, schedule, *solve.course,
@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweep
 template <class T>
 __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
   // A team of its own may start at either row of partials, since it is alone between the syncs.
-  Team<T> team(solve.partials);
+  const Team<T> team(solve.partials);
   const math::BodyState<T> state = world_of(solve);
   const Schedule schedule{solve.colouring.tasks, *solve.starts};
   double squared_step = 0;
@@ -112,19 +112,20 @@ template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
   if (math::sweeps_allowed(*solve.course, sweeps) <= 0) return;
-  Team<T> team(solve.partials);
+  const Team<T> team(solve.partials);
   const math::BodyState<T> state = world_of(solve);
   const Schedule schedule = schedule_of(solve);
   Relay relay(team, state, solve);
   relay.open();
-  advance<T>(team, *solve.course, sweeps, [&](bool /*resting*/, T scale) {
+  const T scale = math::step_scale<T>(*solve.course);
+  math::advance(team, *solve.course, sweeps, [&](const math::Turn& turn) {
     double squared_step = relay.sweep(schedule, scale);
     if (has_rest(schedule.starts)) {
       relay.close();
       squared_step += sweep_rest(solve, scale);
       relay.open();
     }
-    return squared_step;
+    return math::measure(team, turn, squared_step);
   });
   if (relay.close() && team.rank() == 0) math::expire(*solve.course);
 }
@@ -144,31 +145,20 @@ template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     close_sweep(const __grid_constant__ GridSolve<T> solve) {
   if (math::sweeps_allowed(*solve.course, 1) <= 0) return;
-  Team<T> team(solve.partials);
+  const Team<T> team(solve.partials);
   double squared_step = solve.squared_steps[team.rank()];
   if (has_rest(*solve.starts))
     squared_step += sweep_rest(solve, math::step_scale<T>(*solve.course));
-  squared_step = team.reduce(squared_step);
   solve.squared_steps[team.rank()] = 0;
-  if (team.rank() != 0) return;
-  solve.course->step = std::sqrt(squared_step);
-  ++solve.course->sweeps;
-}
-
-__global__ void write_result(const Course* course, Result* result) {
-  *result = result_of(*course, Backend::cuda);
-}
-
-template <class T>
-Grid together(const GridSolve<T>& solve) {
-  return {.blocks = solve.blocks, .threads = kThreads<T>, .cooperative = solve.blocks > 1};
+  math::advance(team, *solve.course, 1,
+                [&](const math::Turn& /*turn*/) { return team.combine(squared_step); });
 }
 
 }  // namespace
 
 template <class T>
 void BodyGrid<T>::start(const Device& device, const GridSolve<T>& solve, const Goal& goal) {
-  launch(device, together(solve), begin_solve<T>, solve, goal);
+  launch(device, together(solve.blocks, kThreads), begin_solve<T>, solve, goal);
 }
 
 template <class T>
@@ -180,12 +170,12 @@ void BodyGrid<T>::pack(const Device& device, const GridSolve<T>& solve) {
 
 template <class T>
 void BodyGrid<T>::check(const Device& device, const GridSolve<T>& solve, Sweeper::When when) {
-  launch(device, together(solve), certify<T>, solve, when);
+  launch(device, together(solve.blocks, kThreads), certify<T>, solve, when);
 }
 
 template <class T>
 void BodyGrid<T>::run(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps) {
-  launch(device, together(solve), run_sweeps<T>, solve, sweeps);
+  launch(device, together(solve.blocks, kThreads), run_sweeps<T>, solve, sweeps);
 }
 
 template <class T>
@@ -193,12 +183,7 @@ void BodyGrid<T>::sweep_per_colour(const Device& device, const GridSolve<T>& sol
   for (int colour = 0; colour < colours; ++colour) {
     launch(device, {solve.blocks, kThreads}, sweep_colour<T>, solve, colour);
   }
-  launch(device, together(solve), close_sweep<T>, solve);
-}
-
-template <class T>
-void BodyGrid<T>::report(const Device& device, const GridSolve<T>& solve, Result* result) {
-  launch(device, {}, write_result, solve.course, result);
+  launch(device, together(solve.blocks, kThreads), close_sweep<T>, solve);
 }
 
 template struct BodyGrid<float>;

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "exec/grid_partials.hpp"
+#include "exec/versioned_slot.hpp"
 #include "math/bodies/crowd.hpp"
-#include "math/certificate.hpp"
-#include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -63,15 +63,7 @@ struct Colouring {
 
 /// A body's velocity on its way from one run to the next; see relay.cuh.
 template <class T>
-struct Baton {
-  struct alignas(16) Word {
-    std::array<std::uint32_t, 3> bits;
-    std::uint32_t turn;
-  };
-  static constexpr int kWords = sizeof(Twist<T>) / sizeof(Word::bits);
-
-  std::array<Word, kWords> words;
-};
+using Baton = VersionedSlot<Twist<T>, 16>;
 
 /// The sum of a crowd's wrenches on one body; see crowd.cuh.
 struct alignas(16) Tally {
@@ -91,8 +83,7 @@ struct GridSolve {
   Baton<T>* batons = nullptr;
   Tally* tallies = nullptr;
   Course* course = nullptr;
-  /// Room for two values from each block, for reductions.
-  math::Certificate* partials = nullptr;
+  GridPartials* partials = nullptr;
   /// For the variant with many launches: each thread's share of the running sweep's step.
   double* squared_steps = nullptr;
   int blocks = 1;
@@ -112,12 +103,11 @@ struct BodyGrid {
   static void run(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps);
   /// One sweep with a launch for each of the first `colours`. It does nothing if a check is due.
   static void sweep_per_colour(const Device& device, const GridSolve<T>& solve, int colours);
-  static void report(const Device& device, const GridSolve<T>& solve, Result* result);
 };
 
 /// Fills `colouring.sorted` and `sorted_labels` from the first `count` indices and labels.
-void sort_runs(const Device& device, const Colouring& colouring, const int* indices,
-               std::uint8_t* sorted_labels, int count, Vector<std::byte>& scratch);
+void sort_runs(Arena& arena, const Colouring& colouring, const int* indices,
+               std::uint8_t* sorted_labels, int count);
 
 /// A solve of many worlds, each by a warp or a part of one.
 template <class T>

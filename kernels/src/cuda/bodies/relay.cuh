@@ -9,59 +9,12 @@
 // that is not done can always run.
 
 #include "cuda/bodies/schedule.cuh"
-#include "cuda/mailbox.cuh"
+#include "exec/spin_timeout.cuh"
+#include "exec/versioned_slot.hpp"
 
 namespace stiction::kernels::cuda {
 
-// Each 16-byte word is atomic and has its own count, so a hand-off needs no fence.
-template <class T>
-__device__ __forceinline__ void post(Baton<T>& baton, const Twist<T>& v, std::uint32_t turn) {
-  const auto bits = std::bit_cast<std::array<std::uint32_t, 3 * Baton<T>::kWords>>(v);
-#pragma unroll
-  for (int k = 0; k < Baton<T>::kWords; ++k) {
-    const std::uint64_t low = std::uint64_t{bits[3 * k + 1]} << 32 | bits[3 * k];
-    const std::uint64_t high = std::uint64_t{turn} << 32 | bits[3 * k + 2];
-    asm volatile("{ .reg .b128 w; mov.b128 w, {%1, %2}; st.relaxed.gpu.global.b128 [%0], w; }"
-                 :
-                 : "l"(__cvta_generic_to_global(&baton.words[k])), "l"(low), "l"(high)
-                 : "memory");
-  }
-}
-
-template <class T>
-__device__ __forceinline__ Baton<T> glance(const Baton<T>& baton) {
-  Baton<T> seen;
-#pragma unroll
-  for (int k = 0; k < Baton<T>::kWords; ++k) {
-    std::array<std::uint64_t, 2> halves;
-    asm volatile("{ .reg .b128 w; ld.relaxed.gpu.global.b128 w, [%2]; mov.b128 {%0, %1}, w; }"
-                 : "=l"(halves[0]), "=l"(halves[1])
-                 : "l"(__cvta_generic_to_global(&baton.words[k]))
-                 : "memory");
-    seen.words[k] = std::bit_cast<typename Baton<T>::Word>(halves);
-  }
-  return seen;
-}
-
-template <class T>
-__device__ __forceinline__ Twist<T> velocity_in(const Baton<T>& baton) {
-  std::array<std::array<std::uint32_t, 3>, Baton<T>::kWords> bits;
-#pragma unroll
-  for (int k = 0; k < Baton<T>::kWords; ++k) bits[k] = baton.words[k].bits;
-  return std::bit_cast<Twist<T>>(bits);
-}
-
-template <class T>
-__device__ __forceinline__ bool shows(const Baton<T>& baton, std::uint32_t turn) {
-  bool all = true;
-#pragma unroll
-  for (int k = 0; k < Baton<T>::kWords; ++k) all &= baton.words[k].turn == turn;
-  return all;
-}
-
-__device__ __forceinline__ void fence() {
-  ::cuda::atomic_thread_fence(::cuda::memory_order_acq_rel, ::cuda::thread_scope_device);
-}
+__device__ __forceinline__ void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 
 /// The exchange of math::update_run for one task.
 template <class T>
@@ -92,16 +45,16 @@ struct HandOff : math::InPlace<T> {
   __device__ void await(const math::Run& run, math::Twists<T>& v) const {
     std::array<bool, 2> waits{run.moves(0), run.moves(1)};
     for (Patience patience; !expired; expired = patience.exhausted()) {
-      std::array<Baton<T>, 2> seen{};
+      std::array<Versioned<Twist<T>>, 2> seen{};
 #pragma unroll
       for (int side = 0; side < 2; ++side) {
-        if (waits[side]) seen[side] = glance(batons[run.blocks[side]]);
+        if (waits[side]) seen[side] = batons[run.blocks[side]].read(turns[side]);
       }
 #pragma unroll
       for (int side = 0; side < 2; ++side) {
         if (!waits[side]) continue;
-        v[side] = velocity_in(seen[side]);
-        waits[side] = !shows(seen[side], turns[side]);
+        v[side] = seen[side].value;
+        waits[side] = !seen[side].current;
       }
       if (!waits[0] && !waits[1]) return;
     }
@@ -109,10 +62,10 @@ struct HandOff : math::InPlace<T> {
 
   __device__ void give(const math::Run& run, const math::Twists<T>& v) const {
     if (fenced) fence();
-    if (run.moves(0)) post(batons[run.blocks[0]], v[0], turns[0] + 1);
+    if (run.moves(0)) batons[run.blocks[0]].post(v[0], turns[0] + 1);
     // Two links of one articulation share a baton, which may be handed on only once.
     if (run.moves(1) && run.blocks[1] != run.blocks[0])
-      post(batons[run.blocks[1]], v[1], turns[1] + 1);
+      batons[run.blocks[1]].post(v[1], turns[1] + 1);
   }
 };
 
@@ -120,15 +73,15 @@ struct HandOff : math::InPlace<T> {
 template <class Team, class T>
 class Relay {
  public:
-  __device__ Relay(Team& team, const math::BodyState<T>& state, const GridSolve<T>& solve)
+  __device__ Relay(const Team& team, const math::BodyState<T>& state, const GridSolve<T>& solve)
       : team_(team),
         state_(state),
         batons_(solve.batons),
         anchored_(solve.colouring.survey->anchored) {}
 
   __device__ void open() {
-    deal(team_, state_.form.body_count,
-         [&](int body) { post(batons_[body], state_.velocity(body), 0); });
+    team_.distribute(state_.form.body_count,
+                     [&](int body) { batons_[body].post(state_.velocity(body), 0); });
     sweeps_ = 0;
     team_.sync();
   }
@@ -138,6 +91,7 @@ class Relay {
     double squared_step = 0;
     schedule.stream(team_, math::kOverflowColour, [&](int at, int /*colour*/) {
       const Task task = schedule.tasks[at];
+      if (task.run.count == 0) return;
       const HandOff<T> hand_off{
           {state_},
           batons_,
@@ -152,14 +106,14 @@ class Relay {
 
   /// Returns whether any thread has given up a wait.
   __device__ bool close() {
-    const bool expired = team_.reduce(static_cast<int>(expired_)) > 0;
-    deal(team_, state_.form.body_count,
-         [&](int body) { state_.velocities[body].store(velocity_in(glance(batons_[body]))); });
+    const bool expired = team_.combine(static_cast<int>(expired_)) > 0;
+    team_.distribute(state_.form.body_count,
+                     [&](int body) { state_.velocities[body].store(batons_[body].read(0).value); });
     return expired;
   }
 
  private:
-  Team& team_;
+  const Team& team_;
   const math::BodyState<T>& state_;
   Baton<T>* batons_;
   bool anchored_;

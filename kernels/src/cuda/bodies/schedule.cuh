@@ -3,12 +3,12 @@
 // The ways in which a team goes through a world's runs.
 
 #include "cuda/bodies/kernels.hpp"
-#include "cuda/team.cuh"
+#include "exec/gpu_teams.cuh"
 
 namespace stiction::kernels::cuda {
 
 struct Schedule {
-  const Task* tasks;
+  Task* tasks;
   const ColourStarts& starts;
   /// The team has no work, and only keeps in step with others.
   bool resting = false;

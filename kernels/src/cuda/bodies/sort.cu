@@ -6,19 +6,18 @@
 namespace stiction::kernels::cuda {
 
 // One pass, and stable, which fixes the order of the overflow colour and of the step's sum.
-void sort_runs(const Device& device, const Colouring& colouring, const int* indices,
-               std::uint8_t* sorted_labels, int count, Vector<std::byte>& scratch) {
+void sort_runs(Arena& arena, const Colouring& colouring, const int* indices,
+               std::uint8_t* sorted_labels, int count) {
   if (count == 0) return;
   std::size_t bytes = 0;
   const auto sort = [&](void* storage) {
-    require(
-        cub::DeviceRadixSort::SortPairs(storage, bytes, colouring.labels, sorted_labels, indices,
-                                        colouring.sorted, count, 0, kLabelBits, device.stream()),
-        "sort by colour");
+    require(cub::DeviceRadixSort::SortPairs(storage, bytes, colouring.labels, sorted_labels,
+                                            indices, colouring.sorted, count, 0, kLabelBits,
+                                            arena.device().stream()),
+            "sort by colour");
   };
   sort(nullptr);  // only finds the size
-  scratch.reset(bytes);
-  sort(scratch.data());
+  sort(arena.take<std::byte>(bytes));
 }
 
 }  // namespace stiction::kernels::cuda

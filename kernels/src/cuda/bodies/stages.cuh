@@ -1,41 +1,21 @@
 #pragma once
 
-// The stages of a solve of one world, for any team. Rank 0 alone writes the Course.
+// The stages of a solve of one world, for any team.
 
 #include "cuda/bodies/schedule.cuh"
 #include "math/bodies/packing.hpp"
-#include "math/stopping.hpp"
+#include "methods/loop.hpp"
 
 namespace stiction::kernels::cuda {
 
-/// Returns the world's first fault, and leaves its ballots blank. A sync must follow before
-/// packing.
+/// Readies an admitted world for its colouring. It ends with a barrier.
 template <class Team, class T>
-__device__ Fault admit(Team& team, const math::BodyState<T>& state, Ballot* ballots) {
-  math::Certificate faults;
-  deal(team, state.form.articulation_count,
-       [&](int index) { faults.note(math::admit_articulation(state, index)); });
-  deal(team, state.form.body_count, [&](int body) {
-    faults.note(math::admit_body(state, body));
-    ballots[body] = {};
-  });
-  deal(team, state.form.constraint_count(),
-       [&](int index) { faults.note(math::admit_constraint(state, index)); });
-  const Fault fault = team.reduce(faults).fault;
-  deal(team, fault.kind == Fault::Kind::none ? state.form.row_count : 0,
-       [&](int row) { math::measure_row(state, row); });
-  return fault;
-}
-
-/// Begins the course, and ends it at once on a fault. Returns whether the solve goes on.
-template <class Team>
-__device__ bool begin_course(const Team& team, Course& course, const Goal& goal, Fault fault) {
-  const bool valid = fault.kind == Fault::Kind::none;
-  if (team.rank() == 0) {
-    course = Course{.goal = goal};
-    if (!valid) math::judge(course, {.fault = fault});
-  }
-  return valid;
+__device__ void take_up(const Team& team, const math::BodyState<T>& state, Ballot* ballots,
+                        ErrorMeasure measure) {
+  team.distribute(state.form.body_count, [&](int body) { ballots[body] = {}; });
+  team.distribute(state.form.constraint_count(),
+                  [&](int index) { math::load_warm_start(state, index); });
+  math::find_islands(team, math::BodyGraph<T>{state}, state.islands, measure);
 }
 
 /// Room for the cones of the lanes that call together. Those with runs of one length interleave,
@@ -78,64 +58,34 @@ __device__ void place_run(const math::BodyState<T>& state, const Colouring& colo
 
 template <class T>
 __device__ T update_in_place(const math::BodyState<T>& state, const Task& task, T scale) {
+  if (task.run.count == 0) return 0;
   return math::update_run(state, task.run, task.home(), scale, math::InPlace<T>{state});
-}
-
-/// Sweeper::advance. `sweep(resting, scale)` makes one, and returns the thread's squared step.
-template <class T, class Team, class Sweep>
-__device__ void advance(Team& team, Course& course, std::int64_t asked, Sweep sweep) {
-  const std::int64_t allowed = math::sweeps_allowed(course, asked);
-  const T scale = math::step_scale<T>(course);
-  // A fixed number of sweeps needs no step until the last.
-  const bool watched = course.goal.tolerance > 0;
-  std::int64_t sweeps = 0;
-  double step = 0;
-  for (bool resting = allowed <= 0; team.anywhere(!resting);) {
-    double squared_step = sweep(resting, scale);
-    if (!resting) ++sweeps;
-    if (!team.anywhere(!resting && (watched || sweeps == allowed))) continue;
-    squared_step = team.reduce(squared_step);
-    if (resting) continue;
-    step = std::sqrt(squared_step);
-    resting = sweeps == allowed || math::calls_for_check(course, step);
-  }
-  if (team.rank() != 0 || sweeps == 0) return;
-  course.sweeps += sweeps;
-  course.step = step;
 }
 
 /// Sweeper::check, once it is known to be due. Jᵀx is summed colour by colour, which fixes the
 /// order at each body without atomics. `add_crowd()` adds the rest.
 template <class Team, class T, class AddCrowd>
-__device__ void check(Team& team, const math::BodyState<T>& state, const Schedule& schedule,
+__device__ void check(const Team& team, const math::BodyState<T>& state, const Schedule& schedule,
                       Course& course, AddCrowd add_crowd) {
-  const BodyForm<T>& form = state.form;
-  const bool judged = !schedule.resting && !math::needs_no_error(course);
-  const ErrorMeasure measure = course.goal.measure;
-  deal(team, form.body_count, [&](int body) { state.exact[body].store({}); });
-  team.sync();
-  schedule.visit(team, [&](const Task& task) { math::add_wrenches(state, task.run); });
-  add_crowd();
-  if (team.anywhere(form.freedom_count > 0)) {
-    deal(team, form.freedom_count, [&](int freedom) { math::settle_freedom(state, freedom); });
-    team.sync();
-  }
-  deal(team, form.body_count, [&](int body) { math::settle_body(state, body); });
-  team.sync();
-
-  if (team.anywhere(judged)) {
-    math::Certificate certificate;
-    deal(team, form.constraint_count(),
-         [&](int index) { math::certify_constraint(certificate, state, measure, index); });
-    certificate = team.reduce(certificate);
-    const bool keep = team.rank() == 0 && judged && math::judge(course, certificate);
-    if (team.reduce(static_cast<int>(keep)) == 0) return;
-  } else if (team.rank() == 0 && !schedule.resting) {
-    math::pass_over(course);
-  }
-  deal(team, form.freedom_count, [&](int j) { form.joint_changes[j] = state.joint_changes[j]; });
-  deal(team, form.body_count, [&](int body) { math::deliver_velocity(state, body); });
-  deal(team, form.constraint_count(), [&](int index) { math::deliver_impulse(state, index); });
+  const auto add_wrenches = [&] {
+    schedule.visit(team, [&](const Task& task) { math::add_wrenches(state, task.run); });
+    add_crowd();
+  };
+  const auto certify = [&](ErrorMeasure measure) {
+    return team.template accumulate<math::Certificate>(
+        state.form.constraint_count(), [&](math::Certificate& found, int index) {
+          math::certify_constraint(found, state, measure, index);
+        });
+  };
+  const math::Verdicts verdicts =
+      math::check(team, state, course, schedule.resting, add_wrenches, certify);
+  // The runs of closed islands become empty.
+  team.distribute(
+      verdicts.closed > 0 && verdicts.open > 0 ? schedule.starts[math::kColourCount] : 0,
+      [&](int at) {
+        math::Run& run = schedule.tasks[at].run;
+        if (!state.islands.of_node(run.moving_block()).open) run.count = 0;
+      });
 }
 
 }  // namespace stiction::kernels::cuda

@@ -1,123 +1,95 @@
+// Matrix-free Gauss-Seidel on the GPU.
+
 #include <algorithm>
 #include <optional>
 
-#include "backends.hpp"
-#include "body_storage.hpp"
 #include "cuda/bodies/kernels.hpp"
-#include "cuda/course_mirror.hpp"
-#include "cuda/runtime.hpp"
+#include "cuda/solver.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
 
 template <class T>
-class CudaBodySweeper final : public BodySweeper<T> {
+class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
+  using Base = CudaSolver<BodyForm<T>>;
   using Grid = BodyGrid<T>;
+  using Base::arena_;
+  using Base::device;
 
  public:
-  explicit CudaBodySweeper(const Device& device)
-      : device_(device),
-        most_blocks_(std::min(attribute(device, cudaDevAttrMultiProcessorCount), Grid::kThreads)) {}
+  using Base::Base;
 
   void start(const BodyForm<T>& form, const Goal& goal) override {
-    const CurrentDevice current(device_);
+    const CurrentDevice current(device());
     const int constraints = form.constraint_count();
-    const int items = std::max(constraints, form.body_count);
-    solve_ = {.arrays = storage_.state_for(form),
-              .colouring = colouring_for(form),
-              .indices = room_for(indices_, constraints),
-              .sorted_labels = room_for(sorted_labels_, constraints),
-              .starts = starts_.data(),
-              .batons = room_for(batons_, form.body_count),
-              .tallies = room_for(tallies_, form.body_count),
-              .course = course_.start(goal),
-              .partials = partials_.data(),
-              .squared_steps = squared_steps_.data(),
-              .blocks = std::min(1 + items / Grid::kThreads, most_blocks_)};
+    load(form, goal);
+    solve_.blocks = this->blocks_for(std::max(constraints, form.body_count) / Grid::kThreads);
+    arena_.provide(solve_.indices, constraints);
+    arena_.provide(solve_.sorted_labels, constraints);
+    arena_.provide(solve_.starts, 1);
+    arena_.provide(solve_.batons, form.body_count);
+    arena_.provide(solve_.tallies, form.body_count);
+    arena_.provide(solve_.squared_steps, std::size_t{Grid::kThreads} * solve_.blocks);
     colours_.reset();
-    Grid::start(device_, solve_, goal);
-    sort_runs(device_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints,
-              sort_scratch_);
-    Grid::pack(device_, solve_);
+    Grid::start(device(), solve_, goal);
+    sort_runs(arena_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints);
+    Grid::pack(device(), solve_);
   }
 
   void advance(std::int64_t sweeps) override {
-    const CurrentDevice current(device_);
-    if (course_.variant() != Variant::per_colour) return Grid::run(device_, solve_, sweeps);
+    const CurrentDevice current(device());
+    if (this->variant() != Variant::per_colour) return Grid::run(device(), solve_, sweeps);
     if (!colours_) colours_ = colours_to_launch();
-    course_.repeat(sweeps, [this] { Grid::sweep_per_colour(device_, solve_, *colours_); });
+    this->repeat(sweeps, [this] { Grid::sweep_per_colour(device(), solve_, *colours_); });
   }
 
   void check(Sweeper::When when) override {
-    const CurrentDevice current(device_);
-    Grid::check(device_, solve_, when);
+    const CurrentDevice current(device());
+    Grid::check(device(), solve_, when);
   }
 
-  Course course() override { return course_.fetch(); }
-
-  void report(Result* result) override {
-    const CurrentDevice current(device_);
-    Grid::report(device_, solve_, result);
-  }
-
-  void solve_worlds(const BodyForm<T>& form, const Goal& goal, Result* results) override {
-    const CurrentDevice current(device_);
-    earlier_.reset(form.world_count);
-    cuda::solve_worlds<T>(
-        device_, {storage_.state_for(form), colouring_for(form), earlier_.data(), results}, goal);
+  void enqueue(const BodyForm<T>& form, const Goal& goal, Result* results) override {
+    if (form.world_count == 1) return this->enqueue_one(form, goal, results);
+    const CurrentDevice current(device());
+    load(form, goal);
+    auto* earlier = arena_.template take<math::Reach>(form.world_count);
+    survey(device(), form, earlier);
+    kernels::enqueue_fill(device(), solve_.colouring.survey, 0, sizeof(Survey));
+    solve_worlds<T>(device(), {solve_.arrays, solve_.colouring, earlier, results}, goal);
   }
 
  private:
-  Colouring colouring_for(const BodyForm<T>& form) {
-    const int constraints = form.constraint_count();
-    return {.ballots = room_for(ballots_, form.body_count),
-            .runs = room_for(runs_, constraints),
-            .labels = room_for(labels_, constraints),
-            .sorted = room_for(sorted_, constraints),
-            .tasks = room_for(tasks_, constraints),
-            .survey = survey_.data()};
+  void load(const BodyForm<T>& form, const Goal& goal) {
+    this->begin(goal);
+    solve_ = {.arrays = math::BodyState<T>::allocate(arena_, form),
+              .course = this->course_,
+              .partials = this->partials_};
+    this->islands_ = solve_.arrays.islands;
+    Colouring& colouring = solve_.colouring;
+    arena_.provide(colouring.ballots, form.body_count);
+    arena_.provide(colouring.runs, form.constraint_count());
+    arena_.provide(colouring.labels, form.constraint_count());
+    arena_.provide(colouring.sorted, form.constraint_count());
+    arena_.provide(colouring.tasks, form.constraint_count());
+    arena_.provide(colouring.survey, 1);
   }
 
   // A queued solve may not wait to learn how many colours are in use.
   [[nodiscard]] int colours_to_launch() const {
-    if (course_.unattended()) return math::kOverflowColour;
+    if (!this->may_wait()) return math::kOverflowColour;
     ColourStarts starts{};
-    starts_.copy_to({&starts, 1});
+    kernels::enqueue_copy(device(), solve_.starts, &starts, sizeof(starts));
+    device().synchronize();
     return static_cast<int>(std::find(starts.begin(), starts.end(), starts[math::kOverflowColour]) -
                             starts.begin());
   }
 
-  Device device_;
-  int most_blocks_;
   GridSolve<T> solve_;
-  CourseMirror course_{device_};
   std::optional<int> colours_;
-  BodyStorage<T> storage_{device_};
-  Vector<Ballot> ballots_{device_};
-  Vector<std::uint8_t> labels_{device_};
-  Vector<std::uint8_t> sorted_labels_{device_};
-  Vector<math::Run> runs_{device_};
-  Vector<int> indices_{device_};
-  Vector<int> sorted_{device_};
-  Vector<Task> tasks_{device_};
-  Vector<Baton<T>> batons_{device_};
-  Vector<Tally> tallies_{device_};
-  Vector<Survey> survey_{device_, 1};
-  Vector<std::byte> sort_scratch_{device_};
-  Vector<math::Reach> earlier_{device_};
-  Vector<ColourStarts> starts_{device_, 1};
-  Vector<math::Certificate> partials_{device_, std::size_t{2} * most_blocks_};
-  Vector<double> squared_steps_{device_, std::size_t{Grid::kThreads} * most_blocks_};
 };
 
 }  // namespace
 
-template <class T>
-std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device) {
-  return std::make_unique<CudaBodySweeper<T>>(device);
-}
-
-template std::unique_ptr<BodySweeper<float>> make_body_sweeper(const Device&);
-template std::unique_ptr<BodySweeper<double>> make_body_sweeper(const Device&);
+STICTION_PROVIDE(BodySolver, pgs, BodyGaussSeidel)
 
 }  // namespace stiction::kernels::cuda

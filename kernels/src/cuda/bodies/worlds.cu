@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <cub/block/block_scan.cuh>
 
 #include "cuda/bodies/colouring.cuh"
 #include "cuda/bodies/stages.cuh"
@@ -11,8 +10,6 @@
 
 namespace stiction::kernels::cuda {
 namespace {
-
-constexpr int kScanThreads = 1024;
 
 // Caps the registers at what the sweeps need. The checks spill, but are rare.
 template <class T>
@@ -22,33 +19,6 @@ constexpr int kWarpsPerMultiprocessor = 64 / sizeof(T);
 // spend its instructions on idle lanes.
 constexpr int kConstraintsPerLane = 8;
 constexpr int kFewestLanes = 4;
-
-struct Furthest {
-  __device__ math::Reach operator()(const math::Reach& a, const math::Reach& b) const {
-    return math::furthest(a, b);
-  }
-};
-
-// Worlds that overlapped would share workspace, so each learns how far those before it reach.
-template <class T>
-__global__ void __launch_bounds__(kScanThreads) survey_worlds(WorldsSolve<T> solve) {
-  using Scan = cub::BlockScan<math::Reach, kScanThreads, cub::BLOCK_SCAN_WARP_SCANS>;
-  __shared__ typename Scan::TempStorage storage;
-  const BodyForm<T>& form = solve.arrays.form;
-  if (threadIdx.x == 0) *solve.colouring.survey = {};
-  math::Reach so_far;
-  for (int first = 0; first < form.world_count; first += kScanThreads) {
-    const int index = first + grid_thread();
-    const bool present = index < form.world_count;
-    const math::Reach own = present ? math::reach_of(form, form.world(index)) : math::Reach{};
-    math::Reach earlier;
-    math::Reach all;
-    Scan(storage).ExclusiveScan(own, earlier, so_far, Furthest{}, all);
-    if (present) solve.earlier[index] = earlier;
-    so_far = math::furthest(so_far, all);
-    __syncthreads();
-  }
-}
 
 // A stable sort by one team: a pass over the labels for each colour in use.
 __device__ void gather_colours(const LaneTeam& team, const Colouring& colouring, int count,
@@ -86,12 +56,12 @@ __device__ void place_runs(const LaneTeam& team, const math::BodyState<T>& state
 template <class T>
 __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     solve_each_world(WorldsSolve<T> solve, Goal goal, int lanes) {
-  __shared__ cub::Uninitialized<Course> courses[kWarpSize / kFewestLanes];
+  __shared__ alignas(Course) std::byte courses[kWarpSize / kFewestLanes * sizeof(Course)];
   __shared__ ColourStarts starts[kWarpSize / kFewestLanes];
   const int seat = lane_index() / lanes;
   const int index = static_cast<int>(blockIdx.x) * (kWarpSize / lanes) + seat;
-  Course& course = courses[seat].Alias();
-  LaneTeam team(lanes);
+  Course& course = reinterpret_cast<Course*>(courses)[seat];
+  const LaneTeam team(lanes);
 
   // A team without a usable world, or whose solve has ended, goes through the motions on none.
   const bool present = index < solve.arrays.form.world_count;
@@ -99,9 +69,9 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
   World world = present ? solve.arrays.form.world(index) : World{};
   const bool fits = present && math::fits(solve.arrays.form, world, earlier);
   if (!fits) world = {};
-  const Fault fault = admit(team, solve.arrays.within(world, earlier),
-                            solve.colouring.ballots + world.bodies.first);
-  if (!begin_course(team, course, goal, fits ? fault : Fault{Fault::Kind::world})) world = {};
+  const math::Admission found = math::BodyGraph<T>{solve.arrays.within(world, earlier)}.admit(team);
+  if (!math::begin_course(team, course, goal, fits ? found : math::Admission{{Fault::Kind::world}}))
+    world = {};
 
   const int offset = earlier.contacts + earlier.rows;
   const Colouring& all = solve.colouring;
@@ -111,6 +81,7 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
                             all.sorted + offset,
                             all.tasks + offset,
                             all.survey};
+  take_up(team, solve.arrays.within(world, earlier), colouring.ballots, goal.measure);
   colour_runs(team, solve.arrays.within(world, earlier), colouring, false);
   gather_colours(team, colouring, world.contacts.count + world.rows.count, starts[seat]);
   team.sync();
@@ -121,11 +92,12 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     const math::BodyState<T> state = solve.arrays.within(course.running ? world : World{}, earlier);
     check(team, state, schedule, course, [] {});
     team.sync();
-    advance<T>(team, course, goal.max_sweeps, [&](bool resting, T scale) {
+    const T scale = math::step_scale<T>(course);
+    math::advance(team, course, goal.max_sweeps, [&](const math::Turn& turn) {
       double squared_step = 0;
-      Schedule{colouring.tasks, starts[seat], resting}.visit(
+      Schedule{colouring.tasks, starts[seat], turn.resting}.visit(
           team, [&](const Task& task) { squared_step += update_in_place(state, task, scale); });
-      return squared_step;
+      return math::measure(team, turn, squared_step);
     });
   }
   if (present && team.rank() == 0) solve.results[index] = result_of(course, Backend::cuda);
@@ -135,7 +107,6 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
 
 template <class T>
 void solve_worlds(const Device& device, const WorldsSolve<T>& solve, const Goal& goal) {
-  launch(device, {1, kScanThreads}, survey_worlds<T>, solve);
   const BodyForm<T>& form = solve.arrays.form;
   const unsigned wanted = form.constraint_count() / form.world_count / kConstraintsPerLane;
   const int lanes = std::clamp(static_cast<int>(std::bit_ceil(wanted)), kFewestLanes, kWarpSize);

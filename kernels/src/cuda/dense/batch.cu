@@ -3,14 +3,13 @@
 
 #include <algorithm>
 
-#include "backends.hpp"
+#include "cuda/dense/kernels.hpp"
 #include "cuda/launch.cuh"
-#include "cuda/survey.hpp"
-#include "cuda/team.cuh"
-#include "math/dense_certificate.hpp"
+#include "cuda/small_kernels.hpp"
+#include "exec/gpu_teams.cuh"
 #include "math/dense_laws.hpp"
-#include "math/stopping.hpp"
-#include "stiction/kernels/vector.hpp"
+#include "methods/check.hpp"
+#include "methods/loop.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -26,8 +25,8 @@ constexpr int kMostSharedRows = 2048;
 
 template <class T>
 struct BatchSolve {
-  DenseBatchForm<T> batch{};
-  const int* earlier = nullptr;  // for each world: how far those before it reach
+  math::DenseOperator<T> op{};
+  math::Islands islands{};
   T* x = nullptr;
   T* sums = nullptr;
   math::Bounded<T>* laws = nullptr;  // room for any law, since this one is the largest for its rows
@@ -35,11 +34,12 @@ struct BatchSolve {
   int shared_rows = 0;  // a world with no more keeps x and its sums in shared memory
 };
 
-/// One world in the hands of a thread block. Thread 0 alone writes the Course.
+using Team = BlockTeam<kMostThreads>;
+
+/// One world in the hands of a thread block.
 template <class T>
 struct WorldSolve {
   DenseProblem<T> problem;
-  T* impulses;
   T* x;
   T* sums;
   void* laws;
@@ -48,22 +48,19 @@ struct WorldSolve {
   template <class L>
   __device__ void sweep_to_next_check() const {
     auto* own_laws = static_cast<L*>(laws);
-    if (course.sweeps == 0) {
-      for (int unit = threadIdx.x; unit < problem.rows / L::kRows; unit += blockDim.x) {
-        own_laws[unit] = L::load(problem, unit * L::kRows, math::zero_diagonal<T>(course));
-      }
-    }
-    // The first pass only gathers the sums.
-    for (bool priming = course.sweeps == 0; math::sweeps_allowed(course, 1) > 0; priming = false) {
-      const double squared_step = sweep(own_laws, priming);
-      __syncthreads();
-      if (threadIdx.x == 0 && !priming) {
-        course.step = std::sqrt(squared_step);
-        course.columns_read += problem.rows;
-        ++course.sweeps;
-      }
-      __syncthreads();
-    }
+    Team{}.for_each(problem.rows / L::kRows, [&](int unit) {
+      own_laws[unit] = L::load(problem, unit * L::kRows, math::zero_diagonal<T>(course));
+    });
+    const std::int64_t sweeps =
+        math::advance(Team{}, course, course.goal.max_sweeps, [&](const math::Turn& turn) {
+          double squared_step = 0;
+          // A pass before the first only gathers the sums.
+          for (int pass = turn.index == 0 ? 0 : 1; pass < 2; ++pass)
+            squared_step = sweep(own_laws, pass == 0);
+          return Team::broadcast(squared_step);
+        });
+    if (threadIdx.x == 0) course.columns_read += sweeps * problem.rows;
+    __syncthreads();
   }
 
   // A row's sum starts again at its own update, and then takes each column as its impulse is set:
@@ -122,118 +119,74 @@ struct WorldSolve {
     for (int k = 0; k < L::kRows; ++k) rows[k] = first[k];
     return rows;
   }
-
-  __device__ void check() const {
-    const auto product = [this](int row) {
-      double sum = 0;
-      for (int column = 0; column < problem.rows; ++column) {
-        sum += static_cast<double>(problem.at(row, column)) * x[column];
-      }
-      return sum;
-    };
-    math::Certificate certificate;
-    const int units = problem.rows / math::rows_per_unit(problem.law);
-    for (int unit = threadIdx.x; unit < units; unit += blockDim.x) {
-      math::certify_unit(certificate, problem, course, x, product, unit);
-    }
-
-    __shared__ cub::Uninitialized<math::Certificate> partials[kMostThreads / kWarpSize];
-    certificate = LaneTeam(kWarpSize).reduce(certificate);
-    if (lane_index() == 0) partials[threadIdx.x / kWarpSize].Alias() = certificate;
-    __syncthreads();
-    for (int warp = 1; threadIdx.x == 0 && warp < blockDim.x / kWarpSize; ++warp) {
-      certificate.merge(partials[warp].Alias());
-    }
-    if (__syncthreads_or(threadIdx.x == 0 && math::judge(course, certificate)) == 0) return;
-    for (int row = threadIdx.x; row < problem.rows; row += blockDim.x) impulses[row] = x[row];
-    __syncthreads();  // The next sweep gives a contact's three rows to one thread.
-  }
-
-  __device__ void run() const {
-    for (int row = threadIdx.x; row < problem.rows; row += blockDim.x) {
-      x[row] = impulses[row];
-      sums[row] = 0;
-    }
-    __syncthreads();
-    for (check(); course.running; check()) {
-      if (problem.law == Law::unilateral) sweep_to_next_check<math::Unilateral<T>>();
-      if (problem.law == Law::bounded) sweep_to_next_check<math::Bounded<T>>();
-      if (problem.law == Law::coulomb) sweep_to_next_check<math::Coulomb<T>>();
-    }
-  }
 };
 
 template <class T>
 __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
-    solve_each_dense_world(BatchSolve<T> solve, Goal goal) {
+    solve_each_dense_world(const __grid_constant__ BatchSolve<T> solve,
+                           const __grid_constant__ Goal goal) {
   extern __shared__ double shared_vectors[];
-  __shared__ cub::Uninitialized<Course> storage;
-  Course& course = storage.Alias();
-  const int index = static_cast<int>(blockIdx.x);
-  const bool fits = solve.batch.layout.fits(index, solve.earlier[index]);
-  if (threadIdx.x == 0) {
-    course = Course{.goal = goal};
-    if (!fits) math::judge(course, {.fault = {Fault::Kind::world, index}});
+  __shared__ alignas(Course) std::byte storage[sizeof(Course)];
+  auto& course = reinterpret_cast<Course&>(storage);
+  const Team team;
+  math::WorldOf world = solve.op.world(static_cast<int>(blockIdx.x));
+  const math::DenseOperator<T>& op = world.op;
+  const math::Islands islands = solve.islands.within(op.nodes(), op.constraints(), world.first);
+  world.op.form.islands = islands.labels;
+  const DenseProblem<T>& problem = op.form;
+
+  T* shared = reinterpret_cast<T*>(shared_vectors);
+  const bool small = problem.rows <= solve.shared_rows;
+  const int first = world.first.row;
+  const WorldSolve<T> sweeps{problem, small ? shared : solve.x + first,
+                             small ? shared + problem.rows : solve.sums + first, solve.laws + first,
+                             course};
+  team.distribute(problem.rows, [&](int row) {
+    sweeps.x[row] = problem.impulses[row];
+    sweeps.sums[row] = 0;
+  });
+  for (math::begin_solve(team, world, islands, course, goal); course.running;) {
+    team.for_each(problem.rows, [&](int row) {
+      double sum = 0;
+      for (int column = 0; column < problem.rows; ++column)
+        sum += static_cast<double>(problem.at(row, column)) * sweeps.x[column];
+      op.products[row] = sum;
+    });
+    math::check(team, op, islands, course, sweeps.x, op.products);
+    team.sync();
+    if (!course.running) break;
+    if (problem.law == Law::unilateral) sweeps.template sweep_to_next_check<math::Unilateral<T>>();
+    if (problem.law == Law::bounded) sweeps.template sweep_to_next_check<math::Bounded<T>>();
+    if (problem.law == Law::coulomb) sweeps.template sweep_to_next_check<math::Coulomb<T>>();
   }
-  if (fits) {
-    const Slice rows = solve.batch.layout.worlds[index].rows;
-    T* shared = reinterpret_cast<T*>(shared_vectors);
-    const bool small = rows.count <= solve.shared_rows;
-    WorldSolve<T>{.problem = solve.batch.world(index),
-                  .impulses = solve.batch.impulses + rows.first,
-                  .x = small ? shared : solve.x + rows.first,
-                  .sums = small ? shared + rows.count : solve.sums + rows.first,
-                  .laws = solve.laws + rows.first,
-                  .course = course}
-        .run();
-  }
-  if (threadIdx.x == 0) solve.results[index] = result_of(course, Backend::cuda);
+  if (team.leads()) solve.results[blockIdx.x] = result_of(course, Backend::cuda);
 }
-
-template <class T>
-class CudaDenseBatchSweeper final : public DenseBatchSweeper<T> {
-  static_assert(sizeof(math::Coulomb<T>) <= 3 * sizeof(math::Bounded<T>));
-
- public:
-  explicit CudaDenseBatchSweeper(const Device& device) : device_(device) {}
-
-  // The sizes may lie on the device, so the launch is shaped by their mean.
-  void solve(const DenseBatchForm<T>& batch, const Goal& goal, Result* results) override {
-    const CurrentDevice current(device_);
-    const int rows = batch.layout.rows;
-    earlier_.reset(batch.layout.count);
-    x_.reset(rows);
-    sums_.reset(rows);
-    laws_.reset(rows);
-    const int warps = ceil_div(rows / batch.layout.count, kRowsPerThread * kWarpSize);
-    const int threads = std::clamp(warps, 1, kMostThreads / kWarpSize) * kWarpSize;
-    const int shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
-    const BatchSolve<T> solve{batch,        earlier_.data(), x_.data(),  sums_.data(),
-                              laws_.data(), results,         shared_rows};
-    survey(device_, batch.layout, earlier_.data());
-    launch(device_,
-           {.blocks = batch.layout.count,
-            .threads = threads,
-            .shared_bytes = 2 * shared_rows * sizeof(T)},
-           solve_each_dense_world<T>, solve, goal);
-  }
-
- private:
-  Device device_;
-  Vector<int> earlier_{device_};
-  Vector<T> x_{device_};
-  Vector<T> sums_{device_};
-  Vector<math::Bounded<T>> laws_{device_};
-};
 
 }  // namespace
 
+// The sizes may lie on the device, so the launch is shaped by their mean.
 template <class T>
-std::unique_ptr<DenseBatchSweeper<T>> make_dense_batch_sweeper(const Device& device) {
-  return std::make_unique<CudaDenseBatchSweeper<T>>(device);
+void solve_dense_worlds(Arena& arena, const DenseState<T>& state, const Goal& goal,
+                        Result* results) {
+  static_assert(sizeof(math::Coulomb<T>) <= 3 * sizeof(math::Bounded<T>));
+  const BatchLayout& batch = state.problem.batch;
+  const int warps = ceil_div(batch.rows / batch.count, kRowsPerThread * kWarpSize);
+  const int threads = std::clamp(warps, 1, kMostThreads / kWarpSize) * kWarpSize;
+  const int shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
+  const BatchSolve<T> solve{{state.problem, arena.take<int>(batch.count), state.products},
+                            state.islands,
+                            state.x,
+                            state.sums,
+                            arena.take<math::Bounded<T>>(batch.rows),
+                            results,
+                            shared_rows};
+  survey(arena.device(), batch, solve.op.earlier);
+  launch(arena.device(),
+         {.blocks = batch.count, .threads = threads, .shared_bytes = 2 * shared_rows * sizeof(T)},
+         solve_each_dense_world<T>, solve, goal);
 }
 
-template std::unique_ptr<DenseBatchSweeper<float>> make_dense_batch_sweeper(const Device&);
-template std::unique_ptr<DenseBatchSweeper<double>> make_dense_batch_sweeper(const Device&);
+template void solve_dense_worlds(Arena&, const DenseState<float>&, const Goal&, Result*);
+template void solve_dense_worlds(Arena&, const DenseState<double>&, const Goal&, Result*);
 
 }  // namespace stiction::kernels::cuda

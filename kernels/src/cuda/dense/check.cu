@@ -1,12 +1,10 @@
-// The float64 certificate of a dense solve, and its first and last steps.
-
-#include <cub/block/block_reduce.cuh>
+// The start of a dense solve, and its float64 checks.
 
 #include "cuda/dense/kernels.hpp"
 #include "cuda/launch.cuh"
-#include "cuda/warp.cuh"
-#include "math/dense_certificate.hpp"
-#include "math/stopping.hpp"
+#include "exec/gpu_teams.cuh"
+#include "methods/check.hpp"
+#include "operators/dense.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -15,13 +13,13 @@ constexpr int kThreads = 512;
 constexpr int kWarps = kThreads / kWarpSize;
 
 template <class T>
-__global__ void begin_solve(DenseState<T> state, const T* warm_start, Goal goal) {
-  const int row = grid_thread();
-  if (row < state.problem.rows) state.x[row] = warm_start[row];
-  if (row == 0) {
-    *state.course = Course{.goal = goal};
-    *state.squared_step = 0;
-  }
+__global__ void __launch_bounds__(kThreads)
+    begin_solve(const __grid_constant__ DenseState<T> state, Goal goal, GridPartials* partials) {
+  const GridTeam<kThreads> team(partials);
+  team.distribute(state.problem.rows, [&](int row) { state.x[row] = state.problem.impulses[row]; });
+  if (team.leads()) *state.squared_step = 0;
+  math::begin_solve(team, math::WorldOf<math::DenseOperator<T>>{{state.problem}}, state.islands,
+                    *state.course, goal);
 }
 
 // A warp takes a row.
@@ -63,48 +61,20 @@ __global__ void __launch_bounds__(kThreads)
   state.products[row] = sum;
 }
 
-struct Merge {
-  __device__ math::Certificate operator()(math::Certificate a, const math::Certificate& b) const {
-    a.merge(b);
-    return a;
-  }
-};
-
 // O(n) work after the O(n²) product, so one block does it and needs no second pass.
 template <class T>
 __global__ void __launch_bounds__(kThreads) certify(DenseState<T> state, Sweeper::When when) {
   if (!math::should_check(*state.course, when)) return;
-  using Reduce = cub::BlockReduce<math::Certificate, kThreads>;
-  __shared__ typename Reduce::TempStorage storage;
-  const DenseProblem<T>& problem = state.problem;
-  const auto product = [&state](int row) { return state.products[row]; };
-
-  math::Certificate certificate;
-  const int units = problem.rows / math::rows_per_unit(problem.law);
-  for (int unit = grid_thread(); unit < units; unit += kThreads) {
-    math::certify_unit(certificate, problem, *state.course, state.x, product, unit);
-  }
-  certificate = Reduce(storage).Reduce(certificate, Merge{});
-  const bool keep = threadIdx.x == 0 && math::judge(*state.course, certificate);
-  if (__syncthreads_or(keep) == 0) return;
-  for (int row = grid_thread(); row < problem.rows; row += kThreads) state.best[row] = state.x[row];
-}
-
-template <class T>
-__global__ void end_solve(DenseState<T> state, T* impulses, Result* result) {
-  const int row = grid_thread();
-  const bool valid = state.course->fault.kind == Fault::Kind::none;
-  if (valid && row < state.problem.rows) impulses[row] = state.best[row];
-  if (row == 0 && result != nullptr) *result = result_of(*state.course, Backend::cuda);
+  math::check(BlockTeam<kThreads>{}, math::DenseOperator<T>{state.problem}, state.islands,
+              *state.course, state.x, state.products);
 }
 
 }  // namespace
 
 template <class T>
-void DenseCheck<T>::start(const Device& device, const State& state, const T* warm_start,
-                          const Goal& goal) {
-  launch(device, {ceil_div(state.problem.rows, kThreads), kThreads}, begin_solve<T>, state,
-         warm_start, goal);
+void DenseCheck<T>::start(const Device& device, const State& state, const Goal& goal,
+                          GridPartials* partials, int blocks) {
+  launch(device, together(blocks, kThreads), begin_solve<T>, state, goal, partials);
 }
 
 template <class T>
@@ -116,12 +86,6 @@ void DenseCheck<T>::check(const Device& device, const State& state, Sweeper::Whe
     launch(device, {ceil_div(rows, kWarpSize), kThreads}, multiply_columns<T>, state, when);
   }
   launch(device, {1, kThreads}, certify<T>, state, when);
-}
-
-template <class T>
-void DenseCheck<T>::finish(const Device& device, const State& state, T* impulses, Result* result) {
-  launch(device, {ceil_div(state.problem.rows, kThreads), kThreads}, end_solve<T>, state, impulses,
-         result);
 }
 
 template struct DenseCheck<float>;

@@ -6,7 +6,8 @@
 #include <cstdint>
 
 #include "cuda/dense/band.cuh"
-#include "cuda/mailbox.cuh"
+#include "exec/spin_timeout.cuh"
+#include "exec/versioned_slot.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -31,8 +32,8 @@ struct Exchange {
 
   struct alignas(128) BandMail {
     /// [k][lane] is row k of that lane's group, so that a warp's accesses coalesce.
-    std::array<std::array<Mailbox<T>, kWarpSize>, B::kGroup> impulses;
-    Mailbox<double> squared_step;
+    std::array<std::array<VersionedSlot<T>, kWarpSize>, B::kGroup> impulses;
+    VersionedSlot<double> squared_step;
   };
 
   static constexpr std::size_t kRunBytes = 128;
@@ -52,11 +53,11 @@ struct Exchange {
   }
 
   /// This lane's group as the mailbox holds it now, without waiting.
-  __device__ Letter<Group> peek(int band, std::uint32_t sweep) const {
-    Letter<Group> group{.value = {}, .current = true};
+  __device__ Versioned<Group> peek(int band, std::uint32_t sweep) const {
+    Versioned<Group> group{.value = {}, .current = true};
 #pragma unroll
     for (int k = 0; k < B::kGroup; ++k) {
-      const Letter<T> letter = of(band, sweep).impulses[k][lane_index()].read(sweep);
+      const Versioned<T> letter = of(band, sweep).impulses[k][lane_index()].read(sweep);
       group.value[k] = letter.value;
       group.current &= letter.current;
     }
@@ -105,7 +106,7 @@ struct Exchange {
         if (!__all_sync(kAllLanes, posted)) return false;
       }
       watching = true;
-      const Letter<Group> letter = peek(band, sweep);
+      const Versioned<Group> letter = peek(band, sweep);
       meanwhile();
       return take(letter, x);
     });
@@ -118,7 +119,7 @@ struct Exchange {
       bool current = true;
       sum = 0;
       for (int band = lane_index(); band < bands; band += kWarpSize) {
-        const Letter<double> letter = of(band, sweep).squared_step.read(sweep);
+        const Versioned<double> letter = of(band, sweep).squared_step.read(sweep);
         sum += letter.value;
         current &= letter.current;
       }
@@ -128,7 +129,7 @@ struct Exchange {
     return arrived;
   }
 
-  __device__ static bool take(const Letter<Group>& letter, Group& x) {
+  __device__ static bool take(const Versioned<Group>& letter, Group& x) {
     x = letter.value;
     return __all_sync(kAllLanes, letter.current);
   }

@@ -5,7 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "stiction/kernels/device.hpp"
+#include "exec/grid_partials.hpp"
+#include "operators/dense.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 #include "stiction/kernels/vector.hpp"
 
@@ -16,8 +17,8 @@ template <class T>
 struct DenseState {
   DenseProblem<T> problem{};
   Course* course = nullptr;
+  math::Islands islands{};
   T* x = nullptr;
-  T* best = nullptr;
   /// W x in float64, for a check.
   double* products = nullptr;
   /// For the banded variants: each row's sum over the columns since its own band last moved.
@@ -26,15 +27,19 @@ struct DenseState {
   double* squared_step = nullptr;
 };
 
-/// The certificate, and a solve's first and last steps.
+/// A solve's start and its checks.
 template <class T>
 struct DenseCheck {
   using State = DenseState<T>;
-  static void start(const Device& device, const State& state, const T* warm_start,
-                    const Goal& goal);
+  static void start(const Device& device, const State& state, const Goal& goal,
+                    GridPartials* partials, int blocks);
   static void check(const Device& device, const State& state, Sweeper::When when);
-  static void finish(const Device& device, const State& state, T* impulses, Result* result);
 };
+
+/// The whole solve of a batch, whose arrays `state` holds.
+template <class T>
+void solve_dense_worlds(Arena& arena, const DenseState<T>& state, const Goal& goal,
+                        Result* results);
 
 /// One sweep of many launches, which do nothing if a check is due.
 template <class T>

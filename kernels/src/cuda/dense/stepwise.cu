@@ -1,12 +1,11 @@
 // The rungs in which the order of launches keeps the order of the sweep: per-row, block-dependent
 // and independent. Once a check is due, the launches that are still queued do nothing.
 
-#include <cub/block/block_reduce.cuh>
-
 #include "cuda/dense/chain.cuh"
 #include "cuda/dense/kernels.hpp"
 #include "cuda/dense/tile.cuh"
-#include "math/stopping.hpp"
+#include "exec/gpu_teams.cuh"
+#include "methods/stopping.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -31,16 +30,13 @@ __global__ void end_sweep(DenseState<T> state) {
 template <class L, class T = typename L::Scalar>
 __global__ void __launch_bounds__(kRowThreads) update_row(DenseState<T> state, int row) {
   if (paused(state)) return;
-  using Reduce = cub::BlockReduce<T, kRowThreads>;
-  __shared__ typename Reduce::TempStorage storage[L::kRows];
-  typename L::Rows product;
+  typename L::Rows product{};
   for (int k = 0; k < L::kRows; ++k) {
-    T sum = 0;
     for (int column = grid_thread(); column < state.problem.rows; column += kRowThreads) {
-      sum += state.problem.at(row + k, column) * state.x[column];
+      product[k] += state.problem.at(row + k, column) * state.x[column];
     }
-    product[k] = Reduce(storage[k]).Sum(sum);
   }
+  product = BlockTeam<kRowThreads>::combine_for_leader(product, AddArrays{});
   if (threadIdx.x != 0) return;
   const L law = L::load(state.problem, row, math::zero_diagonal<T>(*state.course));
   *state.squared_step += math::update_unit(law, product, state.x, row, state.course->scale);

@@ -18,7 +18,7 @@
 #include "cuda/dense/inbox.cuh"
 #include "cuda/dense/kernels.hpp"
 #include "cuda/dense/tile.cuh"
-#include "math/stopping.hpp"
+#include "methods/stopping.hpp"
 
 namespace stiction::kernels::cuda {
 

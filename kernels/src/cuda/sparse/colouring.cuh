@@ -11,7 +11,7 @@
 #include <cub/warp/warp_scan.cuh>
 
 #include "cuda/sparse/kernels.hpp"
-#include "cuda/team.cuh"
+#include "exec/gpu_teams.cuh"
 
 namespace stiction::kernels::cuda {
 
@@ -28,13 +28,13 @@ __device__ __forceinline__ void deal_to_warps(const Team& team, int first, int l
 template <int kThreads, class T>
 class RowColourer {
  public:
-  __device__ RowColourer(GridTeam<kThreads>& team, const SparseProblem<T>& problem,
+  __device__ RowColourer(const GridTeam<kThreads>& team, const SparseProblem<T>& problem,
                          const RowColouring& arrays)
       : team_(team), problem_(problem), arrays_(arrays) {}
 
   /// Fills `ends`, `order` and `totals` for a valid problem.
   __device__ void run() {
-    deal(team_, problem_.contacts, [&](int contact) {
+    team_.distribute(problem_.contacts, [&](int contact) {
       arrays_.vertices[contact] = {};
       arrays_.ends[contact] = {};
     });
@@ -48,7 +48,7 @@ class RowColourer {
     choose_in_rounds();
     if (blockIdx.x == 0) accumulate_ends();
     team_.sync();
-    deal(team_, problem_.contacts, [&](int contact) { place(contact); });
+    team_.distribute(problem_.contacts, [&](int contact) { place(contact); });
   }
 
  private:
@@ -128,7 +128,7 @@ class RowColourer {
       if (awaited == 0) enqueue(contact);
     });
     for (int done = 0;;) {
-      const int ready = team_.reduce(enqueued_);
+      const int ready = team_.combine(enqueued_);
       if (ready == done) return;
       deal_to_warps(team_, done, ready, [&](int at) { choose(arrays_.queue[at]); });
       done = ready;
@@ -203,7 +203,7 @@ class RowColourer {
     arrays_.order[at] = {contact, row};
   }
 
-  GridTeam<kThreads>& team_;
+  const GridTeam<kThreads>& team_;
   const SparseProblem<T>& problem_;
   const RowColouring& arrays_;
   int enqueued_ = 0;  // by this thread, in all rounds

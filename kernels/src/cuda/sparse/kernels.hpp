@@ -5,8 +5,8 @@
 #include <array>
 #include <cstdint>
 
-#include "math/certificate.hpp"
-#include "math/sparse_rows.hpp"
+#include "exec/grid_partials.hpp"
+#include "operators/sparse.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::kernels::cuda {
@@ -57,16 +57,15 @@ struct RowColouring {
 template <class T>
 struct SparseSolve {
   SparseProblem<T> problem{};
+  math::Islands islands{};
   RowColouring colouring{};
   T* x = nullptr;
-  T* best = nullptr;
   math::Coulomb<T>* laws = nullptr;
   /// Of each contact, and summed in the caller's order, since that within a colour is not fixed.
   double* squared_steps = nullptr;
-  std::array<double, 3>* products = nullptr;
+  double* products = nullptr;
   Course* course = nullptr;
-  /// Room for two values from each thread block, for reductions.
-  math::Certificate* partials = nullptr;
+  GridPartials* partials = nullptr;
   int thread_blocks = 1;
 };
 
@@ -76,16 +75,13 @@ struct SparseGrid {
   static constexpr int kThreads = 4096 / sizeof(T);
 
   /// Validates and colours.
-  static void start(const Device& device, const SparseSolve<T>& solve, const T* warm_start,
-                    const Goal& goal);
+  static void start(const Device& device, const SparseSolve<T>& solve, const Goal& goal);
   static void check(const Device& device, const SparseSolve<T>& solve, Sweeper::When when);
   /// Up to `sweeps` sweeps in one launch.
   static void run(const Device& device, const SparseSolve<T>& solve, std::int64_t sweeps);
   /// One sweep, with a launch for each of the first `colours` and one for the rest. It does nothing
   /// if a check is due.
   static void sweep_per_colour(const Device& device, const SparseSolve<T>& solve, int colours);
-  static void finish(const Device& device, const SparseSolve<T>& solve, T* impulses,
-                     Result* result);
 };
 
 }  // namespace stiction::kernels::cuda

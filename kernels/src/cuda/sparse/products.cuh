@@ -1,23 +1,22 @@
 #pragma once
 
-// Rows of W x, for the contacts of one colour or of all.
+// Rows of W x, for the contacts of one colour.
 
 #include <algorithm>
 #include <array>
 #include <bit>
 
 #include "cuda/sparse/kernels.hpp"
-#include "cuda/team.cuh"
-#include "cuda/triple_sums.cuh"
+#include "exec/gpu_teams.cuh"
 
 namespace stiction::kernels::cuda {
 
-/// Multiplies rows by x in the precision Sum. A row's bits depend on how many rows are asked for at
+/// A row's bits depend on how many rows are asked for at
 /// once, but not on its place among them.
-template <class Sum, int kThreads, class T>
+template <int kThreads, class T>
 class RowProducts {
  public:
-  using Product = std::array<Sum, 3>;
+  using Product = std::array<T, 3>;
 
   __device__ RowProducts(const GridTeam<kThreads>& team, const SparseSolve<T>& solve)
       : team_(team), solve_(solve) {
@@ -60,8 +59,9 @@ class RowProducts {
       const RowVisit row = next;
       next = fetch(at + teams);
       const auto take = prepare(row.contact);
-      const Product product = sum_lanes(
-          math::multiply<Sum>(solve_.problem, row.blocks.share(lane, lanes), solve_.x), lanes);
+      const Product product =
+          combine_lanes(math::multiply<T>(solve_.problem, row.blocks.share(lane, lanes), solve_.x),
+                        lanes, AddArrays{});
       if (at < last && lane == 0) take(product);
     }
   }
@@ -69,9 +69,11 @@ class RowProducts {
   template <class Prepare>
   __device__ void visit_long(const RowVisit& row, Prepare prepare) const {
     const auto take = prepare(row.contact);
-    const Product product = sum_block<kThreads>(
-        math::multiply<Sum>(solve_.problem, row.blocks.share(threadIdx.x, kThreads), solve_.x));
+    const Product product = BlockTeam<kThreads>::combine_for_leader(
+        math::multiply<T>(solve_.problem, row.blocks.share(threadIdx.x, kThreads), solve_.x),
+        AddArrays{});
     if (threadIdx.x == 0) take(product);
+    __syncthreads();
   }
 
   const GridTeam<kThreads>& team_;

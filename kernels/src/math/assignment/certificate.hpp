@@ -10,8 +10,8 @@
 // A row with u_i = ∞ may only take closed columns. If there are more such rows than closed columns,
 // there is no assignment (Hall's theorem).
 
+#include "exec/summation.hpp"
 #include "math/assignment/state.hpp"
-#include "math/summation.hpp"
 
 namespace stiction::kernels::hungarian {
 
@@ -32,14 +32,14 @@ STICTION_HD double least_in_row(const Team& team, const Costs<T>& costs, const d
                                 int row) {
   double least = kForbidden;
   bool allowed = true;
-  each(team, costs.columns, [&](int column) {
+  team.distribute(costs.columns, [&](int column) {
     const double given = costs.given(row, column);
     const double value = costs.cost_of(given) - price[column];
     least = value < least ? value : least;
     allowed &= costs.allows(given);
   });
-  return team.reduce(allowed ? least : kBadRow,
-                     [](double a, double b) { return least_or_bad(a, b); });
+  return team.combine(allowed ? least : kBadRow,
+                      [](double a, double b) { return least_or_bad(a, b); });
 }
 
 struct Tally {
@@ -119,10 +119,11 @@ struct Tally {
 template <class Team, class T>
 STICTION_HD AssignmentVerdict judge(const Team& team, const Costs<T>& costs, const State& state) {
   Tally tally;
-  each(team, costs.rows, [&](int row) { tally.add_row(costs, state, row); });
-  each(team, costs.columns,
-       [&](int column) { tally.add_column(state, column, costs.rows == costs.columns); });
-  return team.reduce(tally, [](const Tally& a, const Tally& b) { return Tally::merged(a, b); })
+  team.distribute(costs.rows, [&](int row) { tally.add_row(costs, state, row); });
+  team.distribute(costs.columns, [&](int column) {
+    tally.add_column(state, column, costs.rows == costs.columns);
+  });
+  return team.combine(tally, [](const Tally& a, const Tally& b) { return Tally::merged(a, b); })
       .verdict(costs.rows);
 }
 

@@ -157,7 +157,7 @@ struct ContactMatching {
                               1 / frames.max_distance,
                               1 / frames.max_chord};
     const State state = states.from(first);
-    assign_all<double>(Alone{}, costs, state);
+    assign_all<double>(SingleThread{}, costs, state);
     for (int row = 0; row < costs.rows; ++row) {
       const int column = state.column_of[row];
       if (!(costs(row, column) < TouchCosts<T>::kApart)) continue;

@@ -24,7 +24,7 @@ template <class Real, class Team, class Matrix>
 STICTION_HD Nearest<Real> relax(const Team& team, const Matrix& costs, const State& state, int row,
                                 Real offset) {
   Nearest<Real> nearest;
-  each(team, costs.columns, [&](int column) {
+  team.distribute(costs.columns, [&](int column) {
     if (state.mark[column] != 0) return;
     Real distance = state.distance.at<Real>(column);
     const Real through = (Real{costs(row, column)} - state.price.at<Real>(column)) + offset;
@@ -36,7 +36,7 @@ STICTION_HD Nearest<Real> relax(const Team& team, const Matrix& costs, const Sta
     const int order = state.row_of[column] == kUnassigned ? column : costs.columns + column;
     nearest = Nearest<Real>::nearer(nearest, {distance, order});
   });
-  return team.reduce(nearest, [](auto a, auto b) { return Nearest<Real>::nearer(a, b); });
+  return team.combine(nearest, [](auto a, auto b) { return Nearest<Real>::nearer(a, b); });
 }
 
 // With d the distances and D that of the nearest free column, v_j -= D - d_j for each settled
@@ -46,7 +46,7 @@ STICTION_HD Nearest<Real> relax(const Team& team, const Matrix& costs, const Sta
 /// and returns false.
 template <class Real, class Team, class Matrix>
 STICTION_HD bool augment(const Team& team, const Matrix& costs, const State& state, int root) {
-  each(team, costs.columns, [&](int column) {
+  team.distribute(costs.columns, [&](int column) {
     state.distance.set(column, Real{kForbidden});
     state.mark[column] = 0;
   });
@@ -62,7 +62,7 @@ STICTION_HD bool augment(const Team& team, const Matrix& costs, const State& sta
   }
 
   const bool found = nearest.distance < Real{kForbidden};
-  each(team, costs.columns, [&](int column) {
+  team.distribute(costs.columns, [&](int column) {
     if (state.mark[column] == 0) return;
     const Real lead = nearest.distance - state.distance.at<Real>(column);
     state.price.set(column, found ? state.price.at<Real>(column) - lead : Real{kClosed});

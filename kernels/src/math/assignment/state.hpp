@@ -7,8 +7,8 @@
 
 #include <cstdint>
 
+#include "exec/team.hpp"
 #include "math/assignment/double_double.hpp"
-#include "math/assignment/team.hpp"
 #include "stiction/kernels/internal/assignment.hpp"
 #include "stiction/kernels/vector.hpp"
 
@@ -63,7 +63,7 @@ class StateStorage {
 
 template <class Team>
 STICTION_HD void clear(const Team& team, int columns, const State& state) {
-  each(team, columns, [&](int index) {
+  team.distribute(columns, [&](int index) {
     state.column_of[index] = state.row_of[index] = kUnassigned;
     state.price.set(index, DoubleDouble{});
   });
@@ -88,17 +88,18 @@ STICTION_HD void deliver(const Team& team, const Costs<T>& costs, const State& s
                          const MatchingForm& matching) {
   const bool ray = status == Status::infeasible;
   const int* partners = costs.transposed ? state.row_of : state.column_of;
-  each(team, costs.transposed ? costs.columns : costs.rows,
-       [&](int index) { matching.columns[index] = ray ? kUnassigned : partners[index]; });
+  team.distribute(costs.transposed ? costs.columns : costs.rows, [&](int index) {
+    matching.columns[index] = ray ? kUnassigned : partners[index];
+  });
 
   if (double* u = costs.transposed ? matching.column_duals : matching.row_duals) {
-    each(team, costs.rows, [&](int row) {
+    team.distribute(costs.rows, [&](int row) {
       const double least = state.least[row];
       u[row] = ray ? (least == kForbidden ? 1 : 0) : costs.sign * least;
     });
   }
   if (double* v = costs.transposed ? matching.row_duals : matching.column_duals) {
-    each(team, costs.columns, [&](int column) {
+    team.distribute(costs.columns, [&](int column) {
       const double price = state.price.high[column];
       v[column] = ray ? (price > kClosed ? 0 : -1) : costs.sign * price;
     });

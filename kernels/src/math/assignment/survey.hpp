@@ -21,8 +21,8 @@ struct Survey {
   /// For a state whose `least` is up to date.
   template <class Team, class T>
   STICTION_HD void record(const Team& team, const Costs<T>& costs, const State& state) const {
-    each(team, costs.rows, [&](int row) { least[row] = state.least[row]; });
-    each(team, costs.columns, [&](int column) { price[column] = state.price.high[column]; });
+    team.distribute(costs.rows, [&](int row) { least[row] = state.least[row]; });
+    team.distribute(costs.columns, [&](int column) { price[column] = state.price.high[column]; });
     team.sync();
   }
 
@@ -30,10 +30,11 @@ struct Survey {
   STICTION_HD void forget_if_a_price_rose(const Team& team, const Costs<T>& costs,
                                           const State& state) const {
     int risen = 0;
-    each(team, costs.columns,
-         [&](int column) { risen += state.price.high[column] <= price[column] ? 0 : 1; });
-    if (team.reduce(risen, [](int a, int b) { return a + b; }) == 0) return;
-    each(team, costs.rows, [&](int row) { least[row] = -kForbidden; });
+    team.distribute(costs.columns, [&](int column) {
+      risen += state.price.high[column] <= price[column] ? 0 : 1;
+    });
+    if (team.combine(risen, [](int a, int b) { return a + b; }) == 0) return;
+    team.distribute(costs.rows, [&](int row) { least[row] = -kForbidden; });
   }
 
   /// Whether the row's u is still that of the survey.

@@ -19,15 +19,15 @@ STICTION_HD void adopt_prices(const Team& team, const Costs<T>& costs, const Sta
                               const double* duals) {
   double* const price = state.price.high;
   double highest = -kMaxCost;
-  each(team, costs.columns, [&](int column) {
+  team.distribute(costs.columns, [&](int column) {
     price[column] = std::abs(duals[column]) <= kMaxCost ? costs.sign * duals[column] : 0;
     highest = std::fmax(highest, price[column]);
   });
-  highest = team.reduce(highest, [](double a, double b) { return std::fmax(a, b); });
+  highest = team.combine(highest, [](double a, double b) { return std::fmax(a, b); });
   // Without the shift, the prices of a square matrix would sink with every update.
   const double shift = costs.rows == costs.columns ? highest : 0;
-  each(team, costs.columns,
-       [&](int column) { price[column] = std::fmin(price[column] - shift, 0.0); });
+  team.distribute(costs.columns,
+                  [&](int column) { price[column] = std::fmin(price[column] - shift, 0.0); });
 }
 
 /// For a cleared state. Of pairs that share a row or column, the last stays.
@@ -35,7 +35,7 @@ template <class Team, class T>
 STICTION_HD void adopt(const Team& team, const Costs<T>& costs, const State& state,
                        const MatchingForm& earlier) {
   adopt_prices(team, costs, state, costs.transposed ? earlier.row_duals : earlier.column_duals);
-  each(team, costs.transposed ? costs.columns : costs.rows, [&](int index) {
+  team.distribute(costs.transposed ? costs.columns : costs.rows, [&](int index) {
     const int row = costs.transposed ? earlier.columns[index] : index;
     const int column = costs.transposed ? index : earlier.columns[index];
     if (row >= 0 && row < costs.rows && column >= 0 && column < costs.columns) {
@@ -43,11 +43,11 @@ STICTION_HD void adopt(const Team& team, const Costs<T>& costs, const State& sta
     }
   });
   team.sync();
-  each(team, costs.rows, [&](int row) {
+  team.distribute(costs.rows, [&](int row) {
     if (state.column_of[row] != kUnassigned) raise_to(state.row_of[state.column_of[row]], row);
   });
   team.sync();
-  each(team, costs.rows, [&](int row) {
+  team.distribute(costs.rows, [&](int row) {
     const int column = state.column_of[row];
     if (column != kUnassigned && state.row_of[column] != row) state.column_of[row] = kUnassigned;
   });
@@ -56,7 +56,7 @@ STICTION_HD void adopt(const Team& team, const Costs<T>& costs, const State& sta
 
 template <class Team, class Condition>
 STICTION_HD void release_rows(const Team& team, int rows, const State& state, Condition is_loose) {
-  each(team, rows, [&](int row) {
+  team.distribute(rows, [&](int row) {
     const int column = state.column_of[row];
     if (column == kUnassigned || !is_loose(row, column)) return;
     state.column_of[row] = state.row_of[column] = kUnassigned;
@@ -70,7 +70,7 @@ STICTION_HD int raise_free_prices(const Team& team, int columns, const State& st
   int& count = state.mark[0];
   if (team.rank() == 0) count = 0;
   team.sync();
-  each(team, columns, [&](int column) {
+  team.distribute(columns, [&](int column) {
     if (state.row_of[column] != kUnassigned || state.price.high[column] == 0) return;
     state.price.high[column] = 0;
     state.parent[fetch_add(count, 1)] = column;

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <limits>
 
+#include "graph/islands.hpp"
 #include "math/scalar.hpp"
 #include "stiction/kernels/internal/body_form.hpp"
 #include "stiction/kernels/internal/zero_rows.hpp"
@@ -67,6 +68,9 @@ struct Home {
   }
 };
 
+/// On the CPU, cones lie one after another in the caller's order.
+inline Home home_of(int contact) { return Home{}.after(contact); }
+
 template <class T>
 struct RowBlock {
   Box<T> box{};
@@ -84,56 +88,105 @@ struct Reach {
 /// The articulation of a body that is no link.
 inline constexpr int kRigid = -1;
 
-/// A problem and the workspace of its solve, in one back end's memory.
+/// A problem of bodies, and what every method keeps of it in the back end's memory.
 template <class T>
-struct BodyState {
+struct BodySystem {
   BodyForm<T> form{};
+
+  // For each body.
+  Aligned<Mobility<T>>* mobilities = nullptr;
+  /// Only a world's first body uses this; see row_scale.hpp.
+  T* jacobian_scale = nullptr;
+  /// For a product in float64: first Jᵀx, and then the Δv that it gives.
+  Aligned<Twist<double>>* exact = nullptr;
+  int* articulations = nullptr;
+
+  /// The same for each freedom of an articulation.
+  double* exact_changes = nullptr;
+
+  void provide(Arena& arena, const BodyForm<T>& given) {
+    form = given;
+    arena.provide(mobilities, form.body_count);
+    arena.provide(jacobian_scale, form.body_count);
+    arena.provide(exact, form.body_count);
+    arena.provide(articulations, form.body_count);
+    arena.provide(exact_changes, form.freedom_count);
+  }
+
+  /// Makes it one world, which must lie within the arrays.
+  STICTION_HD void narrow_to(const World& world) {
+    form.bodies += world.bodies.first;
+    form.velocities += world.bodies.first;
+    form.body_count = world.bodies.count;
+    mobilities += world.bodies.first;
+    jacobian_scale += world.bodies.first;
+    exact += world.bodies.first;
+    articulations += world.bodies.first;
+
+    form.contacts += world.contacts.first;
+    form.impulses += 3 * world.contacts.first;
+    form.contact_count = world.contacts.count;
+
+    form.rows += world.rows.first;
+    form.first_row_impulse += world.rows.first - 3 * world.contacts.first;
+    form.row_count = world.rows.count;
+
+    form.articulations += world.articulations.first;
+    form.articulation_count = world.articulations.count;
+    form.joint_changes += world.freedoms.first;
+    form.freedom_count = world.freedoms.count;
+    exact_changes += world.freedoms.first;
+  }
+
+  [[nodiscard]] STICTION_HD Mobility<T> mobility(int body) const {
+    return body == kGround ? Aligned<Mobility<T>>{} : mobilities[body];
+  }
+
+  [[nodiscard]] STICTION_HD bool is_link(int body) const {
+    return form.articulation_count > 0 && body != kGround && articulations[body] != kRigid;
+  }
+};
+
+/// The same with the workspace of Gauss-Seidel.
+template <class T>
+struct BodyState : BodySystem<T> {
+  using BodySystem<T>::form;
 
   Quad<T>* cones = nullptr;
   Aligned<RowBlock<T>>* row_blocks = nullptr;
   // For each constraint.
   Aligned<Effort<T>>* efforts = nullptr;
   Aligned<Effort<T>>* proposals = nullptr;
-  // For each body.
-  Aligned<Mobility<T>>* mobilities = nullptr;
-  /// Δv, which the impulses add to the given velocity.
+  /// Δv, which the impulses add to each body's given velocity.
   Aligned<Twist<T>>* velocities = nullptr;
-  /// Only a world's first body uses this; see row_scale.hpp.
-  T* jacobian_scale = nullptr;
-  /// For a check: first Jᵀx, and then the Δv that it gives.
-  Aligned<Twist<double>>* exact = nullptr;
-  int* articulations = nullptr;
-  // For each freedom of an articulation.
   T* joint_changes = nullptr;
-  double* exact_changes = nullptr;
+  Islands islands{};
+
+  static BodyState allocate(Arena& arena, const BodyForm<T>& given) {
+    BodyState state;
+    state.provide(arena, given);
+    arena.provide(state.cones, std::size_t{kConeQuads} * given.contact_count);
+    arena.provide(state.row_blocks, given.row_count);
+    arena.provide(state.efforts, given.constraint_count());
+    arena.provide(state.proposals, given.constraint_count());
+    arena.provide(state.velocities, given.body_count);
+    arena.provide(state.joint_changes, given.freedom_count);
+    state.islands = Islands::allocate(arena, given.body_count, given.constraint_count());
+    return state;
+  }
 
   /// One world as a problem of its own. It must lie within the arrays, after the `earlier` ones.
   /// All worlds share `cones`.
   [[nodiscard]] STICTION_HD BodyState within(const World& world, const Reach& earlier = {}) const {
+    const Offsets first{world.bodies.first, earlier.contacts + earlier.rows};
     BodyState part = *this;
-    part.form.bodies += world.bodies.first;
-    part.form.velocities += world.bodies.first;
-    part.form.body_count = world.bodies.count;
-    part.mobilities += world.bodies.first;
-    part.velocities += world.bodies.first;
-    part.jacobian_scale += world.bodies.first;
-    part.exact += world.bodies.first;
-    part.articulations += world.bodies.first;
-    part.form.contacts += world.contacts.first;
-    part.form.impulses += 3 * world.contacts.first;
-    part.form.contact_count = world.contacts.count;
-    part.form.rows += world.rows.first;
-    part.form.first_row_impulse += world.rows.first - 3 * world.contacts.first;
-    part.form.row_count = world.rows.count;
+    part.narrow_to(world);
     part.row_blocks += world.rows.first;
-    part.efforts += earlier.contacts + earlier.rows;
-    part.proposals += earlier.contacts + earlier.rows;
-    part.form.articulations += world.articulations.first;
-    part.form.articulation_count = world.articulations.count;
-    part.form.joint_changes += world.freedoms.first;
-    part.form.freedom_count = world.freedoms.count;
+    part.efforts += first.constraint;
+    part.proposals += first.constraint;
+    part.velocities += first.node;
     part.joint_changes += world.freedoms.first;
-    part.exact_changes += world.freedoms.first;
+    part.islands = islands.within(world.bodies.count, part.form.constraint_count(), first);
     return part;
   }
 
@@ -152,17 +205,9 @@ struct BodyState {
     for (int k = 0; k < kConeQuads; ++k) cones[home.first + k * home.stride] = quads[k];
   }
 
-  [[nodiscard]] STICTION_HD Mobility<T> mobility(int body) const {
-    return body == kGround ? Aligned<Mobility<T>>{} : mobilities[body];
-  }
-
   /// Of a link, this is current only after a check.
   [[nodiscard]] STICTION_HD Twist<T> velocity(int body) const {
     return body == kGround ? Aligned<Twist<T>>{} : velocities[body];
-  }
-
-  [[nodiscard]] STICTION_HD bool is_link(int body) const {
-    return form.articulation_count > 0 && body != kGround && articulations[body] != kRigid;
   }
 
   [[nodiscard]] STICTION_HD T anchor(const RowBlock<T>& row) const {

@@ -7,9 +7,8 @@
 #include <array>
 #include <cmath>
 
-#include "math/bodies/row_scale.hpp"
-#include "math/certificate.hpp"
-#include "math/residual.hpp"
+#include "methods/check.hpp"
+#include "operators/body_graph.hpp"
 
 namespace stiction::kernels::math {
 
@@ -35,21 +34,10 @@ STICTION_HD Twists<double> exact_wrenches(const BodyState<T>& state,
   return sum;
 }
 
-// Δq_j = Σ (M⁻¹Gᵀ)_j p over the articulation's links
 template <class T>
 STICTION_HD void settle_freedom(const BodyState<T>& state, int freedom) {
-  double change = 0;
-  if (const int index = articulation_with(state.form, &Articulation::freedoms, freedom);
-      index != kRigid) {
-    const Articulation whole = state.form.articulations[index];
-    for (int body = whole.links.first; body < whole.links.first + whole.links.count; ++body) {
-      const LinkColumn<T>* columns = Link<T>(state.form, whole, body).columns;
-      change += dot<double>(as<double>(columns[freedom - whole.freedoms.first].response),
-                            state.exact[body]);
-    }
-  }
-  state.exact_changes[freedom] = change;
-  state.joint_changes[freedom] = static_cast<T>(change);
+  state.exact_changes[freedom] = joint_change(state, freedom);
+  state.joint_changes[freedom] = static_cast<T>(state.exact_changes[freedom]);
 }
 
 /// The sweeps go on from the settled velocities, so the rounding errors of their running sums do
@@ -80,9 +68,11 @@ STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& s
                                  ErrorMeasure measure, int index) {
   const Pair<double, T> pair{state, bodies_of(state.form, index)};
   const Contact<double> contact = as<double>(state.form.contacts[index]);
-  certificate.add(error_terms<T>(
-      contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
-      motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse), measure));
+  certificate.add(
+      state.islands.of_constraint(index),
+      error_terms<T>(contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
+                     motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse),
+                     measure));
 }
 
 template <class T>
@@ -99,26 +89,20 @@ STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state
   const double q = dot(jacobian, motion.given) - row.target;
   const double u = q + dot(jacobian, motion.change) + row.compliance * x;
   const bool scaled = row.scaled_by >= 0;
-  ErrorTerms<double> terms = row_error(x, u, q, {row.lower, row.upper, scaled},
+  ErrorTerms<double> terms = row_error(x, u, q, {row.lower, row.upper, row.scaled_by},
                                        scaled ? state.efforts[row.scaled_by].impulse[0] : 0,
                                        diagonal + row.compliance, measure);
   terms.rounding = larger(terms.rounding, kRoundingOfTerms<T> * size_of_terms(row, motion.given));
-  certificate.add(terms);
+  certificate.add(state.islands.of_constraint(state.form.contact_count + index), terms);
 }
 
 template <class T>
 STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>& state,
                                     ErrorMeasure measure, int constraint) {
+  if (!state.islands.is_open(constraint)) return;
   const int row = constraint - state.form.contact_count;
   if (row >= 0) return certify_row(certificate, state, measure, row);
   certify_contact(certificate, state, measure, constraint);
-}
-
-/// Hands a body's checked velocity to the caller.
-template <class T>
-STICTION_HD void deliver_velocity(const BodyState<T>& state, int body) {
-  state.form.velocities[body] =
-      as<T>(plus<double>(as<double>(state.form.bodies[body].velocity), state.exact[body]));
 }
 
 /// Hands a constraint's checked impulse to the caller.
@@ -131,6 +115,37 @@ STICTION_HD void deliver_impulse(const BodyState<T>& state, int constraint) {
     return;
   }
   for (int k = 0; k < 3; ++k) form.impulses[3 * constraint + k] = effort.impulse[k];
+}
+
+/// Sweeper::check, once it is known to be due. `add_wrenches()` adds Jᵀx to the bodies' exact sums
+/// and ends with a barrier, and `certify(measure)` returns this thread's certificate. A team that
+/// is `resting` has an empty world.
+template <class Team, class T, class AddWrenches, class Certify>
+STICTION_HD Verdicts check(const Team& team, const BodyState<T>& state, Course& course,
+                           bool resting, AddWrenches add_wrenches, Certify certify) {
+  const BodyForm<T>& form = state.form;
+  const bool judged = !resting && !needs_no_error(course);
+  const ErrorMeasure measure = course.goal.measure;
+  team.for_each(form.body_count, [&](int body) { state.exact[body].store({}); });
+  add_wrenches();
+  if (team.anywhere(form.freedom_count > 0)) {
+    team.for_each(form.freedom_count, [&](int freedom) { settle_freedom(state, freedom); });
+  }
+  team.for_each(form.body_count, [&](int body) { settle_body(state, body); });
+
+  Verdicts verdicts;
+  if (team.anywhere(judged))
+    verdicts =
+        judge(team, state.islands, course, judged ? certify(measure) : Certificate{}, judged);
+  if (!judged && !resting) {
+    verdicts.improved = 1;
+    if (team.leads()) pass_over(course);
+  }
+  apply_verdicts(
+      team, state.islands, verdicts, [&](int index) { deliver_impulse(state, index); },
+      [](int /*index*/) {});
+  if (verdicts.improved > 0) BodyGraph<T>{state}.deliver(team, state.islands);
+  return verdicts;
 }
 
 }  // namespace stiction::kernels::math

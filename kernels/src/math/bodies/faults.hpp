@@ -165,7 +165,8 @@ STICTION_HD bool fits(const BodyForm<T>& form, const World& world, const Reach& 
 
 /// A world outside the arrays reaches nowhere, so that it spoils no later one.
 template <class T>
-STICTION_HD Reach reach_of(const BodyForm<T>& form, const World& world) {
+STICTION_HD Reach reach_of(const BodyForm<T>& form, int index) {
+  const World world = form.world(index);
   if (!fits(form, world)) return {};
   const auto end = [](Slice slice) { return slice.count > 0 ? slice.first + slice.count : 0; };
   return {end(world.bodies), end(world.contacts), end(world.rows), end(world.freedoms)};

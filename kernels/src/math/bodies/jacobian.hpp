@@ -36,6 +36,23 @@ STICTION_HD Twists<V> jacobian_of(const BoundedRow<T>& row) {
   return {as<V>(row.jacobian_a), as<V>(row.jacobian_b)};
 }
 
+template <class V = double, class Map>
+STICTION_HD Twist<V> mapped(Twist<V> twist, Map map) {
+  for (int k = 0; k < 3; ++k) {
+    twist.linear[k] = map(twist.linear[k]);
+    twist.angular[k] = map(twist.angular[k]);
+  }
+  return twist;
+}
+
+template <class T>
+STICTION_HD Vector3<T> warm_start_of(const BodyForm<T>& form, int constraint) {
+  const int row = constraint - form.contact_count;
+  if (row >= 0) return {form.impulses[form.first_row_impulse + row], 0, 0};
+  const T* x = form.impulses + 3 * constraint;
+  return {x[0], x[1], x[2]};
+}
+
 /// |J||v| + |target|
 template <class T>
 STICTION_HD double size_of_terms(const BoundedRow<T>& row, const Twists<double>& v) {
@@ -90,14 +107,15 @@ struct Link {
       : freedoms(whole.freedoms),
         columns(form.columns + whole.first_column + (body - whole.links.first) * freedoms.count) {}
 
-  STICTION_HD Link(const BodyState<T>& state, int body)
+  STICTION_HD Link(const BodySystem<T>& state, int body)
       : Link(state.form, state.form.articulations[state.articulations[body]], body) {}
 
   /// v += G Δq
-  template <class V>
-  STICTION_HD void follow(Twist<V>& v, const V* joint_changes) const {
+  template <class V, class Map = Identity>
+  STICTION_HD void follow(Twist<V>& v, const V* joint_changes, Map map = {}) const {
     for (int j = 0; j < freedoms.count; ++j) {
-      v = plus(v, times(as<V>(columns[j].jacobian), joint_changes[freedoms.first + j]));
+      v = plus(v,
+               times(mapped(as<V>(columns[j].jacobian), map), joint_changes[freedoms.first + j]));
     }
   }
 
@@ -112,7 +130,7 @@ struct Link {
 /// The two bodies of a constraint, either of which may be a link.
 template <class V, class T>
 struct Pair {
-  const BodyState<T>& state;
+  const BodySystem<T>& state;
   std::array<int, 2> bodies;
   Mobilities<V> mobility{given_mobility<V>(state.form, bodies[0]),
                          given_mobility<V>(state.form, bodies[1])};
@@ -173,6 +191,21 @@ STICTION_HD int articulation_with(const BodyForm<T>& form, Slice Articulation::*
     }
   }
   return kRigid;
+}
+
+// Δq_j = Σ (M⁻¹Gᵀ)_j p over the articulation's links, whose wrenches are in `exact`
+template <class T, class Map = Identity>
+STICTION_HD double joint_change(const BodySystem<T>& system, int freedom, Map map = {}) {
+  const int index = articulation_with(system.form, &Articulation::freedoms, freedom);
+  if (index == kRigid) return 0;
+  const Articulation whole = system.form.articulations[index];
+  double change = 0;
+  for (int body = whole.links.first; body < whole.links.first + whole.links.count; ++body) {
+    const LinkColumn<T>& column =
+        Link<T>(system.form, whole, body).columns[freedom - whole.freedoms.first];
+    change += dot<double>(mapped(as<double>(column.response), map), system.exact[body]);
+  }
+  return change;
 }
 
 }  // namespace stiction::kernels::math

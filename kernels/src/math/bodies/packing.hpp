@@ -1,7 +1,6 @@
 #pragma once
 
-// Takes in the caller's elements, one at a time. Everything is admitted, which checks its values,
-// before any constraint is packed into its block.
+// Packs the constraints of an admitted world into the blocks that a sweep reads.
 
 #include <array>
 
@@ -11,49 +10,11 @@
 namespace stiction::kernels::math {
 
 template <class T>
-STICTION_HD Fault admit_articulation(const BodyState<T>& state, int index) {
-  return {articulation_fits(state.form, index) ? Fault::Kind::none : Fault::Kind::articulation,
-          index};
-}
-
-template <class T>
-STICTION_HD Fault admit_body(const BodyState<T>& state, int index) {
-  using Kind = Fault::Kind;
+STICTION_HD void load_warm_start(const BodyState<T>& state, int constraint) {
   const BodyForm<T>& form = state.form;
-  const RigidBody<T>& body = form.bodies[index];
-  const Mobility<T> mobility{body.inverse_mass, body.inverse_inertia};
-  state.mobilities[index].store(mobility);
-  // The normals of contacts are unit axes.
-  if (index == 0) *state.jacobian_scale = form.contact_count > 0 ? 1 : 0;
-  const Kind flaw = flaw_of(body);
-  if (form.articulation_count == 0) return {flaw, index};
-
-  const int whole = articulation_with(form, &Articulation::links, index);
-  state.articulations[index] = whole;
-  if (flaw != Kind::none || whole == kRigid || !articulation_fits(form, whole)) {
-    return {flaw, index};
-  }
-  if (can_move(mobility)) return {Kind::link_mass, index};
-  return {flaw_of(Link<T>(form, form.articulations[whole], index)), index};
-}
-
-/// A bad warm start is reported under the index of its constraint.
-template <class T>
-STICTION_HD Fault admit_constraint(const BodyState<T>& state, int constraint) {
-  using Kind = Fault::Kind;
-  const BodyForm<T>& form = state.form;
-  Effort<T> effort{};
-  if (const int row = constraint - form.contact_count; row >= 0) {
-    if (const Kind flaw = flaw_of(form, form.rows[row]); flaw != Kind::none) return {flaw, row};
-    effort.impulse[0] = form.impulses[form.first_row_impulse + row];
-  } else {
-    const Contact<T>& contact = form.contacts[constraint];
-    if (const Kind flaw = flaw_of(form, contact); flaw != Kind::none) return {flaw, constraint};
-    const T* x = form.impulses + 3 * constraint;
-    effort = {{x[0], x[1], x[2]}, contact.mu};
-  }
-  state.efforts[constraint].store(effort);
-  return {all_finite(effort.impulse) ? Kind::none : Kind::impulse, constraint};
+  state.efforts[constraint].store(
+      {warm_start_of(form, constraint),
+       constraint < form.contact_count ? form.contacts[constraint].mu : 0});
 }
 
 template <class T>

@@ -7,32 +7,15 @@
 //
 // for its linear and angular parts a and b. So neither units nor the ratios of masses matter.
 
-#include <atomic>
-
+#include "exec/atomic.hpp"
 #include "math/bodies/jacobian.hpp"
 
 namespace stiction::kernels::math {
 
-/// Raises a number that is not negative, and that other threads may raise at the same time.
-template <class T>
-STICTION_HD void raise_to(T& largest, T value) {
-#ifdef __CUDA_ARCH__
-  // Such numbers are ordered as their bits are.
-  using Bits = std::conditional_t<sizeof(T) == sizeof(int), int, long long>;
-  if (value > __ldcg(&largest))
-    atomicMax(reinterpret_cast<Bits*>(&largest), std::bit_cast<Bits>(value));
-#else
-  const std::atomic_ref<T> shared(largest);
-  for (T seen = shared.load(std::memory_order_relaxed);
-       seen < value && !shared.compare_exchange_weak(seen, value, std::memory_order_relaxed);) {
-  }
-#endif
-}
-
 /// Takes a row of an admitted world into its largest ‖J‖². Unit axes set that scale, and a long
 /// lever arm must not raise it.
 template <class T>
-STICTION_HD void measure_row(const BodyState<T>& state, int index) {
+STICTION_HD void measure_row(const BodySystem<T>& state, int index) {
   const Twists<T> jacobian = jacobian_of<T>(state.form.rows[index]);
   raise_to(*state.jacobian_scale, smaller(dot(jacobian, jacobian), T(1)));
 }

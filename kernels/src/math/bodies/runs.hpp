@@ -9,7 +9,6 @@
 #include <cstdint>
 
 #include "math/bodies/certificate.hpp"
-#include "math/bodies/faults.hpp"
 
 namespace stiction::kernels::math {
 
@@ -34,9 +33,6 @@ STICTION_HD int first_free(ColourSet taken) {
 /// A manifold or joint of up to this many is never cut, and no run reaches twice this length.
 inline constexpr int kRunGrain = 6;
 
-/// The block of a body that does not move.
-inline constexpr int kFixed = -1;
-
 struct Run {
   std::array<int, 2> bodies{kGround, kGround};
   /// The blocks of velocities that it moves. A rigid body is its own, and an articulation goes by
@@ -49,16 +45,9 @@ struct Run {
 
   [[nodiscard]] STICTION_HD bool moves(int side) const { return blocks[side] != kFixed; }
   [[nodiscard]] STICTION_HD bool moves_any() const { return moves(0) || moves(1); }
+  [[nodiscard]] STICTION_HD int moving_block() const { return moves(0) ? blocks[0] : blocks[1]; }
   [[nodiscard]] STICTION_HD Slice constraints() const { return {first, count}; }
 };
-
-template <class T>
-STICTION_HD bool continues_pair(const BodyForm<T>& form, int constraint) {
-  if (constraint == 0 || constraint == form.contact_count) return false;
-  const std::array<int, 2> own = bodies_of(form, constraint);
-  const std::array<int, 2> previous = bodies_of(form, constraint - 1);
-  return own[0] == previous[0] && own[1] == previous[1];
-}
 
 /// Looks at only a few neighbours, so that every constraint can decide at once.
 template <class T>
@@ -69,12 +58,6 @@ STICTION_HD bool starts_run(const BodyForm<T>& form, int constraint) {
     if (!continues_pair(form, constraint - back)) return false;
   }
   return true;
-}
-
-template <class T>
-STICTION_HD int block_of(const BodyState<T>& state, int body) {
-  if (state.is_link(body)) return state.form.articulations[state.articulations[body]].links.first;
-  return can_move(state.mobility(body)) ? body : kFixed;
 }
 
 template <class T>

@@ -6,6 +6,7 @@
 #include "available_memory.hpp"
 #include "linear/factorisation.hpp"
 #include "messages.hpp"
+#include "policy/constants.hpp"
 
 namespace stiction::methods {
 namespace {
@@ -15,16 +16,8 @@ constexpr double kBytesPerEntry = 60;
 // Indices are of type int, in the factors too, which have both triangles and room to grow.
 constexpr double kMostEntries = std::numeric_limits<int>::max() / 4.0;
 
-// Nominal seconds, from one core of a server of the early 2020s.
-constexpr double kCostOfCall = 3e-6;
-constexpr double kCostOfRow = 2e-7;
-constexpr double kCostOfEntry = 1.5e-8;
-constexpr double kCostOfMultiplication = 4e-10;
-constexpr double kCostOfSolvedRow = 3e-8;
-constexpr double kCostOfSolvedEntry = 2e-9;
-
 double assembly_cost(double rows, double entries) {
-  return kCostOfCall + kCostOfRow * rows + kCostOfEntry * entries;
+  return policy::kCostOfCall + policy::kCostOfRow * rows + policy::kCostOfEntry * entries;
 }
 
 /// Which constraints act on which.
@@ -60,19 +53,16 @@ Analysis::Analysis(System given, const Settings& settings) : system(std::move(gi
   require_room(plan.entries, plan.bytes() + kBytesPerEntry * entries);
   order = std::move(plan.order);
   factor_cost =
-      assembly_cost(system.rows(), entries) + kCostOfMultiplication * plan.multiplications;
-  solve_cost = kCostOfCall + kCostOfSolvedRow * system.rows() + kCostOfSolvedEntry * plan.entries;
-}
-
-Analysis analyse(const Task& task, const Settings& settings) {
-  require_room_for_system(task.most_entries());
-  return {task.assemble(), settings};
+      assembly_cost(system.rows(), entries) + policy::kCostOfMultiplication * plan.multiplications;
+  solve_cost = policy::kCostOfCall + policy::kCostOfSolvedRow * system.rows() +
+               policy::kCostOfSolvedEntry * plan.entries;
 }
 
 // The multiplications are the squared heights of L's columns. Without fill, and with even heights,
 // they are fewest.
 double least_factor_cost(double rows, double entries) {
-  return assembly_cost(rows, entries) + kCostOfMultiplication * entries * entries / (4 * rows);
+  return assembly_cost(rows, entries) +
+         policy::kCostOfMultiplication * entries * entries / (4 * rows);
 }
 
 void require_room_for_system(double entries) { require_room(entries, kBytesPerEntry * entries); }

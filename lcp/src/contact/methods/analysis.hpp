@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "contact/methods/strategy.hpp"
+#include "contact/methods/system.hpp"
 
 namespace stiction::methods {
 
@@ -18,9 +18,6 @@ struct Analysis {
   double factor_cost = 0;
   double solve_cost = 0;  ///< With the vector operations of an iteration around it.
 };
-
-/// Assembles and analyses. Throws InputError if W or its factors would not fit in memory.
-Analysis analyse(const Task& task, const Settings& settings);
 
 /// About the least that a factorisation can cost, known before W is assembled.
 double least_factor_cost(double rows, double entries);

@@ -11,13 +11,14 @@ constexpr double kRoundingsInAnError = 4;
 }  // namespace
 
 Referee::Referee(const ScaledSystem& system, const Values& start, const Result& so_far,
-                 const Settings& settings, const Stopwatch& stopwatch, Check check)
+                 const Settings& settings, const Stopwatch& stopwatch, const Terms& terms)
     : system_(&system),
       settings_(&settings),
       stopwatch_(&stopwatch),
-      check_(std::move(check)),
+      terms_(terms),
       best_(system.from_given_units(start)),
-      best_error_(so_far.error),
+      best_error_(error_of(best_)),
+      callers_error_(best_error_),
       best_method_(so_far.method),
       turn_(so_far.method),
       iterations_(so_far.iterations),
@@ -25,15 +26,13 @@ Referee::Referee(const ScaledSystem& system, const Values& start, const Result& 
 
 bool Referee::allows_iteration(double cost) {
   if (verdict_) return false;
-  const double seconds = stopwatch_->seconds();
-  if (settings_->on_progress && seconds >= next_report_) {
-    next_report_ = seconds + kReportSeconds;
-    settings_->on_progress({iterations_, best_error_, seconds});
+  const Deadline deadline(*settings_, *stopwatch_);
+  if (settings_->on_progress && stopwatch_->seconds() >= next_report_) {
+    next_report_ = stopwatch_->seconds() + kReportSeconds;
+    deadline.report(iterations_, terms_.reports_error ? best_error_ : HUGE_VAL);
   }
-  if (settings_->stop.stop_requested()) end(Status::interrupted);
-  if (seconds >= settings_->time_limit) end(Status::time_limit);
-  if (iterations_ >= settings_->max_iterations) end(Status::iteration_limit);
-  if (spent_ + cost > budget_) end(Status::stalled);
+  verdict_ = deadline.limit(iterations_);
+  if (spent_ + cost > terms_.budget) end(Status::stalled);
   if (verdict_) return false;
   ++iterations_;
   charge(cost);
@@ -46,13 +45,45 @@ double Referee::offer(std::span<const double> x, std::span<const double> u) {
   best_.assign(x.begin(), x.end());
   best_error_ = error;
   best_method_ = turn_;
-  if (error <= aim_.target()) check_best();
+  if (error > aim_.target()) return error;
+  if (rounded_best_error() <= settings_->tolerance) end(Status::solved);
+  if (!verdict_ && !aim_.sharpen(error)) end(Status::stalled);
   return error;
 }
 
-void Referee::check_best() {
-  if (check_(system_->to_given_units(best_)) <= settings_->tolerance) return end(Status::solved);
-  if (!aim_.sharpen(best_error_)) end(Status::stalled);
+std::optional<Values> Referee::take_improvement() {
+  const double error = rounded_best_error();
+  if (!(error < callers_error_)) return std::nullopt;
+  callers_error_ = error;
+  return system_->to_given_units(best_);
+}
+
+void Referee::resume(const Values& start, std::int64_t iterations, double cost) {
+  const Values x = system_->from_given_units(start);
+  Values u;
+  system_->velocities(x, u);
+  begin_turn(Method::gradient);
+  offer(x, u);
+  callers_error_ = system_->error(x, u);
+  iterations_ = iterations;
+  charge(cost);
+}
+
+double Referee::error_of(const Values& x) const {
+  Values u;
+  system_->velocities(x, u);
+  return system_->error(x, u);
+}
+
+double Referee::rounded_best_error() const {
+  Values x = system_->to_given_units(best_);
+  const double largest =
+      terms_.in_float ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  for (double& value : x) {
+    if (!(std::abs(value) <= largest)) return HUGE_VAL;
+    if (terms_.in_float) value = static_cast<float>(value);
+  }
+  return terms_.in_float ? error_of(system_->from_given_units(x)) : best_error_;
 }
 
 bool Referee::at_rounding_level() const {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <optional>
 #include <span>
 
@@ -33,15 +32,21 @@ class Aim {
   int failures_ = 0;
 };
 
-/// What the methods of one solve share: the best iterate, the limits, and the verdict.
+/// What the methods of one island share: the best iterate, the limits, and the verdict.
 class Referee {
  public:
-  /// The float64 check of impulses in the given units, against the caller's own data.
-  using Check = std::function<double(const Values&)>;
+  struct Terms {
+    /// The solve stalls once its nominal costs add up to this.
+    double budget = std::numeric_limits<double>::infinity();
+    /// Whether the caller's impulses are floats.
+    bool in_float = false;
+    /// Whether its error is that of the whole problem.
+    bool reports_error = true;
+  };
 
-  /// `so_far` is the result that came with `start`, which is in the given units.
+  /// `start` is in the given units, and `so_far` is the result that came with it.
   Referee(const ScaledSystem& system, const Values& start, const Result& so_far,
-          const Settings& settings, const Stopwatch& stopwatch, Check check);
+          const Settings& settings, const Stopwatch& stopwatch, const Terms& terms);
 
   /// Counts an iteration of the given nominal cost, unless the solve has ended or now must.
   [[nodiscard]] bool allows_iteration(double cost);
@@ -52,14 +57,12 @@ class Referee {
   /// Counts what an iteration costs beyond the usual.
   void charge(double cost) { spent_ += cost; }
 
-  /// Counts iterations that have run without it.
-  void count(std::int64_t iterations, double cost_of_each) {
-    iterations_ += iterations;
-    charge(static_cast<double>(iterations) * cost_of_each);
-  }
+  /// The best iterate in the given units, if it is better in the caller's precision than the one
+  /// that the caller has.
+  [[nodiscard]] std::optional<Values> take_improvement();
 
-  /// The solve stalls once the costs add up to this.
-  void set_budget(double cost) { budget_ = cost; }
+  /// Goes on from the caller's impulses, after others have worked on them up to so many iterations.
+  void resume(const Values& start, std::int64_t iterations, double cost);
 
   /// Names the method whose iterations follow.
   void begin_turn(Method method) { turn_ = method; }
@@ -75,23 +78,22 @@ class Referee {
   [[nodiscard]] Method best_method() const { return best_method_; }
   [[nodiscard]] std::int64_t iterations() const { return iterations_; }
   [[nodiscard]] double spent() const { return spent_; }
-  [[nodiscard]] double target() const { return aim_.target(); }
 
  private:
-  void check_best();
+  [[nodiscard]] double error_of(const Values& x) const;
+  [[nodiscard]] double rounded_best_error() const;
 
   const ScaledSystem* system_;
   const Settings* settings_;
   const Stopwatch* stopwatch_;
-  Check check_;
-
+  Terms terms_;
   Values best_;
   double best_error_;
+  double callers_error_;
   Method best_method_;
   Method turn_;
   std::optional<Status> verdict_;
   std::int64_t iterations_;
-  double budget_ = std::numeric_limits<double>::infinity();
   double next_report_ = 0;
   double spent_ = 0;
   Aim aim_;

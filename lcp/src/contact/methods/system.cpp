@@ -4,8 +4,8 @@
 #include <limits>
 #include <utility>
 
+#include "exec/summation.hpp"
 #include "math/residual.hpp"
-#include "math/summation.hpp"
 
 namespace stiction::methods {
 namespace {
@@ -103,9 +103,7 @@ double System::need(int constraint, double rho) const {
   const int i = first_row_of(constraint);
   if (constraint < contacts())
     return math::coulomb_need({q[i], q[i + 1], q[i + 2]}, mu[constraint]);
-  const auto [lower, upper, scaled_by] = bounds_of(i);
-  const math::ScaledBounds own{lower, upper, scaled_by >= 0};
-  return std::abs(math::bounded_residual(0, q[i], own.at(0), rho));
+  return std::abs(math::bounded_residual(0, q[i], bounds_of(i).scaled(0), rho));
 }
 
 // With a factor s for each constraint, and c for the whole:

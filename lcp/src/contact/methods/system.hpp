@@ -8,15 +8,15 @@
 #include <vector>
 
 #include "linear/sparse_columns.hpp"
-#include "stiction/kernels/internal/gradient.hpp"
+#include "math/residual.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction::methods {
 
 using Values = std::vector<double>;
 
-using Bounds = kernels::RowBounds;
-using kernels::project_on_cone;
+using Bounds = kernels::math::RowBounds;
+using kernels::math::project_on_cone;
 
 /// Any contact problem as u = W x + q, in float64 and host memory, with values known to be valid.
 /// Its constraints are the contacts, of three rows each, and then the bounded rows.

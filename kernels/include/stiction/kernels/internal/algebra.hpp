@@ -9,6 +9,7 @@
 
 #include "stiction/kernels/cholesky_result.hpp"
 #include "stiction/kernels/internal/batch_layout.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
 #include "stiction/kernels/vector.hpp"
 
@@ -107,6 +108,11 @@ struct Crossovers {
   int product_rows = 512;
 };
 
+struct AlgebraOptions {
+  MemoryCheck check = nullptr;
+  Crossovers crossovers{};
+};
+
 enum class Substitution : std::uint8_t { forward, backward, both };
 
 /// No matrix that it is given may be empty, except the A of a product. On a GPU, only `factor`
@@ -114,6 +120,8 @@ enum class Substitution : std::uint8_t { forward, backward, both };
 template <class T>
 class DenseAlgebra {
  public:
+  using Options = AlgebraOptions;
+
   DenseAlgebra() = default;
   DenseAlgebra(const DenseAlgebra&) = delete;
   DenseAlgebra& operator=(const DenseAlgebra&) = delete;
@@ -140,10 +148,6 @@ class DenseAlgebra {
   /// Waits for all queued work.
   virtual void finish() = 0;
 };
-
-template <class T>
-std::unique_ptr<DenseAlgebra<T>> make_dense_algebra(const Device& device, MemoryCheck check,
-                                                    const Crossovers& crossovers = {});
 
 /// What `reserve` takes.
 template <class T>

@@ -6,6 +6,7 @@
 #include <memory>
 
 #include "stiction/kernels/assignment.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
 #include "stiction/kernels/result.hpp"
 
@@ -126,8 +127,5 @@ class Assigner {
   /// Queues the whole solve of a batch of one problem or more.
   virtual void solve(const AssignmentBatchForm<T>& batch, Result* results) = 0;
 };
-
-template <class T>
-std::unique_ptr<Assigner<T>> make_assigner(const Device& device);
 
 }  // namespace stiction::kernels

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <memory>
-
 #include "stiction/kernels/bodies.hpp"
-#include "stiction/kernels/device.hpp"
-#include "stiction/kernels/internal/course.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
+#include "stiction/kernels/internal/solver.hpp"
 
 namespace stiction::kernels {
 
@@ -22,7 +19,6 @@ struct BodyForm {
   const Articulation* articulations = nullptr;
   const LinkColumn<T>* columns = nullptr;
   const World* worlds = nullptr;  // null for one world that fills the arrays
-  /// The warm start. Each check that finds a better iterate writes it here, with its velocities.
   T* impulses = nullptr;
   Twist<T>* velocities = nullptr;
   T* joint_changes = nullptr;
@@ -48,22 +44,7 @@ struct BodyForm {
   }
 };
 
-/// Matrix-free Gauss-Seidel on one back end. It keeps its workspace from one solve to the next.
 template <class T>
-class BodySweeper : public Sweeper {
- public:
-  /// Validates, packs and colours a problem of one world. Its arrays must stay as they are until
-  /// the solve has ended.
-  virtual void start(const BodyForm<T>& form, const Goal& goal) = 0;
-
-  /// Writes the result of the solve that start() began.
-  virtual void report(Result* result) = 0;
-
-  /// Queues the whole solve of every world, each of which stops by itself and has its own result.
-  virtual void solve_worlds(const BodyForm<T>& form, const Goal& goal, Result* results) = 0;
-};
-
-template <class T>
-std::unique_ptr<BodySweeper<T>> make_body_sweeper(const Device& device);
+using BodySolver = Solver<BodyForm<T>>;
 
 }  // namespace stiction::kernels

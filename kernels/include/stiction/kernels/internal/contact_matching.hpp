@@ -5,6 +5,7 @@
 #include "stiction/kernels/assignment.hpp"
 #include "stiction/kernels/bodies.hpp"
 #include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 
 namespace stiction::kernels {
 
@@ -34,8 +35,5 @@ class FrameMatcher {
   /// Queues the work for one current contact or more.
   virtual void match(const TwoFrames<T>& frames) = 0;
 };
-
-template <class T>
-std::unique_ptr<FrameMatcher<T>> make_frame_matcher(const Device& device);
 
 }  // namespace stiction::kernels

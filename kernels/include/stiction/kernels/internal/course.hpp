@@ -17,6 +17,7 @@ struct Goal {
   Variant variant = Variant::reference;
   std::int64_t min_sweeps = 0;
   double least_q = 0;
+  Method method = Method::pgs;
 };
 
 /// The first bad value in a problem.
@@ -55,9 +56,24 @@ struct Fault {
   Kind kind = Kind::none;
   int index = 0;
   int column = 0;
+
+  /// Keeps the fault of the lowest kind and index, so that the order of merges does not matter.
+  STICTION_HD void merge(const Fault& other) {
+    if (other.kind == Kind::none) return;
+    if (kind == Kind::none || other.kind < kind || (other.kind == kind && other.index < index))
+      *this = other;
+  }
 };
 
-/// The state of a solve. It lives in the back end's memory, where the rules of math/stopping.hpp
+/// What a solve knows of a constraint's island. While that is open, the label is its number.
+struct IslandLabel {
+  static constexpr int kSolved = -1;
+
+  /// The label of an island that has diverged, and from that label its number again.
+  static STICTION_HD int diverged(int island) { return -2 - island; }
+};
+
+/// The state of a solve. It lives in the back end's memory, where the rules of methods/stopping.hpp
 /// move it on, so that no sweep waits for the host.
 struct Course {
   Goal goal{};
@@ -67,21 +83,24 @@ struct Course {
   /// A kernel gave up a wait between its blocks.
   bool expired = false;
   int checks = 0;
+  /// Of the world, once it has been judged, and how many of its islands have stopped so far.
+  int constraints = 0;
+  int closed_islands = 0;
 
   std::int64_t sweeps = 0;
   std::int64_t checked_at = -1;
   std::int64_t next_check = 0;
   unsigned long long columns_read = 0;  // the type of CUDA's atomicAdd
 
-  /// Of a matrix. The first check finds it.
+  /// Both are of a matrix.
   double largest_diagonal = 0;
+  double largest_need = 0;
   /// 1/‖F(0)‖, which makes steps relative. It is 0 until a check has measured an error.
   double scale = 0;
   /// scale ‖ρ Δx‖ over the last sweep: a free estimate of the error, which decides when to check.
   double step = 0;
   double step_target = 0;
 
-  double first_error = 0;
   double best_error = 0;
   /// The error at the last real gain, and when that was.
   double gain_error = 0;
@@ -93,6 +112,7 @@ STICTION_HD Result result_of(const Course& course, Backend backend) {
   return {.status = course.status,
           .backend = backend,
           .variant = course.goal.variant,
+          .method = course.goal.method,
           .iterations = course.sweeps,
           .error = course.best_error,
           .columns_read = sweeps > 0 ? static_cast<double>(course.columns_read) / sweeps : 0};
@@ -109,8 +129,7 @@ class Sweeper {
   /// Runs up to `sweeps` sweeps, and stops early where a check falls due.
   virtual void advance(std::int64_t sweeps) = 0;
 
-  /// Certifies the iterate in float64, keeps it if it is the best, and decides how to go on. The
-  /// first check also validates the problem.
+  /// Certifies the iterate in float64, keeps it if it is the best, and decides how to go on.
   enum class When : std::uint8_t { due, now };
   virtual void check(When when) = 0;
 

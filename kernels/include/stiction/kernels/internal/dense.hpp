@@ -1,11 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 
-#include "stiction/kernels/device.hpp"
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/batch_layout.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
+#include "stiction/kernels/internal/solver.hpp"
 #include "stiction/kernels/view.hpp"
 
 namespace stiction::kernels {
@@ -13,7 +12,7 @@ namespace stiction::kernels {
 /// What ties an impulse to its velocity.
 enum class Law : std::uint8_t { unilateral, bounded, coulomb };
 
-/// Any dense problem, with every array in the back end's memory.
+/// Any dense problem, or a batch of one law, with every array in the back end's memory.
 template <class T>
 struct DenseProblem {
   Law law = Law::unilateral;
@@ -28,6 +27,37 @@ struct DenseProblem {
   const int* scaled_by = nullptr;  // may be null
   const T* mu = nullptr;
   T relaxation = 1;
+  T* impulses = nullptr;
+  /// Without worlds, there is one problem.
+  BatchLayout batch{};
+  /// Optional: the IslandLabel of each constraint. Sweeps leave those of closed islands alone.
+  const int* islands = nullptr;
+
+  /// For a world that fits.
+  [[nodiscard]] STICTION_HD DenseProblem world(int index) const {
+    const DenseWorld& given = batch.worlds[index];
+    const auto from = [](auto* array, std::int64_t first) {
+      return array != nullptr ? array + first : array;
+    };
+    const int row = given.rows.first;
+    return {law,
+            layout,
+            symmetric,
+            given.rows.count,
+            batch.stride(index),
+            from(matrix, given.first_entry),
+            from(q, row),
+            from(lower, row),
+            from(upper, row),
+            from(scaled_by, row),
+            from(mu, row / 3),
+            relaxation,
+            from(impulses, row)};
+  }
+
+  [[nodiscard]] STICTION_HD bool is_closed(int constraint) const {
+    return islands != nullptr && islands[constraint] < 0;
+  }
 
   [[nodiscard]] STICTION_HD T at(int row, int column) const {
     return matrix[layout == Layout::row_major ? row * stride + column : column * stride + row];
@@ -41,18 +71,7 @@ struct DenseProblem {
   }
 };
 
-/// Dense Gauss-Seidel on one back end. It keeps its O(n) workspace from one solve to the next.
 template <class T>
-class DenseSweeper : public Sweeper {
- public:
-  /// The problem's arrays must stay as they are until finish() has run.
-  virtual void start(const DenseProblem<T>& problem, const T* warm_start, const Goal& goal) = 0;
-
-  /// Writes the best iterate, unless the input was invalid, and the result, unless that is null.
-  virtual void finish(T* impulses, Result* result) = 0;
-};
-
-template <class T>
-std::unique_ptr<DenseSweeper<T>> make_dense_sweeper(const Device& device);
+using DenseSolver = Solver<DenseProblem<T>>;
 
 }  // namespace stiction::kernels

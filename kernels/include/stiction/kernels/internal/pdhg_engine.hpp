@@ -7,6 +7,7 @@
 #include <span>
 
 #include "stiction/kernels/device.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/pdhg.hpp"
 #include "stiction/kernels/internal/scratch.hpp"
 
@@ -74,9 +75,13 @@ class PdhgEngine {
 /// A, Aᵀ and the iteration's vectors, in a device's memory.
 class PackedProgram;
 
-/// Makes `memory` if it is null. Engines on one device may share it: the last to start has it.
+/// Engines on one device may share it: the last to start has it.
+std::shared_ptr<PackedProgram> make_packed_program(const Device& device);
+
 template <class T>
-std::unique_ptr<PdhgEngine> make_pdhg_engine(const Device& device,
-                                             std::shared_ptr<PackedProgram>& memory);
+class PdhgIn : public PdhgEngine {
+ public:
+  using Options = std::shared_ptr<PackedProgram>;
+};
 
 }  // namespace stiction::kernels

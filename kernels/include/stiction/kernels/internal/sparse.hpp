@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 
-#include "stiction/kernels/device.hpp"
-#include "stiction/kernels/internal/course.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
+#include "stiction/kernels/internal/solver.hpp"
 
 namespace stiction::kernels {
 
@@ -24,6 +22,7 @@ struct SparseProblem {
   const T* q = nullptr;
   const T* mu = nullptr;
   T relaxation = 1;
+  T* impulses = nullptr;
 
   [[nodiscard]] STICTION_HD const T* block(int index) const {
     return values + std::ptrdiff_t{kBlockEntries} * index;
@@ -36,19 +35,7 @@ struct SparseProblem {
   }
 };
 
-/// Block-sparse Gauss-Seidel on one back end. It reads W where it lies, and keeps its workspace
-/// from one solve to the next.
 template <class T>
-class SparseSweeper : public Sweeper {
- public:
-  /// Validates and colours. The problem's arrays must stay as they are until finish() has run.
-  virtual void start(const SparseProblem<T>& problem, const T* warm_start, const Goal& goal) = 0;
-
-  /// Writes the best iterate, unless the input was invalid, and the result, unless that is null.
-  virtual void finish(T* impulses, Result* result) = 0;
-};
-
-template <class T>
-std::unique_ptr<SparseSweeper<T>> make_sparse_sweeper(const Device& device);
+using SparseSolver = Solver<SparseProblem<T>>;
 
 }  // namespace stiction::kernels

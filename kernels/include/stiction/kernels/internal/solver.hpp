@@ -1,0 +1,28 @@
+#pragma once
+
+#include "stiction/kernels/view.hpp"
+
+#include "stiction/kernels/internal/course.hpp"
+
+namespace stiction::kernels {
+
+/// One method for one form of contact problem, on one back end. It keeps its workspace from one
+/// solve to the next.
+///
+/// A form's arrays lie in the back end's memory, and must stay as they are until the solve has
+/// ended. Its impulses are the warm start. Each check writes those of the islands that it has
+/// improved.
+template <class Form>
+class Solver : public Sweeper {
+ public:
+  /// Validates a problem of one world, and finds its islands.
+  virtual void start(const Form& form, const Goal& goal) = 0;
+
+  /// Queues the whole solve of every world, each of which stops by itself and has its own result.
+  virtual void enqueue(const Form& form, const Goal& goal, Result* results) = 0;
+
+  /// An IslandLabel for each constraint of the solve that start() began, in the back end's memory.
+  [[nodiscard]] virtual VectorView<const int> islands() const = 0;
+};
+
+}  // namespace stiction::kernels

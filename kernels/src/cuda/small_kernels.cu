@@ -1,0 +1,68 @@
+#include <cub/block/block_scan.cuh>
+
+#include "cuda/launch.cuh"
+#include "cuda/small_kernels.hpp"
+#include "math/bodies/faults.hpp"
+
+namespace stiction::kernels::cuda {
+namespace {
+
+constexpr int kThreads = 1024;
+
+struct Furthest {
+  __device__ int operator()(int a, int b) const { return max(a, b); }
+  __device__ math::Reach operator()(const math::Reach& a, const math::Reach& b) const {
+    return math::furthest(a, b);
+  }
+};
+
+__device__ int reach_of(const BatchLayout& layout, int index) { return layout.reach(index); }
+using math::reach_of;
+
+template <class Worlds, class Reach>
+__global__ void __launch_bounds__(kThreads) survey_batch(Worlds worlds, int count, Reach* earlier) {
+  // A batch of a few thousand worlds then waits for memory only once.
+  constexpr int kWorldsPerThread = 4;
+  using Scan = cub::BlockScan<Reach, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
+  __shared__ typename Scan::TempStorage storage;
+  Reach so_far{};
+  for (int first = 0; first < count; first += kThreads * kWorldsPerThread) {
+    const int own = first + grid_thread() * kWorldsPerThread;
+    Reach reaches[kWorldsPerThread];
+    for (int k = 0; k < kWorldsPerThread; ++k)
+      reaches[k] = own + k < count ? reach_of(worlds, own + k) : Reach{};
+    Reach all{};
+    Scan(storage).ExclusiveScan(reaches, reaches, so_far, Furthest{}, all);
+    for (int k = 0; k < kWorldsPerThread; ++k) {
+      if (own + k < count) earlier[own + k] = reaches[k];
+    }
+    so_far = Furthest{}(so_far, all);
+    __syncthreads();
+  }
+}
+
+__global__ void write_result(const Course* course, Result* result) {
+  *result = result_of(*course, Backend::cuda);
+}
+
+}  // namespace
+
+void survey(const Device& device, const BatchLayout& layout, int* earlier) {
+  launch(device, {1, kThreads}, survey_batch<BatchLayout, int>, layout, layout.count, earlier);
+}
+
+template <class T>
+void survey(const Device& device, const BodyForm<T>& form, math::Reach* earlier) {
+  if (form.world_count == 1) return;
+  launch(device, {1, kThreads}, survey_batch<BodyForm<T>, math::Reach>, form, form.world_count,
+         earlier);
+}
+
+template void survey(const Device&, const BodyForm<float>&, math::Reach*);
+template void survey(const Device&, const BodyForm<double>&, math::Reach*);
+
+void report(const Device& device, const Course* course, Result* result) {
+  launch(device, {}, write_result, course, result);
+}
+
+}  // namespace stiction::kernels::cuda

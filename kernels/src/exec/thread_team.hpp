@@ -1,0 +1,130 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/flatten.hpp"
+#include "cpu/range.hpp"
+#include "exec/team.hpp"
+#include "exec/worker.hpp"
+
+namespace stiction::kernels::cpu {
+
+// Flattened, since passing their many small vectors through calls would double the time.
+template <class Work>
+STICTION_FLATTEN void each_of(Range range, const Work& work) {
+  for (int index = range.begin; index < range.end; ++index) work(index);
+}
+
+/// The calling thread and some workers, as a team of exec/team.hpp. Only the leader runs the code
+/// around the loops, each of which forks and joins.
+///
+/// A barrier would wait for every thread, and so lose a time slice whenever one has no core. Here
+/// the leader offers each worker its share, and takes back those that nobody has begun.
+class Team {
+ public:
+  static constexpr bool kOnHost = true;
+
+  /// Calls `lead()` on this thread while up to `threads` - 1 workers stand by. It must not throw.
+  template <class Lead>
+  void assemble(int threads, const Lead& lead) {
+    if (threads > 1) workers_ = Worker::recruit(threads - 1);
+    for (const Worker* worker = workers_; worker != nullptr; worker = worker->next()) ++size_;
+    lead();
+    if (workers_ != nullptr) Worker::release(workers_);
+    workers_ = nullptr;
+    size_ = 1;
+  }
+
+  /// How many threads came, which may be fewer than were asked for.
+  [[nodiscard]] int size() const { return size_; }
+
+  /// Calls `work(member)` for each member below size(), and waits. The leader is member 0.
+  template <class Work>
+  void share(const Work& work) const {
+    fork_and_join(Job::of(work));
+  }
+
+  /// Calls `work(member, index)` for tasks of uneven cost, each on the next member that is free.
+  template <class Work>
+  void take_turns(int count, const Work& work) const {
+    int next = 0;
+    share([&](int member) {
+      for (int index = fetch_add(next, 1); index < count; index = fetch_add(next, 1))
+        work(member, index);
+    });
+  }
+
+  static bool leads() { return true; }
+  static bool anywhere(bool holds) { return holds; }
+  static void sync() {}
+
+  template <class Value>
+  static Value combine(Value value) {
+    return value;
+  }
+
+  template <class Work>
+  void distribute(int count, const Work& work) const {
+    if (count == 0) return;
+    share([&](int member) { each_of(Range{0, count}.part(member, size_), work); });
+  }
+
+  template <class Work>
+  void for_each(int count, const Work& work) const {
+    distribute(count, work);
+  }
+
+  /// The pieces that are merged depend on `count` alone, so the team's size changes no bit.
+  template <class Value, class Add>
+  [[nodiscard]] Value accumulate(int count, const Add& add) const {
+    const auto gather = [&](Range range) {
+      Value value{};
+      each_of(range, [&](int index) { add(value, index); });
+      return value;
+    };
+    if (count < kFewestShared) return gather({0, count});
+    const int pieces = std::min(count / kShortestPiece, kMostPieces);
+    std::array<Value, kMostPieces> of_piece{};
+    share([&](int member) {
+      const Range own = Range{0, pieces}.part(member, size_);
+      for (int piece = own.begin; piece < own.end; ++piece)
+        of_piece[piece] = gather(Range{0, count}.part(piece, pieces));
+    });
+    Value all = of_piece[0];
+    for (int piece = 1; piece < pieces; ++piece) all = Merge{}(all, of_piece[piece]);
+    return all;
+  }
+
+  template <class Value, class Add>
+  Value reduce(int count, const Add& add) const {
+    return accumulate<Value>(count, add);
+  }
+
+  template <class Value, class Length, class Part, class Take>
+  [[nodiscard]] Value accumulate_sums(Segments segments, const Length& length, const Part& part,
+                                      const Take& take) const {
+    return accumulate<Value>(segments.count, [&](Value& value, int index) {
+      if (length(index) >= 0) take(value, index, part(index, 0, 1));
+    });
+  }
+
+ private:
+  static constexpr int kFewestShared = 96;
+  static constexpr int kShortestPiece = 12;
+  // Most numbers of cores divide this.
+  static constexpr int kMostPieces = 96;
+
+  void fork_and_join(Job job) const {
+    int member = 0;
+    for (Worker* one = workers_; one != nullptr; one = one->next()) one->offer(job, ++member);
+    job.call(job.work, 0);
+    for (Worker* one = workers_; one != nullptr; one = one->next()) one->take_job();
+    for (const Worker* one = workers_; one != nullptr; one = one->next()) one->await_job();
+  }
+
+  Worker* workers_ = nullptr;
+  int size_ = 1;
+};
+
+}  // namespace stiction::kernels::cpu

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "contact/body_input.hpp"
+#include "contact/dense_input.hpp"
+#include "contact/sparse_input.hpp"
+#include "contact/task.hpp"
+#include "messages.hpp"
+#include "staging.hpp"
+#include "stiction/kernels/internal/entry_points.hpp"
+#include "stiction/kernels/internal/solver.hpp"
+
+namespace stiction {
+
+/// The solvers of one form on one device, and the copies of whatever the caller keeps elsewhere.
+template <class Form>
+class FormWorkspace {
+ public:
+  explicit FormWorkspace(const Device& given) : device(given), staging(given) {}
+
+  /// Queues the copies, which then serve every method of a solve.
+  template <class Input, class T>
+  Form stage(const Input& input, VectorView<T> impulses, double relaxation) {
+    staging.rewind();
+    Form form = input.form(staging);
+    form.impulses = staging.update(impulses);
+    if constexpr (requires { input.velocities; }) {
+      // They are read too, so that those of a bad world come back as they were.
+      form.velocities = staging.update(input.velocities);
+      form.joint_changes = staging.update(input.joint_changes);
+    }
+    form.relaxation = static_cast<T>(relaxation);
+    return form;
+  }
+
+  kernels::Solver<Form>& solver(Method method) {
+    using Solver = kernels::Solver<Form>;
+    if (method == Method::gradient) {
+      if (!gradient_) gradient_ = kernels::make<Solver, Method::gradient>(device);
+      return *gradient_;
+    }
+    if (!sweeps_) sweeps_ = kernels::make<Solver, Method::pgs>(device);
+    return *sweeps_;
+  }
+
+  Device device;
+  Staging staging;
+
+ private:
+  std::unique_ptr<kernels::Solver<Form>> sweeps_;
+  std::unique_ptr<kernels::Solver<Form>> gradient_;
+};
+
+inline kernels::Goal goal_of(const Settings& settings, Method method,
+                             const policy::Placement& placement) {
+  return {.tolerance = settings.tolerance,
+          .max_sweeps = settings.max_iterations,
+          .measure = settings.error_measure,
+          .variant = method == Method::pgs ? placement.variant : Variant::automatic,
+          .min_sweeps = settings.min_iterations,
+          .least_q = settings.least_q_norm,
+          .method = method};
+}
+
+template <class Input>
+class StagedTask final : public Task {
+  using Form = typename Input::Form;
+
+ public:
+  StagedTask(const Input& input, const policy::Placement& chosen, FormWorkspace<Form>& workspace,
+             const Form& form, const Stopwatch& stopwatch)
+      : Task(input.shape(), chosen),
+        input_(&input),
+        workspace_(&workspace),
+        form_(form),
+        stopwatch_(&stopwatch) {}
+
+  kernels::Course iterate(Method method, const Settings& limits, Watcher* watcher) override {
+    solver_ = &workspace_->solver(method);
+    solver_->start(form_, goal_of(limits, method, placement));
+    const double guess =
+        method == Method::pgs ? placement.sweep_seconds : placement.gradient_step_cost;
+    const kernels::Course course = drive(*solver_, limits, guess, *stopwatch_, watcher);
+    if (course.status != Status::invalid_input || shape.touches_device) return course;
+    Form given = in_place(*input_);
+    // NOLINTNEXTLINE(*-const-cast): it is only read.
+    given.impulses = const_cast<decltype(given.impulses)>(input_->impulses.data());
+    throw InputError(describe(given, course.fault));
+  }
+
+  [[nodiscard]] std::vector<int> islands(const kernels::Course& course) const override {
+    std::vector<int> labels(course.constraints);
+    copy(solver_->islands().data(), labels.data(), labels.size() * sizeof(int));
+    return labels;
+  }
+
+  HostProblem& on_host() override {
+    if (host_) return *host_;
+    const Form form = input_->form(copies_.emplace(Device::cpu(1), workspace_->device));
+    workspace_->device.synchronize();
+    host_ = make_host_problem(form, shape.rows);
+    return *host_;
+  }
+
+  void fetch_impulses() override {
+    const std::span<std::byte> bytes = on_host().impulse_bytes();
+    copy(form_.impulses, bytes.data(), bytes.size());
+  }
+
+  void store_impulses() override {
+    const std::span<std::byte> bytes = on_host().impulse_bytes();
+    copy(bytes.data(), form_.impulses, bytes.size());
+  }
+
+  [[nodiscard]] bool went_through_host() const { return copies_ && shape.touches_device; }
+
+ private:
+  void copy(const void* from, void* to, std::size_t bytes) const {
+    kernels::enqueue_copy(workspace_->device, from, to, bytes);
+    workspace_->device.synchronize();
+  }
+
+  const Input* input_;
+  FormWorkspace<Form>* workspace_;
+  Form form_;
+  const Stopwatch* stopwatch_;
+  kernels::Solver<Form>* solver_ = nullptr;
+  std::optional<Staging> copies_;
+  std::unique_ptr<HostProblem> host_;
+};
+
+}  // namespace stiction

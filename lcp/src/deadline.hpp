@@ -1,0 +1,56 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+
+#include "stiction/lcp/settings.hpp"
+
+namespace stiction {
+
+class Stopwatch {
+ public:
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+/// The one watch on a solve's time limit and stop token. Once it has passed it stays so: a stage
+/// may just break off, and leave its caller to ask again.
+class Deadline {
+ public:
+  /// One that never passes.
+  Deadline() = default;
+  Deadline(const Settings& settings, const Stopwatch& stopwatch)
+      : settings_(&settings), stopwatch_(&stopwatch) {}
+
+  [[nodiscard]] bool has_passed() const {
+    return settings_ != nullptr &&
+           (settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit);
+  }
+
+  /// Of a solve that it has ended.
+  [[nodiscard]] Status status() const {
+    return settings_->stop.stop_requested() ? Status::interrupted : Status::time_limit;
+  }
+
+  /// What ends a solve after so many iterations, if anything does.
+  [[nodiscard]] std::optional<Status> limit(std::int64_t iterations) const {
+    if (has_passed()) return status();
+    if (iterations >= settings_->max_iterations) return Status::iteration_limit;
+    return std::nullopt;
+  }
+
+  /// Calls the callback, if there is one. `error` is the least so far.
+  void report(std::int64_t iterations, double error) const {
+    if (settings_->on_progress) settings_->on_progress({iterations, error, stopwatch_->seconds()});
+  }
+
+ private:
+  const Settings* settings_ = nullptr;
+  const Stopwatch* stopwatch_ = nullptr;
+};
+
+}  // namespace stiction

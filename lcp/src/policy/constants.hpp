@@ -1,0 +1,175 @@
+#pragma once
+
+// Every constant by which `auto` chooses a form, a device or a method for contacts.
+//
+// Costs are nominal seconds, on one core of a server of the early 2020s or on a Hopper GPU. They
+// follow from counts alone, so that the choices repeat, and they ignore the number of threads,
+// which must change no bit.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace stiction::policy {
+
+// The form in which a file's W is held.
+
+/// A share of W's 3 × 3 blocks. With this many, a sweep takes the CPU as long in either form.
+inline constexpr double kLeastDenseShare = 1.0 / 3;
+
+/// The same share on a GPU that must be used. It waits for each of the many colours of a full W, so
+/// it takes the dense form sooner.
+inline constexpr double kLeastDenseShareOnGpu = 1.0 / 16;
+
+/// Rows. Whoever names a rung of the ladder expects its order of updates, which colours would
+/// change. So the form is dense while that takes no more than 512 MiB.
+inline constexpr std::size_t kMostRowsForNamedRung = 8192;
+
+/// Blocks for each contact. Eliminating M gives a mesh or a tray a block of W for every two of its
+/// contacts, so W is formed only while it stays in proportion to the file.
+inline constexpr double kMostBlocksPerContact = 256;
+
+/// Blocks beyond those. They take 19 MiB, and let a full W of some 650 contacts be formed.
+inline constexpr double kSpareBlocks = 1 << 18;
+
+/// The same for whoever asks for what needs a matrix. They take 1.2 GiB.
+inline constexpr double kSpareBlocksIfAsked = 1 << 24;
+
+// The device.
+
+/// Bytes of a dense W. While it fits in a core's cache, the GPU gains only microseconds a sweep,
+/// and a short solve loses more than that to the upload and the round trips.
+inline constexpr double kLargestCpuMatrixBytes = 1 << 20;
+
+/// Constraints of a sparse problem, or of one of bodies. With fewer, the GPU's barriers, transfers
+/// and launches cost more than it saves.
+inline constexpr std::size_t kFewestGpuConstraints = 4096;
+
+/// Worlds and rows of a dense batch. A core solves a small world while the GPU is still receiving
+/// it, and the GPU needs many at once.
+inline constexpr std::size_t kFewestGpuWorlds = 512;
+inline constexpr std::size_t kFewestGpuBatchRows = 32'768;
+
+// What each method costs.
+
+/// Seconds, for a call and for each unit of its work.
+struct Cost {
+  double fixed = 0;
+  double each = 0;
+
+  [[nodiscard]] constexpr double of(double units) const { return fixed + each * units; }
+};
+
+/// A sweep, by the bytes of a dense W. These and the next are on the slow side, so that the first
+/// run of sweeps is short rather than long.
+inline constexpr Cost kReferenceDenseSweep{1e-7, 1e-9};
+inline constexpr Cost kDenseSweep{1e-6, 1e-10};
+inline constexpr Cost kDenseSweepOnGpu{5e-6, 5e-12};
+/// What the chain of dependent rows adds to that, by the row: in one launch, and in many.
+inline constexpr Cost kFusedChain{0, 3e-8};
+inline constexpr Cost kLaunchedChain{1e-3, 5e-6};
+
+/// A sweep, by the blocks of a sparse W, of which a contact's own update is worth this many.
+inline constexpr Cost kSparseSweep{1e-6, 5e-9};
+inline constexpr Cost kSparseSweepOnGpu{1e-3, 1e-10};
+inline constexpr double kBlocksPerUpdate = 10;
+
+/// A sweep, by the constraints between bodies.
+inline constexpr Cost kBodySweep{1e-6, 5e-8};
+inline constexpr Cost kBodySweepOnGpu{1e-4, 5e-10};
+
+/// The factor by which those guesses for a GPU are on the slow side.
+inline constexpr double kCautionOnGpu = 5;
+
+/// A gradient step, by the numbers that its product reads, of which a row's update is worth this
+/// many.
+inline constexpr Cost kGradientStep{0, 5e-10};
+inline constexpr Cost kGradientStepOnGpu{5e-6, 3e-12};
+inline constexpr double kNumbersPerRow = 20;
+/// Numbers, in J and M⁻¹Jᵀ, for a row between bodies.
+inline constexpr double kNumbersPerBodyRow = 24;
+
+/// Seconds. A factorisation pays these for the call, each row, each entry of W and each
+/// multiplication.
+inline constexpr double kCostOfCall = 3e-6;
+inline constexpr double kCostOfRow = 2e-7;
+inline constexpr double kCostOfEntry = 1.5e-8;
+inline constexpr double kCostOfMultiplication = 4e-10;
+/// Seconds. A solve with it pays these for each row, and each entry of the factors.
+inline constexpr double kCostOfSolvedRow = 3e-8;
+inline constexpr double kCostOfSolvedEntry = 2e-9;
+
+// When to leave a method.
+
+/// Iterations. The first ones say little about the rate.
+inline constexpr double kFewestSteps = 32;
+
+/// A method keeps a problem that it is on course to finish within this many more iterations, or for
+/// less than the cost of this many factorisations.
+inline constexpr double kStepsWorthWaitingFor = 150;
+inline constexpr double kFactorisationsPerSolve = 6;
+
+/// A factorisation cannot be interrupted, and a wrong forecast wastes it. So it may cost this many
+/// times what the sweeps have so far, and no more than these seconds beyond that.
+inline constexpr double kPausePerSpent = 4;
+inline constexpr double kBriefPause = 0.05;
+
+/// A GPU takes thousands of gradient steps in the time of one. So there the pause is at most these
+/// seconds, and the steps go first for as long as this many factorisations would take.
+inline constexpr double kBriefPauseOnGpu = 0.003;
+inline constexpr double kFactorisationsPerRound = 100;
+
+/// Sweeps. Where no factorisation is that cheap after the first number, gradient steps take over if
+/// the second are still due.
+inline constexpr double kSweepsBeforeGradient = 200;
+inline constexpr double kSweepsWorthMomentum = 1000;
+
+/// Steps. Momentum takes hundreds to build up.
+inline constexpr std::int64_t kFewestGradientSteps = 1000;
+
+/// A share of the iterations. The rest stay for any factorisation that the limit can pay for.
+inline constexpr double kMostShareOfGradient = 0.8;
+
+// The methods that factorise.
+
+/// They may cost this many times what `max_iterations` sweeps would.
+inline constexpr double kBudgetInSweepLimits = 10;
+
+/// Iterations that do not halve the error. The methods fail on different problems, so they take
+/// turns, with ever more patience.
+struct Round {
+  int admm_patience;
+  int newton_patience;
+};
+inline constexpr std::array kRounds{Round{12, 100}, Round{60, 200}, Round{300, 400},
+                                    Round{1500, 800}};
+
+/// Rows. Pivoting is exact and needs no convexity, so it goes first where it is cheap.
+inline constexpr int kMostRowsPivotedFirst = 64;
+
+// The islands of a time step, whose cost must stay bounded.
+
+/// Constraints. Islands up to the first size share one limit on their sweeps. From the second on,
+/// an island needs more than the one warp that it gets in a GPU's batch.
+inline constexpr int kSmallIsland = 128;
+inline constexpr int kLargeIsland = 4096;
+
+/// Sweeps for each of the engine's own iterations. A large island gets what its back end can sweep
+/// in less time than Bullet takes. A small one gets enough to hold up a tower of 20 cubes, and
+/// those in between get as many updates in all.
+inline constexpr double kLargeIslandFactorOnCpu = 2;
+inline constexpr double kLargeIslandFactorOnGpu = 10;
+inline constexpr double kSmallIslandFactor = 100;
+
+/// An exact answer is the next step's warm start, so a stack at rest needs few. A heap in motion
+/// needs one in every step, which is worth a larger island's cost only if it would miss by this
+/// error, and has at most these constraints.
+inline constexpr double kGlaringError = 0.03;
+inline constexpr int kLargestHandedOn = 1024;
+
+/// Sweeps. Newton's steps are rationed by the limit on sweeps, so that an island without a solution
+/// costs a bounded time. A low limit leaves no room for a factorisation.
+inline constexpr int kFewestSweepsForHandingOn = 250;
+inline constexpr int kSweepsPerNewtonStep = 25;
+
+}  // namespace stiction::policy

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "contact/methods/analysis.hpp"
+#include "contact/task.hpp"
+
+namespace stiction::policy {
+
+/// An island that the iterative methods have left unsolved.
+struct HardIsland {
+  std::vector<int> constraints{};
+  std::optional<double> entries{};
+  std::unique_ptr<methods::Analysis> analysis{};
+  /// Its impulses when its turn began.
+  methods::Values start{};
+  /// It has had its turn, or is too large for one.
+  bool settled = false;
+};
+
+/// What a solve has learnt of its hard islands, each estimate of which is dearer than the last.
+class HardIslands {
+ public:
+  HardIslands(Task& task, const Settings& settings) : task_(&task), settings_(&settings) {}
+
+  /// The islands that are unsolved in the latest state of a solve, from the smallest up.
+  const std::vector<HardIsland*>& open(const kernels::Course& course);
+
+  /// As many of those that are not settled as can be factorised once within this cost, all
+  /// analysed.
+  std::vector<HardIsland*> affordable(const kernels::Course& course, double cost);
+
+  /// Throws InputError if its W or its factors would not fit in memory.
+  void analyse(HardIsland& island);
+
+  /// Must be called when another run of a method begins.
+  void forget_course() { listed_at_ = -1; }
+
+ private:
+  double factor_cost(HardIsland& island, double limit);
+
+  Task* task_;
+  const Settings* settings_;
+  std::map<int, HardIsland> by_number_;
+  std::vector<HardIsland*> open_;
+  int listed_at_ = -1;
+};
+
+}  // namespace stiction::policy

@@ -1,0 +1,66 @@
+#include "policy/switch_policy.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "policy/constants.hpp"
+
+namespace stiction::policy {
+
+void SwitchPolicy::watch(Method method, std::int64_t iterations) {
+  before_run_ = static_cast<double>(iterations);
+  if (std::exchange(method_, method) != method) before_method_ = before_run_;
+  last_steps_ = last_error_ = 0;
+  wants_momentum_ = false;
+  chosen_.clear();
+}
+
+bool SwitchPolicy::calls_off(const kernels::Course& course) {
+  const auto steps = static_cast<double>(course.sweeps);
+  const double left = static_cast<double>(settings_->max_iterations) - before_run_ - steps;
+  const double ahead = std::min(forecast(steps, course.best_error), left);
+  if (steps < kFewestSteps || course.sweeps < course.goal.min_sweeps) return false;
+  if (ahead < kStepsWorthWaitingFor) return false;
+  const double taken = before_run_ - before_method_ + steps;
+  chosen_ = islands_->affordable(course, worth_of_factorisation(taken, ahead));
+  if (method_ != Method::pgs) return !chosen_.empty();
+  wants_momentum_ =
+      chosen_.empty() && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
+  return called_off_sweeps_ = wants_momentum_ || !chosen_.empty();
+}
+
+std::vector<HardIsland*> SwitchPolicy::to_factorise(const kernels::Course& course) {
+  const bool gave_up = course.status == Status::stalled || course.status == Status::diverged;
+  if (!gave_up || wants_momentum_ || !chosen_.empty()) return chosen_;
+  const double left = static_cast<double>(settings_->max_iterations - course.sweeps) - before_run_;
+  return islands_->affordable(course, left * task_->placement.sweep_cost);
+}
+
+/// The most that one factorisation may cost after so many steps of a method, with so many ahead.
+double SwitchPolicy::worth_of_factorisation(double steps, double ahead) const {
+  const Placement& placement = task_->placement;
+  const double step_cost =
+      method_ == Method::pgs ? placement.sweep_cost : placement.gradient_step_cost;
+  const double spent = steps * step_cost;
+  const double saved = ahead * step_cost / kFactorisationsPerSolve;
+  const bool on_gpu = placement.backend == Backend::cuda;
+  if (method_ == Method::pgs) {
+    return std::min(
+        {saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
+  }
+  const double most_steps = static_cast<double>(settings_->max_iterations) - before_method_;
+  if (steps >= kMostShareOfGradient * most_steps)
+    return (most_steps - steps) * placement.sweep_cost;
+  return std::min(saved, spent / (on_gpu ? kFactorisationsPerRound : kFactorisationsPerSolve));
+}
+
+/// The steps to the tolerance, at the rate since the last check.
+double SwitchPolicy::forecast(double steps, double error) {
+  const double rate = std::log(last_error_ / error) / (steps - last_steps_);
+  last_steps_ = steps;
+  last_error_ = error;
+  return rate > 0 ? std::log(error / settings_->tolerance) / rate : HUGE_VAL;
+}
+
+}  // namespace stiction::policy

@@ -65,9 +65,9 @@ if(STICTION_HAS_CUDA)
     src/cuda/gradient/bodies.cu
     src/cuda/gradient/dense.cu
     src/cuda/gradient/sparse.cu
-    src/cuda/pdhg_engine.cpp
-    src/cuda/pdhg_grid.cu
-    src/cuda/pdhg_packing.cu
+    src/cuda/pdhg/engine.cpp
+    src/cuda/pdhg/grid.cu
+    src/cuda/pdhg/packing.cu
     src/cuda/probe.cpp
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu

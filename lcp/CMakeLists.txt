@@ -13,7 +13,7 @@ stiction_add_library(lcp
   src/contact/methods/analysis.cpp
   src/contact/methods/newton.cpp
   src/contact/methods/pivoting.cpp
-  src/contact/methods/referee.cpp
+  src/contact/methods/best_iterate.cpp
   src/contact/methods/system.cpp
   src/contact/sparse_input.cpp
   src/derivative/active_set.cpp

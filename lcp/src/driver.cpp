@@ -32,8 +32,8 @@ void validate(const Settings& settings) {
 }
 
 // The clock only cuts the sweeps into runs. Where the cuts fall changes no arithmetic and no check.
-kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
-                      const Stopwatch& stopwatch, Watcher* watcher) {
+kernels::SolveState drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
+                          const Stopwatch& stopwatch, Watcher* watcher) {
   const Deadline deadline(settings, stopwatch);
   sweeper.check(When::now);
   std::int64_t sweeps = 0;
@@ -41,24 +41,24 @@ kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, doubl
     const double begun = stopwatch.seconds();
     if (deadline.has_passed()) {
       sweeper.check(When::now);
-      kernels::Course course = sweeper.course();
-      if (course.running) course.status = deadline.status();
-      return course;
+      kernels::SolveState state = sweeper.state();
+      if (state.running) state.status = deadline.status();
+      return state;
     }
 
     const double budget = std::min(kRunSeconds, settings.time_limit - begun);
     sweeper.advance(std::llround(std::clamp(budget / sweep_seconds, 1.0, kMostSweepsPerRun)));
     sweeper.check(When::due);
-    kernels::Course course = sweeper.course();
-    if (!course.running) return course;
+    kernels::SolveState state = sweeper.state();
+    if (!state.running) return state;
 
     const double now = stopwatch.seconds();
-    sweep_seconds = (now - begun) / static_cast<double>(course.sweeps - sweeps);
-    sweeps = course.sweeps;
-    deadline.report(sweeps, course.best_error);
-    if (watcher != nullptr && course.checked_at == sweeps && watcher->calls_off(course)) {
-      course.status = Status::stalled;
-      return course;
+    sweep_seconds = (now - begun) / static_cast<double>(state.sweeps - sweeps);
+    sweeps = state.sweeps;
+    deadline.report(sweeps, state.best_error);
+    if (watcher != nullptr && state.checked_at == sweeps && watcher->calls_off(state)) {
+      state.status = Status::stalled;
+      return state;
     }
   }
 }

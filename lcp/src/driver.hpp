@@ -1,7 +1,7 @@
 #pragma once
 
 #include "deadline.hpp"
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/solve_state.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction {
@@ -12,7 +12,7 @@ void validate(const Settings& settings);
 /// Sees every check of a running solve, and may end it as stalled.
 class Watcher {
  public:
-  virtual bool calls_off(const kernels::Course& course) = 0;
+  virtual bool calls_off(const kernels::SolveState& state) = 0;
 
  protected:
   ~Watcher() = default;
@@ -20,7 +20,7 @@ class Watcher {
 
 /// Runs a started solve to its end, minding the clock, the stop token and the callback.
 /// `sweep_seconds` is a rough guess, which sizes the first run of sweeps.
-kernels::Course drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
-                      const Stopwatch& stopwatch, Watcher* watcher = nullptr);
+kernels::SolveState drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
+                          const Stopwatch& stopwatch, Watcher* watcher = nullptr);
 
 }  // namespace stiction

@@ -35,20 +35,20 @@ struct Plan {
 template <class T>
 struct Outcome {
   std::vector<T> x;
-  kernels::Course course;
+  kernels::SolveState state;
 };
 
 template <class T>
-kernels::Course sweep_with(kernels::DenseSolver<T>& sweeper, kernels::DenseProblem<T> problem,
-                           const Plan& plan, T* x) {
+kernels::SolveState sweep_with(kernels::DenseSolver<T>& sweeper, kernels::DenseProblem<T> problem,
+                               const Plan& plan, T* x) {
   problem.impulses = x;
   sweeper.start(problem, {.max_sweeps = plan.sweeps, .variant = plan.variant});
   sweeper.check(When::now);
-  while (sweeper.course().running) {
+  while (sweeper.state().running) {
     sweeper.advance(plan.sweeps_per_run);
     sweeper.check(When::due);
   }
-  return sweeper.course();
+  return sweeper.state();
 }
 
 template <class T>
@@ -56,28 +56,28 @@ Outcome<T> sweep(const DenseFixture<T>& fixture, const Plan& plan = {}) {
   const auto sweeper =
       kernels::make<kernels::DenseSolver<T>, Method::pgs>(Device::cpu(plan.threads));
   std::vector<T> x = fixture.warm_start;
-  const kernels::Course course = sweep_with(*sweeper, fixture.problem(), plan, x.data());
-  return {x, course};
+  const kernels::SolveState state = sweep_with(*sweeper, fixture.problem(), plan, x.data());
+  return {x, state};
 }
 
 template <class T>
 void expect_same_bits(const Outcome<T>& actual, const Outcome<T>& expected) {
-  EXPECT_EQ(actual.course.status, Status::unchecked);
+  EXPECT_EQ(actual.state.status, Status::unchecked);
   EXPECT_EQ(actual.x, expected.x);
-  EXPECT_EQ(actual.course.step, expected.course.step);
-  EXPECT_EQ(actual.course.best_error, expected.course.best_error);
-  EXPECT_EQ(actual.course.columns_read, expected.course.columns_read);
+  EXPECT_EQ(actual.state.step, expected.state.step);
+  EXPECT_EQ(actual.state.best_error, expected.state.best_error);
+  EXPECT_EQ(actual.state.columns_read, expected.state.columns_read);
 }
 
 // Impulses, errors and steps are all of order 1 here.
 template <class T>
 void expect_same_up_to_rounding(const Outcome<T>& actual, const Outcome<double>& expected) {
   constexpr double kRounding = 64 * std::numeric_limits<T>::epsilon();
-  ASSERT_EQ(actual.course.status, Status::unchecked);
+  ASSERT_EQ(actual.state.status, Status::unchecked);
   EXPECT_THAT(std::vector<double>(actual.x.begin(), actual.x.end()),
               ::testing::Pointwise(::testing::DoubleNear(kRounding), expected.x));
-  EXPECT_NEAR(actual.course.step, expected.course.step, kRounding);
-  EXPECT_NEAR(actual.course.best_error, expected.course.best_error, kRounding);
+  EXPECT_NEAR(actual.state.step, expected.state.step, kRounding);
+  EXPECT_NEAR(actual.state.best_error, expected.state.best_error, kRounding);
 }
 
 template <class Body>
@@ -115,7 +115,7 @@ TYPED_TEST(DenseSimd, GathersNoErrorOverManySweeps) {
     // A sum that was only ever corrected would keep the rounding errors of this start.
     for (TypeParam& impulse : fixture.warm_start) impulse *= 1e9F;
     const auto outcome = sweep(fixture, {.sweeps = 500});
-    EXPECT_LT(outcome.course.best_error, 8 * std::numeric_limits<TypeParam>::epsilon());
+    EXPECT_LT(outcome.state.best_error, 8 * std::numeric_limits<TypeParam>::epsilon());
   });
 }
 
@@ -163,13 +163,13 @@ TYPED_TEST(DenseSimd, HelpersRoundAsTheCallerDoes) {
 
 TYPED_TEST(DenseSimd, ReadsOnlyTheColumnsOfNonzeroImpulses) {
   const auto by_rows = sweep(DenseFixture<TypeParam>(Law::unilateral, 100), {.sweeps = 1});
-  EXPECT_EQ(by_rows.course.columns_read, 100U);
+  EXPECT_EQ(by_rows.state.columns_read, 100U);
 
   const DenseFixture<TypeParam> fixture(Law::unilateral, 100, {Layout::column_major});
   const auto by_columns = sweep(fixture, {.sweeps = 1});
   const std::size_t zeros = std::count(by_columns.x.begin(), by_columns.x.end(), 0);
   EXPECT_GT(zeros, 30U);
-  EXPECT_EQ(by_columns.course.columns_read, 100 - zeros);
+  EXPECT_EQ(by_columns.state.columns_read, 100 - zeros);
 }
 
 TYPED_TEST(DenseSimd, FirstCheckFindsBadEntriesBesideZeroImpulses) {
@@ -182,7 +182,7 @@ TYPED_TEST(DenseSimd, FirstCheckFindsBadEntriesBesideZeroImpulses) {
       TypeParam& entry = fixture.at(place.first, place.second);
       entry = place.first % 2 == 0 ? Limits::quiet_NaN() : Limits::infinity();
       on_every_instruction_set([&] {
-        const kernels::Fault fault = sweep(fixture, {.threads = 2}).course.fault;
+        const kernels::Fault fault = sweep(fixture, {.threads = 2}).state.fault;
         EXPECT_EQ(fault.kind, kernels::Fault::Kind::matrix);
         EXPECT_EQ(std::pair(fault.index, fault.column), place);
       });
@@ -221,8 +221,8 @@ TYPED_TEST(DenseSimd, CertifiesWithAFloat64Product) {
       on_every_instruction_set([&] {
         const auto sweeper =
             kernels::make<kernels::DenseSolver<TypeParam>, Method::pgs>(Device::cpu(3));
-        const auto course = sweep_with(*sweeper, problem, {.sweeps = 0}, fixture.warm_start.data());
-        EXPECT_NEAR(course.best_error, expected, 1e-14 * expected);
+        const auto state = sweep_with(*sweeper, problem, {.sweeps = 0}, fixture.warm_start.data());
+        EXPECT_NEAR(state.best_error, expected, 1e-14 * expected);
       });
     }
   }

@@ -13,7 +13,7 @@ namespace {
 /// Whether each member of a team works exactly once in each of many rounds.
 bool shares_evenly(int threads) {
   constexpr int kRounds = 500;
-  kernels::cpu::Team team;
+  kernels::cpu::ThreadTeam team;
   std::vector<int> counts(threads);
   std::vector<int> expected(threads);
   team.assemble(threads, [&] {
@@ -37,7 +37,7 @@ TEST(CpuTeam, TheChildOfAForkHasWorkersOfItsOwn) {
   const pid_t child = fork();
   if (child == 0) {
     alarm(60);
-    kernels::cpu::Team team;
+    kernels::cpu::ThreadTeam team;
     int size = 0;
     team.assemble(3, [&] { size = team.size(); });
     _exit(size == 3 && shares_evenly(3) ? 0 : 1);

@@ -81,9 +81,9 @@ class EngineRun final : kernels::PdhgProblem {
     EXPECT_TRUE(engine->start(*this));
     const auto rows = static_cast<int>(start.y.size());
     const auto columns = static_cast<int>(start.x.size());
-    course = {
+    state = {
         .units = {.rows = rows, .columns = columns}, .max_iterations = iterations, .step = step};
-    while (course.running) engine->advance(course, stride);
+    while (state.running) engine->advance(state, stride);
     PrimalDual answer = start;
     engine->read(kernels::PdhgPoint::best, answer.x, answer.y);
     return answer;
@@ -92,7 +92,7 @@ class EngineRun final : kernels::PdhgProblem {
   LpCase lp;
   PrimalDual start;
   double step;
-  kernels::PdhgCourse course;
+  kernels::PdhgState state;
 
  private:
   [[nodiscard]] bool list_entries(const Visit& visit) const override {
@@ -135,12 +135,12 @@ class PdhgEngine : public BackendTest {
     const PrimalDual expected = reflected_halpern(given.lp, given.start, given.step, iterations);
     EXPECT_LT(largest_difference(given.run<float>(device(), iterations, 100), expected), 2e-4);
     EXPECT_LT(largest_difference(given.run<double>(device(), iterations, 100), expected), 1e-12);
-    EXPECT_EQ(given.course.iterations, iterations);
+    EXPECT_EQ(given.state.iterations, iterations);
 
     // The check's sums, against the other back end's.
-    const double error = given.course.best_error;
+    const double error = given.state.best_error;
     given.run<double>(Device::cpu(1), iterations, 100);
-    EXPECT_NEAR(error, given.course.best_error, 1e-10 * error);
+    EXPECT_NEAR(error, given.state.best_error, 1e-10 * error);
   }
 };
 
@@ -164,7 +164,7 @@ TEST_P(PdhgEngine, FollowsTheTextbookOnALargeProgram) {
 TEST_P(PdhgEngine, GivesTheSameBitsWhereverItsRunsAreCut) {
   EngineRun given({1103, 2503, 3, true});
   const PrimalDual whole = given.run<double>(device(), 420, 1000);
-  EXPECT_GT(given.course.restarted_at, 0);
+  EXPECT_GT(given.state.restarted_at, 0);
   EXPECT_TRUE(given.run<double>(device(), 420, 67) == whole);
 }
 
@@ -172,7 +172,7 @@ TEST_P(PdhgEngine, RestartsAsTheOtherBackEndDoes) {
   for (const LpShape& shape : {LpShape{37, 71, 9}, LpShape{1103, 2503, 3, true}}) {
     EngineRun given(shape);
     const PrimalDual expected = given.run<double>(Device::cpu(1), 90, 100);
-    EXPECT_EQ(given.course.restarted_at, 82);
+    EXPECT_EQ(given.state.restarted_at, 82);
     EXPECT_LT(largest_difference(given.run<double>(device(), 90, 100), expected), 1e-9);
   }
 }
@@ -182,17 +182,17 @@ TEST_P(PdhgEngine, ShortensAStepThatIsTooLong) {
   for (double& value : given.lp.values) value /= 20;
   given.step = 100;
   given.run<double>(device(), 2000, 2000);
-  EXPECT_EQ(given.course.status, Status::unchecked);
-  EXPECT_LT(given.course.step, 5);
+  EXPECT_EQ(given.state.status, Status::unchecked);
+  EXPECT_LT(given.state.step, 5);
 }
 
 TEST(PdhgOnThreads, GivesTheSameBitsAtAnyCount) {
   EngineRun given({3001, 5003, 12, true});
   const PrimalDual alone = given.run<float>(Device::cpu(1), 205, 1000);
-  const double error = given.course.best_error;
+  const double error = given.state.best_error;
   for (const int threads : {2, 3}) {
     EXPECT_TRUE(given.run<float>(Device::cpu(threads), 205, 1000) == alone);
-    EXPECT_EQ(given.course.best_error, error);
+    EXPECT_EQ(given.state.best_error, error);
   }
 }
 

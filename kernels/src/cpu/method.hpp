@@ -1,11 +1,11 @@
 #pragma once
 
 #include "cpu/solver.hpp"
-#include "methods/order.hpp"
+#include "methods/method.hpp"
 
 namespace stiction::kernels::cpu {
 
-/// A method of methods/order.hpp as a Solver. Threads share one problem, or each takes worlds.
+/// A method of methods/method.hpp as a Solver. Threads share one problem, or each takes worlds.
 template <class Method>
 class MethodSolver final : public CpuSolver<typename Method::Operator::Form> {
   using Operator = typename Method::Operator;
@@ -14,19 +14,19 @@ class MethodSolver final : public CpuSolver<typename Method::Operator::Form> {
  public:
   using CpuSolver<Form>::CpuSolver;
 
-  void start(const Form& form, const Goal& goal) override {
+  void start(const Form& form, const StopCriteria& criteria) override {
     load(form);
     this->islands_ = method_.world(0).islands;
-    run({.starts = true, .goal = goal});
+    run({.starts = true, .criteria = criteria});
   }
 
   void advance(std::int64_t iterations) override { run({.iterations = iterations}); }
   void check(Sweeper::When when) override { run({.checks = true, .when = when}); }
-  Course course() override { return method_.course(); }
+  SolveState state() override { return method_.state(); }
 
-  void enqueue(const Form& form, const Goal& goal, Result* results) override {
+  void enqueue(const Form& form, const StopCriteria& criteria, Result* results) override {
     load(form);
-    run(math::Order::whole_solve(goal, results));
+    run(math::Command::whole_solve(criteria, results));
   }
 
  private:
@@ -36,21 +36,21 @@ class MethodSolver final : public CpuSolver<typename Method::Operator::Form> {
   void load(const Form& form) {
     this->arena_.rewind();
     method_ = Method::allocate(this->arena_, Operator::allocate(this->arena_, form));
-    if constexpr (requires { method_.op.earlier; }) survey(form, method_.op.earlier);
+    if constexpr (requires { method_.op.earlier; }) scan_reaches(form, method_.op.earlier);
     this->threads_ = this->threads_for(method_.op.size() / kNumbersPerThread);
   }
 
-  void run(const math::Order& order) {
-    const Team& team = this->team_;
+  void run(const math::Command& command) {
+    const ThreadTeam& team = this->team_;
     this->team_.assemble(this->threads_, [&] {
-      if (method_.op.worlds() == 1) return run_world(team, 0, order);
+      if (method_.op.worlds() == 1) return run_world(team, 0, command);
       team.take_turns(method_.op.worlds(),
-                      [&](int /*member*/, int world) { run_world(Team(), world, order); });
+                      [&](int /*member*/, int world) { run_world(ThreadTeam(), world, command); });
     });
   }
 
-  void run_world(const Team& team, int world, const math::Order& order) const {
-    math::carry_out(team, method_.world(world), world, order);
+  void run_world(const ThreadTeam& team, int world, const math::Command& command) const {
+    math::execute(team, method_.world(world), world, command);
   }
 
   Method method_;

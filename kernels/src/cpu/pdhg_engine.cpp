@@ -8,7 +8,7 @@
 #include "backends.hpp"
 #include "cpu/range.hpp"
 #include "exec/thread_team.hpp"
-#include "math/pdhg_rules.hpp"
+#include "methods/pdhg/rules.hpp"
 #include "pdhg/packed_program.hpp"
 #include "stiction/kernels/internal/pdhg_engine.hpp"
 
@@ -104,14 +104,14 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     return true;
   }
 
-  void advance(PdhgCourse& course, std::int64_t iterations) override {
+  void advance(PdhgState& state, std::int64_t iterations) override {
     team_.assemble(std::min(threads_, parts_), [&] {
-      for (; iterations > 0 && course.running; --iterations) {
-        if (course.iterations + 1 < course.next_check) {
-          iterate<false>(course);
+      for (; iterations > 0 && state.running; --iterations) {
+        if (state.iterations + 1 < state.next_check) {
+          iterate<false>(state);
         } else {
-          iterate<true>(course);
-          check(course);
+          iterate<true>(state);
+          check(state);
         }
       }
     });
@@ -154,10 +154,10 @@ class CpuPdhgEngine final : public PdhgIn<T> {
   }
 
   template <bool kRecords>
-  void iterate(PdhgCourse& course) {
-    sweep<kRecords>(x_, y_.vectors.current, math::PrimalStep<T>::after(course, course.iterations));
-    sweep<kRecords>(y_, x_.vectors.current, math::DualStep<T>::after(course, course.iterations));
-    ++course.iterations;
+  void iterate(PdhgState& state) {
+    sweep<kRecords>(x_, y_.vectors.current, math::PrimalStep<T>::after(state, state.iterations));
+    sweep<kRecords>(y_, x_.vectors.current, math::DualStep<T>::after(state, state.iterations));
+    ++state.iterations;
   }
 
   template <auto kMeasure>
@@ -183,8 +183,8 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     });
   }
 
-  void check(PdhgCourse& course) {
-    const PdhgUnits& units = course.units;
+  void check(PdhgState& state) {
+    const PdhgUnits& units = state.units;
     std::ranges::fill(partials_, math::PdhgSums{});
     measure<math::measure_column_image<T>>(units, x_, y_.vectors.image);
     measure<math::measure_row_image<T>>(units, y_, x_.vectors.image);
@@ -195,7 +195,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     math::PdhgSums total;
     for (int part = 0; part < parts_; ++part) total.merge(partials_[part]);
 
-    const math::PdhgVerdict verdict = math::judge(course, total);
+    const math::PdhgVerdict verdict = math::update_status(state, total);
     if (!verdict.keep && !verdict.retreat && !verdict.restart) return;
     carry_out(verdict, verdict.x_travel, x_);
     carry_out(verdict, verdict.y_travel, y_);
@@ -223,7 +223,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
 
   int threads_;
   int parts_ = 1;
-  Team team_;
+  ThreadTeam team_;
   std::shared_ptr<PackedProgram> program_;
   Side x_{program_->columns};
   Side y_{program_->rows};

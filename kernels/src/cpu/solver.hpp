@@ -10,12 +10,12 @@ namespace stiction::kernels::cpu {
 
 /// Tells each world of a batch how far those before it reach.
 template <class T>
-void survey(const DenseProblem<T>& form, int* earlier) {
-  form.batch.survey(earlier);
+void scan_reaches(const DenseProblem<T>& form, int* earlier) {
+  form.batch.scan_reaches(earlier);
 }
 
 template <class T>
-void survey(const BodyForm<T>& form, math::Reach* earlier) {
+void scan_reaches(const BodyForm<T>& form, math::Reach* earlier) {
   math::Reach reach;
   for (int index = 0; index < form.world_count; ++index) {
     earlier[index] = reach;
@@ -26,10 +26,10 @@ void survey(const BodyForm<T>& form, math::Reach* earlier) {
 /// Runs a started solve to its end. Nothing waits on the CPU, so it may check as often as it likes.
 template <class Solve>
 Result run_to_end(Solve& solve) {
-  for (solve.check(Sweeper::When::due); solve.course().running; solve.check(Sweeper::When::due)) {
-    solve.advance(solve.course().goal.max_sweeps);
+  for (solve.check(Sweeper::When::due); solve.state().running; solve.check(Sweeper::When::due)) {
+    solve.advance(solve.state().criteria.max_sweeps);
   }
-  return result_of(solve.course(), Backend::cpu);
+  return result_of(solve.state(), Backend::cpu);
 }
 
 /// What the CPU's solvers share.
@@ -51,7 +51,7 @@ class CpuSolver : public Solver<Form> {
   // NOLINTBEGIN(*-non-private-member-variables-in-classes)
   Arena arena_;
   math::Islands islands_;
-  Team team_;
+  ThreadTeam team_;
   int threads_ = 1;
   // NOLINTEND(*-non-private-member-variables-in-classes)
 };

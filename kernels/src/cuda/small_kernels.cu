@@ -20,7 +20,7 @@ __device__ int reach_of(const BatchLayout& layout, int index) { return layout.re
 using math::reach_of;
 
 template <class Worlds, class Reach>
-__global__ void __launch_bounds__(kThreads) survey_batch(Worlds worlds, int count, Reach* earlier) {
+__global__ void __launch_bounds__(kThreads) scan_batch(Worlds worlds, int count, Reach* earlier) {
   // A batch of a few thousand worlds then waits for memory only once.
   constexpr int kWorldsPerThread = 4;
   using Scan = cub::BlockScan<Reach, kThreads, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -41,28 +41,28 @@ __global__ void __launch_bounds__(kThreads) survey_batch(Worlds worlds, int coun
   }
 }
 
-__global__ void write_result(const Course* course, Result* result) {
-  *result = result_of(*course, Backend::cuda);
+__global__ void write_result(const SolveState* state, Result* result) {
+  *result = result_of(*state, Backend::cuda);
 }
 
 }  // namespace
 
-void survey(const Device& device, const BatchLayout& layout, int* earlier) {
-  launch(device, {1, kThreads}, survey_batch<BatchLayout, int>, layout, layout.count, earlier);
+void scan_reaches(const Device& device, const BatchLayout& layout, int* earlier) {
+  launch(device, {1, kThreads}, scan_batch<BatchLayout, int>, layout, layout.count, earlier);
 }
 
 template <class T>
-void survey(const Device& device, const BodyForm<T>& form, math::Reach* earlier) {
+void scan_reaches(const Device& device, const BodyForm<T>& form, math::Reach* earlier) {
   if (form.world_count == 1) return;
-  launch(device, {1, kThreads}, survey_batch<BodyForm<T>, math::Reach>, form, form.world_count,
+  launch(device, {1, kThreads}, scan_batch<BodyForm<T>, math::Reach>, form, form.world_count,
          earlier);
 }
 
-template void survey(const Device&, const BodyForm<float>&, math::Reach*);
-template void survey(const Device&, const BodyForm<double>&, math::Reach*);
+template void scan_reaches(const Device&, const BodyForm<float>&, math::Reach*);
+template void scan_reaches(const Device&, const BodyForm<double>&, math::Reach*);
 
-void report(const Device& device, const Course* course, Result* result) {
-  launch(device, {}, write_result, course, result);
+void report(const Device& device, const SolveState* state, Result* result) {
+  launch(device, {}, write_result, state, result);
 }
 
 }  // namespace stiction::kernels::cuda

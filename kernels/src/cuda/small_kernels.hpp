@@ -9,16 +9,16 @@
 namespace stiction::kernels::cuda {
 
 /// Tells each world of a batch how far those before it reach.
-void survey(const Device& device, const BatchLayout& layout, int* earlier);
+void scan_reaches(const Device& device, const BatchLayout& layout, int* earlier);
 
 template <class T>
-void survey(const Device& device, const DenseProblem<T>& form, int* earlier) {
-  if (form.batch.worlds != nullptr) survey(device, form.batch, earlier);
+void scan_reaches(const Device& device, const DenseProblem<T>& form, int* earlier) {
+  if (form.batch.worlds != nullptr) scan_reaches(device, form.batch, earlier);
 }
 
 template <class T>
-void survey(const Device& device, const BodyForm<T>& form, math::Reach* earlier);
+void scan_reaches(const Device& device, const BodyForm<T>& form, math::Reach* earlier);
 
-void report(const Device& device, const Course* course, Result* result);
+void report(const Device& device, const SolveState* state, Result* result);
 
 }  // namespace stiction::kernels::cuda

@@ -13,15 +13,15 @@
 
 namespace stiction::kernels::cuda {
 
-/// What the GPU's solvers share: a Course in device memory, and what the host last saw of it.
+/// What the GPU's solvers share: a SolveState in device memory, and what the host last saw of it.
 template <class Form>
 class CudaSolver : public Solver<Form> {
  public:
   explicit CudaSolver(const Device& device)
       : arena_(device), multiprocessors_(attribute(device, cudaDevAttrMultiProcessorCount)) {}
 
-  Course course() override {
-    kernels::enqueue_copy(device(), course_, &last_seen_, sizeof(Course));
+  SolveState state() override {
+    kernels::enqueue_copy(device(), state_, &last_seen_, sizeof(SolveState));
     device().synchronize();
     if (last_seen_.expired) throw DeviceError("a block waited too long for another, and gave up");
     return last_seen_;
@@ -34,12 +34,12 @@ class CudaSolver : public Solver<Form> {
  protected:
   [[nodiscard]] const Device& device() const { return arena_.device(); }
 
-  /// Frees the workspace for a new solve, whose first kernel must fill the Course.
-  void begin(const Goal& goal) {
+  /// Frees the workspace for a new solve, whose first kernel must fill the SolveState.
+  void begin(const StopCriteria& criteria) {
     arena_.rewind();
-    arena_.provide(course_, 1);
+    arena_.provide(state_, 1);
     arena_.provide(partials_, multiprocessors_);
-    last_seen_ = Course{.goal = goal, .next_check = goal.max_sweeps};
+    last_seen_ = SolveState{.criteria = criteria, .next_check = criteria.max_sweeps};
   }
 
   /// The blocks of a cooperative launch that are worth having for so many shares of work. Fewer
@@ -51,21 +51,21 @@ class CudaSolver : public Solver<Form> {
   /// Queues the whole solve of one world in advance, and never waits. Each check that fails
   /// sharpens the aim of the next, so a few suffice. After the last but one, the sweeps run to
   /// their limit.
-  void enqueue_one(const Form& form, Goal goal, Result* result) {
+  void enqueue_one(const Form& form, StopCriteria criteria, Result* result) {
     constexpr int kQueuedChecks = 6;
-    goal.max_checks = goal.tolerance > 0 ? kQueuedChecks : 1;
-    this->start(form, goal);
+    criteria.max_checks = criteria.tolerance > 0 ? kQueuedChecks : 1;
+    this->start(form, criteria);
     this->check(Sweeper::When::now);
-    for (int round = 0; round < goal.max_checks; ++round) {
-      this->advance(goal.max_sweeps);
+    for (int round = 0; round < criteria.max_checks; ++round) {
+      this->advance(criteria.max_sweeps);
       this->check(Sweeper::When::due);
     }
     const CurrentDevice current(device());
-    report(device(), course_, result);
+    report(device(), state_, result);
   }
 
-  [[nodiscard]] Variant variant() const { return last_seen_.goal.variant; }
-  [[nodiscard]] bool may_wait() const { return last_seen_.goal.max_checks == 0; }
+  [[nodiscard]] Variant variant() const { return last_seen_.criteria.variant; }
+  [[nodiscard]] bool may_wait() const { return last_seen_.criteria.max_checks == 0; }
 
   /// Calls `launch_sweep()` up to `sweeps` times. Those past the next check would do nothing.
   template <class Launch>
@@ -77,13 +77,13 @@ class CudaSolver : public Solver<Form> {
   // NOLINTBEGIN(*-non-private-member-variables-in-classes)
   Arena arena_;
   math::Islands islands_;
-  Course* course_ = nullptr;
+  SolveState* state_ = nullptr;
   GridPartials* partials_ = nullptr;
   // NOLINTEND(*-non-private-member-variables-in-classes)
 
  private:
   int multiprocessors_;
-  Course last_seen_;
+  SolveState last_seen_;
 };
 
 }  // namespace stiction::kernels::cuda

@@ -15,7 +15,7 @@ __device__ __forceinline__ int warp_index() {
 }
 
 /// A block's barrier that, unlike __syncthreads, its warps may reach from different code.
-__device__ __forceinline__ void meet() { asm volatile("barrier.sync 0;" ::: "memory"); }
+__device__ __forceinline__ void block_barrier() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
 /// The same shared object, at an address that stays in a register. The compiler would otherwise
 /// derive it from a special register after each barrier, which is a stall of its own.

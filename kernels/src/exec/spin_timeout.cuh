@@ -5,7 +5,7 @@
 namespace stiction::kernels::cuda {
 
 /// Bounds a spin wait.
-class Patience {
+class SpinTimeout {
  public:
   /// Call once in each spin.
   __device__ bool exhausted() {

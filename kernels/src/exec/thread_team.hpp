@@ -21,7 +21,7 @@ STICTION_FLATTEN void each_of(Range range, const Work& work) {
 ///
 /// A barrier would wait for every thread, and so lose a time slice whenever one has no core. Here
 /// the leader offers each worker its share, and takes back those that nobody has begun.
-class Team {
+class ThreadTeam {
  public:
   static constexpr bool kOnHost = true;
 

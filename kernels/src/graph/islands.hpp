@@ -8,7 +8,7 @@
 
 #include "exec/arena.hpp"
 #include "graph/union_find.hpp"
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/solve_state.hpp"
 
 namespace stiction::kernels::math {
 

@@ -17,8 +17,8 @@ namespace stiction::kernels::math {
 
 /// The largest diagonal entry that counts as zero.
 template <class T>
-STICTION_HD T zero_diagonal(const Course& course) {
-  return static_cast<T>(kZeroDiagonal<T> * course.largest_diagonal);
+STICTION_HD T zero_diagonal(const SolveState& state) {
+  return static_cast<T>(kZeroDiagonal<T> * state.largest_diagonal);
 }
 
 template <class T, int kCount>
@@ -161,7 +161,7 @@ struct Coulomb : Steps<T, 3> {
   }
 };
 
-/// A unit's share of Course::step, squared.
+/// A unit's share of SolveState::step, squared.
 template <class L>
 STICTION_HD double squared_step(const L& law, const typename L::Rows& before,
                                 const typename L::Rows& after, double scale) {

@@ -56,10 +56,10 @@ struct Certificate {
 
   // scaled = max_i (‖F_i(r)‖ - rounding_i) / max_i ‖F_i(0)‖,   plain = ‖F(r)‖ / ‖q‖
   /// Of an island, once all has been merged and flushed. Where the divisor is 0, it is absolute.
-  [[nodiscard]] STICTION_HD double error(const Island& own, const Goal& goal) const {
-    const bool scaled = goal.measure == ErrorMeasure::scaled;
+  [[nodiscard]] STICTION_HD double error(const Island& own, const StopCriteria& criteria) const {
+    const bool scaled = criteria.measure == ErrorMeasure::scaled;
     // An infinite divisor would make any residual pass.
-    const double divisor = std::clamp(scaled ? own.need : reference.value(), goal.least_q,
+    const double divisor = std::clamp(scaled ? own.need : reference.value(), criteria.least_q,
                                       std::numeric_limits<double>::max());
     const double error = (scaled ? own.excess : residual.value()) / (divisor > 0 ? divisor : 1);
     return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;

@@ -1,7 +1,7 @@
 #pragma once
 
 // The start of a solve and its float64 checks, for any method, operator and team. Only the leader
-// writes the Course. Teams that move in step may call all but `check` with nothing to do.
+// writes the SolveState. Teams that move in step may call all but `check` with nothing to do.
 
 #include "exec/team.hpp"
 #include "methods/certificate.hpp"
@@ -10,15 +10,15 @@
 
 namespace stiction::kernels::math {
 
-/// Begins the course, and ends it at once on a fault. Returns whether the solve goes on.
+/// Begins the state, and ends it at once on a fault. Returns whether the solve goes on.
 template <class Team>
-STICTION_HD bool begin_course(const Team& team, Course& course, const Goal& goal,
-                              const Admission& found) {
+STICTION_HD bool reset_state(const Team& team, SolveState& state, const StopCriteria& criteria,
+                             const Validation& found) {
   if (team.leads()) {
-    course = {.goal = goal,
-              .largest_diagonal = found.largest_diagonal,
-              .largest_need = found.largest_need};
-    if (found.fault.kind != Fault::Kind::none) refuse(course, found.fault);
+    state = {.criteria = criteria,
+             .largest_diagonal = found.largest_diagonal,
+             .largest_need = found.largest_need};
+    if (found.fault.kind != Fault::Kind::none) refuse(state, found.fault);
   }
   return found.fault.kind == Fault::Kind::none;
 }
@@ -26,41 +26,44 @@ STICTION_HD bool begin_course(const Team& team, Course& course, const Goal& goal
 /// Validates a world and finds its islands. Returns whether the solve goes on, after a barrier.
 template <class Team, class Operator>
 STICTION_HD bool begin_solve(const Team& team, const WorldOf<Operator>& world,
-                             const Islands& islands, Course& course, const Goal& goal) {
-  const bool valid = begin_course(
-      team, course, goal, world.fits ? world.op.admit(team) : Admission{{Fault::Kind::world}});
-  valid ? find_islands(team, world.op, islands, goal.measure) : team.sync();
+                             const Islands& islands, SolveState& state,
+                             const StopCriteria& criteria) {
+  const bool valid =
+      reset_state(team, state, criteria,
+                  world.fits ? world.op.validate(team) : Validation{{Fault::Kind::world}});
+  valid ? find_islands(team, world.op, islands, criteria.measure) : team.sync();
   return valid;
 }
 
 /// Judges each island by the threads' partial certificates, and then the solve.
 template <class Team>
-STICTION_HD Verdicts judge(const Team& team, const Islands& islands, Course& course,
-                           Certificate certificate, bool due = true) {
+STICTION_HD IslandSummary update_islands(const Team& team, const Islands& islands,
+                                         SolveState& state, Certificate certificate,
+                                         bool due = true) {
   certificate = team.combine(certificate);
   if (team.leads()) certificate.flush();
   team.sync();
   const bool valid = certificate.fault.kind == Fault::Kind::none;
-  const auto verdicts = team.template reduce<Verdicts>(
-      due && valid ? islands.nodes : 0, [&](Verdicts& found, int node) {
+  const auto summary = team.template reduce<IslandSummary>(
+      due && valid ? islands.nodes : 0, [&](IslandSummary& found, int node) {
         if (islands.roots[node] != node) return;
         Island& island = islands.states[node];
-        found.merge(
-            judge_island(island, island.open ? certificate.error(island, course.goal) : 0, course));
+        found.merge(update_island(
+            island, island.open ? certificate.error(island, state.criteria) : 0, state));
       });
   if (team.leads() && due) {
-    valid ? update_status(course, verdicts, certificate.reference.value(), islands.constraints)
-          : refuse(course, certificate.fault);
+    valid ? update_status(state, summary, certificate.reference.value(), islands.constraints)
+          : refuse(state, certificate.fault);
   }
-  return verdicts;
+  return summary;
 }
 
 /// Calls `keep(constraint)` where the check has found an island's best iterate, and then
-/// `close(constraint)` where it has ended an island's solve. Neither may read the Course.
+/// `close(constraint)` where it has ended an island's solve. Neither may read the SolveState.
 template <class Team, class Keep, class Close>
-STICTION_HD void apply_verdicts(const Team& team, const Islands& islands, const Verdicts& verdicts,
-                                Keep keep, Close close) {
-  team.distribute(verdicts.improved + verdicts.closed > 0 ? islands.constraints : 0,
+STICTION_HD void apply_check(const Team& team, const Islands& islands, const IslandSummary& summary,
+                             Keep keep, Close close) {
+  team.distribute(summary.improved + summary.closed > 0 ? islands.constraints : 0,
                   [&](int constraint) {
                     if (!islands.is_open(constraint)) return;
                     const Island& island = islands.of_constraint(constraint);
@@ -76,43 +79,43 @@ STICTION_HD void apply_verdicts(const Team& team, const Islands& islands, const 
 /// are the best so far. `law_of(constraint)` gives a ConstraintLaw. A closed island's `x` becomes
 /// 0.
 template <class Team, class Operator, class X, class LawOf, class Close>
-STICTION_HD Verdicts check(const Team& team, const Operator& op, const Islands& islands,
-                           Course& course, X* x, const double* products, LawOf law_of,
-                           Close close) {
+STICTION_HD IslandSummary check(const Team& team, const Operator& op, const Islands& islands,
+                                SolveState& state, X* x, const double* products, LawOf law_of,
+                                Close close) {
   const RowLayout layout{op.contacts()};
   const auto certify = [&](Certificate& certificate, int index) {
     if (!islands.is_open(index)) return;
     const ConstraintLaw law = law_of(index);
     const Vector3<double> product = layout.read(products, index);
     if constexpr (requires { op.fault_in(index); }) {
-      if (course.checks == 0 && !std::isfinite(product[0] + product[1] + product[2]))
+      if (state.checks == 0 && !std::isfinite(product[0] + product[1] + product[2]))
         certificate.fault.merge(op.fault_in(index));
     }
     const double anchor = law.bounds.scaled_by >= 0 ? x[law.bounds.scaled_by] : 0;
     certificate.add(islands.of_constraint(index),
-                    law.error(layout.read(x, index), product, anchor, course.goal.measure));
+                    law.error(layout.read(x, index), product, anchor, state.criteria.measure));
   };
-  const Verdicts verdicts = judge(
-      team, islands, course, team.template accumulate<Certificate>(islands.constraints, certify));
+  const IslandSummary summary = update_islands(
+      team, islands, state, team.template accumulate<Certificate>(islands.constraints, certify));
   const auto keep = [&](int index) {
     for (int k = 0, row = layout.first_row_of(index); k < layout.width_of(index); ++k, ++row) {
       op.impulse(row) = static_cast<typename Operator::Scalar>(x[row]);
     }
   };
-  apply_verdicts(team, islands, verdicts, keep, [&](int index) {
+  apply_check(team, islands, summary, keep, [&](int index) {
     layout.write(x, index, {});
     close(index);
   });
-  if (verdicts.improved + verdicts.closed > 0) op.deliver(team, islands);
-  return verdicts;
+  if (summary.improved + summary.closed > 0) op.deliver(team, islands);
+  return summary;
 }
 
 /// The same for Gauss-Seidel on a matrix.
 template <class Team, class Operator, class T>
-STICTION_HD Verdicts check(const Team& team, const Operator& op, const Islands& islands,
-                           Course& course, T* x, const double* products) {
+STICTION_HD IslandSummary check(const Team& team, const Operator& op, const Islands& islands,
+                                SolveState& state, T* x, const double* products) {
   return check(
-      team, op, islands, course, x, products, [&](int index) { return op.law(index, course); },
+      team, op, islands, state, x, products, [&](int index) { return op.law(index, state); },
       [](int /*index*/) {});
 }
 

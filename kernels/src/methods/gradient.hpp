@@ -19,7 +19,7 @@
 
 #include "methods/check.hpp"
 #include "methods/loop.hpp"
-#include "methods/order.hpp"
+#include "methods/method.hpp"
 
 namespace stiction::kernels::math {
 
@@ -28,8 +28,8 @@ struct Gradient {
   using Operator = Op;
   using T = typename Op::Scalar;
 
-  struct State {
-    Course course{};
+  struct Scalars {
+    SolveState state{};
     double stride = 0;  ///< s. It is 0 until it has been calibrated.
     std::int64_t restarted_at = 0;
   };
@@ -43,7 +43,7 @@ struct Gradient {
 
   Op op{};
   Islands islands{};
-  State* state = nullptr;
+  Scalars* scalars = nullptr;
   Constraint* constraints = nullptr;
   /// The iterates after an even and after an odd number of steps.
   double* even = nullptr;
@@ -56,7 +56,7 @@ struct Gradient {
 
   static Gradient allocate(Arena& arena, const Op& given) {
     Gradient made{given, Islands::allocate(arena, given.nodes(), given.constraints()),
-                  arena.take<State>(given.worlds()), arena.take<Constraint>(given.constraints())};
+                  arena.take<Scalars>(given.worlds()), arena.take<Constraint>(given.constraints())};
     for (double** array :
          {&made.even, &made.odd, &made.product_before, &made.rounded, &made.products}) {
       arena.provide(*array, made.layout().first_row_of(given.constraints()));
@@ -68,7 +68,7 @@ struct Gradient {
     const auto [own, first, usable] = op.world(index);
     return {own,
             islands.within(own.nodes(), own.constraints(), first),
-            state + index,
+            scalars + index,
             constraints + first.constraint,
             even + first.row,
             odd + first.row,
@@ -78,15 +78,15 @@ struct Gradient {
             usable};
   }
 
-  [[nodiscard]] STICTION_HD Course& course() const { return state->course; }
+  [[nodiscard]] STICTION_HD SolveState& state() const { return scalars->state; }
 
   template <class Team>
-  STICTION_HD void start(const Team& team, const Goal& goal) const {
-    if (!begin_solve(team, WorldOf<Op>{op, {}, fits}, islands, course(), goal)) return;
+  STICTION_HD void start(const Team& team, const StopCriteria& criteria) const {
+    if (!begin_solve(team, WorldOf<Op>{op, {}, fits}, islands, state(), criteria)) return;
     op.prepare(team);
-    if (team.leads()) state->stride = 0;
+    if (team.leads()) scalars->stride = 0;
     team.for_each(islands.constraints, [this](int index) {
-      const ConstraintLaw law = op.law(index, course());
+      const ConstraintLaw law = op.law(index, state());
       constraints[index] = {.law = law};
       for (int k = 0, row = layout().first_row_of(index); k < layout().width_of(index);
            ++k, ++row) {
@@ -98,38 +98,39 @@ struct Gradient {
 
   template <class Team>
   STICTION_HD void advance(const Team& team, std::int64_t asked) const {
-    if (sweeps_allowed(course(), asked) <= 0) return;
-    const bool calibrated = state->stride > 0;
-    std::int64_t restarted_at = calibrated ? state->restarted_at : 0;
-    const double stride = calibrated ? state->stride : calibrate(team);
-    const double scale = course().scale;
-    math::advance(team, course(), asked, [&](const Turn& turn) {
-      const auto k = static_cast<double>(turn.index - restarted_at);
+    if (sweeps_allowed(state(), asked) <= 0) return;
+    const bool calibrated = scalars->stride > 0;
+    std::int64_t restarted_at = calibrated ? scalars->restarted_at : 0;
+    const double stride = calibrated ? scalars->stride : calibrate(team);
+    const double scale = state().scale;
+    math::advance(team, state(), asked, [&](const Iteration& iteration) {
+      const auto k = static_cast<double>(iteration.index - restarted_at);
       const double pace = larger(kCorrectionPace / (k + kCorrectionPace), +kLeastPace);
       const Step step{
-          *this, iterate(turn.index), iterate(turn.index + 1), k / (k + 3), pace, stride, scale};
+          *this, iterate(iteration.index), iterate(iteration.index + 1), k / (k + 3), pace, stride,
+          scale};
       Sums sums = op.template apply<Sums>(team, islands, step.x, Identity{}, step);
-      if (turn.index % kStepsPerReview != 0) {
+      if (iteration.index % kStepsPerReview != 0) {
         team.sync();
         return +kUnmeasured;
       }
       sums = team.combine(sums);
-      if (sums.second > 0) restarted_at = turn.index + 1;
+      if (sums.second > 0) restarted_at = iteration.index + 1;
       return sums.first;
     });
     if (!team.leads()) return;
-    state->stride = stride;
-    state->restarted_at = restarted_at;
+    scalars->stride = stride;
+    scalars->restarted_at = restarted_at;
   }
 
   template <class Team>
   STICTION_HD void check(const Team& team) const {
-    const double* x = iterate(course().sweeps);
+    const double* x = iterate(state().sweeps);
     team.for_each(layout().first_row_of(islands.constraints),
                   [&](int row) { rounded[row] = static_cast<T>(x[row]); });
     multiply_open(team, op, islands, rounded, products);
     math::check(
-        team, op, islands, course(), rounded, products,
+        team, op, islands, state(), rounded, products,
         [this](int index) { return constraints[index].law; },
         [this](int index) {
           layout().write(even, index, {});
@@ -206,10 +207,10 @@ struct Gradient {
 
   /// A diagonal entry of W, or a usual one in place of zero.
   [[nodiscard]] STICTION_HD double usable_diagonal(const ConstraintLaw& law, int k) const {
-    const double zero = kZeroDiagonal<T> * course().largest_diagonal;
+    const double zero = kZeroDiagonal<T> * state().largest_diagonal;
     if (law.diagonal[k] > zero) return law.diagonal[k];
     if (law.diagonal[0] > zero) return law.diagonal[0];
-    return course().largest_diagonal > 0 ? course().largest_diagonal : 1;
+    return state().largest_diagonal > 0 ? state().largest_diagonal : 1;
   }
 
   // P is Gershgorin's bound, after scaling W to a diagonal d of ones. It shortens the steps where

@@ -10,7 +10,7 @@
 namespace stiction::kernels::math {
 
 /// What the loop asks of one iteration.
-struct Turn {
+struct Iteration {
   /// How many have gone before it in this solve.
   std::int64_t index = 0;
   /// The team has no work, and only keeps in step with others.
@@ -22,33 +22,34 @@ struct Turn {
 /// In place of the step of an iteration that has not measured it.
 inline constexpr double kUnmeasured = -1;
 
-/// The squared step of a turn, from each thread's share of it.
+/// The squared step of an iteration, from each thread's share of it.
 template <class Team>
-STICTION_HD double measure(const Team& team, const Turn& turn, double share) {
-  return Team::kOnHost || turn.measured ? team.combine(share) : kUnmeasured;
+STICTION_HD double measure(const Team& team, const Iteration& iteration, double share) {
+  return Team::kOnHost || iteration.measured ? team.combine(share) : kUnmeasured;
 }
 
-/// Sweeper::advance. `iterate(turn)` returns its squared Course::step, which is the same for all
-/// threads. Returns how many iterations ran. A barrier must follow before the Course is read.
+/// Sweeper::advance. `iterate(iteration)` returns its squared SolveState::step, which is the same
+/// for all threads. Returns how many iterations ran. A barrier must follow before the SolveState is
+/// read.
 template <class Team, class Iterate>
-STICTION_HD std::int64_t advance(const Team& team, Course& course, std::int64_t asked,
+STICTION_HD std::int64_t advance(const Team& team, SolveState& state, std::int64_t asked,
                                  Iterate iterate) {
-  const std::int64_t allowed = sweeps_allowed(course, asked);
-  const std::int64_t before = course.sweeps;
+  const std::int64_t allowed = sweeps_allowed(state, asked);
+  const std::int64_t before = state.sweeps;
   // A fixed number of iterations needs no step until the last.
-  const bool watched = course.goal.tolerance > 0;
+  const bool watched = state.criteria.tolerance > 0;
   std::int64_t done = 0;
-  double step = course.step;
+  double step = state.step;
   for (bool resting = allowed <= 0; team.anywhere(!resting);) {
     const bool measured = team.anywhere(!resting && (watched || done + 1 == allowed));
-    const double squared = iterate(Turn{before + done, resting, measured});
+    const double squared = iterate(Iteration{before + done, resting, measured});
     if (resting) continue;
     if (squared != kUnmeasured) step = std::sqrt(squared);
-    resting = ++done == allowed || (squared != kUnmeasured && calls_for_check(course, step));
+    resting = ++done == allowed || (squared != kUnmeasured && calls_for_check(state, step));
   }
   if (team.leads() && done > 0) {
-    course.sweeps += done;
-    course.step = step;
+    state.sweeps += done;
+    state.step = step;
   }
   return done;
 }

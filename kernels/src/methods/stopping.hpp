@@ -10,7 +10,7 @@
 
 #include "graph/islands.hpp"
 #include "math/scalar.hpp"
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/solve_state.hpp"
 
 namespace stiction::kernels::math {
 
@@ -26,82 +26,83 @@ inline constexpr std::int64_t kPatience = 5000;
 inline constexpr double kDivergence = 1e12;
 
 /// Whether a sweep with this step ends a run: it may have converged, or it has overflowed.
-STICTION_HD bool calls_for_check(const Course& course, double step) {
-  return step <= course.step_target || !std::isfinite(step);
+STICTION_HD bool calls_for_check(const SolveState& state, double step) {
+  return step <= state.step_target || !std::isfinite(step);
 }
 
-STICTION_HD bool check_is_due(const Course& course) {
-  return course.sweeps >= course.next_check || calls_for_check(course, course.step);
+STICTION_HD bool check_is_due(const SolveState& state) {
+  return state.sweeps >= state.next_check || calls_for_check(state, state.step);
 }
 
-STICTION_HD bool should_check(const Course& course, Sweeper::When when) {
-  return course.running && course.sweeps > course.checked_at &&
-         (when == Sweeper::When::now || check_is_due(course));
+STICTION_HD bool should_check(const SolveState& state, Sweeper::When when) {
+  return state.running && state.sweeps > state.checked_at &&
+         (when == Sweeper::When::now || check_is_due(state));
 }
 
 /// The sweeps that run whatever the error is.
-STICTION_HD std::int64_t forced_sweeps(const Goal& goal) {
-  return goal.tolerance == 0 ? goal.max_sweeps : std::min(goal.min_sweeps, goal.max_sweeps);
+STICTION_HD std::int64_t forced_sweeps(const StopCriteria& criteria) {
+  return criteria.tolerance == 0 ? criteria.max_sweeps
+                                 : std::min(criteria.min_sweeps, criteria.max_sweeps);
 }
 
 /// Forced sweeps have no use for the error of their warm start. A first check may then only
 /// validate it and hand it back, and call pass_over() in place of judging it.
-STICTION_HD bool needs_no_error(const Course& course) {
-  return course.checks == 0 && forced_sweeps(course.goal) > 0;
+STICTION_HD bool needs_no_error(const SolveState& state) {
+  return state.checks == 0 && forced_sweeps(state.criteria) > 0;
 }
 
-STICTION_HD void pass_over(Course& course) {
-  course.checks = 1;
-  course.next_check = forced_sweeps(course.goal);
-  course.best_error = std::numeric_limits<double>::infinity();
-  course.step_target = -1;
+STICTION_HD void pass_over(SolveState& state) {
+  state.checks = 1;
+  state.next_check = forced_sweeps(state.criteria);
+  state.best_error = std::numeric_limits<double>::infinity();
+  state.step_target = -1;
 }
 
 /// How many of the sweeps asked for may run before the next check.
-STICTION_HD std::int64_t sweeps_allowed(const Course& course, std::int64_t asked) {
-  if (!course.running || should_check(course, Sweeper::When::due)) return 0;
-  return std::min(asked, course.next_check - course.sweeps);
+STICTION_HD std::int64_t sweeps_allowed(const SolveState& state, std::int64_t asked) {
+  if (!state.running || should_check(state, Sweeper::When::due)) return 0;
+  return std::min(asked, state.next_check - state.sweeps);
 }
 
-STICTION_HD void plan_next_check(Course& course, double error, bool first_measure) {
-  const Goal& goal = course.goal;
-  const std::int64_t left = goal.max_sweeps - course.sweeps;
+STICTION_HD void plan_next_check(SolveState& state, double error, bool first_measure) {
+  const StopCriteria& criteria = state.criteria;
+  const std::int64_t left = criteria.max_sweeps - state.sweeps;
   const std::int64_t interval =
-      std::clamp(course.sweeps / 2, +kFewestSweepsPerCheck, +kMostSweepsPerCheck);
-  const bool periodic = goal.tolerance > 0 && goal.max_checks == 0;
-  course.next_check = course.sweeps + (periodic ? std::min(interval, left) : left);
+      std::clamp(state.sweeps / 2, +kFewestSweepsPerCheck, +kMostSweepsPerCheck);
+  const bool periodic = criteria.tolerance > 0 && criteria.max_checks == 0;
+  state.next_check = state.sweeps + (periodic ? std::min(interval, left) : left);
 
   // Error and step shrink together, so aim just under the step at which the error would pass.
-  if (course.sweeps < forced_sweeps(goal)) {
-    course.next_check = forced_sweeps(goal);
-    course.step_target = -1;
-  } else if (course.checks == goal.max_checks) {
-    course.step_target = 0;
+  if (state.sweeps < forced_sweeps(criteria)) {
+    state.next_check = forced_sweeps(criteria);
+    state.step_target = -1;
+  } else if (state.checks == criteria.max_checks) {
+    state.step_target = 0;
   } else {
-    course.step_target =
-        first_measure ? goal.tolerance : 0.9 * course.step * (goal.tolerance / error);
+    state.step_target =
+        first_measure ? criteria.tolerance : 0.9 * state.step * (criteria.tolerance / error);
   }
 }
 
-STICTION_HD void expire(Course& course) {
-  course.status = Status::stalled;
-  course.running = false;
-  course.expired = true;
+STICTION_HD void expire(SolveState& state) {
+  state.status = Status::stalled;
+  state.running = false;
+  state.expired = true;
 }
 
-STICTION_HD bool has_stalled(const Course& course) {
-  return course.step == 0 || course.sweeps - course.gain_at > kPatience + 3 * course.gain_at;
+STICTION_HD bool has_stalled(const SolveState& state) {
+  return state.step == 0 || state.sweeps - state.gain_at > kPatience + 3 * state.gain_at;
 }
 
-STICTION_HD void refuse(Course& course, const Fault& fault) {
-  course.fault = fault;
-  course.best_error = std::numeric_limits<double>::infinity();
-  course.status = Status::invalid_input;
-  course.running = false;
+STICTION_HD void refuse(SolveState& state, const Fault& fault) {
+  state.fault = fault;
+  state.best_error = std::numeric_limits<double>::infinity();
+  state.status = Status::invalid_input;
+  state.running = false;
 }
 
 /// What a check has decided for some islands.
-struct Verdicts {
+struct IslandSummary {
   int open = 0;
   int improved = 0;
   int closed = 0;  ///< In this check.
@@ -111,7 +112,7 @@ struct Verdicts {
   double open_error = 0;
   double open_need = 0;
 
-  STICTION_HD void merge(const Verdicts& other) {
+  STICTION_HD void merge(const IslandSummary& other) {
     open += other.open;
     improved += other.improved;
     closed += other.closed;
@@ -123,23 +124,23 @@ struct Verdicts {
 };
 
 /// Whether an error within the tolerance ends a solve now.
-STICTION_HD bool may_pass(const Course& course) {
-  return course.goal.tolerance > 0 && course.sweeps >= forced_sweeps(course.goal);
+STICTION_HD bool may_pass(const SolveState& state) {
+  return state.criteria.tolerance > 0 && state.sweeps >= forced_sweeps(state.criteria);
 }
 
 /// An island keeps its best iterate, or up to the end of the forced sweeps the latest that is
 /// finite.
-STICTION_HD Verdicts judge_island(Island& island, double error, const Course& course) {
+STICTION_HD IslandSummary update_island(Island& island, double error, const SolveState& state) {
   const bool was_open = island.open;
-  const bool forced = course.sweeps <= forced_sweeps(course.goal);
-  island.improved = was_open && (course.checks == 0 ||
+  const bool forced = state.sweeps <= forced_sweeps(state.criteria);
+  island.improved = was_open && (state.checks == 0 ||
                                  (forced ? std::isfinite(error) : error < island.best_error));
   island.excess = 0;
   if (island.improved) island.best_error = error;
   if (was_open) {
-    if (course.scale == 0) island.first_error = error;
+    if (state.scale == 0) island.first_error = error;
     island.diverged = error >= kDivergence * larger(island.first_error, 1.0);
-    island.open = !island.diverged && !(may_pass(course) && error <= course.goal.tolerance);
+    island.open = !island.diverged && !(may_pass(state) && error <= state.criteria.tolerance);
   }
   return {.open = island.open ? 1 : 0,
           .improved = island.improved ? 1 : 0,
@@ -152,45 +153,45 @@ STICTION_HD Verdicts judge_island(Island& island, double error, const Course& co
 
 /// Ends the solve, or plans its next check. `need` is the norm of the needs of all the
 /// `constraints` that were open.
-STICTION_HD void update_status(Course& course, const Verdicts& verdicts, double need,
+STICTION_HD void update_status(SolveState& state, const IslandSummary& summary, double need,
                                int constraints) {
   const auto end = [&](Status status) {
-    course.status = verdicts.diverged > 0 ? Status::diverged : status;
-    course.running = false;
+    state.status = summary.diverged > 0 ? Status::diverged : status;
+    state.running = false;
   };
   // Without a scale, the steps so far have told only whether they were finite.
-  const bool first_measure = course.scale == 0;
-  const double error = verdicts.open_error;
-  ++course.checks;
-  course.checked_at = course.sweeps;
-  course.constraints = constraints;
-  course.closed_islands += verdicts.closed;
-  course.best_error = verdicts.best_error;
+  const bool first_measure = state.scale == 0;
+  const double error = summary.open_error;
+  ++state.checks;
+  state.checked_at = state.sweeps;
+  state.constraints = constraints;
+  state.closed_islands += summary.closed;
+  state.best_error = summary.best_error;
   // Steps are relative to the islands that are left, which may be far quieter than the rest.
-  const bool rescaled = first_measure || verdicts.closed > 0;
+  const bool rescaled = first_measure || summary.closed > 0;
   if (rescaled) {
-    if (verdicts.closed > 0)
-      need = smaller(need, verdicts.open_need * std::sqrt(static_cast<double>(constraints)));
-    const double size = std::clamp(need, course.goal.least_q, std::numeric_limits<double>::max());
+    if (summary.closed > 0)
+      need = smaller(need, summary.open_need * std::sqrt(static_cast<double>(constraints)));
+    const double size =
+        std::clamp(need, state.criteria.least_q, std::numeric_limits<double>::max());
     const double scale = std::isfinite(1 / size) ? 1 / size : 1;
     if (!first_measure)
-      course.step =
-          smaller(course.step * (scale / course.scale), std::numeric_limits<double>::max());
-    course.scale = scale;
+      state.step = smaller(state.step * (scale / state.scale), std::numeric_limits<double>::max());
+    state.scale = scale;
   }
-  if (rescaled || error < kLeastGain * course.gain_error) {
-    course.gain_error = error;
-    course.gain_at = course.sweeps;
+  if (rescaled || error < kLeastGain * state.gain_error) {
+    state.gain_error = error;
+    state.gain_at = state.sweeps;
   }
 
-  if (verdicts.open == 0 && (may_pass(course) || verdicts.diverged > 0)) {
+  if (summary.open == 0 && (may_pass(state) || summary.diverged > 0)) {
     end(Status::solved);
-  } else if (course.sweeps >= course.goal.max_sweeps) {
-    end(course.goal.tolerance == 0 ? Status::unchecked : Status::iteration_limit);
-  } else if (!rescaled && course.sweeps >= forced_sweeps(course.goal) && has_stalled(course)) {
+  } else if (state.sweeps >= state.criteria.max_sweeps) {
+    end(state.criteria.tolerance == 0 ? Status::unchecked : Status::iteration_limit);
+  } else if (!rescaled && state.sweeps >= forced_sweeps(state.criteria) && has_stalled(state)) {
     end(Status::stalled);
   } else {
-    plan_next_check(course, error, first_measure);
+    plan_next_check(state, error, first_measure);
   }
 }
 

@@ -103,7 +103,7 @@ struct BodyOperator : BodyGraph<T> {
     }
   }
 
-  [[nodiscard]] STICTION_HD ConstraintLaw law(int index, const Course& /*course*/) const {
+  [[nodiscard]] STICTION_HD ConstraintLaw law(int index, const SolveState& /*state*/) const {
     ConstraintLaw own{.is_contact = index < form.contact_count, .idle = is_idle(index)};
     if (own.idle) return own;
     const Pair<double, T> pair{*this, bodies_of(form, index)};
@@ -301,11 +301,11 @@ struct BodyOperator : BodyGraph<T> {
   template <class Map>
   [[nodiscard]] STICTION_HD Twist<double> velocity_from(int body, const Twist<double>& p,
                                                         Map map) const {
-    const Mobility<T> given = this->mobility(body);
-    Mobility<double> mobility{as<double>(given.linear), as<double>(given.angular)};
-    for (double& entry : mobility.angular) entry = map(entry);
+    const InverseMass<T> given = this->inverse_mass(body);
+    InverseMass<double> inverse_mass{as<double>(given.linear), as<double>(given.angular)};
+    for (double& entry : inverse_mass.angular) entry = map(entry);
     Twist<double> velocity{};
-    accelerate(velocity, mobility, p);
+    accelerate(velocity, inverse_mass, p);
     return velocity;
   }
 

@@ -18,7 +18,7 @@ template <class T>
 STICTION_HD int block_of(const BodySystem<T>& system, int body) {
   if (system.is_link(body))
     return system.form.articulations[system.articulations[body]].links.first;
-  return can_move(system.mobility(body)) ? body : kFixed;
+  return can_move(system.inverse_mass(body)) ? body : kFixed;
 }
 
 template <class T>
@@ -50,13 +50,13 @@ struct BodyGraph : BodySystem<T> {
 
   /// A barrier must follow before any row is used.
   template <class Team>
-  [[nodiscard]] STICTION_HD Admission admit(const Team& team) const {
+  [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
     Fault fault =
         team.template accumulate<Fault>(form.articulation_count, [this](Fault& found, int index) {
           if (!articulation_fits(form, index)) found.merge({Fault::Kind::articulation, index});
         });
     fault.merge(team.template accumulate<Fault>(form.body_count, [this](Fault& found, int body) {
-      found.merge({admit_body(body), body});
+      found.merge({validate_body(body), body});
     }));
     fault.merge(team.template accumulate<Fault>(
         constraints(), [this](Fault& found, int index) { found.merge(fault_of(index)); }));
@@ -96,10 +96,10 @@ struct BodyGraph : BodySystem<T> {
   }
 
  private:
-  [[nodiscard]] STICTION_HD Fault::Kind admit_body(int index) const {
+  [[nodiscard]] STICTION_HD Fault::Kind validate_body(int index) const {
     const RigidBody<T>& body = form.bodies[index];
-    const Mobility<T> mobility{body.inverse_mass, body.inverse_inertia};
-    this->mobilities[index].store(mobility);
+    const InverseMass<T> inverse_mass{body.inverse_mass, body.inverse_inertia};
+    this->inverse_masses[index].store(inverse_mass);
     // The normals of contacts are unit axes.
     if (index == 0) *this->jacobian_scale = form.contact_count > 0 ? 1 : 0;
     const Fault::Kind flaw = flaw_of(body);
@@ -108,7 +108,7 @@ struct BodyGraph : BodySystem<T> {
     this->articulations[index] = whole;
     if (flaw != Fault::Kind::none || whole == kRigid || !articulation_fits(form, whole))
       return flaw;
-    if (can_move(mobility)) return Fault::Kind::link_mass;
+    if (can_move(inverse_mass)) return Fault::Kind::link_mass;
     return flaw_of(Link<T>(form, form.articulations[whole], index));
   }
 

@@ -56,11 +56,13 @@ struct DenseOperator {
 
   /// W is left to the first product, in which every entry meets an impulse, zero or not.
   template <class Team>
-  [[nodiscard]] STICTION_HD Admission admit(const Team& team) const {
-    return team.template reduce<Admission>(constraints(), [this](Admission& found, int constraint) {
-      for (int k = 0; k < width(); ++k) found.fault.merge(fault_beside(constraint * width() + k));
-      found.add(law(constraint, {}));
-    });
+  [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
+    return team.template reduce<Validation>(
+        constraints(), [this](Validation& found, int constraint) {
+          for (int k = 0; k < width(); ++k)
+            found.fault.merge(fault_beside(constraint * width() + k));
+          found.add(law(constraint, {}));
+        });
   }
 
   /// For a constraint whose first product is not finite.
@@ -104,7 +106,7 @@ struct DenseOperator {
   template <class Team>
   STICTION_HD void prepare(const Team& /*team*/) const {}
 
-  [[nodiscard]] STICTION_HD ConstraintLaw law(int constraint, const Course& course) const {
+  [[nodiscard]] STICTION_HD ConstraintLaw law(int constraint, const SolveState& state) const {
     ConstraintLaw own{.bounds = {0, std::numeric_limits<double>::infinity()},
                       .is_contact = form.law == Law::coulomb};
     for (int k = 0, row = constraint * width(); k < 3; ++k, ++row) {
@@ -117,7 +119,7 @@ struct DenseOperator {
       own.bounds = {form.lower[constraint], form.upper[constraint],
                     form.scaled_by != nullptr ? form.scaled_by[constraint] : -1};
     }
-    own.allow_for_rounding<T>(course);
+    own.allow_for_rounding<T>(state);
     return own;
   }
 

@@ -7,10 +7,10 @@
 //   allocate(arena, form)            the operator of a form, with its workspace
 //   worlds(), world(index)           one world of a batch, as an operator of its own
 //   contacts(), constraints()
-//   admit(team)                      validates the problem
+//   validate(team)                   validates the problem
 //   nodes(), node_of(constraint), link(team, islands)       the graph of its islands
 //   prepare(team)                    must come before the next four
-//   law(constraint, course)
+//   law(constraint, state)
 //   apply<Value>(team, islands, x, map, take)               W x; see below
 //   for_each_block(constraint, visit), most_entries(constraint)       a line of W, on the host
 //   impulse(row)                     the caller's warm start and answer
@@ -96,19 +96,19 @@ struct ConstraintLaw {
   /// For a matrix of precision T. A row of rounding has a q of rounding, which no impulse is to
   /// answer. At rest nothing else tells the size of a velocity, so it is then taken to be 1.
   template <class T>
-  STICTION_HD void allow_for_rounding(const Course& course) {
+  STICTION_HD void allow_for_rounding(const SolveState& state) {
     constexpr double kRoomForDrift = 32;
     rounding = kRoundingOfTerms<T> * largest_magnitude(q);
-    if (diagonal[0] > kZeroDiagonal<T> * course.largest_diagonal) return;
+    if (diagonal[0] > kZeroDiagonal<T> * state.largest_diagonal) return;
     const double speed =
-        diagonal[0] > 0 ? kRoomForDrift * larger(course.largest_need, 1.0) : course.largest_need;
+        diagonal[0] > 0 ? kRoomForDrift * larger(state.largest_need, 1.0) : state.largest_need;
     void_drive = std::abs(q[0]) <= std::sqrt(kZeroDiagonal<T>) * speed;
     if (void_drive) rounding += std::abs(q[0]);
   }
 };
 
 /// What an operator finds out about a problem before its solve.
-struct Admission {
+struct Validation {
   Fault fault{};
   /// These two are only for a matrix.
   double largest_diagonal = 0;
@@ -116,7 +116,7 @@ struct Admission {
 
   STICTION_HD void add(const ConstraintLaw& law) { merge({{}, law.diagonal[0], law.need()}); }
 
-  STICTION_HD void merge(const Admission& other) {
+  STICTION_HD void merge(const Validation& other) {
     fault.merge(other.fault);
     largest_diagonal = larger(other.largest_diagonal, largest_diagonal);
     largest_need = larger(other.largest_need, largest_need);

@@ -62,14 +62,14 @@ struct SparseOperator {
   [[nodiscard]] double size() const { return double{kBlockEntries} * form.capacity; }
 
   template <class Team>
-  [[nodiscard]] STICTION_HD Admission admit(const Team& team) const {
-    Admission found =
-        team.template reduce<Admission>(form.contacts + 1, [this](Admission& own, int index) {
+  [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
+    Validation found =
+        team.template reduce<Validation>(form.contacts + 1, [this](Validation& own, int index) {
           if (!form.start_is_sound(index)) own.fault.merge({Fault::Kind::row_starts, index});
         });
     if (found.fault.kind != Fault::Kind::none) return found;
-    return team.template reduce<Admission>(
-        form.contacts * kLanes<Team>, [this](Admission& own, int task) {
+    return team.template reduce<Validation>(
+        form.contacts * kLanes<Team>, [this](Validation& own, int task) {
           const int contact = task / kLanes<Team>;
           const Blocks row = row_of(form, contact);
           for (int at = row.first + task % kLanes<Team>; at < row.last; at += kLanes<Team>)
@@ -100,18 +100,18 @@ struct SparseOperator {
   template <class Team>
   STICTION_HD void prepare(const Team& /*team*/) const {}
 
-  [[nodiscard]] STICTION_HD ConstraintLaw law(int contact, const Course& course) const {
+  [[nodiscard]] STICTION_HD ConstraintLaw law(int contact, const SolveState& state) const {
     const std::array<T, kBlockEntries> block = diagonal_block(contact);
     ConstraintLaw own{.q = RowLayout{form.contacts}.read(form.q, contact),
                       .mu = form.mu[contact],
                       .diagonal = {block[0], block[4], block[8]},
                       .is_contact = true};
-    own.allow_for_rounding<T>(course);
+    own.allow_for_rounding<T>(state);
     return own;
   }
 
   /// A contact's constants for Gauss-Seidel, which are those of a dense problem of that one.
-  [[nodiscard]] STICTION_HD Coulomb<T> sweep_law(int contact, const Course& course) const {
+  [[nodiscard]] STICTION_HD Coulomb<T> sweep_law(int contact, const SolveState& state) const {
     const std::array<T, kBlockEntries> block = diagonal_block(contact);
     return Coulomb<T>::load({.law = Law::coulomb,
                              .layout = Layout::row_major,
@@ -121,7 +121,7 @@ struct SparseOperator {
                              .q = form.q + 3 * contact,
                              .mu = form.mu + contact,
                              .relaxation = form.relaxation},
-                            0, zero_diagonal<T>(course));
+                            0, zero_diagonal<T>(state));
   }
 
   template <class Value, class Team, class X, class Map, class Take>

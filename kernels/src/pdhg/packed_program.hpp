@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "math/pdhg_update.hpp"
+#include "methods/pdhg/update.hpp"
 #include "pdhg/halos.hpp"
 #include "pdhg/slices.hpp"
 #include "stiction/kernels/internal/pdhg_engine.hpp"

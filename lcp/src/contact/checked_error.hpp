@@ -22,13 +22,13 @@ double checked_error(Form form, const Impulses& impulses, ErrorMeasure measure,
   const auto solver = kernels::make<kernels::Solver<Form>, Method::pgs>(Device::cpu(1));
   solver->start(form, {.measure = measure});
   solver->check(kernels::Sweeper::When::now);
-  const kernels::Course course = solver->course();
+  const kernels::SolveState state = solver->state();
   using Kind = kernels::Fault::Kind;
-  if (course.fault.kind != Kind::none && course.fault.kind != Kind::impulse)
-    throw InputError(describe(form, course.fault));
+  if (state.fault.kind != Kind::none && state.fault.kind != Kind::impulse)
+    throw InputError(describe(form, state.fault));
   if (islands != nullptr)
-    islands->assign(solver->islands().data(), solver->islands().data() + course.constraints);
-  return course.best_error;
+    islands->assign(solver->islands().data(), solver->islands().data() + state.constraints);
+  return state.best_error;
 }
 
 }  // namespace stiction

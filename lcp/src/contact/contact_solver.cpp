@@ -51,7 +51,7 @@ class ContactSolver<T>::Workspace {
     if (results.empty()) return;
     auto& workspace = on<typename Input::Form>(placement.backend);
     const auto form = workspace.stage(input, impulses, settings.relaxation);
-    workspace.solver(method).enqueue(form, goal_of(settings, method, placement),
+    workspace.solver(method).enqueue(form, criteria_of(settings, method, placement),
                                      workspace.staging.write(results));
     workspace.staging.deliver();
   }

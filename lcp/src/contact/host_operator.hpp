@@ -26,10 +26,10 @@ class HostOperator {
   HostOperator(Form form, std::size_t impulse_count) : impulses(impulse_count) {
     form.impulses = impulses.data();
     op = Operator::allocate(arena_, form).world(0).op;
-    const kernels::cpu::Team team;
-    const kernels::math::Admission found = op.admit(team);
-    course_.largest_diagonal = found.largest_diagonal;
-    course_.largest_need = found.largest_need;
+    const kernels::cpu::ThreadTeam team;
+    const kernels::math::Validation found = op.validate(team);
+    state_.largest_diagonal = found.largest_diagonal;
+    state_.largest_need = found.largest_need;
     op.prepare(team);
   }
   HostOperator(const HostOperator&) = delete;
@@ -37,16 +37,16 @@ class HostOperator {
   ~HostOperator() = default;
 
   [[nodiscard]] kernels::math::ConstraintLaw law(int constraint) const {
-    return op.law(constraint, course_);
+    return op.law(constraint, state_);
   }
-  [[nodiscard]] double largest_diagonal() const { return course_.largest_diagonal; }
+  [[nodiscard]] double largest_diagonal() const { return state_.largest_diagonal; }
 
   std::vector<typename Operator::Scalar> impulses;
   Operator op;
 
  private:
   kernels::Arena arena_{Device::cpu(1)};
-  kernels::Course course_;
+  kernels::SolveState state_;
 };
 
 }  // namespace stiction

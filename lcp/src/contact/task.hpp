@@ -20,10 +20,10 @@ class Task {
   /// Gauss-Seidel or gradient steps from the impulses, of which each island gets its best iterate.
   /// With no iterations, it is the float64 check. Of `limits` it heeds the counts, the time, the
   /// token and the callback. `watcher` may be null. Throws InputError for a bad value.
-  virtual kernels::Course iterate(Method method, const Settings& limits, Watcher* watcher) = 0;
+  virtual kernels::SolveState iterate(Method method, const Settings& limits, Watcher* watcher) = 0;
 
   /// The kernels::IslandLabel of each constraint, in the solve whose latest state that is.
-  [[nodiscard]] virtual std::vector<int> islands(const kernels::Course& course) const = 0;
+  [[nodiscard]] virtual std::vector<int> islands(const kernels::SolveState& state) const = 0;
 
   /// Made on first use, from a problem that a check has passed. Throws InputError if the copy of
   /// device arrays would not fit.

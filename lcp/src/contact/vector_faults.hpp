@@ -3,7 +3,7 @@
 #include <string>
 
 #include "messages.hpp"
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/solve_state.hpp"
 
 namespace stiction {
 

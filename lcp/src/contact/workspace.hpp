@@ -53,8 +53,8 @@ class FormWorkspace {
   std::unique_ptr<kernels::Solver<Form>> gradient_;
 };
 
-inline kernels::Goal goal_of(const Settings& settings, Method method,
-                             const policy::Placement& placement) {
+inline kernels::StopCriteria criteria_of(const Settings& settings, Method method,
+                                         const policy::Placement& placement) {
   return {.tolerance = settings.tolerance,
           .max_sweeps = settings.max_iterations,
           .measure = settings.error_measure,
@@ -77,21 +77,21 @@ class StagedTask final : public Task {
         form_(form),
         stopwatch_(&stopwatch) {}
 
-  kernels::Course iterate(Method method, const Settings& limits, Watcher* watcher) override {
+  kernels::SolveState iterate(Method method, const Settings& limits, Watcher* watcher) override {
     solver_ = &workspace_->solver(method);
-    solver_->start(form_, goal_of(limits, method, placement));
+    solver_->start(form_, criteria_of(limits, method, placement));
     const double guess =
         method == Method::pgs ? placement.sweep_seconds : placement.gradient_step_cost;
-    const kernels::Course course = drive(*solver_, limits, guess, *stopwatch_, watcher);
-    if (course.status != Status::invalid_input || shape.touches_device) return course;
+    const kernels::SolveState state = drive(*solver_, limits, guess, *stopwatch_, watcher);
+    if (state.status != Status::invalid_input || shape.touches_device) return state;
     Form given = in_place(*input_);
     // NOLINTNEXTLINE(*-const-cast): it is only read.
     given.impulses = const_cast<decltype(given.impulses)>(input_->impulses.data());
-    throw InputError(describe(given, course.fault));
+    throw InputError(describe(given, state.fault));
   }
 
-  [[nodiscard]] std::vector<int> islands(const kernels::Course& course) const override {
-    std::vector<int> labels(course.constraints);
+  [[nodiscard]] std::vector<int> islands(const kernels::SolveState& state) const override {
+    std::vector<int> labels(state.constraints);
     copy(solver_->islands().data(), labels.data(), labels.size() * sizeof(int));
     return labels;
   }

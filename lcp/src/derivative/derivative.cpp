@@ -70,7 +70,8 @@ std::vector<derivative::Margins> margins_of(const derivative::SolvedProblem& sol
     const auto limited = [&](double v) {
       return std::clamp(v, 8 * rounding * own.need, 1e-3 * own.need);
     };
-    margins.push_back({limited(own.residual / std::sqrt(own.rows)), std::max(limited(10 * own.residual), noise)});
+    margins.push_back(
+        {limited(own.residual / std::sqrt(own.rows)), std::max(limited(10 * own.residual), noise)});
   }
   return margins;
 }

@@ -48,18 +48,18 @@ struct GlobalOperator {
   static int node_of(int contact) { return contact; }
   [[nodiscard]] double& impulse(int row) const { return form.impulses[row]; }
 
-  static math::Admission admit(const kernels::cpu::Team& /*team*/) { return {}; }
-  static void prepare(const kernels::cpu::Team& /*team*/) {}
-  static void deliver(const kernels::cpu::Team& /*team*/, const math::Islands& /*islands*/) {}
+  static math::Validation validate(const kernels::cpu::ThreadTeam& /*team*/) { return {}; }
+  static void prepare(const kernels::cpu::ThreadTeam& /*team*/) {}
+  static void deliver(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& /*islands*/) {}
 
-  void link(const kernels::cpu::Team& /*team*/, const math::Islands& islands) const {
+  void link(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& islands) const {
     for (const std::vector<int>& at_part : form.parts->contacts) {
       for (const int contact : at_part)
         kernels::UnionFind{islands.roots}.unite(contact, at_part.front());
     }
   }
 
-  [[nodiscard]] math::ConstraintLaw law(int contact, const kernels::Course& /*course*/) const {
+  [[nodiscard]] math::ConstraintLaw law(int contact, const kernels::SolveState& /*state*/) const {
     const math::RowLayout layout{contacts()};
     return {.q = layout.read(form.system->q().data(), contact),
             .mu = form.mu[contact],
@@ -68,7 +68,7 @@ struct GlobalOperator {
   }
 
   template <class Value, class Map, class Take>
-  Value apply(const kernels::cpu::Team& team, const math::Islands& islands, const double* x,
+  Value apply(const kernels::cpu::ThreadTeam& team, const math::Islands& islands, const double* x,
               Map /*map*/, Take take) const {
     if constexpr (std::is_same_v<Map, math::Identity>) {
       form.system->multiply({x, form.products.size()}, form.products);

@@ -33,26 +33,26 @@ double guess_iteration_seconds(const GivenProgram& program, Backend backend) {
 
 }  // namespace
 
-Result Pdhg::solve(const Task& task, std::int64_t spent) {
-  task_ = &task;
-  const Settings& settings = task.settings;
-  const Backend backend = task.device.backend();
+Result Pdhg::solve(const Request& request, std::int64_t spent) {
+  request_ = &request;
+  const Settings& settings = request.settings;
+  const Backend backend = request.device.backend();
   told_ = {.sweeps = spent};
   longest_run_ = std::numeric_limits<int>::max();
-  if (spent >= task.max_iterations) answer_->measure();
+  if (spent >= request.max_iterations) answer_->measure();
   if (program_->has_crossed_bounds) {
     std::ranges::fill(answer_->trial_y, 0);
     answer_->offer_infeasibility_ray(0);
     end(Status::infeasible);
   } else if (settings.tolerance > 0 && answer_->error() <= settings.tolerance) {
     end(Status::solved);
-  } else if (spent >= task.max_iterations) {
+  } else if (spent >= request.max_iterations) {
     end(settings.tolerance > 0 ? Status::iteration_limit : Status::unchecked);
   } else {
     set_up();
   }
   if (told_.running) {
-    told_ = drive(*this, settings, guess_iteration_seconds(*program_, backend), task.stopwatch);
+    told_ = drive(*this, settings, guess_iteration_seconds(*program_, backend), request.stopwatch);
   }
   if (std::isinf(answer_->error())) answer_->measure();
   return {.status = told_.status,
@@ -65,25 +65,25 @@ Result Pdhg::solve(const Task& task, std::int64_t spent) {
 }
 
 void Pdhg::set_up() {
-  if (has_time()) presolve_.reduce(*program_, task_->deadline());
-  if (has_time() && task_->settings.tolerance > 0) offer_rays_of_presolve();
-  if (has_time()) scaling_.fit(*program_, presolve_, task_->deadline());
+  if (has_time()) presolve_.reduce(*program_, request_->deadline());
+  if (has_time() && request_->settings.tolerance > 0) offer_rays_of_presolve();
+  if (has_time()) scaling_.fit(*program_, presolve_, request_->deadline());
   if (!has_time()) return;
-  course_ = {.units = scaling_.units(),
-             .max_iterations = task_->max_iterations,
-             .iterations = told_.sweeps,
-             .step = scaling_.step()};
-  start_engine(task_->begins_in_float);
+  state_ = {.units = scaling_.units(),
+            .max_iterations = request_->max_iterations,
+            .iterations = told_.sweeps,
+            .step = scaling_.step()};
+  start_engine(request_->begins_in_float);
 }
 
 /// Whether the solve goes on. It ends it if the deadline has passed.
 bool Pdhg::has_time() {
-  if (told_.running && task_->deadline().has_passed()) end(task_->deadline().status());
+  if (told_.running && request_->deadline().has_passed()) end(request_->deadline().status());
   return told_.running;
 }
 
 void Pdhg::offer_rays_of_presolve() {
-  const double tolerance = ray_tolerance(task_->settings);
+  const double tolerance = ray_tolerance(request_->settings);
   if (presolve_.infeasibility_ray(answer_->trial_y) &&
       answer_->offer_infeasibility_ray(tolerance)) {
     end(Status::infeasible);
@@ -95,64 +95,64 @@ void Pdhg::offer_rays_of_presolve() {
 
 /// Begins an epoch at the best answer so far.
 void Pdhg::start_engine(bool in_float) {
-  const Device& device = task_->device;
+  const Device& device = request_->device;
   Engines& engines = engines_[device.backend() == Backend::cpu ? 0 : 1];
   std::unique_ptr<kernels::PdhgEngine>& engine = in_float ? engines.in_float : engines.in_double;
   if (!engines.memory) engines.memory = kernels::make_packed_program(device);
   if (!engine && in_float) engine = kernels::make<kernels::PdhgIn<float>>(device, engines.memory);
   if (!engine) engine = kernels::make<kernels::PdhgIn<double>>(device, engines.memory);
   engine_ = engine.get();
-  const Deadline deadline = task_->deadline();
+  const Deadline deadline = request_->deadline();
   if (!engine_->start(PreparedProgram(*program_, presolve_, scaling_, *answer_, deadline))) {
     return end(deadline.status());
   }
 
-  course_.tolerance = task_->settings.tolerance;
-  course_.in_float = in_float;
-  course_.restarted_at = course_.gain_at = course_.iterations;
-  course_.next_check = course_.iterations + 1;
-  course_.best_error = course_.gain_error = programs::kInfinity;
-  if (!std::isnormal(course_.weight)) course_.weight = course_.fallback_weight = 1;
+  state_.tolerance = request_->settings.tolerance;
+  state_.in_float = in_float;
+  state_.restarted_at = state_.gain_at = state_.iterations;
+  state_.next_check = state_.iterations + 1;
+  state_.best_error = state_.gain_error = programs::kInfinity;
+  if (!std::isnormal(state_.weight)) state_.weight = state_.fallback_weight = 1;
 }
 
 void Pdhg::advance(std::int64_t iterations) {
   iterations = std::min(iterations, longest_run_);
   longest_run_ = kMostRunGrowth * iterations;
-  engine_->advance(course_, iterations);
-  told_.sweeps = course_.iterations;
-  told_.best_error = std::min(course_.best_error, answer_->error());
+  engine_->advance(state_, iterations);
+  told_.sweeps = state_.iterations;
+  told_.best_error = std::min(state_.best_error, answer_->error());
 }
 
 void Pdhg::check(When when) {
-  if (!course_.running) return verify_claim();
-  if (when == When::now && std::isfinite(course_.best_error) && verify_point()) end(Status::solved);
+  if (!state_.running) return verify_claim();
+  if (when == When::now && std::isfinite(state_.best_error) && verify_point()) end(Status::solved);
 }
 
 void Pdhg::verify_claim() {
-  const Settings& settings = task_->settings;
-  const Status claim = course_.status;
-  const bool last = course_.iterations >= task_->max_iterations;
+  const Settings& settings = request_->settings;
+  const Status claim = state_.status;
+  const bool last = state_.iterations >= request_->max_iterations;
   if (claim == Status::infeasible || claim == Status::unbounded) {
     if (verify_ray(claim)) return end(claim);
-    course_.rays_after = course_.iterations + course_.iterations / kRayRetryDivisor;
-    course_.running = !last;
+    state_.rays_after = state_.iterations + state_.iterations / kRayRetryDivisor;
+    state_.running = !last;
     if (!last) return;
   }
 
   if (verify_point()) return end(Status::solved);
   if (settings.tolerance == 0) return end(claim);
   if (last) return end(Status::iteration_limit);
-  course_.running = true;
-  if (course_.in_float) return start_engine(false);
+  state_.running = true;
+  if (state_.in_float) return start_engine(false);
   if (claim != Status::solved) return end(claim);
-  if (course_.best_error <= std::min(kHopelessMargin * settings.tolerance, program_->rounding)) {
+  if (state_.best_error <= std::min(kHopelessMargin * settings.tolerance, program_->rounding)) {
     return end(Status::stalled);
   }
-  course_.tolerance = course_.best_error / 2;
+  state_.tolerance = state_.best_error / 2;
 }
 
 bool Pdhg::verify_point() {
-  const double tolerance = task_->settings.tolerance;
+  const double tolerance = request_->settings.tolerance;
   engine_->read(PdhgPoint::best, answer_->trial_x, answer_->trial_y);
   presolve_.restore_x(answer_->trial_x);
   presolve_.restore_duals(answer_->trial_y);
@@ -161,7 +161,7 @@ bool Pdhg::verify_point() {
 }
 
 bool Pdhg::verify_ray(Status claim) {
-  const double tolerance = ray_tolerance(task_->settings);
+  const double tolerance = ray_tolerance(request_->settings);
   const auto verify = [&](PdhgPoint point) {
     engine_->read(point, answer_->trial_x, answer_->trial_y);
     if (claim == Status::unbounded) return answer_->offer_unboundedness_ray(tolerance);

@@ -16,7 +16,7 @@ namespace stiction::lp {
 /// It keeps its memory from one solve to the next.
 class Pdhg final : kernels::Sweeper {
  public:
-  struct Task {
+  struct Request {
     Device device;
     bool begins_in_float = false;
     std::int64_t max_iterations = 0;  ///< In place of the settings' own.
@@ -31,7 +31,7 @@ class Pdhg final : kernels::Sweeper {
 
   /// Improves on the answer, which has been begun. The status `unbounded` means only that the dual
   /// has no solution. The count of iterations goes on from `spent`.
-  Result solve(const Task& task, std::int64_t spent = 0);
+  Result solve(const Request& request, std::int64_t spent = 0);
 
  private:
   /// Each is made on first use. They share their memory, so a change of precision adds none.
@@ -44,7 +44,7 @@ class Pdhg final : kernels::Sweeper {
   // For the driver, to which an iteration is a sweep.
   void advance(std::int64_t iterations) override;
   void check(When when) override;
-  kernels::Course course() override { return told_; }
+  kernels::SolveState state() override { return told_; }
 
   void set_up();
   void offer_rays_of_presolve();
@@ -57,13 +57,13 @@ class Pdhg final : kernels::Sweeper {
 
   const GivenProgram* program_;
   Answer* answer_;
-  const Task* task_ = nullptr;
+  const Request* request_ = nullptr;
   Presolve presolve_;
   Scaling scaling_;
   std::array<Engines, 2> engines_;  ///< By back end.
   kernels::PdhgEngine* engine_ = nullptr;
-  kernels::PdhgCourse course_;
-  kernels::Course told_;
+  kernels::PdhgState state_;
+  kernels::SolveState told_;
   std::int64_t longest_run_ = 0;
 };
 

@@ -29,7 +29,7 @@ void Presolve::reduce(const GivenProgram& program, const Deadline& deadline) {
 
   take_out_fixed_columns();
   for (int round = 0, changes = 1; changes > 0 && !deadline.has_passed(); ++round) {
-    changes = survey_rows(round);
+    changes = inspect_rows(round);
     if (round == kMostRounds) break;
     fix_empty_columns();
     changes += take_out_fixed_columns();
@@ -49,46 +49,46 @@ int Presolve::take_out_fixed_columns() {
 }
 
 /// Moves the fixed columns into the rows' bounds, and marks the columns that a row still holds.
-int Presolve::survey_rows(int round) {
+int Presolve::inspect_rows(int round) {
   occupied_.assign(program_->columns(), 0);
   const auto add = [this, rows = kept_rows_.data(), columns = kept_columns_.data(),
-                    occupied = occupied_.data()](Survey& survey, Entry entry) {
+                    occupied = occupied_.data()](RowContents& contents, Entry entry) {
     if (rows[entry.row] == 0) return;
     if (columns[entry.column] == 0) {
-      survey.fixed += entry.value * bounds(entry.column).lower;
+      contents.fixed += entry.value * bounds(entry.column).lower;
     } else {
       occupied[entry.column] = 1;
-      survey = {survey.fixed, survey.entries + 1, entry.column, entry.value};
+      contents = {contents.fixed, contents.entries + 1, entry.column, entry.value};
     }
   };
   int taken = 0;
-  const auto finish = [&](int i, const Survey& survey) {
+  const auto finish = [&](int i, const RowContents& contents) {
     if (kept_rows_[i] == 0) return;
-    fixed_activity_[i] = survey.fixed;
-    if (round == kMostRounds || !take_out_row(i, survey, round)) return;
+    fixed_activity_[i] = contents.fixed;
+    if (round == kMostRounds || !take_out_row(i, contents, round)) return;
     kept_rows_[i] = 0;
     ++taken;
   };
-  program_->matrix.reduce<Side::rows, Survey>(program_->scratch, add, finish);
+  program_->matrix.reduce<Side::rows, RowContents>(program_->scratch, add, finish);
   return taken;
 }
 
-bool Presolve::take_out_row(int i, const Survey& survey, int round) {
+bool Presolve::take_out_row(int i, const RowContents& contents, int round) {
   const Interval row = row_bounds(i);
   if (std::isinf(row.lower) && std::isinf(row.upper)) return true;
-  if (survey.entries == 0) suspect_row(i, 0, 0);
-  if (survey.entries != 1) return survey.entries == 0;
+  if (contents.entries == 0) suspect_row(i, 0, 0);
+  if (contents.entries != 1) return contents.entries == 0;
 
-  const double a = survey.coefficient;
-  const auto [lower, upper] = bounds(survey.column);
+  const double a = contents.coefficient;
+  const auto [lower, upper] = bounds(contents.column);
   suspect_row(i, std::min(a * lower, a * upper), std::max(a * lower, a * upper));
   const double from = std::min(row.lower / a, row.upper / a);
   const double to = std::max(row.lower / a, row.upper / a);
   if (!(from < programs::kInfinity && to > -programs::kInfinity)) return false;
 
-  singletons_.push_back({i, survey.column, a, round, from > lower, (to < upper)});
+  singletons_.push_back({i, contents.column, a, round, from > lower, (to < upper)});
   const double least = std::clamp(from, lower, upper);
-  narrow(survey.column, {least, std::clamp(to, least, upper)});
+  narrow(contents.column, {least, std::clamp(to, least, upper)});
   return true;
 }
 

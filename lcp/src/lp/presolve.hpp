@@ -53,7 +53,7 @@ class Presolve {
 
  private:
   /// What a row holds.
-  struct Survey {
+  struct RowContents {
     double fixed = 0;
     /// In the columns that remain: how many, and the last of them.
     int entries = 0;
@@ -79,8 +79,8 @@ class Presolve {
   };
 
   int take_out_fixed_columns();
-  int survey_rows(int round);
-  bool take_out_row(int i, const Survey& survey, int round);
+  int inspect_rows(int round);
+  bool take_out_row(int i, const RowContents& contents, int round);
   void suspect_row(int i, double least, double most);
   void fix_empty_columns();
   void narrow(int j, Interval to);

@@ -21,42 +21,42 @@ bool is_settled(Status status) {
 
 }  // namespace
 
-Result Strategy::solve(const Pdhg::Task& task, bool stays_on_device) {
-  const Settings& settings = task.settings;
-  if (settings.method == Method::interior_point) return by_interior_point(task, 0);
+Result Strategy::solve(const Pdhg::Request& request, bool stays_on_device) {
+  const Settings& settings = request.settings;
+  if (settings.method == Method::interior_point) return by_interior_point(request, 0);
   const bool may_hand_over = settings.method == Method::automatic && settings.tolerance > 0 &&
                              !stays_on_device && program_->rows() <= kMostFactoredRows &&
                              program_->matrix.entries <= kMostFactoredEntries;
-  return may_hand_over ? by_both(task) : by_pdhg(task, 0);
+  return may_hand_over ? by_both(request) : by_pdhg(request, 0);
 }
 
 /// PDHG has the first try, since it gains from a warm start, and the last.
-Result Strategy::by_both(const Pdhg::Task& task) {
-  Pdhg::Task trial = task;
-  trial.max_iterations = std::min(task.max_iterations, kTrialIterations);
+Result Strategy::by_both(const Pdhg::Request& request) {
+  Pdhg::Request trial = request;
+  trial.max_iterations = std::min(request.max_iterations, kTrialIterations);
   Result result = by_pdhg(trial, 0);
   const bool gave_up = result.status == Status::iteration_limit ||
                        result.status == Status::stalled || result.status == Status::diverged;
-  if (!gave_up || result.iterations == task.max_iterations) return result;
-  result = by_interior_point(task, result.iterations);
-  return result.status == Status::stalled ? by_pdhg(task, result.iterations) : result;
+  if (!gave_up || result.iterations == request.max_iterations) return result;
+  result = by_interior_point(request, result.iterations);
+  return result.status == Status::stalled ? by_pdhg(request, result.iterations) : result;
 }
 
-Result Strategy::by_pdhg(const Pdhg::Task& task, std::int64_t spent) {
-  const Result result = pdhg_.solve(task, spent);
-  return result.status == Status::unbounded ? confirm_unbounded(task, result) : result;
+Result Strategy::by_pdhg(const Pdhg::Request& request, std::int64_t spent) {
+  const Result result = pdhg_.solve(request, spent);
+  return result.status == Status::unbounded ? confirm_unbounded(request, result) : result;
 }
 
 /// A ray along which the cost falls proves nothing until some point meets the constraints. So this
 /// looks for one, by solving the program without its cost.
-Result Strategy::confirm_unbounded(const Pdhg::Task& task, Result claimed) {
+Result Strategy::confirm_unbounded(const Pdhg::Request& request, Result claimed) {
   ray_ = answer_->x;
   const programs::Numbers cost = std::exchange(program_->cost, programs::Numbers());
   const double least_objective = std::exchange(program_->least.of_objective, 1);
   std::ranges::fill(answer_->x, 0);
   std::ranges::fill(answer_->y, 0);
-  answer_->begin(task.deadline());
-  Result result = pdhg_.solve(task, claimed.iterations);
+  answer_->begin(request.deadline());
+  Result result = pdhg_.solve(request, claimed.iterations);
   program_->cost = cost;
   program_->least.of_objective = least_objective;
   if (result.status == Status::solved) {
@@ -73,16 +73,16 @@ Result Strategy::confirm_unbounded(const Pdhg::Task& task, Result claimed) {
   return result;
 }
 
-Result Strategy::by_interior_point(const Pdhg::Task& task, std::int64_t spent) {
-  const double begun = task.stopwatch.seconds();
-  Settings rest = task.settings;
-  rest.max_iterations = task.max_iterations - spent;
+Result Strategy::by_interior_point(const Pdhg::Request& request, std::int64_t spent) {
+  const double begun = request.stopwatch.seconds();
+  Settings rest = request.settings;
+  rest.max_iterations = request.max_iterations - spent;
   rest.time_limit = std::max(0.0, rest.time_limit - begun);
   rest.on_progress = [&](const Progress& progress) {
-    if (!task.settings.on_progress) return;
-    task.settings.on_progress({spent + progress.iterations,
-                               std::min(progress.error, answer_->error()),
-                               begun + progress.seconds});
+    if (!request.settings.on_progress) return;
+    request.settings.on_progress({spent + progress.iterations,
+                                  std::min(progress.error, answer_->error()),
+                                  begun + progress.seconds});
   };
   Monitor monitor(rest, Method::interior_point);
   const programs::Answer found = programs::search(*program_, monitor, answer_->round);

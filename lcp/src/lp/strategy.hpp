@@ -15,13 +15,13 @@ class Strategy {
 
   /// Improves on the answer, which has been begun. With `stays_on_device`, PDHG hands nothing over
   /// to the CPU of its own accord.
-  Result solve(const Pdhg::Task& task, bool stays_on_device);
+  Result solve(const Pdhg::Request& request, bool stays_on_device);
 
  private:
-  Result by_pdhg(const Pdhg::Task& task, std::int64_t spent);
-  Result confirm_unbounded(const Pdhg::Task& task, Result claimed);
-  Result by_interior_point(const Pdhg::Task& task, std::int64_t spent);
-  Result by_both(const Pdhg::Task& task);
+  Result by_pdhg(const Pdhg::Request& request, std::int64_t spent);
+  Result confirm_unbounded(const Pdhg::Request& request, Result claimed);
+  Result by_interior_point(const Pdhg::Request& request, std::int64_t spent);
+  Result by_both(const Pdhg::Request& request);
 
   GivenProgram* program_;
   Answer* answer_;

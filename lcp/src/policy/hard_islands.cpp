@@ -9,10 +9,10 @@
 
 namespace stiction::policy {
 
-const std::vector<HardIsland*>& HardIslands::open(const kernels::Course& course) {
+const std::vector<HardIsland*>& HardIslands::open(const kernels::SolveState& state) {
   using kernels::IslandLabel;
-  if (std::exchange(listed_at_, course.closed_islands) == course.closed_islands) return open_;
-  const std::vector<int> labels = task_->islands(course);
+  if (std::exchange(listed_at_, state.closed_islands) == state.closed_islands) return open_;
+  const std::vector<int> labels = task_->islands(state);
   open_.clear();
   for (auto first = labels.begin(), end = first; first != labels.end(); first = end) {
     end = std::find_if(first, labels.end(), [label = *first](int other) { return other != label; });
@@ -31,9 +31,9 @@ const std::vector<HardIsland*>& HardIslands::open(const kernels::Course& course)
   return open_;
 }
 
-std::vector<HardIsland*> HardIslands::affordable(const kernels::Course& course, double cost) {
+std::vector<HardIsland*> HardIslands::affordable(const kernels::SolveState& state, double cost) {
   std::vector<HardIsland*> chosen;
-  for (HardIsland* island : open(course)) {
+  for (HardIsland* island : open(state)) {
     if (island->settled) continue;
     try {
       cost -= factor_cost(*island, cost);

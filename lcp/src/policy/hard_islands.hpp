@@ -27,17 +27,17 @@ class HardIslands {
   HardIslands(Task& task, const Settings& settings) : task_(&task), settings_(&settings) {}
 
   /// The islands that are unsolved in the latest state of a solve, from the smallest up.
-  const std::vector<HardIsland*>& open(const kernels::Course& course);
+  const std::vector<HardIsland*>& open(const kernels::SolveState& state);
 
   /// As many of those that are not settled as can be factorised once within this cost, all
   /// analysed.
-  std::vector<HardIsland*> affordable(const kernels::Course& course, double cost);
+  std::vector<HardIsland*> affordable(const kernels::SolveState& state, double cost);
 
   /// Throws InputError if its W or its factors would not fit in memory.
   void analyse(HardIsland& island);
 
   /// Must be called when another run of a method begins.
-  void forget_course() { listed_at_ = -1; }
+  void forget_state() { listed_at_ = -1; }
 
  private:
   double factor_cost(HardIsland& island, double limit);

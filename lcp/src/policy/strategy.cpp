@@ -19,7 +19,7 @@
 namespace stiction::policy {
 namespace {
 
-using methods::Referee;
+using methods::BestIterate;
 
 /// One solve, which holds the best result so far while the task's impulses hold its iterate.
 class Attempt {
@@ -32,7 +32,7 @@ class Attempt {
     for (Method method = Method::pgs;;) {
       policy.watch(method, best_.iterations);
       if (!try_to_iterate(method, &policy)) break;
-      if (const auto chosen = policy.to_factorise(course_); !chosen.empty()) {
+      if (const auto chosen = policy.to_factorise(state_); !chosen.empty()) {
         factorise(chosen);
         // Islands that were too dear go on as they were, and the others get gradient steps last.
         if (has_untried_islands()) continue;
@@ -58,7 +58,7 @@ class Attempt {
     best_.method = settings_->method;
     best_.variant = Variant::automatic;
     if (best_.status == Status::solved || best_.status == Status::invalid_input) return best_;
-    const std::vector<HardIsland*> all = islands_.open(course_);
+    const std::vector<HardIsland*> all = islands_.open(state_);
     for (HardIsland* island : all) islands_.analyse(*island);
     factorise(all);
     return best_;
@@ -81,9 +81,9 @@ class Attempt {
   }
 
   void iterate(Method method, const Settings& limits, Watcher* watcher) {
-    islands_.forget_course();
-    course_ = task_->iterate(method, limits, watcher);
-    const Result run = kernels::result_of(course_, task_->placement.backend);
+    islands_.forget_state();
+    state_ = task_->iterate(method, limits, watcher);
+    const Result run = kernels::result_of(state_, task_->placement.backend);
     const std::int64_t iterations = best_.iterations + run.iterations;
     if (runs_++ == 0 || (run.error < best_.error && run.iterations > 0)) best_ = run;
     best_.error = run.error;
@@ -123,14 +123,14 @@ class Attempt {
 
   bool has_untried_islands() {
     return best_.status == Status::stalled &&
-           !std::ranges::all_of(islands_.open(course_), &HardIsland::settled);
+           !std::ranges::all_of(islands_.open(state_), &HardIsland::settled);
   }
 
   /// An island's own error sees a W that assembly has rounded, so the check may ask for more.
   void factorise(std::vector<HardIsland*> islands) {
-    for (methods::Aim aim(settings_->tolerance); !islands.empty();) {
-      const std::vector<HardIsland*> claimed = take_turns(islands, aim.target());
-      if (best_.status != Status::stalled || !aim.sharpen(aim.target())) return;
+    for (methods::InnerTolerance inner(settings_->tolerance); !islands.empty();) {
+      const std::vector<HardIsland*> claimed = take_turns(islands, inner.target());
+      if (best_.status != Status::stalled || !inner.sharpen(inner.target())) return;
       const std::set<HardIsland*> open = open_islands();
       islands = claimed;
       std::erase_if(islands, [&open](HardIsland* island) { return !open.contains(island); });
@@ -150,15 +150,15 @@ class Attempt {
       constraints += static_cast<double>(island->constraints.size());
 
     task_->fetch_impulses();
-    const bool alone = islands_.open(course_).size() == 1;
+    const bool alone = islands_.open(state_).size() == 1;
     const Result before = best_;
-    std::deque<Referee> referees;
+    std::deque<BestIterate> trackers;
     for (HardIsland* island : islands) {
       island->settled = true;
       island->start = task_->on_host().impulses(island->constraints);
-      referees.emplace_back(
+      trackers.emplace_back(
           island->analysis->system, island->start, best_, limits, *stopwatch_,
-          Referee::Terms{
+          BestIterate::Terms{
               .budget = automatic
                             ? budget * static_cast<double>(island->constraints.size()) / constraints
                             : HUGE_VAL,
@@ -168,61 +168,62 @@ class Attempt {
     for (std::size_t round = 0; round < kRounds.size(); ++round) {
       double cost = 0;
       for (std::size_t index = 0; index < islands.size(); ++index)
-        cost += run_round(round, *islands[index]->analysis, referees[index]);
-      if (std::ranges::all_of(referees,
-                              [](const Referee& one) { return one.verdict().has_value(); }))
+        cost += run_round(round, *islands[index]->analysis, trackers[index]);
+      if (std::ranges::all_of(trackers,
+                              [](const BestIterate& one) { return one.verdict().has_value(); }))
         break;
-      if (automatic) give_gradient_a_turn(islands, referees, cost);
+      if (automatic) give_gradient_a_turn(islands, trackers, cost);
     }
-    deliver(islands, referees);
+    deliver(islands, trackers);
     check();
     if (best_.error > before.error) take_back(islands, before);
-    conclude(referees);
+    conclude(trackers);
 
     std::vector<HardIsland*> claimed;
     for (std::size_t index = 0; index < islands.size(); ++index) {
-      if (referees[index].verdict() != Status::solved) continue;
+      if (trackers[index].verdict() != Status::solved) continue;
       claimed.push_back(islands[index]);
-      solved_by_ = referees[index].best_method();
+      solved_by_ = trackers[index].best_method();
     }
     return claimed;
   }
 
   /// Returns the cost of ADMM and Newton's method, if they have left the island open.
-  double run_round(std::size_t round, const methods::Analysis& analysis, Referee& referee) const {
-    if (referee.verdict()) return 0;
+  double run_round(std::size_t round, const methods::Analysis& analysis,
+                   BestIterate& tracker) const {
+    if (tracker.verdict()) return 0;
     const methods::ScaledSystem& system = analysis.system;
     const Method method = settings_->method;
     const bool pivots = method == Method::automatic && system.is_lcp() &&
                         system.rows() <= methods::kMostPivotedRows &&
                         round == (system.rows() <= kMostRowsPivotedFirst ? 0 : 1);
     try {
-      if (pivots || method == Method::lemke) run_pivoting(system, referee);
-      if (method == Method::lemke) referee.end(Status::stalled);
-      const double before = referee.spent();
-      if (!referee.verdict() && method != Method::newton)
-        run_admm(analysis, referee, kRounds.at(round).admm_patience);
-      if (!referee.verdict() && method != Method::admm)
-        run_newton(analysis, referee, kRounds.at(round).newton_patience);
-      if (!referee.verdict() && referee.at_rounding_level()) referee.end(Status::stalled);
-      return referee.verdict() ? 0 : referee.spent() - before;
+      if (pivots || method == Method::lemke) run_pivoting(system, tracker);
+      if (method == Method::lemke) tracker.end(Status::stalled);
+      const double before = tracker.spent();
+      if (!tracker.verdict() && method != Method::newton)
+        run_admm(analysis, tracker, kRounds.at(round).admm_patience);
+      if (!tracker.verdict() && method != Method::admm)
+        run_newton(analysis, tracker, kRounds.at(round).newton_patience);
+      if (!tracker.verdict() && tracker.at_rounding_level()) tracker.end(Status::stalled);
+      return tracker.verdict() ? 0 : tracker.spent() - before;
     } catch (const std::bad_alloc&) {
       // Pivoting for stability can outgrow the plan. The best iterate so far still stands.
-      referee.end(Status::stalled);
+      tracker.end(Status::stalled);
       return 0;
     }
   }
 
   /// Hands the task each island's best iterate, where that has improved.
-  void deliver(const std::vector<HardIsland*>& islands, std::deque<Referee>& referees) {
+  void deliver(const std::vector<HardIsland*>& islands, std::deque<BestIterate>& trackers) {
     for (std::size_t index = 0; index < islands.size(); ++index) {
-      Referee& referee = referees[index];
-      best_.iterations = std::max(best_.iterations, referee.iterations());
-      const std::optional<methods::Values> x = referee.take_improvement();
+      BestIterate& tracker = trackers[index];
+      best_.iterations = std::max(best_.iterations, tracker.iterations());
+      const std::optional<methods::Values> x = tracker.take_improvement();
       if (!x) continue;
       task_->on_host().set_impulses(islands[index]->constraints, *x);
       best_ = {
-          .method = referee.best_method(), .iterations = best_.iterations, .error = best_.error};
+          .method = tracker.best_method(), .iterations = best_.iterations, .error = best_.error};
     }
     task_->store_impulses();
   }
@@ -240,14 +241,14 @@ class Attempt {
   }
 
   std::set<HardIsland*> open_islands() {
-    return {islands_.open(course_).begin(), islands_.open(course_).end()};
+    return {islands_.open(state_).begin(), islands_.open(state_).end()};
   }
 
-  void give_gradient_a_turn(const std::vector<HardIsland*>& islands, std::deque<Referee>& referees,
-                            double cost) {
+  void give_gradient_a_turn(const std::vector<HardIsland*>& islands,
+                            std::deque<BestIterate>& trackers, double cost) {
     const double step_cost = task_->placement.gradient_step_cost;
     if (!gradient_fits_ || cost / step_cost < kFewestGradientSteps) return;
-    deliver(islands, referees);
+    deliver(islands, trackers);
     // Half of the iterations stay for the later rounds.
     const std::int64_t before = best_.iterations;
     const std::int64_t steps = std::llround(
@@ -257,20 +258,20 @@ class Attempt {
     for (std::size_t index = 0; index < islands.size(); ++index) {
       const double share = static_cast<double>(islands[index]->constraints.size()) /
                            static_cast<double>(task_->shape.constraints);
-      referees[index].resume(task_->on_host().impulses(islands[index]->constraints),
+      trackers[index].resume(task_->on_host().impulses(islands[index]->constraints),
                              best_.iterations,
                              share * step_cost * static_cast<double>(best_.iterations - before));
     }
   }
 
   /// Unless the check has passed, the status is the gravest of the islands'.
-  void conclude(const std::deque<Referee>& referees) {
+  void conclude(const std::deque<BestIterate>& trackers) {
     if (best_.status == Status::solved) return;
     for (const Status status : {Status::infeasible, Status::interrupted, Status::time_limit,
                                 Status::iteration_limit, Status::stalled}) {
       best_.status = status;
-      if (std::ranges::any_of(referees,
-                              [status](const Referee& one) { return one.verdict() == status; }))
+      if (std::ranges::any_of(trackers,
+                              [status](const BestIterate& one) { return one.verdict() == status; }))
         break;
     }
     if (best_.status == Status::infeasible) {
@@ -287,7 +288,7 @@ class Attempt {
   HardIslands islands_;
   int runs_ = 0;
   /// The last run's.
-  kernels::Course course_;
+  kernels::SolveState state_;
   Result best_{.error = HUGE_VAL};
   Progress reported_{.error = HUGE_VAL};
   bool gradient_fits_ = true;

@@ -16,25 +16,25 @@ void SwitchPolicy::watch(Method method, std::int64_t iterations) {
   chosen_.clear();
 }
 
-bool SwitchPolicy::calls_off(const kernels::Course& course) {
-  const auto steps = static_cast<double>(course.sweeps);
+bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
+  const auto steps = static_cast<double>(state.sweeps);
   const double left = static_cast<double>(settings_->max_iterations) - before_run_ - steps;
-  const double ahead = std::min(forecast(steps, course.best_error), left);
-  if (steps < kFewestSteps || course.sweeps < course.goal.min_sweeps) return false;
+  const double ahead = std::min(forecast(steps, state.best_error), left);
+  if (steps < kFewestSteps || state.sweeps < state.criteria.min_sweeps) return false;
   if (ahead < kStepsWorthWaitingFor) return false;
   const double taken = before_run_ - before_method_ + steps;
-  chosen_ = islands_->affordable(course, worth_of_factorisation(taken, ahead));
+  chosen_ = islands_->affordable(state, worth_of_factorisation(taken, ahead));
   if (method_ != Method::pgs) return !chosen_.empty();
   wants_momentum_ =
       chosen_.empty() && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
   return called_off_sweeps_ = wants_momentum_ || !chosen_.empty();
 }
 
-std::vector<HardIsland*> SwitchPolicy::to_factorise(const kernels::Course& course) {
-  const bool gave_up = course.status == Status::stalled || course.status == Status::diverged;
+std::vector<HardIsland*> SwitchPolicy::to_factorise(const kernels::SolveState& state) {
+  const bool gave_up = state.status == Status::stalled || state.status == Status::diverged;
   if (!gave_up || wants_momentum_ || !chosen_.empty()) return chosen_;
-  const double left = static_cast<double>(settings_->max_iterations - course.sweeps) - before_run_;
-  return islands_->affordable(course, left * task_->placement.sweep_cost);
+  const double left = static_cast<double>(settings_->max_iterations - state.sweeps) - before_run_;
+  return islands_->affordable(state, left * task_->placement.sweep_cost);
 }
 
 /// The most that one factorisation may cost after so many steps of a method, with so many ahead.

@@ -17,10 +17,10 @@ class SwitchPolicy final : public Watcher {
   /// Must come before each run. `iterations` are those of all the runs so far.
   void watch(Method method, std::int64_t iterations);
 
-  bool calls_off(const kernels::Course& course) override;
+  bool calls_off(const kernels::SolveState& state) override;
 
   /// The islands to factorise, now that the run has ended in this state.
-  [[nodiscard]] std::vector<HardIsland*> to_factorise(const kernels::Course& course);
+  [[nodiscard]] std::vector<HardIsland*> to_factorise(const kernels::SolveState& state);
 
   /// Whether Gauss-Seidel was only slow, and would have gone on.
   [[nodiscard]] bool called_off_sweeps() const { return called_off_sweeps_; }

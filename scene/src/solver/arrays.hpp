@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "solver/layout.hpp"
+#include "solver/island_layout.hpp"
 #include "stiction/lcp/problem.hpp"
 
 namespace stiction::solver {
@@ -22,7 +22,7 @@ struct Push {
 };
 
 /// An edge's part of the arrays, and the indices by which its world knows things.
-struct Seat {
+struct ConstraintSlice {
   int a = kGround;
   int b = kGround;
   int first_contact = 0;
@@ -104,7 +104,7 @@ struct Arrays {
   }
 
   /// The edge must have a world.
-  [[nodiscard]] Seat seat(const Layout& layout, const Edge& edge) {
+  [[nodiscard]] ConstraintSlice slice(const IslandLayout& layout, const Edge& edge) {
     const Batch& batch = layout.batch_of(edge.world);
     const std::span<Real> all(impulses);
     return {layout.place_in(edge.world, edge.a),

@@ -47,7 +47,7 @@ struct Work {
 
 class IslandImpulses {
  public:
-  IslandImpulses(Arrays& arrays, const Layout& layout, const Island& island)
+  IslandImpulses(Arrays& arrays, const IslandLayout& layout, const Island& island)
       : arrays_(arrays),
         span_(island.span),
         first_body_(layout.worlds()[island.world].bodies.first),
@@ -124,7 +124,7 @@ class IslandImpulses {
 
 }  // namespace
 
-void guard_energy(Arrays& arrays, const Layout& layout, std::span<const Result> results,
+void guard_energy(Arrays& arrays, const IslandLayout& layout, std::span<const Result> results,
                   int threads) {
   const auto guard = [&](int index) {
     const Island& island = layout.islands()[index];

@@ -42,8 +42,8 @@ void solve_island(Arrays& arrays, const Batch& batch, const World& world, const 
 
 }  // namespace
 
-void solve_hard_islands(Arrays& arrays, const Layout& layout, const Policy& policy, int threads,
-                        std::span<Result> results) {
+void solve_hard_islands(Arrays& arrays, const IslandLayout& layout, const Policy& policy,
+                        int threads, std::span<Result> results) {
   const auto settings_of = [&](int index) {
     return policy.for_hard_island(constraints_of(layout.worlds()[index]), results[index]);
   };

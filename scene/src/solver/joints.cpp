@@ -63,7 +63,7 @@ void clear_results(btTypedConstraint& joint) {
 }  // namespace
 
 void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
-                    Roster& roster, std::vector<Edge>& edges, Faults& faults) {
+                    BodyTable& table, std::vector<Edge>& edges, Faults& faults) {
   std::swap(now_, last_);
   forget();
   last_by_address_.clear();
@@ -77,12 +77,12 @@ void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactS
     const int first = static_cast<int>(now_.rows.size());
     Edge edge;
     if (joint->isEnabled()) {
-      edge.a = roster.enlist(joint->getRigidBodyA(), info, faults);
-      edge.b = roster.enlist(joint->getRigidBodyB(), info, faults);
+      edge.a = table.enlist(joint->getRigidBodyA(), info, faults);
+      edge.b = table.enlist(joint->getRigidBodyB(), info, faults);
     }
-    const bool usable = (roster.moves(edge.a) || roster.moves(edge.b)) &&
-                        !roster.is(edge.a, Kind::faulty) && !roster.is(edge.b, Kind::faulty);
-    if (usable && (edge.a == edge.b || !read_rows(*joint, edge, roster, info))) {
+    const bool usable = (table.moves(edge.a) || table.moves(edge.b)) &&
+                        !table.is(edge.a, Kind::faulty) && !table.is(edge.b, Kind::faulty);
+    if (usable && (edge.a == edge.b || !read_rows(*joint, edge, table, info))) {
       now_.rows.resize(first);
       faults.push_back({&joint->getRigidBodyA(),
                         "the joint between " + name_of(joint->getRigidBodyA()) + " and " +
@@ -101,7 +101,7 @@ void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactS
 
 // Bullet's row is J v' = error + (1 - damping) J v - cfm (J M⁻¹ Jᵀ) x, for velocities v before
 // the impulses and v' after.
-bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const Roster& roster,
+bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTable& table,
                        const btContactSolverInfo& info) {
   btTypedConstraint::btConstraintInfo1 size{};
   joint.getInfo1(&size);
@@ -121,16 +121,16 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const Roster&
   }
   const Real strength = joint.getBreakingImpulseThreshold();
   const bool restricted =
-      (edge.a >= 0 && roster[edge.a].restricted) || (edge.b >= 0 && roster[edge.b].restricted);
+      (edge.a >= 0 && table[edge.a].restricted) || (edge.b >= 0 && table[edge.b].restricted);
 
   for (const btSolverConstraint& given : scratch_) {
     BoundedRow<Real>& row = now_.rows.emplace_back();
     row.jacobian_a = {plain(given.m_contactNormal1), plain(given.m_relpos1CrossNormal)};
     row.jacobian_b = {plain(given.m_contactNormal2), plain(given.m_relpos2CrossNormal)};
-    const Real speed_a = dot(row.jacobian_a, roster.state(edge.a).velocity);
-    const Real speed_b = dot(row.jacobian_b, roster.state(edge.b).velocity);
+    const Real speed_a = dot(row.jacobian_a, table.state(edge.a).velocity);
+    const Real speed_b = dot(row.jacobian_b, table.state(edge.b).velocity);
     row.target = given.m_rhs + (1 - damping) * (speed_a + speed_b) -
-                 (roster.moves(edge.a) ? 0 : speed_a) - (roster.moves(edge.b) ? 0 : speed_b);
+                 (table.moves(edge.a) ? 0 : speed_a) - (table.moves(edge.b) ? 0 : speed_b);
     if (given.m_cfm != 0) {
       row.compliance = given.m_cfm * (free_mobility_along(joint.getRigidBodyA(), row.jacobian_a) +
                                       free_mobility_along(joint.getRigidBodyB(), row.jacobian_b));
@@ -138,7 +138,7 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const Roster&
     row.lower = bound(std::min(std::max(given.m_lowerLimit, -strength), strength));
     row.upper = bound(std::max(std::min(given.m_upperLimit, strength), -strength));
     if (!is_sound(row)) return false;
-    if (restricted && roster.is_locked({edge.a, edge.b}, {row.jacobian_a, row.jacobian_b})) {
+    if (restricted && table.is_locked({edge.a, edge.b}, {row.jacobian_a, row.jacobian_b})) {
       row = {};
     }
   }
@@ -172,15 +172,15 @@ void Joints::warm_start(const Entry& entry, const Entry& earlier) {
   }
 }
 
-void Joints::build(int joint, const Seat& seat, Real warmth) const {
+void Joints::build(int joint, const ConstraintSlice& slice, Real warm_start_factor) const {
   const int first = now_.entries[joint].rows.first;
-  for (std::size_t k = 0; k < seat.rows.size(); ++k) {
-    seat.rows[k] = now_.rows[first + k];
-    seat.drifts[k] = now_.drifts[first + k];
-    seat.rows[k].a = seat.a;
-    seat.rows[k].b = seat.b;
-    seat.row_impulses[k] = std::clamp(warmth * now_.impulses[first + k].guess(), seat.rows[k].lower,
-                                      seat.rows[k].upper);
+  for (std::size_t k = 0; k < slice.rows.size(); ++k) {
+    slice.rows[k] = now_.rows[first + k];
+    slice.drifts[k] = now_.drifts[first + k];
+    slice.rows[k].a = slice.a;
+    slice.rows[k].b = slice.b;
+    slice.row_impulses[k] = std::clamp(warm_start_factor * now_.impulses[first + k].guess(),
+                                       slice.rows[k].lower, slice.rows[k].upper);
   }
 }
 

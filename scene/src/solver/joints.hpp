@@ -15,10 +15,10 @@ class Joints {
  public:
   /// Appends an edge for each joint.
   void gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
-              Roster& roster, std::vector<Edge>& edges, Faults& faults);
+              BodyTable& table, std::vector<Edge>& edges, Faults& faults);
 
-  /// `warmth` is the share of the remembered impulses to start from.
-  void build(int joint, const Seat& seat, Real warmth) const;
+  /// `warm_start_factor` is the share of the remembered impulses to start from.
+  void build(int joint, const ConstraintSlice& slice, Real warm_start_factor) const;
 
   /// Gives the joint its feedback, and breaks it if an impulse reached its threshold.
   void write_back(int joint, std::span<const Real> impulses, Real time_step, bool exact);
@@ -41,7 +41,7 @@ class Joints {
     std::vector<History> impulses;
   };
 
-  bool read_rows(btTypedConstraint& joint, const Edge& edge, const Roster& roster,
+  bool read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTable& table,
                  const btContactSolverInfo& info);
   const Entry* recall(int index, const btTypedConstraint* joint);
   void warm_start(const Entry& entry, const Entry& earlier);

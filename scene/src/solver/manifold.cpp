@@ -16,7 +16,7 @@ constexpr Real kRest = 1e-3;
 constexpr Real kTouching = 0.02;
 constexpr Real kSmall = 0.25;
 
-constexpr Real kLeastMeanFirmness = 0.3;
+constexpr Real kLeastMeanErpScale = 0.3;
 // Below this angular speed, in rad/s, the direction of rolling is noise.
 constexpr Real kSlowestRoll = 1e-3;
 
@@ -67,26 +67,26 @@ bool is_sound(const Contact<Real>& contact) {
 
 }  // namespace
 
-Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
-                   const Policy& policy, Real firmness)
+Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table,
+                   const Policy& policy, Real erp_scale)
     : manifold_(manifold),
       members_{edge.a, edge.b},
-      roster_(roster),
+      table_(table),
       info_(policy.info),
       policy_(policy),
-      firmness_(firmness),
+      erp_scale_(erp_scale),
       scale_(policy.is_fixed() ? 0 : manifold.getContactBreakingThreshold()) {}
 
 Points Manifold::survey(Edge& edge, bool quick) const {
   Points points;
   const bool responds =
       manifold_.getBody0()->hasContactResponse() && manifold_.getBody1()->hasContactResponse();
-  if (!responds || !(roster_.moves(edge.a) || roster_.moves(edge.b)) ||
-      roster_.is(edge.a, Kind::faulty) || roster_.is(edge.b, Kind::faulty)) {
+  if (!responds || !(table_.moves(edge.a) || table_.moves(edge.b)) ||
+      table_.is(edge.a, Kind::faulty) || table_.is(edge.b, Kind::faulty)) {
     return points;
   }
   const auto is_free = [this](int member) {
-    return roster_.is(member, Kind::rigid) && !roster_[member].restricted;
+    return table_.is(member, Kind::rigid) && !table_[member].restricted;
   };
   const bool yields = is_free(edge.a) || is_free(edge.b);
   if (quick && yields && manifold_.getContactProcessingThreshold() >= BT_LARGE_FLOAT &&
@@ -105,9 +105,8 @@ Points Manifold::survey(Edge& edge, bool quick) const {
   return points;
 }
 
-void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
-  const bool driven =
-      roster_.is(members_[0], Kind::driven) || roster_.is(members_[1], Kind::driven);
+void Manifold::build(Points& points, const ConstraintSlice& slice, Real warm_start_factor) const {
+  const bool driven = table_.is(members_[0], Kind::driven) || table_.is(members_[1], Kind::driven);
   const bool anisotropic = manifold_.getBody0()->hasAnisotropicFriction() ||
                            manifold_.getBody1()->hasAnisotropicFriction();
   int next = 0;
@@ -120,45 +119,46 @@ void Manifold::build(Points& points, const Seat& seat, Real warmth) const {
     btManifoldPoint& point = manifold_.getContactPoint(index);
     const btVector3 at = position_of(point);
     const NormalLaw law = normal_law(point, at, rest);
-    Contact<Real>& contact = seat.contacts[next];
-    contact = {.a = seat.a,
-               .b = seat.b,
+    Contact<Real>& contact = slice.contacts[next];
+    contact = {.a = slice.a,
+               .b = slice.b,
                .point = plain(at),
                .normal = plain(point.m_normalWorldOnB),
                .target = {law.target, 0, 0},
                .compliance = law.compliance};
     add_friction(point, anisotropic, contact);
     if (driven) subtract_driven_motion(contact);
-    seat.pushes[next] = law.push;
+    slice.pushes[next] = law.push;
     if (point.m_appliedImpulse > 0 || point.getDistance() <= touching) points.bearing |= 1U << next;
     if (!is_sound(contact)) points.faulty = true;
 
-    Vector3<Real> warm{warmth * point.m_appliedImpulse, warmth * point.m_appliedImpulseLateral1,
-                       warmth * point.m_appliedImpulseLateral2};
+    Vector3<Real> warm{warm_start_factor * point.m_appliedImpulse,
+                       warm_start_factor * point.m_appliedImpulseLateral1,
+                       warm_start_factor * point.m_appliedImpulseLateral2};
     if (!std::isfinite(warm[0] + warm[1] + warm[2])) warm = {};
-    std::copy(warm.begin(), warm.end(), &seat.contact_impulses[3 * next]);
+    std::copy(warm.begin(), warm.end(), &slice.contact_impulses[3 * next]);
 
-    if (seat.rows.empty()) {
+    if (slice.rows.empty()) {
       points.miscounted = points.miscounted || torsion_rows(point) > 0;
     } else {
-      const int end = next_row + add_torsion(point, seat.rows.subspan(next_row));
+      const int end = next_row + add_torsion(point, slice.rows.subspan(next_row));
       for (; next_row < end; ++next_row) {
-        BoundedRow<Real>& row = seat.rows[next_row];
-        row.a = seat.a;
-        row.b = seat.b;
-        row.scaled_by = seat.first_contact + next;
-        seat.row_impulses[next_row] = 0;
+        BoundedRow<Real>& row = slice.rows[next_row];
+        row.a = slice.a;
+        row.b = slice.b;
+        row.scaled_by = slice.first_contact + next;
+        slice.row_impulses[next_row] = 0;
       }
     }
     ++next;
   }
 }
 
-Real Manifold::parting(const Seat& seat) const {
+Real Manifold::parting(const ConstraintSlice& slice) const {
   btVector3 middle(0, 0, 0);
-  for (const Contact<Real>& contact : seat.contacts) middle += bullet(contact.point);
-  middle /= static_cast<Real>(seat.contacts.size());
-  return bullet(seat.contacts[0].normal).dot(velocity_before_forces(middle)) * info_.m_timeStep /
+  for (const Contact<Real>& contact : slice.contacts) middle += bullet(contact.point);
+  middle /= static_cast<Real>(slice.contacts.size());
+  return bullet(slice.contacts[0].normal).dot(velocity_before_forces(middle)) * info_.m_timeStep /
          scale_;
 }
 
@@ -174,33 +174,33 @@ void Manifold::write_back(const Points& points, std::span<const Real> impulses) 
 }
 
 bool Manifold::has_link() const {
-  return roster_.is(members_[0], Kind::link) || roster_.is(members_[1], Kind::link);
+  return table_.is(members_[0], Kind::link) || table_.is(members_[1], Kind::link);
 }
 
 bool Manifold::can_yield(const btManifoldPoint& point) const {
-  return !roster_.is_locked(members_, row_along(point.m_normalWorldOnB, position_of(point)));
+  return !table_.is_locked(members_, row_along(point.m_normalWorldOnB, position_of(point)));
 }
 
 // Bullet gives a point on each body. One point for both conserves angular momentum. A point that
 // foresees a fast body's impact is far from its twin, and only the one on A is of use.
 inline btVector3 Manifold::position_of(const btManifoldPoint& point) const {
-  if (!roster_.moves(members_[0])) return point.m_positionWorldOnB;
+  if (!table_.moves(members_[0])) return point.m_positionWorldOnB;
   const bool foreseen = point.m_lifeTime == 0 && point.m_localPointA.isZero();
-  if (!roster_.moves(members_[1]) || foreseen) return point.m_positionWorldOnA;
+  if (!table_.moves(members_[1]) || foreseen) return point.m_positionWorldOnA;
   return (point.m_positionWorldOnA + point.m_positionWorldOnB) / 2;
 }
 
 std::array<Twist<Real>, 2> Manifold::row_along(const btVector3& axis, const btVector3& at) const {
   const auto part = [&](int side, const btVector3& force) {
-    const btVector3 arm = at - bullet(roster_.state(members_[side]).centre);
+    const btVector3 arm = at - bullet(table_.state(members_[side]).centre);
     return Twist<Real>{plain(force), plain(arm.cross(force))};
   };
   return {part(0, axis), part(1, -axis)};
 }
 
 btVector3 Manifold::relative_velocity(const btVector3& at) const {
-  const RigidBody<Real>& a = roster_.state(members_[0]);
-  const RigidBody<Real>& b = roster_.state(members_[1]);
+  const RigidBody<Real>& a = table_.state(members_[0]);
+  const RigidBody<Real>& b = table_.state(members_[1]);
   return velocity_at(a.velocity, a.centre, at) - velocity_at(b.velocity, b.centre, at);
 }
 
@@ -208,13 +208,13 @@ btVector3 Manifold::relative_velocity(const btVector3& at) const {
 // transform that Bullet predicted for each link.
 btVector3 Manifold::velocity_before_forces(const btVector3& at) const {
   const auto velocity = [&](int member) {
-    const RigidBody<Real>& state = roster_.state(member);
+    const RigidBody<Real>& state = table_.state(member);
     Twist<Real> twist = state.velocity;
-    if (roster_.is(member, Kind::rigid)) {
-      const btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
+    if (table_.is(member, Kind::rigid)) {
+      const btRigidBody& body = *btRigidBody::upcast(table_[member].object);
       twist = {plain(body.getLinearVelocity()), plain(body.getAngularVelocity())};
-    } else if (roster_.is(member, Kind::link)) {
-      const auto& link = *btMultiBodyLinkCollider::upcast(roster_[member].object);
+    } else if (table_.is(member, Kind::link)) {
+      const auto& link = *btMultiBodyLinkCollider::upcast(table_[member].object);
       btVector3 linear;
       btVector3 angular;
       btTransformUtil::calculateVelocity(pose_of(link), link.getInterpolationWorldTransform(),
@@ -241,7 +241,7 @@ Manifold::Axes Manifold::stretch(Axes axes, const btVector3& normal, int mode) c
 
 bool Manifold::rests(const btManifoldPoint& point) const {
   const Real d = point.getDistance() + info_.m_linearSlop;
-  const bool renewed = firmness_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale_;
+  const bool renewed = erp_scale_ < 1 && point.m_lifeTime <= 1 && d < kTouching * scale_;
   return d <= 0 || renewed || (point.m_appliedImpulse > 0 && d < kSmall * scale_);
 }
 
@@ -252,8 +252,8 @@ Real Manifold::excess(const btManifoldPoint& point) const {
 }
 
 // The excess is a mean and a tilt about it. Part of each is noise. More may be the error of
-// unfinished solves, and counts only by the firmness: above all the tilt, since Gauss-Seidel is far
-// slower to stop a stack from bending than from sinking.
+// unfinished solves, and counts only by the scale of the ERP: above all the tilt, since
+// Gauss-Seidel is far slower to stop a stack from bending than from sinking.
 Manifold::Rest Manifold::find_rest() const {
   Rest rest;
   Real count = 0;
@@ -268,14 +268,14 @@ Manifold::Rest Manifold::find_rest() const {
     most = std::max(most, excess(point));
   }
   if (count == 0) return rest;
-  const auto share = [this](Real size, Real firmness) -> Real {
+  const auto share = [this](Real size, Real erp_scale) -> Real {
     const Real small = std::min(size, kSmall * scale_);
-    return size > kNoise * scale_ ? (firmness * (small - kNoise * scale_) + size - small) / size
+    return size > kNoise * scale_ ? (erp_scale * (small - kNoise * scale_) + size - small) / size
                                   : 0;
   };
   rest.mean /= count;
-  rest.mean_share = share(std::abs(rest.mean), std::max(firmness_, kLeastMeanFirmness));
-  rest.tilt_share = share((most - least) / 2, firmness_);
+  rest.mean_share = share(std::abs(rest.mean), std::max(erp_scale_, kLeastMeanErpScale));
+  rest.tilt_share = share((most - least) / 2, erp_scale_);
   return rest;
 }
 
@@ -339,8 +339,8 @@ inline void Manifold::add_friction(btManifoldPoint& point, bool anisotropic,
     contact.target[2] = both ? point.m_contactMotion2 : 0;
     const auto row = row_along(axes[0], bullet(contact.point));
     contact.tangent_compliance =
-        point.m_frictionCFM * (mobility_along(roster_.state(members_[0]), row[0]) +
-                               mobility_along(roster_.state(members_[1]), row[1]));
+        point.m_frictionCFM * (mobility_along(table_.state(members_[0]), row[0]) +
+                               mobility_along(table_.state(members_[1]), row[1]));
   } else {
     btPlaneSpace1(normal, axes[0], axes[1]);
     if (anisotropic) axes = stretch(axes, normal, btCollisionObject::CF_ANISOTROPIC_FRICTION);
@@ -362,8 +362,8 @@ inline void Manifold::add_friction(btManifoldPoint& point, bool anisotropic,
 
 // A driven body is the ground with another target, so islands need not share it.
 void Manifold::subtract_driven_motion(Contact<Real>& contact) const {
-  const int side = roster_.is(members_[0], Kind::driven) ? 0 : 1;
-  const RigidBody<Real>& driven = roster_.state(members_[side]);
+  const int side = table_.is(members_[0], Kind::driven) ? 0 : 1;
+  const RigidBody<Real>& driven = table_.state(members_[side]);
   const btVector3 velocity = velocity_at(driven.velocity, driven.centre, bullet(contact.point)) *
                              (side == 0 ? Real{1} : Real{-1});
   contact.target[0] -= velocity.dot(bullet(contact.normal));
@@ -375,11 +375,11 @@ BoundedRow<Real> Manifold::torsion_row(const btVector3& axis, Real friction) con
                        .jacobian_b = {.angular = plain(-axis)},
                        .lower = -friction,
                        .upper = friction};
-  if (roster_.is(members_[0], Kind::driven)) {
-    row.target -= dot(row.jacobian_a, roster_.state(members_[0]).velocity);
+  if (table_.is(members_[0], Kind::driven)) {
+    row.target -= dot(row.jacobian_a, table_.state(members_[0]).velocity);
   }
-  if (roster_.is(members_[1], Kind::driven)) {
-    row.target -= dot(row.jacobian_b, roster_.state(members_[1]).velocity);
+  if (table_.is(members_[1], Kind::driven)) {
+    row.target -= dot(row.jacobian_b, table_.state(members_[1]).velocity);
   }
   return row;
 }
@@ -402,8 +402,8 @@ int Manifold::add_torsion(const btManifoldPoint& point, std::span<BoundedRow<Rea
   const auto in_plane = [&axes](const btVector3& v) {
     return btVector3(v.dot(axes[0]), v.dot(axes[1]), 0);
   };
-  btVector3 roll = in_plane(bullet(roster_.state(members_[0]).velocity.angular) -
-                            bullet(roster_.state(members_[1]).velocity.angular));
+  btVector3 roll = in_plane(bullet(table_.state(members_[0]).velocity.angular) -
+                            bullet(table_.state(members_[1]).velocity.angular));
   const Real speed = roll.length();
   const bool rolls = speed >= kSlowestRoll;
   if (!rolls) roll = in_plane(normal.cross(relative_velocity(position_of(point))));

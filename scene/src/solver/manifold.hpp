@@ -23,24 +23,25 @@ struct Points {
 /// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
 class Manifold {
  public:
-  /// In the fixed mode, overlap is removed exactly as Bullet does. `firmness` is from Loads.
-  Manifold(btPersistentManifold& manifold, const Edge& edge, const Roster& roster,
-           const Policy& policy, Real firmness = 1);
+  /// In the fixed mode, overlap is removed exactly as Bullet does. `erp_scale` is from
+  /// WarmStartCache.
+  Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table,
+           const Policy& policy, Real erp_scale = 1);
 
   /// Chooses the points, and counts their contacts and rows into `edge`. A `quick` survey reads no
   /// point where the bodies' own settings make all of them plain contacts.
   [[nodiscard]] Points survey(Edge& edge, bool quick) const;
 
-  /// `warmth` is the share of the last impulses to start from.
-  void build(Points& points, const Seat& seat, Real warmth) const;
+  /// `warm_start_factor` is the share of the last impulses to start from.
+  void build(Points& points, const ConstraintSlice& slice, Real warm_start_factor) const;
 
   /// How far the bodies have parted in the last step at the middle of the built contacts, as a
   /// share of the distance at which Bullet drops a point.
-  [[nodiscard]] Real parting(const Seat& seat) const;
+  [[nodiscard]] Real parting(const ConstraintSlice& slice) const;
 
   /// That of a body that moves.
   [[nodiscard]] btVector3 centre() const {
-    return bullet(roster_.state(members_[roster_.moves(members_[0]) ? 0 : 1]).centre);
+    return bullet(table_.state(members_[table_.moves(members_[0]) ? 0 : 1]).centre);
   }
 
   /// Points that are not live get no impulse.
@@ -82,10 +83,10 @@ class Manifold {
 
   btPersistentManifold& manifold_;
   std::array<int, 2> members_;
-  const Roster& roster_;
+  const BodyTable& table_;
   const btContactSolverInfo& info_;
   const Policy& policy_;
-  Real firmness_;
+  Real erp_scale_;
   Real scale_;  ///< The distance at which Bullet drops a point.
 };
 

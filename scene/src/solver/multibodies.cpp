@@ -100,12 +100,12 @@ Side side_of(const btMultiBodySolverConstraint& row, int side) {
 
 void Multibodies::gather(std::span<btPersistentManifold* const> manifolds,
                          std::span<btMultiBodyConstraint* const> constraints,
-                         const btContactSolverInfo& info, Roster& roster, Faults& faults) {
+                         const btContactSolverInfo& info, BodyTable& table, Faults& faults) {
   uses_.clear();
   rows_.clear();
   mechanisms_.clear();
-  ask_for_rows(constraints, info, roster);
-  for (int row = 0; row < given_rows_.size(); ++row) read_row(given_rows_[row], info, roster);
+  ask_for_rows(constraints, info, table);
+  for (int row = 0; row < given_rows_.size(); ++row) read_row(given_rows_[row], info, table);
   for (btMultiBodyConstraint* constraint : constraints) {
     for (int row = 0; row < constraint->getNumRows(); ++row) {
       constraint->internalSetAppliedImpulse(row, 0);
@@ -129,11 +129,11 @@ void Multibodies::gather(std::span<btPersistentManifold* const> manifolds,
     const auto end =
         std::find_if(first, uses_.end(), [&](const Use& u) { return u.body != first->body; });
     first->body->setCompanionId(-1);
-    enlist({first, end}, roster, faults);
+    enlist({first, end}, table, faults);
     first = end;
   }
   std::erase_if(rows_, [&](const Row& row) {
-    if (roster.is(row.law.a, Kind::faulty) || roster.is(row.law.b, Kind::faulty)) return true;
+    if (table.is(row.law.a, Kind::faulty) || table.is(row.law.b, Kind::faulty)) return true;
     if (is_sound(row.law)) return false;
     faults.push_back(
         {nullptr,
@@ -144,21 +144,21 @@ void Multibodies::gather(std::span<btPersistentManifold* const> manifolds,
 
 // A constraint finds a rigid body by its companion id, which is -1 or -2 for a static one.
 void Multibodies::ask_for_rows(std::span<btMultiBodyConstraint* const> constraints,
-                               const btContactSolverInfo& info, const Roster& roster) {
+                               const btContactSolverInfo& info, const BodyTable& table) {
   constexpr int kStaticIds = 2;
   given_rows_.resize(0);
   if (constraints.empty()) return;
-  solver_bodies_.resize(kStaticIds + roster.size());
-  for (int id = -kStaticIds; id < roster.size(); ++id) {
+  solver_bodies_.resize(kStaticIds + table.size());
+  for (int id = -kStaticIds; id < table.size(); ++id) {
     btSolverBody& body = solver_bodies_[kStaticIds + id];
     body.m_originalBody =
-        id >= 0 && roster[id].object != nullptr ? btRigidBody::upcast(roster[id].object) : nullptr;
+        id >= 0 && table[id].object != nullptr ? btRigidBody::upcast(table[id].object) : nullptr;
     body.m_worldTransform = body.m_originalBody != nullptr
                                 ? body.m_originalBody->getWorldTransform()
                                 : btTransform::getIdentity();
   }
   btAlignedObjectArray<btSolverBody> pool;
-  pool.initializeFromBuffer(solver_bodies_.data() + kStaticIds, roster.size(), roster.size());
+  pool.initializeFromBuffer(solver_bodies_.data() + kStaticIds, table.size(), table.size());
   data_.m_solverBodyPool = &pool;
   data_.m_fixedBodyId = kGround;
   data_.m_jacobians.resize(0);
@@ -174,7 +174,7 @@ void Multibodies::ask_for_rows(std::span<btMultiBodyConstraint* const> constrain
 // forces on a rigid body. A limit that is far exceeded keeps its correction apart, and Bullet never
 // uses it.
 void Multibodies::read_row(const btMultiBodySolverConstraint& given,
-                           const btContactSolverInfo& info, const Roster& roster) {
+                           const btContactSolverInfo& info, const BodyTable& table) {
   const int index = row_count();
   const bool idle = given.m_jacDiagABInv == 0;
   Row row{&given};
@@ -193,13 +193,13 @@ void Multibodies::read_row(const btMultiBodySolverConstraint& given,
     const Side side = side_of(given, k);
     if (side.body != nullptr) {
       use({.body = side.body, .row = index, .side = k});
-    } else if (side.member >= 0 && roster.moves(side.member) && !idle) {
-      const btRigidBody& body = *btRigidBody::upcast(roster[side.member].object);
+    } else if (side.member >= 0 && table.moves(side.member) && !idle) {
+      const btRigidBody& body = *btRigidBody::upcast(table[side.member].object);
       law.target +=
           dot(side.jacobian, {plain(body.getLinearVelocity()), plain(body.getAngularVelocity())});
       (k == 0 ? law.a : law.b) = side.member;
       (k == 0 ? law.jacobian_a : law.jacobian_b) = side.jacobian;
-    } else if (roster.is(side.member, Kind::faulty)) {
+    } else if (table.is(side.member, Kind::faulty)) {
       (k == 0 ? law.a : law.b) = side.member;
     }
   }
@@ -220,36 +220,36 @@ void Multibodies::use(const Use& wanted) {
   wanted.body->setCompanionId(uses_.back().order);
 }
 
-void Multibodies::enlist(std::span<const Use> uses, Roster& roster, Faults& faults) {
+void Multibodies::enlist(std::span<const Use> uses, BodyTable& table, Faults& faults) {
   btMultiBody& body = *uses.front().body;
   const auto sleeps = [](const btCollisionObject& collider) {
     return collider.getActivationState() == ISLAND_SLEEPING;
   };
   const Member member{.kind = Kind::link, .awake = find_collider(body, sleeps) == nullptr};
-  const int first = roster.size();
+  const int first = table.size();
   for (; !uses.empty() && uses.front().link != nullptr; uses = uses.subspan(1)) {
-    if (roster.find(*uses.front().link) < 0) enlist_link(*uses.front().link, member, roster);
+    if (table.find(*uses.front().link) < 0) enlist_link(*uses.front().link, member, table);
   }
-  enlist_rows(uses, member, roster);
+  enlist_rows(uses, member, table);
 
-  if (!roster.unite(first)) {
+  if (!table.unite(first)) {
     const btCollisionObject* named = find_collider(body, [](const auto&) { return true; });
     faults.push_back(
         {named, (named != nullptr ? "the multibody of " + name_of(*named) : "a multibody") +
                     " has a position, velocity, force or inertia that is not finite"});
   }
-  for (int index = first; index < roster.size(); ++index) {
-    if (roster.moves(index)) return mechanisms_.push_back({&body, index});
+  for (int index = first; index < table.size(); ++index) {
+    if (table.moves(index)) return mechanisms_.push_back({&body, index});
   }
 }
 
 // A link that no joint can move is driven. Floors are often such links, and must join no islands.
-void Multibodies::enlist_link(btMultiBodyLinkCollider& link, Member member, Roster& roster) {
+void Multibodies::enlist_link(btMultiBodyLinkCollider& link, Member member, BodyTable& table) {
   const btMultiBody& body = *link.m_multiBody;
   const btVector3 centre = pose_of(link).getOrigin();
   RigidBody<Real> state{.centre = plain(centre)};
   const std::span<LinkColumn<Real>> columns =
-      roster.add_columns(vector_size(body) - first_freedom(body), member);
+      table.add_columns(vector_size(body) - first_freedom(body), member);
   jacobian_.resize(vector_size(body));
   bool moves = false;
   for (int k = 0; k < kTwistSize; ++k) {
@@ -266,12 +266,12 @@ void Multibodies::enlist_link(btMultiBodyLinkCollider& link, Member member, Rost
     moves = moves || !is_zero(response_);
   }
   member.object = &link;
-  if (!moves) roster.drop_columns(member);
-  roster.add(member, state);
+  if (!moves) table.drop_columns(member);
+  table.add(member, state);
 }
 
 // The two sides of a row share a direction if they are on one multibody, as for a motor or a gear.
-void Multibodies::enlist_rows(std::span<const Use> uses, const Member& member, Roster& roster) {
+void Multibodies::enlist_rows(std::span<const Use> uses, const Member& member, BodyTable& table) {
   int link = kGround;
   int direction = kTwistSize - 1;
   int last_row = -1;
@@ -291,8 +291,8 @@ void Multibodies::enlist_rows(std::span<const Use> uses, const Member& member, R
       direction = (direction + 1) % kTwistSize;
       if (direction == 0) {
         Member made = member;
-        roster.add_columns(vector_size(body) - first_freedom(body), made);
-        link = roster.add(made, {});
+        table.add_columns(vector_size(body) - first_freedom(body), made);
+        link = table.add(made, {});
       }
       (wanted.side == 0 ? row.law.a : row.law.b) = link;
       component(wanted.side == 0 ? row.law.jacobian_a : row.law.jacobian_b, direction) = 1;
@@ -300,8 +300,8 @@ void Multibodies::enlist_rows(std::span<const Use> uses, const Member& member, R
     }
     const Real speed = speed_along(body, jacobian);
     row.law.target += speed;
-    component(roster.velocity(link), direction) += speed;
-    add_direction(roster.columns(link), direction, body, jacobian, response);
+    component(table.velocity(link), direction) += speed;
+    add_direction(table.columns(link), direction, body, jacobian, response);
   }
 }
 
@@ -309,11 +309,11 @@ void Multibodies::append_edges(std::vector<Edge>& edges) const {
   for (const Row& row : rows_) edges.push_back({.a = row.law.a, .b = row.law.b, .rows = 1});
 }
 
-void Multibodies::build(int row, const Seat& seat) const {
-  BoundedRow<Real>& law = seat.rows[0] = rows_[row].law;
-  law.a = seat.a;
-  law.b = seat.b;
-  seat.row_impulses[0] = std::clamp(rows_[row].warm_start, law.lower, law.upper);
+void Multibodies::build(int row, const ConstraintSlice& slice) const {
+  BoundedRow<Real>& law = slice.rows[0] = rows_[row].law;
+  law.a = slice.a;
+  law.b = slice.b;
+  slice.row_impulses[0] = std::clamp(rows_[row].warm_start, law.lower, law.upper);
 }
 
 void Multibodies::write_row(int row, Real impulse, Real time_step) const {
@@ -331,7 +331,7 @@ void Multibodies::write_row(int row, Real impulse, Real time_step) const {
   }
 }
 
-void Multibodies::write_velocities(const Roster& roster, const Layout& layout,
+void Multibodies::write_velocities(const BodyTable& table, const IslandLayout& layout,
                                    std::span<const Real> changes, std::span<const Real> pushes) {
   for (const Mechanism& mechanism : mechanisms_) {
     btMultiBody* body = mechanism.body;
@@ -339,7 +339,7 @@ void Multibodies::write_velocities(const Roster& roster, const Layout& layout,
     if (layout.place(leader) == kGround) continue;
     const auto own_part = [&](std::span<const Real> all) {
       response_.assign(vector_size(*body), 0);
-      std::copy_n(all.begin() + layout.first_freedom(leader), roster[leader].columns.count,
+      std::copy_n(all.begin() + layout.first_freedom(leader), table[leader].columns.count,
                   response_.begin() + first_freedom(*body));
       return response_.data();
     };
@@ -349,13 +349,14 @@ void Multibodies::write_velocities(const Roster& roster, const Layout& layout,
   }
 }
 
-void report_link_forces(const btPersistentManifold& manifold, const Seat& seat, Real time_step) {
+void report_link_forces(const btPersistentManifold& manifold, const ConstraintSlice& slice,
+                        Real time_step) {
   for (const btCollisionObject* object : {manifold.getBody0(), manifold.getBody1()}) {
     const btMultiBodyLinkCollider* link = as_link(object);
     if (link == nullptr) continue;
-    Wrench impulse = seat.resultant(pose_of(*link).getOrigin());
-    for (std::size_t k = 0; k < seat.rows.size(); ++k) {
-      impulse.torque += bullet(seat.rows[k].jacobian_a.angular) * seat.row_impulses[k];
+    Wrench impulse = slice.resultant(pose_of(*link).getOrigin());
+    for (std::size_t k = 0; k < slice.rows.size(); ++k) {
+      impulse.torque += bullet(slice.rows[k].jacobian_a.angular) * slice.row_impulses[k];
     }
     if (object == manifold.getBody1()) impulse = {-impulse.force, -impulse.torque};
     add_constraint_force(*link->m_multiBody, link->m_link, impulse, time_step);

@@ -22,16 +22,16 @@ class Multibodies {
   /// Enlists each link that a manifold touches, and those that the constraints need.
   void gather(std::span<btPersistentManifold* const> manifolds,
               std::span<btMultiBodyConstraint* const> constraints, const btContactSolverInfo& info,
-              Roster& roster, Faults& faults);
+              BodyTable& table, Faults& faults);
 
   /// One for each row, in order.
   void append_edges(std::vector<Edge>& edges) const;
 
-  void build(int row, const Seat& seat) const;
+  void build(int row, const ConstraintSlice& slice) const;
   void write_row(int row, Real impulse, Real time_step) const;
   /// `pushes`, which may be empty, are joint velocities that last for this step's motion alone.
-  void write_velocities(const Roster& roster, const Layout& layout, std::span<const Real> changes,
-                        std::span<const Real> pushes);
+  void write_velocities(const BodyTable& table, const IslandLayout& layout,
+                        std::span<const Real> changes, std::span<const Real> pushes);
 
   [[nodiscard]] int row_count() const { return static_cast<int>(rows_.size()); }
 
@@ -57,13 +57,13 @@ class Multibodies {
   };
 
   void ask_for_rows(std::span<btMultiBodyConstraint* const> constraints,
-                    const btContactSolverInfo& info, const Roster& roster);
+                    const btContactSolverInfo& info, const BodyTable& table);
   void read_row(const btMultiBodySolverConstraint& given, const btContactSolverInfo& info,
-                const Roster& roster);
+                const BodyTable& table);
   void use(const Use& wanted);
-  void enlist(std::span<const Use> uses, Roster& roster, Faults& faults);
-  void enlist_link(btMultiBodyLinkCollider& link, Member member, Roster& roster);
-  void enlist_rows(std::span<const Use> uses, const Member& member, Roster& roster);
+  void enlist(std::span<const Use> uses, BodyTable& table, Faults& faults);
+  void enlist_link(btMultiBodyLinkCollider& link, Member member, BodyTable& table);
+  void enlist_rows(std::span<const Use> uses, const Member& member, BodyTable& table);
 
   btMultiBodyJacobianData data_;
   btMultiBodyConstraintArray given_rows_;
@@ -76,6 +76,7 @@ class Multibodies {
 };
 
 /// Tells the links of a manifold what its impulses did, which Bullet needs for joint feedback.
-void report_link_forces(const btPersistentManifold& manifold, const Seat& seat, Real time_step);
+void report_link_forces(const btPersistentManifold& manifold, const ConstraintSlice& slice,
+                        Real time_step);
 
 }  // namespace stiction::solver

@@ -26,7 +26,7 @@ void for_each_index(int count, int most_threads, const Work& work,
       for (int index = first; index < std::min(first + grain, count); ++index) work(index);
     }
   };
-  kernels::cpu::Team team;
+  kernels::cpu::ThreadTeam team;
   team.assemble(threads, [&] { team.share(take_items); });
 }
 

@@ -21,7 +21,7 @@ struct Policy {
   static constexpr btScalar kLeastParting = 0.03;
   static constexpr btScalar kLeastApproach = 0.06;
   // Bullet's default factor on a warm start.
-  static constexpr btScalar kWarmthWhileParting = 0.85;
+  static constexpr btScalar kWarmStartWhileParting = 0.85;
   // Overlap is removed a share at a time, so its solve need not be exact.
   static constexpr double kOverlapTolerance = 1e-2;
 
@@ -52,7 +52,7 @@ struct Policy {
   [[nodiscard]] bool keeps_history() const { return starts_warm() && !is_fixed(); }
 
   /// The share of the remembered impulses that a solve starts from.
-  [[nodiscard]] btScalar warmth() const {
+  [[nodiscard]] btScalar warm_start_factor() const {
     if (!starts_warm()) return 0;
     return is_fixed() ? info.m_warmstartingFactor : 1;
   }

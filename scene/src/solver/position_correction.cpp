@@ -4,7 +4,7 @@
 
 namespace stiction::solver {
 
-bool PositionCorrection::solve(const Arrays& step, const Layout& layout,
+bool PositionCorrection::solve(const Arrays& step, const IslandLayout& layout,
                                std::span<const Result> results, const Policy& policy,
                                Solvers& solvers) {
   moves_any_ = std::ranges::any_of(step.pushes, [](const Push& push) { return push.speed > 0; });

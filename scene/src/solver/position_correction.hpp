@@ -13,7 +13,7 @@ namespace stiction::solver {
 class PositionCorrection {
  public:
   /// Solves for the pushes in `step`. Returns false if that overflowed for some world.
-  bool solve(const Arrays& step, const Layout& layout, std::span<const Result> results,
+  bool solve(const Arrays& step, const IslandLayout& layout, std::span<const Result> results,
              const Policy& policy, Solvers& solvers);
 
   /// The velocity that moves a body for one step, by its place in the step's arrays.

@@ -1,21 +1,21 @@
 set(solver_sources
+  body_table.cpp
   bullet_mlcp.cpp
   bullet_solver.cpp
   energy_guard.cpp
-  excerpt.cpp
   groups.cpp
   hard_islands.cpp
+  island_layout.cpp
   joints.cpp
-  layout.cpp
-  loads.cpp
   manifold.cpp
   multibodies.cpp
   position_correction.cpp
-  roster.cpp
   solvers.cpp
   squeeze.cpp
   step.cpp
-  step_output.cpp)
+  step_output.cpp
+  sub_problem.cpp
+  warm_start_cache.cpp)
 list(TRANSFORM solver_sources PREPEND src/solver/)
 target_sources(stiction_scene PRIVATE ${solver_sources})
 # It shares the teams of the kernels, and the policy of `auto`.

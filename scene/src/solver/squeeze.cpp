@@ -38,7 +38,7 @@ Real side_of_moving_body(const Contact<Real>& contact) {
 
 }  // namespace
 
-void press_squeezed_bodies(Arrays& arrays, const Layout& layout) {
+void press_squeezed_bodies(Arrays& arrays, const IslandLayout& layout) {
   for (const Island& island : layout.islands()) {
     const std::span<Contact<Real>> contacts = part(arrays.contacts, island.span.contacts);
     const std::span<Push> pushes = part(arrays.pushes, island.span.contacts);

@@ -67,12 +67,12 @@ void Step::finish(const btContactSolverInfo& info) noexcept {
   if (!std::exchange(open_, false)) return;
   policy_.info = info;
   guarded([this] { run(); });
-  guarded([this] { roster_.dismiss(threads_); });
+  guarded([this] { table_.dismiss(threads_); });
 }
 
 void Step::forget() {
   joints_.forget();
-  loads_.forget();
+  warm_starts_.forget();
 }
 
 void Step::run() {
@@ -90,13 +90,13 @@ void Step::run() {
   const Group all = groups_.merged();
   manifolds_ = all.manifolds;
   given_joints_ = all.joints;
-  roster_.gather(all.objects, policy_.info, threads_, report_.faults);
+  table_.gather(all.objects, policy_.info, threads_, report_.faults);
   if (articulated_) {
-    multibodies_.gather(manifolds_, all.link_constraints, policy_.info, roster_, report_.faults);
+    multibodies_.gather(manifolds_, all.link_constraints, policy_.info, table_, report_.faults);
   }
   survey_manifolds();
-  if (policy_.keeps_history()) loads_.advance(manifold_count());
-  joints_.gather(given_joints_, policy_.info, roster_, edges_, report_.faults);
+  if (policy_.keeps_history()) warm_starts_.advance(manifold_count());
+  joints_.gather(given_joints_, policy_.info, table_, edges_, report_.faults);
   multibodies_.append_edges(edges_);
   try {
     solvers_.allow_gpu(true);
@@ -117,29 +117,29 @@ void Step::survey_manifolds() {
     prefetch(*manifolds_[std::min(index + 2 * kAhead, manifold_count() - 1)], 0);
     const btPersistentManifold& given = *manifolds_[index];
     if (given.getNumContacts() == 0) return survey_manifold(index, kGround, kGround);
-    survey_manifold(index, roster_.find(*given.getBody0()), roster_.find(*given.getBody1()));
+    survey_manifold(index, table_.find(*given.getBody0()), table_.find(*given.getBody1()));
   });
   for (int index = 0; index < manifold_count(); ++index) {
-    if (std::min(edges_[index].a, edges_[index].b) != Roster::kUnlisted) continue;
-    const int a = roster_.enlist(*manifolds_[index]->getBody0(), policy_.info, report_.faults);
-    const int b = roster_.enlist(*manifolds_[index]->getBody1(), policy_.info, report_.faults);
+    if (std::min(edges_[index].a, edges_[index].b) != BodyTable::kUnlisted) continue;
+    const int a = table_.enlist(*manifolds_[index]->getBody0(), policy_.info, report_.faults);
+    const int b = table_.enlist(*manifolds_[index]->getBody1(), policy_.info, report_.faults);
     survey_manifold(index, a, b);
   }
 }
 
 void Step::survey_manifold(int index, int a, int b, bool quick) {
   edges_[index] = {a, b};
-  const bool ready = a != b && std::min(a, b) != Roster::kUnlisted;
+  const bool ready = a != b && std::min(a, b) != BodyTable::kUnlisted;
   points_[index] = ready ? manifold(index).survey(edges_[index], quick) : Points{};
 }
 
 // With a fixed number of sweeps, islands gain nothing from being apart, unless one of them fails.
 void Step::solve() {
-  assemble(policy_.is_fixed() ? Layout::Islands::together : Layout::Islands::apart);
+  assemble(policy_.is_fixed() ? IslandLayout::Islands::together : IslandLayout::Islands::apart);
   if (!policy_.is_fixed()) press_squeezed_bodies(arrays_, layout_);
   solve_batches();
   if (layout_.island_count() > std::ssize(results_) && has_failed(results_.front())) {
-    assemble(Layout::Islands::apart);
+    assemble(IslandLayout::Islands::apart);
     solve_batches();
   }
   solve_hard_islands(arrays_, layout_, policy_, threads_, results_);
@@ -150,44 +150,44 @@ void Step::solve() {
   }
 }
 
-void Step::assemble(Layout::Islands islands) {
+void Step::assemble(IslandLayout::Islands islands) {
   do {
-    layout_.plan(roster_, edges_, islands);
+    layout_.plan(table_, edges_, islands);
     arrays_.resize(layout_.whole());
     for_each_manifold([this](int index) { build_manifold(index); });
   } while (amend_manifolds());
-  for_each_index(roster_.size(), threads_, [this](int member) {
+  for_each_index(table_.size(), threads_, [this](int member) {
     const int place = layout_.place(member);
-    if (place != kGround) arrays_.bodies[place] = roster_.state(member);
+    if (place != kGround) arrays_.bodies[place] = table_.state(member);
   });
   for_each_index(joint_count(), threads_, [this](int joint) {
     if (joint_edge(joint).world >= 0) {
-      joints_.build(joint, arrays_.seat(layout_, joint_edge(joint)), policy_.warmth());
+      joints_.build(joint, arrays_.slice(layout_, joint_edge(joint)), policy_.warm_start_factor());
     }
   });
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     if (link_row_edge(row).world >= 0) {
-      multibodies_.build(row, arrays_.seat(layout_, link_row_edge(row)));
+      multibodies_.build(row, arrays_.slice(layout_, link_row_edge(row)));
     }
   }
   arrays_.articulations.assign(layout_.articulations().begin(), layout_.articulations().end());
-  arrays_.columns = roster_.all_columns();
+  arrays_.columns = table_.all_columns();
 }
 
 void Step::build_manifold(int index) {
   if (edges_[index].world < 0) return;
-  const Seat seat = arrays_.seat(layout_, edges_[index]);
+  const ConstraintSlice slice = arrays_.slice(layout_, edges_[index]);
   if (!policy_.keeps_history()) {
-    return manifold(index).build(points_[index], seat, policy_.warmth());
+    return manifold(index).build(points_[index], slice, policy_.warm_start_factor());
   }
-  const Manifold source = manifold(index, loads_.firmness(*manifolds_[index]));
-  source.build(points_[index], seat, policy_.warmth());
+  const Manifold source = manifold(index, warm_starts_.erp_scale(*manifolds_[index]));
+  source.build(points_[index], slice, policy_.warm_start_factor());
   // The load of an impact does not last, and an unfinished solve would throw the bodies with it.
-  const Real parting = source.parting(seat);
+  const Real parting = source.parting(slice);
   if (parting > Policy::kLeastParting) {
-    for (Real& impulse : seat.contact_impulses) impulse *= Policy::kWarmthWhileParting;
+    for (Real& impulse : slice.contact_impulses) impulse *= Policy::kWarmStartWhileParting;
   } else if (parting > -Policy::kLeastApproach) {
-    loads_.restore(*manifolds_[index], source.centre(), points_[index].bearing, seat);
+    warm_starts_.restore(*manifolds_[index], source.centre(), points_[index].bearing, slice);
   }
 }
 
@@ -203,7 +203,7 @@ bool Step::amend_manifolds() {
     }
     const btCollisionObject& a = *manifolds_[index]->getBody0();
     const btCollisionObject& b = *manifolds_[index]->getBody1();
-    report_.faults.push_back({roster_.moves(edges_[index].a) ? &a : &b,
+    report_.faults.push_back({table_.moves(edges_[index].a) ? &a : &b,
                               "a contact between " + name_of(a) + " and " + name_of(b) +
                                   " needs finite terms, a normal, and a friction and cfm that are "
                                   "not negative"});
@@ -232,17 +232,17 @@ void Step::solve_overridden_joints() {
                : given_joints_[joint]->getOverrideNumSolverIterations();
   };
   for (int done = policy_.info.m_numIterations;;) {
-    excerpt_.clear();
+    sub_problem_.clear();
     int next = std::numeric_limits<int>::max();
     for (int joint = 0; joint < joint_count(); ++joint) {
       if (wanted(joint) <= done) continue;
       next = std::min(next, wanted(joint));
-      excerpt_.add_rows(roster_, layout_, arrays_, joint_edge(joint));
+      sub_problem_.add_rows(table_, layout_, arrays_, joint_edge(joint));
     }
-    if (excerpt_.members.empty()) return;
-    excerpt_.finish();
-    solvers_.solve(excerpt_.arrays, {.tolerance = 0, .max_iterations = next - done});
-    excerpt_.return_rows(layout_, arrays_);
+    if (sub_problem_.members.empty()) return;
+    sub_problem_.finish();
+    solvers_.solve(sub_problem_.arrays, {.tolerance = 0, .max_iterations = next - done});
+    sub_problem_.return_rows(layout_, arrays_);
     done = next;
   }
 }

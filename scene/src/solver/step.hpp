@@ -5,16 +5,16 @@
 #include <span>
 #include <vector>
 
-#include "solver/excerpt.hpp"
 #include "solver/groups.hpp"
 #include "solver/joints.hpp"
-#include "solver/loads.hpp"
 #include "solver/manifold.hpp"
 #include "solver/multibodies.hpp"
 #include "solver/parallel.hpp"
 #include "solver/policy.hpp"
 #include "solver/position_correction.hpp"
 #include "solver/solvers.hpp"
+#include "solver/sub_problem.hpp"
+#include "solver/warm_start_cache.hpp"
 #include "stiction/scene/bullet_solver.hpp"
 
 namespace stiction::solver {
@@ -48,7 +48,7 @@ class Step {
   void survey_manifolds();
   void survey_manifold(int index, int a, int b, bool quick = true);
   void solve();
-  void assemble(Layout::Islands islands);
+  void assemble(IslandLayout::Islands islands);
   void build_manifold(int index);
   bool amend_manifolds();
   void solve_batches();
@@ -64,8 +64,8 @@ class Step {
   [[nodiscard]] bool is_solved(const Edge& edge) const {
     return results_[edge.world].status == Status::solved;
   }
-  [[nodiscard]] Manifold manifold(int index, Real firmness = 1) const {
-    return {*manifolds_[index], edges_[index], roster_, policy_, firmness};
+  [[nodiscard]] Manifold manifold(int index, Real erp_scale = 1) const {
+    return {*manifolds_[index], edges_[index], table_, policy_, erp_scale};
   }
   [[nodiscard]] int manifold_count() const { return static_cast<int>(manifolds_.size()); }
   [[nodiscard]] int joint_count() const { return static_cast<int>(given_joints_.size()); }
@@ -85,17 +85,17 @@ class Step {
   std::span<btPersistentManifold* const> manifolds_;
   std::span<btTypedConstraint* const> given_joints_;
 
-  Roster roster_;
+  BodyTable table_;
   Joints joints_;
   Multibodies multibodies_;
-  Loads loads_;
+  WarmStartCache warm_starts_;
   std::vector<Edge> edges_;  ///< Those of the manifolds, the joints and the multibodies' rows.
   std::vector<Points> points_;
-  Layout layout_;
+  IslandLayout layout_;
   Arrays arrays_;
   bool merged_ = true;  ///< Whether the arrays' indices count from their start.
   std::vector<Result> results_;
-  Excerpt excerpt_;
+  SubProblem sub_problem_;
   PositionCorrection correction_;
 
   StepReport report_;

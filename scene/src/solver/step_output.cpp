@@ -36,28 +36,28 @@ void Step::write_manifold(int index) {
     if (edge.contacts == 0 && edge.a != edge.b) target.write_back({}, {});
     return;
   }
-  const Seat seat = arrays_.seat(layout_, edge);
-  target.write_back(points_[index], seat.contact_impulses);
+  const ConstraintSlice slice = arrays_.slice(layout_, edge);
+  target.write_back(points_[index], slice.contact_impulses);
   if (policy_.keeps_history()) {
-    loads_.record(index, *manifolds_[index], target.centre(), seat, is_solved(edge));
+    warm_starts_.record(index, *manifolds_[index], target.centre(), slice, is_solved(edge));
   }
   if (policy_.is_fixed()) return;
   carry_sliding_points(*manifolds_[index], policy_.info.m_timeStep, [&](const btVector3& at) {
-    return velocity_at(solved_velocity(edge.b), roster_.state(edge.b).centre, at) -
-           velocity_at(solved_velocity(edge.a), roster_.state(edge.a).centre, at);
+    return velocity_at(solved_velocity(edge.b), table_.state(edge.b).centre, at) -
+           velocity_at(solved_velocity(edge.a), table_.state(edge.a).centre, at);
   });
 }
 
 const Twist<Real>& Step::solved_velocity(int member) const {
   const int place = layout_.place(member);
-  return place == kGround ? roster_.state(member).velocity : arrays_.velocities[place];
+  return place == kGround ? table_.state(member).velocity : arrays_.velocities[place];
 }
 
 void Step::write_body(int member) {
-  const bool sleeps = !roster_[member].awake && layout_.place(member) == kGround;
-  if (!roster_.is(member, Member::Kind::rigid) || sleeps) return;
+  const bool sleeps = !table_[member].awake && layout_.place(member) == kGround;
+  if (!table_.is(member, Member::Kind::rigid) || sleeps) return;
   const Twist<Real>& velocity = solved_velocity(member);
-  btRigidBody& body = *btRigidBody::upcast(roster_[member].object);
+  btRigidBody& body = *btRigidBody::upcast(table_[member].object);
   body.setLinearVelocity(bullet(velocity.linear));
   body.setAngularVelocity(bullet(velocity.angular));
 
@@ -75,15 +75,15 @@ void Step::write_multibodies() {
   const Real time_step = policy_.info.m_timeStep;
   for (int index = 0; index < manifold_count(); ++index) {
     if (edges_[index].world < 0) continue;
-    report_link_forces(*manifolds_[index], arrays_.seat(layout_, edges_[index]), time_step);
+    report_link_forces(*manifolds_[index], arrays_.slice(layout_, edges_[index]), time_step);
   }
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     if (link_row_edge(row).world < 0) continue;
-    multibodies_.write_row(row, arrays_.seat(layout_, link_row_edge(row)).row_impulses[0],
+    multibodies_.write_row(row, arrays_.slice(layout_, link_row_edge(row)).row_impulses[0],
                            time_step);
   }
   multibodies_.write_velocities(
-      roster_, layout_, arrays_.joint_changes,
+      table_, layout_, arrays_.joint_changes,
       correction_.moves_any() ? correction_.joint_velocities() : std::span<const Real>());
 }
 
@@ -93,10 +93,10 @@ void Step::write_back() {
   for (int joint = 0; joint < joint_count(); ++joint) {
     const Edge& edge = joint_edge(joint);
     if (edge.world < 0) continue;
-    joints_.write_back(joint, arrays_.seat(layout_, edge).row_impulses, info.m_timeStep,
+    joints_.write_back(joint, arrays_.slice(layout_, edge).row_impulses, info.m_timeStep,
                        policy_.is_fixed() || is_solved(edge));
   }
-  for_each_index(roster_.size(), threads_, [this](int member) { write_body(member); });
+  for_each_index(table_.size(), threads_, [this](int member) { write_body(member); });
   if (articulated_) write_multibodies();
 }
 
@@ -117,7 +117,7 @@ void Step::name_failed_islands() {
   std::vector<bool> named(results_.size());
   for (const Edge& edge : edges_) {
     if (edge.world < 0 || !has_failed(results_[edge.world]) || named[edge.world]) continue;
-    const btCollisionObject* object = roster_[roster_.moves(edge.a) ? edge.a : edge.b].object;
+    const btCollisionObject* object = table_[table_.moves(edge.a) ? edge.a : edge.b].object;
     if (object == nullptr) continue;
     named[edge.world] = true;
     report_.faults.push_back({object, "the island of " + name_of(*object) +

@@ -29,7 +29,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     // Its threads meet after every panel and read each other's strips, so each needs more work.
     const double products = std::pow(h.rows, 3) / 6;
     team_.assemble(threads_for(products / 4, l_.count()), [&] {
-      deal([&](Hand hand) { Blocked<T>::pack(h, l_, hand); });
+      for_each_share([&](Share share) { Blocked<T>::pack(h, l_, share); });
       pivot = blocked_.factor(l_, team_);
     });
     if (b != nullptr && pivot == kNoPivot) {
@@ -45,11 +45,11 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     }
     const StripMatrix<T> x = place({nullptr, b.columns, b.rows}, operands_);
     team_.assemble(threads_for(0.5 * b.rows * b.rows * b.columns, x.count()), [&] {
-      deal([&](Hand hand) {
-        Blocked<T>::pack(b.transposed().read_only(), x, hand);
-        if (which != Substitution::backward) blocked_.forward(x, l_, hand);
-        if (which != Substitution::forward) blocked_.backward(x, l_, hand);
-        Blocked<T>::unpack(x, hand, [&](int i, int j, T value) { b(j, i) = value; });
+      for_each_share([&](Share share) {
+        Blocked<T>::pack(b.transposed().read_only(), x, share);
+        if (which != Substitution::backward) blocked_.forward(x, l_, share);
+        if (which != Substitution::forward) blocked_.backward(x, l_, share);
+        Blocked<T>::unpack(x, share, [&](int i, int j, T value) { b(j, i) = value; });
       });
     });
   }
@@ -66,11 +66,11 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     const StripMatrix<T> x = place({nullptr, a.rows, a.columns}, operands_);
     form_product(product, 0.5 * a.rows * a.columns * (a.rows + a.columns),
                  [&](const StripMatrix<T>& c) {
-                   deal([&](Hand hand) {
-                     Blocked<T>::pack(a, x, hand);
-                     blocked_.forward(x, l_, hand);
+                   for_each_share([&](Share share) {
+                     Blocked<T>::pack(a, x, share);
+                     blocked_.forward(x, l_, share);
                    });
-                   deal([&](Hand hand) { blocked_.subtract_product(c, x, x, hand); });
+                   for_each_share([&](Share share) { blocked_.subtract_product(c, x, x, share); });
                  });
   }
 
@@ -85,11 +85,11 @@ class CpuAlgebra final : public DenseAlgebra<T> {
         const StripMatrix<T> x{room, a.rows, std::min(kProductDepth, a.columns - first)};
         const StripMatrix<T> weighted{weights != nullptr ? room + elements : room, x.rows,
                                       x.columns};
-        deal([&](Hand hand) {
-          Blocked<T>::pack(a.block(0, first, x.rows, x.columns), x, hand);
-          if (weights != nullptr) weigh(x, weights + first, weighted, hand);
+        for_each_share([&](Share share) {
+          Blocked<T>::pack(a.block(0, first, x.rows, x.columns), x, share);
+          if (weights != nullptr) weigh(x, weights + first, weighted, share);
         });
-        deal([&](Hand hand) { blocked_.subtract_product(c, weighted, x, hand); });
+        for_each_share([&](Share share) { blocked_.subtract_product(c, weighted, x, share); });
       }
     });
   }
@@ -100,7 +100,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     T* room = operands_.reserve(each * threads);
     const int count = batch.layout.count;
     earlier_.resize(count);
-    batch.layout.survey(earlier_.data());
+    batch.layout.scan_reaches(earlier_.data());
     const int grain = 1 + count / (16 * threads);
     std::atomic<int> next = 0;
     team_.assemble(threads, [&] {
@@ -136,8 +136,8 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   template <class Work>
-  void deal(const Work& work) {
-    team_.share([&](int member) { work(Hand{member, team_.size()}); });
+  void for_each_share(const Work& work) {
+    team_.share([&](int member) { work(Share{member, team_.size()}); });
   }
 
   static StripMatrix<T> place(StripMatrix<T> shape, GrowingArray<T>& scratch) {
@@ -146,8 +146,8 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   static void weigh(const StripMatrix<T>& x, const T* weights, const StripMatrix<T>& weighted,
-                    Hand hand) {
-    for (int strip = hand.member; strip < x.count(); strip += hand.members) {
+                    Share share) {
+    for (int strip = share.member; strip < x.count(); strip += share.members) {
       for (int k = 0; k < x.columns; ++k) {
         std::transform(x.at(strip, k), x.at(strip, k + 1), weighted.at(strip, k),
                        [weight = weights[k]](T value) { return weight * value; });
@@ -160,15 +160,15 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   void form_product(const Strided<T>& product, double products, const Subtract& subtract_from) {
     const StripMatrix<T> c = place({nullptr, product.rows, product.rows, true}, sums_);
     team_.assemble(threads_for(products, c.count()), [&] {
-      deal([&](Hand hand) {
-        for (int strip = hand.member; strip < c.count(); strip += hand.members) {
+      for_each_share([&](Share share) {
+        for (int strip = share.member; strip < c.count(); strip += share.members) {
           std::fill(c.at(strip, 0), c.at(strip + 1, 0), T(0));
         }
       });
       subtract_from(c);
-      deal([&](Hand hand) {
+      for_each_share([&](Share share) {
         Blocked<T>::unpack(
-            c, hand, [&](int i, int j, T value) { product(i, j) = product(j, i) = 0 - value; });
+            c, share, [&](int i, int j, T value) { product(i, j) = product(j, i) = 0 - value; });
       });
     });
   }
@@ -186,7 +186,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     if (!batch.layout.fits(index, earlier_[index])) return {};
     const auto [first, n] = batch.layout.worlds[index].rows;
     const StripMatrix<T> l{room, n, n, true};
-    Team alone;
+    ThreadTeam alone;
     Blocked<T>::pack(batch.matrix(index), l, {});
     const int pivot = blocked_.factor(l, alone);
     if (pivot == kNoPivot) substitute_vector({batch.b + first, n, 1}, l, Substitution::both);
@@ -194,7 +194,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   }
 
   int threads_;
-  Team team_;
+  ThreadTeam team_;
   Blocked<T> blocked_;
   GrowingArray<T> factor_;
   GrowingArray<T> operands_;

@@ -14,7 +14,7 @@ namespace stiction::kernels::cpu {
 
 /// One member's strips. They are dealt in turn, which shares out a triangle evenly and leaves each
 /// strip in one core's cache.
-struct Hand {
+struct Share {
   int member = 0;
   int members = 1;
 
@@ -31,8 +31,8 @@ class Blocked {
   static constexpr int kPanel = 96;
 
   /// Copies `from`, or its lower triangle, and pads it with zeros.
-  static void pack(const Strided<const T>& from, const StripMatrix<T>& to, Hand hand) {
-    for (int strip = hand.member; strip < to.count(); strip += hand.members) {
+  static void pack(const Strided<const T>& from, const StripMatrix<T>& to, Share share) {
+    for (int strip = share.member; strip < to.count(); strip += share.members) {
       const int first = strip * kRows;
       const int height = to.height(strip);
       T* column = to.at(strip, 0);
@@ -48,8 +48,8 @@ class Blocked {
 
   /// Calls `write(i, j, value)` for each entry of `from`, or of its lower triangle.
   template <class Write>
-  static void unpack(const StripMatrix<T>& from, Hand hand, Write write) {
-    for (int strip = hand.member; strip < from.count(); strip += hand.members) {
+  static void unpack(const StripMatrix<T>& from, Share share, Write write) {
+    for (int strip = share.member; strip < from.count(); strip += share.members) {
       const int first = strip * kRows;
       const int height = from.height(strip);
       const T* column = from.at(strip, 0);
@@ -62,7 +62,7 @@ class Blocked {
 
   /// Left-looking, in place: each panel takes the update of all earlier columns, factors its
   /// diagonal block, and divides the rows below by that. Returns the failed pivot, or kNoPivot.
-  int factor(const StripMatrix<T>& l, Team& team) const {
+  int factor(const StripMatrix<T>& l, ThreadTeam& team) const {
     for (int first = 0; first < l.columns; first += kPanel) {
       const Range panel = panel_from(first, l);
       team.share([&](int member) { subtract(l, l, l, panel, first, {member, team.size()}); });
@@ -73,8 +73,8 @@ class Blocked {
         if (pivot != kNoPivot) return strip * kRows + pivot;
       }
       team.share([&](int member) {
-        const Hand hand{member, team.size()};
-        for (int strip = hand.first_from(panel.end); strip < l.count(); strip += hand.members) {
+        const Share share{member, team.size()};
+        for (int strip = share.first_from(panel.end); strip < l.count(); strip += share.members) {
           divide(l, strip, l, panel);
         }
       });
@@ -83,21 +83,21 @@ class Blocked {
   }
 
   /// X ← X L⁻ᵀ, which is forward substitution for each row of X.
-  void forward(const StripMatrix<T>& x, const StripMatrix<T>& l, Hand hand) const {
+  void forward(const StripMatrix<T>& x, const StripMatrix<T>& l, Share share) const {
     for (int first = 0; first < l.columns; first += kPanel) {
       const Range panel = panel_from(first, l);
-      subtract(x, x, l, panel, first, hand);
-      for (int strip = hand.member; strip < x.count(); strip += hand.members) {
+      subtract(x, x, l, panel, first, share);
+      for (int strip = share.member; strip < x.count(); strip += share.members) {
         divide(x, strip, l, panel);
       }
     }
   }
 
   /// X ← X L⁻¹, which is back substitution for each row of X.
-  void backward(const StripMatrix<T>& x, const StripMatrix<T>& l, Hand hand) const {
+  void backward(const StripMatrix<T>& x, const StripMatrix<T>& l, Share share) const {
     for (int tile = l.count() - 1; tile >= 0; --tile) {
       const int first = tile * kRows;
-      for (int strip = hand.member; strip < x.count(); strip += hand.members) {
+      for (int strip = share.member; strip < x.count(); strip += share.members) {
         kernels_.backward(x.at(strip, first), l.at(tile, first), l.height(tile));
         kernels_.subtract_inner(x.at(strip, 0), x.at(strip, first), l.at(tile, 0), l.height(tile),
                                 first);
@@ -107,9 +107,9 @@ class Blocked {
 
   /// C ← C − A Bᵀ, for a triangular C.
   void subtract_product(const StripMatrix<T>& c, const StripMatrix<T>& a, const StripMatrix<T>& b,
-                        Hand hand) const {
+                        Share share) const {
     for (int first = 0; first < c.columns; first += kPanel) {
-      subtract(c, a, b, panel_from(first, c), a.columns, hand);
+      subtract(c, a, b, panel_from(first, c), a.columns, share);
     }
   }
 
@@ -131,11 +131,12 @@ class Blocked {
 
   /// C ← C − A Bᵀ in one panel of C, over the first `depth` columns of A and B.
   void subtract(const StripMatrix<T>& c, const StripMatrix<T>& a, const StripMatrix<T>& b,
-                Range panel, int depth, Hand hand) const {
-    const int reach = kStripsTogether * hand.members;
-    for (int top = hand.first_from(c.triangular ? panel.begin : 0); top < c.count(); top += reach) {
+                Range panel, int depth, Share share) const {
+    const int reach = kStripsTogether * share.members;
+    for (int top = share.first_from(c.triangular ? panel.begin : 0); top < c.count();
+         top += reach) {
       for (int k = 0; k < depth; k += kPanel) {
-        for (int strip = top; strip < std::min(top + reach, c.count()); strip += hand.members) {
+        for (int strip = top; strip < std::min(top + reach, c.count()); strip += share.members) {
           const int end = c.triangular ? std::min(panel.end, strip + 1) : panel.end;
           for (int tile = panel.begin; tile < end; ++tile) {
             kernels_.subtract_outer(c.at(strip, tile * kRows), a.at(strip, k), b.at(tile, k),

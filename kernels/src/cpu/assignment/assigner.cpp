@@ -31,7 +31,7 @@ class CpuAssigner final : public Assigner<T> {
     costs_ = costs.column_step == 1 ? costs : with_consecutive_rows(costs);
     digits_ = digits;
     next_row_ = 0;
-    survey_ = {};
+    minima_ = {};
     state_ = storage_.reserve(costs.columns);
     clear(SingleThread{}, costs.columns, state_);
   }
@@ -39,8 +39,8 @@ class CpuAssigner final : public Assigner<T> {
   void resume(const MatchingForm& earlier) override {
     adopt(SingleThread{}, costs_, state_, earlier);
     Searches<T>().find_least(costs_, state_);
-    survey_ = hungarian::Survey::in(surveyed_, costs_.columns);
-    survey_.record(SingleThread{}, costs_, state_);
+    minima_ = hungarian::RowMinima::in(surveyed_, costs_.columns);
+    minima_.record(SingleThread{}, costs_, state_);
     release_loose_rows(SingleThread{}, costs_, state_);
   }
 
@@ -62,7 +62,7 @@ class CpuAssigner final : public Assigner<T> {
     return standing;
   }
 
-  AssignmentVerdict check() override { return Searches<T>().check(costs_, state_, survey_); }
+  AssignmentVerdict check() override { return Searches<T>().check(costs_, state_, minima_); }
 
   void finish(Status status, const MatchingForm& matching) override {
     deliver(SingleThread{}, costs_, state_, status, matching);
@@ -119,10 +119,10 @@ class CpuAssigner final : public Assigner<T> {
   Costs<T> costs_{};
   Digits digits_ = Digits::float64;
   hungarian::State state_{};
-  hungarian::Survey survey_{};
+  hungarian::RowMinima minima_{};
   int next_row_ = 0;
   std::vector<BatchExtent> starts_;
-  Team team_;
+  ThreadTeam team_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@
 
 #include "cpu/assignment/simd.hpp"
 #include "math/assignment/certificate.hpp"
+#include "math/assignment/row_minima.hpp"
 #include "math/assignment/search.hpp"
-#include "math/assignment/survey.hpp"
 
 namespace stiction::kernels::cpu {
 
@@ -56,10 +56,10 @@ class Searches {
   }
 
   void find_least(const Costs<T>& costs, const hungarian::State& state,
-                  const hungarian::Survey& survey = {}) const {
+                  const hungarian::RowMinima& minima = {}) const {
     for (int row = 0; row < costs.rows; ++row) {
-      if (survey.holds(costs, state, row)) {
-        state.least[row] = survey.least[row];
+      if (minima.holds(costs, state, row)) {
+        state.least[row] = minima.least[row];
       } else if (costs.column_step == 1) {
         state.least[row] = kernels_.least_in_row(costs, state.price.high, row);
       } else {
@@ -69,9 +69,9 @@ class Searches {
   }
 
   [[nodiscard]] AssignmentVerdict check(const Costs<T>& costs, const hungarian::State& state,
-                                        const hungarian::Survey& survey = {}) const {
-    if (survey.least != nullptr) survey.forget_if_a_price_rose(kAlone, costs, state);
-    find_least(costs, state, survey);
+                                        const hungarian::RowMinima& minima = {}) const {
+    if (minima.least != nullptr) minima.forget_if_a_price_rose(kAlone, costs, state);
+    find_least(costs, state, minima);
     return judge(kAlone, costs, state);
   }
 

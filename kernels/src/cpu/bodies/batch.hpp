@@ -1,53 +1,55 @@
 #pragma once
 
-// A batch is one run for each vector lane, all of one colour and kind, stored as a structure of
-// arrays: the lanes' indices and two mobilities, and then the first block and effort of every run,
-// the second, and so on.
+// A batch is one group for each vector lane, all of one colour and kind, stored as a structure of
+// arrays: the lanes' indices and two inverse masses, and then the first block and impulse of every
+// group, the second, and so on.
 
 #include <cstddef>
 #include <span>
 
-#include "math/bodies/runs.hpp"
+#include "graph/constraint_groups.hpp"
 
 namespace stiction::kernels::cpu {
 
 template <class T>
 struct Batch {
-  /// The longest comes first. Lanes without a run, and short runs, are padded with zeros.
-  std::span<const math::Run> runs;
-  /// Null for runs that are updated one after another, without vectors.
+  /// The longest comes first. Lanes without a group, and short groups, are padded with zeros.
+  std::span<const math::ConstraintGroup> groups;
+  /// Null for groups that are updated one after another, without vectors.
   T* lanes = nullptr;
 
   static constexpr int kIndexFields = 6;
-  static constexpr int kHeadFields = kIndexFields + sizeof(math::Mobilities<T>) / sizeof(T);
-  static constexpr int kConeFields = (sizeof(math::Cone<T>) + sizeof(math::Effort<T>)) / sizeof(T);
-  static constexpr int kBoxFields = (sizeof(math::Box<T>) + sizeof(math::Effort<T>)) / sizeof(T);
+  static constexpr int kHeadFields = kIndexFields + sizeof(math::InverseMasses<T>) / sizeof(T);
+  static constexpr int kContactFields =
+      (sizeof(math::ContactConstraint<T>) + sizeof(math::Impulse<T>)) / sizeof(T);
+  static constexpr int kBoxFields =
+      (sizeof(math::RowConstraint<T>) + sizeof(math::Impulse<T>)) / sizeof(T);
 
   /// The number of vectors before the blocks at a depth.
   [[nodiscard]] std::size_t fields(int depth) const {
-    return kHeadFields + depth * (runs[0].of_rows ? kBoxFields : kConeFields);
+    return kHeadFields + depth * (groups[0].of_rows ? kBoxFields : kContactFields);
   }
 };
 
 /// The kernels of one instruction set.
 template <class T>
 struct BatchKernels {
-  using State = math::BodyState<T>;
+  using Data = math::BodyData<T>;
 
   int width = 1;
-  /// Fills a batch, which then holds the current impulses of its runs.
-  void (*pack)(const State&, const Batch<T>&) = nullptr;
-  /// As math::update_run, for each of the runs.
-  T (*update)(const State&, const Batch<T>&, T scale) = nullptr;
-  /// Copies the batch's impulses to the state's efforts.
-  void (*publish)(const State&, const Batch<T>&) = nullptr;
+  /// Fills a batch, which then holds the current impulses of its groups.
+  void (*pack)(const Data&, const Batch<T>&) = nullptr;
+  /// As math::update_group, for each of the groups.
+  T (*update)(const Data&, const Batch<T>&, T scale) = nullptr;
+  /// Copies the batch's impulses to the workspace's impulses.
+  void (*publish)(const Data&, const Batch<T>&) = nullptr;
 
-  // As math::add_wrenches and math::certify_contact, for runs of contacts of one colour.
-  void (*add_wrenches)(const State&, std::span<const math::Run>) = nullptr;
+  // As math::add_wrenches and math::certify_contact, for groups of contacts of one colour.
+  void (*add_wrenches)(const Data&, std::span<const math::ConstraintGroup>) = nullptr;
   /// Returns false, and leaves the norms alone, if a term is too large or small to be squared as it
   /// is.
-  bool (*certify)(math::Certificate&, const State&, ErrorMeasure,
-                  std::span<const math::Run>) = nullptr;
+  bool (*certify)(math::Certificate&, const Data&, ErrorMeasure,
+                  std::span<const math::ConstraintGroup>) = nullptr;
 };
 
 /// For the best instruction set that this processor has, and a world of so many constraints.

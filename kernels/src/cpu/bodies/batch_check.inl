@@ -1,32 +1,33 @@
-// The float64 check of runs of contacts, from the caller's arrays and the published impulses. Each
-// instruction set includes this file in its own namespace.
+// The float64 check of groups of contacts, from the caller's arrays and the published impulses.
+// Each instruction set includes this file in its own namespace.
 
 using Exact = Wide<double>;
 
-HWY_INLINE std::span<const math::Run> next_lanes(std::span<const math::Run> runs, std::size_t at) {
-  return runs.subspan(at, std::min<std::size_t>(Exact::kLanes, runs.size() - at));
+HWY_INLINE std::span<const math::ConstraintGroup> next_lanes(
+    std::span<const math::ConstraintGroup> groups, std::size_t at) {
+  return groups.subspan(at, std::min<std::size_t>(Exact::kLanes, groups.size() - at));
 }
 
 template <class T>
-STICTION_FLATTEN void add_wrenches(const math::BodyState<T>& state,
-                                   std::span<const math::Run> runs) {
+STICTION_FLATTEN void add_wrenches(const math::BodyData<T>& data,
+                                   std::span<const math::ConstraintGroup> groups) {
   Contact<Exact> contact{};
-  for (std::size_t at = 0; at < runs.size(); at += Exact::kLanes) {
-    const RunLanes<Exact> lanes(next_lanes(runs, at));
-    const BodyLanes<Exact> bodies(state.form, lanes);
+  for (std::size_t at = 0; at < groups.size(); at += Exact::kLanes) {
+    const GroupLanes<Exact> lanes(next_lanes(groups, at));
+    const BodyLanes<Exact> bodies(data.form, lanes);
     Twists<Exact> sums;
     for (int side = 0; side < 2; ++side) {
-      read<double, Exact>(state.exact, lanes.blocks[side], sums[side]);
+      read<double, Exact>(data.exact, lanes.blocks[side], sums[side]);
     }
-    for (int depth = 0; depth < runs[at].count; ++depth) {
+    for (int depth = 0; depth < groups[at].count; ++depth) {
       const Indices<Exact> indices = lanes.constraints(depth);
-      Effort<Exact> effort;
-      read<T, Exact>(state.efforts, indices, effort);
-      if (sum_of_lanes(largest_magnitude(effort.impulse)) == 0) continue;
-      read_contacts(state.form, indices, contact);
-      sums = plus(sums, wrenches_of(frame_of(contact, bodies.centres), effort.impulse));
+      Impulse<Exact> impulse;
+      read<T, Exact>(data.impulses, indices, impulse);
+      if (sum_of_lanes(largest_magnitude(impulse.value)) == 0) continue;
+      read_contacts(data.form, indices, contact);
+      sums = plus(sums, wrenches_of(frame_of(contact, bodies.centres), impulse.value));
     }
-    for (int side = 0; side < 2; ++side) write<double>(sums[side], lanes.blocks[side], state.exact);
+    for (int side = 0; side < 2; ++side) write<double>(sums[side], lanes.blocks[side], data.exact);
   }
 }
 
@@ -49,29 +50,29 @@ struct PlainNorm {
 };
 
 template <class T>
-STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodyState<T>& state,
-                              ErrorMeasure measure, std::span<const math::Run> runs) {
+STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodyData<T>& data,
+                              ErrorMeasure measure, std::span<const math::ConstraintGroup> groups) {
   PlainNorm residual;
   PlainNorm reference;
   Contact<Exact> contact{};
   Motion<Exact> motion;
-  for (std::size_t at = 0; at < runs.size(); at += Exact::kLanes) {
-    const RunLanes<Exact> lanes(next_lanes(runs, at));
-    const BodyLanes<Exact> bodies(state.form, lanes);
+  for (std::size_t at = 0; at < groups.size(); at += Exact::kLanes) {
+    const GroupLanes<Exact> lanes(next_lanes(groups, at));
+    const BodyLanes<Exact> bodies(data.form, lanes);
     Exact excess{};
     Exact need{};
     motion.given = bodies.velocities;
     for (int side = 0; side < 2; ++side) {
-      read<double, Exact>(state.exact, lanes.bodies[side], motion.change[side]);
+      read<double, Exact>(data.exact, lanes.bodies[side], motion.change[side]);
     }
-    for (int depth = 0; depth < runs[at].count; ++depth) {
+    for (int depth = 0; depth < groups[at].count; ++depth) {
       const Indices<Exact> indices = lanes.constraints(depth);
-      Effort<Exact> effort;
-      read<T, Exact>(state.efforts, indices, effort);
-      read_contacts(state.form, indices, contact);
+      Impulse<Exact> impulse;
+      read<T, Exact>(data.impulses, indices, impulse);
+      read_contacts(data.form, indices, contact);
       const ErrorTerms<Exact> terms =
-          error_terms<T>(contact, frame_of(contact, bodies.centres), bodies.mobility, motion,
-                         effort.impulse, measure);
+          error_terms<T>(contact, frame_of(contact, bodies.centres), bodies.inverse_mass, motion,
+                         impulse.value, measure);
       residual.add(terms.residual);
       reference.add(terms.reference);
       excess = larger(excess, terms.residual - terms.rounding);
@@ -79,9 +80,9 @@ STICTION_FLATTEN bool certify(math::Certificate& certificate, const math::BodySt
     }
     const auto excesses = std::bit_cast<std::array<double, Exact::kLanes>>(excess);
     const auto needs = std::bit_cast<std::array<double, Exact::kLanes>>(need);
-    for (std::size_t lane = 0; lane < Exact::kLanes && at + lane < runs.size(); ++lane) {
-      certificate.add_largest(state.islands.of_node(runs[at + lane].moving_block()), excesses[lane],
-                              needs[lane]);
+    for (std::size_t lane = 0; lane < Exact::kLanes && at + lane < groups.size(); ++lane) {
+      certificate.add_largest(data.islands.of_node(groups[at + lane].moving_block()),
+                              excesses[lane], needs[lane]);
     }
   }
   if (!residual.is_safe() || !reference.is_safe()) return false;

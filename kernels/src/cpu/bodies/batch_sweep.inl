@@ -3,14 +3,14 @@
 
 template <class V>
 struct Head {
-  RunLanes<V> runs;
-  Mobilities<V> mobility;
+  GroupLanes<V> groups;
+  InverseMasses<V> inverse_mass;
 };
 
 template <class Block, class V>
 struct Layer {
   Block block;
-  Effort<V> effort;
+  Impulse<V> impulse;
 };
 
 template <class T>
@@ -26,85 +26,86 @@ HWY_INLINE auto& layer_of(const Batch<T>& batch, int depth) {
 }
 
 template <class T>
-STICTION_FLATTEN void pack_contacts(const math::BodyState<T>& state, const Batch<T>& batch) {
+STICTION_FLATTEN void pack_contacts(const math::BodyData<T>& data, const Batch<T>& batch) {
   using V = Wide<T>;
   Head<V>& head = head_of(batch);
-  const BodyLanes<V> bodies(state.form, head.runs);
-  head.mobility = bodies.mobility;
+  const BodyLanes<V> bodies(data.form, head.groups);
+  head.inverse_mass = bodies.inverse_mass;
   Contact<V> contact{};
-  for (int depth = 0; depth < batch.runs[0].count; ++depth) {
-    const Indices<V> indices = head.runs.constraints(depth);
-    auto& [cone, effort] = layer_of<Cone>(batch, depth);
-    read_contacts(state.form, indices, contact);
-    read<T, V>(state.efforts, indices, effort);
-    ::new (&cone) Cone<V>(make_cone(contact, frame_of(contact, bodies.centres), bodies.mobility,
-                                    bodies.velocities, state.form.relaxation, effort));
-    write<T>(effort, indices, state.efforts);
+  for (int depth = 0; depth < batch.groups[0].count; ++depth) {
+    const Indices<V> indices = head.groups.constraints(depth);
+    auto& [cone, impulse] = layer_of<ContactConstraint>(batch, depth);
+    read_contacts(data.form, indices, contact);
+    read<T, V>(data.impulses, indices, impulse);
+    ::new (&cone) ContactConstraint<V>(
+        make_contact_constraint(contact, frame_of(contact, bodies.centres), bodies.inverse_mass,
+                                bodies.velocities, data.form.relaxation, impulse));
+    write<T>(impulse, indices, data.impulses);
   }
 }
 
 // From the row blocks, which must be packed.
 template <class T>
-void pack_rows(const math::BodyState<T>& state, const Batch<T>& batch) {
+void pack_rows(const math::BodyData<T>& data, const Batch<T>& batch) {
   using V = Wide<T>;
   Head<V>& head = head_of(batch);
   for (int side = 0; side < 2; ++side) {
-    read<T, V>(state.mobilities, head.runs.bodies[side], head.mobility[side]);
+    read<T, V>(data.inverse_masses, head.groups.bodies[side], head.inverse_mass[side]);
   }
-  for (int depth = 0; depth < batch.runs[0].count; ++depth) {
-    auto& [box, effort] = layer_of<Box>(batch, depth);
-    read<T, V>(state.row_blocks, head.runs.constraints(depth, state.form.contact_count), box);
-    read<T, V>(state.efforts, head.runs.constraints(depth), effort);
+  for (int depth = 0; depth < batch.groups[0].count; ++depth) {
+    auto& [box, impulse] = layer_of<RowConstraint>(batch, depth);
+    read<T, V>(data.row_blocks, head.groups.constraints(depth, data.form.contact_count), box);
+    read<T, V>(data.impulses, head.groups.constraints(depth), impulse);
   }
 }
 
 template <class T>
-void pack(const math::BodyState<T>& state, const Batch<T>& batch) {
-  head_of(batch).runs = RunLanes<Wide<T>>(batch.runs);
-  batch.runs[0].of_rows ? pack_rows(state, batch) : pack_contacts(state, batch);
+void pack(const math::BodyData<T>& data, const Batch<T>& batch) {
+  head_of(batch).groups = GroupLanes<Wide<T>>(batch.groups);
+  batch.groups[0].of_rows ? pack_rows(data, batch) : pack_contacts(data, batch);
 }
 
 template <class T>
-HWY_INLINE Wide<T> anchors_of(const math::BodyState<T>& state, const Indices<Wide<T>>& rows) {
+HWY_INLINE Wide<T> anchors_of(const math::BodyData<T>& data, const Indices<Wide<T>>& rows) {
   std::array<T, Wide<T>::kLanes> anchors;
   for (std::size_t lane = 0; lane < rows.size(); ++lane) {
-    anchors[lane] = rows[lane] < 0 ? 0 : state.anchor(state.row_blocks[rows[lane]]);
+    anchors[lane] = rows[lane] < 0 ? 0 : data.anchor(data.row_blocks[rows[lane]]);
   }
   return hn::LoadU(hn::ScalableTag<T>(), anchors.data());
 }
 
 template <class T>
-STICTION_FLATTEN T update_batch(const math::BodyState<T>& state, const Batch<T>& batch, T scale) {
+STICTION_FLATTEN T update_batch(const math::BodyData<T>& data, const Batch<T>& batch, T scale) {
   using V = Wide<T>;
   const Head<V>& head = head_of(batch);
   Twists<V> v;
   for (int side = 0; side < 2; ++side) {
-    read<T, V>(state.velocities, head.runs.bodies[side], v[side]);
+    read<T, V>(data.velocities, head.groups.bodies[side], v[side]);
   }
   V squared_step = 0;
-  for (int depth = 0; depth < batch.runs[0].count; ++depth) {
-    if (batch.runs[0].of_rows) {
-      auto& [box, effort] = layer_of<Box>(batch, depth);
-      const V anchor = anchors_of(state, head.runs.constraints(depth, state.form.contact_count));
-      const Update<V> change = update<V>(box, effort.impulse[0], anchor, v, scale);
-      accelerate(v, head.mobility, change.wrenches);
+  for (int depth = 0; depth < batch.groups[0].count; ++depth) {
+    if (batch.groups[0].of_rows) {
+      auto& [box, impulse] = layer_of<RowConstraint>(batch, depth);
+      const V anchor = anchors_of(data, head.groups.constraints(depth, data.form.contact_count));
+      const Update<V> change = update<V>(box, impulse.value[0], anchor, v, scale);
+      accelerate(v, head.inverse_mass, change.wrenches);
       squared_step = squared_step + change.squared_step;
     } else {
-      auto& [cone, effort] = layer_of<Cone>(batch, depth);
-      const Update<V> change = update<V>(cone, effort, v, scale);
-      accelerate(v, head.mobility, change.wrenches);
+      auto& [cone, impulse] = layer_of<ContactConstraint>(batch, depth);
+      const Update<V> change = update<V>(cone, impulse, v, scale);
+      accelerate(v, head.inverse_mass, change.wrenches);
       squared_step = squared_step + change.squared_step;
     }
   }
-  for (int side = 0; side < 2; ++side) write<T>(v[side], head.runs.blocks[side], state.velocities);
+  for (int side = 0; side < 2; ++side) write<T>(v[side], head.groups.blocks[side], data.velocities);
   return sum_of_lanes(squared_step);
 }
 
 template <class T>
-void publish(const math::BodyState<T>& state, const Batch<T>& batch) {
-  for (int depth = 0; depth < batch.runs[0].count; ++depth) {
-    write<T>(batch.runs[0].of_rows ? layer_of<Box>(batch, depth).effort
-                                   : layer_of<Cone>(batch, depth).effort,
-             head_of(batch).runs.constraints(depth), state.efforts);
+void publish(const math::BodyData<T>& data, const Batch<T>& batch) {
+  for (int depth = 0; depth < batch.groups[0].count; ++depth) {
+    write<T>(batch.groups[0].of_rows ? layer_of<RowConstraint>(batch, depth).impulse
+                                     : layer_of<ContactConstraint>(batch, depth).impulse,
+             head_of(batch).groups.constraints(depth), data.impulses);
   }
 }

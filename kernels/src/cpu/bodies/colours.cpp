@@ -9,17 +9,17 @@ namespace stiction::kernels {
 template <class T>
 std::vector<int> colours_of(const BodyForm<T>& form) {
   Arena arena(Device::cpu(1));
-  auto state = math::BodyState<T>::allocate(arena, form);
+  auto data = math::BodyData<T>::allocate(arena, form);
   std::vector<T> no_impulses(form.first_row_impulse + form.row_count + 3 * form.contact_count);
-  state.form.impulses = no_impulses.data();
-  static_cast<void>(math::BodyGraph<T>{state}.admit(SingleThread{}));
-  std::fill_n(state.islands.labels, form.constraint_count(), 0);
+  data.form.impulses = no_impulses.data();
+  static_cast<void>(math::BodyGraph<T>{data}.validate(SingleThread{}));
+  std::fill_n(data.islands.labels, form.constraint_count(), 0);
 
   cpu::SweepPlan plan;
-  plan.make(state, /*width=*/1);
+  plan.make(data, /*width=*/1);
   std::vector<int> colours(form.constraint_count(), -1);
-  plan.for_each_run([&](const math::Run& run, int colour) {
-    if (colour < math::kOverflowColour) std::fill_n(&colours[run.first], run.count, colour);
+  plan.for_each_group([&](const math::ConstraintGroup& group, int colour) {
+    if (colour < math::kOverflowColour) std::fill_n(&colours[group.first], group.count, colour);
   });
   return colours;
 }

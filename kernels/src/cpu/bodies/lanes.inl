@@ -1,27 +1,29 @@
-// Runs with one in each vector lane. Each instruction set includes this file in its own namespace.
+// Groups with one in each vector lane. Each instruction set includes this file in its own
+// namespace.
 
-/// What the lanes of some runs refer to. Lanes without a run refer to nothing.
+/// What the lanes of some groups refer to. Lanes without a group refer to nothing.
 template <class V>
-struct RunLanes {
+struct GroupLanes {
   std::array<Indices<V>, 2> bodies;
   /// The same, but only those that move.
   std::array<Indices<V>, 2> blocks;
   Indices<V> first;
   Indices<V> count;
 
-  HWY_INLINE explicit RunLanes(std::span<const math::Run> runs) {
+  HWY_INLINE explicit GroupLanes(std::span<const math::ConstraintGroup> groups) {
     for (std::size_t lane = 0; lane < V::kLanes; ++lane) {
-      const math::Run run = lane < runs.size() ? runs[lane] : math::Run{};
+      const math::ConstraintGroup group =
+          lane < groups.size() ? groups[lane] : math::ConstraintGroup{};
       for (int side = 0; side < 2; ++side) {
-        bodies[side][lane] = run.bodies[side];
-        blocks[side][lane] = run.blocks[side];
+        bodies[side][lane] = group.bodies[side];
+        blocks[side][lane] = group.blocks[side];
       }
-      first[lane] = run.first;
-      count[lane] = run.count;
+      first[lane] = group.first;
+      count[lane] = group.count;
     }
   }
 
-  /// Each run's constraint at a depth, less `origin`.
+  /// Each group's constraint at a depth, less `origin`.
   [[nodiscard]] HWY_INLINE Indices<V> constraints(int depth, int origin = 0) const {
     Indices<V> indices;
     for (int lane = 0; lane < V::kLanes; ++lane) {
@@ -31,24 +33,25 @@ struct RunLanes {
   }
 };
 
-/// The caller's bodies on both sides of some runs.
+/// The caller's bodies on both sides of some groups.
 template <class V>
 struct BodyLanes {
-  Mobilities<V> mobility;
+  InverseMasses<V> inverse_mass;
   std::array<Vector3<V>, 2> centres;
   Twists<V> velocities;
 
   template <class T>
-  HWY_INLINE BodyLanes(const BodyForm<T>& form, const RunLanes<V>& runs) {
-    static_assert(offsetof(RigidBody<T>, inverse_inertia) == offsetof(math::Mobility<T>, angular));
+  HWY_INLINE BodyLanes(const BodyForm<T>& form, const GroupLanes<V>& groups) {
+    static_assert(offsetof(RigidBody<T>, inverse_inertia) ==
+                  offsetof(math::InverseMass<T>, angular));
     for (int side = 0; side < 2; ++side) {
-      read<T, V>(form.bodies, runs.bodies[side], mobility[side]);
+      read<T, V>(form.bodies, groups.bodies[side], inverse_mass[side]);
       // A read takes at least four numbers.
       std::array<V, 4> numbers;
-      read<T, V>(form.bodies, runs.bodies[side], numbers,
+      read<T, V>(form.bodies, groups.bodies[side], numbers,
                  offsetof(RigidBody<T>, centre) / sizeof(T));
       centres[side] = {numbers[0], numbers[1], numbers[2]};
-      read<T, V>(form.bodies, runs.bodies[side], velocities[side],
+      read<T, V>(form.bodies, groups.bodies[side], velocities[side],
                  offsetof(RigidBody<T>, velocity) / sizeof(T));
     }
   }

@@ -7,14 +7,14 @@
 namespace stiction::kernels::cpu {
 namespace {
 
-// Within a colour, contacts sort from the longest run down, then rows likewise, and then links.
-constexpr int kLengths = 2 * math::kRunGrain;
+// Within a colour, contacts sort from the longest group down, then rows likewise, and then links.
+constexpr int kLengths = 2 * math::kGroupGrain;
 constexpr int kClasses = 2 * kLengths + 1;
 
-int class_of(const math::Run& run, int colour) {
+int class_of(const math::ConstraintGroup& group, int colour) {
   if (colour >= math::kOverflowColour) return 0;
-  if (run.linked) return kClasses - 1;
-  return (run.of_rows ? 2 : 1) * kLengths - run.count;
+  if (group.linked) return kClasses - 1;
+  return (group.of_rows ? 2 : 1) * kLengths - group.count;
 }
 
 }  // namespace
@@ -25,15 +25,15 @@ void SweepPlan::reserve(int bodies, int constraints) {
   found_.reserve(constraints);
   places_.reserve(constraints);
   spare_.reserve(constraints);
-  runs_.reserve(constraints);
   groups_.reserve(constraints);
+  bundles_.reserve(constraints);
   shards_.reserve(constraints / kShardSize + 1);
   colours_.reserve(math::kColourCount);
   starts_.reserve(math::kColourCount * kClasses + shards_.capacity() + 2);
 }
 
-// One of contacts and one of rows, in each colour of each shard and of the shared runs.
-std::size_t SweepPlan::most_ragged_groups(int constraints) {
+// One of contacts and one of rows, in each colour of each shard and of the shared groups.
+std::size_t SweepPlan::most_ragged_bundles(int constraints) {
   const std::size_t parts = constraints / kShardSize + 2;
   return std::min<std::size_t>(constraints, parts * 2 * math::kOverflowColour);
 }
@@ -41,47 +41,47 @@ std::size_t SweepPlan::most_ragged_groups(int constraints) {
 // Greedy, in the caller's order.
 void SweepPlan::colour(int bodies) {
   blocks_.assign(bodies, {});
-  for (const math::Run& run : found_) {
-    for (const int block : run.blocks) {
-      if (block != math::kFixed) ++blocks_[block].degrees[math::kind_of(run)];
+  for (const math::ConstraintGroup& group : found_) {
+    for (const int block : group.blocks) {
+      if (block != math::kFixed) ++blocks_[block].degrees[math::kind_of(group)];
     }
   }
   places_.resize(found_.size());
   for (int index = 0; index < std::ssize(found_); ++index) {
-    const math::Run& run = found_[index];
-    int colour = math::kCrowdColour;
-    if (!math::is_in_crowd(run, [this](int block) { return blocks_[block].degrees; })) {
-      math::ColourSet& at_a = blocks_[run.moving_block()].taken;
-      math::ColourSet& at_b = run.moves(1) ? blocks_[run.blocks[1]].taken : at_a;
+    const math::ConstraintGroup& group = found_[index];
+    int colour = math::kHubColour;
+    if (!math::is_at_hub(group, [this](int block) { return blocks_[block].degrees; })) {
+      math::ColourSet& at_a = blocks_[group.moving_block()].taken;
+      math::ColourSet& at_b = group.moves(1) ? blocks_[group.blocks[1]].taken : at_a;
       colour = math::first_free(at_a | at_b);
       const math::ColourSet bit = colour < math::kOverflowColour ? math::ColourSet{1} << colour : 0;
       at_a |= bit;
       at_b |= bit;
     }
-    places_[index] = {.run = index, .colour = colour};
+    places_[index] = {.group = index, .colour = colour};
   }
 }
 
-// Runs past the last true colour come after all shards, so they join no islands: the grains on a
+// Groups past the last true colour come after all shards, so they join no islands: the grains on a
 // tray stay apart. Returns the number of shards.
 int SweepPlan::find_shards() {
   const auto each_coloured = [this](auto visit) {
     for (Place& place : places_) {
-      if (place.colour < math::kOverflowColour) visit(place, found_[place.run]);
+      if (place.colour < math::kOverflowColour) visit(place, found_[place.group]);
     }
   };
   const UnionFind sets = UnionFind::apart(parents_, blocks_.size());
-  each_coloured([&](Place& /*place*/, const math::Run& run) {
-    if (run.moves(0) && run.moves(1)) sets.unite(run.blocks[0], run.blocks[1]);
+  each_coloured([&](Place& /*place*/, const math::ConstraintGroup& group) {
+    if (group.moves(0) && group.moves(1)) sets.unite(group.blocks[0], group.blocks[1]);
   });
-  each_coloured([&](Place& /*place*/, const math::Run& run) {
-    blocks_[sets.find(run.moving_block())].constraints += run.count;
+  each_coloured([&](Place& /*place*/, const math::ConstraintGroup& group) {
+    blocks_[sets.find(group.moving_block())].constraints += group.count;
   });
 
   int shards = 0;
   int filled = kShardSize;
-  each_coloured([&](Place& place, const math::Run& run) {
-    Block& island = blocks_[sets.find(run.moving_block())];
+  each_coloured([&](Place& place, const math::ConstraintGroup& group) {
+    Block& island = blocks_[sets.find(group.moving_block())];
     if (island.constraints > kShardSize) return;
     if (island.shard < 0) {
       if (filled >= kShardSize) {
@@ -100,7 +100,7 @@ void SweepPlan::sort(int shards) {
   int colours = 0;
   for (const Place& place : places_) colours = std::max(colours, place.colour + 1);
   counting_sort(places_, spare_, starts_, colours * kClasses, [this](const Place& place) {
-    return place.colour * kClasses + class_of(found_[place.run], place.colour);
+    return place.colour * kClasses + class_of(found_[place.group], place.colour);
   });
   if (shards == 0) {
     places_.swap(spare_);
@@ -108,9 +108,9 @@ void SweepPlan::sort(int shards) {
     counting_sort(spare_, places_, starts_, shards + 1,
                   [](const Place& place) { return place.shard; });
   }
-  runs_.resize(places_.size());
-  std::transform(places_.begin(), places_.end(), runs_.begin(),
-                 [this](const Place& place) { return found_[place.run]; });
+  groups_.resize(places_.size());
+  std::transform(places_.begin(), places_.end(), groups_.begin(),
+                 [this](const Place& place) { return found_[place.group]; });
 }
 
 int SweepPlan::colour_end(int first) const {
@@ -121,30 +121,31 @@ int SweepPlan::colour_end(int first) const {
   return static_cast<int>(end - places_.begin());
 }
 
-void SweepPlan::add_groups(Range runs, int width) {
-  for (int first = runs.begin, end = first; first < runs.end; first = end) {
-    const math::Run& lead = runs_[first];
-    const int last = lead.linked ? first + 1 : std::min(first + width, runs.end);
-    for (++end; end < last && !runs_[end].linked && runs_[end].of_rows == lead.of_rows;) ++end;
-    groups_.push_back({{first, end}, !lead.linked});
+void SweepPlan::add_bundles(Range groups, int width) {
+  for (int first = groups.begin, end = first; first < groups.end; first = end) {
+    const math::ConstraintGroup& lead = groups_[first];
+    const int last = lead.linked ? first + 1 : std::min(first + width, groups.end);
+    for (++end; end < last && !groups_[end].linked && groups_[end].of_rows == lead.of_rows;) ++end;
+    bundles_.push_back({{first, end}, !lead.linked});
   }
 }
 
 void SweepPlan::divide(int width) {
-  groups_.clear();
+  bundles_.clear();
   shards_.clear();
   colours_.clear();
-  crowd_ = {};
-  for (Range runs; runs.end < std::ssize(runs_);) {
-    runs = {runs.end, colour_end(runs.end)};
-    const Place place = places_[runs.begin];
-    if (place.colour == math::kCrowdColour) {
-      crowd_ = runs;
+  hubs_ = {};
+  for (Range groups; groups.end < std::ssize(groups_);) {
+    groups = {groups.end, colour_end(groups.end)};
+    const Place place = places_[groups.begin];
+    if (place.colour == math::kHubColour) {
+      hubs_ = groups;
       continue;
     }
-    const auto first = static_cast<int>(groups_.size());
-    place.colour == math::kOverflowColour ? groups_.push_back({runs}) : add_groups(runs, width);
-    const Range added{first, static_cast<int>(groups_.size())};
+    const auto first = static_cast<int>(bundles_.size());
+    place.colour == math::kOverflowColour ? bundles_.push_back({groups})
+                                          : add_bundles(groups, width);
+    const Range added{first, static_cast<int>(bundles_.size())};
     if (place.shard == kShared) {
       colours_.push_back(added);
     } else if (place.shard > std::ssize(shards_)) {

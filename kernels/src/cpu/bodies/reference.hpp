@@ -13,61 +13,60 @@ namespace stiction::kernels::cpu {
 /// written. The other variants make the same updates in the order of their colours.
 template <class T>
 struct ReferenceSweep {
-  const math::BodyState<T>& state;
+  const math::BodyData<T>& data;
 
-  /// Fills the blocks of an admitted world.
-  void pack(const Team& /*team*/) const {
+  /// Fills the blocks of a valid world.
+  void pack(const ThreadTeam& /*team*/) const {
     each_of(constraints(), [&](int index) {
-      math::pack_constraints(state, {index, 1}, math::home_of(index));
+      math::pack_constraints(data, {index, 1}, math::offset_of(index));
     });
   }
 
   /// Returns the sweep's squared step.
-  double sweep(const Team& /*team*/, T scale) const {
+  double sweep(const ThreadTeam& /*team*/, T scale) const {
     double squared_step = 0;
     each_of(constraints(), [&](int index) {
-      if (!state.islands.is_open(index)) return;
-      const auto [a, b] = math::bodies_of(state.form, index);
-      math::Twists<T> v{state.velocity(a), state.velocity(b)};
-      math::follow_links(state, {a, b}, v);
+      if (!data.islands.is_open(index)) return;
+      const auto [a, b] = math::bodies_of(data.form, index);
+      math::Twists<T> v{data.velocity(a), data.velocity(b)};
+      math::follow_links(data, {a, b}, v);
       const math::Update<T> change = update(index, v, scale);
-      math::drive_links(state, {a, b}, change.wrenches);
-      math::accelerate(v, {state.mobility(a), state.mobility(b)}, change.wrenches);
-      if (a != kGround) state.velocities[a].store(v[0]);
-      if (b != kGround) state.velocities[b].store(v[1]);
+      math::drive_links(data, {a, b}, change.wrenches);
+      math::accelerate(v, {data.inverse_mass(a), data.inverse_mass(b)}, change.wrenches);
+      if (a != kGround) data.velocities[a].store(v[0]);
+      if (b != kGround) data.velocities[b].store(v[1]);
       squared_step += change.squared_step;
     });
     return squared_step;
   }
 
-  /// Adds Jᵀx to the state's exact sums, and leaves x in its efforts.
-  void add_wrenches(const Team& /*team*/) const {
+  /// Adds Jᵀx to the workspace's exact sums, and leaves x in its impulses.
+  void add_wrenches(const ThreadTeam& /*team*/) const {
     each_of(constraints(), [&](int index) {
-      if (!state.islands.is_open(index)) return;
-      const auto [a, b] = math::bodies_of(state.form, index);
-      const math::Twists<double> terms = math::exact_wrenches(state, {a, b}, {index, 1});
-      if (a != kGround) state.exact[a].store(math::plus<double>(state.exact[a], terms[0]));
-      if (b != kGround) state.exact[b].store(math::plus<double>(state.exact[b], terms[1]));
+      if (!data.islands.is_open(index)) return;
+      const auto [a, b] = math::bodies_of(data.form, index);
+      const math::Twists<double> terms = math::exact_wrenches(data, {a, b}, {index, 1});
+      if (a != kGround) data.exact[a].store(math::plus<double>(data.exact[a], terms[0]));
+      if (b != kGround) data.exact[b].store(math::plus<double>(data.exact[b], terms[1]));
     });
   }
 
   /// Needs every body settled.
-  [[nodiscard]] math::Certificate certify(const Team& /*team*/, ErrorMeasure measure) const {
+  [[nodiscard]] math::Certificate certify(const ThreadTeam& /*team*/, ErrorMeasure measure) const {
     math::Certificate sum;
-    each_of(constraints(),
-            [&](int index) { math::certify_constraint(sum, state, measure, index); });
+    each_of(constraints(), [&](int index) { math::certify_constraint(sum, data, measure, index); });
     return sum;
   }
 
  private:
-  [[nodiscard]] Range constraints() const { return {0, state.form.constraint_count()}; }
+  [[nodiscard]] Range constraints() const { return {0, data.form.constraint_count()}; }
 
   [[nodiscard]] math::Update<T> update(int index, const math::Twists<T>& v, T scale) const {
-    math::Effort<T>& effort = state.efforts[index];
-    const int row = index - state.form.contact_count;
-    if (row < 0) return math::update(state.cone(math::home_of(index)), effort, v, scale);
-    const math::RowBlock<T>& block = state.row_blocks[row];
-    return math::update(block.box, effort.impulse[0], state.anchor(block), v, scale);
+    math::Impulse<T>& impulse = data.impulses[index];
+    const int row = index - data.form.contact_count;
+    if (row < 0) return math::update(data.cone(math::offset_of(index)), impulse, v, scale);
+    const math::RowBlock<T>& block = data.row_blocks[row];
+    return math::update(block.box, impulse.value[0], data.anchor(block), v, scale);
   }
 };
 

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "cpu/bodies/batch.hpp"
-#include "cpu/bodies/crowd.hpp"
+#include "cpu/bodies/hub_jacobi.hpp"
 #include "cpu/bodies/plan.hpp"
 #include "exec/thread_team.hpp"
 #include "stiction/kernels/vector.hpp"
@@ -19,32 +19,32 @@ class ColouredSweep {
   /// After this, no plan of a world within these sizes allocates.
   void reserve(int bodies, int constraints);
 
-  /// Orders an admitted world and lays out its batches. All allocation happens here.
-  void plan(const math::BodyState<T>& state);
+  /// Orders a valid world and lays out its batches. All allocation happens here.
+  void plan(const math::BodyData<T>& data);
 
   // The rest is as in ReferenceSweep.
-  void pack(const Team& team);
-  double sweep(const Team& team, T scale);
-  void add_wrenches(const Team& team);
-  math::Certificate certify(const Team& team, ErrorMeasure measure) const;
+  void pack(const ThreadTeam& team);
+  double sweep(const ThreadTeam& team, T scale);
+  void add_wrenches(const ThreadTeam& team);
+  math::Certificate certify(const ThreadTeam& team, ErrorMeasure measure) const;
 
  private:
   /// Calls `work(index)` for each batch, in the order of a sweep.
   template <class Work>
-  void visit(const Team& team, const Work& work) const;
+  void visit(const ThreadTeam& team, const Work& work) const;
 
-  void pack_run(const math::Run& run) const;
+  void pack_group(const math::ConstraintGroup& group) const;
   [[nodiscard]] T update(const Batch<T>& batch, T scale) const;
-  void certify_run(math::Certificate& certificate, ErrorMeasure measure,
-                   const math::Run& run) const;
+  void certify_group(math::Certificate& certificate, ErrorMeasure measure,
+                     const math::ConstraintGroup& group) const;
 
-  math::BodyState<T> state_;
+  math::BodyData<T> data_;
   BatchKernels<T> kernels_;
   /// Whether any row reads the impulse of a contact, which must then be published at once.
   bool anchored_ = false;
   SweepPlan plan_;
-  CrowdStep<T> crowd_;
-  /// One for each of the plan's groups.
+  HubJacobi<T> hubs_;
+  /// One for each of the plan's bundles.
   std::vector<Batch<T>> batches_;
   Vector<T> lanes_;
   /// Squared steps, kept apart so that they are summed in one order at any number of threads.

@@ -19,38 +19,39 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
     solves_.emplace_back(device);
   }
 
-  void start(const BodyForm<T>& form, const Goal& goal) override {
+  void start(const BodyForm<T>& form, const StopCriteria& criteria) override {
     load(form);
-    solves_[0].start(arrays_, 0, {}, goal,
-                     goal.variant == Variant::simd ? useful_threads(form.constraint_count()) : 1);
+    solves_[0].start(
+        arrays_, 0, {}, criteria,
+        criteria.variant == Variant::simd ? useful_threads(form.constraint_count()) : 1);
   }
 
   void advance(std::int64_t sweeps) override { solves_[0].advance(sweeps); }
   void check(Sweeper::When when) override { solves_[0].check(when); }
-  Course course() override { return solves_[0].course(); }
+  SolveState state() override { return solves_[0].state(); }
 
   // A world that would hold up a thread gets the whole team.
-  void enqueue(const BodyForm<T>& form, const Goal& goal, Result* results) override {
+  void enqueue(const BodyForm<T>& form, const StopCriteria& criteria, Result* results) override {
     if (form.world_count == 1) {
-      start(form, goal);
+      start(form, criteria);
       *results = run_to_end(solves_[0]);
       return;
     }
     load(form);
-    survey(form, earlier_);
+    scan_reaches(form, earlier_);
     const int threads = useful_threads(form.constraint_count());
     const int fair_share = std::max(form.constraint_count() / threads, 2 * kConstraintsPerThread);
-    const bool coloured = goal.variant == Variant::simd;
+    const bool coloured = criteria.variant == Variant::simd;
     ready_threads(threads, coloured ? fair_share : 0);
 
     const auto is_large = [&](int index) { return coloured && size_of(index) > fair_share; };
     for (int index = 0; index < form.world_count; ++index) {
       if (is_large(index))
-        results[index] = solve(solves_[0], index, goal, useful_threads(size_of(index)));
+        results[index] = solve(solves_[0], index, criteria, useful_threads(size_of(index)));
     }
     this->team_.assemble(std::min(threads, form.world_count), [&] {
       this->team_.take_turns(form.world_count, [&](int member, int index) {
-        if (!is_large(index)) results[index] = solve(solves_[member], index, goal, 1);
+        if (!is_large(index)) results[index] = solve(solves_[member], index, criteria, 1);
       });
     });
   }
@@ -58,7 +59,7 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
  private:
   void load(const BodyForm<T>& form) {
     this->arena_.rewind();
-    arrays_ = math::BodyState<T>::allocate(this->arena_, form);
+    arrays_ = math::BodyData<T>::allocate(this->arena_, form);
     this->arena_.provide(earlier_, form.world_count);
     this->islands_ = arrays_.islands;
   }
@@ -90,15 +91,15 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
     for (WorldSolve<T>& one : solves_) one.reserve(bodies, constraints);
   }
 
-  Result solve(WorldSolve<T>& one, int index, Goal goal, int threads) const {
-    if (size_of(index) < kFewestColoured) goal.variant = Variant::reference;
-    one.start(arrays_, index, earlier_[index], goal, threads);
+  Result solve(WorldSolve<T>& one, int index, StopCriteria criteria, int threads) const {
+    if (size_of(index) < kFewestColoured) criteria.variant = Variant::reference;
+    one.start(arrays_, index, earlier_[index], criteria, threads);
     return run_to_end(one);
   }
 
   /// One for each thread of a batch. The first also serves a single world.
   std::deque<WorldSolve<T>> solves_;
-  math::BodyState<T> arrays_;
+  math::BodyData<T> arrays_;
   math::Reach* earlier_ = nullptr;
 };
 

@@ -18,72 +18,73 @@ class WorldSolve {
   void reserve(int bodies, int constraints) { coloured_.reserve(bodies, constraints); }
 
   /// Takes up one world of the arrays, with Variant::simd or the reference.
-  void start(const math::BodyState<T>& arrays, int index, const math::Reach& earlier,
-             const Goal& goal, int threads) {
+  void start(const math::BodyData<T>& arrays, int index, const math::Reach& earlier,
+             const StopCriteria& criteria, int threads) {
     threads_ = threads;
     const bool fits = math::fits(arrays.form, arrays.form.world(index), earlier);
     const World world = fits ? arrays.form.world(index) : World{};
-    state_ = arrays.within(world, earlier);
-    state_.cones += math::home_of(world.contacts.first).first;
+    data_ = arrays.within(world, earlier);
+    data_.cones += math::offset_of(world.contacts.first).first;
     team_.assemble(threads_, [&] {
-      if (!math::begin_solve(team_, math::WorldOf<math::BodyGraph<T>>{{state_}, {}, fits},
-                             state_.islands, course_, goal))
+      if (!math::begin_solve(team_, math::WorldOf<math::BodyGraph<T>>{{data_}, {}, fits},
+                             data_.islands, state_, criteria))
         return;
-      team_.for_each(state_.form.constraint_count(),
-                     [this](int constraint) { math::load_warm_start(state_, constraint); });
+      team_.for_each(data_.form.constraint_count(),
+                     [this](int constraint) { math::load_warm_start(data_, constraint); });
     });
-    if (course_.running) plan(state_.form.constraint_count());
+    if (state_.running) plan(data_.form.constraint_count());
   }
 
   void advance(std::int64_t sweeps) {
-    if (math::sweeps_allowed(course_, sweeps) <= 0) return;
-    const T scale = math::step_scale<T>(course_);
+    if (math::sweeps_allowed(state_, sweeps) <= 0) return;
+    const T scale = math::step_scale<T>(state_);
     with_team([&](auto& order) {
-      math::advance(team_, course_, sweeps,
-                    [&](const math::Turn& /*turn*/) { return order.sweep(team_, scale); });
+      math::advance(team_, state_, sweeps, [&](const math::Iteration& /*iteration*/) {
+        return order.sweep(team_, scale);
+      });
     });
   }
 
   void check(Sweeper::When when) {
-    if (!math::should_check(course_, when)) return;
-    math::Verdicts verdicts;
+    if (!math::should_check(state_, when)) return;
+    math::IslandSummary summary;
     with_team([&](auto& order) {
-      verdicts = math::check(
-          team_, state_, course_, /*resting=*/false, [&] { order.add_wrenches(team_); },
+      summary = math::check(
+          team_, data_, state_, /*resting=*/false, [&] { order.add_wrenches(team_); },
           [&](ErrorMeasure measure) { return order.certify(team_, measure); });
     });
-    if (!course_.running || verdicts.closed == 0 || course_.goal.variant != Variant::simd) return;
+    if (!state_.running || summary.closed == 0 || state_.criteria.variant != Variant::simd) return;
     // A plan costs a few sweeps, so closed islands stay in it until they are most of it, unless
     // they would overflow the step.
-    const int* labels = state_.islands.labels;
-    const auto open = static_cast<int>(std::count_if(labels, labels + state_.islands.constraints,
+    const int* labels = data_.islands.labels;
+    const auto open = static_cast<int>(std::count_if(labels, labels + data_.islands.constraints,
                                                      [](int label) { return label >= 0; }));
-    if (2 * open <= planned_ || verdicts.diverged > 0) plan(open);
+    if (2 * open <= planned_ || summary.diverged > 0) plan(open);
   }
 
-  [[nodiscard]] const Course& course() const { return course_; }
+  [[nodiscard]] const SolveState& state() const { return state_; }
 
  private:
   template <class Work>
   void with_team(const Work& work) {
-    if (course_.goal.variant == Variant::simd)
+    if (state_.criteria.variant == Variant::simd)
       return team_.assemble(threads_, [&] { work(coloured_); });
-    const ReferenceSweep<T> reference{state_};
+    const ReferenceSweep<T> reference{data_};
     work(reference);
   }
 
   void plan(int open_constraints) {
     planned_ = open_constraints;
-    if (course_.goal.variant == Variant::simd) coloured_.plan(state_);
+    if (state_.criteria.variant == Variant::simd) coloured_.plan(data_);
     with_team([this](auto& order) { order.pack(team_); });
   }
 
-  Course course_;
+  SolveState state_;
   int threads_ = 1;
   int planned_ = 0;
-  math::BodyState<T> state_;
+  math::BodyData<T> data_;
   ColouredSweep<T> coloured_;
-  Team team_;
+  ThreadTeam team_;
 };
 
 }  // namespace stiction::kernels::cpu

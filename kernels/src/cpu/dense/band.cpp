@@ -25,7 +25,7 @@ namespace hn = hwy::HWY_NAMESPACE;
 #include "cpu/dense/lines.inl"
 
 template <class T>
-HWY_NOINLINE void add_columns(const SweepState<T>& state, Range rows, Range columns) {
+HWY_NOINLINE void add_columns(const SweepData<T>& data, Range rows, Range columns) {
   if (rows.empty()) return;
   for (int column = columns.begin; column < columns.end;) {
     Lines<T> lines;
@@ -33,34 +33,34 @@ HWY_NOINLINE void add_columns(const SweepState<T>& state, Range rows, Range colu
     int count = 0;
     // A zero impulse is overwritten by the next, since a branch on it could not be predicted.
     for (; column < columns.end && count < kTileRows; ++column) {
-      lines[count] = state.problem.matrix + column * state.problem.stride;
-      weights[count] = state.x[column];
-      count += static_cast<int>(state.x[column] != 0);
+      lines[count] = data.problem.matrix + column * data.problem.stride;
+      weights[count] = data.x[column];
+      count += static_cast<int>(data.x[column] != 0);
     }
-    add_lines(count, lines, weights, state.sums, rows);
+    add_lines(count, lines, weights, data.sums, rows);
   }
 }
 
 template <int kCount = kTileRows, class T>
-void sum_rows(const SweepState<T>& state, Range rows, Range window) {
+void sum_rows(const SweepData<T>& data, Range rows, Range window) {
   for (; rows.size() >= kCount; rows.begin += kCount) {
-    const Lines<T> lines = lines_from<kCount>(state.problem, rows.begin);
-    const Tile<T> left = dot_lines<kCount, true>(lines, state.x, {0, window.begin});
-    const Tile<T> right = dot_lines<kCount, true>(lines, state.x, {window.end, state.problem.rows});
-    for (int k = 0; k < kCount; ++k) state.sums[rows.begin + k] = left[k] + right[k];
+    const Lines<T> lines = lines_from<kCount>(data.problem, rows.begin);
+    const Tile<T> left = dot_lines<kCount, true>(lines, data.x, {0, window.begin});
+    const Tile<T> right = dot_lines<kCount, true>(lines, data.x, {window.end, data.problem.rows});
+    for (int k = 0; k < kCount; ++k) data.sums[rows.begin + k] = left[k] + right[k];
   }
-  if constexpr (kCount > 1) sum_rows<kCount / 2>(state, rows, window);
+  if constexpr (kCount > 1) sum_rows<kCount / 2>(data, rows, window);
 }
 
 /// Updates a tile's units in order, and passes each result on to the rows after it. By rows,
 /// `products` holds the tile's old impulses, so those take the change. By columns it lacks the
 /// earlier units altogether, so they take the new impulse.
 template <Layout kLayout, int kCount, class L, class T>
-HWY_INLINE double run_chain(const SweepState<T>& state, const Lines<T>& lines, Tile<T> products,
+HWY_INLINE double run_chain(const SweepData<T>& data, const Lines<T>& lines, Tile<T> products,
                             int first) {
   constexpr bool kByRows = kLayout == Layout::row_major;
-  const L* laws = std::get<std::vector<L>>(state.laws).data() + first / L::kRows;
-  T* const x = state.x;
+  const L* laws = std::get<std::vector<L>>(data.laws).data() + first / L::kRows;
+  T* const x = data.x;
   double squared_step = 0;
   HWY_UNROLL(6)
   for (int unit = 0; unit < kCount; unit += L::kRows) {
@@ -71,7 +71,7 @@ HWY_INLINE double run_chain(const SweepState<T>& state, const Lines<T>& lines, T
       product[k] = products[unit + k];
       counted[k] = kByRows ? x[first + unit + k] : 0;
     }
-    squared_step += math::update_unit(laws[unit / L::kRows], product, x, first + unit, state.scale);
+    squared_step += math::update_unit(laws[unit / L::kRows], product, x, first + unit, data.scale);
     HWY_UNROLL(3)
     for (int j = unit; j < unit + L::kRows; ++j) {
       const T missing = x[first + j] - counted[j - unit];
@@ -85,42 +85,42 @@ HWY_INLINE double run_chain(const SweepState<T>& state, const Lines<T>& lines, T
 }
 
 template <int kCount, class L, class T>
-HWY_INLINE double solve_row_tile(const SweepState<T>& state, int first, Range window) {
-  const Lines<T> lines = lines_from<kCount>(state.problem, first);
-  Tile<T> products = dot_lines<kCount>(lines, state.x, window);
+HWY_INLINE double solve_row_tile(const SweepData<T>& data, int first, Range window) {
+  const Lines<T> lines = lines_from<kCount>(data.problem, first);
+  Tile<T> products = dot_lines<kCount>(lines, data.x, window);
   HWY_UNROLL(6)
-  for (int k = 0; k < kCount; ++k) products[k] += state.sums[first + k];
-  return run_chain<Layout::row_major, kCount, L>(state, lines, products, first);
+  for (int k = 0; k < kCount; ++k) products[k] += data.sums[first + k];
+  return run_chain<Layout::row_major, kCount, L>(data, lines, products, first);
 }
 
 // A visit uses up a row's sum, which starts again from the row's own unit. By the next visit every
 // column has been added exactly once, so rounding errors never outlive a sweep.
 template <int kCount, class L, class T>
-HWY_INLINE double solve_column_tile(const SweepState<T>& state, int first, Range band) {
-  const Lines<T> lines = lines_from<kCount>(state.problem, first);
+HWY_INLINE double solve_column_tile(const SweepData<T>& data, int first, Range band) {
+  const Lines<T> lines = lines_from<kCount>(data.problem, first);
   Tile<T> products{};
   HWY_UNROLL(6)
-  for (int k = 0; k < kCount; ++k) products[k] = state.sums[first + k];
+  for (int k = 0; k < kCount; ++k) products[k] = data.sums[first + k];
   const double squared_step =
-      state.priming ? 0 : run_chain<Layout::column_major, kCount, L>(state, lines, products, first);
+      data.priming ? 0 : run_chain<Layout::column_major, kCount, L>(data, lines, products, first);
 
-  add_columns(state, band, {first, first + kCount});
+  add_columns(data, band, {first, first + kCount});
   HWY_UNROLL(6)
   for (int i = 0; i < kCount; ++i) {
     T sum = 0;
     HWY_UNROLL(6)
-    for (int j = i - i % L::kRows; j < kCount; ++j) sum += lines[j][first + i] * state.x[first + j];
-    state.sums[first + i] = sum;
+    for (int j = i - i % L::kRows; j < kCount; ++j) sum += lines[j][first + i] * data.x[first + j];
+    data.sums[first + i] = sum;
   }
   return squared_step;
 }
 
 template <Layout kLayout, int kCount, class L, class T>
-HWY_INLINE double solve_tile(const SweepState<T>& state, int first, Range reach) {
+HWY_INLINE double solve_tile(const SweepData<T>& data, int first, Range reach) {
   if constexpr (kLayout == Layout::row_major) {
-    return solve_row_tile<kCount, L>(state, first, reach);
+    return solve_row_tile<kCount, L>(data, first, reach);
   } else {
-    return solve_column_tile<kCount, L>(state, first, reach);
+    return solve_column_tile<kCount, L>(data, first, reach);
   }
 }
 
@@ -137,26 +137,26 @@ HWY_INLINE void prefetch_tile(const DenseProblem<T>& problem, int first, Range r
 
 /// `reach` is the part of each of the band's lines that its tile multiplies.
 template <Layout kLayout, class L, class T>
-STICTION_FLATTEN double solve_tiles(const SweepState<T>& state, Range band, Range reach) {
+STICTION_FLATTEN double solve_tiles(const SweepData<T>& data, Range band, Range reach) {
   double squared_step = 0;
   int row = band.begin;
   for (; row + kTileRows <= band.end; row += kTileRows) {
-    if (band.size() < state.problem.rows) prefetch_tile(state.problem, row + kTileRows, reach);
-    squared_step += solve_tile<kLayout, kTileRows, L>(state, row, reach);
+    if (band.size() < data.problem.rows) prefetch_tile(data.problem, row + kTileRows, reach);
+    squared_step += solve_tile<kLayout, kTileRows, L>(data, row, reach);
   }
   for (; row < band.end; row += L::kRows) {
-    squared_step += solve_tile<kLayout, L::kRows, L>(state, row, reach);
+    squared_step += solve_tile<kLayout, L::kRows, L>(data, row, reach);
   }
   return squared_step;
 }
 
 template <class L, class T>
-double solve_band(const SweepState<T>& state, Range band, Range window) {
-  if (state.problem.layout == Layout::row_major) {
-    return solve_tiles<Layout::row_major, L>(state, band, window);
+double solve_band(const SweepData<T>& data, Range band, Range window) {
+  if (data.problem.layout == Layout::row_major) {
+    return solve_tiles<Layout::row_major, L>(data, band, window);
   }
-  add_columns(state, band, {window.begin, band.begin});
-  return solve_tiles<Layout::column_major, L>(state, band, band);
+  add_columns(data, band, {window.begin, band.begin});
+  return solve_tiles<Layout::column_major, L>(data, band, band);
 }
 
 template <class T>

@@ -105,8 +105,8 @@ namespace stiction::kernels::cpu {
 HWY_EXPORT(product_kernels);
 
 template <class T, class X>
-void multiply(const Team& team, const DenseProblem<T>& problem, const X* x, bool may_skip_zeros,
-              double* product) {
+void multiply(const ThreadTeam& team, const DenseProblem<T>& problem, const X* x,
+              bool may_skip_zeros, double* product) {
   // Whole vectors and groups, so that a row takes the same path in any share.
   constexpr int kGrain = 16;
   using Kernel = void (*)(const DenseProblem<T>&, const X*, bool, Range, double*);
@@ -117,9 +117,10 @@ void multiply(const Team& team, const DenseProblem<T>& problem, const X* x, bool
   });
 }
 
-template void multiply(const Team&, const DenseProblem<float>&, const float*, bool, double*);
-template void multiply(const Team&, const DenseProblem<float>&, const double*, bool, double*);
-template void multiply(const Team&, const DenseProblem<double>&, const double*, bool, double*);
+template void multiply(const ThreadTeam&, const DenseProblem<float>&, const float*, bool, double*);
+template void multiply(const ThreadTeam&, const DenseProblem<float>&, const double*, bool, double*);
+template void multiply(const ThreadTeam&, const DenseProblem<double>&, const double*, bool,
+                       double*);
 
 }  // namespace stiction::kernels::cpu
 #endif

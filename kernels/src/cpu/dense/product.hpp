@@ -12,7 +12,7 @@ namespace stiction::kernels::cpu {
 /// product = W x, with the same bits from any team. Only a product that multiplies by zero impulses
 /// too is sure to show a NaN or an infinity in W.
 template <class T, class X>
-void multiply(const Team& team, const DenseProblem<T>& problem, const X* x, bool may_skip_zeros,
-              double* product);
+void multiply(const ThreadTeam& team, const DenseProblem<T>& problem, const X* x,
+              bool may_skip_zeros, double* product);
 
 }  // namespace stiction::kernels::cpu

@@ -9,8 +9,8 @@ namespace stiction::kernels::cpu {
 /// One sweep of projected Gauss-Seidel, as plainly as it can be written. It defines what every
 /// other variant computes. Returns the sweep's squared step.
 template <class L, class T>
-double reference_sweep(const DenseProblem<T>& problem, T* x, const Course& course) {
-  const T zero = math::zero_diagonal<T>(course);
+double reference_sweep(const DenseProblem<T>& problem, T* x, const SolveState& state) {
+  const T zero = math::zero_diagonal<T>(state);
   double squared_step = 0;
   for (int row = 0; row < problem.rows; row += L::kRows) {
     typename L::Rows product{};
@@ -19,7 +19,7 @@ double reference_sweep(const DenseProblem<T>& problem, T* x, const Course& cours
         product[k] += problem.at(row + k, column) * x[column];
       }
     }
-    squared_step += math::update_unit(L::load(problem, row, zero), product, x, row, course.scale);
+    squared_step += math::update_unit(L::load(problem, row, zero), product, x, row, state.scale);
   }
   return squared_step;
 }

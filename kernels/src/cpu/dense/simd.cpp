@@ -43,12 +43,12 @@ template <class T>
 void SimdSweep<T>::reserve(Law law, int rows) {
   sums_.reset(rows);
   math::with_law(DenseProblem<T>{law}, [&]<class L>(L) {
-    std::get<std::vector<L>>(state_.laws).reserve(rows / L::kRows);
+    std::get<std::vector<L>>(data_.laws).reserve(rows / L::kRows);
   });
 }
 
 template <class T>
-void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, const Course& course) {
+void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, const SolveState& state) {
   const int rows = problem.rows;
   band_rows_ = rows < kFewestThreadedRows ? kFewestThreadedRows : kBandRows;
   bands_ = (rows + band_rows_ - 1) / band_rows_;
@@ -56,41 +56,41 @@ void SimdSweep<T>::start(const DenseProblem<T>& problem, T* x, const Course& cou
   sums_.reset(rows);
   std::fill_n(sums_.data(), rows, T(0));
 
-  state_.problem = problem.for_sweeps();
-  state_.x = x;
-  state_.sums = sums_.data();
-  state_.scale = course.scale;
-  state_.priming = state_.problem.layout == Layout::column_major && columns_read() > 0;
+  data_.problem = problem.for_sweeps();
+  data_.x = x;
+  data_.sums = sums_.data();
+  data_.scale = state.scale;
+  data_.priming = data_.problem.layout == Layout::column_major && columns_read() > 0;
   math::with_law(problem, [&]<class L>(L) {
-    auto& laws = std::get<std::vector<L>>(state_.laws);
+    auto& laws = std::get<std::vector<L>>(data_.laws);
     laws.resize(rows / L::kRows);
     for (int row = 0; row < rows; row += L::kRows) {
-      laws[row / L::kRows] = L::load(problem, row, math::zero_diagonal<T>(course));
+      laws[row / L::kRows] = L::load(problem, row, math::zero_diagonal<T>(state));
     }
   });
 }
 
 template <class T>
-double SimdSweep<T>::sweep(Team& team) {
-  if (state_.problem.layout == Layout::row_major) return sweep_by_rows(team);
-  if (state_.priming) {
+double SimdSweep<T>::sweep(ThreadTeam& team) {
+  if (data_.problem.layout == Layout::row_major) return sweep_by_rows(team);
+  if (data_.priming) {
     sweep_by_columns(team);
-    state_.priming = false;
+    data_.priming = false;
   }
   return sweep_by_columns(team);
 }
 
 template <class T>
 std::int64_t SimdSweep<T>::columns_read() const {
-  const int rows = state_.problem.rows;
-  if (state_.problem.layout == Layout::row_major) return rows;
-  return rows - std::count(state_.x, state_.x + rows, T(0));
+  const int rows = data_.problem.rows;
+  if (data_.problem.layout == Layout::row_major) return rows;
+  return rows - std::count(data_.x, data_.x + rows, T(0));
 }
 
 /// Empty before the first band and after the last.
 template <class T>
 Range SimdSweep<T>::band(int index) const {
-  return Range{0, band_rows_}.shifted(index * band_rows_).within({0, state_.problem.rows});
+  return Range{0, band_rows_}.shifted(index * band_rows_).within({0, data_.problem.rows});
 }
 
 template <class T>
@@ -100,15 +100,15 @@ Range SimdSweep<T>::window(int index) const {
 
 // The next band's window holds this band, so its other columns do not change meanwhile.
 template <class T>
-double SimdSweep<T>::sweep_by_rows(Team& team) {
-  if (bands_ <= 1) return kernels_.solve(state_, band(0), band(0));
+double SimdSweep<T>::sweep_by_rows(ThreadTeam& team) {
+  if (bands_ <= 1) return kernels_.solve(data_, band(0), band(0));
   double squared_step = 0;
   for (int index = -1; index < bands_; ++index) {
-    const int lead = band(index).size() * kLeaderRows / state_.problem.rows;
+    const int lead = band(index).size() * kLeaderRows / data_.problem.rows;
     team.share([&](int member) {
-      if (member == 0) squared_step += kernels_.solve(state_, band(index), window(index));
+      if (member == 0) squared_step += kernels_.solve(data_, band(index), window(index));
       const Range rows = share_of(band(index + 1), lead, member, team.size(), 1);
-      kernels_.sum_rows(state_, rows, window(index + 1));
+      kernels_.sum_rows(data_, rows, window(index + 1));
     });
   }
   return squared_step;
@@ -117,19 +117,19 @@ double SimdSweep<T>::sweep_by_rows(Team& team) {
 // The previous band's columns go to every row outside the window. Its own rows took them as it was
 // solved, and this band's take them from the leader.
 template <class T>
-double SimdSweep<T>::sweep_by_columns(Team& team) {
-  double squared_step = kernels_.solve(state_, band(0), band(0));
+double SimdSweep<T>::sweep_by_columns(ThreadTeam& team) {
+  double squared_step = kernels_.solve(data_, band(0), band(0));
   if (bands_ <= 1) return squared_step;
   for (int index = 1; index <= bands_; ++index) {
     const Range gap = window(index);
-    const Range outside{0, state_.problem.rows - gap.size()};  // numbered as if there were no gap
+    const Range outside{0, data_.problem.rows - gap.size()};  // numbered as if there were no gap
     team.share([&](int member) {
-      if (member == 0) squared_step += kernels_.solve(state_, band(index), gap);
+      if (member == 0) squared_step += kernels_.solve(data_, band(index), gap);
       const Range rows = share_of(outside, kLeaderRows, member, team.size(), kRowGrain);
       const Range above = rows.within({0, gap.begin});
       const Range below = rows.within({gap.begin, outside.end}).shifted(gap.size());
-      kernels_.add_columns(state_, above, band(index - 1));
-      kernels_.add_columns(state_, below, band(index - 1));
+      kernels_.add_columns(data_, above, band(index - 1));
+      kernels_.add_columns(data_, below, band(index - 1));
     });
   }
   return squared_step;

@@ -25,10 +25,10 @@ class SimdSweep {
   void reserve(Law law, int rows);
 
   /// Takes a valid problem, and the iterate, which only sweep() may change from now on.
-  void start(const DenseProblem<T>& problem, T* x, const Course& course);
+  void start(const DenseProblem<T>& problem, T* x, const SolveState& state);
 
   /// Runs one sweep, and returns its squared step.
-  double sweep(Team& team);
+  double sweep(ThreadTeam& team);
 
   /// By the last sweep.
   [[nodiscard]] std::int64_t columns_read() const;
@@ -36,10 +36,10 @@ class SimdSweep {
  private:
   [[nodiscard]] Range band(int index) const;
   [[nodiscard]] Range window(int index) const;
-  double sweep_by_rows(Team& team);
-  double sweep_by_columns(Team& team);
+  double sweep_by_rows(ThreadTeam& team);
+  double sweep_by_columns(ThreadTeam& team);
 
-  SweepState<T> state_;
+  SweepData<T> data_;
   BandKernels<T> kernels_{};
   Vector<T> sums_;
   int band_rows_ = 0;

@@ -29,7 +29,7 @@ class DenseWorldSolve {
   }
 
   void start(const math::DenseOperator<T>& all, const math::Islands& islands, int index,
-             const Goal& goal, int threads) {
+             const StopCriteria& criteria, int threads) {
     const math::WorldOf world = all.world(index);
     op_ = world.op;
     islands_ = islands.within(op_.nodes(), op_.constraints(), world.first);
@@ -38,48 +38,48 @@ class DenseWorldSolve {
     loaded_at_ = -1;
     x_.reset(op_.form.rows);
     std::copy_n(op_.form.impulses, op_.form.rows, x_.data());
-    team_.assemble(threads_, [&] { math::begin_solve(team_, world, islands_, course_, goal); });
+    team_.assemble(threads_, [&] { math::begin_solve(team_, world, islands_, state_, criteria); });
   }
 
   void advance(std::int64_t sweeps) {
-    if (math::sweeps_allowed(course_, sweeps) <= 0) return;
-    const bool plain = course_.goal.variant == Variant::reference;
+    if (math::sweeps_allowed(state_, sweeps) <= 0) return;
+    const bool plain = state_.criteria.variant == Variant::reference;
     // The laws follow from the checks, which find the scale and close islands.
-    if (!plain && std::exchange(loaded_at_, course_.closed_islands) != course_.closed_islands) {
-      simd_.start(op_.form, x_.data(), course_);
+    if (!plain && std::exchange(loaded_at_, state_.closed_islands) != state_.closed_islands) {
+      simd_.start(op_.form, x_.data(), state_);
     }
     team_.assemble(plain ? 1 : threads_, [&] {
-      math::advance(team_, course_, sweeps, [&](const math::Turn& /*turn*/) {
+      math::advance(team_, state_, sweeps, [&](const math::Iteration& /*iteration*/) {
         const double squared_step = plain ? sweep_plainly() : simd_.sweep(team_);
-        course_.columns_read += plain ? op_.form.rows : simd_.columns_read();
+        state_.columns_read += plain ? op_.form.rows : simd_.columns_read();
         return squared_step;
       });
     });
   }
 
   void check(Sweeper::When when) {
-    if (!math::should_check(course_, when)) return;
+    if (!math::should_check(state_, when)) return;
     team_.assemble(threads_, [&] {
-      multiply(team_, op_.form, x_.data(), /*may_skip_zeros=*/course_.checks > 0, op_.products);
-      math::check(team_, op_, islands_, course_, x_.data(), op_.products);
+      multiply(team_, op_.form, x_.data(), /*may_skip_zeros=*/state_.checks > 0, op_.products);
+      math::check(team_, op_, islands_, state_, x_.data(), op_.products);
     });
   }
 
-  [[nodiscard]] const Course& course() const { return course_; }
+  [[nodiscard]] const SolveState& state() const { return state_; }
 
  private:
   double sweep_plainly() {
     return math::with_law(
-        op_.form, [this]<class L>(L) { return reference_sweep<L>(op_.form, x_.data(), course_); });
+        op_.form, [this]<class L>(L) { return reference_sweep<L>(op_.form, x_.data(), state_); });
   }
 
   math::DenseOperator<T> op_;
   math::Islands islands_;
-  Course course_;
+  SolveState state_;
   Vector<T> x_;
   SimdSweep<T> simd_;
   int loaded_at_ = -1;
-  Team team_;
+  ThreadTeam team_;
   int threads_ = 1;
 };
 
@@ -90,26 +90,27 @@ class DenseGaussSeidel final : public CpuSolver<DenseProblem<T>> {
     solves_.emplace_back(device);
   }
 
-  void start(const DenseProblem<T>& form, const Goal& goal) override {
+  void start(const DenseProblem<T>& form, const StopCriteria& criteria) override {
     load(form);
-    solves_[0].start(op_, this->islands_, 0, goal, this->arena_.device().threads());
+    solves_[0].start(op_, this->islands_, 0, criteria, this->arena_.device().threads());
   }
 
   void advance(std::int64_t sweeps) override { solves_[0].advance(sweeps); }
   void check(Sweeper::When when) override { solves_[0].check(when); }
-  Course course() override { return solves_[0].course(); }
+  SolveState state() override { return solves_[0].state(); }
 
-  void enqueue(const DenseProblem<T>& form, const Goal& goal, Result* results) override {
+  void enqueue(const DenseProblem<T>& form, const StopCriteria& criteria,
+               Result* results) override {
     if (form.batch.worlds == nullptr) {
-      start(form, goal);
+      start(form, criteria);
       *results = run_to_end(solves_[0]);
       return;
     }
     load(form);
-    survey(form, op_.earlier);
+    scan_reaches(form, op_.earlier);
     this->team_.assemble(ready_threads(), [&] {
       this->team_.take_turns(op_.worlds(), [&](int member, int world) {
-        solves_[member].start(op_, this->islands_, world, goal, 1);
+        solves_[member].start(op_, this->islands_, world, criteria, 1);
         results[world] = run_to_end(solves_[member]);
       });
     });

@@ -11,7 +11,7 @@ namespace stiction::kernels::cpu {
 /// variants make the same updates in the order of their colours. Returns the sweep's squared step.
 template <class T>
 double reference_sweep(const SparseProblem<T>& problem, const math::Islands& islands, T* x,
-                       const Course& course) {
+                       const SolveState& state) {
   double squared_step = 0;
   for (int contact = 0; contact < problem.contacts; ++contact) {
     if (!islands.is_open(contact)) continue;
@@ -23,8 +23,8 @@ double reference_sweep(const SparseProblem<T>& problem, const math::Islands& isl
         }
       }
     }
-    const math::Coulomb<T> law = math::SparseOperator<T>{problem}.sweep_law(contact, course);
-    squared_step += math::update_unit(law, product, x, 3 * contact, course.scale);
+    const math::Coulomb<T> law = math::SparseOperator<T>{problem}.sweep_law(contact, state);
+    squared_step += math::update_unit(law, product, x, 3 * contact, state.scale);
   }
   return squared_step;
 }

@@ -27,7 +27,7 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
  public:
   using Base::Base;
 
-  void start(const SparseProblem<T>& form, const Goal& goal) override {
+  void start(const SparseProblem<T>& form, const StopCriteria& criteria) override {
     op_ = {form};
     arena_.rewind();
     islands_ = math::Islands::allocate(arena_, form.contacts, form.contacts);
@@ -36,43 +36,44 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
     arena_.provide(laws_, form.contacts);
     arena_.provide(squared_steps_, Strips::most(form.capacity));
     std::copy_n(form.impulses, 3 * form.contacts, x_);
-    threads_ = goal.variant == Variant::reference
+    threads_ = criteria.variant == Variant::reference
                    ? 1
                    : this->threads_for(form.capacity / Strips::kBlocksPerThread);
     team_.assemble(threads_,
-                   [&] { math::begin_solve(team_, op_.world(0), islands_, course_, goal); });
+                   [&] { math::begin_solve(team_, op_.world(0), islands_, state_, criteria); });
   }
 
   void advance(std::int64_t sweeps) override {
-    if (math::sweeps_allowed(course_, sweeps) <= 0) return;
+    if (math::sweeps_allowed(state_, sweeps) <= 0) return;
     const SparseProblem<T>& form = op_.form;
-    const bool coloured = course_.goal.variant != Variant::reference;
-    const bool first = course_.sweeps == 0 && coloured;
+    const bool coloured = state_.criteria.variant != Variant::reference;
+    const bool first = state_.sweeps == 0 && coloured;
     if (first) {
       strips_.cut(form.contacts, form.row_starts[form.contacts]);
       strips_.colour(form.row_starts, form.columns);
     }
     team_.assemble(threads_, [&] {
       team_.for_each(first ? form.contacts : 0,
-                     [this](int contact) { laws_[contact] = op_.sweep_law(contact, course_); });
-      math::advance(team_, course_, sweeps, [&](const math::Turn& /*turn*/) {
-        return coloured ? coloured_sweep() : reference_sweep(form, islands_, x_, course_);
+                     [this](int contact) { laws_[contact] = op_.sweep_law(contact, state_); });
+      math::advance(team_, state_, sweeps, [&](const math::Iteration& /*iteration*/) {
+        return coloured ? coloured_sweep() : reference_sweep(form, islands_, x_, state_);
       });
     });
   }
 
   void check(Sweeper::When when) override {
-    if (!math::should_check(course_, when)) return;
+    if (!math::should_check(state_, when)) return;
     team_.assemble(threads_, [this] {
       math::multiply_open(team_, op_, islands_, x_, products_);
-      math::check(team_, op_, islands_, course_, x_, products_);
+      math::check(team_, op_, islands_, state_, x_, products_);
     });
   }
 
-  Course course() override { return course_; }
+  SolveState state() override { return state_; }
 
-  void enqueue(const SparseProblem<T>& form, const Goal& goal, Result* results) override {
-    start(form, goal);
+  void enqueue(const SparseProblem<T>& form, const StopCriteria& criteria,
+               Result* results) override {
+    start(form, criteria);
     *results = run_to_end(*this);
   }
 
@@ -95,13 +96,13 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
     for (int contact = contacts.begin; contact < contacts.end; ++contact) {
       if (!islands_.is_open(contact)) continue;
       const auto product = math::multiply<T>(op_.form, math::row_of(op_.form, contact), x_);
-      squared_step += math::update_unit(laws_[contact], product, x_, 3 * contact, course_.scale);
+      squared_step += math::update_unit(laws_[contact], product, x_, 3 * contact, state_.scale);
     }
     return squared_step;
   }
 
   math::SparseOperator<T> op_;
-  Course course_;
+  SolveState state_;
   Strips strips_;
   T* x_ = nullptr;
   double* products_ = nullptr;

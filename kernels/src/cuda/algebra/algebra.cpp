@@ -108,7 +108,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
     const CurrentDevice current(device_);
     T* scratch = operands_.reserve(Launches::batch_scratch(batch, multiprocessors_));
     earlier_.reset(batch.layout.count);
-    survey(device_, batch.layout, earlier_.data());
+    scan_reaches(device_, batch.layout, earlier_.data());
     Launches::solve_batch(device_, batch, earlier_.data(), scratch, multiprocessors_);
   }
 

@@ -23,7 +23,7 @@ struct Verdict {
 /// One launch, in which blocks hand tiles of L and pieces of a solution to each other.
 template <class T>
 struct Dataflow {
-  /// For each row of tiles, a cache line for its progress, and mailboxes for both substitutions.
+  /// For each row of tiles, a cache line for its progress, and slots for both substitutions.
   static constexpr int kProgressWords = 16;
   static constexpr int kSignalWords = kProgressWords + 2 * kTileSize * sizeof(T) / 4;
 

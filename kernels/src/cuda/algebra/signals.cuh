@@ -37,16 +37,16 @@ class Signals {
 
   /// Hands on entry i of the result of one substitution.
   __device__ void post(bool backward, int i, T value) const {
-    mailbox(backward, i).post(value, flow_.epoch);
+    slot(backward, i).post(value, flow_.epoch);
   }
 
   __device__ T await_value(bool backward, int i, bool urgent) {
-    Versioned<T> letter{};
+    Versioned<T> seen{};
     wait(urgent, [&] {
-      letter = mailbox(backward, i).read(flow_.epoch);
-      return letter.current;
+      seen = slot(backward, i).read(flow_.epoch);
+      return seen.current;
     });
-    return letter.value;
+    return seen.value;
   }
 
  private:
@@ -55,9 +55,9 @@ class Signals {
 
   template <class Arrived>
   __device__ __forceinline__ void wait(bool urgent, Arrived arrived) {
-    for (Patience patience; !expired_ && !__all_sync(kAllLanes, arrived());) {
+    for (SpinTimeout timeout; !expired_ && !__all_sync(kAllLanes, arrived());) {
       if (!urgent) __nanosleep(kNapNanoseconds);
-      expired_ = __any_sync(kAllLanes, patience.exhausted());
+      expired_ = __any_sync(kAllLanes, timeout.exhausted());
       if (expired_) flow_.verdict->expired = true;
     }
   }
@@ -72,10 +72,10 @@ class Signals {
     return ::cuda::atomic_ref<std::uint64_t, ::cuda::thread_scope_device>(*words_of(row));
   }
 
-  [[nodiscard]] __device__ VersionedSlot<T>& mailbox(bool backward, int i) const {
-    auto* boxes =
+  [[nodiscard]] __device__ VersionedSlot<T>& slot(bool backward, int i) const {
+    auto* slots =
         reinterpret_cast<VersionedSlot<T>*>(words_of(i / kTileSize) + Dataflow<T>::kProgressWords);
-    return boxes[(backward ? kTileSize : 0) + i % kTileSize];
+    return slots[(backward ? kTileSize : 0) + i % kTileSize];
   }
 
   const Dataflow<T>& flow_;

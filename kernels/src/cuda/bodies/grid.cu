@@ -1,11 +1,11 @@
 // One world on the whole card. Its counts are read on the device, and the grid is sized for the
 // arrays' capacity, so a captured graph serves any frame.
 
-#include "cuda/bodies/colouring.cuh"
-#include "cuda/bodies/crowd.cuh"
-#include "cuda/bodies/relay.cuh"
+#include "cuda/bodies/dataflow_sweep.cuh"
+#include "cuda/bodies/hub_jacobi.cuh"
 #include "cuda/bodies/stages.cuh"
 #include "cuda/launch.cuh"
+#include "graph/group_colouring.cuh"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -17,7 +17,7 @@ template <class T>
 using Team = GridTeam<kThreads<T>>;
 
 template <class T>
-__device__ math::BodyState<T> world_of(const GridSolve<T>& solve) {
+__device__ math::BodyData<T> world_of(const GridSolve<T>& solve) {
   return solve.arrays.within(solve.arrays.form.world(0));
 }
 
@@ -31,21 +31,22 @@ __device__ Schedule schedule_of(const GridSolve<T>& solve) {
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads<T>) begin_solve(GridSolve<T> solve, Goal goal) {
+__global__ void __launch_bounds__(kThreads<T>)
+    begin_solve(GridSolve<T> solve, StopCriteria criteria) {
   const Team<T> team(solve.partials);
   const BodyForm<T>& form = solve.arrays.form;
   team.distribute(form.constraint_count(), [&](int index) {
-    solve.colouring.labels[index] = kNoRun;
+    solve.colouring.labels[index] = kNoGroup;
     solve.indices[index] = index;
   });
   solve.squared_steps[team.rank()] = 0;
-  if (team.rank() == 0) *solve.colouring.survey = {};
-  const math::Admission found = math::fits(form, form.world(0))
-                                    ? math::BodyGraph<T>{world_of(solve)}.admit(team)
-                                    : math::Admission{{Fault::Kind::world}};
-  if (!math::begin_course(team, *solve.course, goal, found)) return;
-  take_up(team, world_of(solve), solve.colouring.ballots, goal.measure);
-  colour_runs(team, world_of(solve), solve.colouring, true);
+  if (team.rank() == 0) *solve.colouring.totals = {};
+  const math::Validation found = math::fits(form, form.world(0))
+                                     ? math::BodyGraph<T>{world_of(solve)}.validate(team)
+                                     : math::Validation{{Fault::Kind::world}};
+  if (!math::reset_state(team, *solve.state, criteria, found)) return;
+  take_up(team, world_of(solve), solve.colouring.claims, criteria.measure);
+  colour_groups(team, world_of(solve), solve.colouring, true);
 }
 
 // A thread bisects for the first label that is not below its colour.
@@ -64,25 +65,25 @@ __global__ void find_starts(const std::uint8_t* labels, int count, ColourStarts*
 }
 
 template <class T>
-__global__ void __launch_bounds__(kThreads<T>) place_runs(GridSolve<T> solve) {
-  if (!solve.course->running) return;
+__global__ void __launch_bounds__(kThreads<T>) place_groups(GridSolve<T> solve) {
+  if (!solve.state->running) return;
   const Team<T> team(solve.partials);
-  const math::BodyState<T> state = world_of(solve);
+  const math::BodyData<T> data = world_of(solve);
   const Schedule schedule = schedule_of(solve);
   schedule.stream(team, math::kColourCount,
-                  [&](int at, int colour) { place_run(state, solve.colouring, at, colour); });
-  if (schedule.size_of(math::kCrowdColour) == 0) return;
-  team.distribute(state.form.body_count, [&](int body) { solve.tallies[body] = {}; });
+                  [&](int at, int colour) { place_group(data, solve.colouring, at, colour); });
+  if (schedule.size_of(math::kHubColour) == 0) return;
+  team.distribute(data.form.body_count, [&](int body) { solve.wrench_sums[body] = {}; });
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweeper::When when) {
-  if (!math::should_check(*solve.course, when)) return;
+  if (!math::should_check(*solve.state, when)) return;
   const Team<T> team(solve.partials);
-  const math::BodyState<T> state = world_of(solve);
+  const math::BodyData<T> data = world_of(solve);
   const Schedule schedule = schedule_of(solve);
-  check(team, state, schedule, *solve.course,
-        [&] { Crowd(team, state, schedule, solve.tallies).add_wrenches(); });
+  check(team, data, schedule, *solve.state,
+        [&] { HubJacobi(team, data, schedule, solve.wrench_sums).add_wrenches(); });
 }
 
 /// What follows the true colours in a sweep. It is rare, and stays out of line so that it costs
@@ -91,17 +92,17 @@ template <class T>
 __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
   // A team of its own may start at either row of partials, since it is alone between the syncs.
   const Team<T> team(solve.partials);
-  const math::BodyState<T> state = world_of(solve);
+  const math::BodyData<T> data = world_of(solve);
   const Schedule schedule{solve.colouring.tasks, *solve.starts};
   double squared_step = 0;
   team.sync();
   if (schedule.uses(math::kOverflowColour)) {
-    schedule.visit_colour(team, math::kOverflowColour, [&](const Task& task) {
-      squared_step += update_in_place(state, task, scale);
+    schedule.visit_colour(team, math::kOverflowColour, [&](const SweepTask& task) {
+      squared_step += update_in_place(data, task, scale);
     });
     team.sync();
   }
-  return squared_step + Crowd(team, state, schedule, solve.tallies).step(scale);
+  return squared_step + HubJacobi(team, data, schedule, solve.wrench_sums).step(scale);
 }
 
 __device__ bool has_rest(const ColourStarts& starts) {
@@ -111,61 +112,62 @@ __device__ bool has_rest(const ColourStarts& starts) {
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
-  if (math::sweeps_allowed(*solve.course, sweeps) <= 0) return;
+  if (math::sweeps_allowed(*solve.state, sweeps) <= 0) return;
   const Team<T> team(solve.partials);
-  const math::BodyState<T> state = world_of(solve);
+  const math::BodyData<T> data = world_of(solve);
   const Schedule schedule = schedule_of(solve);
-  Relay relay(team, state, solve);
-  relay.open();
-  const T scale = math::step_scale<T>(*solve.course);
-  math::advance(team, *solve.course, sweeps, [&](const math::Turn& turn) {
-    double squared_step = relay.sweep(schedule, scale);
+  DataflowSweep dataflow(team, data, solve);
+  dataflow.open();
+  const T scale = math::step_scale<T>(*solve.state);
+  math::advance(team, *solve.state, sweeps, [&](const math::Iteration& iteration) {
+    double squared_step = dataflow.sweep(schedule, scale);
     if (has_rest(schedule.starts)) {
-      relay.close();
+      dataflow.close();
       squared_step += sweep_rest(solve, scale);
-      relay.open();
+      dataflow.open();
     }
-    return math::measure(team, turn, squared_step);
+    return math::measure(team, iteration, squared_step);
   });
-  if (relay.close() && team.rank() == 0) math::expire(*solve.course);
+  if (dataflow.close() && team.rank() == 0) math::expire(*solve.state);
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) sweep_colour(GridSolve<T> solve, int colour) {
-  if (math::sweeps_allowed(*solve.course, 1) <= 0) return;
+  if (math::sweeps_allowed(*solve.state, 1) <= 0) return;
   const Team<T> team(solve.partials);
-  const math::BodyState<T> state = world_of(solve);
-  const T scale = math::step_scale<T>(*solve.course);
-  Schedule{solve.colouring.tasks, *solve.starts}.visit_colour(team, colour, [&](const Task& task) {
-    solve.squared_steps[team.rank()] += update_in_place(state, task, scale);
-  });
+  const math::BodyData<T> data = world_of(solve);
+  const T scale = math::step_scale<T>(*solve.state);
+  Schedule{solve.colouring.tasks, *solve.starts}.visit_colour(
+      team, colour, [&](const SweepTask& task) {
+        solve.squared_steps[team.rank()] += update_in_place(data, task, scale);
+      });
 }
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     close_sweep(const __grid_constant__ GridSolve<T> solve) {
-  if (math::sweeps_allowed(*solve.course, 1) <= 0) return;
+  if (math::sweeps_allowed(*solve.state, 1) <= 0) return;
   const Team<T> team(solve.partials);
   double squared_step = solve.squared_steps[team.rank()];
-  if (has_rest(*solve.starts))
-    squared_step += sweep_rest(solve, math::step_scale<T>(*solve.course));
+  if (has_rest(*solve.starts)) squared_step += sweep_rest(solve, math::step_scale<T>(*solve.state));
   solve.squared_steps[team.rank()] = 0;
-  math::advance(team, *solve.course, 1,
-                [&](const math::Turn& /*turn*/) { return team.combine(squared_step); });
+  math::advance(team, *solve.state, 1,
+                [&](const math::Iteration& /*iteration*/) { return team.combine(squared_step); });
 }
 
 }  // namespace
 
 template <class T>
-void BodyGrid<T>::start(const Device& device, const GridSolve<T>& solve, const Goal& goal) {
-  launch(device, together(solve.blocks, kThreads), begin_solve<T>, solve, goal);
+void BodyGrid<T>::start(const Device& device, const GridSolve<T>& solve,
+                        const StopCriteria& criteria) {
+  launch(device, together(solve.blocks, kThreads), begin_solve<T>, solve, criteria);
 }
 
 template <class T>
 void BodyGrid<T>::pack(const Device& device, const GridSolve<T>& solve) {
   launch(device, {1, math::kColourCount + 1}, find_starts, solve.sorted_labels,
          solve.arrays.form.constraint_count(), solve.starts);
-  launch(device, {solve.blocks, kThreads}, place_runs<T>, solve);
+  launch(device, {solve.blocks, kThreads}, place_groups<T>, solve);
 }
 
 template <class T>
@@ -174,7 +176,7 @@ void BodyGrid<T>::check(const Device& device, const GridSolve<T>& solve, Sweeper
 }
 
 template <class T>
-void BodyGrid<T>::run(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps) {
+void BodyGrid<T>::sweep(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps) {
   launch(device, together(solve.blocks, kThreads), run_sweeps<T>, solve, sweeps);
 }
 

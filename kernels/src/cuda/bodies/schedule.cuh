@@ -1,6 +1,6 @@
 #pragma once
 
-// The ways in which a team goes through a world's runs.
+// The ways in which a team goes through a world's groups.
 
 #include "cuda/bodies/kernels.hpp"
 #include "exec/gpu_teams.cuh"
@@ -8,14 +8,14 @@
 namespace stiction::kernels::cuda {
 
 struct Schedule {
-  Task* tasks;
+  SweepTask* tasks;
   const ColourStarts& starts;
   /// The team has no work, and only keeps in step with others.
   bool resting = false;
 
-  /// Colours are taken lowest first, so those in use have no gaps. The crowd is not among them.
+  /// Colours are taken lowest first, so those in use have no gaps. That of hubs is not among them.
   [[nodiscard]] __device__ bool uses(int colour) const {
-    return !resting && starts[colour] < starts[math::kCrowdColour];
+    return !resting && starts[colour] < starts[math::kHubColour];
   }
 
   [[nodiscard]] __device__ int size_of(int colour) const {
@@ -28,10 +28,10 @@ struct Schedule {
     const bool serial = colour == math::kOverflowColour;
     const int stride = serial ? 1 : team.size();
     const int end = resting || (serial && team.rank() != 0) ? 0 : starts[colour + 1];
-    for (int at = starts[colour] + team.rank(); at < end; at += stride) work(Task(tasks[at]));
+    for (int at = starts[colour] + team.rank(); at < end; at += stride) work(SweepTask(tasks[at]));
   }
 
-  /// Every colour but the crowd, with a sync after each.
+  /// Every colour but that of hubs, with a sync after each.
   template <class Team, class Work>
   __device__ void visit(const Team& team, Work work) const {
     for (int colour = 0; team.anywhere(uses(colour)); ++colour) {

@@ -6,8 +6,8 @@
 namespace stiction::kernels::cuda {
 
 // One pass, and stable, which fixes the order of the overflow colour and of the step's sum.
-void sort_runs(Arena& arena, const Colouring& colouring, const int* indices,
-               std::uint8_t* sorted_labels, int count) {
+void sort_groups(Arena& arena, const Colouring& colouring, const int* indices,
+                 std::uint8_t* sorted_labels, int count) {
   if (count == 0) return;
   std::size_t bytes = 0;
   const auto sort = [&](void* storage) {

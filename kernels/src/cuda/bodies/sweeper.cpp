@@ -19,26 +19,26 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
  public:
   using Base::Base;
 
-  void start(const BodyForm<T>& form, const Goal& goal) override {
+  void start(const BodyForm<T>& form, const StopCriteria& criteria) override {
     const CurrentDevice current(device());
     const int constraints = form.constraint_count();
-    load(form, goal);
+    load(form, criteria);
     solve_.blocks = this->blocks_for(std::max(constraints, form.body_count) / Grid::kThreads);
     arena_.provide(solve_.indices, constraints);
     arena_.provide(solve_.sorted_labels, constraints);
     arena_.provide(solve_.starts, 1);
-    arena_.provide(solve_.batons, form.body_count);
-    arena_.provide(solve_.tallies, form.body_count);
+    arena_.provide(solve_.slots, form.body_count);
+    arena_.provide(solve_.wrench_sums, form.body_count);
     arena_.provide(solve_.squared_steps, std::size_t{Grid::kThreads} * solve_.blocks);
     colours_.reset();
-    Grid::start(device(), solve_, goal);
-    sort_runs(arena_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints);
+    Grid::start(device(), solve_, criteria);
+    sort_groups(arena_, solve_.colouring, solve_.indices, solve_.sorted_labels, constraints);
     Grid::pack(device(), solve_);
   }
 
   void advance(std::int64_t sweeps) override {
     const CurrentDevice current(device());
-    if (this->variant() != Variant::per_colour) return Grid::run(device(), solve_, sweeps);
+    if (this->variant() != Variant::per_colour) return Grid::sweep(device(), solve_, sweeps);
     if (!colours_) colours_ = colours_to_launch();
     this->repeat(sweeps, [this] { Grid::sweep_per_colour(device(), solve_, *colours_); });
   }
@@ -48,30 +48,30 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
     Grid::check(device(), solve_, when);
   }
 
-  void enqueue(const BodyForm<T>& form, const Goal& goal, Result* results) override {
-    if (form.world_count == 1) return this->enqueue_one(form, goal, results);
+  void enqueue(const BodyForm<T>& form, const StopCriteria& criteria, Result* results) override {
+    if (form.world_count == 1) return this->enqueue_one(form, criteria, results);
     const CurrentDevice current(device());
-    load(form, goal);
+    load(form, criteria);
     auto* earlier = arena_.template take<math::Reach>(form.world_count);
-    survey(device(), form, earlier);
-    kernels::enqueue_fill(device(), solve_.colouring.survey, 0, sizeof(Survey));
-    solve_worlds<T>(device(), {solve_.arrays, solve_.colouring, earlier, results}, goal);
+    scan_reaches(device(), form, earlier);
+    kernels::enqueue_fill(device(), solve_.colouring.totals, 0, sizeof(PackingTotals));
+    solve_worlds<T>(device(), {solve_.arrays, solve_.colouring, earlier, results}, criteria);
   }
 
  private:
-  void load(const BodyForm<T>& form, const Goal& goal) {
-    this->begin(goal);
-    solve_ = {.arrays = math::BodyState<T>::allocate(arena_, form),
-              .course = this->course_,
+  void load(const BodyForm<T>& form, const StopCriteria& criteria) {
+    this->begin(criteria);
+    solve_ = {.arrays = math::BodyData<T>::allocate(arena_, form),
+              .state = this->state_,
               .partials = this->partials_};
     this->islands_ = solve_.arrays.islands;
     Colouring& colouring = solve_.colouring;
-    arena_.provide(colouring.ballots, form.body_count);
-    arena_.provide(colouring.runs, form.constraint_count());
+    arena_.provide(colouring.claims, form.body_count);
+    arena_.provide(colouring.groups, form.constraint_count());
     arena_.provide(colouring.labels, form.constraint_count());
     arena_.provide(colouring.sorted, form.constraint_count());
     arena_.provide(colouring.tasks, form.constraint_count());
-    arena_.provide(colouring.survey, 1);
+    arena_.provide(colouring.totals, 1);
   }
 
   // A queued solve may not wait to learn how many colours are in use.

@@ -43,23 +43,23 @@ struct WorldSolve {
   T* x;
   T* sums;
   void* laws;
-  Course& course;
+  SolveState& state;
 
   template <class L>
   __device__ void sweep_to_next_check() const {
     auto* own_laws = static_cast<L*>(laws);
     Team{}.for_each(problem.rows / L::kRows, [&](int unit) {
-      own_laws[unit] = L::load(problem, unit * L::kRows, math::zero_diagonal<T>(course));
+      own_laws[unit] = L::load(problem, unit * L::kRows, math::zero_diagonal<T>(state));
     });
-    const std::int64_t sweeps =
-        math::advance(Team{}, course, course.goal.max_sweeps, [&](const math::Turn& turn) {
+    const std::int64_t sweeps = math::advance(
+        Team{}, state, state.criteria.max_sweeps, [&](const math::Iteration& iteration) {
           double squared_step = 0;
           // A pass before the first only gathers the sums.
-          for (int pass = turn.index == 0 ? 0 : 1; pass < 2; ++pass)
+          for (int pass = iteration.index == 0 ? 0 : 1; pass < 2; ++pass)
             squared_step = sweep(own_laws, pass == 0);
           return Team::broadcast(squared_step);
         });
-    if (threadIdx.x == 0) course.columns_read += sweeps * problem.rows;
+    if (threadIdx.x == 0) state.columns_read += sweeps * problem.rows;
     __syncthreads();
   }
 
@@ -91,7 +91,7 @@ struct WorldSolve {
         for (int k = 0; k < L::kRows; ++k) sums[column + k] = 0;
         if (!priming) {
           squared_step +=
-              math::update_unit(own_laws[column / L::kRows], product, x, column, course.scale);
+              math::update_unit(own_laws[column / L::kRows], product, x, column, state.scale);
         }
       }
       __syncthreads();
@@ -124,10 +124,10 @@ struct WorldSolve {
 template <class T>
 __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
     solve_each_dense_world(const __grid_constant__ BatchSolve<T> solve,
-                           const __grid_constant__ Goal goal) {
+                           const __grid_constant__ StopCriteria criteria) {
   extern __shared__ double shared_vectors[];
-  __shared__ alignas(Course) std::byte storage[sizeof(Course)];
-  auto& course = reinterpret_cast<Course&>(storage);
+  __shared__ alignas(SolveState) std::byte storage[sizeof(SolveState)];
+  auto& state = reinterpret_cast<SolveState&>(storage);
   const Team team;
   math::WorldOf world = solve.op.world(static_cast<int>(blockIdx.x));
   const math::DenseOperator<T>& op = world.op;
@@ -140,53 +140,53 @@ __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
   const int first = world.first.row;
   const WorldSolve<T> sweeps{problem, small ? shared : solve.x + first,
                              small ? shared + problem.rows : solve.sums + first, solve.laws + first,
-                             course};
+                             state};
   team.distribute(problem.rows, [&](int row) {
     sweeps.x[row] = problem.impulses[row];
     sweeps.sums[row] = 0;
   });
-  for (math::begin_solve(team, world, islands, course, goal); course.running;) {
+  for (math::begin_solve(team, world, islands, state, criteria); state.running;) {
     team.for_each(problem.rows, [&](int row) {
       double sum = 0;
       for (int column = 0; column < problem.rows; ++column)
         sum += static_cast<double>(problem.at(row, column)) * sweeps.x[column];
       op.products[row] = sum;
     });
-    math::check(team, op, islands, course, sweeps.x, op.products);
+    math::check(team, op, islands, state, sweeps.x, op.products);
     team.sync();
-    if (!course.running) break;
+    if (!state.running) break;
     if (problem.law == Law::unilateral) sweeps.template sweep_to_next_check<math::Unilateral<T>>();
     if (problem.law == Law::bounded) sweeps.template sweep_to_next_check<math::Bounded<T>>();
     if (problem.law == Law::coulomb) sweeps.template sweep_to_next_check<math::Coulomb<T>>();
   }
-  if (team.leads()) solve.results[blockIdx.x] = result_of(course, Backend::cuda);
+  if (team.leads()) solve.results[blockIdx.x] = result_of(state, Backend::cuda);
 }
 
 }  // namespace
 
 // The sizes may lie on the device, so the launch is shaped by their mean.
 template <class T>
-void solve_dense_worlds(Arena& arena, const DenseState<T>& state, const Goal& goal,
+void solve_dense_worlds(Arena& arena, const DenseData<T>& data, const StopCriteria& criteria,
                         Result* results) {
   static_assert(sizeof(math::Coulomb<T>) <= 3 * sizeof(math::Bounded<T>));
-  const BatchLayout& batch = state.problem.batch;
+  const BatchLayout& batch = data.problem.batch;
   const int warps = ceil_div(batch.rows / batch.count, kRowsPerThread * kWarpSize);
   const int threads = std::clamp(warps, 1, kMostThreads / kWarpSize) * kWarpSize;
   const int shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
-  const BatchSolve<T> solve{{state.problem, arena.take<int>(batch.count), state.products},
-                            state.islands,
-                            state.x,
-                            state.sums,
+  const BatchSolve<T> solve{{data.problem, arena.take<int>(batch.count), data.products},
+                            data.islands,
+                            data.x,
+                            data.sums,
                             arena.take<math::Bounded<T>>(batch.rows),
                             results,
                             shared_rows};
-  survey(arena.device(), batch, solve.op.earlier);
+  scan_reaches(arena.device(), batch, solve.op.earlier);
   launch(arena.device(),
          {.blocks = batch.count, .threads = threads, .shared_bytes = 2 * shared_rows * sizeof(T)},
-         solve_each_dense_world<T>, solve, goal);
+         solve_each_dense_world<T>, solve, criteria);
 }
 
-template void solve_dense_worlds(Arena&, const DenseState<float>&, const Goal&, Result*);
-template void solve_dense_worlds(Arena&, const DenseState<double>&, const Goal&, Result*);
+template void solve_dense_worlds(Arena&, const DenseData<float>&, const StopCriteria&, Result*);
+template void solve_dense_worlds(Arena&, const DenseData<double>&, const StopCriteria&, Result*);
 
 }  // namespace stiction::kernels::cuda

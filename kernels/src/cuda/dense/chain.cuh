@@ -133,7 +133,7 @@ class Chain {
     return resolve(push, x).after;
   }
 
-  /// The band's share of Course::step, squared.
+  /// The band's share of SolveState::step, squared.
   __device__ double squared_step(const Group& before, const Group& after, double scale) const {
     double sum = 0;
 #pragma unroll

@@ -12,7 +12,7 @@
 namespace stiction::kernels::cuda {
 
 /// One launch's worth of sweeps, which count from 1. Sweep 0 is the iterate that it starts from.
-struct Run {
+struct LaunchState {
   std::uint32_t allowed;
   /// 0 while it runs; then the sweep that ended it, or kExpired.
   std::uint32_t ended;
@@ -22,7 +22,7 @@ struct Run {
   static constexpr std::uint32_t kExpired = ~0U;
 };
 
-/// Odd and even sweeps have mailboxes of their own. Blocks run ahead into sweep k + 1 while the
+/// Odd and even sweeps have slots of their own. Blocks run ahead into sweep k + 1 while the
 /// last band still decides whether k was the last, and must not overwrite it.
 template <class L>
 struct Exchange {
@@ -30,21 +30,21 @@ struct Exchange {
   using T = typename L::Scalar;
   using Group = typename B::Group;
 
-  struct alignas(128) BandMail {
+  struct alignas(128) BandSlots {
     /// [k][lane] is row k of that lane's group, so that a warp's accesses coalesce.
     std::array<std::array<VersionedSlot<T>, kWarpSize>, B::kGroup> impulses;
     VersionedSlot<double> squared_step;
   };
 
   static constexpr std::size_t kRunBytes = 128;
-  static std::size_t bytes(int bands) { return kRunBytes + 2 * bands * sizeof(BandMail); }
+  static std::size_t bytes(int bands) { return kRunBytes + 2 * bands * sizeof(BandSlots); }
   Exchange(std::byte* scratch, int count)
-      : run(reinterpret_cast<Run*>(scratch)),
-        mail(reinterpret_cast<BandMail*>(scratch + kRunBytes)),
+      : run(reinterpret_cast<LaunchState*>(scratch)),
+        slots(reinterpret_cast<BandSlots*>(scratch + kRunBytes)),
         bands(count) {}
 
-  __device__ BandMail& of(int band, std::uint32_t sweep) const {
-    return mail[2 * band + sweep % 2];
+  __device__ BandSlots& of(int band, std::uint32_t sweep) const {
+    return slots[2 * band + sweep % 2];
   }
 
   __device__ void post(int band, std::uint32_t sweep, const Group& x) const {
@@ -52,14 +52,14 @@ struct Exchange {
     for (int k = 0; k < B::kGroup; ++k) of(band, sweep).impulses[k][lane_index()].post(x[k], sweep);
   }
 
-  /// This lane's group as the mailbox holds it now, without waiting.
+  /// This lane's group as its slots hold it now, without waiting.
   __device__ Versioned<Group> peek(int band, std::uint32_t sweep) const {
     Versioned<Group> group{.value = {}, .current = true};
 #pragma unroll
     for (int k = 0; k < B::kGroup; ++k) {
-      const Versioned<T> letter = of(band, sweep).impulses[k][lane_index()].read(sweep);
-      group.value[k] = letter.value;
-      group.current &= letter.current;
+      const Versioned<T> seen = of(band, sweep).impulses[k][lane_index()].read(sweep);
+      group.value[k] = seen.value;
+      group.current &= seen.current;
     }
     return group;
   }
@@ -67,8 +67,8 @@ struct Exchange {
   /// Spins until `arrived()`, which the lanes must agree on. Returns false if the run ends first.
   template <class Arrived>
   __device__ bool wait(Arrived arrived) const {
-    for (Patience patience; !arrived();) {
-      if (patience.exhausted()) store_relaxed(run->ended, +Run::kExpired);
+    for (SpinTimeout timeout; !arrived();) {
+      if (timeout.exhausted()) store_relaxed(run->ended, +LaunchState::kExpired);
       if (__any_sync(kAllLanes, load_relaxed(run->ended) != 0)) return false;
     }
     return true;
@@ -106,9 +106,9 @@ struct Exchange {
         if (!__all_sync(kAllLanes, posted)) return false;
       }
       watching = true;
-      const Versioned<Group> letter = peek(band, sweep);
+      const Versioned<Group> seen = peek(band, sweep);
       meanwhile();
-      return take(letter, x);
+      return take(seen, x);
     });
   }
 
@@ -119,9 +119,9 @@ struct Exchange {
       bool current = true;
       sum = 0;
       for (int band = lane_index(); band < bands; band += kWarpSize) {
-        const Versioned<double> letter = of(band, sweep).squared_step.read(sweep);
-        sum += letter.value;
-        current &= letter.current;
+        const Versioned<double> seen = of(band, sweep).squared_step.read(sweep);
+        sum += seen.value;
+        current &= seen.current;
       }
       return __all_sync(kAllLanes, current) != 0;
     });
@@ -129,17 +129,17 @@ struct Exchange {
     return arrived;
   }
 
-  __device__ static bool take(const Versioned<Group>& letter, Group& x) {
-    x = letter.value;
-    return __all_sync(kAllLanes, letter.current);
+  __device__ static bool take(const Versioned<Group>& seen, Group& x) {
+    x = seen.value;
+    return __all_sync(kAllLanes, seen.current);
   }
 
   // Together longer than a band's chain.
   static constexpr int kPollsPerLook = 16;
   static constexpr unsigned kLeisureNanoseconds = 40;
 
-  Run* run;
-  BandMail* mail;
+  LaunchState* run;
+  BandSlots* slots;
   int bands;
 };
 

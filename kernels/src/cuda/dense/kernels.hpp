@@ -14,9 +14,9 @@ namespace stiction::kernels::cuda {
 
 /// A started solve, all of it in device memory.
 template <class T>
-struct DenseState {
+struct DenseData {
   DenseProblem<T> problem{};
-  Course* course = nullptr;
+  SolveState* state = nullptr;
   math::Islands islands{};
   T* x = nullptr;
   /// W x in float64, for a check.
@@ -30,26 +30,26 @@ struct DenseState {
 /// A solve's start and its checks.
 template <class T>
 struct DenseCheck {
-  using State = DenseState<T>;
-  static void start(const Device& device, const State& state, const Goal& goal,
+  using Data = DenseData<T>;
+  static void start(const Device& device, const Data& data, const StopCriteria& criteria,
                     GridPartials* partials, int blocks);
-  static void check(const Device& device, const State& state, Sweeper::When when);
+  static void check(const Device& device, const Data& data, Sweeper::When when);
 };
 
 /// The whole solve of a batch, whose arrays `state` holds.
 template <class T>
-void solve_dense_worlds(Arena& arena, const DenseState<T>& state, const Goal& goal,
+void solve_dense_worlds(Arena& arena, const DenseData<T>& data, const StopCriteria& criteria,
                         Result* results);
 
 /// One sweep of many launches, which do nothing if a check is due.
 template <class T>
 struct DenseStepwise {
-  using State = DenseState<T>;
-  static void sweep_per_row(const Device& device, const State& state);
-  static void sweep_block_dependent(const Device& device, const State& state);
-  static void sweep_independent(const Device& device, const State& state);
+  using Data = DenseData<T>;
+  static void sweep_per_row(const Device& device, const Data& data);
+  static void sweep_block_dependent(const Device& device, const Data& data);
+  static void sweep_independent(const Device& device, const Data& data);
   /// Fills `sums` before the first banded sweep.
-  static void prime_bands(const Device& device, const State& state);
+  static void prime_bands(const Device& device, const Data& data);
 };
 
 /// How many of the pipeline's blocks may run at once, singly or in clusters.
@@ -61,9 +61,9 @@ struct Residency {
 /// Many sweeps in one launch.
 template <class T>
 struct DensePipeline {
-  using State = DenseState<T>;
+  using Data = DenseData<T>;
   static Residency residency(const Device& device);
-  static void run(const Device& device, const State& state, Vector<std::byte>& scratch,
+  static void run(const Device& device, const Data& data, Vector<std::byte>& scratch,
                   const Residency& residency, std::int64_t sweeps);
 };
 

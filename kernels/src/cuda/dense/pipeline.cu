@@ -16,7 +16,7 @@ constexpr int kClusterBlocks = 8;
 
 template <class L, Layout kLayout, class T = typename L::Scalar>
 __global__ void __launch_bounds__(kBandThreads, 1)
-    run_sweeps(const __grid_constant__ DenseState<T> state,
+    run_sweeps(const __grid_constant__ DenseData<T> data,
                const __grid_constant__ Exchange<L> exchange) {
   __shared__ Shared<L, kLayout> storage;
   Shared<L, kLayout>& shared = pinned(storage);
@@ -25,50 +25,50 @@ __global__ void __launch_bounds__(kBandThreads, 1)
   if (static_cast<int>(blockIdx.x) >= exchange.bands) {
     // It only fills up the last cluster.
   } else if (warp == kChainWarp) {
-    lead(state, exchange, shared);
+    lead(data, exchange, shared);
   } else {
-    const unsigned long long lines = work(state.problem, exchange, shared, warp);
+    const unsigned long long lines = work(data.problem, exchange, shared, warp);
     if (lane_index() == 0) atomicAdd(&exchange.run->lines_read, lines);
   }
   shared.inbox.close();
 }
 
-// One warp a band: posts the iterate as sweep 0 in both mailboxes, which also clears old tags.
+// One warp a band: posts the iterate as sweep 0 in both slots, which also clears old tags.
 template <class L, class T = typename L::Scalar>
-__global__ void open_run(DenseState<T> state, Exchange<L> exchange, std::int64_t sweeps) {
+__global__ void open_run(DenseData<T> data, Exchange<L> exchange, std::int64_t sweeps) {
   const int band = static_cast<int>(blockIdx.x);
   const int lane = lane_index();
   for (const std::uint32_t parity : {0U, 1U}) {
-    auto& mail = exchange.of(band, parity);
+    auto& slots = exchange.of(band, parity);
     for (int k = 0; k < Band<L>::kGroup; ++k) {
       const int row = grid_thread() * Band<L>::kGroup + k;
-      mail.impulses[k][lane].post(row < state.problem.rows ? state.x[row] : T(0), 0);
+      slots.impulses[k][lane].post(row < data.problem.rows ? data.x[row] : T(0), 0);
     }
-    if (lane == 0) mail.squared_step.post(0, 0);
+    if (lane == 0) slots.squared_step.post(0, 0);
   }
   if (grid_thread() != 0) return;
-  *exchange.run = {static_cast<std::uint32_t>(math::sweeps_allowed(*state.course, sweeps))};
+  *exchange.run = {static_cast<std::uint32_t>(math::sweeps_allowed(*data.state, sweeps))};
 }
 
-// One warp a band: takes the last sweep's impulses out of the mailboxes.
+// One warp a band: takes the last sweep's impulses out of the slots.
 template <class L, class T = typename L::Scalar>
-__global__ void close_run(DenseState<T> state, Exchange<L> exchange) {
-  const Run run = *exchange.run;
-  Course& course = *state.course;
+__global__ void close_run(DenseData<T> data, Exchange<L> exchange) {
+  const LaunchState run = *exchange.run;
+  SolveState& state = *data.state;
   if (run.ended == 0) return;
-  if (run.ended == Run::kExpired) {
-    if (grid_thread() == 0) math::expire(course);
+  if (run.ended == LaunchState::kExpired) {
+    if (grid_thread() == 0) math::expire(state);
     return;
   }
   const auto x = exchange.peek(static_cast<int>(blockIdx.x), run.ended).value;
   for (int k = 0; k < Band<L>::kGroup; ++k) {
     const int row = grid_thread() * Band<L>::kGroup + k;
-    if (row < state.problem.rows) state.x[row] = x[k];
+    if (row < data.problem.rows) data.x[row] = x[k];
   }
   if (grid_thread() != 0) return;
-  course.sweeps += run.ended;
-  course.step = run.step;
-  course.columns_read += run.lines_read / exchange.bands;
+  state.sweeps += run.ended;
+  state.step = run.step;
+  state.columns_read += run.lines_read / exchange.bands;
 }
 
 // Clusters need a block for each band, so that a band's neighbour is always the same block.
@@ -99,13 +99,13 @@ Residency DensePipeline<T>::residency(const Device& device) {
 }
 
 template <class T>
-void DensePipeline<T>::run(const Device& device, const State& state, Vector<std::byte>& scratch,
+void DensePipeline<T>::run(const Device& device, const Data& data, Vector<std::byte>& scratch,
                            const Residency& residency, std::int64_t sweeps) {
-  State swept = state;
-  swept.problem = state.problem.for_sweeps();
+  Data swept = data;
+  swept.problem = data.problem.for_sweeps();
   with_law_and_layout(swept.problem, [&](auto law, auto layout) {
     using L = decltype(law);
-    const int bands = Band<L>::count(state.problem.rows);
+    const int bands = Band<L>::count(data.problem.rows);
     scratch.reset(Exchange<L>::bytes(bands));
     const Exchange<L> exchange(scratch.data(), bands);
     launch(device, {bands, kWarpSize}, open_run<L>, swept, exchange, std::min(sweeps, kMostSweeps));

@@ -14,32 +14,32 @@ constexpr int kRowThreads = 256;
 constexpr int kNone = -1;
 
 template <class T>
-__device__ bool paused(const DenseState<T>& state) {
-  return math::sweeps_allowed(*state.course, 1) == 0;
+__device__ bool paused(const DenseData<T>& data) {
+  return math::sweeps_allowed(*data.state, 1) == 0;
 }
 
 template <class T>
-__global__ void end_sweep(DenseState<T> state) {
-  if (paused(state)) return;
-  state.course->step = sqrt(*state.squared_step);
-  state.course->columns_read += state.problem.rows;
-  ++state.course->sweeps;
-  *state.squared_step = 0;
+__global__ void end_sweep(DenseData<T> data) {
+  if (paused(data)) return;
+  data.state->step = sqrt(*data.squared_step);
+  data.state->columns_read += data.problem.rows;
+  ++data.state->sweeps;
+  *data.squared_step = 0;
 }
 
 template <class L, class T = typename L::Scalar>
-__global__ void __launch_bounds__(kRowThreads) update_row(DenseState<T> state, int row) {
-  if (paused(state)) return;
+__global__ void __launch_bounds__(kRowThreads) update_row(DenseData<T> data, int row) {
+  if (paused(data)) return;
   typename L::Rows product{};
   for (int k = 0; k < L::kRows; ++k) {
-    for (int column = grid_thread(); column < state.problem.rows; column += kRowThreads) {
-      product[k] += state.problem.at(row + k, column) * state.x[column];
+    for (int column = grid_thread(); column < data.problem.rows; column += kRowThreads) {
+      product[k] += data.problem.at(row + k, column) * data.x[column];
     }
   }
   product = BlockTeam<kRowThreads>::combine_for_leader(product, AddArrays{});
   if (threadIdx.x != 0) return;
-  const L law = L::load(state.problem, row, math::zero_diagonal<T>(*state.course));
-  *state.squared_step += math::update_unit(law, product, state.x, row, state.course->scale);
+  const L law = L::load(data.problem, row, math::zero_diagonal<T>(*data.state));
+  *data.squared_step += math::update_unit(law, product, data.x, row, data.state->scale);
 }
 
 /// One launch of a banded sweep. Block b adds the tile (b, spread) times that band's impulses to
@@ -52,14 +52,14 @@ struct BandStep {
 
 // A band's sums restart with its own columns, so by its next turn they are W x, summed afresh.
 template <class L, Layout kLayout, class T = typename L::Scalar>
-__global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, BandStep step) {
-  if (!step.priming && paused(state)) return;
+__global__ void __launch_bounds__(kBandThreads) step_bands(DenseData<T> data, BandStep step) {
+  if (!step.priming && paused(data)) return;
   using B = Band<L>;
   using BandTile = Tile<L, kLayout>;
   __shared__ Couplings<L> couplings;
   __shared__ typename B::Values x;
   __shared__ typename BandTile::Totals totals;
-  const DenseProblem<T>& problem = state.problem;
+  const DenseProblem<T>& problem = data.problem;
   const bool spreads = step.spread != kNone;
   const int band = spreads ? static_cast<int>(blockIdx.x) : step.solve;
   const bool solves = band == step.solve;
@@ -72,7 +72,7 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
     if (spreader ? spreads : solves) {
       tile.load(band, spreader ? step.spread : band, BandTile::kAllLines);
     }
-    meet();
+    block_barrier();
     if (spreader) {
       typename BandTile::Sums sums{};
       tile.multiply(x, sums);
@@ -80,7 +80,7 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
     } else if (solves) {
       couplings.stage(tile);
     }
-    meet();
+    block_barrier();
     return;
   }
 
@@ -99,37 +99,37 @@ __global__ void __launch_bounds__(kBandThreads) step_bands(DenseState<T> state, 
     }
   };
   const bool restarts = band == step.spread || (step.priming && band > step.spread);
-  typename B::Group product = read(state.sums, restarts ? kNone : band);
-  const typename B::Group before = read(state.x, solves ? band : kNone);
-  x.group(lane) = read(state.x, step.spread);
+  typename B::Group product = read(data.sums, restarts ? kNone : band);
+  const typename B::Group before = read(data.x, solves ? band : kNone);
+  x.group(lane) = read(data.x, step.spread);
   x.clear_padding(lane);
   Chain<L> chain;
   if (solves) {
-    chain.load(problem, band, math::zero_diagonal<T>(*state.course), couplings);
-    chain.note_anchors(state.x, 0, problem.rows);
+    chain.load(problem, band, math::zero_diagonal<T>(*data.state), couplings);
+    chain.note_anchors(data.x, 0, problem.rows);
   }
-  meet();
-  meet();
+  block_barrier();
+  block_barrier();
   const typename B::Group added = totals.template group<1>(lane);
   for (int k = 0; k < B::kGroup; ++k) product[k] += added[k];
-  if (!solves) return write(state.sums, product);
+  if (!solves) return write(data.sums, product);
 
   const typename B::Group after = chain.solve(before, product, couplings);
-  write(state.x, after);
-  const double squared_step = chain.squared_step(before, after, state.course->scale);
-  if (lane == 0) *state.squared_step += squared_step;
+  write(data.x, after);
+  const double squared_step = chain.squared_step(before, after, data.state->scale);
+  if (lane == 0) *data.squared_step += squared_step;
 }
 
 /// Calls schedule(bands, step), where step(BandStep) queues one launch.
 template <class T, class Schedule>
-void schedule_bands(const Device& device, DenseState<T> state, Schedule schedule) {
-  state.problem = state.problem.for_sweeps();
-  with_law_and_layout(state.problem, [&](auto law, auto layout) {
+void schedule_bands(const Device& device, DenseData<T> data, Schedule schedule) {
+  data.problem = data.problem.for_sweeps();
+  with_law_and_layout(data.problem, [&](auto law, auto layout) {
     using L = decltype(law);
-    const int bands = Band<L>::count(state.problem.rows);
+    const int bands = Band<L>::count(data.problem.rows);
     const auto kernel = step_bands<L, decltype(layout)::value>;
     schedule(bands, [&](const BandStep& step) {
-      launch(device, {step.spread == kNone ? 1 : bands, kBandThreads}, kernel, state, step);
+      launch(device, {step.spread == kNone ? 1 : bands, kBandThreads}, kernel, data, step);
     });
   });
 }
@@ -140,40 +140,40 @@ int before(int band, int bands) { return (band + bands - 1) % bands; }
 }  // namespace
 
 template <class T>
-void DenseStepwise<T>::sweep_per_row(const Device& device, const State& state) {
-  math::with_law(state.problem, [&](auto law) {
+void DenseStepwise<T>::sweep_per_row(const Device& device, const Data& data) {
+  math::with_law(data.problem, [&](auto law) {
     using L = decltype(law);
-    for (int row = 0; row < state.problem.rows; row += L::kRows) {
-      launch(device, {1, kRowThreads}, update_row<L>, state, row);
+    for (int row = 0; row < data.problem.rows; row += L::kRows) {
+      launch(device, {1, kRowThreads}, update_row<L>, data, row);
     }
   });
-  launch(device, {}, end_sweep<T>, state);
+  launch(device, {}, end_sweep<T>, data);
 }
 
 template <class T>
-void DenseStepwise<T>::prime_bands(const Device& device, const State& state) {
-  schedule_bands(device, state, [](int bands, auto step) {
+void DenseStepwise<T>::prime_bands(const Device& device, const Data& data) {
+  schedule_bands(device, data, [](int bands, auto step) {
     for (int band = 0; band + 1 < bands; ++band) step({.spread = band, .priming = true});
   });
 }
 
 template <class T>
-void DenseStepwise<T>::sweep_block_dependent(const Device& device, const State& state) {
-  schedule_bands(device, state, [](int bands, auto step) {
+void DenseStepwise<T>::sweep_block_dependent(const Device& device, const Data& data) {
+  schedule_bands(device, data, [](int bands, auto step) {
     for (int band = 0; band < bands; ++band) {
       step({.spread = before(band, bands)});
       step({.solve = band});
     }
   });
-  launch(device, {}, end_sweep<T>, state);
+  launch(device, {}, end_sweep<T>, data);
 }
 
 template <class T>
-void DenseStepwise<T>::sweep_independent(const Device& device, const State& state) {
-  schedule_bands(device, state, [](int bands, auto step) {
+void DenseStepwise<T>::sweep_independent(const Device& device, const Data& data) {
+  schedule_bands(device, data, [](int bands, auto step) {
     for (int band = 0; band < bands; ++band) step({.spread = before(band, bands), .solve = band});
   });
-  launch(device, {}, end_sweep<T>, state);
+  launch(device, {}, end_sweep<T>, data);
 }
 
 template struct DenseStepwise<float>;

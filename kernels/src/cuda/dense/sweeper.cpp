@@ -19,21 +19,21 @@ class DenseGaussSeidel final : public CudaSolver<DenseProblem<T>> {
   explicit DenseGaussSeidel(const Device& given)
       : Base(given), residency_(DensePipeline<T>::residency(given)) {}
 
-  void start(const DenseProblem<T>& form, const Goal& goal) override {
+  void start(const DenseProblem<T>& form, const StopCriteria& criteria) override {
     const CurrentDevice current(device());
-    load(form, goal);
-    state_.problem.islands = state_.islands.labels;
+    load(form, criteria);
+    data_.problem.islands = data_.islands.labels;
     const double entries = static_cast<double>(form.rows) * form.rows;
     const int blocks = this->blocks_for(entries > kEntriesPerBlock ? form.rows / 32.0 : 0);
-    DenseCheck<T>::start(device(), state_, goal, this->partials_, blocks);
-    if (goal.variant == Variant::block_dependent || goal.variant == Variant::independent) {
-      DenseStepwise<T>::prime_bands(device(), state_);
+    DenseCheck<T>::start(device(), data_, criteria, this->partials_, blocks);
+    if (criteria.variant == Variant::block_dependent || criteria.variant == Variant::independent) {
+      DenseStepwise<T>::prime_bands(device(), data_);
     }
   }
 
   void advance(std::int64_t sweeps) override {
     const CurrentDevice current(device());
-    const auto repeat = [&](auto sweep) { this->repeat(sweeps, [&] { sweep(device(), state_); }); };
+    const auto repeat = [&](auto sweep) { this->repeat(sweeps, [&] { sweep(device(), data_); }); };
     switch (this->variant()) {
       case Variant::per_row:
         return repeat(DenseStepwise<T>::sweep_per_row);
@@ -42,38 +42,39 @@ class DenseGaussSeidel final : public CudaSolver<DenseProblem<T>> {
       case Variant::independent:
         return repeat(DenseStepwise<T>::sweep_independent);
       case Variant::single_block:
-        return DensePipeline<T>::run(device(), state_, scratch_, {.blocks = 1}, sweeps);
+        return DensePipeline<T>::run(device(), data_, scratch_, {.blocks = 1}, sweeps);
       default:
-        return DensePipeline<T>::run(device(), state_, scratch_, residency_, sweeps);
+        return DensePipeline<T>::run(device(), data_, scratch_, residency_, sweeps);
     }
   }
 
   void check(Sweeper::When when) override {
     const CurrentDevice current(device());
-    DenseCheck<T>::check(device(), state_, when);
+    DenseCheck<T>::check(device(), data_, when);
   }
 
-  void enqueue(const DenseProblem<T>& form, const Goal& goal, Result* results) override {
-    if (form.batch.worlds == nullptr) return this->enqueue_one(form, goal, results);
+  void enqueue(const DenseProblem<T>& form, const StopCriteria& criteria,
+               Result* results) override {
+    if (form.batch.worlds == nullptr) return this->enqueue_one(form, criteria, results);
     const CurrentDevice current(device());
-    load(form, goal);
-    solve_dense_worlds(arena_, state_, goal, results);
+    load(form, criteria);
+    solve_dense_worlds(arena_, data_, criteria, results);
   }
 
  private:
-  void load(const DenseProblem<T>& form, const Goal& goal) {
-    this->begin(goal);
+  void load(const DenseProblem<T>& form, const StopCriteria& criteria) {
+    this->begin(criteria);
     const int constraints = math::DenseOperator<T>{form}.constraints();
     this->islands_ = math::Islands::allocate(arena_, constraints, constraints);
-    state_ = {.problem = form, .course = this->course_, .islands = this->islands_};
-    arena_.provide(state_.x, form.rows);
-    arena_.provide(state_.products, form.rows);
-    arena_.provide(state_.sums, form.rows);
-    arena_.provide(state_.squared_step, 1);
+    data_ = {.problem = form, .state = this->state_, .islands = this->islands_};
+    arena_.provide(data_.x, form.rows);
+    arena_.provide(data_.products, form.rows);
+    arena_.provide(data_.sums, form.rows);
+    arena_.provide(data_.squared_step, 1);
   }
 
   Residency residency_;
-  DenseState<T> state_;
+  DenseData<T> data_;
   Vector<std::byte> scratch_{device()};
 };
 

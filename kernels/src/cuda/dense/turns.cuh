@@ -84,10 +84,10 @@ __device__ bool await_inbox(const Exchange<L>& exchange, Shared<L, kLayout>& sha
 
 // The convergence test, by the last band of each sweep. Returns whether the run has ended.
 template <class L>
-__device__ bool decide(const Exchange<L>& exchange, const Course& course, std::uint32_t sweep) {
+__device__ bool decide(const Exchange<L>& exchange, const SolveState& state, std::uint32_t sweep) {
   double step = 0;
   if (!exchange.receive_step(sweep, step)) return true;
-  const bool ends = sweep == exchange.run->allowed || math::calls_for_check(course, step);
+  const bool ends = sweep == exchange.run->allowed || math::calls_for_check(state, step);
   if (ends && lane_index() == 0) {
     exchange.run->step = step;
     store_relaxed(exchange.run->ended, sweep);
@@ -97,13 +97,13 @@ __device__ bool decide(const Exchange<L>& exchange, const Course& course, std::u
 
 // The chain warp fetches impulses for the workers, and solves the band when they are done.
 template <class L, Layout kLayout, class T>
-__device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
+__device__ void lead(const DenseData<T>& data, const Exchange<L>& exchange,
                      Shared<L, kLayout>& shared) {
   using B = Band<L>;
   const int lane = lane_index();
   const std::uint32_t allowed = __shfl_sync(kAllLanes, exchange.run->allowed, 0);
-  const double scale = state.course->scale;
-  const T zero = math::zero_diagonal<T>(*state.course);
+  const double scale = data.state->scale;
+  const T zero = math::zero_diagonal<T>(*data.state);
   for (auto& delivery : shared.deliveries) {
     delivery.x.clear_padding(lane);
     delivery.guess.clear_padding(lane);
@@ -117,9 +117,9 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
   bool ended = false;
   for (Turn turn = Turn::first(exchange.bands);; turn.next()) {
     const bool going = !ended && turn.sweep <= allowed;
-    if (going && turn.new_band) chain.load(state.problem, turn.band, zero, shared.couplings);
+    if (going && turn.new_band) chain.load(data.problem, turn.band, zero, shared.couplings);
     if (lane == 0) shared.going = going;
-    meet();  // Workers wait here during a chain: their loads would delay its shuffles.
+    block_barrier();  // Workers wait here during a chain: their loads would delay its shuffles.
     if (!going) return;
     if (direct && lane == 0) inbox.expect(B::kRows * sizeof(T));
 
@@ -127,7 +127,7 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
     const auto deliver = [&](int step, const typename B::Group& x) {
       auto& delivered = shared.deliveries[step % kTeams].x;
       delivered.group(lane) = x;
-      meet();
+      block_barrier();
       if (step == 0) before = x;
       chain.note_anchors(delivered.data(), turn.other(step) * B::kRows, B::kRows);
     };
@@ -146,12 +146,12 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
       deliver(step, x);
     }
     if (direct) {
-      meet();
+      block_barrier();
       ended |= !await_inbox(exchange, shared, turn);
       chain.note_anchors(inbox.message.data(), turn.other(step) * B::kRows, B::kRows);
     }
 
-    meet();
+    block_barrier();
     const auto after = chain.solve(before, shared.totals.group(lane), shared.couplings);
     if (ended) continue;
     if (sends) inbox.send(inbox.message.group(lane), after);
@@ -159,7 +159,7 @@ __device__ void lead(const DenseState<T>& state, const Exchange<L>& exchange,
 
     const double squared_step = chain.squared_step(before, after, scale);
     if (lane == 0) exchange.of(turn.band, turn.sweep).squared_step.post(squared_step, turn.sweep);
-    if (turn.band + 1 == turn.bands) ended = decide(exchange, *state.course, turn.sweep);
+    if (turn.band + 1 == turn.bands) ended = decide(exchange, *data.state, turn.sweep);
   }
 }
 
@@ -188,7 +188,7 @@ __device__ unsigned long long work(const DenseProblem<T>& problem, const Exchang
   unsigned long long lines_read = 0;
 
   for (Turn turn = Turn::first(exchange.bands);; turn.next()) {
-    meet();
+    block_barrier();
     if (!shared.going) return lines_read;
     if (turn.new_band && !finishes) stage<L, kLayout>(problem, turn.band, worker, shared.couplings);
     BandTile tile(problem, worker);
@@ -199,7 +199,7 @@ __device__ unsigned long long work(const DenseProblem<T>& problem, const Exchang
     // The first pass has no tile to use yet, and only loads.
     for (int next = first_step; next < turn.bands; next += kTeams) {
       if (next >= kTeams) {
-        meet();
+        block_barrier();
         if (kLayout == Layout::column_major && loaded != kAll) {
           const Lines missed = tile.needed_for(delivery.x) & ~loaded;
           if (missed != 0) lines += tile.load(turn.band, turn.other(next - kTeams), missed);
@@ -208,19 +208,19 @@ __device__ unsigned long long work(const DenseProblem<T>& problem, const Exchang
       }
       loaded = turn.guesses(next) ? tile.needed_for(delivery.guess) : kAll;
       lines += tile.load(turn.band, turn.other(next), loaded);
-      if (next > 0) meet();  // the other team's step
+      if (next > 0) block_barrier();  // the other team's step
     }
     lines_read += lines;
 
     if (first_step < turn.bands) {
-      meet();
+      block_barrier();
       if (finishes) shared.totals.take_over(worker, sums);
       if (direct) await_inbox(exchange, shared, turn);
       tile.multiply(direct ? shared.inbox.message : delivery.x, sums);
     }
     shared.totals.store(team, worker, sums);
-    meet();
-    if (!finishes) meet();
+    block_barrier();
+    if (!finishes) block_barrier();
   }
 }
 

@@ -1,10 +1,10 @@
 // A block-sparse problem on the whole card. The pattern is read on the device, and the grid is
 // sized for the arrays' capacity, so a captured graph serves any frame. Rank 0 alone writes the
-// Course.
+// SolveState.
 
 #include "cuda/launch.cuh"
-#include "cuda/sparse/colouring.cuh"
 #include "cuda/sparse/products.cuh"
+#include "graph/row_colouring.cuh"
 #include "methods/check.hpp"
 #include "methods/loop.hpp"
 
@@ -19,13 +19,13 @@ constexpr int kCheckThreads = 512;
 
 template <class T>
 __global__ void __launch_bounds__(kCheckThreads)
-    begin_solve(const __grid_constant__ SparseSolve<T> solve, Goal goal) {
+    begin_solve(const __grid_constant__ SparseSolve<T> solve, StopCriteria criteria) {
   const GridTeam<kCheckThreads> team(solve.partials);
   const math::SparseOperator<T> op{solve.problem};
-  if (!math::begin_solve(team, op.world(0), solve.islands, *solve.course, goal)) return;
+  if (!math::begin_solve(team, op.world(0), solve.islands, *solve.state, criteria)) return;
   team.distribute(3 * op.contacts(), [&](int row) { solve.x[row] = op.impulse(row); });
   team.distribute(op.contacts(),
-                  [&](int contact) { solve.laws[contact] = op.sweep_law(contact, *solve.course); });
+                  [&](int contact) { solve.laws[contact] = op.sweep_law(contact, *solve.state); });
 }
 
 // It waits for memory, so it takes the most threads that a block can have.
@@ -33,23 +33,23 @@ constexpr int kColouringThreads = 1024;
 
 template <class T>
 __global__ void __launch_bounds__(kColouringThreads) colour_rows(SparseSolve<T> solve) {
-  if (!solve.course->running) return;
+  if (!solve.state->running) return;
   const GridTeam<kColouringThreads> team(solve.partials);
   RowColourer<kColouringThreads, T>(team, solve.problem, solve.colouring).run();
 }
 
 template <class T>
 __global__ void __launch_bounds__(kCheckThreads) certify(SparseSolve<T> solve, Sweeper::When when) {
-  Course& course = *solve.course;
-  if (!math::should_check(course, when)) return;
+  SolveState& state = *solve.state;
+  if (!math::should_check(state, when)) return;
   const GridTeam<kCheckThreads> team(solve.partials);
   const math::SparseOperator<T> op{solve.problem};
   math::multiply_open(team, op, solve.islands, solve.x, solve.products);
-  const auto law_of = [&](int contact) { return op.law(contact, course); };
+  const auto law_of = [&](int contact) { return op.law(contact, state); };
   const auto close = [&](int contact) { solve.laws[contact] = {}; };
-  const math::Verdicts verdicts =
-      math::check(team, op, solve.islands, course, solve.x, solve.products, law_of, close);
-  if (verdicts.closed == 0 || verdicts.open == 0) return;
+  const math::IslandSummary summary =
+      math::check(team, op, solve.islands, state, solve.x, solve.products, law_of, close);
+  if (summary.closed == 0 || summary.open == 0) return;
   // The rows of closed islands become empty, so that sweeps do not read them.
   team.distribute(op.contacts(), [&](int at) {
     RowVisit& row = solve.colouring.order[at];
@@ -62,7 +62,7 @@ template <class T>
 __device__ void sweep_colours(const GridTeam<kThreads<T>>& team, const SparseSolve<T>& solve,
                               int first, int last) {
   if (first >= last) return;
-  const double scale = solve.course->scale;
+  const double scale = solve.state->scale;
   const auto update = [&](int contact) {
     return [&, contact, law = solve.laws[contact]](const std::array<T, 3>& product) {
       solve.squared_steps[contact] = math::update_unit(law, product, solve.x, 3 * contact, scale);
@@ -85,7 +85,7 @@ __device__ void sweep_colours(const GridTeam<kThreads<T>>& team, const SparseSol
 
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>) sweep_colour(SparseSolve<T> solve, int colour) {
-  if (math::sweeps_allowed(*solve.course, 1) <= 0) return;
+  if (math::sweeps_allowed(*solve.state, 1) <= 0) return;
   const GridTeam<kThreads<T>> team(solve.partials);
   sweep_colours(team, solve, colour, min(colour + 1, solve.colouring.totals->colours));
 }
@@ -95,20 +95,21 @@ template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(SparseSolve<T> solve, std::int64_t asked, int first_colour) {
   const GridTeam<kThreads<T>> team(solve.partials);
-  math::advance(team, *solve.course, asked, [&](const math::Turn& turn) {
+  math::advance(team, *solve.state, asked, [&](const math::Iteration& iteration) {
     sweep_colours(team, solve, first_colour, solve.colouring.totals->colours);
     team.sync();
     const auto add = [&](double& sum, int contact) { sum += solve.squared_steps[contact]; };
-    return turn.measured ? team.template reduce<double>(solve.problem.contacts, add)
-                         : math::kUnmeasured;
+    return iteration.measured ? team.template reduce<double>(solve.problem.contacts, add)
+                              : math::kUnmeasured;
   });
 }
 
 }  // namespace
 
 template <class T>
-void SparseGrid<T>::start(const Device& device, const SparseSolve<T>& solve, const Goal& goal) {
-  launch(device, together(solve.thread_blocks, kCheckThreads), begin_solve<T>, solve, goal);
+void SparseGrid<T>::start(const Device& device, const SparseSolve<T>& solve,
+                          const StopCriteria& criteria) {
+  launch(device, together(solve.thread_blocks, kCheckThreads), begin_solve<T>, solve, criteria);
   launch(device, together(solve.thread_blocks, kColouringThreads), colour_rows<T>, solve);
 }
 

@@ -64,7 +64,7 @@ struct SparseSolve {
   /// Of each contact, and summed in the caller's order, since that within a colour is not fixed.
   double* squared_steps = nullptr;
   double* products = nullptr;
-  Course* course = nullptr;
+  SolveState* state = nullptr;
   GridPartials* partials = nullptr;
   int thread_blocks = 1;
 };
@@ -75,7 +75,8 @@ struct SparseGrid {
   static constexpr int kThreads = 4096 / sizeof(T);
 
   /// Validates and colours.
-  static void start(const Device& device, const SparseSolve<T>& solve, const Goal& goal);
+  static void start(const Device& device, const SparseSolve<T>& solve,
+                    const StopCriteria& criteria);
   static void check(const Device& device, const SparseSolve<T>& solve, Sweeper::When when);
   /// Up to `sweeps` sweeps in one launch.
   static void run(const Device& device, const SparseSolve<T>& solve, std::int64_t sweeps);

@@ -25,14 +25,14 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
  public:
   using Base::Base;
 
-  void start(const SparseProblem<T>& form, const Goal& goal) override {
+  void start(const SparseProblem<T>& form, const StopCriteria& criteria) override {
     const CurrentDevice current(device());
     const int contacts = form.contacts;
-    this->begin(goal);
+    this->begin(criteria);
     this->islands_ = math::Islands::allocate(arena_, contacts, contacts);
     solve_ = {.problem = form,
               .islands = this->islands_,
-              .course = this->course_,
+              .state = this->state_,
               .partials = this->partials_,
               .thread_blocks = this->blocks_for(
                   std::max(contacts, form.capacity / kBlocksPerThread) / Grid::kThreads)};
@@ -49,7 +49,7 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
     arena_.provide(solve_.squared_steps, contacts);
     arena_.provide(solve_.products, 3 * contacts);
     launches_.reset();
-    Grid::start(device(), solve_, goal);
+    Grid::start(device(), solve_, criteria);
   }
 
   void advance(std::int64_t sweeps) override {
@@ -64,8 +64,9 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
     Grid::check(device(), solve_, when);
   }
 
-  void enqueue(const SparseProblem<T>& form, const Goal& goal, Result* results) override {
-    this->enqueue_one(form, goal, results);
+  void enqueue(const SparseProblem<T>& form, const StopCriteria& criteria,
+               Result* results) override {
+    this->enqueue_one(form, criteria, results);
   }
 
  private:
@@ -73,7 +74,7 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
     if (!this->may_wait()) return kQueuedColourLaunches;
     ColouringTotals totals;
     kernels::enqueue_copy(device(), solve_.colouring.totals, &totals, sizeof(totals));
-    return this->course().running ? totals.colours : 0;
+    return this->state().running ? totals.colours : 0;
   }
 
   SparseSolve<T> solve_;

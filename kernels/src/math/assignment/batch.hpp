@@ -34,7 +34,7 @@ STICTION_HD Result solve_in_batch(const Team& team, const Searches& method,
   const BatchExtent end = joined(start, extent_of(shape));
   if (!is_shape(shape) || end.entries > batch.capacity.entries || end.rows > batch.capacity.rows ||
       end.columns > batch.capacity.columns) {
-    return Tally{.bad_rows = 1}.verdict(0).result(Searches::kBackend, 0);
+    return CertificateSums{.bad_rows = 1}.verdict(0).result(Searches::kBackend, 0);
   }
   const auto costs =
       Costs<T>::of(batch.costs + start.entries, shape, shape.columns, 1, batch.maximize);

@@ -42,7 +42,7 @@ STICTION_HD double least_in_row(const Team& team, const Costs<T>& costs, const d
                       [](double a, double b) { return least_or_bad(a, b); });
 }
 
-struct Tally {
+struct CertificateSums {
   math::CompensatedSum objective{};
   double gap = 0;
   double cost_size = 0;
@@ -82,7 +82,7 @@ struct Tally {
     if (!square && (!held || price > 0)) gap += std::abs(price);
   }
 
-  static STICTION_HD Tally merged(Tally a, const Tally& b) {
+  static STICTION_HD CertificateSums merged(CertificateSums a, const CertificateSums& b) {
     a.objective.merge(b.objective);
     return {a.objective,
             a.gap + b.gap,
@@ -118,12 +118,14 @@ struct Tally {
 /// For a state whose `least` is up to date.
 template <class Team, class T>
 STICTION_HD AssignmentVerdict judge(const Team& team, const Costs<T>& costs, const State& state) {
-  Tally tally;
+  CertificateSums tally;
   team.distribute(costs.rows, [&](int row) { tally.add_row(costs, state, row); });
   team.distribute(costs.columns, [&](int column) {
     tally.add_column(state, column, costs.rows == costs.columns);
   });
-  return team.combine(tally, [](const Tally& a, const Tally& b) { return Tally::merged(a, b); })
+  return team
+      .combine(tally, [](const CertificateSums& a,
+                         const CertificateSums& b) { return CertificateSums::merged(a, b); })
       .verdict(costs.rows);
 }
 

@@ -23,17 +23,17 @@ template <class Value>
 struct alignas(16) Aligned : Value {
   // Left to itself, nvcc stores a value that has padding byte by byte. Writing the padding too
   // fills whole sectors, which the cache then need not fetch.
-  STICTION_HD void store(const Value& value) {
+  STICTION_HD void store(const Value& given) {
 #ifdef __CUDA_ARCH__
     constexpr int kWords = sizeof(Value) / sizeof(std::uint32_t);
-    const auto words = std::bit_cast<std::array<std::uint32_t, kWords>>(value);
+    const auto words = std::bit_cast<std::array<std::uint32_t, kWords>>(given);
     const auto word = [&words](int index) { return index < kWords ? words[index] : 0; };
 #pragma unroll
     for (int at = 0; at < kWords; at += 4) {
       reinterpret_cast<uint4*>(this)[at / 4] = {word(at), word(at + 1), word(at + 2), word(at + 3)};
     }
 #else
-    static_cast<Value&>(*this) = value;
+    static_cast<Value&>(*this) = given;
 #endif
   }
 
@@ -55,25 +55,25 @@ struct alignas(16) Aligned : Value {
 template <class T>
 using Quad = Aligned<std::array<T, 4>>;
 
-inline constexpr int kConeQuads = sizeof(Cone<float>) / sizeof(Quad<float>);
+inline constexpr int kContactQuads = sizeof(ContactConstraint<float>) / sizeof(Quad<float>);
 
 /// Where a cone lies: its first quad, and the distance to each next one.
-struct Home {
+struct ConstraintOffset {
   int first = 0;
   int stride = 1;
 
-  /// That of the cone `count` places further on in the same run.
-  [[nodiscard]] STICTION_HD Home after(int count) const {
-    return {first + count * kConeQuads * stride, stride};
+  /// That of the cone `count` places further on in the same group.
+  [[nodiscard]] STICTION_HD ConstraintOffset after(int count) const {
+    return {first + count * kContactQuads * stride, stride};
   }
 };
 
 /// On the CPU, cones lie one after another in the caller's order.
-inline Home home_of(int contact) { return Home{}.after(contact); }
+inline ConstraintOffset offset_of(int contact) { return ConstraintOffset{}.after(contact); }
 
 template <class T>
 struct RowBlock {
-  Box<T> box{};
+  RowConstraint<T> box{};
   int scaled_by = -1;
 };
 
@@ -94,7 +94,7 @@ struct BodySystem {
   BodyForm<T> form{};
 
   // For each body.
-  Aligned<Mobility<T>>* mobilities = nullptr;
+  Aligned<InverseMass<T>>* inverse_masses = nullptr;
   /// Only a world's first body uses this; see row_scale.hpp.
   T* jacobian_scale = nullptr;
   /// For a product in float64: first Jᵀx, and then the Δv that it gives.
@@ -106,7 +106,7 @@ struct BodySystem {
 
   void provide(Arena& arena, const BodyForm<T>& given) {
     form = given;
-    arena.provide(mobilities, form.body_count);
+    arena.provide(inverse_masses, form.body_count);
     arena.provide(jacobian_scale, form.body_count);
     arena.provide(exact, form.body_count);
     arena.provide(articulations, form.body_count);
@@ -118,7 +118,7 @@ struct BodySystem {
     form.bodies += world.bodies.first;
     form.velocities += world.bodies.first;
     form.body_count = world.bodies.count;
-    mobilities += world.bodies.first;
+    inverse_masses += world.bodies.first;
     jacobian_scale += world.bodies.first;
     exact += world.bodies.first;
     articulations += world.bodies.first;
@@ -138,8 +138,8 @@ struct BodySystem {
     exact_changes += world.freedoms.first;
   }
 
-  [[nodiscard]] STICTION_HD Mobility<T> mobility(int body) const {
-    return body == kGround ? Aligned<Mobility<T>>{} : mobilities[body];
+  [[nodiscard]] STICTION_HD InverseMass<T> inverse_mass(int body) const {
+    return body == kGround ? Aligned<InverseMass<T>>{} : inverse_masses[body];
   }
 
   [[nodiscard]] STICTION_HD bool is_link(int body) const {
@@ -149,40 +149,40 @@ struct BodySystem {
 
 /// The same with the workspace of Gauss-Seidel.
 template <class T>
-struct BodyState : BodySystem<T> {
+struct BodyData : BodySystem<T> {
   using BodySystem<T>::form;
 
   Quad<T>* cones = nullptr;
   Aligned<RowBlock<T>>* row_blocks = nullptr;
   // For each constraint.
-  Aligned<Effort<T>>* efforts = nullptr;
-  Aligned<Effort<T>>* proposals = nullptr;
+  Aligned<Impulse<T>>* impulses = nullptr;
+  Aligned<Impulse<T>>* proposals = nullptr;
   /// Δv, which the impulses add to each body's given velocity.
   Aligned<Twist<T>>* velocities = nullptr;
   T* joint_changes = nullptr;
   Islands islands{};
 
-  static BodyState allocate(Arena& arena, const BodyForm<T>& given) {
-    BodyState state;
-    state.provide(arena, given);
-    arena.provide(state.cones, std::size_t{kConeQuads} * given.contact_count);
-    arena.provide(state.row_blocks, given.row_count);
-    arena.provide(state.efforts, given.constraint_count());
-    arena.provide(state.proposals, given.constraint_count());
-    arena.provide(state.velocities, given.body_count);
-    arena.provide(state.joint_changes, given.freedom_count);
-    state.islands = Islands::allocate(arena, given.body_count, given.constraint_count());
-    return state;
+  static BodyData allocate(Arena& arena, const BodyForm<T>& given) {
+    BodyData data;
+    data.provide(arena, given);
+    arena.provide(data.cones, std::size_t{kContactQuads} * given.contact_count);
+    arena.provide(data.row_blocks, given.row_count);
+    arena.provide(data.impulses, given.constraint_count());
+    arena.provide(data.proposals, given.constraint_count());
+    arena.provide(data.velocities, given.body_count);
+    arena.provide(data.joint_changes, given.freedom_count);
+    data.islands = Islands::allocate(arena, given.body_count, given.constraint_count());
+    return data;
   }
 
   /// One world as a problem of its own. It must lie within the arrays, after the `earlier` ones.
   /// All worlds share `cones`.
-  [[nodiscard]] STICTION_HD BodyState within(const World& world, const Reach& earlier = {}) const {
+  [[nodiscard]] STICTION_HD BodyData within(const World& world, const Reach& earlier = {}) const {
     const Offsets first{world.bodies.first, earlier.contacts + earlier.rows};
-    BodyState part = *this;
+    BodyData part = *this;
     part.narrow_to(world);
     part.row_blocks += world.rows.first;
-    part.efforts += first.constraint;
+    part.impulses += first.constraint;
     part.proposals += first.constraint;
     part.velocities += first.node;
     part.joint_changes += world.freedoms.first;
@@ -191,18 +191,18 @@ struct BodyState : BodySystem<T> {
   }
 
   template <bool kStreamed = false>
-  [[nodiscard]] STICTION_HD Cone<T> cone(Home home) const {
-    std::array<Quad<T>, kConeQuads> quads;
-    for (int k = 0; k < kConeQuads; ++k) {
-      const Quad<T>& quad = cones[home.first + k * home.stride];
+  [[nodiscard]] STICTION_HD ContactConstraint<T> cone(ConstraintOffset offset) const {
+    std::array<Quad<T>, kContactQuads> quads;
+    for (int k = 0; k < kContactQuads; ++k) {
+      const Quad<T>& quad = cones[offset.first + k * offset.stride];
       quads[k] = kStreamed ? quad.streamed() : quad;
     }
-    return std::bit_cast<Cone<T>>(quads);
+    return std::bit_cast<ContactConstraint<T>>(quads);
   }
 
-  STICTION_HD void store_cone(Home home, const Cone<T>& cone) const {
-    const auto quads = std::bit_cast<std::array<Quad<T>, kConeQuads>>(cone);
-    for (int k = 0; k < kConeQuads; ++k) cones[home.first + k * home.stride] = quads[k];
+  STICTION_HD void store_cone(ConstraintOffset offset, const ContactConstraint<T>& cone) const {
+    const auto quads = std::bit_cast<std::array<Quad<T>, kContactQuads>>(cone);
+    for (int k = 0; k < kContactQuads; ++k) cones[offset.first + k * offset.stride] = quads[k];
   }
 
   /// Of a link, this is current only after a check.
@@ -211,14 +211,14 @@ struct BodyState : BodySystem<T> {
   }
 
   [[nodiscard]] STICTION_HD T anchor(const RowBlock<T>& row) const {
-    return row.scaled_by >= 0 ? efforts[row.scaled_by].impulse[0] : T(0);
+    return row.scaled_by >= 0 ? impulses[row.scaled_by].value[0] : T(0);
   }
 };
 
-/// Course::scale in the precision of the sweeps.
+/// SolveState::scale in the precision of the sweeps.
 template <class T>
-STICTION_HD T step_scale(const Course& course) {
-  return static_cast<T>(std::min<double>(course.scale, std::numeric_limits<T>::max()));
+STICTION_HD T step_scale(const SolveState& state) {
+  return static_cast<T>(std::min<double>(state.scale, std::numeric_limits<T>::max()));
 }
 
 }  // namespace stiction::kernels::math

@@ -16,12 +16,12 @@ namespace stiction::kernels::math {
 
 /// The terms of Jᵀx of consecutive constraints between the same bodies.
 template <class T>
-STICTION_HD Twists<double> exact_wrenches(const BodyState<T>& state,
-                                          const std::array<int, 2>& bodies, Slice constraints) {
-  const BodyForm<T>& form = state.form;
+STICTION_HD Twists<double> exact_wrenches(const BodyData<T>& data, const std::array<int, 2>& bodies,
+                                          Slice constraints) {
+  const BodyForm<T>& form = data.form;
   Twists<double> sum{};
   for (int index = constraints.first; index < constraints.first + constraints.count; ++index) {
-    const Vector3<double> x = as<double>(state.efforts[index].impulse);
+    const Vector3<double> x = as<double>(data.impulses[index].value);
     if (x[0] == 0 && x[1] == 0 && x[2] == 0) continue;
     if (const int row = index - form.contact_count; row >= 0) {
       sum = plus(sum, times(jacobian_of<double>(form.rows[row]), x[0]));
@@ -35,117 +35,117 @@ STICTION_HD Twists<double> exact_wrenches(const BodyState<T>& state,
 }
 
 template <class T>
-STICTION_HD void settle_freedom(const BodyState<T>& state, int freedom) {
-  state.exact_changes[freedom] = joint_change(state, freedom);
-  state.joint_changes[freedom] = static_cast<T>(state.exact_changes[freedom]);
+STICTION_HD void settle_freedom(const BodyData<T>& data, int freedom) {
+  data.exact_changes[freedom] = joint_change(data, freedom);
+  data.joint_changes[freedom] = static_cast<T>(data.exact_changes[freedom]);
 }
 
 /// The sweeps go on from the settled velocities, so the rounding errors of their running sums do
 /// not pile up.
 template <class T>
-STICTION_HD void settle_body(const BodyState<T>& state, int body) {
+STICTION_HD void settle_body(const BodyData<T>& data, int body) {
   Twist<double> velocity{};
-  if (state.is_link(body)) {
-    Link<T>(state, body).follow(velocity, state.exact_changes);
+  if (data.is_link(body)) {
+    Link<T>(data, body).follow(velocity, data.exact_changes);
   } else {
-    accelerate<double>(velocity, given_mobility<double>(state.form, body), state.exact[body]);
+    accelerate<double>(velocity, given_inverse_mass<double>(data.form, body), data.exact[body]);
   }
-  state.exact[body].store(velocity);
-  state.velocities[body].store(as<T>(velocity));
+  data.exact[body].store(velocity);
+  data.velocities[body].store(as<T>(velocity));
 }
 
 template <class T>
-STICTION_HD Motion<double> motion_of(const BodyState<T>& state, const std::array<int, 2>& bodies) {
-  Motion<double> motion{.given = given_velocities<double>(state.form, bodies), .change = {}};
+STICTION_HD Motion<double> motion_of(const BodyData<T>& data, const std::array<int, 2>& bodies) {
+  Motion<double> motion{.given = given_velocities<double>(data.form, bodies), .change = {}};
   for (int side = 0; side < 2; ++side) {
-    if (bodies[side] != kGround) motion.change[side] = state.exact[bodies[side]];
+    if (bodies[side] != kGround) motion.change[side] = data.exact[bodies[side]];
   }
   return motion;
 }
 
 template <class T>
-STICTION_HD void certify_contact(Certificate& certificate, const BodyState<T>& state,
+STICTION_HD void certify_contact(Certificate& certificate, const BodyData<T>& data,
                                  ErrorMeasure measure, int index) {
-  const Pair<double, T> pair{state, bodies_of(state.form, index)};
-  const Contact<double> contact = as<double>(state.form.contacts[index]);
+  const Pair<double, T> pair{data, bodies_of(data.form, index)};
+  const Contact<double> contact = as<double>(data.form.contacts[index]);
   certificate.add(
-      state.islands.of_constraint(index),
-      error_terms<T>(contact, frame_of(contact, centres_of<double>(state.form, pair.bodies)), pair,
-                     motion_of(state, pair.bodies), as<double>(state.efforts[index].impulse),
+      data.islands.of_constraint(index),
+      error_terms<T>(contact, frame_of(contact, centres_of<double>(data.form, pair.bodies)), pair,
+                     motion_of(data, pair.bodies), as<double>(data.impulses[index].value),
                      measure));
 }
 
 template <class T>
-STICTION_HD void certify_row(Certificate& certificate, const BodyState<T>& state,
+STICTION_HD void certify_row(Certificate& certificate, const BodyData<T>& data,
                              ErrorMeasure measure, int index) {
-  const BoundedRow<T>& row = state.form.rows[index];
-  const Pair<double, T> pair{state, {row.a, row.b}};
+  const BoundedRow<T>& row = data.form.rows[index];
+  const Pair<double, T> pair{data, {row.a, row.b}};
   const Twists<double> jacobian = jacobian_of<double>(row);
   const double diagonal = dot(jacobian, response(pair, jacobian));
   if (unless_idle<double>(diagonal, zero_diagonal(pair, jacobian), 1) == 0) return;
 
-  const Motion<double> motion = motion_of(state, pair.bodies);
-  const double x = state.efforts[state.form.contact_count + index].impulse[0];
+  const Motion<double> motion = motion_of(data, pair.bodies);
+  const double x = data.impulses[data.form.contact_count + index].value[0];
   const double q = dot(jacobian, motion.given) - row.target;
   const double u = q + dot(jacobian, motion.change) + row.compliance * x;
   const bool scaled = row.scaled_by >= 0;
   ErrorTerms<double> terms = row_error(x, u, q, {row.lower, row.upper, row.scaled_by},
-                                       scaled ? state.efforts[row.scaled_by].impulse[0] : 0,
+                                       scaled ? data.impulses[row.scaled_by].value[0] : 0,
                                        diagonal + row.compliance, measure);
   terms.rounding = larger(terms.rounding, kRoundingOfTerms<T> * size_of_terms(row, motion.given));
-  certificate.add(state.islands.of_constraint(state.form.contact_count + index), terms);
+  certificate.add(data.islands.of_constraint(data.form.contact_count + index), terms);
 }
 
 template <class T>
-STICTION_HD void certify_constraint(Certificate& certificate, const BodyState<T>& state,
+STICTION_HD void certify_constraint(Certificate& certificate, const BodyData<T>& data,
                                     ErrorMeasure measure, int constraint) {
-  if (!state.islands.is_open(constraint)) return;
-  const int row = constraint - state.form.contact_count;
-  if (row >= 0) return certify_row(certificate, state, measure, row);
-  certify_contact(certificate, state, measure, constraint);
+  if (!data.islands.is_open(constraint)) return;
+  const int row = constraint - data.form.contact_count;
+  if (row >= 0) return certify_row(certificate, data, measure, row);
+  certify_contact(certificate, data, measure, constraint);
 }
 
 /// Hands a constraint's checked impulse to the caller.
 template <class T>
-STICTION_HD void deliver_impulse(const BodyState<T>& state, int constraint) {
-  const BodyForm<T>& form = state.form;
-  const Aligned<Effort<T>> effort = state.efforts[constraint];
+STICTION_HD void deliver_impulse(const BodyData<T>& data, int constraint) {
+  const BodyForm<T>& form = data.form;
+  const Aligned<Impulse<T>> impulse = data.impulses[constraint];
   if (const int row = constraint - form.contact_count; row >= 0) {
-    form.impulses[form.first_row_impulse + row] = effort.impulse[0];
+    form.impulses[form.first_row_impulse + row] = impulse.value[0];
     return;
   }
-  for (int k = 0; k < 3; ++k) form.impulses[3 * constraint + k] = effort.impulse[k];
+  for (int k = 0; k < 3; ++k) form.impulses[3 * constraint + k] = impulse.value[k];
 }
 
 /// Sweeper::check, once it is known to be due. `add_wrenches()` adds Jᵀx to the bodies' exact sums
 /// and ends with a barrier, and `certify(measure)` returns this thread's certificate. A team that
 /// is `resting` has an empty world.
 template <class Team, class T, class AddWrenches, class Certify>
-STICTION_HD Verdicts check(const Team& team, const BodyState<T>& state, Course& course,
-                           bool resting, AddWrenches add_wrenches, Certify certify) {
-  const BodyForm<T>& form = state.form;
-  const bool judged = !resting && !needs_no_error(course);
-  const ErrorMeasure measure = course.goal.measure;
-  team.for_each(form.body_count, [&](int body) { state.exact[body].store({}); });
+STICTION_HD IslandSummary check(const Team& team, const BodyData<T>& data, SolveState& state,
+                                bool resting, AddWrenches add_wrenches, Certify certify) {
+  const BodyForm<T>& form = data.form;
+  const bool judged = !resting && !needs_no_error(state);
+  const ErrorMeasure measure = state.criteria.measure;
+  team.for_each(form.body_count, [&](int body) { data.exact[body].store({}); });
   add_wrenches();
   if (team.anywhere(form.freedom_count > 0)) {
-    team.for_each(form.freedom_count, [&](int freedom) { settle_freedom(state, freedom); });
+    team.for_each(form.freedom_count, [&](int freedom) { settle_freedom(data, freedom); });
   }
-  team.for_each(form.body_count, [&](int body) { settle_body(state, body); });
+  team.for_each(form.body_count, [&](int body) { settle_body(data, body); });
 
-  Verdicts verdicts;
+  IslandSummary summary;
   if (team.anywhere(judged))
-    verdicts =
-        judge(team, state.islands, course, judged ? certify(measure) : Certificate{}, judged);
+    summary = update_islands(team, data.islands, state, judged ? certify(measure) : Certificate{},
+                             judged);
   if (!judged && !resting) {
-    verdicts.improved = 1;
-    if (team.leads()) pass_over(course);
+    summary.improved = 1;
+    if (team.leads()) pass_over(state);
   }
-  apply_verdicts(
-      team, state.islands, verdicts, [&](int index) { deliver_impulse(state, index); },
+  apply_check(
+      team, data.islands, summary, [&](int index) { deliver_impulse(data, index); },
       [](int /*index*/) {});
-  if (verdicts.improved > 0) BodyGraph<T>{state}.deliver(team, state.islands);
-  return verdicts;
+  if (summary.improved > 0) BodyGraph<T>{data}.deliver(team, data.islands);
+  return summary;
 }
 
 }  // namespace stiction::kernels::math

@@ -83,10 +83,10 @@ STICTION_HD bool articulation_fits(const BodyForm<T>& form, int index) {
 }
 
 template <class T>
-STICTION_HD bool can_move(const Mobility<T>& mobility) {
-  const std::array<T, 6>& turn = mobility.angular;
-  return mobility.linear[0] + mobility.linear[1] + mobility.linear[2] + turn[0] + turn[1] +
-             turn[2] >
+STICTION_HD bool can_move(const InverseMass<T>& inverse_mass) {
+  const std::array<T, 6>& turn = inverse_mass.angular;
+  return inverse_mass.linear[0] + inverse_mass.linear[1] + inverse_mass.linear[2] + turn[0] +
+             turn[1] + turn[2] >
          0;
 }
 

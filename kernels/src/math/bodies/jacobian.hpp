@@ -75,7 +75,7 @@ STICTION_HD std::array<int, 2> bodies_of(const BodyForm<T>& form, int constraint
 }
 
 template <class V, class T>
-STICTION_HD Mobility<V> given_mobility(const BodyForm<T>& form, int body) {
+STICTION_HD InverseMass<V> given_inverse_mass(const BodyForm<T>& form, int body) {
   if (body == kGround) return {};
   return {as<V>(form.bodies[body].inverse_mass), as<V>(form.bodies[body].inverse_inertia)};
 }
@@ -107,8 +107,8 @@ struct Link {
       : freedoms(whole.freedoms),
         columns(form.columns + whole.first_column + (body - whole.links.first) * freedoms.count) {}
 
-  STICTION_HD Link(const BodySystem<T>& state, int body)
-      : Link(state.form, state.form.articulations[state.articulations[body]], body) {}
+  STICTION_HD Link(const BodySystem<T>& data, int body)
+      : Link(data.form, data.form.articulations[data.articulations[body]], body) {}
 
   /// v += G Δq
   template <class V, class Map = Identity>
@@ -130,18 +130,17 @@ struct Link {
 /// The two bodies of a constraint, either of which may be a link.
 template <class V, class T>
 struct Pair {
-  const BodySystem<T>& state;
+  const BodySystem<T>& data;
   std::array<int, 2> bodies;
-  Mobilities<V> mobility{given_mobility<V>(state.form, bodies[0]),
-                         given_mobility<V>(state.form, bodies[1])};
+  InverseMasses<V> inverse_mass{given_inverse_mass<V>(data.form, bodies[0]),
+                                given_inverse_mass<V>(data.form, bodies[1])};
 
   /// G M⁻¹ Σ Gᵀp for one side, with the sum over the sides in the same articulation.
   [[nodiscard]] STICTION_HD Twist<V> link_response(int own, int other, const Twist<V>& on_own,
                                                    const Twist<V>& on_other) const {
-    const Link<T> link(state, own);
-    const bool joined =
-        state.is_link(other) && state.articulations[other] == state.articulations[own];
-    const LinkColumn<T>* others = joined ? Link<T>(state, other).columns : nullptr;
+    const Link<T> link(data, own);
+    const bool joined = data.is_link(other) && data.articulations[other] == data.articulations[own];
+    const LinkColumn<T>* others = joined ? Link<T>(data, other).columns : nullptr;
     Twist<V> v{};
     for (int j = 0; j < link.freedoms.count; ++j) {
       V change = dot(as<V>(link.columns[j].response), on_own);
@@ -155,18 +154,18 @@ struct Pair {
 template <class V, class T>
 STICTION_HD Twists<V> response(const Pair<V, T>& pair, const Twists<V>& p) {
   const auto [a, b] = pair.bodies;
-  Twists<V> v = response(pair.mobility, p);
-  if (pair.state.is_link(a)) v[0] = pair.link_response(a, b, p[0], p[1]);
-  if (pair.state.is_link(b)) v[1] = pair.link_response(b, a, p[1], p[0]);
+  Twists<V> v = response(pair.inverse_mass, p);
+  if (pair.data.is_link(a)) v[0] = pair.link_response(a, b, p[0], p[1]);
+  if (pair.data.is_link(b)) v[1] = pair.link_response(b, a, p[1], p[0]);
   return v;
 }
 
 /// For a link, these are the traces of G M⁻¹ Gᵀ.
 template <class V, class T>
 STICTION_HD std::array<V, 2> traces_of(const Pair<V, T>& pair, int side) {
-  std::array<V, 2> traces = traces_of(pair.mobility, side);
-  if (!pair.state.is_link(pair.bodies[side])) return traces;
-  const Link<T> link(pair.state, pair.bodies[side]);
+  std::array<V, 2> traces = traces_of(pair.inverse_mass, side);
+  if (!pair.data.is_link(pair.bodies[side])) return traces;
+  const Link<T> link(pair.data, pair.bodies[side]);
   for (int j = 0; j < link.freedoms.count; ++j) {
     traces[0] += dot(link.columns[j].jacobian.linear, link.columns[j].response.linear);
     traces[1] += dot(link.columns[j].jacobian.angular, link.columns[j].response.angular);

@@ -2,36 +2,37 @@
 
 /// A body's block of M⁻¹, laid out as in RigidBody.
 template <class V>
-struct Mobility {
+struct InverseMass {
   Vector3<V> linear;
   std::array<V, 6> angular;
 };
 
 template <class V>
-using Mobilities = std::array<Mobility<V>, 2>;
+using InverseMasses = std::array<InverseMass<V>, 2>;
 
 // v += M⁻¹ p
 template <class V>
-STICTION_HD void accelerate(Twist<V>& v, const Mobility<V>& mobility, const Twist<V>& p) {
-  const std::array<V, 6>& m = mobility.angular;
+STICTION_HD void accelerate(Twist<V>& v, const InverseMass<V>& inverse_mass, const Twist<V>& p) {
+  const std::array<V, 6>& m = inverse_mass.angular;
   const Vector3<V>& l = p.angular;
-  for (int k = 0; k < 3; ++k) v.linear[k] = v.linear[k] + mobility.linear[k] * p.linear[k];
+  for (int k = 0; k < 3; ++k) v.linear[k] = v.linear[k] + inverse_mass.linear[k] * p.linear[k];
   v.angular = {v.angular[0] + m[0] * l[0] + m[3] * l[1] + m[4] * l[2],
                v.angular[1] + m[3] * l[0] + m[1] * l[1] + m[5] * l[2],
                v.angular[2] + m[4] * l[0] + m[5] * l[1] + m[2] * l[2]};
 }
 
 template <class V>
-STICTION_HD void accelerate(Twists<V>& v, const Mobilities<V>& mobility, const Twists<V>& p) {
-  accelerate(v[0], mobility[0], p[0]);
-  accelerate(v[1], mobility[1], p[1]);
+STICTION_HD void accelerate(Twists<V>& v, const InverseMasses<V>& inverse_mass,
+                            const Twists<V>& p) {
+  accelerate(v[0], inverse_mass[0], p[0]);
+  accelerate(v[1], inverse_mass[1], p[1]);
 }
 
-/// M⁻¹ p. Where links may be among the two bodies, a Pair takes the place of the Mobilities.
+/// M⁻¹ p. Where links may be among the two bodies, a Pair takes the place of the InverseMasses.
 template <class V>
-STICTION_HD Twists<V> response(const Mobilities<V>& mobility, const Twists<V>& p) {
+STICTION_HD Twists<V> response(const InverseMasses<V>& inverse_mass, const Twists<V>& p) {
   Twists<V> v{};
-  accelerate(v, mobility, p);
+  accelerate(v, inverse_mass, p);
   return v;
 }
 
@@ -95,8 +96,8 @@ STICTION_HD Vector3<V> own_column(const Frame<V>& frame, const Bodies& bodies, i
 
 /// The traces of the linear and of the angular part of a body's block of M⁻¹.
 template <class V>
-STICTION_HD std::array<V, 2> traces_of(const Mobilities<V>& mobility, int side) {
-  const Mobility<V>& m = mobility[side];
+STICTION_HD std::array<V, 2> traces_of(const InverseMasses<V>& inverse_mass, int side) {
+  const InverseMass<V>& m = inverse_mass[side];
   return {m.linear[0] + m.linear[1] + m.linear[2], m.angular[0] + m.angular[1] + m.angular[2]};
 }
 

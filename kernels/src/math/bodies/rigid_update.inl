@@ -7,14 +7,14 @@
 
 /// What a sweep changes of a constraint. A bounded row uses only the first impulse.
 template <class V>
-struct Effort {
-  Vector3<V> impulse;
+struct Impulse {
+  Vector3<V> value;
   V mu;  // which fills the fourth place of a vector load
 };
 
 /// A contact's constants. Pairs are for the normal and for both tangents.
 template <class V>
-struct Cone {
+struct ContactConstraint {
   Frame<V> frame;
   std::array<V, 2> step;
   std::array<V, 2> compliance;
@@ -26,9 +26,11 @@ struct Cone {
 // and ω/λ with the larger eigenvalue λ = (a + b)/2 + √(((a - b)/2)² + c²) of W_tt = [a c; c b].
 /// An idle contact gets steps of 0, and loses its warm start. `given` are its bodies' velocities.
 template <class T, class V, class Bodies>
-STICTION_HD Cone<V> make_cone(const Contact<V>& contact, const Frame<V>& frame,
-                              const Bodies& bodies, const Twists<V>& given, T relaxation,
-                              Effort<V>& effort) {
+STICTION_HD ContactConstraint<V> make_contact_constraint(const Contact<V>& contact,
+                                                         const Frame<V>& frame,
+                                                         const Bodies& bodies,
+                                                         const Twists<V>& given, T relaxation,
+                                                         Impulse<V>& impulse) {
   const Vector3<V> normal = own_column(frame, bodies, 0);
   const Vector3<V> first = own_column(frame, bodies, 1);
   const V second = own_column(frame, bodies, 2)[2];
@@ -39,7 +41,7 @@ STICTION_HD Cone<V> make_cone(const Contact<V>& contact, const Frame<V>& frame,
   const V step = unless_idle(normal[0], zero, V(relaxation) / w);
   // Tangents that cannot move take the normal's step.
   const V slide = unless_idle(normal[0], zero, V(relaxation) / if_at_most(lambda, zero, w, lambda));
-  for (V& x : effort.impulse) x = unless_idle(normal[0], zero, x);
+  for (V& x : impulse.value) x = unless_idle(normal[0], zero, x);
   const Vector3<V> q = minus(rows_of(frame, given), contact.target);
   return {.frame = frame,
           .step = {step, slide},
@@ -57,7 +59,7 @@ struct Limit {
 
 /// A bounded row's constants.
 template <class V>
-struct Box {
+struct RowConstraint {
   Twists<V> jacobian;
   V step;
   V drift;
@@ -69,28 +71,30 @@ struct Box {
 template <class V>
 struct Update {
   Twists<V> wrenches;  // JᵀΔ
-  V squared_step;      // the constraint's share of Course::step
+  V squared_step;      // the constraint's share of SolveState::step
 };
 
-/// `scale` is as Course::scale.
+/// `scale` is as SolveState::scale.
 template <class V>
-STICTION_HD Update<V> update(const Cone<V>& cone, Effort<V>& effort, const Twists<V>& v, V scale) {
+STICTION_HD Update<V> update(const ContactConstraint<V>& cone, Impulse<V>& impulse,
+                             const Twists<V>& v, V scale) {
   const Vector3<V> rows = rows_of(cone.frame, v);
   Vector3<V> push;
   for (int k = 0; k < 3; ++k) {
     const int kind = k == 0 ? 0 : 1;
-    push[k] = (cone.drift[k] - cone.step[kind] * (cone.compliance[kind] * effort.impulse[k])) -
+    push[k] = (cone.drift[k] - cone.step[kind] * (cone.compliance[kind] * impulse.value[k])) -
               cone.step[kind] * rows[k];
   }
-  const Vector3<V> change = coulomb_change(push, effort.impulse, cone.coupling, effort.mu);
-  effort.impulse = plus(effort.impulse, change);
+  const Vector3<V> change = coulomb_change(push, impulse.value, cone.coupling, impulse.mu);
+  impulse.value = plus(impulse.value, change);
   const Vector3<V> step = times(times(change, rough_reciprocal(cone.step[0])), scale);
   return {wrenches_of(cone.frame, change), dot(step, step)};
 }
 
 /// `anchor` is the impulse that scales the bounds.
 template <class V>
-STICTION_HD Update<V> update(const Box<V>& box, V& x, V anchor, const Twists<V>& v, V scale) {
+STICTION_HD Update<V> update(const RowConstraint<V>& box, V& x, V anchor, const Twists<V>& v,
+                             V scale) {
   const V push = box.drift - box.step * (dot(box.jacobian, v) + box.compliance * x);
   const V lower = box.lower.constant + box.lower.slope * magnitude(anchor);
   const V upper = box.upper.constant + box.upper.slope * magnitude(anchor);

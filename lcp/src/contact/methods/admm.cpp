@@ -116,17 +116,17 @@ class Admm {
 
 }  // namespace
 
-void run_admm(const Analysis& analysis, Referee& referee, int patience) {
-  referee.begin_turn(Method::admm);
-  Admm admm(analysis, referee.best());
-  Patience waiting(patience, referee.best_error());
+void run_admm(const Analysis& analysis, BestIterate& tracker, int patience) {
+  tracker.begin_turn(Method::admm);
+  Admm admm(analysis, tracker.best());
+  StallDetector waiting(patience, tracker.best_error());
   Values u;
   double factored_rho = 0;
   double rho = kFirstRho;
   std::int64_t next_balance = kFewestIterationsPerRho;
-  for (std::int64_t done = 1; referee.allows_iteration(analysis.solve_cost); ++done) {
+  for (std::int64_t done = 1; tracker.allows_iteration(analysis.solve_cost); ++done) {
     if (rho != factored_rho) {
-      referee.charge(analysis.factor_cost);
+      tracker.charge(analysis.factor_cost);
       factored_rho = rho;
       if (!admm.restart(rho)) return;
     }
@@ -138,7 +138,7 @@ void run_admm(const Analysis& analysis, Referee& referee, int patience) {
     }
     if (done % kIterationsPerError != 0) continue;
     analysis.system.velocities(admm.impulses(), u);
-    if (!waiting.lasts(referee.offer(admm.impulses(), u), kIterationsPerError)) return;
+    if (!waiting.lasts(tracker.offer(admm.impulses(), u), kIterationsPerError)) return;
   }
 }
 

@@ -268,13 +268,13 @@ class Newton {
 
 }  // namespace
 
-void run_newton(const Analysis& analysis, Referee& referee, int patience) {
-  referee.begin_turn(Method::newton);
-  Newton newton(analysis, referee.best());
-  Patience waiting(patience, referee.best_error());
-  while (referee.allows_iteration(analysis.factor_cost)) {
+void run_newton(const Analysis& analysis, BestIterate& tracker, int patience) {
+  tracker.begin_turn(Method::newton);
+  Newton newton(analysis, tracker.best());
+  StallDetector waiting(patience, tracker.best_error());
+  while (tracker.allows_iteration(analysis.factor_cost)) {
     newton.step();
-    if (!waiting.lasts(referee.offer(newton.impulses(), newton.velocities()))) return;
+    if (!waiting.lasts(tracker.offer(newton.impulses(), newton.velocities()))) return;
   }
 }
 

@@ -27,23 +27,23 @@ double pivot_cost(int n) { return kCostOfTableauEntry * (2.0 * n * n + 200); }
 
 int most_pivots(int n) { return kPivotsPerRow * n + kExtraPivots; }
 
-void offer(const System& lcp, const Values& point, Referee& referee) {
+void offer(const System& lcp, const Values& point, BestIterate& tracker) {
   const auto z = std::span(point).subspan(lcp.rows(), lcp.rows());
   Values w;
   lcp.velocities(z, w);
-  referee.offer(z, w);
+  tracker.offer(z, w);
 }
 
 // Each variable that leaves lets its complement enter, so every pair but one stays complementary.
 // The path ends in a solution when the artificial variable leaves, or else in a ray.
-void follow_lemke_path(const System& lcp, Tableau tableau, Referee& referee) {
+void follow_lemke_path(const System& lcp, Tableau tableau, BestIterate& tracker) {
   for (int left = most_pivots(lcp.rows()); left > 0; --left) {
     const int gone = tableau.last_to_leave();
     if (gone < 0 || gone == tableau.artificial()) break;
-    if (!referee.allows_iteration(pivot_cost(lcp.rows()))) return;
+    if (!tracker.allows_iteration(pivot_cost(lcp.rows()))) return;
     if (!tableau.enter(tableau.complement(gone))) break;
   }
-  offer(lcp, tableau.point(), referee);
+  offer(lcp, tableau.point(), tracker);
 }
 
 // Farkas's lemma, against M and q themselves. Any w, z ≥ 0 with w - M z = q would give
@@ -70,16 +70,16 @@ bool rules_out(const System& lcp, const std::vector<bool>& held, const Values& y
 /// leaves a branch as soon as the variables that it holds at 0 are proved to admit no w, z ≥ 0.
 class ConeSearch {
  public:
-  ConeSearch(const System& lcp, Referee& referee) : lcp_(&lcp), referee_(&referee) {
+  ConeSearch(const System& lcp, BestIterate& tracker) : lcp_(&lcp), tracker_(&tracker) {
     held_.back() = true;
   }
 
   /// Returns whether it has proved that there is no solution with the present variables held.
   bool refute(Tableau tableau, int depth = 0) {  // NOLINT(misc-no-recursion): at most n deep
-    if (!referee_->allows_iteration(pivot_cost(n_)) || !minimise_held(tableau)) return false;
+    if (!tracker_->allows_iteration(pivot_cost(n_)) || !minimise_held(tableau)) return false;
     if (rules_out(*lcp_, held_, multipliers(tableau))) return true;
     const Values point = tableau.point();
-    offer(*lcp_, point, *referee_);
+    offer(*lcp_, point, *tracker_);
     const int row = least_complementary_row(point);
     if (row < 0 || 16.0 * n_ * n_ * depth > kMostSearchBytes) return false;
 
@@ -112,7 +112,7 @@ class ConeSearch {
       const Values price = prices(tableau);
       const auto cheapest = std::min_element(price.begin(), price.end());
       if (!(*cheapest < -kNegligible)) break;
-      if (!referee_->allows_iteration(pivot_cost(n_))) return false;
+      if (!tracker_->allows_iteration(pivot_cost(n_))) return false;
       if (!tableau.enter(static_cast<int>(cheapest - price.begin()))) break;
     }
     return true;
@@ -158,7 +158,7 @@ class ConeSearch {
   }
 
   const System* lcp_;
-  Referee* referee_;
+  BestIterate* tracker_;
   int n_ = lcp_->rows();
   std::vector<bool> held_ = std::vector<bool>(2 * n_ + 1);  ///< For each variable of the tableau.
   double cost_ = 0;
@@ -166,12 +166,12 @@ class ConeSearch {
 
 }  // namespace
 
-void run_pivoting(const ScaledSystem& lcp, Referee& referee) {
-  referee.begin_turn(Method::lemke);
+void run_pivoting(const ScaledSystem& lcp, BestIterate& tracker) {
+  tracker.begin_turn(Method::lemke);
   const Tableau start(lcp);
-  follow_lemke_path(lcp, start, referee);
-  if (referee.verdict() || referee.at_rounding_level()) return;
-  if (ConeSearch(lcp, referee).refute(start)) referee.end(Status::infeasible);
+  follow_lemke_path(lcp, start, tracker);
+  if (tracker.verdict() || tracker.at_rounding_level()) return;
+  if (ConeSearch(lcp, tracker).refute(start)) tracker.end(Status::infeasible);
 }
 
 }  // namespace stiction::methods

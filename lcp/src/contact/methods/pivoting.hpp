@@ -1,6 +1,6 @@
 #pragma once
 
-#include "contact/methods/referee.hpp"
+#include "contact/methods/best_iterate.hpp"
 
 namespace stiction::methods {
 
@@ -9,6 +9,6 @@ inline constexpr int kMostPivotedRows = 1000;
 
 /// Lemke's method on an LCP, and then a search of the complementary cones if that fails. It may end
 /// the solve as infeasible.
-void run_pivoting(const ScaledSystem& lcp, Referee& referee);
+void run_pivoting(const ScaledSystem& lcp, BestIterate& tracker);
 
 }  // namespace stiction::methods

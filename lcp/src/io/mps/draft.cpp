@@ -16,7 +16,7 @@ namespace {
 constexpr double kMirrorTolerance = 1e-9;
 
 /// Counts the rows or columns that a notice is about, and names the first.
-class Tally {
+class NameCount {
  public:
   void add(std::string_view name) {
     if (count_++ == 0) first_ = quote(name);
@@ -48,7 +48,7 @@ std::pair<double, double> bounds_of(const DraftRow& row) {
 }
 
 void finish_rows(const ProgramDraft& draft, StoredProgram& program) {
-  Tally ignored;
+  NameCount ignored;
   for (std::size_t index = 0; index < draft.rows.size(); ++index) {
     const DraftRow& row = draft.rows[index];
     if (row.type == RowType::objective) {
@@ -70,9 +70,9 @@ void finish_columns(ProgramDraft& draft, bool relax_integers, StoredProgram& pro
   for (auto* values : {&program.cost, &program.lower, &program.upper}) {
     values->reserve(draft.columns.size());
   }
-  Tally integers;
-  Tally open_integers;
-  Tally negative;
+  NameCount integers;
+  NameCount open_integers;
+  NameCount negative;
   for (const DraftColumn& column : draft.columns) {
     const std::string_view name = program.column_names[program.cost.size()];
     const bool falls_freely = !column.lower && column.upper.value_or(0) < 0;

@@ -10,7 +10,7 @@
 namespace stiction::kernels {
 
 /// Where a caller says that the square problems of a batch lie in its arrays. Worlds that
-/// overlapped would race, so a survey first tells each how far those before it reach.
+/// overlapped would race, so a scan first tells each how far those before it reach.
 struct BatchLayout {
   const DenseWorld* worlds = nullptr;
   int count = 0;
@@ -40,8 +40,8 @@ struct BatchLayout {
     return fits(index) && own.count > 0 ? own.first + own.count : 0;
   }
 
-  /// The survey of worlds in host memory.
-  void survey(int* earlier) const {
+  /// That scan, for worlds in host memory.
+  void scan_reaches(int* earlier) const {
     for (int index = 0, so_far = 0; index < count; ++index) {
       earlier[index] = so_far;
       so_far = std::max(so_far, reach(index));

@@ -30,9 +30,9 @@ struct PdhgUnits {
 /// The scaling leaves ‖A‖₂ ≤ 1, and so do all later paces, so this step always converges.
 inline constexpr double kSafeStep = 0.998;
 
-/// The state of a solve, apart from its vectors. The rules of math/pdhg_rules.hpp move it on
+/// The state of a solve, apart from its vectors. The rules of methods/pdhg/rules.hpp move it on
 /// wherever the iteration runs, and count iterations, never time.
-struct PdhgCourse {
+struct PdhgState {
   static constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
   PdhgUnits units{};

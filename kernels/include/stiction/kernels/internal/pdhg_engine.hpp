@@ -66,7 +66,7 @@ class PdhgEngine {
   [[nodiscard]] virtual bool start(const PdhgProblem& problem) = 0;
 
   /// Runs up to `iterations` iterations with their checks and restarts, and waits for them.
-  virtual void advance(PdhgCourse& course, std::int64_t iterations) = 0;
+  virtual void advance(PdhgState& state, std::int64_t iterations) = 0;
 
   /// In the caller's order and units, with 0 for the lines that were left out.
   virtual void read(PdhgPoint point, std::span<double> x, std::span<double> y) = 0;

@@ -2,7 +2,7 @@
 
 #include "stiction/kernels/view.hpp"
 
-#include "stiction/kernels/internal/course.hpp"
+#include "stiction/kernels/internal/solve_state.hpp"
 
 namespace stiction::kernels {
 
@@ -16,10 +16,10 @@ template <class Form>
 class Solver : public Sweeper {
  public:
   /// Validates a problem of one world, and finds its islands.
-  virtual void start(const Form& form, const Goal& goal) = 0;
+  virtual void start(const Form& form, const StopCriteria& criteria) = 0;
 
   /// Queues the whole solve of every world, each of which stops by itself and has its own result.
-  virtual void enqueue(const Form& form, const Goal& goal, Result* results) = 0;
+  virtual void enqueue(const Form& form, const StopCriteria& criteria, Result* results) = 0;
 
   /// An IslandLabel for each constraint of the solve that start() began, in the back end's memory.
   [[nodiscard]] virtual VectorView<const int> islands() const = 0;

@@ -2,7 +2,7 @@
 
 // A product with A or Aᵀ, fused with what is done with each element of it. A warp takes a slice.
 
-#include "cuda/pdhg_exchange.cuh"
+#include "cuda/pdhg/exchange.cuh"
 
 namespace stiction::kernels::cuda {
 
@@ -38,13 +38,13 @@ __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const LineSli
 /// This lane's part of the sum of a line's earlier pieces. They are earlier slices, and all warps
 /// are resident and take their slices in order, so the earliest that is not done can always run.
 template <class T>
-__device__ __forceinline__ T collect(Parcel<T>* pieces, int count, std::uint32_t turn,
+__device__ __forceinline__ T collect(VersionedSlot<T>* pieces, int count, std::uint32_t turn,
                                      int& expired) {
   T sum = 0;
   for (int k = lane_index(); k < count; k += kWarpSize) {
-    Vigil vigil(expired);
+    SharedTimeout timeout(expired);
     Versioned<T> piece = pieces[k].read(turn);
-    while (!piece.current && !vigil.over()) piece = pieces[k].read(turn);
+    while (!piece.current && !timeout.over()) piece = pieces[k].read(turn);
     sum += piece.value;
   }
   __syncwarp();

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "solver/roster.hpp"
+#include "solver/body_table.hpp"
 
 namespace stiction::solver {
 
@@ -51,11 +51,11 @@ struct Island {
 };
 
 /// Finds a step's islands, and gives their bodies, contacts and rows consecutive places.
-class Layout {
+class IslandLayout {
  public:
   enum class Islands : bool { together, apart };
 
-  void plan(const Roster& roster, std::span<Edge> edges, Islands islands);
+  void plan(const BodyTable& table, std::span<Edge> edges, Islands islands);
   void clear();
 
   /// In the array of bodies. kGround for a member that no constraint can move.
@@ -89,11 +89,11 @@ class Layout {
     [[nodiscard]] int constraints() const { return tally.contacts.count + tally.rows.count; }
   };
 
-  void join(const Roster& roster, std::span<const Edge> edges);
-  void count(const Roster& roster, std::span<Edge> edges);
+  void join(const BodyTable& table, std::span<const Edge> edges);
+  void count(const BodyTable& table, std::span<Edge> edges);
   void line_up(Islands islands);
-  void seat(const Roster& roster, std::span<Edge> edges);
-  void seat_link(const Roster& roster, int member, Component& island);
+  void assign_places(const BodyTable& table, std::span<Edge> edges);
+  void place_link(const BodyTable& table, int member, Component& island);
 
   std::vector<int> parents_;
   std::vector<Component> components_;  ///< By their root members.

@@ -1,8 +1,8 @@
-// PDHG as one persistent kernel. Every block keeps its own copy of the course, and moves it on by
+// PDHG as one persistent kernel. Every block keeps its own copy of the state, and moves it on by
 // the same sums, so all agree on each restart without a word between them.
 
-#include "cuda/pdhg_sweep.cuh"
-#include "math/pdhg_rules.hpp"
+#include "cuda/pdhg/sweep.cuh"
+#include "methods/pdhg/rules.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -11,7 +11,7 @@ using math::PdhgSums;
 static_assert(PdhgGrid<float>::kLanes == kWarpSize);
 
 struct BlockState {
-  PdhgCourse course;
+  PdhgState state;
   math::PdhgVerdict verdict;
 };
 
@@ -43,12 +43,12 @@ __device__ __forceinline__ void update(const PdhgSide<T>& side, const PdhgSide<T
 
 /// Runs `count` iterations, in the turns after `turn`.
 template <class Exchange, class T>
-__device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgCourse& course,
+__device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgState& state,
                                         int count, std::uint32_t turn) {
   int& expired = solve.report->expired;
-  auto primal = math::PrimalStep<T>::after(course, course.iterations);
-  auto dual = math::DualStep<T>::after(course, course.iterations);
-  const auto recorded = static_cast<int>(course.next_check - course.iterations) - 1;
+  auto primal = math::PrimalStep<T>::after(state, state.iterations);
+  auto dual = math::DualStep<T>::after(state, state.iterations);
+  const auto recorded = static_cast<int>(state.next_check - state.iterations) - 1;
   for (int k = 0; k < count; ++k, turn += 2) {
     update<Exchange>(solve.x, solve.y, primal, k == recorded, turn + 1, expired, [&] {
       return k == 0 ? Exchange::fetch(solve.x, solve.y.vectors.current)
@@ -57,7 +57,7 @@ __device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgCou
     update<Exchange>(solve.y, solve.x, dual, k == recorded, turn + 2, expired,
                      [&] { return Exchange::await(solve.y, solve.x, turn + 1, expired); });
     primal.w = dual.w;
-    dual.w = math::halpern_weight<T>(course, course.iterations + k + 2);
+    dual.w = math::halpern_weight<T>(state, state.iterations + k + 2);
   }
 }
 
@@ -104,11 +104,11 @@ constexpr int kTurnsPerCheck = 4;
 
 // Not inlined, so that its many sums take no registers from the iteration.
 template <class Exchange, class T>
-__device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state, int iterations,
+__device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& shared, int iterations,
                                    std::uint32_t turn) {
   using Vectors = math::PdhgVectors<T>;
   PdhgSums sums;
-  const PdhgUnits& units = state.course.units;
+  const PdhgUnits& units = shared.state.units;
   multiply<Exchange>(solve, &Vectors::image, Product::plain, units, turn);
   for_each_line(solve.x,
                 [&](const Vectors& x, int j) { math::measure_column_image(sums, units, x, j); });
@@ -125,11 +125,11 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& state,
   sums = PdhgTeam(solve.partials).combine(sums);
 
   if (threadIdx.x == 0) {
-    state.course.iterations += iterations;
-    state.verdict = math::judge(state.course, sums);
+    shared.state.iterations += iterations;
+    shared.verdict = math::update_status(shared.state, sums);
   }
   __syncthreads();
-  const math::PdhgVerdict& verdict = state.verdict;
+  const math::PdhgVerdict& verdict = shared.verdict;
   if (!verdict.keep && !verdict.retreat && !verdict.restart) return;
   for_each_line(solve.x,
                 [&](const Vectors& x, int j) { carry_out(verdict, verdict.x_travel, x, j); });
@@ -148,9 +148,9 @@ __global__ void __launch_bounds__(kPdhgThreads, Exchange::kBlocksPerMultiprocess
     run_pdhg(const __grid_constant__ PdhgSolve<T> solve, const __grid_constant__ PdhgReport last,
              std::int64_t iterations) {
   alignas(BlockState) __shared__ std::byte storage[sizeof(BlockState)];
-  auto& state = reinterpret_cast<BlockState&>(storage);
-  PdhgCourse& course = state.course;
-  if (threadIdx.x == 0) course = last.course;
+  auto& shared = reinterpret_cast<BlockState&>(storage);
+  PdhgState& state = shared.state;
+  if (threadIdx.x == 0) state = last.state;
   if (!last.begun) {
     for_each_line(solve.x, [](const auto& x, int j) { x.begin(j); });
     for_each_line(solve.y, [](const auto& y, int i) { y.begin(i); });
@@ -158,22 +158,22 @@ __global__ void __launch_bounds__(kPdhgThreads, Exchange::kBlocksPerMultiprocess
   sync_grid();
 
   std::uint32_t turn = last.turn;
-  while (iterations > 0 && course.running) {
-    const std::int64_t until_check = course.next_check - course.iterations;
+  while (iterations > 0 && state.running) {
+    const std::int64_t until_check = state.next_check - state.iterations;
     const auto count = static_cast<int>(std::min(iterations, until_check));
-    iterate<Exchange>(solve, course, count, turn);
+    iterate<Exchange>(solve, state, count, turn);
     turn += 2 * count;
     iterations -= count;
     if (count < until_check) {
       __syncthreads();
-      if (threadIdx.x == 0) course.iterations += count;
+      if (threadIdx.x == 0) state.iterations += count;
       break;
     }
-    check<Exchange>(solve, state, count, turn);
+    check<Exchange>(solve, shared, count, turn);
     turn += kTurnsPerCheck;
   }
   if (grid_thread() != 0) return;
-  solve.report->course = course;
+  solve.report->state = state;
   solve.report->turn = turn;
   solve.report->begun = true;
 }
@@ -186,7 +186,7 @@ PdhgResidency PdhgGrid<T>::residency(const Device& device) {
   const int multiprocessors = attribute(device, cudaDevAttrMultiProcessorCount);
   const int halo_bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
                          2 * static_cast<int>(sizeof(BlockState));
-  require(cudaFuncSetAttribute(run_pdhg<Relaying<T>, T>,
+  require(cudaFuncSetAttribute(run_pdhg<HaloExchange<T>, T>,
                                cudaFuncAttributeMaxDynamicSharedMemorySize, halo_bytes),
           "reserve shared memory");
   int streaming = 0;
@@ -201,7 +201,7 @@ void PdhgGrid<T>::run(const Device& device, const PdhgSolve<T>& solve, const Pdh
                       std::int64_t iterations) {
   const CurrentDevice current(device);
   launch(device, {solve.blocks, kPdhgThreads, solve.blocks > 1, solve.shared_bytes},
-         solve.relay ? run_pdhg<Relaying<T>, T> : run_pdhg<Streaming<T>, T>, solve, last,
+         solve.by_halos ? run_pdhg<HaloExchange<T>, T> : run_pdhg<Streaming<T>, T>, solve, last,
          iterations);
 }
 

@@ -1,4 +1,4 @@
-#include "contact/methods/referee.hpp"
+#include "contact/methods/best_iterate.hpp"
 
 #include <utility>
 
@@ -10,8 +10,8 @@ constexpr double kRoundingsInAnError = 4;
 
 }  // namespace
 
-Referee::Referee(const ScaledSystem& system, const Values& start, const Result& so_far,
-                 const Settings& settings, const Stopwatch& stopwatch, const Terms& terms)
+BestIterate::BestIterate(const ScaledSystem& system, const Values& start, const Result& so_far,
+                         const Settings& settings, const Stopwatch& stopwatch, const Terms& terms)
     : system_(&system),
       settings_(&settings),
       stopwatch_(&stopwatch),
@@ -22,9 +22,9 @@ Referee::Referee(const ScaledSystem& system, const Values& start, const Result& 
       best_method_(so_far.method),
       turn_(so_far.method),
       iterations_(so_far.iterations),
-      aim_(settings.tolerance) {}
+      inner_(settings.tolerance) {}
 
-bool Referee::allows_iteration(double cost) {
+bool BestIterate::allows_iteration(double cost) {
   if (verdict_) return false;
   const Deadline deadline(*settings_, *stopwatch_);
   if (settings_->on_progress && stopwatch_->seconds() >= next_report_) {
@@ -39,26 +39,26 @@ bool Referee::allows_iteration(double cost) {
   return true;
 }
 
-double Referee::offer(std::span<const double> x, std::span<const double> u) {
+double BestIterate::offer(std::span<const double> x, std::span<const double> u) {
   const double error = system_->error(x, u);
   if (verdict_ || !(error < best_error_)) return error;
   best_.assign(x.begin(), x.end());
   best_error_ = error;
   best_method_ = turn_;
-  if (error > aim_.target()) return error;
+  if (error > inner_.target()) return error;
   if (rounded_best_error() <= settings_->tolerance) end(Status::solved);
-  if (!verdict_ && !aim_.sharpen(error)) end(Status::stalled);
+  if (!verdict_ && !inner_.sharpen(error)) end(Status::stalled);
   return error;
 }
 
-std::optional<Values> Referee::take_improvement() {
+std::optional<Values> BestIterate::take_improvement() {
   const double error = rounded_best_error();
   if (!(error < callers_error_)) return std::nullopt;
   callers_error_ = error;
   return system_->to_given_units(best_);
 }
 
-void Referee::resume(const Values& start, std::int64_t iterations, double cost) {
+void BestIterate::resume(const Values& start, std::int64_t iterations, double cost) {
   const Values x = system_->from_given_units(start);
   Values u;
   system_->velocities(x, u);
@@ -69,13 +69,13 @@ void Referee::resume(const Values& start, std::int64_t iterations, double cost) 
   charge(cost);
 }
 
-double Referee::error_of(const Values& x) const {
+double BestIterate::error_of(const Values& x) const {
   Values u;
   system_->velocities(x, u);
   return system_->error(x, u);
 }
 
-double Referee::rounded_best_error() const {
+double BestIterate::rounded_best_error() const {
   Values x = system_->to_given_units(best_);
   const double largest =
       terms_.in_float ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
@@ -86,7 +86,7 @@ double Referee::rounded_best_error() const {
   return terms_.in_float ? error_of(system_->from_given_units(x)) : best_error_;
 }
 
-bool Referee::at_rounding_level() const {
+bool BestIterate::at_rounding_level() const {
   return best_error_ <= kRoundingsInAnError * system_->rounding_error(best_);
 }
 

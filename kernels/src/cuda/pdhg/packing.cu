@@ -1,7 +1,7 @@
 // The matrix is laid out on the device, so that the host needs no image of it.
 
 #include "cuda/launch.cuh"
-#include "cuda/pdhg_kernels.hpp"
+#include "cuda/pdhg/kernels.hpp"
 #include "cuda/warp.cuh"
 
 namespace stiction::kernels::cuda {
@@ -29,9 +29,9 @@ __device__ int place_in_halo(const int* halo, int size, int line) {
   return least;
 }
 
-/// Each block takes the slices that it would have in a relay.
+/// Each block takes the slices that it would have in an exchange of halos.
 template <class T>
-__global__ void settle_block_indices(PdhgSide<T> side, int* indices, bool relay) {
+__global__ void settle_block_indices(PdhgSide<T> side, int* indices, bool by_halos) {
   const int* halo = side.halo + side.halo_starts[blockIdx.x];
   const int size = side.halo_starts[blockIdx.x + 1] - side.halo_starts[blockIdx.x];
   for (int k = side.cuts[blockIdx.x] + warp_index(); k < side.cuts[blockIdx.x + 1];
@@ -39,7 +39,7 @@ __global__ void settle_block_indices(PdhgSide<T> side, int* indices, bool relay)
     const LineSlice slice = side.slices[k];
     for (int tier = slice.first_tier; tier < slice.first_tier + slice.depth; ++tier) {
       int& index = indices[tier * kWarpSize + lane_index()];
-      index = index < 0 ? 0 : relay ? place_in_halo(halo, size, index) : index;
+      index = index < 0 ? 0 : by_halos ? place_in_halo(halo, size, index) : index;
     }
   }
 }
@@ -55,8 +55,8 @@ void PdhgPacking<T>::scatter(const Device& device, const Placement<T>* placement
 
 template <class T>
 void PdhgPacking<T>::settle_indices(const Device& device, const PdhgSide<T>& side, int* indices,
-                                    int blocks, bool relay) {
-  launch(device, {blocks, kPackingThreads}, settle_block_indices<T>, side, indices, relay);
+                                    int blocks, bool by_halos) {
+  launch(device, {blocks, kPackingThreads}, settle_block_indices<T>, side, indices, by_halos);
 }
 
 template struct PdhgPacking<float>;

@@ -11,9 +11,9 @@ namespace stiction::methods {
 
 /// The error at which an iterate is worth a check. The check sees the impulses rounded to the
 /// caller's precision, so it may fail where the method's own error passes.
-class Aim {
+class InnerTolerance {
  public:
-  explicit Aim(double tolerance) : target_(tolerance) {}
+  explicit InnerTolerance(double tolerance) : target_(tolerance) {}
 
   [[nodiscard]] double target() const { return target_; }
 
@@ -33,7 +33,7 @@ class Aim {
 };
 
 /// What the methods of one island share: the best iterate, the limits, and the verdict.
-class Referee {
+class BestIterate {
  public:
   struct Terms {
     /// The solve stalls once its nominal costs add up to this.
@@ -45,8 +45,8 @@ class Referee {
   };
 
   /// `start` is in the given units, and `so_far` is the result that came with it.
-  Referee(const ScaledSystem& system, const Values& start, const Result& so_far,
-          const Settings& settings, const Stopwatch& stopwatch, const Terms& terms);
+  BestIterate(const ScaledSystem& system, const Values& start, const Result& so_far,
+              const Settings& settings, const Stopwatch& stopwatch, const Terms& terms);
 
   /// Counts an iteration of the given nominal cost, unless the solve has ended or now must.
   [[nodiscard]] bool allows_iteration(double cost);
@@ -96,13 +96,13 @@ class Referee {
   std::int64_t iterations_;
   double next_report_ = 0;
   double spent_ = 0;
-  Aim aim_;
+  InnerTolerance inner_;
 };
 
 /// Tells a method when it has gone too long without halving the least error that it has seen.
-class Patience {
+class StallDetector {
  public:
-  Patience(int iterations, double error)
+  StallDetector(int iterations, double error)
       : iterations_(iterations), left_(iterations), mark_(error) {}
 
   /// After `spent` more iterations, which led to `error`.

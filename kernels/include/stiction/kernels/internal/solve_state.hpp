@@ -8,7 +8,7 @@
 namespace stiction::kernels {
 
 /// What a solve is asked to reach, and with what.
-struct Goal {
+struct StopCriteria {
   double tolerance = 0;
   std::int64_t max_sweeps = 0;
   /// The most checks after the first, for a solve that is queued in advance. 0 means no limit.
@@ -75,8 +75,8 @@ struct IslandLabel {
 
 /// The state of a solve. It lives in the back end's memory, where the rules of methods/stopping.hpp
 /// move it on, so that no sweep waits for the host.
-struct Course {
-  Goal goal{};
+struct SolveState {
+  StopCriteria criteria{};
   Fault fault{};
   Status status = Status::invalid_input;
   bool running = true;
@@ -107,18 +107,18 @@ struct Course {
   std::int64_t gain_at = 0;
 };
 
-STICTION_HD Result result_of(const Course& course, Backend backend) {
-  const auto sweeps = static_cast<double>(course.sweeps);
-  return {.status = course.status,
+STICTION_HD Result result_of(const SolveState& state, Backend backend) {
+  const auto sweeps = static_cast<double>(state.sweeps);
+  return {.status = state.status,
           .backend = backend,
-          .variant = course.goal.variant,
-          .method = course.goal.method,
-          .iterations = course.sweeps,
-          .error = course.best_error,
-          .columns_read = sweeps > 0 ? static_cast<double>(course.columns_read) / sweeps : 0};
+          .variant = state.criteria.variant,
+          .method = state.criteria.method,
+          .iterations = state.sweeps,
+          .error = state.best_error,
+          .columns_read = sweeps > 0 ? static_cast<double>(state.columns_read) / sweeps : 0};
 }
 
-/// A back end's hold on one started solve. Every call but course() only queues work.
+/// A back end's hold on one started solve. Every call but state() only queues work.
 class Sweeper {
  public:
   Sweeper() = default;
@@ -134,7 +134,7 @@ class Sweeper {
   virtual void check(When when) = 0;
 
   /// Waits for the queued work.
-  virtual Course course() = 0;
+  virtual SolveState state() = 0;
 };
 
 }  // namespace stiction::kernels

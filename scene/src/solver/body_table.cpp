@@ -1,4 +1,4 @@
-#include "solver/roster.hpp"
+#include "solver/body_table.hpp"
 
 #include <algorithm>
 
@@ -85,14 +85,14 @@ Real free_mobility_along(const btRigidBody& body, const Twist<Real>& row) {
          angular.dot(body.getInvInertiaTensorWorld() * angular);
 }
 
-void Roster::gather(std::span<btCollisionObject* const> objects, const btContactSolverInfo& info,
-                    int threads, Faults& faults) {
+void BodyTable::gather(std::span<btCollisionObject* const> objects, const btContactSolverInfo& info,
+                       int threads, Faults& faults) {
   columns_.clear();
   members_.resize(objects.size());
   states_.resize(objects.size());
   for_each_index(size(), threads, [&](int index) {
     btCollisionObject* object = objects[index];
-    // Without islands, Bullet passes every object. Those that no impulse moves keep an empty seat.
+    // Without islands, Bullet passes every object. Those that no impulse moves keep an empty entry.
     members_[index] = {.leader = index, .kind = Kind::driven};
     if (!can_move(*object) || is_shared(*object)) return;
     members_[index].object = object;
@@ -104,8 +104,8 @@ void Roster::gather(std::span<btCollisionObject* const> objects, const btContact
   }
 }
 
-int Roster::enlist(const btCollisionObject& object, const btContactSolverInfo& info,
-                   Faults& faults) {
+int BodyTable::enlist(const btCollisionObject& object, const btContactSolverInfo& info,
+                      Faults& faults) {
   if (const int found = find(object); found != kUnlisted) return found;
   // A manifold shows its bodies as constant, but they are the solver's to move.
   const int index = add({.object = const_cast<btCollisionObject*>(&object), .leader = size()}, {});
@@ -114,7 +114,7 @@ int Roster::enlist(const btCollisionObject& object, const btContactSolverInfo& i
   return index;
 }
 
-int Roster::add(const Member& member, const RigidBody<Real>& state) {
+int BodyTable::add(const Member& member, const RigidBody<Real>& state) {
   states_.push_back(state);
   members_.push_back(member);
   if (member.object != nullptr && is_shared(*member.object)) {
@@ -125,19 +125,19 @@ int Roster::add(const Member& member, const RigidBody<Real>& state) {
   return size() - 1;
 }
 
-std::span<LinkColumn<Real>> Roster::add_columns(int count, Member& link) {
+std::span<LinkColumn<Real>> BodyTable::add_columns(int count, Member& link) {
   link.columns = {static_cast<int>(columns_.size()), count};
   columns_.resize(columns_.size() + count);
   return part(columns_, link.columns);
 }
 
-void Roster::drop_columns(Member& link) {
+void BodyTable::drop_columns(Member& link) {
   columns_.resize(link.columns.first);
   link.columns = {};
   link.kind = Kind::driven;
 }
 
-bool Roster::unite(int first) {
+bool BodyTable::unite(int first) {
   Real sum = 0;
   int leader = size();
   for (int index = first; index < size(); ++index) {
@@ -152,7 +152,7 @@ bool Roster::unite(int first) {
   return sum == 0;
 }
 
-void Roster::dismiss(int threads) {
+void BodyTable::dismiss(int threads) {
   for_each_index(size(), threads, [this](int index) {
     btCollisionObject* object = members_[index].object;
     if (object != nullptr && !is_shared(*object)) object->setCompanionId(-1);
@@ -161,8 +161,8 @@ void Roster::dismiss(int threads) {
   members_.clear();
 }
 
-bool Roster::is_locked(const std::array<int, 2>& members,
-                       const std::array<Twist<Real>, 2>& row) const {
+bool BodyTable::is_locked(const std::array<int, 2>& members,
+                          const std::array<Twist<Real>, 2>& row) const {
   Real left = 0;
   Real whole = 0;
   for (int side = 0; side < 2; ++side) {
@@ -174,8 +174,8 @@ bool Roster::is_locked(const std::array<int, 2>& members,
 }
 
 // J G M⁻¹ Gᵀ Jᵀ, which has cross terms if both links are of one multibody.
-Real Roster::link_mobility(const std::array<int, 2>& members,
-                           const std::array<Twist<Real>, 2>& row) const {
+Real BodyTable::link_mobility(const std::array<int, 2>& members,
+                              const std::array<Twist<Real>, 2>& row) const {
   Real sum = 0;
   for (int p = 0; p < 2; ++p) {
     for (int q = 0; q < 2; ++q) {
@@ -191,7 +191,7 @@ Real Roster::link_mobility(const std::array<int, 2>& members,
   return sum;
 }
 
-void Roster::read(int index, const btContactSolverInfo& info) {
+void BodyTable::read(int index, const btContactSolverInfo& info) {
   Member& member = members_[index];
   const btRigidBody& body = *btRigidBody::upcast(member.object);
   const btVector3 ones(1, 1, 1);

@@ -9,11 +9,11 @@
 namespace stiction::kernels::hungarian {
 
 /// What the first pass found, out of the searches' reach. A cold solve has none.
-struct Survey {
+struct RowMinima {
   double* least = nullptr;
   double* price = nullptr;
 
-  static Survey in(Vector<double>& storage, int columns) {
+  static RowMinima in(Vector<double>& storage, int columns) {
     storage.reset(2 * static_cast<std::size_t>(columns));
     return {storage.data(), storage.data() + columns};
   }
@@ -37,7 +37,7 @@ struct Survey {
     team.distribute(costs.rows, [&](int row) { least[row] = -kForbidden; });
   }
 
-  /// Whether the row's u is still that of the survey.
+  /// Whether the row's u is still the recorded one.
   template <class T>
   [[nodiscard]] STICTION_HD bool holds(const Costs<T>& costs, const State& state, int row) const {
     if (least == nullptr) return false;

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "math/pdhg_update.hpp"
+#include "methods/pdhg/update.hpp"
 #include "stiction/kernels/internal/program_error.hpp"
 
 namespace stiction::kernels::math {
@@ -97,8 +97,8 @@ struct NearBounds {
   STICTION_HD NearBounds(const PdhgUnits& units, const PdhgVectors<T>& x, int j)
       : lower(x.lower[j]), upper(x.upper[j]) {
     const double reach = kFar * (units.least_bound + std::abs(x.image[j]));
-    if (x.image[j] - lower > reach) lower = -PdhgCourse::kInfinity;
-    if (upper - x.image[j] > reach) upper = PdhgCourse::kInfinity;
+    if (x.image[j] - lower > reach) lower = -PdhgState::kInfinity;
+    if (upper - x.image[j] > reach) upper = PdhgState::kInfinity;
   }
 };
 

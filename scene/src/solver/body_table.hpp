@@ -51,7 +51,7 @@ struct Member {
 /// Numbers a step's members, and holds their states. While it lasts, an object's companion id is
 /// its number. A kinematic body is looked up instead, since other solvers may be reading it at the
 /// same time. Static objects are all kGround.
-class Roster {
+class BodyTable {
  public:
   /// From find(): the object can move, but has no number yet.
   static constexpr int kUnlisted = -2;

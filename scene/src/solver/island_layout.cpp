@@ -1,4 +1,4 @@
-#include "solver/layout.hpp"
+#include "solver/island_layout.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -32,14 +32,14 @@ World after(const World& span) {
 
 }  // namespace
 
-void Layout::plan(const Roster& roster, std::span<Edge> edges, Islands islands) {
-  join(roster, edges);
-  count(roster, edges);
+void IslandLayout::plan(const BodyTable& table, std::span<Edge> edges, Islands islands) {
+  join(table, edges);
+  count(table, edges);
   line_up(islands);
-  seat(roster, edges);
+  assign_places(table, edges);
 }
 
-void Layout::clear() {
+void IslandLayout::clear() {
   order_.clear();
   islands_.clear();
   worlds_.clear();
@@ -49,10 +49,10 @@ void Layout::clear() {
 }
 
 // Bullet's own islands join all bodies whose bounding boxes overlap, and need not exist at all.
-void Layout::join(const Roster& roster, std::span<const Edge> edges) {
-  parents_.resize(roster.size());
-  for (int member = 0; member < roster.size(); ++member) {
-    parents_[member] = roster[member].moves() ? roster[member].leader : kGround;
+void IslandLayout::join(const BodyTable& table, std::span<const Edge> edges) {
+  parents_.resize(table.size());
+  for (int member = 0; member < table.size(); ++member) {
+    parents_[member] = table[member].moves() ? table[member].leader : kGround;
   }
   const auto moves = [this](int member) { return member >= 0 && parents_[member] != kGround; };
   for (const Edge& edge : edges) {
@@ -62,17 +62,17 @@ void Layout::join(const Roster& roster, std::span<const Edge> edges) {
 }
 
 // Leaves each member's root in parents_, and each edge's in its `world`.
-void Layout::count(const Roster& roster, std::span<Edge> edges) {
-  components_.assign(roster.size(), {});
-  for (int member = 0; member < roster.size(); ++member) {
+void IslandLayout::count(const BodyTable& table, std::span<Edge> edges) {
+  components_.assign(table.size(), {});
+  for (int member = 0; member < table.size(); ++member) {
     if (parents_[member] == kGround) continue;
     parents_[member] = parents_[parents_[member]];  // A parent comes before its children.
     Component& island = components_[parents_[member]];
     ++island.tally.bodies.count;
-    island.awake = island.awake || roster[member].awake;
-    if (roster.is(member, Member::Kind::link) && roster[member].leader == member) {
+    island.awake = island.awake || table[member].awake;
+    if (table.is(member, Member::Kind::link) && table[member].leader == member) {
       ++island.tally.articulations.count;
-      island.tally.freedoms.count += roster[member].columns.count;
+      island.tally.freedoms.count += table[member].columns.count;
     }
   }
   const auto root = [this](int member) { return member >= 0 ? parents_[member] : kGround; };
@@ -84,7 +84,7 @@ void Layout::count(const Roster& roster, std::span<Edge> edges) {
   }
 }
 
-void Layout::line_up(Islands islands) {
+void IslandLayout::line_up(Islands islands) {
   clear();
   for (int root = 0; root < std::ssize(components_); ++root) {
     if (components_[root].awake && components_[root].constraints() > 0) order_.push_back(root);
@@ -119,16 +119,16 @@ void Layout::line_up(Islands islands) {
   }
 }
 
-void Layout::seat(const Roster& roster, std::span<Edge> edges) {
-  places_.resize(roster.size());
+void IslandLayout::assign_places(const BodyTable& table, std::span<Edge> edges) {
+  places_.resize(table.size());
   articulations_.resize(whole_.articulations.count);
-  if (!articulations_.empty()) first_freedoms_.resize(roster.size());
-  for (int member = 0; member < roster.size(); ++member) {
+  if (!articulations_.empty()) first_freedoms_.resize(table.size());
+  for (int member = 0; member < table.size(); ++member) {
     const int root = parents_[member];
     const bool solved = root != kGround && components_[root].world >= 0;
     places_[member] = solved ? components_[root].tally.bodies.first++ : kGround;
-    if (solved && roster.is(member, Member::Kind::link))
-      seat_link(roster, member, components_[root]);
+    if (solved && table.is(member, Member::Kind::link))
+      place_link(table, member, components_[root]);
   }
   for (Edge& edge : edges) {
     if (edge.world < 0) continue;
@@ -142,10 +142,10 @@ void Layout::seat(const Roster& roster, std::span<Edge> edges) {
 }
 
 // The links of a multibody are consecutive members, and its leader is the first.
-void Layout::seat_link(const Roster& roster, int member, Component& island) {
+void IslandLayout::place_link(const BodyTable& table, int member, Component& island) {
   World& next = island.tally;
-  if (roster[member].leader == member) {
-    const Slice columns = roster[member].columns;
+  if (table[member].leader == member) {
+    const Slice columns = table[member].columns;
     first_freedoms_[member] = next.freedoms.first;
     articulations_[next.articulations.first++] = {
         .links = {place_in(island.world, member), 0},

@@ -78,8 +78,8 @@ STICTION_HD T clamped(T value, T lower, T upper) {
 
 /// w after `iterations` in all.
 template <class T>
-STICTION_HD T halpern_weight(const PdhgCourse& course, std::int64_t iterations) {
-  const auto k = static_cast<T>(iterations - course.restarted_at);
+STICTION_HD T halpern_weight(const PdhgState& state, std::int64_t iterations) {
+  const auto k = static_cast<T>(iterations - state.restarted_at);
   return k / (k + 1);
 }
 
@@ -89,8 +89,8 @@ struct PrimalStep {
   T tau;
   T w;  // of the iteration before
 
-  STICTION_HD static PrimalStep after(const PdhgCourse& course, std::int64_t iterations) {
-    return {static_cast<T>(course.step / course.weight), halpern_weight<T>(course, iterations)};
+  STICTION_HD static PrimalStep after(const PdhgState& state, std::int64_t iterations) {
+    return {static_cast<T>(state.step / state.weight), halpern_weight<T>(state, iterations)};
   }
 
   STICTION_HD PdhgUpdate<T> operator()(const PdhgLine<T>& line, T product) const {
@@ -106,8 +106,8 @@ struct DualStep {
   T sigma;
   T w;
 
-  STICTION_HD static DualStep after(const PdhgCourse& course, std::int64_t iterations) {
-    return {static_cast<T>(course.step * course.weight), halpern_weight<T>(course, iterations + 1)};
+  STICTION_HD static DualStep after(const PdhgState& state, std::int64_t iterations) {
+    return {static_cast<T>(state.step * state.weight), halpern_weight<T>(state, iterations + 1)};
   }
 
   STICTION_HD PdhgUpdate<T> operator()(const PdhgLine<T>& line, T product) const {

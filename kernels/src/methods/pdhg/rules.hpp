@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "math/pdhg_measure.hpp"
+#include "methods/pdhg/measure.hpp"
 
 namespace stiction::kernels::math {
 
@@ -75,7 +75,7 @@ struct PdhgError {
   }
 
   [[nodiscard]] STICTION_HD double largest() const {
-    if (std::isnan(primal + dual + gap)) return PdhgCourse::kInfinity;
+    if (std::isnan(primal + dual + gap)) return PdhgState::kInfinity;
     return larger(larger(primal, dual), gap);
   }
 };
@@ -124,49 +124,49 @@ STICTION_HD void set_pace(const PdhgVectors<T>& vectors, int k) {
 
 /// η‖T(z) − z‖² in the norm in which T is firmly nonexpansive: ω‖Δx‖² + 2η ΔyᵀA Δx + ‖Δy‖²/ω, each
 /// square over its pace. It is negative only if the step η is too long.
-STICTION_HD double squared_distance(const PdhgCourse& course, const PdhgSums& sums) {
-  return course.weight * sums[PdhgSums::x_move] + 2 * course.step * sums[PdhgSums::coupling] +
-         sums[PdhgSums::y_move] / course.weight;
+STICTION_HD double squared_distance(const PdhgState& state, const PdhgSums& sums) {
+  return state.weight * sums[PdhgSums::x_move] + 2 * state.step * sums[PdhgSums::coupling] +
+         sums[PdhgSums::y_move] / state.weight;
 }
 
-STICTION_HD bool ends_epoch(const PdhgCourse& course, double distance) {
-  const auto length = static_cast<double>(course.iterations - course.restarted_at);
-  return distance <= kSufficientDecay * course.first_distance ||
-         (distance <= kNecessaryDecay * course.first_distance && distance > course.last_distance) ||
-         length >= kLongestEpoch * static_cast<double>(course.iterations);
+STICTION_HD bool ends_epoch(const PdhgState& state, double distance) {
+  const auto length = static_cast<double>(state.iterations - state.restarted_at);
+  return distance <= kSufficientDecay * state.first_distance ||
+         (distance <= kNecessaryDecay * state.first_distance && distance > state.last_distance) ||
+         length >= kLongestEpoch * static_cast<double>(state.iterations);
 }
 
 /// Steers the weight ω towards the ratio of y's travel to x's. A larger one favours the primal
 /// residual. Where a side is at rest, the weight goes towards the larger error instead: the other
 /// side may have far to go, on a cost or a bound that is tiny beside the rest.
-STICTION_HD void reweigh(PdhgCourse& course, const PdhgSums& sums, const PdhgVerdict& verdict,
+STICTION_HD void reweigh(PdhgState& state, const PdhgSums& sums, const PdhgVerdict& verdict,
                          const PdhgError& error) {
   const bool runs_away = !(larger(verdict.x_travel, verdict.y_travel) <= kMostTravel);
-  const PdhgUnits& units = course.units;
+  const PdhgUnits& units = state.units;
   const bool at_rest =
       verdict.x_travel <= kTravelAtRest * larger(units.typical_x, units.least_bound) ||
       verdict.y_travel <= kTravelAtRest * larger(units.typical_y, units.least_cost);
   if (runs_away || at_rest) {
-    if (error.primal > error.dual) course.weight *= kWeightStride;
-    if (error.primal < error.dual) course.weight /= kWeightStride;
-    if (runs_away || larger(course.weight, 1 / course.weight) > kMostWeight) {
-      course.weight = course.fallback_weight;
+    if (error.primal > error.dual) state.weight *= kWeightStride;
+    if (error.primal < error.dual) state.weight /= kWeightStride;
+    if (runs_away || larger(state.weight, 1 / state.weight) > kMostWeight) {
+      state.weight = state.fallback_weight;
     }
-    course.offset_sum = 0;
+    state.offset_sum = 0;
     return;
   }
   const double primal = std::sqrt(sums[PdhgSums::row_violation]);
   const double dual = std::sqrt(sums[PdhgSums::dual_residual]);
-  const double imbalance = std::log(course.weight * verdict.x_travel / verdict.y_travel);
+  const double imbalance = std::log(state.weight * verdict.x_travel / verdict.y_travel);
   const double lag = std::log(larger(dual, kGapInLag * error.gap) / primal);
   const double offset =
       imbalance + (std::isfinite(lag) ? kLean * clamped(lag, -kMostLag, kMostLag) : 0);
-  course.offset_sum = kIntegralDecay * course.offset_sum + offset;
-  course.weight *= std::exp(-kProportionalGain * offset - kIntegralGain * course.offset_sum);
+  state.offset_sum = kIntegralDecay * state.offset_sum + offset;
+  state.weight *= std::exp(-kProportionalGain * offset - kIntegralGain * state.offset_sum);
   const double skew = std::log10(dual / primal);
-  if (std::abs(skew) < course.fallback_skew) {
-    course.fallback_skew = std::abs(skew);
-    course.fallback_weight = course.weight;
+  if (std::abs(skew) < state.fallback_skew) {
+    state.fallback_skew = std::abs(skew);
+    state.fallback_weight = state.weight;
   }
 }
 
@@ -184,7 +184,7 @@ struct RayDefects {
                   of(sums[PdhgSums::y_image_defect], sums[PdhgSums::y_image_gain], 0))) {}
 
   STICTION_HD static double of(double squared_defect, double gain, double length_per_term) {
-    if (!(gain > 0)) return PdhgCourse::kInfinity;
+    if (!(gain > 0)) return PdhgState::kInfinity;
     return std::sqrt(squared_defect) / (gain * larger(1.0, kLeastGainPerLength * length_per_term));
   }
 };
@@ -192,56 +192,56 @@ struct RayDefects {
 /// In an unbounded program Δx tends to a ray, but each new weight sets it swinging again. So while
 /// it looks like one, the steps are held. A far solution looks the same and needs new steps, so the
 /// two take turns with each doubling of the iterations.
-STICTION_HD bool holds_steps(const PdhgCourse& course, const PdhgSums& sums) {
-  return std::ilogb(static_cast<double>(course.iterations)) % 2 == 0 &&
+STICTION_HD bool holds_steps(const PdhgState& state, const PdhgSums& sums) {
+  return std::ilogb(static_cast<double>(state.iterations)) % 2 == 0 &&
          RayDefects(sums).x < kPlausibleRay;
 }
 
 /// The first check of an epoch only sets its mark. A step past the safe one rests on an estimate of
 /// ‖A‖₂ under the first paces, so it is watched. Under a safe step only rounding keeps an epoch
 /// from contracting, and that piles up until the next restart.
-STICTION_HD PdhgVerdict plan_restart(PdhgCourse& course, const PdhgSums& sums,
+STICTION_HD PdhgVerdict plan_restart(PdhgState& state, const PdhgSums& sums,
                                      const PdhgError& error) {
-  const double square = squared_distance(course, sums);
+  const double square = squared_distance(state, sums);
   const double distance = std::sqrt(std::abs(square));
-  const bool first = course.iterations == course.restarted_at + 1;
-  if (first) course.first_distance = distance;
-  const bool contracts = square >= 0 && distance <= 2 * course.first_distance;
-  PdhgVerdict verdict{.retreat = course.step > kSafeStep && !contracts,
-                      .x_travel = sums[PdhgSums::x_travel] / std::max(course.units.columns, 1),
-                      .y_travel = sums[PdhgSums::y_travel] / std::max(course.units.rows, 1)};
-  verdict.restart = !verdict.retreat && !first && (!contracts || ends_epoch(course, distance));
-  course.last_distance = distance;
-  if (verdict.retreat) course.step = larger(kSafeStep, kRetreat * course.step);
-  if (holds_steps(course, sums)) {
+  const bool first = state.iterations == state.restarted_at + 1;
+  if (first) state.first_distance = distance;
+  const bool contracts = square >= 0 && distance <= 2 * state.first_distance;
+  PdhgVerdict verdict{.retreat = state.step > kSafeStep && !contracts,
+                      .x_travel = sums[PdhgSums::x_travel] / std::max(state.units.columns, 1),
+                      .y_travel = sums[PdhgSums::y_travel] / std::max(state.units.rows, 1)};
+  verdict.restart = !verdict.retreat && !first && (!contracts || ends_epoch(state, distance));
+  state.last_distance = distance;
+  if (verdict.retreat) state.step = larger(kSafeStep, kRetreat * state.step);
+  if (holds_steps(state, sums)) {
     verdict.x_travel = verdict.y_travel = 0;
   } else if (verdict.restart) {
-    reweigh(course, sums, verdict, error);
+    reweigh(state, sums, verdict, error);
   }
-  if (verdict.retreat || verdict.restart) course.restarted_at = course.iterations;
+  if (verdict.retreat || verdict.restart) state.restarted_at = state.iterations;
   return verdict;
 }
 
 /// Hard programs sit on plateaus for many times as long as they took to reach them. So the wait is
 /// short only where double precision can take over, or has itself run out of digits.
-STICTION_HD bool has_stalled(const PdhgCourse& course) {
-  const std::int64_t wait = course.iterations - course.gain_at;
-  const bool impatient = course.in_float || course.best_error < kRoundingError;
-  return wait > (impatient ? kShortWait + course.gain_at : kLongWait + 10 * course.gain_at);
+STICTION_HD bool has_stalled(const PdhgState& state) {
+  const std::int64_t wait = state.iterations - state.gain_at;
+  const bool impatient = state.in_float || state.best_error < kRoundingError;
+  return wait > (impatient ? kShortWait + state.gain_at : kLongWait + 10 * state.gain_at);
 }
 
-STICTION_HD Status claim(const PdhgCourse& course, const PdhgSums& sums) {
-  if (course.best_error <= course.tolerance) return Status::solved;
-  if (has_stalled(course)) return Status::stalled;
-  if (course.iterations <= course.rays_after) return Status::unchecked;
+STICTION_HD Status claim(const PdhgState& state, const PdhgSums& sums) {
+  if (state.best_error <= state.tolerance) return Status::solved;
+  if (has_stalled(state)) return Status::stalled;
+  if (state.iterations <= state.rays_after) return Status::unchecked;
   const RayDefects defects(sums);
   if (defects.y < kPromisingRay) return Status::infeasible;
   return defects.x < kPromisingRay ? Status::unbounded : Status::unchecked;
 }
 
-STICTION_HD std::int64_t iterations_to_check(const PdhgCourse& course) {
-  if (course.restarted_at == course.iterations) return 1;
-  return std::clamp<std::int64_t>(course.iterations / kCheckDivisor, +kFewestIterationsPerCheck,
+STICTION_HD std::int64_t iterations_to_check(const PdhgState& state) {
+  if (state.restarted_at == state.iterations) return 1;
+  return std::clamp<std::int64_t>(state.iterations / kCheckDivisor, +kFewestIterationsPerCheck,
                                   +kMostIterationsPerCheck);
 }
 
@@ -253,29 +253,28 @@ STICTION_HD void note_typical_entries(PdhgUnits& units, const PdhgSums& sums) {
   units.typical_y = geometric_mean(PdhgSums::y_exponents, PdhgSums::y_count);
 }
 
-/// Moves the course on by one check.
-STICTION_HD PdhgVerdict judge(PdhgCourse& course, const PdhgSums& sums) {
-  const PdhgError parts(sums, course.units);
-  note_typical_entries(course.units, sums);
+/// Moves the state on by one check.
+STICTION_HD PdhgVerdict update_status(PdhgState& state, const PdhgSums& sums) {
+  const PdhgError parts(sums, state.units);
+  note_typical_entries(state.units, sums);
   const double error = parts.largest();
-  PdhgVerdict verdict = plan_restart(course, sums, parts);
-  verdict.keep = !verdict.retreat &&
-                 error < (course.tolerance > 0 ? course.best_error : +PdhgCourse::kInfinity);
-  if (verdict.keep) course.best_error = error;
-  if (course.best_error < course.gain_error / 2) {
-    course.gain_error = course.best_error;
-    course.gain_at = course.iterations;
+  PdhgVerdict verdict = plan_restart(state, sums, parts);
+  verdict.keep =
+      !verdict.retreat && error < (state.tolerance > 0 ? state.best_error : +PdhgState::kInfinity);
+  if (verdict.keep) state.best_error = error;
+  if (state.best_error < state.gain_error / 2) {
+    state.gain_error = state.best_error;
+    state.gain_at = state.iterations;
   }
 
-  course.status = Status::unchecked;
-  if (!verdict.retreat && !std::isfinite(error + course.last_distance)) {
-    course.status = Status::diverged;
-  } else if (course.tolerance > 0) {
-    course.status = claim(course, sums);
+  state.status = Status::unchecked;
+  if (!verdict.retreat && !std::isfinite(error + state.last_distance)) {
+    state.status = Status::diverged;
+  } else if (state.tolerance > 0) {
+    state.status = claim(state, sums);
   }
-  course.running = course.status == Status::unchecked && course.iterations < course.max_iterations;
-  course.next_check =
-      std::min(course.iterations + iterations_to_check(course), course.max_iterations);
+  state.running = state.status == Status::unchecked && state.iterations < state.max_iterations;
+  state.next_check = std::min(state.iterations + iterations_to_check(state), state.max_iterations);
   return verdict;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Runs and their colours. A run is a few consecutive contacts, or rows, between the same two
-// bodies: a manifold or a joint. Runs of one colour share no block of velocities that moves, so
+// Groups and their colours. A group is a few consecutive contacts, or rows, between the same two
+// bodies: a manifold or a joint. Groups of one colour share no block of velocities that moves, so
 // they may be updated at once, and the order among them changes no bit.
 
 #include <array>
@@ -12,14 +12,14 @@
 
 namespace stiction::kernels::math {
 
-/// The colours that the runs at a block have taken, one bit each.
+/// The colours that the groups at a block have taken, one bit each.
 using ColourSet = unsigned long long;  // the type of CUDA's atomics
 
-/// The colour of the runs that found all others taken. They are updated one after another.
+/// The colour of the groups that found all others taken. They are updated one after another.
 inline constexpr int kOverflowColour = 64;
-/// That of the runs which crowd a hub; see crowd.hpp.
-inline constexpr int kCrowdColour = kOverflowColour + 1;
-inline constexpr int kColourCount = kCrowdColour + 1;
+/// That of the groups at a hub; see hub_jacobi.hpp.
+inline constexpr int kHubColour = kOverflowColour + 1;
+inline constexpr int kColourCount = kHubColour + 1;
 
 /// The lowest colour that is not in the set, which is kOverflowColour for a full one.
 STICTION_HD int first_free(ColourSet taken) {
@@ -30,10 +30,10 @@ STICTION_HD int first_free(ColourSet taken) {
 #endif
 }
 
-/// A manifold or joint of up to this many is never cut, and no run reaches twice this length.
-inline constexpr int kRunGrain = 6;
+/// A manifold or joint of up to this many is never cut, and no group reaches twice this length.
+inline constexpr int kGroupGrain = 6;
 
-struct Run {
+struct ConstraintGroup {
   std::array<int, 2> bodies{kGround, kGround};
   /// The blocks of velocities that it moves. A rigid body is its own, and an articulation goes by
   /// its first link.
@@ -51,41 +51,41 @@ struct Run {
 
 /// Looks at only a few neighbours, so that every constraint can decide at once.
 template <class T>
-STICTION_HD bool starts_run(const BodyForm<T>& form, int constraint) {
+STICTION_HD bool starts_group(const BodyForm<T>& form, int constraint) {
   if (!continues_pair(form, constraint)) return true;
-  if (constraint % kRunGrain != 0) return false;
-  for (int back = 1; back < kRunGrain; ++back) {
+  if (constraint % kGroupGrain != 0) return false;
+  for (int back = 1; back < kGroupGrain; ++back) {
     if (!continues_pair(form, constraint - back)) return false;
   }
   return true;
 }
 
 template <class T>
-STICTION_HD Run run_from(const BodyState<T>& state, int first) {
+STICTION_HD ConstraintGroup group_from(const BodyData<T>& data, int first) {
   int end = first + 1;
-  while (end < state.form.constraint_count() && !starts_run(state.form, end)) ++end;
-  const auto [a, b] = bodies_of(state.form, first);
+  while (end < data.form.constraint_count() && !starts_group(data.form, end)) ++end;
+  const auto [a, b] = bodies_of(data.form, first);
   return {.bodies = {a, b},
-          .blocks = {block_of(state, a), block_of(state, b)},
+          .blocks = {block_of(data, a), block_of(data, b)},
           .first = first,
           .count = static_cast<std::uint8_t>(end - first),
-          .of_rows = first >= state.form.contact_count,
-          .linked = state.is_link(a) || state.is_link(b)};
+          .of_rows = first >= data.form.contact_count,
+          .linked = data.is_link(a) || data.is_link(b)};
 }
 
-/// For a run that moves nothing, and so is in no sweep.
+/// For a group that moves nothing, and so is in no sweep.
 template <class T>
-STICTION_HD void drop_impulses(const BodyState<T>& state, const Run& run) {
-  for (int depth = 0; depth < run.count; ++depth) state.efforts[run.first + depth].store({});
+STICTION_HD void drop_impulses(const BodyData<T>& data, const ConstraintGroup& group) {
+  for (int depth = 0; depth < group.count; ++depth) data.impulses[group.first + depth].store({});
 }
 
-/// Adds a run's terms of Jᵀx to the sums of a check.
+/// Adds a group's terms of Jᵀx to the sums of a check.
 template <class T>
-STICTION_HD void add_wrenches(const BodyState<T>& state, const Run& run) {
-  const Twists<double> terms = exact_wrenches(state, run.bodies, run.constraints());
+STICTION_HD void add_wrenches(const BodyData<T>& data, const ConstraintGroup& group) {
+  const Twists<double> terms = exact_wrenches(data, group.bodies, group.constraints());
   for (int side = 0; side < 2; ++side) {
-    if (!run.moves(side)) continue;
-    auto& total = state.exact[run.bodies[side]];
+    if (!group.moves(side)) continue;
+    auto& total = data.exact[group.bodies[side]];
     total.store(plus<double>(total, terms[side]));
   }
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "backends.hpp"
-#include "cuda/pdhg_kernels.hpp"
+#include "cuda/pdhg/kernels.hpp"
 #include "cuda/runtime.hpp"
 #include "pdhg/packed_program.hpp"
 #include "stiction/kernels/errors.hpp"
@@ -14,11 +14,11 @@
 namespace stiction::kernels::cuda {
 namespace {
 
-// Up to here one block is done with an iteration before parcels would have crossed the chip twice.
+// Up to here one block is done with an iteration before values would have crossed the chip twice.
 constexpr int kMostLoneEntries = 1200;
-// From here on the matrix outgrows the L1 caches, and parcels cost more than two barriers.
-constexpr int kMostRelayEntries = 700'000;
-constexpr int kEntriesPerRelayBlock = 256;
+// From here on the matrix outgrows the L1 caches, and hand-offs cost more than two barriers.
+constexpr int kMostHaloEntries = 700'000;
+constexpr int kEntriesPerHaloBlock = 256;
 
 // Shallow slices give short chains of loads, and deep ones few shuffles. So they are as shallow as
 // still leaves each warp about one.
@@ -57,7 +57,7 @@ class ResidentSide {
     device_.synchronize();  // The other side's halos take their place on the host.
   }
 
-  void add_parcels(PdhgSide<T>& side) { side.parcels = blank(parcels_, side.lines); }
+  void add_slots(PdhgSide<T>& side) { side.slots = blank(slots_, side.lines); }
 
  private:
   template <class Array, class Element>
@@ -68,16 +68,16 @@ class ResidentSide {
   }
 
   /// Of turn 0, which is before the first.
-  Parcel<T>* blank(Vector<Parcel<T>>& parcels, std::size_t count) const {
-    parcels.reset(count);
-    kernels::enqueue_fill(device_, parcels.data(), 0, count * sizeof(Parcel<T>));
-    return parcels.data();
+  VersionedSlot<T>* blank(Vector<VersionedSlot<T>>& slots, std::size_t count) const {
+    slots.reset(count);
+    kernels::enqueue_fill(device_, slots.data(), 0, count * sizeof(VersionedSlot<T>));
+    return slots.data();
   }
 
   Device device_;
   Vector<LineSlice> slices_{device_};
-  Vector<Parcel<T>> pieces_{device_};
-  Vector<Parcel<T>> parcels_{device_};
+  Vector<VersionedSlot<T>> pieces_{device_};
+  Vector<VersionedSlot<T>> slots_{device_};
   Vector<int> cuts_{device_};
   Vector<int> halo_starts_{device_};
   Vector<int> halo_{device_};
@@ -96,11 +96,11 @@ class CudaPdhgEngine final : public PdhgIn<T> {
     const std::optional<std::size_t> surveyed = program_->survey<T>(problem);
     if (!surveyed) return false;
     const auto entries = static_cast<int>(*surveyed);
-    const bool may_relay = entries <= kMostRelayEntries;
-    const int blocks = may_relay ? relay_blocks(entries) : residency_.streaming_blocks;
+    const bool may_use_halos = entries <= kMostHaloEntries;
+    const int blocks = may_use_halos ? halo_blocks(entries) : residency_.streaming_blocks;
     const int depth = entries / (blocks * Grid::kWarps * Grid::kLanes);
     program_->make_room<T>({Grid::kLanes, std::clamp(depth, kLeastDepth, kMostDepth), kPieceDepth});
-    if (!ship_entries(problem, entries, may_relay ? -1 : 0)) return false;
+    if (!ship_entries(problem, entries, may_use_halos ? -1 : 0)) return false;
     program_->fill_vectors<T>(problem);
 
     solve_ = {.x = x_.upload(program_->columns),
@@ -108,18 +108,18 @@ class CudaPdhgEngine final : public PdhgIn<T> {
               .partials = partials_.data(),
               .report = report_.data(),
               .blocks = residency_.streaming_blocks};
-    if (may_relay) plan_relay(blocks, problem.scratch);
+    if (may_use_halos) plan_halos(blocks, problem.scratch);
     last_ = {};
     report_.assign({&last_, 1});
     return true;
   }
 
-  void advance(PdhgCourse& course, std::int64_t iterations) override {
-    last_.course = course;
+  void advance(PdhgState& state, std::int64_t iterations) override {
+    last_.state = state;
     Grid::run(device_, solve_, last_, iterations);
     report_.copy_to({&last_, 1});
     if (last_.expired != 0) throw DeviceError("the blocks of a CUDA kernel stopped answering");
-    course = last_.course;
+    state = last_.state;
   }
 
   void read(PdhgPoint point, std::span<double> x, std::span<double> y) override {
@@ -127,9 +127,9 @@ class CudaPdhgEngine final : public PdhgIn<T> {
   }
 
  private:
-  [[nodiscard]] int relay_blocks(int entries) const {
+  [[nodiscard]] int halo_blocks(int entries) const {
     if (entries <= kMostLoneEntries) return 1;
-    return std::clamp(entries / kEntriesPerRelayBlock, 1, residency_.relay_blocks);
+    return std::clamp(entries / kEntriesPerHaloBlock, 1, residency_.halo_blocks);
   }
 
   /// `padding` is the index of an empty slot, 0 or −1.
@@ -166,8 +166,8 @@ class CudaPdhgEngine final : public PdhgIn<T> {
     return Scratch(bytes.data(), bytes.size()).take<Placement<T>>(entries);
   }
 
-  /// Settles on a relay if the halos fit in shared memory.
-  void plan_relay(int blocks, Scratch scratch) {
+  /// Settles on an exchange of halos if the halos fit in shared memory.
+  void plan_halos(int blocks, Scratch scratch) {
     const auto upload_halos = [&](const PackedSide& packed, int others, ResidentSide<T>& resident,
                                   PdhgSide<T>& side) {
       const int size = program_->halos.find(packed.plan, packed.indices, others, blocks, scratch);
@@ -177,14 +177,14 @@ class CudaPdhgEngine final : public PdhgIn<T> {
     const int x_size = upload_halos(program_->columns, solve_.y.lines, x_, solve_.x);
     const int y_size = upload_halos(program_->rows, solve_.x.lines, y_, solve_.y);
     const std::size_t bytes = sizeof(T) * (x_size + y_size);
-    solve_.relay = bytes <= residency_.halo_bytes;
+    solve_.by_halos = bytes <= residency_.halo_bytes;
     PdhgPacking<T>::settle_indices(device_, solve_.x, program_->columns.indices.data(), blocks,
-                                   solve_.relay);
+                                   solve_.by_halos);
     PdhgPacking<T>::settle_indices(device_, solve_.y, program_->rows.indices.data(), blocks,
-                                   solve_.relay);
-    if (!solve_.relay) return;
-    x_.add_parcels(solve_.x);
-    y_.add_parcels(solve_.y);
+                                   solve_.by_halos);
+    if (!solve_.by_halos) return;
+    x_.add_slots(solve_.x);
+    y_.add_slots(solve_.y);
     solve_.y.halo_offset = x_size;
     solve_.blocks = blocks;
     solve_.shared_bytes = bytes;

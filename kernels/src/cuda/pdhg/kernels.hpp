@@ -5,16 +5,13 @@
 
 #include "exec/grid_partials.hpp"
 #include "exec/versioned_slot.hpp"
-#include "math/pdhg_measure.hpp"
+#include "methods/pdhg/measure.hpp"
 #include "pdhg/slices.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::kernels::cuda {
 
 /// One word holds the whole value.
-template <class T>
-using Parcel = VersionedSlot<T, 2 * sizeof(T)>;
-
 /// The rows or the columns of a program, in device memory.
 template <class T>
 struct PdhgSide {
@@ -28,11 +25,11 @@ struct PdhgSide {
   const int* indices = nullptr;
   const T* values = nullptr;
   /// The sum of each slice that is a piece of a line.
-  Parcel<T>* pieces = nullptr;
+  VersionedSlot<T>* pieces = nullptr;
 
-  // Only for a relay. Block b has the slices from cuts[b], and its halo lists the other side's
-  // lines that they read. `indices` then point into the halo.
-  Parcel<T>* parcels = nullptr;
+  // Only for an exchange of halos. Block b has the slices from cuts[b], and its halo lists the
+  // other side's lines that they read. `indices` then point into the halo.
+  VersionedSlot<T>* slots = nullptr;
   const int* cuts = nullptr;
   const int* halo_starts = nullptr;
   const int* halo = nullptr;
@@ -42,7 +39,7 @@ struct PdhgSide {
 
 /// What a launch leaves for the host, and for the next launch.
 struct PdhgReport {
-  PdhgCourse course{};
+  PdhgState state{};
   std::uint32_t turn = 0;
   bool begun = false;
   /// A thread gave up a wait, so the vectors mean nothing.
@@ -56,14 +53,14 @@ struct PdhgSolve {
   GridPartials* partials = nullptr;
   PdhgReport* report = nullptr;
 
-  bool relay = false;
+  bool by_halos = false;
   int blocks = 1;
   std::size_t shared_bytes = 0;
 };
 
 /// What a card holds at once.
 struct PdhgResidency {
-  int relay_blocks = 0;
+  int halo_blocks = 0;
   int streaming_blocks = 0;
   std::size_t halo_bytes = 0;
 };
@@ -87,9 +84,9 @@ struct PdhgPacking {
                       PdhgSlots<T> columns, PdhgSlots<T> rows);
 
   /// For a side whose halos have been found for so many blocks. The padding's negative indices
-  /// become 0, and for a `relay` the others come to point into the halos.
+  /// become 0, and with `by_halos` the others come to point into the halos.
   static void settle_indices(const Device& device, const PdhgSide<T>& side, int* indices,
-                             int blocks, bool relay);
+                             int blocks, bool by_halos);
 };
 
 }  // namespace stiction::kernels::cuda

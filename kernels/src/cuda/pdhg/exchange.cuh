@@ -5,7 +5,7 @@
 #include <bit>
 
 #include "cuda/launch.cuh"
-#include "cuda/pdhg_kernels.hpp"
+#include "cuda/pdhg/kernels.hpp"
 #include "exec/gpu_teams.cuh"
 #include "exec/spin_timeout.cuh"
 #include "exec/versioned_slot.hpp"
@@ -21,21 +21,21 @@ using PdhgTeam = GridTeam<kPdhgThreads>;
 
 __device__ __forceinline__ void sync_grid() { PdhgTeam(nullptr).sync(); }
 
-/// Bounds a wait for parcels. Once one wait has expired, all others soon do.
-class Vigil {
+/// Bounds a wait for slots. Once one wait has expired, all others soon do.
+class SharedTimeout {
  public:
-  __device__ explicit Vigil(int& expired) : expired_(expired) {}
+  __device__ explicit SharedTimeout(int& expired) : expired_(expired) {}
 
   /// Call once in each spin.
   __device__ bool over() {
-    if (patience_.exhausted()) store_relaxed(expired_, 1);
+    if (timeout_.exhausted()) store_relaxed(expired_, 1);
     return ++spins_ % kSpinsPerLook == 0 && load_relaxed(expired_) != 0;
   }
 
  private:
   static constexpr unsigned kSpinsPerLook = 64;
   int& expired_;
-  Patience patience_;
+  SpinTimeout timeout_;
   unsigned spins_ = 0;
 };
 
@@ -78,15 +78,15 @@ struct Streaming {
 };
 
 /// For programs whose time goes into waiting. There is no barrier across the grid: each value is
-/// sent as a parcel, and a block waits only for those in its halo, which it copies to shared
+/// posted in a slot, and a block waits only for those in its halo, which it copies to shared
 /// memory. With no fence to empty it, the L1 cache keeps the block's part of the matrix.
 ///
-/// One parcel for each line is enough. xⱼ is replaced only once every yᵢ of its column has arrived,
+/// One slot for each line is enough. xⱼ is replaced only once every yᵢ of its column has arrived,
 /// and those were computed by all the blocks that read xⱼ. The same holds the other way round.
 ///
 /// A block that works alone has every line in its halos, and writes to them directly.
 template <class T>
-struct Relaying {
+struct HaloExchange {
   static constexpr int kBlocksPerMultiprocessor = 1;
 
   template <class Entry>
@@ -115,7 +115,7 @@ struct Relaying {
       const Halo halo(side);
       for (int k = static_cast<int>(threadIdx.x); k < halo.size;
            k += kLoadsInFlight * kPdhgThreads) {
-        await_some(halo, k, other.parcels, turn, expired);
+        await_some(halo, k, other.slots, turn, expired);
       }
     }
     __syncthreads();
@@ -124,7 +124,7 @@ struct Relaying {
 
   __device__ static void publish(const PdhgSide<T>& side, const PdhgSide<T>& other, int line,
                                  T value, std::uint32_t turn) {
-    if (gridDim.x > 1) return side.parcels[line].post(value, turn);
+    if (gridDim.x > 1) return side.slots[line].post(value, turn);
     halo_values(other)[line] = value;
   }
 
@@ -146,7 +146,7 @@ struct Relaying {
     }
   };
 
-  __device__ static void await_some(const Halo& halo, int first, Parcel<T>* parcels,
+  __device__ static void await_some(const Halo& halo, int first, VersionedSlot<T>* slots,
                                     std::uint32_t turn, int& expired) {
     std::array<int, kLoadsInFlight> lines;
     std::array<Versioned<T>, kLoadsInFlight> seen;
@@ -156,15 +156,15 @@ struct Relaying {
       lines[n] = k < halo.size ? load(halo.lines + k) : 0;
       seen[n] = {0, k >= halo.size};
     }
-    Vigil vigil(expired);
-    for (bool whole = false; !whole && !vigil.over();) {
+    SharedTimeout timeout(expired);
+    for (bool whole = false; !whole && !timeout.over();) {
 #pragma unroll
       for (int n = 0; n < kLoadsInFlight; ++n) {
-        if (!seen[n].current) seen[n] = parcels[lines[n]].read(turn);
+        if (!seen[n].current) seen[n] = slots[lines[n]].read(turn);
       }
       whole = true;
 #pragma unroll
-      for (const Versioned<T>& parcel : seen) whole &= parcel.current;
+      for (const Versioned<T>& one : seen) whole &= one.current;
     }
 #pragma unroll
     for (int n = 0; n < kLoadsInFlight; ++n) {

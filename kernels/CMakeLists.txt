@@ -74,6 +74,9 @@ if(STICTION_HAS_CUDA)
     src/cuda/sparse/sweeper.cpp
     src/cuda/small_kernels.cu
     src/cuda/vendor.cpp)
+  # Otherwise cooperative_groups.h brings in all of libcu++, which takes longer than most kernels.
+  target_compile_definitions(stiction_kernels PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:_CG_LIMIT_INCLUDED_DEPENDENCIES>)
   target_link_libraries(stiction_kernels PRIVATE
     $<BUILD_INTERFACE:CUDA::cudart_static> ${CMAKE_DL_LIBS})
   set_property(SOURCE src/cuda/vendor.cpp

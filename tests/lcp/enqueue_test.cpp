@@ -41,7 +41,9 @@ TEST_P(Queued, ReachesATolerance) {
   }
   EXPECT_EQ(enqueue(problem, {.tolerance = 1e-5}, x).status, Status::solved);
   EXPECT_LE(problem.error(x), 1e-5);
-  EXPECT_NE(enqueue(problem, {.tolerance = 1e-12, .max_iterations = 60}, x).status, Status::solved);
+  const Settings past_floats{
+      .tolerance = 1e-12, .max_iterations = 60, .error_measure = ErrorMeasure::plain};
+  EXPECT_NE(enqueue(problem, past_floats, x).status, Status::solved);
 }
 
 TEST_P(Queued, BadValuesAreAStatus) {

@@ -64,17 +64,22 @@ TEST_P(SolverEnergy, StructuresThatAreNotSolvedThrowNothing) {
 }
 
 TEST_P(SolverEnergy, AWarmStartFromALostLoadThrowsNothing) {
-  for (const btScalar load : {btScalar{1e2}, btScalar{1e4}}) {
-    Scene scene;
-    add_ground(scene);
-    for (int level = 0; level < 6; ++level) add_box(scene, {0, btScalar(0.25 + 0.5 * level), 0});
-    btRigidBody& top = *btRigidBody::upcast(&object(scene, -1));
-    top.setGravity({0, -load * kGravity, 0});
-    use_ours(scene);
-    run(scene, 0.5);
-    top.setGravity({0, -kGravity, 0});
-    scene.world().getSolverInfo().m_numIterations = 1;
-    EXPECT_LT(watch(scene, 30).rising, 0.5) << load;
+  for (const btScalar load : {btScalar{1e2}, btScalar{1e3}, btScalar{1e4}}) {
+    for (const int boxes : {4, 6, 8}) {
+      SCOPED_TRACE(::testing::Message() << boxes << " boxes under " << load);
+      Scene scene;
+      add_ground(scene);
+      for (int level = 0; level < boxes; ++level)
+        add_box(scene, {0, btScalar(0.25 + 0.5 * level), 0});
+      btRigidBody& top = *btRigidBody::upcast(&object(scene, -1));
+      top.setGravity({0, -load * kGravity, 0});
+      use_ours(scene);
+      run(scene, 4 * kStep);
+      ASSERT_NEAR(position(top).y(), 0.5 * boxes - 0.25, 0.02);
+      top.setGravity({0, -kGravity, 0});
+      scene.world().getSolverInfo().m_numIterations = 1;
+      EXPECT_LT(watch(scene, 30).rising, 0.5);
+    }
   }
 }
 

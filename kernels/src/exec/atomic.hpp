@@ -10,7 +10,7 @@
 
 namespace stiction::kernels {
 
-/// For a word of 4 or 8 bytes. On a GPU it must lie in global memory.
+/// For a word of 4 or 8 bytes.
 template <class T>
 STICTION_HD T load_relaxed(T& word) {
 #ifdef __CUDA_ARCH__

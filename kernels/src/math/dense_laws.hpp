@@ -66,9 +66,8 @@ struct Unilateral : Steps<T, 1> {
 
   STICTION_HD static Unilateral load(const DenseProblem<T>& problem, int row, T zero) {
     Unilateral law;
-    if (problem.is_closed(row)) return law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
-    return law;
+    return problem.is_closed(row) ? Unilateral{} : law;
   }
 
   [[nodiscard]] STICTION_HD Rows change(const Rows& push, const Rows& x, T /*anchor*/) const {
@@ -103,12 +102,11 @@ struct Bounded : Steps<T, 1> {
 
   STICTION_HD static Bounded load(const DenseProblem<T>& problem, int row, T zero) {
     Bounded law;
-    if (problem.is_closed(row)) return law;
     law.load_first_row(problem, row, zero, problem.lower[row], problem.upper[row]);
     law.scaled_by = problem.scaled_by != nullptr ? problem.scaled_by[row] : -1;
     law.lower = Bound::of(problem.lower[row], law.scaled_by >= 0);
     law.upper = Bound::of(problem.upper[row], law.scaled_by >= 0);
-    return law;
+    return problem.is_closed(row) ? Bounded{} : law;
   }
 
   [[nodiscard]] STICTION_HD int link() const { return scaled_by; }
@@ -135,7 +133,6 @@ struct Coulomb : Steps<T, 3> {
   // part [a c; c b] of W_tt. Tangents that cannot move take the normal's step.
   STICTION_HD static Coulomb load(const DenseProblem<T>& problem, int row, T zero) {
     Coulomb law;
-    if (problem.is_closed(row / 3)) return law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     const T a = problem.at(row + 1, row + 1);
     const T b = problem.at(row + 2, row + 2);
@@ -149,7 +146,7 @@ struct Coulomb : Steps<T, 3> {
       law.coupling[t - 1] = gain * problem.at(row + t, row);
     }
     law.mu = problem.mu[row / 3];
-    return law;
+    return problem.is_closed(row / 3) ? Coulomb{} : law;
   }
 
   [[nodiscard]] STICTION_HD Rows change(const Rows& push, const Rows& x, T /*anchor*/) const {

@@ -96,10 +96,12 @@ struct DenseOperator {
       count += islands.labels[own] != 0 ? 1 : 0;
     });
     if (apart == 0) return;
-    const int lanes = Team::kOnHost ? 1 : 32;
-    team.for_each(form.rows * lanes, [&](int task) {
-      if (width() == 3) return link_line<3>(islands, task / lanes, task % lanes, lanes);
-      link_line<1>(islands, task / lanes, task % lanes, lanes);
+    const int parts =
+        Team::kOnHost ? 1 : std::min(constraints() / kStretch<false> + 1, +kMostParts);
+    team.for_each(constraints() * parts, [&](int task) {
+      const int own = task % constraints();
+      if (width() == 3) return link_to<3, Team::kOnHost>(islands, own, task / constraints(), parts);
+      link_to<1, Team::kOnHost>(islands, own, task / constraints(), parts);
     });
   }
 
@@ -178,6 +180,10 @@ struct DenseOperator {
   }
 
  private:
+  template <bool kOnHost>
+  static constexpr int kStretch = kOnHost ? 64 : 16;
+  static constexpr int kMostParts = 256;
+
   /// The first bad value of a row, apart from W.
   [[nodiscard]] STICTION_HD Fault fault_beside(int row) const {
     using Kind = Fault::Kind;
@@ -195,25 +201,37 @@ struct DenseOperator {
     return std::isfinite(form.impulses[row]) ? Fault{} : Fault{Kind::impulse, row};
   }
 
-  /// One thread's share of a line in memory. Most stretches join nothing new, which a loop without
-  /// branches can tell.
-  template <int kWidth>
-  STICTION_HD void link_line(const Islands& islands, int line, int rank, int size) const {
-    constexpr int kStretch = 16;
-    const T* entries = form.matrix + line * form.stride;
-    const int label = islands.labels[line / kWidth];
-    const auto joins = [&](int other) {
-      int nonzeros = 0;
-      for (int k = 0; k < kWidth; ++k) nonzeros |= entries[kWidth * other + k] != 0 ? 1 : 0;
-      return nonzeros & (islands.labels[other] != label ? 1 : 0);
-    };
-    const int count = form.rows / kWidth;
-    for (int first = rank; first < count; first += kStretch * size) {
-      const int end = std::min(first + kStretch * size, count);
-      int any = 0;
-      for (int other = first; other < end; other += size) any |= joins(other);
-      for (int other = first; other < end && any != 0; other += size) {
-        if (joins(other) != 0) UnionFind{islands.roots}.unite(label, other);
+  /// Whether W has a nonzero between a constraint and those from `first` up to `end`. A CPU reads
+  /// along its lines, and the lanes of a GPU across them.
+  template <int kWidth, bool kAlong>
+  [[nodiscard]] STICTION_HD bool couples(int own, int first, int end) const {
+    const std::int64_t step = kAlong ? 1 : form.stride;
+    int nonzeros = 0;
+    for (int k = 0; k < kWidth; ++k) {
+      const T* entries = form.matrix + (kWidth * own + k) * (kAlong ? form.stride : 1);
+      for (int at = kWidth * first; at < kWidth * end; ++at)
+        nonzeros |= entries[at * step] != 0 ? 1 : 0;
+    }
+    return nonzeros != 0;
+  }
+
+  /// Joins a constraint to those of every `parts`th stretch. Most stretches join nothing new, which
+  /// loops without branches can tell.
+  template <int kWidth, bool kAlong>
+  STICTION_HD void link_to(const Islands& islands, int own, int part, int parts) const {
+    const int* labels = islands.labels;
+    int joined = labels[own];
+    for (int first = part * kStretch<kAlong>; first < constraints();
+         first += parts * kStretch<kAlong>) {
+      const int end = std::min(first + kStretch<kAlong>, constraints());
+      int strangers = 0;
+      for (int other = first; other < end; ++other) strangers |= labels[other] ^ labels[own];
+      if (strangers == 0 || !couples<kWidth, kAlong>(own, first, end)) continue;
+      for (int other = first; other < end; ++other) {
+        if (labels[other] == labels[own] || labels[other] == joined) continue;
+        if (!couples<kWidth, kAlong>(own, other, other + 1)) continue;
+        joined = labels[other];
+        UnionFind{islands.roots}.unite(labels[own], joined);
       }
     }
   }

@@ -77,7 +77,7 @@ struct AlgebraLaunches {
 
   /// The elements of scratch that a batch needs.
   static std::int64_t batch_scratch(const SystemBatchForm<T>& batch, int multiprocessors);
-  /// `earlier` is the survey of its layout.
+  /// `earlier` is from the scan of its layout.
   static void solve_batch(const Device& device, const SystemBatchForm<T>& batch, const int* earlier,
                           T* scratch, int multiprocessors);
 };

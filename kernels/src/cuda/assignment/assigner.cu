@@ -143,7 +143,7 @@ class CudaAssigner final : public Assigner<T> {
     const CurrentDevice current(device_);
     launch(device_, {1, kSetupThreads}, adopt_kernel<T>, costs_, state_, earlier);
     find_least();
-    minima_ = RowMinima::in(surveyed_, costs_.columns);
+    minima_ = RowMinima::in(minima_storage_, costs_.columns);
     launch(device_, {1, kSetupThreads}, release_kernel<T>, costs_, state_, minima_);
   }
 
@@ -189,7 +189,7 @@ class CudaAssigner final : public Assigner<T> {
   State state_{};
   hungarian::StateStorage storage_{device_};
   RowMinima minima_{};
-  Vector<double> surveyed_{device_};
+  Vector<double> minima_storage_{device_};
   Forests<T> forests_{device_};
   Vector<AssignmentVerdict> verdict_{device_, 1};
   // Apart from the other, so that a large solve does not move what a captured graph uses.

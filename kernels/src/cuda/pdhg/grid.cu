@@ -184,8 +184,10 @@ template <class T>
 PdhgResidency PdhgGrid<T>::residency(const Device& device) {
   const CurrentDevice current(device);
   const int multiprocessors = attribute(device, cudaDevAttrMultiProcessorCount);
+  cudaFuncAttributes kernel{};
+  require(cudaFuncGetAttributes(&kernel, run_pdhg<HaloExchange<T>, T>), "inspect a kernel");
   const int halo_bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                         2 * static_cast<int>(sizeof(BlockState));
+                         static_cast<int>(kernel.sharedSizeBytes);
   require(cudaFuncSetAttribute(run_pdhg<HaloExchange<T>, T>,
                                cudaFuncAttributeMaxDynamicSharedMemorySize, halo_bytes),
           "reserve shared memory");

@@ -113,6 +113,39 @@ TEST_P(DenseIslands, OneThatDivergesSpoilsNoOther) {
   EXPECT_LE(islands.error_of(1, x), 1e-8);
 }
 
+TEST_P(DenseIslands, OneThatStallsCutsNoOtherShort) {
+  if (GetParam() == Variant::per_row) GTEST_SKIP() << "too many launches";
+  const DenseCase<double> impossible{{1, -1, -1, 1}, {-1, -1}};
+  const DenseCase<double> slow{{1, -0.9997, -0.9997, 1}, {-1, -1}};
+  const Islands islands({impossible, slow});
+  ContactSolver<double> own = solver<double>({.tolerance = 1e-3, .max_iterations = 20'000});
+  std::vector<double> x;
+  EXPECT_NE(islands.whole.solve(own, x).status, Status::solved);
+  EXPECT_LE(islands.error_of(1, x), 1e-3);
+}
+
+TEST_P(DenseIslands, AQueuedSolveEndsEvenIfOneDiverges) {
+  const Islands islands({{{2, -1, -1, 2}, {-1, -1}}, {{1, -3, -3, 1}, {-1, -1}}});
+  ContactSolver<double> own = solver<double>({.tolerance = 0, .max_iterations = 1000});
+  std::vector<double> x(4);
+  Result result;
+  islands.whole.visit([&](const auto& view) { own.enqueue(view, x, {&result, 1}); });
+  device().synchronize();
+  EXPECT_EQ(result.status, Status::diverged);
+  EXPECT_LE(islands.error_of(0, x), 1e-12);
+}
+
+TEST_P(DenseIslands, ALoudOneExcusesNoZeroRow) {
+  in_both_precisions([]<class T>(T) {
+    for (const T speed : {T(1), T(1e4), T(1e12)}) {
+      ContactSolver<T> own = solver<T>({.max_iterations = 50});
+      std::vector<T> x;
+      EXPECT_NE((DenseCase<T>{{1, 0, 0, 0}, {-speed, T(-1e-3)}}.solve(own, x).status),
+                Status::solved);
+    }
+  });
+}
+
 class ColouredIslands : public VariantTest {};
 INSTANTIATE_TEST_SUITE_P(, ColouredIslands, every_body_variant(), variant_label);
 
@@ -145,6 +178,20 @@ TEST_P(ColouredIslands, OneThatPassesKeepsItsImpulsesAndGetsItsVelocities) {
   EXPECT_GT(result.iterations, 0);
   EXPECT_EQ(distance(done.impulses, world.impulses), 0);
   EXPECT_LT(distance(done.velocities, world.velocities), 1e-12);
+}
+
+// A heavy hub takes whole steps, which would overshoot on a light one.
+TEST_P(ColouredIslands, SmallHubsStepAsIfEachWereAlone) {
+  const Settings few{.tolerance = 0, .max_iterations = 4};
+  for (const double speed : {1.0, 1e-2, 1e-6}) {
+    BodyCase<double> light = tray<double>(70, 0.5, /*stands=*/false);
+    for (RigidBody<double>& body : light.bodies) body.velocity.linear[2] *= speed;
+    BodyCase<double> both = tray<double>(50, 1e4, /*stands=*/false);
+    both.add_beside(light);
+    both.solve(solver<double>(few));
+    light.solve(solver<double>(few));
+    EXPECT_LT(distance(light.velocities, both.velocities, 51), 1e-9 * speed) << speed;
+  }
 }
 
 class MethodIslands : public BackendTest {};

@@ -72,6 +72,14 @@ STICTION_HD int fetch_store_if(int& place, int expected, int value) {
 #endif
 }
 
+STICTION_HD void lower_to(int& least, int value) {
+#ifdef __CUDA_ARCH__
+  atomicMin(&least, value);
+#else
+  for (int seen = load_relaxed(least); value < seen;) seen = fetch_store_if(least, seen, value);
+#endif
+}
+
 /// A floating-point `largest` must not be negative, since such numbers are ordered as their bits
 /// are.
 template <class T>

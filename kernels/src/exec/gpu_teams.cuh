@@ -125,7 +125,7 @@ struct BlockTeam : RankedTeam<BlockTeam<kMostThreads>> {
   }
 };
 
-/// The blocks of a cooperative launch. Without partials, each block is a team by itself.
+/// The blocks of a cooperative launch. Unless they work `together`, each is a team by itself.
 template <int kMostThreads>
 class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
   using Block = BlockTeam<kMostThreads>;

@@ -8,9 +8,9 @@
 //   distribute(count, work)        calls work(index) for each index below count
 //   for_each(count, work)          the same, and then a barrier
 //   accumulate<Value>(count, add)  calls add(value, index), and returns this thread's value
-//   combine(value)                 merges the values of all threads for each of them, with a
-//   barrier reduce<Value>(count, add)      those two in turn anywhere(holds)                see
-//   LaneTeam
+//   combine(value)                 a barrier that gives each thread the merged values of all
+//   reduce<Value>(count, add)      those two in turn
+//   anywhere(holds)                see LaneTeam
 //
 // Values are merged in an order that depends on the problem and the device alone.
 

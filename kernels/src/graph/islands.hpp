@@ -19,6 +19,8 @@ struct Island {
   double excess = 0;
   double first_error = 0;
   double best_error = std::numeric_limits<double>::infinity();
+  /// Its error at its last real gain.
+  double gain_error = std::numeric_limits<double>::infinity();
   /// Whether it is still being solved.
   bool open = true;
   bool diverged = false;

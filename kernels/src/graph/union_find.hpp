@@ -7,6 +7,9 @@
 
 namespace stiction::kernels {
 
+/// Threads. A larger team hooks before it unites.
+inline constexpr int kMostUncontended = 64;
+
 /// Disjoint sets that any number of threads may join at once, as in Jaiganesh and Burtscher's
 /// ECL-CC (2018). A set goes by its least node, so the order of the joins changes nothing.
 struct UnionFind {
@@ -38,6 +41,10 @@ struct UnionFind {
       if (fetch_store_if(parents[high], high, a + b - high) == high) return;
     }
   }
+
+  /// Offers the higher of two nodes the lower as its parent, before any other joins. Thousands of
+  /// threads do that without retrying, and once they have flattened, few joins are left to contend.
+  STICTION_HD void hook(int a, int b) const { lower_to(parents[a > b ? a : b], a > b ? b : a); }
 
   /// Makes a node's root its parent, while other threads do nothing but the same for theirs. Each
   /// step is published, so that a long path takes logarithmic time.

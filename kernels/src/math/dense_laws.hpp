@@ -65,9 +65,10 @@ struct Unilateral : Steps<T, 1> {
   using Rows = std::array<T, 1>;
 
   STICTION_HD static Unilateral load(const DenseProblem<T>& problem, int row, T zero) {
+    const bool closed = problem.is_closed(row);
     Unilateral law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
-    return problem.is_closed(row) ? Unilateral{} : law;
+    return closed ? Unilateral{} : law;
   }
 
   [[nodiscard]] STICTION_HD Rows change(const Rows& push, const Rows& x, T /*anchor*/) const {
@@ -101,12 +102,13 @@ struct Bounded : Steps<T, 1> {
   int scaled_by = -1;
 
   STICTION_HD static Bounded load(const DenseProblem<T>& problem, int row, T zero) {
+    const bool closed = problem.is_closed(row);
     Bounded law;
     law.load_first_row(problem, row, zero, problem.lower[row], problem.upper[row]);
     law.scaled_by = problem.scaled_by != nullptr ? problem.scaled_by[row] : -1;
     law.lower = Bound::of(problem.lower[row], law.scaled_by >= 0);
     law.upper = Bound::of(problem.upper[row], law.scaled_by >= 0);
-    return problem.is_closed(row) ? Bounded{} : law;
+    return closed ? Bounded{} : law;
   }
 
   [[nodiscard]] STICTION_HD int link() const { return scaled_by; }
@@ -132,6 +134,7 @@ struct Coulomb : Steps<T, 3> {
   // s = ω/λ, where λ = (a + b)/2 + √(((a - b)/2)² + c²) is the larger eigenvalue of the symmetric
   // part [a c; c b] of W_tt. Tangents that cannot move take the normal's step.
   STICTION_HD static Coulomb load(const DenseProblem<T>& problem, int row, T zero) {
+    const bool closed = problem.is_closed(row / 3);
     Coulomb law;
     law.load_first_row(problem, row, zero, 0, std::numeric_limits<T>::infinity());
     const T a = problem.at(row + 1, row + 1);
@@ -146,7 +149,7 @@ struct Coulomb : Steps<T, 3> {
       law.coupling[t - 1] = gain * problem.at(row + t, row);
     }
     law.mu = problem.mu[row / 3];
-    return problem.is_closed(row / 3) ? Coulomb{} : law;
+    return closed ? Coulomb{} : law;
   }
 
   [[nodiscard]] STICTION_HD Rows change(const Rows& push, const Rows& x, T /*anchor*/) const {

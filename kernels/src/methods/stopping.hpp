@@ -64,7 +64,7 @@ STICTION_HD std::int64_t sweeps_allowed(const SolveState& state, std::int64_t as
   return std::min(asked, state.next_check - state.sweeps);
 }
 
-STICTION_HD void plan_next_check(SolveState& state, double error, bool first_measure) {
+STICTION_HD void plan_next_check(SolveState& state, double error, bool rescaled) {
   const StopCriteria& criteria = state.criteria;
   const std::int64_t left = criteria.max_sweeps - state.sweeps;
   const std::int64_t interval =
@@ -73,6 +73,7 @@ STICTION_HD void plan_next_check(SolveState& state, double error, bool first_mea
   state.next_check = state.sweeps + (periodic ? std::min(interval, left) : left);
 
   // Error and step shrink together, so aim just under the step at which the error would pass.
+  // After a change of scale, the last step tells nothing of the islands that are left.
   if (state.sweeps < forced_sweeps(criteria)) {
     state.next_check = forced_sweeps(criteria);
     state.step_target = -1;
@@ -80,7 +81,7 @@ STICTION_HD void plan_next_check(SolveState& state, double error, bool first_mea
     state.step_target = 0;
   } else {
     state.step_target =
-        first_measure ? criteria.tolerance : 0.9 * state.step * (criteria.tolerance / error);
+        rescaled ? criteria.tolerance : 0.9 * state.step * (criteria.tolerance / error);
   }
 }
 
@@ -105,6 +106,7 @@ STICTION_HD void refuse(SolveState& state, const Fault& fault) {
 struct IslandSummary {
   int open = 0;
   int improved = 0;
+  int gained = 0;
   int closed = 0;  ///< In this check.
   int diverged = 0;
   double best_error = 0;
@@ -115,6 +117,7 @@ struct IslandSummary {
   STICTION_HD void merge(const IslandSummary& other) {
     open += other.open;
     improved += other.improved;
+    gained += other.gained;
     closed += other.closed;
     diverged += other.diverged;
     best_error = larger(other.best_error, best_error);
@@ -137,6 +140,8 @@ STICTION_HD IslandSummary update_island(Island& island, double error, const Solv
                                  (forced ? std::isfinite(error) : error < island.best_error));
   island.excess = 0;
   if (island.improved) island.best_error = error;
+  const bool gained = was_open && error < kLeastGain * island.gain_error;
+  if (gained) island.gain_error = error;
   if (was_open) {
     if (state.scale == 0) island.first_error = error;
     island.diverged = error >= kDivergence * larger(island.first_error, 1.0);
@@ -144,6 +149,7 @@ STICTION_HD IslandSummary update_island(Island& island, double error, const Solv
   }
   return {.open = island.open ? 1 : 0,
           .improved = island.improved ? 1 : 0,
+          .gained = gained ? 1 : 0,
           .closed = was_open && !island.open ? 1 : 0,
           .diverged = island.diverged ? 1 : 0,
           .best_error = island.best_error,
@@ -161,7 +167,6 @@ STICTION_HD void update_status(SolveState& state, const IslandSummary& summary, 
   };
   // Without a scale, the steps so far have told only whether they were finite.
   const bool first_measure = state.scale == 0;
-  const double error = summary.open_error;
   ++state.checks;
   state.checked_at = state.sweeps;
   state.constraints = constraints;
@@ -179,19 +184,18 @@ STICTION_HD void update_status(SolveState& state, const IslandSummary& summary, 
       state.step = smaller(state.step * (scale / state.scale), std::numeric_limits<double>::max());
     state.scale = scale;
   }
-  if (rescaled || error < kLeastGain * state.gain_error) {
-    state.gain_error = error;
-    state.gain_at = state.sweeps;
-  }
+  if (rescaled || summary.gained > 0) state.gain_at = state.sweeps;
+  const bool last = state.criteria.max_checks > 0 && state.checks > state.criteria.max_checks;
 
   if (summary.open == 0 && (may_pass(state) || summary.diverged > 0)) {
     end(Status::solved);
   } else if (state.sweeps >= state.criteria.max_sweeps) {
     end(state.criteria.tolerance == 0 ? Status::unchecked : Status::iteration_limit);
-  } else if (!rescaled && state.sweeps >= forced_sweeps(state.criteria) && has_stalled(state)) {
+  } else if (last ||
+             (!rescaled && state.sweeps >= forced_sweeps(state.criteria) && has_stalled(state))) {
     end(Status::stalled);
   } else {
-    plan_next_check(state, error, first_measure);
+    plan_next_check(state, summary.open_error, rescaled);
   }
 }
 

@@ -69,14 +69,21 @@ struct BodyGraph : BodySystem<T> {
   template <class Team>
   STICTION_HD void link(const Team& team, const Islands& islands) const {
     const UnionFind sets{islands.roots};
+    const auto for_each_link = [&](auto join) {
+      team.for_each(constraints(), [&](int index) {
+        if (continues_pair(form, index)) return;
+        const auto [a, b] = bodies_of(form, index);
+        if (block_of(*this, a) != kFixed && block_of(*this, b) != kFixed) join(a, b);
+      });
+    };
+    if (team.size() > kMostUncontended) {
+      for_each_link([&](int a, int b) { sets.hook(a, b); });
+      team.for_each(form.body_count, [&](int body) { sets.flatten(body); });
+    }
     team.distribute(form.articulation_count > 0 ? form.body_count : 0, [&](int body) {
       if (this->is_link(body)) sets.unite(body, block_of(*this, body));
     });
-    team.for_each(constraints(), [&](int index) {
-      if (continues_pair(form, index)) return;
-      const auto [a, b] = bodies_of(form, index);
-      if (block_of(*this, a) != kFixed && block_of(*this, b) != kFixed) sets.unite(a, b);
-    });
+    for_each_link([&](int a, int b) { sets.unite(a, b); });
   }
 
   /// Hands the caller the velocities of a check, in those islands that it has improved.

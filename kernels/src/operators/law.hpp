@@ -93,15 +93,15 @@ struct ConstraintLaw {
                                      impulse_scale(diagonal[0], ErrorMeasure::scaled)));
   }
 
-  /// For a matrix of precision T. A row of rounding has a q of rounding, which no impulse is to
-  /// answer. At rest nothing else tells the size of a velocity, so it is then taken to be 1.
+  /// For a matrix of precision T. A zero row may have a q of rounding, which no impulse is to
+  /// answer. Its island tells no size for a velocity, and another's must not loosen the test, so
+  /// that size is at most 1.
   template <class T>
   STICTION_HD void allow_for_rounding(const SolveState& state) {
     constexpr double kRoomForDrift = 32;
     rounding = kRoundingOfTerms<T> * largest_magnitude(q);
     if (diagonal[0] > kZeroDiagonal<T> * state.largest_diagonal) return;
-    const double speed =
-        diagonal[0] > 0 ? kRoomForDrift * larger(state.largest_need, 1.0) : state.largest_need;
+    const double speed = diagonal[0] > 0 ? kRoomForDrift : smaller(state.largest_need, 1.0);
     void_drive = std::abs(q[0]) <= std::sqrt(kZeroDiagonal<T>) * speed;
     if (void_drive) rounding += std::abs(q[0]);
   }

@@ -84,6 +84,14 @@ struct SparseOperator {
   template <class Team>
   STICTION_HD void link(const Team& team, const Islands& islands) const {
     const UnionFind sets{islands.roots};
+    if (team.size() > kMostUncontended) {
+      team.for_each(form.contacts, [&](int contact) {
+        const Blocks row = row_of(form, contact);
+        if (row.first < row.last && !is_zero(row.first))
+          sets.hook(contact, form.columns[row.first]);
+      });
+      team.for_each(form.contacts, [&](int contact) { sets.flatten(contact); });
+    }
     team.for_each(form.contacts * kLanes<Team>, [&](int task) {
       const Blocks row = row_of(form, task / kLanes<Team>);
       int root = sets.find(task / kLanes<Team>);

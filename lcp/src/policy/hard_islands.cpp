@@ -34,6 +34,7 @@ const std::vector<HardIsland*>& HardIslands::open(const kernels::SolveState& sta
 std::vector<HardIsland*> HardIslands::affordable(const kernels::SolveState& state, double cost) {
   std::vector<HardIsland*> chosen;
   for (HardIsland* island : open(state)) {
+    if (deadline_.has_passed()) break;
     if (island->settled) continue;
     try {
       cost -= factor_cost(*island, cost);

@@ -24,13 +24,14 @@ struct HardIsland {
 /// What a solve has learnt of its hard islands, each estimate of which is dearer than the last.
 class HardIslands {
  public:
-  HardIslands(Task& task, const Settings& settings) : task_(&task), settings_(&settings) {}
+  HardIslands(Task& task, const Settings& settings, const Deadline& deadline)
+      : task_(&task), settings_(&settings), deadline_(deadline) {}
 
   /// The islands that are unsolved in the latest state of a solve, from the smallest up.
   const std::vector<HardIsland*>& open(const kernels::SolveState& state);
 
   /// As many of those that are not settled as can be factorised once within this cost, all
-  /// analysed.
+  /// analysed. It breaks off at the deadline.
   std::vector<HardIsland*> affordable(const kernels::SolveState& state, double cost);
 
   /// Throws InputError if its W or its factors would not fit in memory.
@@ -44,6 +45,7 @@ class HardIslands {
 
   Task* task_;
   const Settings* settings_;
+  Deadline deadline_;
   std::map<int, HardIsland> by_number_;
   std::vector<HardIsland*> open_;
   int listed_at_ = -1;

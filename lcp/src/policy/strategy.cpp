@@ -25,7 +25,11 @@ using methods::BestIterate;
 class Attempt {
  public:
   Attempt(Task& task, const Settings& settings, const Stopwatch& stopwatch)
-      : task_(&task), settings_(&settings), stopwatch_(&stopwatch), islands_(task, settings) {}
+      : task_(&task),
+        settings_(&settings),
+        stopwatch_(&stopwatch),
+        deadline_(settings, stopwatch),
+        islands_(task, settings, deadline_) {}
 
   Result solve_automatically() {
     SwitchPolicy policy(*task_, islands_, *settings_);
@@ -59,7 +63,9 @@ class Attempt {
     best_.variant = Variant::automatic;
     if (best_.status == Status::solved || best_.status == Status::invalid_input) return best_;
     const std::vector<HardIsland*> all = islands_.open(state_);
-    for (HardIsland* island : all) islands_.analyse(*island);
+    for (HardIsland* island : all) {
+      if (!deadline_.has_passed()) islands_.analyse(*island);
+    }
     factorise(all);
     return best_;
   }
@@ -154,6 +160,10 @@ class Attempt {
     const Result before = best_;
     std::deque<BestIterate> trackers;
     for (HardIsland* island : islands) {
+      if (deadline_.has_passed()) {
+        best_.status = deadline_.status();
+        return {};
+      }
       island->settled = true;
       island->start = task_->on_host().impulses(island->constraints);
       trackers.emplace_back(
@@ -163,7 +173,8 @@ class Attempt {
                             ? budget * static_cast<double>(island->constraints.size()) / constraints
                             : HUGE_VAL,
               .in_float = task_->shape.scalar_bytes == sizeof(float),
-              .reports_error = alone});
+              .reports_error = alone,
+              .next_report = &next_report_});
     }
     for (std::size_t round = 0; round < kRounds.size(); ++round) {
       double cost = 0;
@@ -285,12 +296,14 @@ class Attempt {
   Task* task_;
   const Settings* settings_;
   const Stopwatch* stopwatch_;
+  Deadline deadline_;
   HardIslands islands_;
   int runs_ = 0;
   /// The last run's.
   kernels::SolveState state_;
   Result best_{.error = HUGE_VAL};
   Progress reported_{.error = HUGE_VAL};
+  double next_report_ = 0;
   bool gradient_fits_ = true;
   /// It names the result, even if sweeps go on to finish other islands.
   std::optional<Method> solved_by_;

@@ -41,7 +41,7 @@ struct BatchKernels {
   void (*pack)(const Data&, const Batch<T>&) = nullptr;
   /// As math::update_group, for each of the groups.
   T (*update)(const Data&, const Batch<T>&, T scale) = nullptr;
-  /// Copies the batch's impulses to the workspace's impulses.
+  /// Copies the batch's impulses back to the workspace.
   void (*publish)(const Data&, const Batch<T>&) = nullptr;
 
   // As math::add_wrenches and math::certify_contact, for groups of contacts of one colour.

@@ -20,6 +20,7 @@ class HubJacobi {
     sides_.reserve(2 * groups);
     starts_.reserve(bodies + 1);
     pushed_.reserve(bodies);
+    energies_.reserve(bodies);
   }
 
   void plan(std::span<const math::ConstraintGroup> groups, int bodies) {
@@ -27,6 +28,7 @@ class HubJacobi {
     if (groups.empty()) return;
     proposals_.resize(groups.size());
     steps_.resize(groups.size());
+    energies_.resize(bodies);
     unsorted_.clear();
     for (int side = 0; side < 2 * std::ssize(groups); ++side) {
       if (groups[side / 2].moves(side % 2)) unsorted_.push_back(side);
@@ -52,22 +54,24 @@ class HubJacobi {
     });
     team.for_each(bodies, [&](int index) { add_up(data, pushed_[index]); });
 
+    const auto island_of = [&](int body) -> auto& { return energies_[data.islands.roots[body]]; };
+    for (const Pushed& pushed : pushed_) island_of(pushed.body) = {};
+    for (const Pushed& pushed : pushed_) island_of(pushed.body).together += pushed.energy;
     double squared_step = 0;
-    double apart = 0;
-    double in_compliance = 0;
-    double together = 0;
     for (int index = 0; index < groups; ++index) {
       squared_step += steps_[index];
-      apart += proposals_[index].in_bodies;
-      in_compliance += proposals_[index].in_compliance;
+      auto& island = island_of(groups_[index].moving_block());
+      island.apart += proposals_[index].in_bodies + proposals_[index].in_compliance;
+      island.together += proposals_[index].in_compliance;
     }
-    for (const Pushed& pushed : pushed_) together += pushed.energy;
-    const double fraction = math::hub_fraction(apart, together, in_compliance);
 
-    team.for_each(groups,
-                  [&](int index) { math::accept_proposals(data, groups_[index], fraction); });
+    team.for_each(groups, [&](int index) {
+      const math::ConstraintGroup& group = groups_[index];
+      math::accept_proposals(data, group, island_of(group.moving_block()).fraction());
+    });
     team.for_each(bodies, [&](int index) {
-      math::accept_wrench(data, pushed_[index].body, pushed_[index].total, fraction);
+      const Pushed& pushed = pushed_[index];
+      math::accept_wrench(data, pushed.body, pushed.total, island_of(pushed.body).fraction());
     });
     return squared_step;
   }
@@ -96,6 +100,8 @@ class HubJacobi {
   std::vector<int> unsorted_;
   std::vector<int> starts_;
   std::vector<Pushed> pushed_;
+  /// Of each island, at its root.
+  std::vector<math::HubEnergies<double>> energies_;
 };
 
 }  // namespace stiction::kernels::cpu

@@ -73,7 +73,10 @@ __global__ void __launch_bounds__(kThreads<T>) place_groups(GridSolve<T> solve) 
   schedule.stream(team, math::kColourCount,
                   [&](int at, int colour) { place_group(data, solve.colouring, at, colour); });
   if (schedule.size_of(math::kHubColour) == 0) return;
-  team.distribute(data.form.body_count, [&](int body) { solve.wrench_sums[body] = {}; });
+  team.distribute(data.form.body_count, [&](int body) {
+    solve.wrench_sums[body] = {};
+    solve.energy_sums[body] = {};
+  });
 }
 
 template <class T>
@@ -83,14 +86,15 @@ __global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweep
   const math::BodyData<T> data = world_of(solve);
   const Schedule schedule = schedule_of(solve);
   check(team, data, schedule, *solve.state,
-        [&] { HubJacobi(team, data, schedule, solve.wrench_sums).add_wrenches(); });
+        [&] { HubJacobi(team, data, schedule, solve).add_wrenches(); });
 }
 
 /// What follows the true colours in a sweep. It is rare, and stays out of line so that it costs
 /// their loop no registers. It begins and ends with a sync.
 template <class T>
 __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
-  // A team of its own may start at either row of partials, since it is alone between the syncs.
+  // A team of its own may start at either half of the partials, since it is alone between the
+  // syncs.
   const Team<T> team(solve.partials);
   const math::BodyData<T> data = world_of(solve);
   const Schedule schedule{solve.colouring.tasks, *solve.starts};
@@ -102,7 +106,7 @@ __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
     });
     team.sync();
   }
-  return squared_step + HubJacobi(team, data, schedule, solve.wrench_sums).step(scale);
+  return squared_step + HubJacobi(team, data, schedule, solve).step(scale);
 }
 
 __device__ bool has_rest(const ColourStarts& starts) {

@@ -2,8 +2,9 @@
 
 // The step of math/bodies/hub_jacobi.hpp, by the whole grid.
 //
-// A body's wrenches are summed as integers, so that their order changes no bit. One pass finds the
-// largest exponent among them, and a second adds them in units that leave room for every group.
+// A body's wrenches and an island's energies are summed as integers, so that their order changes no
+// bit. One pass finds the largest exponent among them, and a second adds them in units that leave
+// room for every group.
 
 #include <cooperative_groups/reduce.h>
 
@@ -15,44 +16,52 @@ template <class Team, class T>
 class HubJacobi {
  public:
   __device__ HubJacobi(const Team& team, const math::BodyData<T>& data, const Schedule& schedule,
-                       WrenchSum* wrench_sums)
+                       const GridSolve<T>& solve)
       : team_(team),
         data_(data),
         tasks_(schedule.tasks + schedule.starts[math::kHubColour]),
         size_(schedule.size_of(math::kHubColour)),
-        wrench_sums_(wrench_sums) {}
+        wrench_sums_(solve.wrench_sums),
+        energy_sums_(solve.energy_sums) {}
 
-  /// Returns this thread's squared step. It ends with a sync.
+  /// Returns this thread's squared step. A sync must come before the next one.
   __device__ double step(T scale) {
     if (size_ == 0) return 0;
     double squared_step = 0;
-    double apart = 0;
-    double in_compliance = 0;
     each_task([&](const SweepTask& task) {
       squared_step +=
           math::update_group(data_, task.group, task.offset(), scale, math::Proposing<T>{{data_}});
       const math::Proposal proposal = math::proposal_of(data_, task.group, task.offset());
-      apart += proposal.in_bodies;
-      in_compliance += proposal.in_compliance;
       measure(task.group, proposal.wrenches);
+      raise_in_island(task.group.moving_block(), proposal.in_bodies + proposal.in_compliance);
     });
-    apart = team_.combine(apart);
+    team_.sync();
     each_task([&](const SweepTask& task) {
-      add(task.group, math::proposal_of(data_, task.group, task.offset()).wrenches);
+      const math::Proposal proposal = math::proposal_of(data_, task.group, task.offset());
+      add(task.group, proposal.wrenches);
+      EnergySum& island = island_of(task.group.moving_block());
+      add_energy(island, island.units.apart, proposal.in_bodies + proposal.in_compliance);
+      add_energy(island, island.units.together, proposal.in_compliance);
     });
-    in_compliance = team_.combine(in_compliance);
-    double together = 0;
+    team_.sync();
     each_total([&](int body, const Twist<double>& total) {
-      together += math::energy_of(data_, body, total);
+      EnergySum& island = island_of(body);
+      add_energy(island, island.units.together, math::energy_of(data_, body, total));
     });
-    const double fraction = math::hub_fraction(apart, team_.combine(together), in_compliance);
+    team_.sync();
 
-    each_task([&](const SweepTask& task) { math::accept_proposals(data_, task.group, fraction); });
+    each_task([&](const SweepTask& task) {
+      math::accept_proposals(data_, task.group,
+                             island_of(task.group.moving_block()).units.fraction());
+    });
     each_total([&](int body, const Twist<double>& total) {
-      math::accept_wrench(data_, body, total, fraction);
+      math::accept_wrench(data_, body, total, island_of(body).units.fraction());
       wrench_sums_[body] = {};
     });
     team_.sync();
+    team_.distribute(data_.form.body_count, [&](int body) {
+      if (data_.islands.roots[body] == body) energy_sums_[body] = {};
+    });
     return squared_step;
   }
 
@@ -131,6 +140,31 @@ class HubJacobi {
     });
   }
 
+  [[nodiscard]] __device__ EnergySum& island_of(int body) const {
+    return energy_sums_[data_.islands.roots[body]];
+  }
+
+  // The high word of a positive number keeps its order and its exponent.
+  __device__ void raise_in_island(int body, double energy) const {
+    namespace cg = cooperative_groups;
+    const auto lanes = cg::labeled_partition(cg::coalesced_threads(), data_.islands.roots[body]);
+    const int most = cg::reduce(lanes, __double2hiint(energy), cg::greater<int>());
+    if (lanes.thread_rank() == 0) raise_to(island_of(body).largest, __hiloint2double(most, 0));
+  }
+
+  // n groups together have at most n² times the energy of the largest.
+  __device__ void add_energy(const EnergySum& island, unsigned long long& sum,
+                             double energy) const {
+    namespace cg = cooperative_groups;
+    if (!(energy > 0)) return;
+    const int room = shift((__double2hiint(island.largest) >> 20) + 1) - (32 - __clz(size_));
+    const auto lanes =
+        cg::labeled_partition(cg::coalesced_threads(), static_cast<int>(&island - energy_sums_));
+    const auto units =
+        cg::reduce(lanes, __double2ull_rn(ldexp(energy, room)), cg::plus<unsigned long long>());
+    if (lanes.thread_rank() == 0) atomicAdd(&sum, units);
+  }
+
   /// Calls `work(body, total)` for each body in a group at a hub.
   template <class Work>
   __device__ void each_total(Work work) const {
@@ -153,6 +187,7 @@ class HubJacobi {
   const SweepTask* tasks_;
   int size_;
   WrenchSum* wrench_sums_;
+  EnergySum* energy_sums_;
 };
 
 }  // namespace stiction::kernels::cuda

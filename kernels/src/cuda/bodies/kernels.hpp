@@ -72,6 +72,12 @@ struct alignas(16) WrenchSum {
   std::array<unsigned, 2> exponents{};
 };
 
+/// The sums in an island's α, in units that follow the largest energy of one group.
+struct EnergySum {
+  math::HubEnergies<unsigned long long> units{};
+  double largest = 0;
+};
+
 /// A started solve of one world by the whole card, all of it in device memory.
 template <class T>
 struct GridSolve {
@@ -82,6 +88,7 @@ struct GridSolve {
   ColourStarts* starts = nullptr;
   VelocitySlot<T>* slots = nullptr;
   WrenchSum* wrench_sums = nullptr;
+  EnergySum* energy_sums = nullptr;  // at each island's root
   SolveState* state = nullptr;
   GridPartials* partials = nullptr;
   /// For the variant with many launches: each thread's share of the running sweep's step.

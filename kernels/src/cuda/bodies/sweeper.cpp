@@ -29,6 +29,7 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
     arena_.provide(solve_.starts, 1);
     arena_.provide(solve_.slots, form.body_count);
     arena_.provide(solve_.wrench_sums, form.body_count);
+    arena_.provide(solve_.energy_sums, form.body_count);
     arena_.provide(solve_.squared_steps, std::size_t{Grid::kThreads} * solve_.blocks);
     colours_.reset();
     Grid::start(device(), solve_, criteria);

@@ -30,6 +30,7 @@ __global__ void end_sweep(DenseData<T> data) {
 template <class L, class T = typename L::Scalar>
 __global__ void __launch_bounds__(kRowThreads) update_row(DenseData<T> data, int row) {
   if (paused(data)) return;
+  const L law = L::load(data.problem, row, math::zero_diagonal<T>(*data.state));
   typename L::Rows product{};
   for (int k = 0; k < L::kRows; ++k) {
     for (int column = grid_thread(); column < data.problem.rows; column += kRowThreads) {
@@ -38,7 +39,6 @@ __global__ void __launch_bounds__(kRowThreads) update_row(DenseData<T> data, int
   }
   product = BlockTeam<kRowThreads>::combine_for_leader(product, AddArrays{});
   if (threadIdx.x != 0) return;
-  const L law = L::load(data.problem, row, math::zero_diagonal<T>(*data.state));
   *data.squared_step += math::update_unit(law, product, data.x, row, data.state->scale);
 }
 

@@ -11,8 +11,7 @@
 
 namespace stiction::kernels::cuda {
 
-/// A row's bits depend on how many rows are asked for at
-/// once, but not on its place among them.
+/// A row's bits depend on how many rows are asked for at once, but not on its place among them.
 template <int kThreads, class T>
 class RowProducts {
  public:

@@ -9,7 +9,8 @@
 //
 //   α = min(1, Σ Δ_iᵀWΔ_i / (ΣΔ_i)ᵀW(ΣΔ_i)),   ΔᵀWΔ = pᵀM⁻¹p + Δᵀ compliance Δ
 //
-// That point lies between two feasible ones, and conserves momentum. Under a heavy hub α is near 1.
+// That point lies between two feasible ones, and conserves momentum. Each island has its own α,
+// which is near 1 under a heavy hub.
 
 #include "math/bodies/update.hpp"
 
@@ -106,10 +107,16 @@ STICTION_HD Proposal proposal_of(const BodyData<T>& data, const ConstraintGroup&
   return proposal;
 }
 
-/// α, from the energies in the bodies of the groups apart and together, and that in the compliance.
-STICTION_HD double hub_fraction(double apart, double together, double in_compliance) {
-  return together > apart ? (apart + in_compliance) / (together + in_compliance) : 1;
-}
+/// The two sums in an island's α.
+template <class Number>
+struct HubEnergies {
+  Number apart = 0;
+  Number together = 0;
+
+  [[nodiscard]] STICTION_HD double fraction() const {
+    return together > apart ? static_cast<double>(apart) / static_cast<double>(together) : 1;
+  }
+};
 
 template <class T>
 STICTION_HD void accept_proposals(const BodyData<T>& data, const ConstraintGroup& group,

@@ -27,8 +27,8 @@ BestIterate::BestIterate(const ScaledSystem& system, const Values& start, const 
 bool BestIterate::allows_iteration(double cost) {
   if (verdict_) return false;
   const Deadline deadline(*settings_, *stopwatch_);
-  if (settings_->on_progress && stopwatch_->seconds() >= next_report_) {
-    next_report_ = stopwatch_->seconds() + kReportSeconds;
+  if (settings_->on_progress && stopwatch_->seconds() >= *terms_.next_report) {
+    *terms_.next_report = stopwatch_->seconds() + kReportSeconds;
     deadline.report(iterations_, terms_.reports_error ? best_error_ : HUGE_VAL);
   }
   verdict_ = deadline.limit(iterations_);

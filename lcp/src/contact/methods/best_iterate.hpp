@@ -42,6 +42,8 @@ class BestIterate {
     bool in_float = false;
     /// Whether its error is that of the whole problem.
     bool reports_error = true;
+    /// When the callback is next due, in seconds. All islands share it.
+    double* next_report = nullptr;
   };
 
   /// `start` is in the given units, and `so_far` is the result that came with it.
@@ -94,7 +96,6 @@ class BestIterate {
   Method turn_;
   std::optional<Status> verdict_;
   std::int64_t iterations_;
-  double next_report_ = 0;
   double spent_ = 0;
   InnerTolerance inner_;
 };

@@ -95,15 +95,14 @@ struct SolveState {
   /// Both are of a matrix.
   double largest_diagonal = 0;
   double largest_need = 0;
-  /// 1/‖F(0)‖, which makes steps relative. It is 0 until a check has measured an error.
+  /// 1/‖F(0)‖ of the open islands, which makes steps relative. It is 0 until they are measured.
   double scale = 0;
   /// scale ‖ρ Δx‖ over the last sweep: a free estimate of the error, which decides when to check.
   double step = 0;
   double step_target = 0;
 
   double best_error = 0;
-  /// The error at the last real gain, and when that was.
-  double gain_error = 0;
+  /// When an island last made a real gain.
   std::int64_t gain_at = 0;
 };
 

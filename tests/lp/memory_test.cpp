@@ -60,6 +60,13 @@ TEST_P(LpMemory, HoldsTwoMatricesAndTwentyVectors) {
   }
 }
 
+TEST_P(LpMemory, FloatsHandOnNoSpoiltWeight) {
+  for (unsigned seed = 1; seed <= 14; ++seed) {
+    const LpCase lp = irreducible_lp({3000, 5000, 2, true}, seed);
+    peak_vectors<float>(lp.view(), Status::solved, {.tolerance = 1e-9, .max_iterations = 12'000});
+  }
+}
+
 TEST_P(LpMemory, NeedsNoMoreForFloatDataOrAChangeOfPrecision) {
   const LpCase lp = irreducible_lp({3000, 5000, 2, true}, 1);
   EXPECT_LE(peak_vectors<float>(lp.view(), Status::solved, lp_settings(1e-9)), 20);

@@ -112,7 +112,9 @@ void Pdhg::start_engine(bool in_float) {
   state_.restarted_at = state_.gain_at = state_.iterations;
   state_.next_check = state_.iterations + 1;
   state_.best_error = state_.gain_error = programs::kInfinity;
-  if (!std::isnormal(state_.weight)) state_.weight = state_.fallback_weight = 1;
+  // The rounding of floats, once they stall, drives the weight far from any use.
+  state_.weight = state_.fallback_weight;
+  state_.offset_sum = 0;
 }
 
 void Pdhg::advance(std::int64_t iterations) {

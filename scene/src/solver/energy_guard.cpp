@@ -22,7 +22,10 @@
 namespace stiction::solver {
 namespace {
 
+using kernels::cpu::ThreadTeam;
+
 constexpr int kIslandsPerThread = 256;
+constexpr int kContactsPerThread = 1024;
 
 /// xᵀJ v₀ - c and xᵀW x.
 struct Work {
@@ -43,6 +46,11 @@ struct Work {
     linear += own.linear - std::min(offered, std::max(own.linear + own.quadratic, 0.0));
     quadratic += own.quadratic;
   }
+
+  void merge(const Work& other) {
+    linear += other.linear;
+    quadratic += other.quadratic;
+  }
 };
 
 class IslandImpulses {
@@ -54,21 +62,20 @@ class IslandImpulses {
         of_contacts_(part(arrays.impulses, layout.batch_of(island.world).contact_impulses(span_))),
         of_rows_(part(arrays.impulses, layout.batch_of(island.world).row_impulses(span_))) {}
 
-  [[nodiscard]] Work work(bool drift_may_work) const {
-    Work work;
-    const Real* x = of_contacts_.data();
-    for (const Contact<Real>& contact : part(arrays_.contacts, span_.contacts)) {
-      add_contact(work, contact, {x[0], x[1], x[2]});
-      x += 3;
-    }
-    for (int index = 0, place = span_.rows.first; index < span_.rows.count; ++index, ++place) {
-      const BoundedRow<Real>& row = arrays_.rows[place];
-      const Real target = row.target - (drift_may_work ? 0 : arrays_.drifts[place]);
+  [[nodiscard]] Work work(const ThreadTeam& team, bool drift_may_work) const {
+    return team.reduce<Work>(span_.contacts.count + span_.rows.count, [&](Work& work, int index) {
+      const int k = index - span_.contacts.count;
+      if (k < 0) {
+        const Real* x = &of_contacts_[3 * index];
+        return add_contact(work, arrays_.contacts[span_.contacts.first + index],
+                           {x[0], x[1], x[2]});
+      }
+      const BoundedRow<Real>& row = arrays_.rows[span_.rows.first + k];
+      const Real target = row.target - (drift_may_work ? 0 : arrays_.drifts[span_.rows.first + k]);
       // A row whose bounds force an impulse is a motor, and may do any work.
       const bool forced = row.lower > 0 || row.upper < 0;
-      work.add(work_of(row, of_rows_[index]), forced ? HUGE_VAL : of_rows_[index] * target);
-    }
-    return work;
+      work.add(work_of(row, of_rows_[k]), forced ? HUGE_VAL : of_rows_[k] * target);
+    });
   }
 
   void scale(Real factor) const {
@@ -131,10 +138,16 @@ void guard_energy(Arrays& arrays, const IslandLayout& layout, std::span<const Re
     const Result& result = results[island.world];
     if (result.status == Status::solved || result.status == Status::invalid_input) return;
     const IslandImpulses impulses(arrays, layout, island);
-    const auto [linear, quadratic] =
-        impulses.work(result.status == Status::unchecked || result.error <= policy::kGlaringError);
-    if (quadratic > 0 && linear + quadratic > 0) {
-      impulses.scale(static_cast<Real>(std::max(-linear / quadratic, 0.0)));
+    const bool drift_may_work =
+        result.status == Status::unchecked || result.error <= policy::kGlaringError;
+    // Threads share either the islands or the contacts of each.
+    const bool shared = layout.island_count() < 2 * kIslandsPerThread;
+    Work work;
+    ThreadTeam team;
+    team.assemble(shared ? std::min(threads, island.span.contacts.count / kContactsPerThread) : 1,
+                  [&] { work = impulses.work(team, drift_may_work); });
+    if (work.quadratic > 0 && work.linear + work.quadratic > 0) {
+      impulses.scale(static_cast<Real>(std::max(-work.linear / work.quadratic, 0.0)));
     }
   };
   for_each_index(layout.island_count(), threads, guard, kIslandsPerThread);

@@ -27,12 +27,14 @@ __device__ Value shuffle(Value value, int lane) {
   return value;
 }
 
+// A large value is a rare one, and its merge is long.
+template <class Value>
+inline constexpr int kUnrolledMerges = sizeof(Value) <= 32 ? 5 : 1;
+
 /// Merges the values of each `lanes` consecutive lanes, a power of two, for all of them.
 template <class Value, class Op>
 __device__ Value combine_lanes(Value value, int lanes, Op op) {
-  // A large value is a rare one, and its merge is long.
-  constexpr int kUnrolled = sizeof(Value) <= 32 ? 5 : 1;
-#pragma unroll kUnrolled
+#pragma unroll(kUnrolledMerges<Value>)
   for (int offset = kWarpSize / 2; offset > 0; offset /= 2) {
     if (offset < lanes) value = op(value, shuffle(value, lane_index() ^ offset));
   }
@@ -45,10 +47,11 @@ __device__ Value combine_array(const Value* values, int count, Op op) {
   const int lane = lane_index();
   Value value = values[min(lane, count - 1)];
   for (int at = lane + kWarpSize; at < count; at += kWarpSize) value = op(value, values[at]);
-#pragma unroll 1
-  for (int offset = 1; offset < min(count, kWarpSize); offset *= 2) {
+#pragma unroll(kUnrolledMerges<Value>)
+  for (int offset = 1; offset < kWarpSize; offset *= 2) {
+    if (offset >= count) break;
     const Value other = shuffle(value, lane ^ offset);
-    if (lane % (2 * offset) == 0 && lane + offset < count) value = op(value, other);
+    if ((lane & (2 * offset - 1)) == 0 && lane + offset < count) value = op(value, other);
   }
   return value;
 }
@@ -148,18 +151,41 @@ class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
 
   template <class Value, class Op = Merge>
   __device__ Value combine(Value value, Op op = {}) const {
-    static_assert(2 * sizeof(Value) <= sizeof(GridPartials));
     value = Block::combine_for_leader(value, op);
     if (blocks_ > 1) {
-      // Two halves take turns, since a slow block may still be reading the last values.
-      half_ ^= 1;
-      auto* const of_blocks = reinterpret_cast<Value*>(
-          reinterpret_cast<std::byte*>(partials_) + half_ * blocks_ * (sizeof(GridPartials) / 2));
+      Value* const of_blocks = next_partials<Value>();
       if (Block::rank() == 0) of_blocks[block_] = value;
       sync();
       if (Block::rank() < kWarpSize) value = combine_array(of_blocks, blocks_, op);
     }
     return Block::broadcast(value);
+  }
+
+  /// The same for many sums, which the warps deal out among them. Its blocks must work together.
+  template <std::size_t kCount>
+  __device__ std::array<double, kCount> combine_sums(
+      const std::array<double, kCount>& terms) const {
+    using Sums = std::array<double, kCount>;
+    __shared__ Sums of_warps[kMostThreads / kWarpSize];
+    const int warps = Block::size() / kWarpSize;
+    const auto add_up = [&](const Sums* parts, int count, Sums& total) {
+      for (int term = warp_index(); term < static_cast<int>(kCount); term += warps) {
+        double own = 0;
+        for (int at = lane_index(); at < count; at += kWarpSize) own += parts[at][term];
+        own = warp_sum(own);
+        if (lane_index() == 0) total[term] = own;
+      }
+    };
+    Sums* const of_blocks = next_partials<Sums>();
+    store_warp_sums(terms, of_warps[warp_index()].data());
+    Block::sync();
+    add_up(of_warps, warps, of_blocks[block_]);
+    sync();
+    add_up(of_blocks, blocks_, of_warps[0]);
+    Block::sync();
+    const Sums total = of_warps[0];
+    Block::sync();
+    return total;
   }
 
   /// A block takes consecutive segments, whose terms are much the same and stay in its cache. A
@@ -205,6 +231,15 @@ class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
   // A lane that walks further than this holds up the grid, unless all the segments are so long.
   static constexpr int kLongestWalk = 24;
   static constexpr int kLongestInMeans = 4;
+
+  // Two halves take turns, since a slow block may still be reading the last values.
+  template <class Value>
+  __device__ Value* next_partials() const {
+    static_assert(2 * sizeof(Value) <= sizeof(GridPartials));
+    half_ ^= 1;
+    return reinterpret_cast<Value*>(reinterpret_cast<std::byte*>(partials_) +
+                                    half_ * blocks_ * (sizeof(GridPartials) / 2));
+  }
 
   GridPartials* partials_;
   int block_ = static_cast<int>(blockIdx.x);

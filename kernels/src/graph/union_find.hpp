@@ -46,7 +46,7 @@ struct UnionFind {
   /// threads do that without retrying, and once they have flattened, few joins are left to contend.
   STICTION_HD void hook(int a, int b) const { lower_to(parents[a > b ? a : b], a > b ? b : a); }
 
-  /// Makes a node's root its parent, while other threads do nothing but the same for theirs. Each
+  /// Makes a node's root its parent, while other threads do nothing but the same for any. Each
   /// step is published, so that a long path takes logarithmic time.
   STICTION_HD int flatten(int node) const {
     int root = load_relaxed(parents[node]);

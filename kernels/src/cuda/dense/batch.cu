@@ -121,6 +121,12 @@ struct WorldSolve {
   }
 };
 
+// Out of line, so that the checks take no registers from it.
+template <class L, class T>
+__device__ __noinline__ void sweep_to_next_check(const WorldSolve<T> world) {
+  world.template sweep_to_next_check<L>();
+}
+
 template <class T>
 __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
     solve_each_dense_world(const __grid_constant__ BatchSolve<T> solve,
@@ -155,9 +161,9 @@ __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
     math::check(team, op, islands, state, sweeps.x, op.products);
     team.sync();
     if (!state.running) break;
-    if (problem.law == Law::unilateral) sweeps.template sweep_to_next_check<math::Unilateral<T>>();
-    if (problem.law == Law::bounded) sweeps.template sweep_to_next_check<math::Bounded<T>>();
-    if (problem.law == Law::coulomb) sweeps.template sweep_to_next_check<math::Coulomb<T>>();
+    if (problem.law == Law::unilateral) sweep_to_next_check<math::Unilateral<T>>(sweeps);
+    if (problem.law == Law::bounded) sweep_to_next_check<math::Bounded<T>>(sweeps);
+    if (problem.law == Law::coulomb) sweep_to_next_check<math::Coulomb<T>>(sweeps);
   }
   if (team.leads()) solve.results[blockIdx.x] = result_of(state, Backend::cuda);
 }

@@ -10,7 +10,7 @@
 namespace stiction::kernels::cuda {
 namespace {
 
-constexpr int kRowThreads = 256;
+constexpr int kRowThreads = 288;
 constexpr int kNone = -1;
 
 template <class T>
@@ -30,10 +30,12 @@ __global__ void end_sweep(DenseData<T> data) {
 template <class L, class T = typename L::Scalar>
 __global__ void __launch_bounds__(kRowThreads) update_row(DenseData<T> data, int row) {
   if (paused(data)) return;
-  const L law = L::load(data.problem, row, math::zero_diagonal<T>(*data.state));
+  // The first warp readies the law, while the others sum the row.
+  const int rank = grid_thread() - kWarpSize;
+  const L law = rank < 0 ? L::load(data.problem, row, math::zero_diagonal<T>(*data.state)) : L{};
   typename L::Rows product{};
-  for (int k = 0; k < L::kRows; ++k) {
-    for (int column = grid_thread(); column < data.problem.rows; column += kRowThreads) {
+  for (int k = 0; k < L::kRows && rank >= 0; ++k) {
+    for (int column = rank; column < data.problem.rows; column += kRowThreads - kWarpSize) {
       product[k] += data.problem.at(row + k, column) * data.x[column];
     }
   }

@@ -122,7 +122,7 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& shared
                 [&](const Vectors& x, int j) { math::measure_column_move(sums, units, x, j); });
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { math::measure_row_move(sums, units, y, i); });
-  sums = PdhgTeam(solve.partials).combine(sums);
+  sums.terms = PdhgTeam(solve.partials).combine_sums(sums.terms);
 
   if (threadIdx.x == 0) {
     shared.state.iterations += iterations;

@@ -2,15 +2,9 @@
 
 #include <utility>
 
-#include "io/fclib.hpp"
-#include "io/matrix_market.hpp"
-#include "io/mps/reader.hpp"
+#include "io/readers.hpp"
 #include "io/refuse.hpp"
-#include "io/scanner.hpp"
-#include "io/siconos_lcp.hpp"
-#include "io/stored_problem.hpp"
 #include "io/text_file.hpp"
-#include "io/vector_file.hpp"
 #include "stiction/lcp/program_file.hpp"
 
 namespace stiction::io {
@@ -58,7 +52,7 @@ std::variant<ContactFile, ProgramFile> read_problem(const fs::path& path,
       return contact_file(read_fclib(path));
     }
     std::string text = load_text(path, options.max_unpacked_bytes);
-    if (!is_mps(path, text)) return contact_file(read_lcp({path, std::move(text)}, options));
+    if (!is_mps(path, text)) return contact_file(read_lcp(Scanner(std::move(text)), options));
     refuse_rhs(options);
     return ProgramFile(read_mps(path, text, options));
   });

@@ -1,12 +1,18 @@
-#include "io/dense_arrays.hpp"
-
 #include <sys/mman.h>
 
 #include "available_memory.hpp"
+#include "io/expansion.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {
 namespace {
+
+/// The arrays behind a DenseProblem, in the solver's rows.
+template <class T>
+struct DenseArrays {
+  std::shared_ptr<T> matrix{};  ///< It is square and column-major.
+  Vectors<T> vectors{};
+};
 
 /// Fresh pages read as zeros and cost nothing until written, which suits a matrix that was sparse.
 template <class T>
@@ -25,16 +31,22 @@ std::shared_ptr<T> zero_matrix(std::size_t size) {
 }  // namespace
 
 template <class T>
-DenseArrays<T> make_dense(const StoredProblem& problem) {
-  const std::size_t size = solver_rows(problem);
-  DenseArrays<T> dense{.matrix = zero_matrix<T>(size)};
-  dense.vectors = expand<T>(problem, [&](std::size_t row, std::size_t column) {
-    return dense.matrix.get() + column * size + row;
+DenseProblem<T> ContactFile::dense() const {
+  const std::size_t size = rows();
+  const auto arrays = std::make_shared<DenseArrays<T>>();
+  naming_file(contents_->path, [&] {
+    arrays->matrix = zero_matrix<T>(size);
+    arrays->vectors = expand<T>(contents_->problem, [&](std::size_t row, std::size_t column) {
+      return arrays->matrix.get() + column * size + row;
+    });
   });
-  return dense;
+  const MatrixView<T> matrix(arrays->matrix.get(), size, size, Layout::column_major);
+  const auto& [q, mu, uncertainty] = arrays->vectors;
+  if (kind() == ProblemKind::lcp) return {arrays, Lcp<T>{matrix, q}, uncertainty};
+  return {arrays, FrictionProblem<T>{matrix, q, mu}, uncertainty};
 }
 
-template DenseArrays<float> make_dense(const StoredProblem&);
-template DenseArrays<double> make_dense(const StoredProblem&);
+template DenseProblem<float> ContactFile::dense() const;
+template DenseProblem<double> ContactFile::dense() const;
 
 }  // namespace stiction::io

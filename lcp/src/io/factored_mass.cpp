@@ -101,7 +101,6 @@ FactoredMass::FactoredMass(SparseMatrix mass, SparseMatrix h)
 }
 
 FactoredMass::FactoredMass(FactoredMass&& other) noexcept = default;
-FactoredMass& FactoredMass::operator=(FactoredMass&& other) noexcept = default;
 FactoredMass::~FactoredMass() = default;
 
 double FactoredMass::uncertainty() const {

@@ -16,7 +16,6 @@ class FactoredMass {
   /// For an M without a zero column. The entries may come in any order. Refuses a singular M.
   FactoredMass(SparseMatrix mass, SparseMatrix h);
   FactoredMass(FactoredMass&& other) noexcept;
-  FactoredMass& operator=(FactoredMass&& other) noexcept;
   ~FactoredMass();
 
   /// An estimate of the relative error of a product.

@@ -3,8 +3,8 @@
 #include <system_error>
 #include <utility>
 
-#include "io/fclib.hpp"
 #include "io/hdf5_input.hpp"
+#include "io/readers.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {

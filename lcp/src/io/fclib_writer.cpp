@@ -1,14 +1,15 @@
 #include <algorithm>
 #include <string>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "available_memory.hpp"
 #include "contact/sparse_input.hpp"
-#include "io/fclib.hpp"
 #include "io/hdf5.hpp"
-#include "io/output_file.hpp"
+#include "io/readers.hpp"
 #include "io/refuse.hpp"
+#include "linear/sparse_columns.hpp"
 
 namespace stiction::io {
 namespace {
@@ -22,30 +23,23 @@ constexpr std::size_t kImageIncrement = std::size_t{1} << 20U;
 /// The arrays, HDF5's image of them, and our copy of that image.
 constexpr double kCopiesInMemory = 3;
 
-/// A matrix by lines, which are its columns or its rows.
+/// A matrix by lines, which are its columns or else those of its transpose.
 struct Compressed {
   std::int32_t storage = kCompressedColumns;
-  std::vector<std::int32_t> starts{0};
-  std::vector<std::int32_t> indices{};
-  std::vector<double> values{};
+  linear::SparseColumns lines{};
 
-  void reserve(std::size_t nonzeros) {
+  void reserve(std::size_t size, std::size_t nonzeros) {
     if (nonzeros > kMaxDimension) {
       refuse("FCLIB's 32-bit indices cannot count {} entries", nonzeros);
     }
     constexpr double kEntryBytes = sizeof(std::int32_t) + sizeof(double);
     require_memory(kCopiesInMemory * kEntryBytes * static_cast<double>(nonzeros), "the file");
-    indices.reserve(nonzeros);
-    values.reserve(nonzeros);
+    lines.reserve(size, nonzeros);
   }
 
   void add(std::size_t index, double value) {
-    if (value == 0) return;
-    indices.push_back(static_cast<std::int32_t>(index));
-    values.push_back(value);
+    if (value != 0) lines.append(static_cast<int>(index), value);
   }
-
-  void end_line() { starts.push_back(static_cast<std::int32_t>(indices.size())); }
 };
 
 template <class T>
@@ -76,10 +70,10 @@ Compressed compress(const MatrixView<T>& matrix) {
   }
 
   Compressed compressed;
-  compressed.reserve(nonzeros);
+  compressed.reserve(size, nonzeros);
   for (std::size_t column = 0; column < size; ++column) {
     for (std::size_t row = 0; row < size; ++row) compressed.add(row, at(row, column));
-    compressed.end_line();
+    compressed.lines.end_column();
   }
   return compressed;
 }
@@ -88,13 +82,14 @@ template <class T>
 Compressed compress(const kernels::SparseProblem<T>& problem) {
   const T* end = problem.block(problem.row_starts[problem.contacts]);
   Compressed compressed{.storage = kCompressedRows};
-  compressed.reserve(end - problem.values - std::count(problem.values, end, T(0)));
+  compressed.reserve(3 * problem.contacts,
+                     end - problem.values - std::count(problem.values, end, T(0)));
   for (int row = 0; row < 3 * problem.contacts; ++row) {
     for (int at = problem.row_starts[row / 3]; at < problem.row_starts[row / 3 + 1]; ++at) {
       const auto first = 3 * static_cast<std::size_t>(problem.columns[at]);
       for (int k = 0; k < 3; ++k) compressed.add(first + k, problem.block(at)[row % 3 * 3 + k]);
     }
-    compressed.end_line();
+    compressed.lines.end_column();
   }
   return compressed;
 }
@@ -141,10 +136,10 @@ void add_problem(const Handle& file, const Compressed& w, const std::vector<doub
   add_integer(matrix, "m", std::ssize(q));
   add_integer(matrix, "n", std::ssize(q));
   add_integer(matrix, "nz", w.storage);
-  add_integer(matrix, "nzmax", std::ssize(w.values));
-  add_list(matrix, "p", w.starts);
-  add_list(matrix, "i", w.indices);
-  add_list(matrix, "x", w.values);
+  add_integer(matrix, "nzmax", std::ssize(w.lines.values));
+  add_list(matrix, "p", w.lines.starts);
+  add_list(matrix, "i", w.lines.rows);
+  add_list(matrix, "x", w.lines.values);
 
   const Handle vectors = add_group(problem, "vectors");
   add_list(vectors, "q", q);
@@ -152,8 +147,8 @@ void add_problem(const Handle& file, const Compressed& w, const std::vector<doub
 }
 
 /// Builds the file in memory, so that it reaches the disk like every other output.
-std::string file_image(const Compressed& w, const std::vector<double>& q,
-                       const std::vector<double>& mu) {
+template <class T>
+std::string file_image(const Compressed& w, VectorView<const T> q, VectorView<const T> mu) {
   constexpr std::string_view kSubject = "the file";
   const hdf5::Guard guard;
   const Handle access(H5Pcreate(H5P_FILE_ACCESS), kSubject);
@@ -161,7 +156,7 @@ std::string file_image(const Compressed& w, const std::vector<double>& q,
   // HDF5 first loads any file of this name, so it is one that cannot exist.
   const Handle file(H5Fcreate("/dev/null/image", H5F_ACC_TRUNC, H5P_DEFAULT, access.id()),
                     kSubject);
-  add_problem(file, w, q, mu);
+  add_problem(file, w, {q.data(), q.data() + q.size()}, {mu.data(), mu.data() + mu.size()});
   checked(H5Fflush(file.id(), H5F_SCOPE_LOCAL), kSubject);
 
   const ssize_t size = checked(H5Fget_file_image(file.id(), nullptr, 0), kSubject);
@@ -170,26 +165,22 @@ std::string file_image(const Compressed& w, const std::vector<double>& q,
   return image;
 }
 
-template <class T>
-std::vector<double> widen(VectorView<const T> values) {
-  return {values.data(), values.data() + values.size()};
-}
-
 }  // namespace
 
 template <class T>
 void write_fclib(const std::filesystem::path& path, const FrictionProblem<T>& problem) {
   naming_file(path, [&] {
     check_sizes(problem);
-    write_file(path, file_image(compress(problem.matrix), widen(problem.q), widen(problem.mu)));
+    std::string image = file_image(compress(problem.matrix), problem.q, problem.mu);
+    write_text(path, [&] { return std::exchange(image, {}); });
   });
 }
 
 template <class T>
 void write_fclib(const std::filesystem::path& path, const SparseFrictionProblem<T>& problem) {
   naming_file(path, [&] {
-    const Compressed w = compress(readable(problem));
-    write_file(path, file_image(w, widen(problem.q), widen(problem.mu)));
+    std::string image = file_image(compress(readable(problem)), problem.q, problem.mu);
+    write_text(path, [&] { return std::exchange(image, {}); });
   });
 }
 

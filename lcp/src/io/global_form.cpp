@@ -6,8 +6,9 @@
 #include <map>
 #include <numeric>
 #include <random>
+#include <utility>
 
-#include "io/parts.hpp"
+#include "graph/union_find.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {
@@ -118,6 +119,37 @@ void gather(const std::vector<std::size_t>& rows, const std::vector<double>& at_
 }
 
 }  // namespace
+
+Parts find_parts(const StoredProblem& problem) {
+  const auto& global = std::get<GlobalForm>(problem.form);
+  std::vector<int> roots;  // The lowest freedom that M ties each to, however indirectly.
+  const auto sets = kernels::UnionFind::apart(roots, global.mass.rows);
+  for (const Entry& entry : global.mass.entries) {
+    sets.unite(static_cast<int>(entry.row), static_cast<int>(entry.column));
+  }
+  for (int& next : roots) next = roots[next];
+  std::vector<std::vector<int>> at_root(roots.size());
+  for (const Entry& entry : global.h.entries) {
+    std::vector<int>& contacts = at_root[roots[entry.row]];
+    const int contact = contact_of(problem, entry.column);
+    if (contacts.empty() || contacts.back() != contact) contacts.push_back(contact);
+  }
+
+  Parts parts{.at_contact = std::vector<std::vector<int>>(problem.mu.size())};
+  for (int freedom = 0; freedom < std::ssize(roots); ++freedom) {
+    const int root = roots[freedom];
+    // A diagonal M splits a rigid body into six. With the same contacts, they are cheaper as one.
+    if (root == freedom && (root == 0 || at_root[root] != parts.contacts.back())) {
+      parts.contacts.push_back(std::move(at_root[root]));
+    }
+    const int newest = static_cast<int>(parts.contacts.size()) - 1;
+    parts.of_freedom.push_back(root == freedom ? newest : parts.of_freedom[root]);
+  }
+  for (int part = 0; part < std::ssize(parts.contacts); ++part) {
+    for (const int contact : parts.contacts[part]) parts.at_contact[contact].push_back(part);
+  }
+  return parts;
+}
 
 GlobalSystem::GlobalSystem(const StoredProblem& problem) {
   const auto& global = std::get<GlobalForm>(problem.form);

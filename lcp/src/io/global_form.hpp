@@ -9,6 +9,16 @@
 
 namespace stiction::io {
 
+/// The freedoms of a global problem, in sets that M does not couple: a rigid body, a mechanism, a
+/// mesh. W has a block for each two contacts that touch the same part, and for no others.
+struct Parts {
+  std::vector<int> of_freedom{};
+  std::vector<std::vector<int>> contacts{};    ///< Those at each part, ascending.
+  std::vector<std::vector<int>> at_contact{};  ///< The parts that each contact touches.
+};
+
+Parts find_parts(const StoredProblem& problem);
+
 /// Eliminates v from M v = H r + f and u = Hᵀv + w, which leaves u = W r + q with
 ///
 ///     W = HᵀM⁻¹H,    q = HᵀM⁻¹f + w.

@@ -3,6 +3,7 @@
 #include <hdf5.h>
 
 #include <mutex>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -13,10 +14,6 @@ namespace stiction::io::hdf5 {
 class Guard {
  public:
   Guard();
-  Guard(const Guard&) = delete;
-  Guard& operator=(const Guard&) = delete;
-  Guard(Guard&&) = delete;
-  Guard& operator=(Guard&&) = delete;
   ~Guard();
 
  private:
@@ -38,14 +35,18 @@ Result checked(Result result, std::string_view subject) {
   return result;
 }
 
+/// Teaches HDF5 to unpack h5py's LZF, if the build has liblzf.
+void register_lzf();
+
+/// The name and number of the first filter in a dataset's creation properties that HDF5 lacks, or
+/// nothing.
+std::string missing_filter(hid_t creation);
+
 /// Owns an HDF5 identifier of any kind.
 class Handle {
  public:
   Handle(hid_t id, std::string_view subject) : id_(checked(id, subject)) {}
-  Handle(const Handle&) = delete;
-  Handle& operator=(const Handle&) = delete;
   Handle(Handle&& other) noexcept : id_(std::exchange(other.id_, H5I_INVALID_HID)) {}
-  Handle& operator=(Handle&&) = delete;
   ~Handle() {
     if (id_ != H5I_INVALID_HID) H5Idec_ref(id_);
   }

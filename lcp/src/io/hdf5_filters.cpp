@@ -1,4 +1,4 @@
-#include "io/hdf5_filters.hpp"
+// HDF5 calls each compression a filter.
 
 #include <fmt/core.h>
 

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "available_memory.hpp"
-#include "io/hdf5_filters.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io::hdf5 {

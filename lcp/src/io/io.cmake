@@ -24,7 +24,6 @@ stiction_add_library(io
   src/io/mps/program_file.cpp
   src/io/mps/reader.cpp
   src/io/output_file.cpp
-  src/io/parts.cpp
   src/io/scanner.cpp
   src/io/siconos_lcp.cpp
   src/io/sparse_arrays.cpp

@@ -5,7 +5,6 @@
 #include "cpu/method.hpp"
 #include "driver.hpp"
 #include "io/global_form.hpp"
-#include "io/parts.hpp"
 #include "io/rounding.hpp"
 #include "methods/gradient.hpp"
 

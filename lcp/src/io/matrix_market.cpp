@@ -1,7 +1,7 @@
-#include "io/matrix_market.hpp"
-
 #include <array>
 #include <utility>
+
+#include "io/readers.hpp"
 
 namespace stiction::io {
 namespace {

@@ -1,5 +1,3 @@
-#include "io/output_file.hpp"
-
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -42,8 +40,6 @@ class Descriptor {
   explicit Descriptor(int number) : number_(checked(number)) {}
   Descriptor(const Descriptor&) = delete;
   Descriptor& operator=(const Descriptor&) = delete;
-  Descriptor(Descriptor&&) = delete;
-  Descriptor& operator=(Descriptor&&) = delete;
   ~Descriptor() { close(number_); }
 
   [[nodiscard]] int number() const { return number_; }
@@ -105,18 +101,20 @@ Destination writable_destination(const fs::path& path) {
   return to;
 }
 
-void write_all(int descriptor, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t count = write(descriptor, bytes.data(), bytes.size());
-    if (count < 0 && errno == EINTR) continue;
-    bytes.remove_prefix(static_cast<std::size_t>(checked(count)));
+using Pieces = std::function<std::string()>;
+
+void write_all(int descriptor, const Pieces& next_piece) {
+  for (std::string piece = next_piece(); !piece.empty(); piece = next_piece()) {
+    for (std::string_view rest = piece; !rest.empty();) {
+      const ssize_t count = write(descriptor, rest.data(), rest.size());
+      if (count < 0 && errno == EINTR) continue;
+      rest.remove_prefix(static_cast<std::size_t>(checked(count)));
+    }
   }
 }
 
-using Writer = std::function<void(int descriptor)>;
-
 /// Writes a neighbour and renames it, so that no reader and no crash ever sees a part.
-void replace(const Destination& to, const Writer& write_to) {
+void replace(const Destination& to, const Pieces& next_piece) {
   std::random_device random;
   const fs::path draft =
       to.path.parent_path() / fmt::format("{}{:08x}{:08x}", kDraftPrefix, random(), random());
@@ -124,7 +122,7 @@ void replace(const Destination& to, const Writer& write_to) {
   try {
     // Some file systems have no permissions to keep, so a failure here is no reason to stop.
     if (to.mode) fchmod(file.number(), *to.mode & ACCESSPERMS);
-    write_to(file.number());
+    write_all(file.number(), next_piece);
     checked(fsync(file.number()));
     checked(rename(draft.c_str(), to.path.c_str()));
   } catch (...) {
@@ -133,30 +131,20 @@ void replace(const Destination& to, const Writer& write_to) {
   }
 }
 
-void deliver(const fs::path& path, const Writer& write_to) {
-  const Destination to = writable_destination(path);
-  if (to.descriptor) {
-    write_to(*to.descriptor);
-  } else if (is_stream(to)) {
-    write_to(Descriptor(open(to.path.c_str(), O_WRONLY | O_CLOEXEC)).number());
-  } else {
-    replace(to, write_to);
-  }
-}
-
 }  // namespace
 
-void write_file(const fs::path& path, std::string_view contents) {
-  deliver(path, [&](int descriptor) { write_all(descriptor, contents); });
-}
-
-void write_text(const fs::path& path, const std::function<std::string()>& next_piece) {
+// A failure leaves the path as it was. A symbolic link is followed and kept. A pipe, a device or an
+// open descriptor such as /dev/stdout is written in place.
+void write_text(const fs::path& path, const Pieces& next_piece) {
   naming_file(path, [&] {
-    deliver(path, [&](int descriptor) {
-      for (std::string piece = next_piece(); !piece.empty(); piece = next_piece()) {
-        write_all(descriptor, piece);
-      }
-    });
+    const Destination to = writable_destination(path);
+    if (to.descriptor) {
+      write_all(*to.descriptor, next_piece);
+    } else if (is_stream(to)) {
+      write_all(Descriptor(open(to.path.c_str(), O_WRONLY | O_CLOEXEC)).number(), next_piece);
+    } else {
+      replace(to, next_piece);
+    }
   });
 }
 

@@ -6,7 +6,9 @@
 #include <new>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "available_memory.hpp"
 #include "stiction/kernels/errors.hpp"
 #include "stiction/kernels/view.hpp"
 
@@ -19,23 +21,43 @@ class FileError : public InputError {
       : InputError(fmt::format("{}: {}", place, cause)) {}
 };
 
+/// An error whose cause was found on one line of a text.
+struct LineError : InputError {
+  template <class... Args>
+  LineError(std::size_t number, fmt::format_string<Args...> cause, Args&&... args)
+      : InputError(fmt::format(cause, std::forward<Args>(args)...)), line(number) {}
+
+  std::size_t line;
+};
+
 template <class... Args>
 [[noreturn]] void refuse(fmt::format_string<Args...> cause, Args&&... args) {
   throw InputError(fmt::format(cause, std::forward<Args>(args)...));
 }
 
-/// Runs `work` and puts the file's name before any cause that it is refused for.
+/// Runs `work` and puts the file's name, and any line, before any cause that it is refused for.
 template <class Work>
 auto naming_file(const std::filesystem::path& path, const Work& work) {
   try {
     return work();
   } catch (const FileError&) {
     throw;
+  } catch (const LineError& error) {
+    throw FileError(fmt::format("{}:{}", path.native(), error.line), error.what());
   } catch (const InputError& error) {
     throw FileError(path.native(), error.what());
   } catch (const std::bad_alloc&) {
     throw FileError(path.native(), "needs more memory than is available");
   }
+}
+
+/// Appends to a list whose length a file decides. Refuses `what` if the list cannot grow.
+template <class Element>
+void append(std::vector<Element>& elements, const Element& element, std::string_view what) {
+  if (elements.size() == elements.capacity()) {
+    require_memory(2.0 * sizeof(Element) * static_cast<double>(elements.size()), what);
+  }
+  elements.push_back(element);
 }
 
 /// Refuses a vector or matrix view that the host cannot read.

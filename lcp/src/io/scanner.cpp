@@ -3,9 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/refuse.hpp"
-#include "io/text_file.hpp"
-
 namespace stiction::io {
 namespace {
 
@@ -19,9 +16,6 @@ std::string_view advice_on(std::string_view word) {
 }
 
 }  // namespace
-
-Scanner::Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes)
-    : Scanner(path, load_text(path, max_unpacked_bytes)) {}
 
 std::string_view Scanner::peek() const {
   const std::size_t start = next_word_start();
@@ -88,10 +82,8 @@ std::size_t Scanner::next_word_start() const {
   return at;
 }
 
-void Scanner::fail_because(std::string_view cause) const {
-  const std::string_view read = std::string_view(text_).substr(0, position_);
-  throw FileError(fmt::format("{}:{}", name_, 1 + std::count(read.begin(), read.end(), '\n')),
-                  cause);
+std::size_t Scanner::line() const {
+  return 1 + std::count(text_.data(), text_.data() + position_, '\n');
 }
 
 }  // namespace stiction::io

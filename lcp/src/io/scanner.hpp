@@ -1,28 +1,22 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <cstddef>
 #include <cstdint>
-#include <filesystem>
 #include <string>
 #include <string_view>
 #include <utility>
 
+#include "io/refuse.hpp"
 #include "io/words.hpp"
 
 namespace stiction::io {
 
-/// Reads a text file word by word. Its errors name the file and the line.
+/// Reads a text file word by word. Its errors are LineErrors.
 ///
 /// A `what` describes the expected word for those errors, as in "the number of rows".
 class Scanner {
  public:
-  Scanner(const std::filesystem::path& path, std::size_t max_unpacked_bytes);
-
-  /// For a text that load_text has read already.
-  Scanner(const std::filesystem::path& path, std::string text)
-      : name_(path.native()), text_(std::move(text)) {}
+  explicit Scanner(std::string text) : text_(std::move(text)) {}
 
   /// From now on, each of these characters begins a comment that runs to the end of its line.
   void set_comment_marks(std::string marks) { comment_marks_ = std::move(marks); }
@@ -47,19 +41,18 @@ class Scanner {
   /// Fails unless the rest of the file is long enough for `count` words.
   void require_room(double count, std::string_view what) const;
 
-  /// Throws InputError for the line of the last word read.
+  /// Throws LineError for the line of the last word read.
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
-    fail_because(fmt::format(cause, std::forward<Args>(args)...));
+    throw LineError(line(), cause, std::forward<Args>(args)...);
   }
 
  private:
   [[nodiscard]] bool separates(char c) const;
   [[nodiscard]] bool begins_comment(char c) const;
   [[nodiscard]] std::size_t next_word_start() const;
-  [[noreturn]] void fail_because(std::string_view cause) const;
+  [[nodiscard]] std::size_t line() const;
 
-  std::string name_;
   std::string text_;
   std::string comment_marks_;
   std::string separators_;

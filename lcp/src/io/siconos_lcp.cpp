@@ -1,7 +1,7 @@
-#include "io/siconos_lcp.hpp"
-
 #include <algorithm>
 #include <utility>
+
+#include "io/readers.hpp"
 
 namespace stiction::io {
 namespace {

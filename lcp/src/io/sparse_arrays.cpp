@@ -1,12 +1,10 @@
-#include "io/sparse_arrays.hpp"
-
 #include <algorithm>
 #include <numeric>
 #include <optional>
 #include <utility>
 
 #include "available_memory.hpp"
-#include "io/parts.hpp"
+#include "io/expansion.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
 
 namespace stiction::io {
@@ -14,7 +12,16 @@ namespace {
 
 using kernels::kBlockEntries;
 
-/// Where W has blocks.
+/// The arrays behind a SparseProblem.
+template <class T>
+struct SparseArrays {
+  std::vector<int> row_starts{};
+  std::vector<int> columns{};
+  std::vector<T> values{};
+  Vectors<T> vectors{};
+};
+
+/// Finds where W has blocks, without forming it.
 class Pattern {
  public:
   explicit Pattern(const StoredProblem& problem) : problem_(problem) {
@@ -42,6 +49,7 @@ class Pattern {
     }
   }
 
+  /// Past kMaxSparseBlocks, this is only a lower bound.
   [[nodiscard]] double count() const {
     if (const double least = least_blocks(); least > kMaxSparseBlocks) return least;
     std::size_t blocks = 0;
@@ -112,17 +120,26 @@ class EntryFinder {
 
 }  // namespace
 
-double count_blocks(const StoredProblem& problem) { return Pattern(problem).count(); }
-
-template <class T>
-SparseArrays<T> make_sparse(const StoredProblem& problem) {
-  if (problem.kind != ProblemKind::friction) refuse("holds an LCP, which has no block-sparse form");
-  SparseArrays<T> sparse = zero_blocks<T>(problem);
-  sparse.vectors = expand<T>(problem, EntryFinder<T>(sparse));
-  return sparse;
+double ContactFile::density() const {
+  const auto contacts = static_cast<double>(contents_->problem.mu.size());
+  if (contacts == 0) return 1;
+  return naming_file(contents_->path, [&] { return Pattern(contents_->problem).count(); }) /
+         (contacts * contacts);
 }
 
-template SparseArrays<float> make_sparse(const StoredProblem&);
-template SparseArrays<double> make_sparse(const StoredProblem&);
+template <class T>
+SparseProblem<T> ContactFile::sparse() const {
+  const auto arrays = std::make_shared<SparseArrays<T>>();
+  naming_file(contents_->path, [&] {
+    if (kind() != ProblemKind::friction) refuse("holds an LCP, which has no block-sparse form");
+    *arrays = zero_blocks<T>(contents_->problem);
+    arrays->vectors = expand<T>(contents_->problem, EntryFinder<T>(*arrays));
+  });
+  const auto& [q, mu, uncertainty] = arrays->vectors;
+  return {arrays, {{arrays->row_starts, arrays->columns, arrays->values}, q, mu}, uncertainty};
+}
+
+template SparseProblem<float> ContactFile::sparse() const;
+template SparseProblem<double> ContactFile::sparse() const;
 
 }  // namespace stiction::io

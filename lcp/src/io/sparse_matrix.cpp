@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "io/append.hpp"
 #include "io/refuse.hpp"
 
 namespace stiction::io {
@@ -15,18 +14,18 @@ bool comes_before(const Entry& a, const Entry& b) {
   return std::pair(a.column, a.row) < std::pair(b.column, b.row);
 }
 
-/// A stable sort in linear time, which alone puts compressed rows in order.
-void sort_by_column(SparseMatrix& matrix, std::string_view name) {
-  require_memory(sizeof(Entry) * static_cast<double>(matrix.entries.size()), name);
-  std::vector<std::size_t> next(matrix.columns + 1);
-  for (const Entry& entry : matrix.entries) ++next[entry.column + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<Entry> sorted(matrix.entries.size());
-  for (const Entry& entry : matrix.entries) sorted[next[entry.column]++] = entry;
-  matrix.entries = std::move(sorted);
-}
-
 }  // namespace
+
+void sort_by_column(std::vector<Entry>& entries, std::size_t columns, std::string_view name) {
+  if (std::ranges::is_sorted(entries, {}, &Entry::column)) return;
+  require_memory(sizeof(Entry) * static_cast<double>(entries.size()), name);
+  std::vector<std::size_t> next(columns + 1);
+  for (const Entry& entry : entries) ++next[entry.column + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  std::vector<Entry> sorted(entries.size());
+  for (const Entry& entry : entries) sorted[next[entry.column]++] = entry;
+  entries = std::move(sorted);
+}
 
 MatrixBuilder::MatrixBuilder(std::string name, std::int64_t rows, std::int64_t columns)
     : name_(std::move(name)),
@@ -40,12 +39,11 @@ void MatrixBuilder::add(std::int64_t row, std::int64_t column, double value) {
 
 SparseMatrix MatrixBuilder::finish() && {
   std::vector<Entry>& entries = matrix_.entries;
-  // Stable, so that repeated entries add up in the file's order on every platform.
-  const auto in_order = [&] {
-    return std::is_sorted(entries.begin(), entries.end(), comes_before);
-  };
-  if (matrix_.columns <= entries.size() && !in_order()) sort_by_column(matrix_, name_);
-  if (!in_order()) std::stable_sort(entries.begin(), entries.end(), comes_before);
+  // Both sorts are stable, so that repeated entries add up in the file's order on every platform.
+  // The first alone puts compressed rows in order.
+  if (matrix_.columns <= entries.size()) sort_by_column(entries, matrix_.columns, name_);
+  if (!std::ranges::is_sorted(entries, comes_before))
+    std::ranges::stable_sort(entries, comes_before);
   auto kept = entries.begin();
   for (auto next = entries.begin(); next != entries.end();) {
     Entry sum = *next++;

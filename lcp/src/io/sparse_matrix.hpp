@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace stiction::io {
@@ -24,6 +25,9 @@ struct SparseMatrix {
   std::size_t columns = 0;
   std::vector<Entry> entries{};
 };
+
+/// A stable sort in linear time. It refuses the matrix called `name` if there is no room for it.
+void sort_by_column(std::vector<Entry>& entries, std::size_t columns, std::string_view name);
 
 /// Collects entries in any order. Those in the same place add up.
 class MatrixBuilder {

@@ -1,13 +1,11 @@
-#include "io/vector_file.hpp"
-
 #include <span>
 #include <string>
+#include <utility>
 
 #include "available_memory.hpp"
-#include "io/matrix_market.hpp"
-#include "io/output_file.hpp"
+#include "io/readers.hpp"
 #include "io/refuse.hpp"
-#include "io/scanner.hpp"
+#include "io/text_file.hpp"
 #include "stiction/lcp/io.hpp"
 
 namespace stiction::io {
@@ -51,7 +49,7 @@ std::vector<double> read_plain_numbers(Scanner& text, std::size_t size) {
 std::vector<double> read_vector(const std::filesystem::path& path, std::size_t size,
                                 std::size_t max_unpacked_bytes) {
   return naming_file(path, [&] {
-    Scanner text(path, max_unpacked_bytes);
+    Scanner text(load_text(path, max_unpacked_bytes));
     return at_matrix_market(text) ? as_vector(read_matrix_market(text), size)
                                   : read_plain_numbers(text, size);
   });
@@ -68,7 +66,7 @@ void write_vector(const std::filesystem::path& path, VectorView<const double> va
     for (const double value : std::span(values.data(), values.size())) {
       lines += fmt::format("{}\n", value);
     }
-    write_file(path, lines);
+    write_text(path, [&] { return std::exchange(lines, {}); });
   });
 }
 

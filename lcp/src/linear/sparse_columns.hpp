@@ -7,7 +7,7 @@
 
 namespace stiction::linear {
 
-/// A square matrix by compressed columns. The rows of a column are distinct, and in any order.
+/// A matrix by compressed columns. The rows of a column are distinct, and in any order.
 struct SparseColumns {
   std::vector<int> starts{0};
   std::vector<int> rows{};
@@ -21,6 +21,12 @@ struct SparseColumns {
     values.clear();
   }
 
+  void reserve(std::size_t columns, std::size_t entries) {
+    starts.reserve(columns + 1);
+    rows.reserve(entries);
+    values.reserve(entries);
+  }
+
   void append(int row, double value) {
     rows.push_back(row);
     values.push_back(value);
@@ -28,6 +34,7 @@ struct SparseColumns {
 
   void end_column() { starts.push_back(static_cast<int>(rows.size())); }
 
+  /// The matrix must be square.
   [[nodiscard]] SparseColumns transposed() const {
     SparseColumns turned{std::vector<int>(starts.size()), rows, values};
     for (const int row : rows) ++turned.starts[row];

@@ -5,7 +5,7 @@
 
 #include "available_memory.hpp"
 #include "io/costs/cell.hpp"
-#include "io/costs/table.hpp"
+#include "io/costs/sheet.hpp"
 #include "io/refuse.hpp"
 #include "io/scanner.hpp"
 #include "io/text_file.hpp"
@@ -39,7 +39,7 @@ bool is_or_library(const Sheet& sheet, const std::filesystem::path& path) {
   return first.size() == 1 || (sheet.rows().size() == 1 && complete);
 }
 
-CostFile read_or_library(Scanner& text, bool maximize) {
+CostFile read_or_library(Scanner text, bool maximize) {
   text.set_comment_marks("#");
   text.set_separators("\"");
   const auto n = static_cast<std::size_t>(
@@ -75,8 +75,7 @@ CostFile read_costs(const std::filesystem::path& path, const CostReadOptions& op
     if (const Sheet sheet(text); options.header || options.labels || !is_or_library(sheet, path)) {
       return read_cost_table(sheet, options);
     }
-    Scanner scanner(path, std::move(text));
-    return read_or_library(scanner, options.maximize);
+    return read_or_library(Scanner(std::move(text)), options.maximize);
   });
 }
 

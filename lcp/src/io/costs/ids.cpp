@@ -1,4 +1,5 @@
-#include "io/costs/ids.hpp"
+// Numbers may be names too: pandas numbers its rows and columns, and people number their jobs. No
+// test can tell such ids from costs for sure, so these only decide when to ask.
 
 #include <algorithm>
 #include <array>
@@ -6,6 +7,7 @@
 #include <functional>
 #include <string_view>
 
+#include "io/costs/lines.hpp"
 #include "io/words.hpp"
 
 namespace stiction::io {

@@ -1,8 +1,12 @@
 #pragma once
 
+// The rules that find lines of numbers which are no costs: ids, and a pivot table's margins.
+
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "stiction/lcp/cost_file.hpp"
@@ -41,5 +45,18 @@ inline CostLines rows_of(const CostFile& file) {
 inline CostLines columns_of(const CostFile& file) {
   return {file.costs.data(), file.columns, file.rows, 1, file.columns, file.column_names};
 }
+
+/// Whether the first line may hold ids. `in_digits` tells if its cells are written in digits alone.
+bool may_begin_with_ids(const CostLines& lines, bool in_digits);
+
+/// A line that may hold ids although it is not the file's first, which takes stronger signs.
+std::optional<std::size_t> find_later_ids(const CostLines& lines);
+
+/// Whether it is a name such as "Total", or pandas' "All".
+bool names_a_margin(std::string_view name);
+
+/// Leaves out a last row and column that sum up the others, as a pivot table's do. Refuses a last
+/// row or column that only has the name of one.
+void remove_margins(CostFile& file);
 
 }  // namespace stiction::io

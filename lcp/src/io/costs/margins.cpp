@@ -1,5 +1,3 @@
-#include "io/costs/margins.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>

@@ -4,7 +4,6 @@
 #include <iterator>
 #include <limits>
 
-#include "io/append.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
 

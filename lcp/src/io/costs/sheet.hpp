@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "stiction/lcp/cost_file.hpp"
+
 namespace stiction::io {
 
 /// A line of a sheet, or several if a quoted cell holds line breaks.
@@ -41,5 +43,9 @@ class Sheet {
 
 /// A cell's text with each doubled quote as one.
 std::string name_in(std::string_view cell);
+
+/// Tells a sheet's titles and names from its costs. Errors count rows and columns as a spreadsheet
+/// would show the file.
+CostFile read_cost_table(const Sheet& sheet, const CostReadOptions& options);
 
 }  // namespace stiction::io

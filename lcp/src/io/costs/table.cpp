@@ -1,14 +1,9 @@
-#include "io/costs/table.hpp"
-
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <span>
 
-#include "io/append.hpp"
 #include "io/costs/cell.hpp"
-#include "io/costs/ids.hpp"
-#include "io/costs/margins.hpp"
+#include "io/costs/lines.hpp"
+#include "io/costs/sheet.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
 #include "stiction/kernels/assignment.hpp"

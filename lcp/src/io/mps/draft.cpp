@@ -5,7 +5,6 @@
 #include <numeric>
 #include <utility>
 
-#include "io/mps/lines.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
 
@@ -96,43 +95,19 @@ void finish_columns(ProgramDraft& draft, bool relax_integers, StoredProgram& pro
                   program.notices);
 }
 
-/// A stable counting sort by column.
-CompressedColumns compress(const std::vector<Entry>& entries, std::size_t columns) {
-  CompressedColumns matrix{std::vector<int>(columns + 1), std::vector<int>(entries.size()),
-                           std::vector<double>(entries.size())};
-  for (const Entry& entry : entries) ++matrix.starts[entry.column + 1];
-  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
-  std::vector<int> next = matrix.starts;
-  for (const auto& [row, column, value] : entries) {
-    const int place = next[column]++;
-    matrix.rows[place] = static_cast<int>(row);
-    matrix.values[place] = value;
+/// Entries that share a place add up.
+linear::SparseColumns compress(std::vector<Entry> entries, std::size_t rows, std::size_t columns) {
+  sort_by_column(entries, columns, "the matrix");
+  linear::SparseColumns matrix;
+  linear::ColumnBuilder builder(matrix, static_cast<int>(rows));
+  matrix.reserve(columns, entries.size());
+  for (std::size_t column = 0, k = 0; column < columns; ++column) {
+    for (; k < entries.size() && entries[k].column == column; ++k) {
+      builder.add(static_cast<int>(entries[k].row), entries[k].value);
+    }
+    builder.end_column();
   }
   return matrix;
-}
-
-/// Adds up the entries that share a place, and returns how many were merged away.
-std::size_t merge_repeats(CompressedColumns& matrix, std::size_t rows) {
-  std::vector<int> last_place(rows, -1);
-  int kept = 0;
-  for (std::size_t column = 0; column + 1 < matrix.starts.size(); ++column) {
-    const int first = std::exchange(matrix.starts[column], kept);
-    for (int entry = first; entry < matrix.starts[column + 1]; ++entry) {
-      int& place = last_place[matrix.rows[entry]];
-      if (place >= matrix.starts[column]) {
-        matrix.values[place] += matrix.values[entry];
-      } else {
-        place = kept++;
-        matrix.rows[place] = matrix.rows[entry];
-        matrix.values[place] = matrix.values[entry];
-      }
-    }
-  }
-  const std::size_t merged = matrix.rows.size() - kept;
-  matrix.starts.back() = kept;
-  matrix.rows.resize(kept);
-  matrix.values.resize(kept);
-  return merged;
 }
 
 std::pair<std::uint32_t, std::uint32_t> place_in_triangle(const QuadraticEntry& term) {
@@ -149,8 +124,8 @@ struct MirrorPair {
 double symmetric_value(const MirrorPair& pair, bool one_triangle, const NameList& names) {
   const auto [row, column] = place_in_triangle(pair.last);
   const auto fail = [&, row = row, column = column](std::string_view cause) {
-    throw LineError(pair.last.line, fmt::format("the entries of {} and {} {}", quote(names[row]),
-                                                quote(names[column]), cause));
+    throw LineError(pair.last.line, "the entries of {} and {} {}", quote(names[row]),
+                    quote(names[column]), cause);
   };
   if (row == column) return pair.upper;
   if (one_triangle) {
@@ -191,11 +166,12 @@ std::vector<Entry> symmetric_entries(ProgramDraft& draft, const NameList& names,
 }
 
 void finish_matrices(ProgramDraft& draft, StoredProgram& program) {
-  std::size_t repeats = draft.repeated_costs;
-  program.matrix = compress(draft.entries, draft.columns.size());
-  repeats += merge_repeats(program.matrix, program.row_names.size());
+  const std::size_t columns = draft.columns.size();
+  std::size_t repeats = draft.repeated_costs + draft.entries.size();
+  program.matrix = compress(std::move(draft.entries), program.row_names.size(), columns);
+  repeats -= program.matrix.values.size();
   program.hessian =
-      compress(symmetric_entries(draft, program.column_names, repeats), draft.columns.size());
+      compress(symmetric_entries(draft, program.column_names, repeats), columns, columns);
   if (repeats == 0) return;
 
   program.notices.push_back(fmt::format("entries in the same place add up: {} of them", repeats));

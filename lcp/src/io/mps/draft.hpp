@@ -9,6 +9,7 @@
 
 #include "io/mps/names.hpp"
 #include "io/sparse_matrix.hpp"
+#include "linear/sparse_columns.hpp"
 #include "stiction/lcp/program_file.hpp"
 
 namespace stiction::io {
@@ -50,12 +51,6 @@ struct ProgramDraft {
   std::vector<std::string> notices{};
 };
 
-struct CompressedColumns {
-  std::vector<int> starts{};
-  std::vector<int> rows{};
-  std::vector<double> values{};
-};
-
 /// A program that minimises, as the solvers take it.
 struct StoredProgram {
   std::filesystem::path path{};
@@ -63,8 +58,8 @@ struct StoredProgram {
   Sense sense = Sense::minimise;
   NameList row_names{};
   NameList column_names{};
-  CompressedColumns matrix{};
-  CompressedColumns hessian{};
+  linear::SparseColumns matrix{};
+  linear::SparseColumns hessian{};
   std::vector<double> cost{};
   double offset = 0;
   std::vector<double> row_lower{};

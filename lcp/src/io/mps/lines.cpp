@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "io/words.hpp"
-
 namespace stiction::io {
 namespace {
 
@@ -74,8 +72,6 @@ std::string MpsLines::squeezed() const {
   for (std::size_t word = 1; word < size_; ++word) (text += ' ') += words_[word];
   return text;
 }
-
-std::string_view MpsLines::whole() const { return trimmed(line_); }
 
 std::string_view MpsLines::after_first_word() const {
   return trimmed({words_[0].data() + words_[0].size(), line_.data() + line_.size()});

@@ -1,32 +1,15 @@
 #pragma once
 
-#include <fmt/core.h>
-
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <string>
 #include <string_view>
 #include <utility>
 
-#include "stiction/kernels/errors.hpp"
+#include "io/refuse.hpp"
+#include "io/words.hpp"
 
 namespace stiction::io {
-
-/// Free format separates words by white space. Fixed format gives each its columns of the line, so
-/// that a name may hold spaces.
-enum class MpsFormat : std::uint8_t { free, fixed };
-
-/// A cause, and the line that it was found on.
-class LineError : public InputError {
- public:
-  LineError(std::size_t line, const std::string& cause) : InputError(cause), line_(line) {}
-
-  [[nodiscard]] std::size_t line() const { return line_; }
-
- private:
-  std::size_t line_;
-};
 
 /// Steps through the lines of an MPS text that are neither blank nor comments, and splits them.
 class MpsLines {
@@ -46,7 +29,7 @@ class MpsLines {
   [[nodiscard]] std::string_view operator[](std::size_t word) const { return words_[word]; }
   [[nodiscard]] std::string_view back() const { return words_[size_ - 1]; }
   [[nodiscard]] bool is_indented() const { return words_[0].data() != line_.data(); }
-  [[nodiscard]] std::string_view whole() const;
+  [[nodiscard]] std::string_view whole() const { return trimmed(line_); }
   [[nodiscard]] std::string_view after_first_word() const;
   [[nodiscard]] std::size_t number() const { return number_; }
 
@@ -61,7 +44,7 @@ class MpsLines {
 
   template <class... Args>
   [[noreturn]] void fail(fmt::format_string<Args...> cause, Args&&... args) const {
-    throw LineError(number_, fmt::format(cause, std::forward<Args>(args)...));
+    throw LineError(number_, cause, std::forward<Args>(args)...);
   }
 
  private:

@@ -31,7 +31,7 @@ struct ProgramArrays {
     }
   }
 
-  SparseMatrixView<T> view_of(const CompressedColumns& matrix, std::size_t rows,
+  SparseMatrixView<T> view_of(const linear::SparseColumns& matrix, std::size_t rows,
                               std::string_view name) {
     return {.rows = rows,
             .columns = stored->cost.size(),

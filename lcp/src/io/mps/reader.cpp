@@ -1,14 +1,12 @@
-#include "io/mps/reader.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <utility>
 
-#include "io/append.hpp"
 #include "io/mps/draft.hpp"
 #include "io/mps/keywords.hpp"
 #include "io/mps/lines.hpp"
+#include "io/readers.hpp"
 #include "io/refuse.hpp"
 #include "io/text_file.hpp"
 #include "io/words.hpp"
@@ -37,6 +35,10 @@ void append_in_limit(std::vector<Element>& elements, const Element& element,
   }
   append(elements, element, what);
 }
+
+/// Free format separates words by white space. Fixed format gives each its columns of the line, so
+/// that a name may hold spaces.
+enum class MpsFormat : std::uint8_t { free, fixed };
 
 /// Reads a text in one format. Each method takes the current line, and throws LineError.
 class MpsReader {
@@ -417,7 +419,7 @@ ProgramDraft read_in_either_format(std::string_view text) {
     try {
       return MpsReader(text, MpsFormat::fixed).read();
     } catch (const LineError& as_fixed) {
-      if (as_fixed.line() > as_free.line()) throw;
+      if (as_fixed.line > as_free.line) throw;
     }
     throw;
   }
@@ -436,14 +438,10 @@ bool is_mps(const std::filesystem::path& path, std::string_view text) {
 std::shared_ptr<const StoredProgram> read_mps(const std::filesystem::path& path,
                                               std::string_view text, const ReadOptions& options) {
   if (!MpsLines(text).next()) refuse("is empty");
-  try {
-    auto program = std::make_shared<StoredProgram>(
-        finish_program(read_in_either_format(text), options.relax_integers));
-    program->path = path;
-    return program;
-  } catch (const LineError& error) {
-    throw FileError(fmt::format("{}:{}", path.native(), error.line()), error.what());
-  }
+  auto program = std::make_shared<StoredProgram>(
+      finish_program(read_in_either_format(text), options.relax_integers));
+  program->path = path;
+  return program;
 }
 
 }  // namespace stiction::io

@@ -25,7 +25,6 @@ stiction_add_library(lcp
   src/fit/fit_solver.cpp
   src/fit/input.cpp
   src/fit/logistic_fit.cpp
-  src/fit/losses.cpp
   src/fit/newton.cpp
   src/fit/norm_fit.cpp
   src/fit/samples.cpp
@@ -48,11 +47,8 @@ stiction_add_library(lcp
   src/program/least_sizes.cpp
   src/program/natural_sizes.cpp
   src/program/optimality.cpp
-  src/program/program.cpp
   src/program/rays.cpp
-  src/program/transfer.cpp
   src/qp/convexity.cpp
-  src/qp/diagnosis.cpp
   src/qp/interior_point.cpp
   src/qp/kkt_system.cpp
   src/qp/qp_solver.cpp

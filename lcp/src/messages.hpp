@@ -18,19 +18,27 @@ std::string sentence(const Parts&... parts) {
   return text.str();
 }
 
+template <class... Parts>
+[[noreturn, gnu::cold]] void reject(Parts... parts) {
+  throw InputError(sentence(parts...));
+}
+
+/// Throws InputError with the sentence of these parts, unless the condition holds.
+template <class... Parts>
+void require_that(bool holds, Parts... parts) {
+  if (!holds) reject(parts...);
+}
+
 /// Throws InputError unless the array called `name` has one entry for each of `count` `things`.
 template <class T>
 void require_size(const char* name, VectorView<T> view, std::size_t count, const char* things) {
-  if (view.size() != count) {
-    throw InputError(
-        sentence(name, " has ", view.size(), " entries, but the problem has ", count, ' ', things));
-  }
-  if (count > 0 && view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
+  require_that(view.size() == count, name, " has ", view.size(), " entries, but the problem has ",
+               count, ' ', things);
+  require_that(count == 0 || view.data() != nullptr, name, " is a null pointer");
 }
 
 inline void require_at_most(const char* name, std::size_t size, std::size_t limit) {
-  if (size <= limit) return;
-  throw InputError(sentence(name, " has ", size, " entries, past the limit of ", limit));
+  require_that(size <= limit, name, " has ", size, " entries, past the limit of ", limit);
 }
 
 template <class... Views>

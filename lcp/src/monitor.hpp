@@ -12,8 +12,8 @@ namespace stiction {
 inline void validate(const Settings& settings, Method only) {
   validate(settings);
   if (settings.method == Method::automatic || settings.method == only) return;
-  throw InputError(sentence("method is ", to_string(settings.method), ", but this solver has only ",
-                            to_string(Method::automatic), " and ", to_string(only)));
+  reject("method is ", to_string(settings.method), ", but this solver has only ",
+         to_string(Method::automatic), " and ", to_string(only));
 }
 
 /// Minds the limits, the stop token and the callback, for a method whose every iteration is a

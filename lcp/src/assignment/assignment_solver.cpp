@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "assignment/input.hpp"
-#include "assignment/sites.hpp"
 #include "driver.hpp"
+#include "sites.hpp"
 #include "staging.hpp"
 #include "stiction/lcp/assignment.hpp"
 
@@ -115,9 +115,8 @@ class AssignmentSolver<T>::Workspace {
   Result solve(const AssignmentProblem<T>& problem, const Matching& matching, bool resumes) {
     const MatrixView<T>& costs = problem.costs;
     validate(settings);
-    if (settings.method != Method::automatic && settings.method != Method::hungarian) {
-      throw InputError(sentence("method ", to_string(settings.method), " solves no assignment"));
-    }
+    require_that(settings.method == Method::automatic || settings.method == Method::hungarian,
+                 "method ", to_string(settings.method), " solves no assignment");
     require_matrix(costs);
     require_matching(matching, costs.rows(), costs.columns(), resumes);
     const bool large = std::min(costs.rows(), costs.columns()) >= kFewestGpuAssignmentRows;

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
-#include "assignment/sites.hpp"
 #include "messages.hpp"
+#include "sites.hpp"
 #include "staging.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
 #include "stiction/lcp/problem.hpp"
@@ -53,13 +53,11 @@ class ContactMatcher<T>::Workspace {
   MatchLimits limits;
 
   Workspace(const Device& device, MatchLimits given) : sites(device), limits(given) {
-    if (!(std::isnormal(limits.max_distance) && limits.max_distance > 0)) {
-      throw InputError("max_distance must be finite and above 0");
-    }
-    if (!(std::isnormal(limits.max_angle) && limits.max_angle > 0 &&
-          limits.max_angle <= std::numbers::pi)) {
-      throw InputError("max_angle must be above 0 and at most pi");
-    }
+    require_that(std::isnormal(limits.max_distance) && limits.max_distance > 0,
+                 "max_distance must be finite and above 0");
+    require_that(std::isnormal(limits.max_angle) && limits.max_angle > 0 &&
+                     limits.max_angle <= std::numbers::pi,
+                 "max_angle must be above 0 and at most pi");
   }
 };
 

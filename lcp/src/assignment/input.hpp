@@ -2,7 +2,7 @@
 
 // The checks of what the host can see. Values are checked where they lie, by the back end.
 
-#include <string>
+#include <algorithm>
 
 #include "messages.hpp"
 #include "stiction/kernels/internal/assignment.hpp"
@@ -13,17 +13,14 @@ namespace stiction {
 
 template <class T>
 void require_matrix(const MatrixView<T>& costs) {
-  if (costs.rows() > kMaxAssignmentSide || costs.columns() > kMaxAssignmentSide) {
-    throw InputError(sentence("costs is ", costs.rows(), " x ", costs.columns(),
-                              ", past the limit of ", kMaxAssignmentSide, " rows or columns"));
-  }
+  require_that(std::max(costs.rows(), costs.columns()) <= kMaxAssignmentSide, "costs is ",
+               costs.rows(), " x ", costs.columns(), ", past the limit of ", kMaxAssignmentSide,
+               " rows or columns");
   if (costs.rows() == 0 || costs.columns() == 0) return;
-  if (costs.data() == nullptr) throw InputError("costs is a null pointer");
+  require_that(costs.data() != nullptr, "costs is a null pointer");
   const std::size_t line = costs.layout() == Layout::row_major ? costs.columns() : costs.rows();
-  if (costs.stride() < line) {
-    throw InputError(
-        sentence("costs has a stride of ", costs.stride(), ", but lines of ", line, " entries"));
-  }
+  require_that(costs.stride() >= line, "costs has a stride of ", costs.stride(), ", but lines of ",
+               line, " entries");
 }
 
 inline void require_matching(const Matching& matching, std::size_t rows, std::size_t columns,
@@ -63,11 +60,10 @@ template <class T>
 void require_costs(const kernels::Costs<T>& costs) {
   for (int i = 0; i < costs.rows; ++i) {
     for (int j = 0; j < costs.columns; ++j) {
-      if (costs.allows(costs.given(i, j))) continue;
-      throw InputError(sentence("the cost in row ", costs.transposed ? j : i, ", column ",
-                                costs.transposed ? i : j, " is ", costs.given(i, j),
-                                ", but must be at most ", kMaxCost,
-                                " in magnitude, or inf for a forbidden pair"));
+      require_that(costs.allows(costs.given(i, j)), "the cost in row ", costs.transposed ? j : i,
+                   ", column ", costs.transposed ? i : j, " is ", costs.given(i, j),
+                   ", but must be at most ", kMaxCost,
+                   " in magnitude, or inf for a forbidden pair");
     }
   }
 }

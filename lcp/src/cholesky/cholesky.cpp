@@ -7,6 +7,7 @@
 #include "available_memory.hpp"
 #include "cholesky/operand.hpp"
 #include "messages.hpp"
+#include "sites.hpp"
 
 namespace stiction {
 namespace {
@@ -32,40 +33,30 @@ void require_room(const Device& device, double bytes, std::string_view what) {
 template <class T>
 void require_shape(const char* name, const MatrixView<T>& view, std::size_t rows,
                    std::size_t columns) {
-  if (view.rows() != rows || view.columns() != columns) {
-    throw InputError(sentence(name, " is ", view.rows(), " by ", view.columns(), ", but must be ",
-                              rows, " by ", columns));
-  }
-  if (std::max(rows, columns) > kMaxAlgebraLines) {
-    throw InputError(sentence(name, " is ", rows, " by ", columns, ", past the limit of ",
-                              kMaxAlgebraLines, " on a side"));
-  }
+  require_that(view.rows() == rows && view.columns() == columns, name, " is ", view.rows(), " by ",
+               view.columns(), ", but must be ", rows, " by ", columns);
+  require_that(std::max(rows, columns) <= kMaxAlgebraLines, name, " is ", rows, " by ", columns,
+               ", past the limit of ", kMaxAlgebraLines, " on a side");
   if (rows == 0 || columns == 0) return;
-  if (view.data() == nullptr) throw InputError(sentence(name, " is a null pointer"));
-  if (view.stride() < Operand<T>::line_length(view)) {
-    throw InputError(sentence(name, " has a stride of ", view.stride(), ", but needs at least ",
-                              Operand<T>::line_length(view)));
-  }
+  require_that(view.data() != nullptr, name, " is a null pointer");
+  require_that(view.stride() >= line_length(view), name, " has a stride of ", view.stride(),
+               ", but needs at least ", line_length(view));
 }
 
 template <class T>
 void require_square(const char* name, const MatrixView<T>& view, std::size_t rows) {
-  if (rows > kMaxCholeskyRows) {
-    throw InputError(sentence(name, " has ", rows, " rows, past the limit of ", kMaxCholeskyRows));
-  }
+  require_that(rows <= kMaxCholeskyRows, name, " has ", rows, " rows, past the limit of ",
+               kMaxCholeskyRows);
   require_shape(name, view, rows, rows);
 }
 
 template <class T>
 int bound_on_rows(const SystemBatch<T>& batch) {
-  if (batch.max_rows < 0 || batch.max_rows > kMaxBatchSystemRows) {
-    throw InputError(
-        sentence("max_rows is ", batch.max_rows, ", but must be from 0 to ", kMaxBatchSystemRows));
-  }
+  require_that(batch.max_rows >= 0 && batch.max_rows <= kMaxBatchSystemRows, "max_rows is ",
+               batch.max_rows, ", but must be from 0 to ", kMaxBatchSystemRows);
   if (batch.max_rows > 0 || batch.systems.empty()) return batch.max_rows;
-  if (any_on_device(batch.systems)) {
-    throw InputError("max_rows must be given, since systems is in device memory");
-  }
+  require_that(!any_on_device(batch.systems),
+               "max_rows must be given, since systems is in device memory");
   int most = 0;
   for (const DenseWorld& system : std::span(batch.systems.data(), batch.systems.size())) {
     if (system.rows.count <= kMaxBatchSystemRows) most = std::max(most, system.rows.count);
@@ -131,91 +122,23 @@ class Cholesky<T>::Workspace {
     site.deliver(b);
   }
 
-  void copy_factor(const MatrixSpan<T>& l) {
-    AlgebraSite<T>& site = holder(any_on_device(l));
-    require_square<T>("L", l, rows_);
-    if (rows_ == 0) return;
-    site.algebra->copy_factor(site.answer.write(l));
-    site.deliver(l);
+  AlgebraSite<T>& choose_site(bool small, bool touches_device) {
+    return sites_.choose(touches_device, !small, device_);
   }
 
-  void delassus(const MatrixView<T>& a, const MatrixSpan<T>& product) {
-    AlgebraSite<T>& site = holder(any_on_device(a, product));
-    require_shape("A", a, a.rows(), rows_);
-    require_square<T>("the product", product, a.rows());
-    if (a.rows() == 0) return;
-    if (rows_ == 0) {
-      site.algebra->outer_product(site.matrix.read(a), nullptr, site.answer.write(product));
-    } else {
-      site.algebra->delassus(site.matrix.read(a), site.answer.write(product));
-    }
-    site.deliver(product);
+  /// Returns the site that holds L.
+  AlgebraSite<T>& holder(bool touches_device) {
+    sites_.require_reach(touches_device);
+    if (holder_ != nullptr) return *holder_;
+    require_that(pivot_ != kernels::kNoPivot, "no matrix has been factored");
+    reject("H is not positive definite, or not finite: it fails at pivot ", pivot_);
   }
 
-  void gram(const MatrixView<T>& a, VectorView<const T> weights, const MatrixSpan<T>& product) {
-    require_shape("A", a, a.rows(), a.columns());
-    if (!weights.empty()) require_size("weights", weights, a.rows(), "rows in A");
-    require_square<T>("the product", product, a.columns());
-    AlgebraSite<T>& site =
-        choose_site(a.columns() <= kLargestCpuAlgebraRows, any_on_device(a, weights, product));
-    if (a.columns() == 0) return;
-    const T* diagonal = weights.empty() ? nullptr : site.weights.read(as_column(weights)).data;
-    site.algebra->outer_product(site.matrix.read(a).transposed(), diagonal,
-                                site.answer.write(product));
-    site.deliver(product);
-  }
-
-  void enqueue(const SystemBatch<T>& batch, VectorView<T> b, VectorView<CholeskyResult> results) {
-    const std::size_t count = batch.systems.size();
-    require_shape("systems", as_column(batch.systems), count, 1);
-    require_shape<T>("b", as_column(b), b.size(), 1);
-    require_size("matrices", batch.matrices, batch.matrices.size(), "entries");
-    require_size("results", results, count, "systems");
-    const int max_rows = bound_on_rows(batch);
-    AlgebraSite<T>& site = choose_site(b.size() < kFewestGpuSystemRows,
-                                       any_on_device(batch.matrices, batch.systems, b, results));
-    if (count == 0) return;
-    site.algebra->solve_batch(
-        {.matrices = site.matrix.read(as_column(batch.matrices)).data,
-         .b = site.answer.update(as_column(b)).data,
-         .layout = {.worlds = site.systems.read(as_column(batch.systems)).data,
-                    .count = static_cast<int>(count),
-                    .rows = static_cast<int>(b.size()),
-                    .entries = static_cast<std::int64_t>(batch.matrices.size()),
-                    .most_rows = max_rows},
-         .results = site.results.write(as_column(results)).data});
-    site.answer.deliver(as_column(b));
-    site.results.deliver(as_column(results));
-  }
+  [[nodiscard]] std::size_t rows() const { return rows_; }
 
  private:
-  void require_reach(bool touches_device) const {
-    if (touches_device && device_.backend() == Backend::cpu) {
-      throw InputError("an array is in device memory, but the device is the CPU");
-    }
-  }
-
-  AlgebraSite<T>& choose_site(bool small, bool touches_device) {
-    require_reach(touches_device);
-    const bool stays = device_.automatic() && small && !touches_device;
-    if (stays || device_.backend() == Backend::cpu) {
-      return cpu_ ? *cpu_ : cpu_.emplace(Device::cpu(device_.threads()), device_);
-    }
-    return gpu_ ? *gpu_ : gpu_.emplace(device_, device_);
-  }
-
-  /// Where L is.
-  AlgebraSite<T>& holder(bool touches_device) {
-    require_reach(touches_device);
-    if (holder_ != nullptr) return *holder_;
-    if (pivot_ == kernels::kNoPivot) throw InputError("no matrix has been factored");
-    throw InputError(
-        sentence("H is not positive definite, or not finite: it fails at pivot ", pivot_));
-  }
-
   Device device_;
-  std::optional<AlgebraSite<T>> cpu_;
-  std::optional<AlgebraSite<T>> gpu_;
+  Sites<AlgebraSite<T>> sites_{device_};
   AlgebraSite<T>* holder_ = nullptr;
   std::size_t rows_ = 0;
   int pivot_ = kernels::kNoPivot;
@@ -265,23 +188,63 @@ void Cholesky<T>::substitute_backward(MatrixSpan<T> b) {
 
 template <class T>
 void Cholesky<T>::copy_factor(MatrixSpan<T> l) {
-  workspace_->copy_factor(l);
+  AlgebraSite<T>& site = workspace_->holder(any_on_device(l));
+  require_square<T>("L", l, workspace_->rows());
+  if (workspace_->rows() == 0) return;
+  site.algebra->copy_factor(site.answer.write(l));
+  site.deliver(l);
 }
 
 template <class T>
 void Cholesky<T>::delassus(MatrixView<T> a, MatrixSpan<T> product) {
-  workspace_->delassus(a, product);
+  AlgebraSite<T>& site = workspace_->holder(any_on_device(a, product));
+  require_shape("A", a, a.rows(), workspace_->rows());
+  require_square<T>("the product", product, a.rows());
+  if (a.rows() == 0) return;
+  if (workspace_->rows() == 0) {
+    site.algebra->outer_product(site.matrix.read(a), nullptr, site.answer.write(product));
+  } else {
+    site.algebra->delassus(site.matrix.read(a), site.answer.write(product));
+  }
+  site.deliver(product);
 }
 
 template <class T>
 void Cholesky<T>::gram(MatrixView<T> a, VectorView<const T> weights, MatrixSpan<T> product) {
-  workspace_->gram(a, weights, product);
+  require_shape("A", a, a.rows(), a.columns());
+  if (!weights.empty()) require_size("weights", weights, a.rows(), "rows in A");
+  require_square<T>("the product", product, a.columns());
+  AlgebraSite<T>& site = workspace_->choose_site(a.columns() <= kLargestCpuAlgebraRows,
+                                                 any_on_device(a, weights, product));
+  if (a.columns() == 0) return;
+  const T* diagonal = weights.empty() ? nullptr : site.weights.read(as_column(weights)).data;
+  site.algebra->outer_product(site.matrix.read(a).transposed(), diagonal,
+                              site.answer.write(product));
+  site.deliver(product);
 }
 
 template <class T>
 void Cholesky<T>::enqueue(const SystemBatch<T>& batch, VectorView<T> b,
                           VectorView<CholeskyResult> results) {
-  workspace_->enqueue(batch, b, results);
+  const std::size_t count = batch.systems.size();
+  require_shape("systems", as_column(batch.systems), count, 1);
+  require_shape<T>("b", as_column(b), b.size(), 1);
+  require_size("matrices", batch.matrices, batch.matrices.size(), "entries");
+  require_size("results", results, count, "systems");
+  const int max_rows = bound_on_rows(batch);
+  AlgebraSite<T>& site = workspace_->choose_site(
+      b.size() < kFewestGpuSystemRows, any_on_device(batch.matrices, batch.systems, b, results));
+  if (count == 0) return;
+  site.algebra->solve_batch({.matrices = site.matrix.read(as_column(batch.matrices)).data,
+                             .b = site.answer.update(as_column(b)).data,
+                             .layout = {.worlds = site.systems.read(as_column(batch.systems)).data,
+                                        .count = static_cast<int>(count),
+                                        .rows = static_cast<int>(b.size()),
+                                        .entries = static_cast<std::int64_t>(batch.matrices.size()),
+                                        .most_rows = max_rows},
+                             .results = site.results.write(as_column(results)).data});
+  site.answer.deliver(as_column(b));
+  site.results.deliver(as_column(results));
 }
 
 template class Cholesky<float>;

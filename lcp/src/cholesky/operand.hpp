@@ -20,6 +20,12 @@ MatrixSpan<T> as_column(VectorView<T> view) {
   return {view.data(), view.size(), 1, Layout::column_major, 0, view.memory()};
 }
 
+/// The length of a row or of a column, whichever is consecutive in memory.
+template <class T>
+std::size_t line_length(const MatrixView<T>& view) {
+  return view.layout() == Layout::row_major ? view.columns() : view.rows();
+}
+
 /// Gives a back end a matrix in its own memory: the caller's if it is there, or else a copy in the
 /// same layout.
 template <class T>
@@ -52,10 +58,6 @@ class Operand {
   }
 
   [[nodiscard]] Memory memory() const { return copy_.memory(); }
-
-  static std::size_t line_length(const MatrixView<T>& view) {
-    return view.layout() == Layout::row_major ? view.columns() : view.rows();
-  }
 
  private:
   static std::size_t lines(const MatrixView<T>& view) {

@@ -1,8 +1,6 @@
 #include <utility>
 
-#include "fit/input.hpp"
-#include "fit/logistic_fit.hpp"
-#include "fit/norm_fit.hpp"
+#include "fit/fits.hpp"
 #include "program/transfer.hpp"
 #include "stiction/lcp/fit.hpp"
 

@@ -1,14 +1,12 @@
-#include "fit/input.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "available_memory.hpp"
+#include "cholesky/operand.hpp"
+#include "fit/samples.hpp"
 #include "messages.hpp"
 #include "program/transfer.hpp"
-#include "stiction/kernels/internal/transfer.hpp"
-#include "stiction/lcp/cholesky.hpp"
 #include "stiction/lcp/program.hpp"
 
 namespace stiction::fits {
@@ -33,15 +31,11 @@ struct FitData {
 template <class T>
 void require_shapes(const FitData<T>& data, VectorView<T> coefficients, const Device& device) {
   const MatrixView<T>& matrix = data.matrix;
-  if (matrix.rows() > kMaxProgramElements || matrix.columns() >= kMaxCholeskyRows) {
-    throw InputError(sentence("matrix is ", matrix.rows(), " by ", matrix.columns(),
-                              ", past the limit of ", kMaxProgramElements, " by ",
-                              kMaxCholeskyRows - 1));
-  }
-  if (matrix.stride() < (matrix.layout() == Layout::row_major ? matrix.columns() : matrix.rows())) {
-    throw InputError(
-        sentence("matrix has the stride ", matrix.stride(), ", which makes its lines overlap"));
-  }
+  require_that(matrix.rows() <= kMaxProgramElements && matrix.columns() < kMaxCholeskyRows,
+               "matrix is ", matrix.rows(), " by ", matrix.columns(), ", past the limit of ",
+               kMaxProgramElements, " by ", kMaxCholeskyRows - 1);
+  require_that(matrix.stride() >= line_length(matrix), "matrix has the stride ", matrix.stride(),
+               ", which makes its lines overlap");
   programs::require_reachable(
       "matrix",
       VectorView<const T>(matrix.data(), matrix.rows() * matrix.columns(), matrix.memory()),
@@ -51,40 +45,12 @@ void require_shapes(const FitData<T>& data, VectorView<T> coefficients, const De
   require_size("coefficients", coefficients, data.coefficients(),
                data.intercept ? "coefficients: one for each column, and the intercept" : "columns");
   programs::require_reachable("coefficients", coefficients, device);
-  if (!(data.ridge >= 0 && std::isfinite(data.ridge))) {
-    throw InputError(sentence("ridge is ", data.ridge, ", but must be finite and not negative"));
-  }
+  require_that(data.ridge >= 0 && std::isfinite(data.ridge), "ridge is ", data.ridge,
+               ", but must be finite and not negative");
   // The copy and its staging, and the Hessian and its factor.
   const auto m = static_cast<double>(matrix.rows());
   const auto n = static_cast<double>(data.coefficients());
   require_memory(2 * sizeof(double) * (m * n + n * n) + kBytesPerSample * m, "the fit");
-}
-
-/// The same matrix in host memory, which is `staged` if it was on the device.
-template <class T>
-MatrixView<T> on_host(const MatrixView<T>& matrix, const Device& device, std::vector<T>& staged) {
-  if (matrix.memory() == Memory::host) return matrix;
-  const bool by_rows = matrix.layout() == Layout::row_major;
-  const std::size_t line_bytes = sizeof(T) * (by_rows ? matrix.columns() : matrix.rows());
-  staged.resize(matrix.rows() * matrix.columns());
-  kernels::enqueue_copy(device, matrix.data(), staged.data(),
-                        {by_rows ? matrix.rows() : matrix.columns(), line_bytes,
-                         sizeof(T) * matrix.stride(), line_bytes});
-  device.synchronize();
-  return {staged.data(), matrix.rows(), matrix.columns(), matrix.layout()};
-}
-
-template <class T>
-void append_features(const MatrixView<T>& matrix, std::size_t i, Values& entries) {
-  const bool by_rows = matrix.layout() == Layout::row_major;
-  for (std::size_t j = 0; j < matrix.columns(); ++j) {
-    const double entry = matrix.data()[by_rows ? i * matrix.stride() + j : j * matrix.stride() + i];
-    if (!std::isfinite(entry)) {
-      throw InputError(
-          sentence("matrix has ", entry, " at (", i, ", ", j, "), but must be finite"));
-    }
-    entries.push_back(entry);
-  }
 }
 
 /// The targets go to `offsets`. Of a sample whose weight is 0, nothing else is read.
@@ -95,24 +61,26 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
   Values weights(data.matrix.rows(), 1);
   programs::fetch(data.targets_name, data.targets, device, targets);
   if (!data.weights.empty()) programs::fetch("weights", data.weights, device, weights);
-  std::vector<T> staged;
-  const MatrixView<T> matrix = on_host(data.matrix, device, staged);
+  // require_shapes has checked the memory for this copy.
+  Operand<T> staged(Device::cpu(1), device, [](const Device&, double, std::string_view) {});
+  const kernels::Strided<const T> matrix = staged.read(data.matrix);
 
-  Samples samples{.ridges = Values(matrix.columns(), data.ridge),
+  Samples samples{.ridges = Values(matrix.columns, data.ridge),
                   .rounding = std::numeric_limits<T>::epsilon()};
   samples.ridges.resize(data.coefficients());
-  samples.matrix.reserve(matrix.rows() * samples.columns());
-  for (std::size_t i = 0; i < matrix.rows(); ++i) {
-    if (!(weights[i] >= 0 && std::isfinite(weights[i]))) {
-      throw InputError(
-          sentence("weights[", i, "] is ", weights[i], ", but must be finite and not negative"));
-    }
+  samples.matrix.reserve(matrix.rows * samples.columns());
+  for (int i = 0; i < matrix.rows; ++i) {
+    require_that(weights[i] >= 0 && std::isfinite(weights[i]), "weights[", i, "] is ", weights[i],
+                 ", but must be finite and not negative");
     if (weights[i] == 0) continue;
-    if (!is_target(targets[i])) {
-      throw InputError(
-          sentence(data.targets_name, '[', i, "] is ", targets[i], ", but must be ", rule));
+    require_that(is_target(targets[i]), data.targets_name, '[', i, "] is ", targets[i],
+                 ", but must be ", rule);
+    for (int j = 0; j < matrix.columns; ++j) {
+      const double entry = matrix(i, j);
+      require_that(std::isfinite(entry), "matrix has ", entry, " at (", i, ", ", j,
+                   "), but must be finite");
+      samples.matrix.push_back(entry);
     }
-    append_features(matrix, i, samples.matrix);
     if (data.intercept) samples.matrix.push_back(1);
     samples.offsets.push_back(targets[i]);
     samples.weights.push_back(weights[i]);
@@ -124,10 +92,7 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
 
 template <class T>
 Samples checked_samples(const NormFit<T>& fit, VectorView<T> coefficients, const Device& device) {
-  if (!(fit.p >= 1)) {
-    throw InputError(
-        sentence("p is ", fit.p, ", but must be at least 1, or the fit is not convex"));
-  }
+  require_that(fit.p >= 1, "p is ", fit.p, ", but must be at least 1, or the fit is not convex");
   const FitData<T> data{fit.matrix, "targets", fit.targets, fit.weights, fit.ridge, fit.intercept};
   require_shapes(data, coefficients, device);
   Samples samples = copy_samples(

@@ -1,8 +1,7 @@
-#include "fit/logistic_fit.hpp"
-
 #include <algorithm>
 #include <cmath>
 
+#include "fit/fits.hpp"
 #include "fit/separation.hpp"
 #include "program/algebra.hpp"
 
@@ -23,6 +22,19 @@ constexpr double kLargestLastMovement = 1e-3;
 constexpr double kMovementOfRounding = 1e-12;
 // Steps that still move the margins, for so little gain, hint that there is no optimum.
 constexpr double kSuspectGain = 1e-11;
+
+// The loss Σ w log(1 + exp(−v)).
+// With e = exp(−|v|), which cannot overflow:   loss = max(−v, 0) + log(1 + e)
+Expansion logistic_loss(const Values& margins, const Values& weights) {
+  Expansion near{.slopes = margins, .curvatures = margins};
+  for (std::size_t i = 0; i < margins.size(); ++i) {
+    const double e = std::exp(-std::abs(margins[i]));
+    near.loss += weights[i] * (std::max(-margins[i], 0.0) + std::log1p(e));
+    near.slopes[i] = -weights[i] * (margins[i] > 0 ? e : 1) / (1 + e);
+    near.curvatures[i] = weights[i] * e / ((1 + e) * (1 + e));
+  }
+  return near;
+}
 
 /// The largest change of a margin, relative where that is large.
 double movement_of(const Values& changes, const Values& margins) {

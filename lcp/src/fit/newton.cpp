@@ -39,6 +39,15 @@ double length_between(double too_short, double too_long) {
 
 }  // namespace
 
+Values Expansion::bend(const Values& changes) const {
+  const double along = coupling == 0 ? 0 : coupling * dot(slopes, changes);
+  Values result(changes.size());
+  for (std::size_t i = 0; i < result.size(); ++i) {
+    result[i] = curvatures[i] * changes[i] - along * slopes[i];
+  }
+  return result;
+}
+
 Newton::Newton(const Samples& samples, const Device& device)
     : samples_(&samples),
       cholesky_(device),

@@ -1,13 +1,27 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
-#include "fit/losses.hpp"
 #include "fit/samples.hpp"
 #include "stiction/kernels/vector.hpp"
 #include "stiction/lcp/cholesky.hpp"
 
 namespace stiction::fits {
+
+/// A convex loss near some values, to second order. Its Hessian is
+/// diag(curvatures) − coupling · slopes slopesᵀ.
+struct Expansion {
+  double loss = 0;
+  Values slopes{};
+  Values curvatures{};
+  double coupling = 0;
+
+  /// The Hessian times `changes`.
+  [[nodiscard]] Values bend(const Values& changes) const;
+};
+
+using Loss = std::function<Expansion(const Values&)>;
 
 /// Newton's method with a line search, from x = 0, on a loss that may change between steps.
 class Newton {

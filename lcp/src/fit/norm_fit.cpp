@@ -1,9 +1,8 @@
-#include "fit/norm_fit.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <utility>
 
+#include "fit/fits.hpp"
 #include "program/algebra.hpp"
 
 // Newton's method crawls where the loss has a corner, or nearly one: at p near 1, and at a large p.
@@ -26,6 +25,48 @@ constexpr double kLongestNormStep = 64;
 constexpr double kSharpest = 1e-14;
 // Residuals below this share of the targets are rounding.
 constexpr double kExact = 1e-13;
+// At a large p, all but a few curvatures underflow. This much keeps the step from running off where
+// those few leave it free.
+constexpr double kLeastNormCurvature = 1e-8;
+
+// The loss Σ (v² + ε²)^(p/2), for 1 ≤ p ≤ 2.
+// With s = v² + ε²:   slope = p v s^(p/2 − 1)      curvature = p s^(p/2 − 2) ((p − 1) v² + ε²)
+Expansion smoothed_powers(const Values& values, double p, double epsilon) {
+  Expansion near{.slopes = values, .curvatures = values};
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double square = values[i] * values[i];
+    const double s = square + epsilon * epsilon;
+    const double power = p == 1 ? 1 / std::sqrt(s) : std::pow(s, p / 2 - 1);
+    near.loss += power * s;
+    near.slopes[i] = p * power * values[i];
+    near.curvatures[i] = p * power * (((p - 1) * square + epsilon * epsilon) / s);
+  }
+  return near;
+}
+
+// The loss ‖v‖ₚ², for 2 ≤ p < ∞.
+// With N = ‖v‖ₚ and u = |v / N|^(p − 2):   slope = 2 u v      curvature = 2 (p − 1) u
+// and the coupling is (p − 2) / 2N². Powers are taken of v over its largest entry.
+Expansion squared_norm(const Values& values, double p) {
+  const double largest = largest_magnitude(values);
+  if (largest == 0) return {.slopes = values, .curvatures = Values(values.size(), 2)};
+  Expansion near{.slopes = values, .curvatures = values};
+  double sum = 0;
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double ratio = std::abs(values[i]) / largest;
+    near.curvatures[i] = std::pow(ratio, p - 2);
+    sum += near.curvatures[i] * ratio * ratio;
+  }
+  const double root = std::pow(sum, 2 / p);
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double u = near.curvatures[i] * root / sum;
+    near.slopes[i] = 2 * u * values[i];
+    near.curvatures[i] = std::max(2 * (p - 1) * u, kLeastNormCurvature);
+  }
+  near.loss = largest * largest * root;
+  near.coupling = (p - 2) / (2 * near.loss);
+  return near;
+}
 
 struct Stage {
   double softness;

@@ -2,7 +2,8 @@
 
 #include <span>
 
-#include "program/program.hpp"
+#include "program/algebra.hpp"
+#include "stiction/lcp/fit.hpp"
 
 namespace stiction::fits {
 
@@ -38,5 +39,14 @@ struct Samples {
   };
   [[nodiscard]] Gradient gradient(const Values& slopes, const Values& x) const;
 };
+
+/// Checks and copies a fit's data, which must suit `coefficients`. `device` fetches arrays in
+/// device memory. Throws InputError, naming the field and the index.
+template <class T>
+Samples checked_samples(const NormFit<T>& fit, VectorView<T> coefficients, const Device& device);
+
+template <class T>
+Samples checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
+                        const Device& device);
 
 }  // namespace stiction::fits

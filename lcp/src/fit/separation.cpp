@@ -25,7 +25,7 @@ programs::Program widest_margins(const Samples& samples, const Values& units,
   require_at_most(what, samples.matrix.size(), kMaxProgramElements);
   require_memory(kBytesPerMarginEntry * static_cast<double>(samples.matrix.size()), what);
   const auto n = static_cast<int>(samples.columns());
-  programs::Program program{.hessian = {n, std::vector<int>(n + 1)},
+  programs::Program program{.hessian = programs::Matrix::zero(n),
                             .matrix = {n},
                             .cost = Values(n),
                             .row_lower = Values(samples.rows()),

@@ -33,12 +33,6 @@ Eigen::Map<const Sparse> view_of(const SparseColumns& matrix) {
           matrix.starts.data(), matrix.rows.data(), matrix.values.data()};
 }
 
-std::vector<int> minimum_degree_order(const Sparse& graph) {
-  Eigen::AMDOrdering<int>::PermutationType order;
-  Eigen::AMDOrdering<int>()(graph, order);
-  return {order.indices().begin(), order.indices().end()};
-}
-
 // Row i of L has an entry in every column on the paths of the elimination tree that lead from the
 // entries of row i of A up to i. Returns the rows below each vertex, by place in the order.
 std::vector<double> count_rows_below(const SparseColumns& graph, std::span<const int> widths,
@@ -93,7 +87,9 @@ Elimination plan_elimination(const SparseColumns& graph, std::span<const int> wi
     return plan;
   }
   const SparseColumns both = undirected(graph);
-  plan.order = minimum_degree_order(view_of(both));
+  Eigen::AMDOrdering<int>::PermutationType order;
+  Eigen::AMDOrdering<int>()(Sparse(view_of(both)), order);
+  plan.order.assign(order.indices().begin(), order.indices().end());
   const std::vector<double> below = count_rows_below(both, widths, plan.order, most_entries);
   for (int i = 0; i < graph.size(); ++i) {
     const double width = widths[plan.order[i]];
@@ -190,27 +186,19 @@ QuasiDefinite::QuasiDefinite(const SparseColumns& matrix, std::vector<int> order
   const int size = matrix.size();
   std::vector<int> place(size);
   for (int i = 0; i < size; ++i) place[order[i]] = i;
-  // Row by row, so that each column's entries arrive in ascending order.
-  const auto for_each_entry = [&](auto visit) {
-    for (int i = 0; i < size; ++i) {
-      visit(i, i, 1.0);
-      for (int k = matrix.starts[order[i]]; k < matrix.starts[order[i] + 1]; ++k) {
-        if (place[matrix.rows[k]] > i) visit(i, place[matrix.rows[k]], matrix.values[k]);
-      }
+  SparseColumns lower;
+  lower.reserve(size, matrix.rows.size() / 2 + size);
+  for (int i = 0; i < size; ++i) {
+    lower.append(i, 1);
+    for (int k = matrix.starts[order[i]]; k < matrix.starts[order[i] + 1]; ++k) {
+      if (place[matrix.rows[k]] > i) lower.append(place[matrix.rows[k]], matrix.values[k]);
     }
-  };
-  Sparse& upper = factors_->upper;
-  upper.resize(size, size);
-  int* starts = upper.outerIndexPtr();
-  for_each_entry([&](int, int column, double) { ++starts[column + 1]; });
-  std::partial_sum(starts, starts + size + 1, starts);
-  upper.resizeNonZeros(starts[size]);
-  std::vector<int> next(starts, starts + size);
-  for_each_entry([&](int row, int column, double value) {
-    upper.innerIndexPtr()[next[column]] = row;
-    upper.valuePtr()[next[column]++] = value;
-  });
-  if (size > 0) factors_->ldlt.analyzePattern(upper);
+    lower.end_column();
+  }
+  // A transpose comes out with each column's entries in ascending order.
+  factors_->upper = view_of(lower).transpose();
+  lower = {};
+  if (size > 0) factors_->ldlt.analyzePattern(factors_->upper);
   factors_->order = std::move(order);
   factors_->right_side.resize(size);
 }

@@ -30,8 +30,6 @@ Elimination plan_elimination(const SparseColumns& graph, std::span<const int> wi
 class Factorisation {
  public:
   Factorisation();
-  Factorisation(const Factorisation&) = delete;
-  Factorisation& operator=(const Factorisation&) = delete;
   ~Factorisation();
 
   /// Returns false if the matrix is singular. `symmetric` promises that it equals its transpose.
@@ -57,8 +55,6 @@ class QuasiDefinite {
 
   /// `matrix` has both triangles. Its diagonal is not read.
   QuasiDefinite(const SparseColumns& matrix, std::vector<int> order);
-  QuasiDefinite(const QuasiDefinite&) = delete;
-  QuasiDefinite& operator=(const QuasiDefinite&) = delete;
   ~QuasiDefinite();
 
   /// Returns false unless every pivot has the sign of its entry of `diagonal`.

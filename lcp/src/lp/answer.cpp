@@ -36,20 +36,14 @@ void Answer::offer_point(bool forced) {
   objective_ = measured.objective;
 }
 
-bool Answer::offer_infeasibility_ray(double tolerance) {
-  return offer_ray(rays_.for_kind(programs::Ray::infeasibility), trial_y, y, tolerance);
-}
-
-bool Answer::offer_unboundedness_ray(double tolerance) {
-  return offer_ray(rays_.for_kind(programs::Ray::descent), trial_x, x, tolerance);
-}
-
-bool Answer::offer_ray(programs::RayCheck& check, Values& trial, Values& place, double tolerance) {
+bool Answer::offer_ray(programs::Ray kind, double tolerance) {
+  programs::RayCheck& check = rays_.for_kind(kind);
+  Values& trial = kind == programs::Ray::descent ? trial_x : trial_y;
   check.tidy(trial);
   round(trial);
   if (!check.convinces(trial, tolerance)) return false;
   error_ = check.error(trial);
-  place.swap(trial);
+  trial.swap(kind == programs::Ray::descent ? x : y);
   return true;
 }
 

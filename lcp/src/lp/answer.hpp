@@ -3,8 +3,8 @@
 #include <span>
 
 #include "lp/presolve.hpp"
-#include "program/optimality.hpp"
-#include "program/rays.hpp"
+#include "program/certificate.hpp"
+#include "program/transfer.hpp"
 
 namespace stiction::lp {
 
@@ -23,19 +23,18 @@ class Answer {
   /// Takes the trial point if it is finite, and either no worse or `forced`.
   void offer_point(bool forced);
 
-  /// Each takes trial_y or trial_x if it is a ray to within the tolerance, and says so.
-  bool offer_infeasibility_ray(double tolerance);
-  bool offer_unboundedness_ray(double tolerance);
+  /// Takes trial_y as a ray of infeasibility, or trial_x as one of descent, if it is one to within
+  /// the tolerance, and says so.
+  bool offer_ray(programs::Ray kind, double tolerance);
 
-  /// Of the point or the ray.
+  /// The error is that of the point, or of the ray if there is one.
   [[nodiscard]] double error() const { return error_; }
   [[nodiscard]] double objective() const { return objective_; }
 
   /// The columns' multipliers that go with y. They take the place of trial_x.
   std::span<const double> reduced_costs(bool of_ray);
 
-  /// programs::round_to, for the caller's precision.
-  void (*round)(std::span<double>) = nullptr;
+  programs::Rounding round = nullptr;
   Values x;
   Values y;
   Values trial_x;
@@ -44,7 +43,6 @@ class Answer {
  private:
   [[nodiscard]] Optimality round_and_measure(std::span<double> point,
                                              std::span<double> duals) const;
-  bool offer_ray(programs::RayCheck& check, Values& trial, Values& place, double tolerance);
 
   const GivenProgram* program_;
   programs::RayCheck rays_{*program_, programs::Ray::infeasibility};

@@ -21,22 +21,15 @@ constexpr int kFewestGpuEntries = 20'000;
 constexpr double kWorkspaceBytesPerEntry = 25;
 constexpr double kWorkspaceBytesPerLine = 21 * sizeof(double);
 
-void require_lp_method(Method method) {
-  if (method == Method::automatic || method == Method::pdhg || method == Method::interior_point) {
-    return;
-  }
-  throw InputError(sentence("method ", to_string(method), " does not solve linear programs"));
-}
-
 template <class Data>
 void fetch_warm_start(const char* name, VectorView<Data> view, int size, const Device& device,
                       programs::Values& copy) {
   programs::fetch<Data>(name, view, device, copy);
   copy.resize(size);
-  const auto bad = std::ranges::find_if(copy, [](double value) { return !std::isfinite(value); });
-  if (bad == copy.end()) return;
-  throw InputError(sentence(name, '[', bad - copy.begin(), "] is ", *bad,
-                            ", but the warm start must be finite"));
+  for (int k = 0; k < size; ++k) {
+    require_that(std::isfinite(copy[k]), name, '[', k, "] is ", copy[k],
+                 ", but the warm start must be finite");
+  }
 }
 
 }  // namespace
@@ -52,9 +45,12 @@ class LpSolver<T>::Workspace {
   Result solve(const LinearProgram<Data>& given, const ProgramSolution<Data>& solution) {
     const Stopwatch stopwatch;
     validate(settings);
-    require_lp_method(settings.method);
+    const Method method = settings.method;
+    require_that(
+        method == Method::automatic || method == Method::pdhg || method == Method::interior_point,
+        "method ", to_string(method), " does not solve linear programs");
     make_room(given.cost.size(), given.matrix);
-    program_ = input_.check<Data>({.linear = given}, device_);
+    program_ = input_.check<Data>({.linear = given});
     programs::require_fit(solution, program_, device_);
     fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
     fetch_warm_start("duals", solution.duals, program_.rows(), device_, answer_.y);
@@ -100,7 +96,7 @@ class LpSolver<T>::Workspace {
 
   Device device_;
   programs::MemoryGrant grant_;
-  programs::ProgramInput input_;
+  programs::ProgramInput input_{device_};
   programs::GivenProgram program_;
   lp::Answer answer_{program_};
   lp::Strategy strategy_{program_, answer_};

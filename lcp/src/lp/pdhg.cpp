@@ -1,15 +1,15 @@
 #include "lp/pdhg.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
-
-#include "lp/prepared_program.hpp"
 
 namespace stiction::lp {
 namespace {
 
 using kernels::PdhgPoint;
+using programs::Ray;
 
 // If the iteration's own error is this far under the tolerance, and within the rounding of the
 // caller's precision, and the check still fails, then that precision cannot hold an answer.
@@ -31,6 +31,56 @@ double guess_iteration_seconds(const GivenProgram& program, Backend backend) {
   return backend == Backend::cpu ? 1e-7 + 2e-9 * work : 5e-6 + 2e-11 * work;
 }
 
+/// Shows an engine the presolved program with its scales, and the answer so far as its start.
+class PreparedProgram final : public kernels::PdhgProblem {
+ public:
+  PreparedProgram(const GivenProgram& program, const Presolve& presolve, const Scaling& scaling,
+                  const Answer& answer, const Deadline& deadline)
+      : program_(&program), presolve_(&presolve), answer_(&answer), deadline_(deadline) {
+    row_scale = scaling.row_scale();
+    column_scale = scaling.column_scale();
+    units = scaling.units();
+    scratch = program.scratch;
+  }
+
+  [[nodiscard]] bool list_entries(const Visit& visit) const override {
+    const programs::GivenMatrix& matrix = program_->matrix;
+    std::array<Entry, kBatchEntries> batch{};
+    std::size_t count = 0;
+    bool in_time = !deadline_.has_passed();
+    for (int line = 0; line < matrix.lines() && in_time; ++line) {
+      matrix.for_each_in(line, [&](int index, double value, int /*place*/) {
+        batch[count++] = matrix.by_rows ? Entry{line, index, value} : Entry{index, line, value};
+        if (count < batch.size()) return;
+        visit(batch);
+        count = 0;
+        in_time = !deadline_.has_passed();
+      });
+    }
+    visit(std::span(batch).first(count));
+    return in_time;
+  }
+
+  [[nodiscard]] Line row(int i) const override {
+    const Interval bounds = presolve_->row_bounds(i);
+    return {bounds.lower, bounds.upper, answer_->y[i]};
+  }
+
+  [[nodiscard]] Line column(int j) const override {
+    const Interval bounds = presolve_->bounds(j);
+    return {bounds.lower, bounds.upper, answer_->x[j], program_->cost[j]};
+  }
+
+ private:
+  /// They fit in the first cache, and outweigh a look at the clock.
+  static constexpr std::size_t kBatchEntries = 1024;
+
+  const GivenProgram* program_;
+  const Presolve* presolve_;
+  const Answer* answer_;
+  Deadline deadline_;
+};
+
 }  // namespace
 
 Result Pdhg::solve(const Request& request, std::int64_t spent) {
@@ -42,7 +92,7 @@ Result Pdhg::solve(const Request& request, std::int64_t spent) {
   if (spent >= request.max_iterations) answer_->measure();
   if (program_->has_crossed_bounds) {
     std::ranges::fill(answer_->trial_y, 0);
-    answer_->offer_infeasibility_ray(0);
+    answer_->offer_ray(Ray::infeasibility, 0);
     end(Status::infeasible);
   } else if (settings.tolerance > 0 && answer_->error() <= settings.tolerance) {
     end(Status::solved);
@@ -85,10 +135,10 @@ bool Pdhg::has_time() {
 void Pdhg::offer_rays_of_presolve() {
   const double tolerance = ray_tolerance(request_->settings);
   if (presolve_.infeasibility_ray(answer_->trial_y) &&
-      answer_->offer_infeasibility_ray(tolerance)) {
+      answer_->offer_ray(Ray::infeasibility, tolerance)) {
     end(Status::infeasible);
   } else if (presolve_.unboundedness_ray(answer_->trial_x) &&
-             answer_->offer_unboundedness_ray(tolerance)) {
+             answer_->offer_ray(Ray::descent, tolerance)) {
     end(Status::unbounded);
   }
 }
@@ -166,9 +216,9 @@ bool Pdhg::verify_ray(Status claim) {
   const double tolerance = ray_tolerance(request_->settings);
   const auto verify = [&](PdhgPoint point) {
     engine_->read(point, answer_->trial_x, answer_->trial_y);
-    if (claim == Status::unbounded) return answer_->offer_unboundedness_ray(tolerance);
+    if (claim == Status::unbounded) return answer_->offer_ray(Ray::descent, tolerance);
     presolve_.restore_ray(answer_->trial_y);
-    return answer_->offer_infeasibility_ray(tolerance);
+    return answer_->offer_ray(Ray::infeasibility, tolerance);
   };
   return verify(PdhgPoint::move) || verify(PdhgPoint::image);
 }

@@ -79,15 +79,13 @@ double trimmed_norm(int count, Term term, programs::Scratch scratch) {
     const double size = std::abs(term(k));
     if (size > 0) *last++ = size;
   }
-  if (last == sizes.begin()) return 0;
-  const auto middle = sizes.begin() + (last - sizes.begin() - 1) / 2;
-  std::nth_element(sizes.begin(), middle, last);
+  const double median = programs::lower_median({sizes.begin(), last});
   double sum = 0;
   for (const double size : std::span(sizes.begin(), last)) {
-    const double ratio = std::min(size / *middle, kMostOverMedian);
+    const double ratio = std::min(size / median, kMostOverMedian);
     sum += ratio * ratio;
   }
-  return *middle * std::sqrt(sum);
+  return median * std::sqrt(sum);
 }
 
 }  // namespace

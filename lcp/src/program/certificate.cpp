@@ -1,8 +1,7 @@
+#include "program/certificate.hpp"
+
 #include "messages.hpp"
 #include "program/input.hpp"
-#include "program/optimality.hpp"
-#include "program/rays.hpp"
-#include "stiction/lcp/program_certificate.hpp"
 
 namespace stiction {
 namespace {
@@ -18,8 +17,8 @@ programs::Values answer_part(const char* name, VectorView<const T> view, int cou
 
 template <class T>
 double ray_error(const QuadraticProgram<T>& program, programs::Ray kind, VectorView<const T> view) {
-  programs::ProgramInput input;
-  const programs::GivenProgram given = input.check(program, Device::cpu(1));
+  programs::ProgramInput input(Device::cpu(1));
+  const programs::GivenProgram given = input.check(program);
   programs::Values ray = kind == programs::Ray::descent
                              ? answer_part("direction", view, given.columns(), "columns")
                              : answer_part("duals", view, given.rows(), "rows");
@@ -34,8 +33,8 @@ template <class T>
 Optimality optimality(const QuadraticProgram<T>& program,
                       VectorView<const std::type_identity_t<T>> x,
                       VectorView<const std::type_identity_t<T>> duals) {
-  programs::ProgramInput input;
-  const programs::GivenProgram given = input.check(program, Device::cpu(1));
+  programs::ProgramInput input(Device::cpu(1));
+  const programs::GivenProgram given = input.check(program);
   return programs::measure_optimality(given, answer_part("x", x, given.columns(), "columns"),
                                       answer_part("duals", duals, given.rows(), "rows"));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "stiction/kernels/internal/scratch.hpp"
 
@@ -38,6 +39,22 @@ struct Entry {
   int column;
   double value;
   int place;  ///< In the array of values.
+};
+
+/// Some places in a matrix's array of values, ascending, and what to read there instead.
+struct Overrides {
+  std::vector<int> places{};
+  std::vector<double> values{};
+
+  void clear() {
+    places.clear();
+    values.clear();
+  }
+
+  void add(int place, double value) {
+    places.push_back(place);
+    values.push_back(value);
+  }
 };
 
 /// A checked matrix, read where it lies. Its lines are its rows or its columns, whichever it is

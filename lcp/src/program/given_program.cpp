@@ -65,10 +65,8 @@ Matrix copy_of(const GivenMatrix& matrix) {
     matrix.for_each_in(line, [&](int index, double value, int) { lines.append(index, value); });
     lines.end_row();
   }
-  Matrix across;
-  across.assign_transpose(lines);
-  if (!matrix.by_rows) return across;
-  lines.assign_transpose(across);
+  lines = lines.transposed();
+  if (matrix.by_rows) lines = lines.transposed();
   return lines;
 }
 

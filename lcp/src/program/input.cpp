@@ -16,46 +16,15 @@ constexpr std::size_t kBytesPerFetchedEntry = 12;
 // A P that was computed as a product is symmetric only to so many roundings of its diagonal.
 constexpr double kRoundingsOfAsymmetry = 1024;
 
-/// The array itself, or its copy if it is in device memory.
-template <class T>
-Numbers on_host(const char* name, VectorView<const T> view, const Device& device, Values& copy) {
-  require_reachable(name, view, device);
-  if (view.memory() == Memory::host) return Numbers(view.data());
-  fetch(name, view, device, copy);
-  return Numbers(copy.data());
-}
-
-const int* on_host(const char* name, VectorView<const int> view, const Device& device,
-                   std::vector<int>& copy) {
-  require_reachable(name, view, device);
-  if (view.empty() || view.memory() == Memory::host) return view.empty() ? nullptr : view.data();
-  fetch(name, view, device, copy);
-  return copy.data();
-}
-
 /// Returns how many are not 0.
 int require_finite(const char* name, Numbers values, int count) {
   int nonzeros = 0;
   for (int k = 0; k < count; ++k) {
     nonzeros += values[k] != 0 ? 1 : 0;
-    if (std::isfinite(values[k])) continue;
-    throw InputError(sentence(name, '[', k, "] is ", values[k], ", but must be finite"));
+    require_that(std::isfinite(values[k]), name, '[', k, "] is ", values[k],
+                 ", but must be finite");
   }
   return nonzeros;
-}
-
-/// `none` is the infinity that stands for no bound.
-template <class T>
-Numbers check_bounds(const char* name, VectorView<const T> view, int count, const char* things,
-                     double none, const Device& device, Values& copy) {
-  if (view.empty()) return Numbers(none);
-  require_size(name, view, count, things);
-  const Numbers bounds = on_host(name, view, device, copy);
-  for (int k = 0; k < count; ++k) {
-    if (!std::isnan(bounds[k]) && bounds[k] != -none) continue;
-    throw InputError(sentence(name, '[', k, "] is ", bounds[k], ", but must be finite or ", none));
-  }
-  return bounds;
 }
 
 bool any_cross(const Bounds& bounds, int count) {
@@ -69,19 +38,17 @@ void require_starts(const char* name, const GivenMatrix& matrix, int places) {
   for (int i = 0; i <= matrix.lines(); ++i) {
     const int least = i == matrix.lines() ? places : i == 0 ? 0 : matrix.starts[i - 1];
     const int start = matrix.starts[i];
-    if (start >= least && start <= (i == 0 ? 0 : places)) continue;
-    throw InputError(sentence(name, '[', i, "] is ", start,
-                              ", but the starts must begin at 0, never fall, and end at the ",
-                              places, " entries of indices"));
+    require_that(start >= least && start <= (i == 0 ? 0 : places), name, '[', i, "] is ", start,
+                 ", but the starts must begin at 0, never fall, and end at the ", places,
+                 " entries of indices");
   }
 }
 
 void require_indices(const char* name, const GivenMatrix& matrix) {
   const int limit = matrix.line_length();
   for (int k = 0, places = matrix.places(); k < places; ++k) {
-    if (matrix.indices[k] >= 0 && matrix.indices[k] < limit) continue;
-    throw InputError(sentence(name, '[', k, "] is ", matrix.indices[k],
-                              ", but must be at least 0 and below ", limit));
+    require_that(matrix.indices[k] >= 0 && matrix.indices[k] < limit, name, '[', k, "] is ",
+                 matrix.indices[k], ", but must be at least 0 and below ", limit);
   }
 }
 
@@ -113,42 +80,29 @@ void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Visit vis
   }
 }
 
-void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch,
-                          std::vector<int>& places, Values& values) {
+void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch, Overrides& sums) {
   std::size_t count = 0;
   for_each_shared_place(matrix, scratch, [&](int, int, double) { ++count; });
   if (count == 0) return;
-  places.clear();
-  values.clear();
-  places.reserve(count);
-  values.reserve(count);
+  sums.clear();
+  sums.places.reserve(count);
+  sums.values.reserve(count);
   for_each_shared_place(matrix, scratch, [&](int line, int place, double value) {
-    if (std::isinf(value)) {
-      const int index = matrix.indices[place];
-      throw InputError(sentence("the entries of ", name, " at (", matrix.by_rows ? line : index,
-                                ", ", matrix.by_rows ? index : line, ") overflow"));
-    }
+    const int index = matrix.indices[place];
+    require_that(!std::isinf(value), "the entries of ", name, " at (",
+                 matrix.by_rows ? line : index, ", ", matrix.by_rows ? index : line, ") overflow");
     matrix.entries += (value != 0 ? 1 : 0) - (matrix.values[place] != 0 ? 1 : 0);
-    places.push_back(place);
-    values.push_back(value);
+    sums.add(place, value);
   });
-  matrix.shared_places = places;
-  matrix.shared_values = values;
-}
-
-double entry_at(const Matrix& matrix, int i, int j) {
-  const auto first = matrix.indices.begin();
-  const auto end = first + matrix.starts[i + 1];
-  const auto found = std::lower_bound(first + matrix.starts[i], end, j);
-  return found != end && *found == j ? matrix.values[found - first] : 0;
+  matrix.shared_places = sums.places;
+  matrix.shared_values = sums.values;
 }
 
 /// (P + Pᵀ) / 2, for a P that differs from it by rounding alone.
 Matrix symmetric_part(const Matrix& hessian, double rounding) {
-  Matrix mirror;
-  mirror.assign_transpose(hessian);
-  Values root(hessian.rows());
-  for (int i = 0; i < hessian.rows(); ++i) root[i] = std::sqrt(std::abs(entry_at(hessian, i, i)));
+  const Matrix mirror = hessian.transposed();
+  Values root = hessian.diagonal();
+  for (double& entry : root) entry = std::sqrt(std::abs(entry));
   Matrix mean{.columns = hessian.columns};
   for (int i = 0; i < hessian.rows(); ++i) {
     int k = hessian.starts[i];
@@ -160,9 +114,8 @@ Matrix symmetric_part(const Matrix& hessian, double rounding) {
       const double here = own == j ? hessian.values[k++] : 0;
       const double there = other == j ? mirror.values[l++] : 0;
       if (std::abs(here - there) > kRoundingsOfAsymmetry * rounding * root[i] * root[j]) {
-        throw InputError(sentence("hessian has ", here, " at (", i, ", ", j, ") and ", there,
-                                  " at (", j, ", ", i,
-                                  "), but must be symmetric, with both triangles stored"));
+        reject("hessian has ", here, " at (", i, ", ", j, ") and ", there, " at (", j, ", ", i,
+               "), but must be symmetric, with both triangles stored");
       }
       mean.append(j, here / 2 + there / 2);
     }
@@ -183,15 +136,11 @@ SparseMatrixView<T> shaped(const char* name, SparseMatrixView<T> view, bool squa
   if (view.rows == 0 && view.columns == 0 && view.indices.empty() && view.values.empty()) {
     return {.rows = square ? columns : 0, .columns = columns};
   }
-  if (view.rows > kMaxProgramElements) {
-    throw InputError(
-        sentence(name, " has ", view.rows, " rows, past the limit of ", kMaxProgramElements));
-  }
+  require_that(view.rows <= kMaxProgramElements, name, " has ", view.rows,
+               " rows, past the limit of ", kMaxProgramElements);
   require_at_most(name, view.indices.size(), kMaxProgramElements);
-  if (view.columns != columns || (square && view.rows != columns)) {
-    throw InputError(sentence(name, " is ", view.rows, " by ", view.columns, ", but cost has ",
-                              columns, " entries"));
-  }
+  require_that(view.columns == columns && (!square || view.rows == columns), name, " is ",
+               view.rows, " by ", view.columns, ", but cost has ", columns, " entries");
   return view;
 }
 
@@ -205,10 +154,33 @@ struct ProgramInput::MatrixNames {
   const char* values;
 };
 
+/// The array itself, or its copy if it is in device memory. It is null if the array is empty.
+template <class T>
+const T* ProgramInput::on_host(const char* name, VectorView<const T> view) {
+  require_reachable(name, view, device_);
+  const T* const data = staging_.read(view);
+  if (!view.empty() && any_on_device(view)) device_.synchronize();
+  return data;
+}
+
+/// `none` is the infinity that stands for no bound.
+template <class T>
+Numbers ProgramInput::check_bounds(const char* name, VectorView<const T> view, int count,
+                                   const char* things, double none) {
+  if (view.empty()) return Numbers(none);
+  require_size(name, view, count, things);
+  const T* const bounds = on_host(name, view);
+  for (int k = 0; k < count; ++k) {
+    const double bound = bounds[k];
+    require_that(!std::isnan(bound) && bound != -none, name, '[', k, "] is ", bound,
+                 ", but must be finite or ", none);
+  }
+  return Numbers(bounds);
+}
+
 template <class T>
 GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
-                                       const Device& device, Scratch scratch,
-                                       MatrixArrays& arrays) {
+                                       Scratch scratch, Overrides& sums) {
   GivenMatrix matrix{.rows = static_cast<int>(view.rows),
                      .columns = static_cast<int>(view.columns),
                      .by_rows = view.layout == Layout::row_major};
@@ -218,13 +190,13 @@ GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMat
   require_size(names.starts, view.starts, matrix.lines() + 1,
                matrix.by_rows ? "starts: one for each row, and the end of the last"
                               : "starts: one for each column, and the end of the last");
-  matrix.starts = on_host(names.starts, view.starts, device, arrays.starts);
-  matrix.indices = on_host(names.indices, view.indices, device, arrays.indices);
-  matrix.values = on_host(names.values, view.values, device, arrays.values);
+  matrix.starts = on_host(names.starts, view.starts);
+  matrix.indices = on_host(names.indices, view.indices);
+  matrix.values = Numbers(on_host(names.values, view.values));
   require_starts(names.starts, matrix, places);
   require_indices(names.indices, matrix);
   matrix.entries = require_finite(names.values, matrix.values, places);
-  add_up_shared_places(names.matrix, matrix, scratch, arrays.shared_places, arrays.shared_values);
+  add_up_shared_places(names.matrix, matrix, scratch, sums);
   if (matrix.entries == places && matrix.shared_places.empty()) {
     matrix.plain_values = matrix.values.doubles();
   }
@@ -232,7 +204,7 @@ GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMat
 }
 
 template <class T>
-GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device& device) {
+GivenProgram ProgramInput::check(const QuadraticProgram<T>& given) {
   const LinearProgram<T>& linear = given.linear;
   require_at_most("cost", linear.cost.size(), kMaxProgramElements);
   const SparseMatrixView<T> matrix = shaped("matrix", linear.matrix, false, linear.cost.size());
@@ -243,25 +215,23 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device&
   const std::size_t lines = matrix.rows + matrix.columns * (hessian.indices.empty() ? 1 : 2);
   const std::size_t fetched = bytes_to_fetch(matrix) + bytes_to_fetch(hessian);
   grant_.require(kBytesPerCheckedLine * static_cast<double>(lines) + static_cast<double>(fetched));
-  if (!std::isfinite(linear.offset)) {
-    throw InputError(sentence("offset is ", linear.offset, ", but must be finite"));
-  }
+  require_that(std::isfinite(linear.offset), "offset is ", linear.offset, ", but must be finite");
 
-  GivenProgram program{.cost = on_host("cost", linear.cost, device, cost_),
+  staging_.rewind();
+  GivenProgram program{.cost = Numbers(on_host("cost", linear.cost)),
                        .offset = linear.offset,
                        .rounding = std::numeric_limits<T>::epsilon(),
                        .scratch = scratch_.fit(lines)};
   require_finite("cost", program.cost, n);
-  program.row_bounds = {
-      check_bounds("row_lower", linear.row_lower, m, "rows", -kInfinity, device, row_lower_),
-      check_bounds("row_upper", linear.row_upper, m, "rows", kInfinity, device, row_upper_)};
-  program.bounds = {check_bounds("lower", linear.lower, n, "columns", -kInfinity, device, lower_),
-                    check_bounds("upper", linear.upper, n, "columns", kInfinity, device, upper_)};
+  program.row_bounds = {check_bounds("row_lower", linear.row_lower, m, "rows", -kInfinity),
+                        check_bounds("row_upper", linear.row_upper, m, "rows", kInfinity)};
+  program.bounds = {check_bounds("lower", linear.lower, n, "columns", -kInfinity),
+                    check_bounds("upper", linear.upper, n, "columns", kInfinity)};
   program.matrix = check_matrix({"matrix", "matrix.starts", "matrix.indices", "matrix.values"},
-                                matrix, device, program.scratch, matrix_);
-  MatrixArrays arrays;
+                                matrix, program.scratch, sums_);
+  Overrides hessian_sums;
   program.hessian = check_matrix({"hessian", "hessian.starts", "hessian.indices", "hessian.values"},
-                                 hessian, device, program.scratch, arrays);
+                                 hessian, program.scratch, hessian_sums);
   if (program.hessian.entries == 0) {
     program.hessian = {.rows = n, .columns = n};
   } else {
@@ -273,22 +243,7 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Device&
   return program;
 }
 
-template <class T>
-void require_fit(const ProgramSolution<T>& solution, const GivenProgram& program,
-                 const Device& device) {
-  const auto require = [&](const char* name, VectorView<T> view, int count, const char* things) {
-    require_size(name, view, count, things);
-    require_reachable(name, view, device);
-  };
-  require("x", solution.x, program.columns(), "columns");
-  if (!solution.duals.empty()) require("duals", solution.duals, program.rows(), "rows");
-  if (solution.reduced_costs.empty()) return;
-  require("reduced_costs", solution.reduced_costs, program.columns(), "columns");
-}
-
-template GivenProgram ProgramInput::check(const QuadraticProgram<float>&, const Device&);
-template GivenProgram ProgramInput::check(const QuadraticProgram<double>&, const Device&);
-template void require_fit(const ProgramSolution<float>&, const GivenProgram&, const Device&);
-template void require_fit(const ProgramSolution<double>&, const GivenProgram&, const Device&);
+template GivenProgram ProgramInput::check(const QuadraticProgram<float>&);
+template GivenProgram ProgramInput::check(const QuadraticProgram<double>&);
 
 }  // namespace stiction::programs

@@ -6,6 +6,7 @@
 #include "program/given_program.hpp"
 #include "program/least_sizes.hpp"
 #include "program/transfer.hpp"
+#include "staging.hpp"
 
 namespace stiction::programs {
 
@@ -27,34 +28,31 @@ class MemoryGrant {
 /// in which rounding must be read as 0. It keeps its memory.
 class ProgramInput {
  public:
+  /// `device` fetches the arrays that are in device memory.
+  explicit ProgramInput(const Device& device) : device_(device), staging_(Device::cpu(1), device) {}
+
   /// Throws InputError, naming the field and the index. Crossed bounds pass, and P is not tested
   /// for being semidefinite. The result lasts as long as the caller's arrays, or to the next call.
   template <class T>
-  GivenProgram check(const QuadraticProgram<T>& given, const Device& device);
+  GivenProgram check(const QuadraticProgram<T>& given);
 
  private:
-  /// What a GivenMatrix points to, beside the caller's arrays.
-  struct MatrixArrays {
-    std::vector<int> starts;
-    std::vector<int> indices;
-    Values values;
-    std::vector<int> shared_places;
-    Values shared_values;
-  };
   struct MatrixNames;
 
   template <class T>
-  static GivenMatrix check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
-                                  const Device& device, Scratch scratch, MatrixArrays& arrays);
+  const T* on_host(const char* name, VectorView<const T> view);
+  template <class T>
+  Numbers check_bounds(const char* name, VectorView<const T> view, int count, const char* things,
+                       double none);
+  template <class T>
+  GivenMatrix check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
+                           Scratch scratch, Overrides& sums);
 
+  Device device_;
+  Staging staging_;
   ScratchMemory scratch_;
-  MatrixArrays matrix_;
+  Overrides sums_;  ///< They stand for the entries of A that share a position.
   Matrix hessian_;
-  Values cost_;
-  Values row_lower_;
-  Values row_upper_;
-  Values lower_;
-  Values upper_;
   LeastSizeFinder least_sizes_;
   MemoryGrant grant_;
 };
@@ -62,7 +60,16 @@ class ProgramInput {
 /// Throws InputError unless the solution's arrays have the right sizes, and `device` reaches them.
 template <class T>
 void require_fit(const ProgramSolution<T>& solution, const GivenProgram& program,
-                 const Device& device);
+                 const Device& device) {
+  const auto require = [&](const char* name, VectorView<T> view, int count, const char* things) {
+    require_size(name, view, count, things);
+    require_reachable(name, view, device);
+  };
+  require("x", solution.x, program.columns(), "columns");
+  if (!solution.duals.empty()) require("duals", solution.duals, program.rows(), "rows");
+  if (solution.reduced_costs.empty()) return;
+  require("reduced_costs", solution.reduced_costs, program.columns(), "columns");
+}
 
 template <class T>
 bool touches_device(const SparseMatrixView<T>& matrix) {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "program/algebra.hpp"
 #include "program/curtis_reid.hpp"
 
 // Curtis and Reid's scaling gives the sizes s of the columns and r of the rows, up to a factor for
@@ -74,10 +75,7 @@ double median_row_bound(const GivenProgram& program, std::span<const bool> occup
     const double size = program.row_bounds[i].size();
     if (occupied[i] && size > 0) *last++ = size;
   }
-  if (last == sizes.begin()) return 0;
-  const auto middle = sizes.begin() + (last - sizes.begin() - 1) / 2;
-  std::nth_element(sizes.begin(), middle, last);
-  return *middle;
+  return lower_median({sizes.begin(), last});
 }
 
 }  // namespace
@@ -105,33 +103,28 @@ GivenMatrix LeastSizeFinder::without_rounding(const GivenMatrix& matrix, Scratch
     of_column[entry.column] = std::max(of_column[entry.column], share_of(entry));
   });
 
-  changed_places_.clear();
-  changed_values_.clear();
-  const auto change = [&](int place, double value) {
-    changed_places_.push_back(place);
-    changed_values_.push_back(value);
-  };
+  changes_.clear();
   std::size_t shared = 0;
   const auto keep_shared_before = [&](int place) {
     for (; shared < matrix.shared_places.size() && matrix.shared_places[shared] < place; ++shared) {
-      change(matrix.shared_places[shared], matrix.shared_values[shared]);
+      changes_.add(matrix.shared_places[shared], matrix.shared_values[shared]);
     }
   };
   GivenMatrix rest = matrix;
   matrix.for_each_entry([&](Entry entry) {
     if (share_of(entry) >= kRoundingInEntry * of_column[entry.column]) return;
     keep_shared_before(entry.place + 1);
-    if (!changed_places_.empty() && changed_places_.back() == entry.place) {
-      changed_values_.back() = 0;
+    if (!changes_.places.empty() && changes_.places.back() == entry.place) {
+      changes_.values.back() = 0;
     } else {
-      change(entry.place, 0);
+      changes_.add(entry.place, 0);
     }
     --rest.entries;
   });
   if (rest.entries == matrix.entries) return matrix;
   keep_shared_before(matrix.places());
-  rest.shared_places = changed_places_;
-  rest.shared_values = changed_values_;
+  rest.shared_places = changes_.places;
+  rest.shared_values = changes_.values;
   rest.plain_values = nullptr;
   return rest;
 }

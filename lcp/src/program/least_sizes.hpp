@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "program/given_program.hpp"
 
 namespace stiction::programs {
@@ -20,17 +18,15 @@ class LeastSizeFinder {
   void clear_rounded_bounds(GivenProgram& program);
   void size_objective(GivenProgram& program);
 
-  Values sizes_;  ///< Of the columns, and then of the rows.
-  /// The places in A that the fit reads otherwise than they are stored, and what it reads there.
-  std::vector<int> changed_places_;
-  Values changed_values_;
+  Values sizes_;       ///< The columns come first, and then the rows.
+  Overrides changes_;  ///< The fit reads these entries of A otherwise than they are stored.
   /// Copies of the caller's arrays, made only where something must be cleared.
   Values row_lower_;
   Values row_upper_;
   Values cost_;
 };
 
-/// Of the columns, and then of the rows.
+/// The columns come first, and then the rows.
 Values least_sizes(const Program& program);
 
 }  // namespace stiction::programs

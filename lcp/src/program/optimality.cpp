@@ -1,9 +1,8 @@
-#include "program/optimality.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 
+#include "program/certificate.hpp"
 #include "stiction/kernels/internal/program_error.hpp"
 
 namespace stiction::programs {

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <limits>
+#include <numeric>
 #include <span>
 #include <vector>
 
+#include "program/algebra.hpp"
+
 namespace stiction::programs {
-
-using Values = std::vector<double>;
-
-inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 /// A matrix by compressed rows. The columns of a row ascend, and no entry is 0.
 struct Matrix {
@@ -16,6 +14,9 @@ struct Matrix {
   std::vector<int> starts{0};
   std::vector<int> indices{};
   Values values{};
+
+  /// A square matrix without entries.
+  static Matrix zero(int size) { return {size, std::vector<int>(size + 1)}; }
 
   [[nodiscard]] int rows() const { return static_cast<int>(starts.size()) - 1; }
   [[nodiscard]] int entries() const { return starts.back(); }
@@ -28,14 +29,46 @@ struct Matrix {
   void end_row() { starts.push_back(static_cast<int>(indices.size())); }
 
   /// y += factor A x
-  void add_product(std::span<const double> x, std::span<double> y, double factor = 1) const;
+  void add_product(std::span<const double> x, std::span<double> y, double factor = 1) const {
+    for (int i = 0; i < rows(); ++i) {
+      double sum = 0;
+      for (int k = starts[i]; k < starts[i + 1]; ++k) sum += values[k] * x[indices[k]];
+      y[i] += factor * sum;
+    }
+  }
 
-  /// x += factor Aᵀ y
-  void add_transposed_product(std::span<const double> y, std::span<double> x,
-                              double factor = 1) const;
+  /// x −= Aᵀ y
+  void subtract_transposed_product(std::span<const double> y, std::span<double> x) const {
+    for (int i = 0; i < rows(); ++i) {
+      const double weight = y[i];
+      for (int k = starts[i]; k < starts[i + 1]; ++k) x[indices[k]] -= values[k] * weight;
+    }
+  }
 
-  /// Becomes the transpose of another matrix, in the memory that it has.
-  void assign_transpose(const Matrix& other);
+  [[nodiscard]] Values diagonal() const {
+    Values found(rows());
+    for (int i = 0; i < rows(); ++i) {
+      for (int k = starts[i]; k < starts[i + 1]; ++k) {
+        if (indices[k] == i) found[i] = values[k];
+      }
+    }
+    return found;
+  }
+
+  [[nodiscard]] Matrix transposed() const {
+    Matrix turned{rows(), std::vector<int>(columns + 1), indices, values};
+    for (const int j : indices) ++turned.starts[j];
+    std::partial_sum(turned.starts.begin(), turned.starts.end(), turned.starts.begin());
+    // Each row fills from its end, which leaves its start where it belongs.
+    for (int i = rows() - 1; i >= 0; --i) {
+      for (int k = starts[i]; k < starts[i + 1]; ++k) {
+        const int place = --turned.starts[indices[k]];
+        turned.indices[place] = i;
+        turned.values[place] = values[k];
+      }
+    }
+    return turned;
+  }
 };
 
 /// A program in float64 that owns its arrays. Each has its full size, and a missing bound is
@@ -53,7 +86,5 @@ struct Program {
   [[nodiscard]] int rows() const { return matrix.rows(); }
   [[nodiscard]] int columns() const { return matrix.columns; }
 };
-
-bool all_finite(std::span<const double> values);
 
 }  // namespace stiction::programs

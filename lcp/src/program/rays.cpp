@@ -1,10 +1,8 @@
-#include "program/rays.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "program/algebra.hpp"
-#include "program/natural_sizes.hpp"
+#include "program/certificate.hpp"
 
 namespace stiction::programs {
 namespace {

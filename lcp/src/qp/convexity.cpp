@@ -1,11 +1,9 @@
-#include "qp/convexity.hpp"
-
 #include <algorithm>
 #include <cmath>
 
 #include "messages.hpp"
-#include "program/algebra.hpp"
 #include "qp/kkt_system.hpp"
+#include "qp/search.hpp"
 
 namespace stiction::programs {
 namespace {
@@ -14,20 +12,17 @@ namespace {
 constexpr double kLeastForgivenEigenvalue = 1e-9;
 constexpr double kRoundingsInAnEigenvalue = 8;
 
-template <class... Parts>
-[[noreturn]] void refuse_as_nonconvex(const Parts&... parts) {
-  throw InputError(
-      sentence("the program is not convex: hessian must be positive semidefinite, but ", parts...));
-}
+constexpr const char* kNotConvex =
+    "the program is not convex: hessian must be positive semidefinite, but ";
 
 }  // namespace
 
 // With its diagonal scaled to 1, P + εI has a Cholesky factor just if no eigenvalue is below −ε.
 void require_convex(const GivenProgram& program) {
   const Matrix hessian = copy_of(program.hessian);
-  const Values diagonal = diagonal_of(hessian);
+  const Values diagonal = hessian.diagonal();
   for (int j = 0; j < hessian.rows(); ++j) {
-    if (diagonal[j] < 0) refuse_as_nonconvex("has ", diagonal[j], " at (", j, ", ", j, ")");
+    if (diagonal[j] < 0) reject(kNotConvex, "has ", diagonal[j], " at (", j, ", ", j, ")");
   }
   linear::SparseColumns scaled;
   double widest = 0;
@@ -38,8 +33,8 @@ void require_convex(const GivenProgram& program) {
       if (j == i) continue;
       const double entry = hessian.values[k] / std::sqrt(diagonal[i]) / std::sqrt(diagonal[j]);
       if (std::abs(entry) > 2) {
-        refuse_as_nonconvex("its ", hessian.values[k], " at (", i, ", ", j,
-                            ") outweighs the diagonal");
+        reject(kNotConvex, "its ", hessian.values[k], " at (", i, ", ", j,
+               ") outweighs the diagonal");
       }
       scaled.append(j, entry);
       radius += std::abs(entry);
@@ -51,9 +46,8 @@ void require_convex(const GivenProgram& program) {
   const double slack = (1 + widest) * std::max(kLeastForgivenEigenvalue,
                                                kRoundingsInAnEigenvalue * program.rounding);
   linear::QuasiDefinite factors(scaled, checked_order(scaled, "the factorisation of hessian"));
-  if (!factors.factor(Values(diagonal.size(), 1 + slack))) {
-    refuse_as_nonconvex("has a negative eigenvalue");
-  }
+  require_that(factors.factor(Values(diagonal.size(), 1 + slack)), kNotConvex,
+               "has a negative eigenvalue");
 }
 
 }  // namespace stiction::programs

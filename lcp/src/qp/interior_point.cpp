@@ -219,7 +219,7 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
 void InteriorPoint::restore_stationarity(Point& step) const {
   Values missing(line_residuals_.begin(), line_residuals_.begin() + program_.columns());
   program_.hessian.add_product(step.x, missing);
-  program_.matrix.add_transposed_product(step.y, missing, -1);
+  program_.matrix.subtract_transposed_product(step.y, missing);
   missing.insert(missing.end(), step.y.begin(), step.y.end());
   for (std::size_t k = 0; k < sides_.size(); ++k) {
     missing[sides_[k].line] -= sides_[k].sign * step.multipliers[k];
@@ -306,7 +306,7 @@ void InteriorPoint::find_residuals() {
 
   line_residuals_ = program_.cost;
   add_multiple(1, curvature_, line_residuals_);
-  program_.matrix.add_transposed_product(y, line_residuals_, -1);
+  program_.matrix.subtract_transposed_product(y, line_residuals_);
   for (int i = 0; i < program_.rows(); ++i) {
     line_residuals_.push_back(is_equality(n + i) ? values[n + i] - program_.row_lower[i] : 0);
   }

@@ -28,10 +28,8 @@ constexpr double kBytesPerKktRow = 600;
 constexpr const char* kKktFactors = "the interior-point method's factorisation";
 
 void require_factor_room(double entries, double bytes, const char* what) {
-  if (entries > kMostFactorEntries) {
-    throw InputError(sentence(what, " needs more than the limit of ",
-                              static_cast<int>(kMostFactorEntries), " entries"));
-  }
+  require_that(entries <= kMostFactorEntries, what, " needs more than the limit of ",
+               static_cast<int>(kMostFactorEntries), " entries");
   require_memory(bytes, what);
 }
 
@@ -45,8 +43,7 @@ linear::SparseColumns kkt_without_diagonal(const Program& program) {
       if (row != kkt.size()) kkt.append(row, matrix.values[k]);
     }
   };
-  Matrix transpose;
-  transpose.assign_transpose(program.matrix);
+  const Matrix transpose = program.matrix.transposed();
   for (int j = 0; j < program.columns(); ++j) {
     append_row(program.hessian, j, 0);
     append_row(transpose, j, program.columns());
@@ -75,7 +72,7 @@ std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* 
 KktSystem::KktSystem(const Program& program)
     : columns_(program.columns()),
       off_diagonal_(kkt_without_diagonal(program)),
-      hessian_diagonal_(diagonal_of(program.hessian)),
+      hessian_diagonal_(program.hessian.diagonal()),
       diagonal_(off_diagonal_.size()),
       units_(off_diagonal_.size()),
       factors_(off_diagonal_, checked_order(off_diagonal_, kKktFactors)) {}

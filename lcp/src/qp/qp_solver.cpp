@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "program/input.hpp"
-#include "qp/convexity.hpp"
 #include "qp/search.hpp"
 
 namespace stiction {
@@ -17,8 +16,8 @@ QpSolver<T>::QpSolver(const Device& device, Settings settings)
 template <class T>
 Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolution<T>& solution) {
   Monitor monitor(settings_, Method::interior_point);
-  programs::ProgramInput input;
-  const programs::GivenProgram checked = input.check(program, device_);
+  programs::ProgramInput input(device_);
+  const programs::GivenProgram checked = input.check(program);
   programs::require_fit(solution, checked, device_);
   programs::require_convex(checked);
   const programs::Answer answer = programs::search(checked, monitor, programs::round_to<T>);

@@ -119,7 +119,7 @@ void ScaledProgram::rescale(Values column_factors, Values row_factors) {
 }
 
 void ScaledProgram::rescale_objective(Units start) {
-  Values slopes = diagonal_of(hessian);
+  Values slopes = hessian.diagonal();
   for (int j = 0; j < columns(); ++j) slopes[j] += std::abs(cost[j]);
   std::erase(slopes, 0.0);
   if (slopes.empty()) return;
@@ -133,7 +133,7 @@ void ScaledProgram::rescale_objective(Units start) {
 
 // One pass of Ruiz's method: each row and column is divided by the root of its largest entry.
 void ScaledProgram::equilibrate() {
-  Values column_factors = diagonal_of(hessian);
+  Values column_factors = hessian.diagonal();
   Values row_factors(rows());
   for (int i = 0; i < rows(); ++i) {
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <span>
-
 #include "monitor.hpp"
 #include "program/given_program.hpp"
+#include "program/transfer.hpp"
 
 namespace stiction::programs {
 
@@ -17,8 +16,8 @@ struct Answer {
   Values reduced_costs{};
 };
 
-/// Rounds values to the caller's precision.
-using Rounding = void (*)(std::span<double>);
+/// Throws InputError unless P is positive semidefinite, as far as its precision tells.
+void require_convex(const GivenProgram& program);
 
 /// Looks for an optimum of a convex program, or for a ray that proves there is none.
 Answer search(const GivenProgram& program, Monitor& monitor, Rounding round);

@@ -1,13 +1,11 @@
 #include "stiction/kernels/internal/algebra.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <vector>
 
 #include "backends.hpp"
 #include "cpu/algebra/blocked.hpp"
-#include "stiction/kernels/internal/algebra.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -102,13 +100,10 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     earlier_.resize(count);
     batch.layout.scan_reaches(earlier_.data());
     const int grain = 1 + count / (16 * threads);
-    std::atomic<int> next = 0;
     team_.assemble(threads, [&] {
-      team_.share([&](int member) {
-        for (int first = next.fetch_add(grain); first < count; first = next.fetch_add(grain)) {
-          for (int index = first; index < std::min(first + grain, count); ++index) {
-            batch.results[index] = solve_system(batch, index, room + member * each);
-          }
+      team_.take_turns((count + grain - 1) / grain, [&](int member, int run) {
+        for (int index = run * grain; index < std::min((run + 1) * grain, count); ++index) {
+          batch.results[index] = solve_system(batch, index, room + member * each);
         }
       });
     });

@@ -2,7 +2,6 @@
 // problems are dealt out to all of them.
 
 #include <algorithm>
-#include <atomic>
 #include <chrono>
 #include <vector>
 
@@ -81,16 +80,14 @@ class CpuAssigner final : public Assigner<T> {
     // Neighbours share cache lines, so a thread takes several problems at a time.
     const int run = std::clamp(batch.count / (8 * threads), 1, 32);
     const Searches<T> searches;
-    std::atomic<int> next = 0;
-    const auto take_problems = [&](int /*member*/) {
-      for (int first = next.fetch_add(run); first < batch.count; first = next.fetch_add(run)) {
-        for (int index = first; index < std::min(first + run, batch.count); ++index) {
+    team_.assemble(threads, [&] {
+      team_.take_turns((batch.count + run - 1) / run, [&](int /*member*/, int turn) {
+        for (int index = turn * run; index < std::min((turn + 1) * run, batch.count); ++index) {
           results[index] = solve_in_batch(SingleThread{}, searches, batch, batch.shapes[index],
                                           starts_[index], states);
         }
-      }
-    };
-    team_.assemble(threads, [&] { team_.share(take_problems); });
+      });
+    });
   }
 
  private:

@@ -1,14 +1,22 @@
 #pragma once
 
+// The float64 checks of an answer to a program: an optimum, or a ray that proves there is none.
+
 #include <cstdint>
 #include <span>
 #include <utility>
 #include <vector>
 
 #include "deadline.hpp"
-#include "program/constraints.hpp"
+#include "program/natural_sizes.hpp"
+#include "stiction/lcp/program_certificate.hpp"
 
 namespace stiction::programs {
+
+/// Measures x and the rows' multipliers y against the optimality conditions. The columns'
+/// multipliers follow from those, and go to `reduced_costs` unless that is empty.
+Optimality measure_optimality(const GivenProgram& program, std::span<const double> x,
+                              std::span<const double> y, std::span<double> reduced_costs = {});
 
 /// A solver should ask at least this of a ray, however loose its tolerance. A feasible program
 /// whose x is merely large has rays with small errors too.

@@ -1,17 +1,21 @@
 #pragma once
 
-#include <span>
+// The iteration of each kind of fit, and where it leaves its answer.
+
+#include <string_view>
 #include <utility>
 
 #include "fit/certificate.hpp"
+#include "fit/newton.hpp"
+#include "monitor.hpp"
+#include "program/transfer.hpp"
 
 namespace stiction::fits {
 
 /// The best coefficients that a solve has checked.
 class Record {
  public:
-  /// `round` rounds values to the caller's precision.
-  Record(std::size_t columns, double tolerance, void (*round)(std::span<double>))
+  Record(std::size_t columns, double tolerance, programs::Rounding round)
       : x_(columns), tolerance_(tolerance), round_(round) {}
 
   /// Checks x as the caller would get it. Among those that pass, the lower objective is the better,
@@ -45,7 +49,19 @@ class Record {
   Values x_;
   Finding best_;
   double tolerance_;
-  void (*round_)(std::span<double>);
+  programs::Rounding round_;
 };
+
+/// Minimises ‖v‖ₚ to the power min(p, 2), plus the penalty. The answer is in `record`.
+Status fit_norm(const Samples& samples, double p, Newton& newton, Record& record, Monitor& monitor);
+
+struct Outcome {
+  Status status;
+  std::string_view advice{};
+};
+
+/// Minimises the logistic loss of the values, which are the margins, plus the penalty. The answer
+/// is in `record`.
+Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Monitor& monitor);
 
 }  // namespace stiction::fits

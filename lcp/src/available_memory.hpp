@@ -15,7 +15,7 @@ double available_memory(const std::filesystem::path& root = "/");
 /// the process once the pages are used.
 void require_memory(double bytes, std::string_view what);
 
-/// Such as "1.5 GiB".
+/// Returns a text such as "1.5 GiB".
 std::string format_bytes(double bytes);
 
 }  // namespace stiction

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -31,7 +30,7 @@ struct PackedSide {
   /// Every lower bound is 0, and every upper one infinite.
   bool nonnegative = false;
 
-  /// From one vector to the next, in whole cache lines.
+  /// Vectors lie this many elements apart, which makes whole cache lines.
   [[nodiscard]] std::size_t stride() const { return (plan.order().size() / 32 + 1) * 32; }
 
   template <class T>

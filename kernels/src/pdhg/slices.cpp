@@ -1,3 +1,5 @@
+// The layout extends the sorted, sliced ELLPACK of Kreutzer and others, SELL-C-σ (2014).
+
 #include "pdhg/slices.hpp"
 
 #include <algorithm>

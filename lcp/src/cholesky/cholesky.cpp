@@ -14,12 +14,12 @@ namespace {
 
 using kernels::Substitution;
 
-/// Of the long side of A or B, and of a batch's systems and rows. Indices stay well within an int.
+/// This limits the long side of A or B, and a batch's systems and rows, so that indices fit an int.
 constexpr std::size_t kMaxAlgebraLines = std::size_t{1} << 30;
 
 // Up to here a core is done before a GPU has received the arrays and answered.
 constexpr std::size_t kLargestCpuAlgebraRows = 192;
-// The same for several cores. Their number must not decide, or it would change the bits.
+// So are several cores, below this. Their number must not decide, or it would change the bits.
 constexpr std::size_t kFewestGpuSystemRows = 32'768;
 
 void require_room(const Device& device, double bytes, std::string_view what) {

@@ -45,7 +45,7 @@ double imbalance(const Samples& samples, const Values& x, const Values& slopes,
 //
 // of its least value. Near p = 1, F* is a wall, so besides 1 we try the α that gives y the norm of
 // F's true gradient. The gap is measured in the units of b, against the objective of x = 0.
-Finding check_norm_fit(const Samples& samples, double p, const Values& x, const Values& slopes) {
+FitQuality check_norm_fit(const Samples& samples, double p, const Values& x, const Values& slopes) {
   const Values values = samples.values_at(x);
   if (!programs::all_finite(values) || !programs::all_finite(slopes)) return {};
   const double k = std::min(p, 2.0);
@@ -75,7 +75,7 @@ Finding check_norm_fit(const Samples& samples, double p, const Values& x, const 
           objective};
 }
 
-Finding check_logistic_fit(const Samples& samples, const Values& x) {
+FitQuality check_logistic_fit(const Samples& samples, const Values& x) {
   const Values margins = samples.values_at(x);
   if (!programs::all_finite(margins)) return {};
   Values slopes(margins.size());

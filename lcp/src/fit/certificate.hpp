@@ -6,15 +6,15 @@
 
 namespace stiction::fits {
 
-struct Finding {
+struct FitQuality {
   double error = programs::kInfinity;
   double objective = programs::kInfinity;
 };
 
 /// `slopes` are any multipliers of the values; the better they are, the nearer the error is to
 /// the truth.
-Finding check_norm_fit(const Samples& samples, double p, const Values& x, const Values& slopes);
+FitQuality check_norm_fit(const Samples& samples, double p, const Values& x, const Values& slopes);
 
-Finding check_logistic_fit(const Samples& samples, const Values& x);
+FitQuality check_logistic_fit(const Samples& samples, const Values& x);
 
 }  // namespace stiction::fits

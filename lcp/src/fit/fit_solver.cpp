@@ -18,16 +18,6 @@ Device place_fit(const fits::Samples& samples, const Device& device) {
   return stays ? Device::cpu(device.threads()) : device;
 }
 
-template <class T>
-bool touches_device(const NormFit<T>& fit) {
-  return any_on_device(fit.matrix, fit.targets, fit.weights);
-}
-
-template <class T>
-bool touches_device(const LogisticFit<T>& fit) {
-  return any_on_device(fit.matrix, fit.labels, fit.weights);
-}
-
 template <class Fit, class T, class Run>
 FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& device,
                     const Settings& settings, Run run) {
@@ -35,17 +25,17 @@ FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& de
   const fits::Samples samples = fits::checked_samples(fit, coefficients, device);
   const Device place = place_fit(samples, device);
   fits::Newton newton(samples, place);
-  fits::Record record(samples.columns(), settings.tolerance, programs::round_to<T>);
-  const fits::Outcome outcome = run(samples, newton, record, monitor);
-  programs::deliver(record.x(), coefficients, device);
+  fits::BestFit best(samples.columns(), settings.tolerance, programs::round_to<T>);
+  const fits::Outcome outcome = run(samples, newton, best, monitor);
+  programs::deliver(best.x(), coefficients, device);
   return {{.status = outcome.status,
            .backend = place.backend(),
            .method = Method::newton,
-           .through_host = touches_device(fit) || any_on_device(coefficients),
+           .through_host = samples.from_device || any_on_device(coefficients),
            .iterations = monitor.iterations(),
-           .error = record.finding().error,
+           .error = best.quality().error,
            .seconds = monitor.seconds(),
-           .objective = record.finding().objective},
+           .objective = best.quality().objective},
           outcome.advice};
 }
 

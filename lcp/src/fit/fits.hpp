@@ -13,9 +13,9 @@
 namespace stiction::fits {
 
 /// The best coefficients that a solve has checked.
-class Record {
+class BestFit {
  public:
-  Record(std::size_t columns, double tolerance, programs::Rounding round)
+  BestFit(std::size_t columns, double tolerance, programs::Rounding round)
       : x_(columns), tolerance_(tolerance), round_(round) {}
 
   /// Checks x as the caller would get it. Among those that pass, the lower objective is the better,
@@ -23,7 +23,7 @@ class Record {
   template <class Check>
   void offer(Values x, const Check& check) {
     round_(x);
-    const Finding found = check(x);
+    const FitQuality found = check(x);
     const bool both_pass = passes() && found.error <= tolerance_;
     if (both_pass ? found.objective <= best_.objective * kRoundedObjective
                   : found.error < best_.error) {
@@ -41,19 +41,19 @@ class Record {
 
   [[nodiscard]] bool passes() const { return tolerance_ > 0 && best_.error <= tolerance_; }
   [[nodiscard]] const Values& x() const { return x_; }
-  [[nodiscard]] const Finding& finding() const { return best_; }
+  [[nodiscard]] const FitQuality& quality() const { return best_; }
 
  private:
   static constexpr double kRoundedObjective = 1 + 1e-14;
 
   Values x_;
-  Finding best_;
+  FitQuality best_;
   double tolerance_;
   programs::Rounding round_;
 };
 
-/// Minimises ‖v‖ₚ to the power min(p, 2), plus the penalty. The answer is in `record`.
-Status fit_norm(const Samples& samples, double p, Newton& newton, Record& record, Monitor& monitor);
+/// Minimises ‖v‖ₚ to the power min(p, 2), plus the penalty. The answer is in `best`.
+Status fit_norm(const Samples& samples, double p, Newton& newton, BestFit& best, Monitor& monitor);
 
 struct Outcome {
   Status status;
@@ -61,7 +61,7 @@ struct Outcome {
 };
 
 /// Minimises the logistic loss of the values, which are the margins, plus the penalty. The answer
-/// is in `record`.
-Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Monitor& monitor);
+/// is in `best`.
+Outcome fit_logistic(const Samples& samples, Newton& newton, BestFit& best, Monitor& monitor);
 
 }  // namespace stiction::fits

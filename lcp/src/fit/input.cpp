@@ -66,7 +66,8 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
   const kernels::Strided<const T> matrix = staged.read(data.matrix);
 
   Samples samples{.ridges = Values(matrix.columns, data.ridge),
-                  .rounding = std::numeric_limits<T>::epsilon()};
+                  .rounding = std::numeric_limits<T>::epsilon(),
+                  .from_device = any_on_device(data.matrix, data.targets, data.weights)};
   samples.ridges.resize(data.coefficients());
   samples.matrix.reserve(matrix.rows * samples.columns());
   for (int i = 0; i < matrix.rows; ++i) {

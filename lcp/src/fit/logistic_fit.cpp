@@ -46,7 +46,7 @@ double movement_of(const Values& changes, const Values& margins) {
 }
 
 /// Whether all labels agree, and a last coefficient that no ridge holds can follow them.
-bool intercept_runs_off(const Samples& samples) {
+bool intercept_diverges(const Samples& samples) {
   if (samples.rows() == 0 || samples.columns() == 0 || samples.ridges.back() > 0) return false;
   for (std::size_t i = 0; i < samples.rows(); ++i) {
     if (samples.factors[i] != samples.factors[0] || samples.row(i).back() != 1) return false;
@@ -59,35 +59,35 @@ bool intercept_runs_off(const Samples& samples) {
 // On separable data the gradient falls to 0 as well, so a small error is not enough: the steps must
 // shrink too. Until an optimum is known to exist, no step is lengthened, lest the separated
 // samples' weights vanish unnoticed.
-Outcome fit_logistic(const Samples& samples, Newton& newton, Record& record, Monitor& monitor) {
+Outcome fit_logistic(const Samples& samples, Newton& newton, BestFit& best, Monitor& monitor) {
   const auto check = [&](const Values& x) { return check_logistic_fit(samples, x); };
   const Loss loss = [&](const Values& margins) { return logistic_loss(margins, samples.weights); };
-  record.offer(newton.x(), check);
-  if (intercept_runs_off(samples)) return {Status::diverged, kOneClassAdvice};
-  bool has_optimum = programs::largest_magnitude(samples.ridges) > 0 || record.finding().error == 0;
+  best.offer(newton.x(), check);
+  if (intercept_diverges(samples)) return {Status::diverged, kOneClassAdvice};
+  bool has_optimum = programs::largest_magnitude(samples.ridges) > 0 || best.quality().error == 0;
   const Separation separation(samples);
 
   for (int count = 0; count < kMostLogisticSteps && monitor.allows_work(); ++count) {
     const std::optional<Newton::Step> step =
         newton.step(loss, has_optimum ? kLongestLogisticStep : 1);
     if (!step) break;
-    record.offer(newton.x(), check);
-    monitor.count_iteration(record.finding().error);
+    best.offer(newton.x(), check);
+    monitor.count_iteration(best.quality().error);
     const double movement = movement_of(step->changes, newton.values());
     has_optimum = has_optimum || movement <= kLargestLastMovement;
     if (!has_optimum) {
       const bool suspect = step->decrement <= kSuspectGain * step->objective;
       if (separation.is_shown_by(newton.x()) || separation.is_shown_by(step->direction) ||
-          (suspect && separation.exists(monitor, record.finding().error))) {
-        record.impose(newton.x(), check);
+          (suspect && separation.exists(monitor, best.quality().error))) {
+        best.impose(newton.x(), check);
         return {Status::diverged, kSeparableAdvice};
       }
       has_optimum = suspect && !monitor.limit();
     }
     const double enough = std::min(kLargestLastMovement, std::sqrt(monitor.tolerance()));
-    if (movement <= (record.passes() ? enough : kMovementOfRounding) || step->length == 0) break;
+    if (movement <= (best.passes() ? enough : kMovementOfRounding) || step->length == 0) break;
   }
-  return {monitor.status_for(has_optimum ? record.finding().error : programs::kInfinity)};
+  return {monitor.status_for(has_optimum ? best.quality().error : programs::kInfinity)};
 }
 
 }  // namespace stiction::fits

@@ -39,7 +39,7 @@ double length_between(double too_short, double too_long) {
 
 }  // namespace
 
-Values Expansion::bend(const Values& changes) const {
+Values Expansion::hessian_times(const Values& changes) const {
   const double along = coupling == 0 ? 0 : coupling * dot(slopes, changes);
   Values result(changes.size());
   for (std::size_t i = 0; i < result.size(); ++i) {
@@ -64,7 +64,7 @@ std::optional<Newton::Step> Newton::step(const Loss& loss, double longest) {
   if (!factor(near)) return {};
   Step step{.direction = find_direction(near), .objective = near.loss + samples_->penalty(x_)};
   step.changes = samples_->changes_by(step.direction);
-  step.slopes = near.bend(step.changes);
+  step.slopes = near.hessian_times(step.changes);
   step.decrement = dot(step.slopes, step.changes) + 2 * samples_->penalty(step.direction);
   add_multiple(1, near.slopes, step.slopes);
   step.length = search_line(loss, near, step.direction, step.changes, longest);
@@ -130,8 +130,8 @@ Values Newton::find_direction(const Expansion& near) {
     add_multiple(energy / last_energy, conjugate, next);
     conjugate = std::move(next);
     const Values changes = samples_->changes_by(conjugate);
-    const Values bent = near.bend(changes);
-    const double curvature = dot(bent, changes) + 2 * samples_->penalty(conjugate);
+    const Values curved = near.hessian_times(changes);
+    const double curvature = dot(curved, changes) + 2 * samples_->penalty(conjugate);
     if (!(curvature > 0)) break;
     // Along dependent columns the energy is all rounding, and there is no curvature to hold it
     // back.
@@ -141,7 +141,7 @@ Values Newton::find_direction(const Expansion& near) {
     const double length = energy > noise ? energy / curvature : std::min(1.0, energy / curvature);
     add_multiple(-length, conjugate, direction);
     if (energy <= noise) break;
-    const Samples::Gradient change = samples_->gradient(bent, conjugate);
+    const Samples::Gradient change = samples_->gradient(curved, conjugate);
     add_multiple(-length, change.sums, rest.sums);
     add_multiple(std::abs(length), change.sizes, rest.sizes);
     last_energy = energy;
@@ -164,7 +164,7 @@ double Newton::search_line(const Loss& loss, const Expansion& start, const Value
       slope += 2 * samples_->ridges[j] * x[j] * direction[j];
     }
     return Trial{near.loss + samples_->penalty(x), slope,
-                 dot(near.bend(changes), changes) + 2 * samples_->penalty(direction)};
+                 dot(near.hessian_times(changes), changes) + 2 * samples_->penalty(direction)};
   };
   const Trial first = trial_at(0, start);
   double taken = 0;

@@ -18,7 +18,7 @@ struct Expansion {
   double coupling = 0;
 
   /// The Hessian times `changes`.
-  [[nodiscard]] Values bend(const Values& changes) const;
+  [[nodiscard]] Values hessian_times(const Values& changes) const;
 };
 
 using Loss = std::function<Expansion(const Values&)>;
@@ -31,7 +31,7 @@ class Newton {
 
   struct Step {
     Values direction{};
-    Values changes{};  ///< Of the values, by a whole step.
+    Values changes{};  ///< A whole step adds these to the values.
     /// The slopes that the quadratic model has after it, which make the gradient vanish.
     Values slopes{};
     double decrement = 0;  ///< Twice the fall that the model expects.

@@ -84,17 +84,17 @@ Values forecast(const Stage& before, const Stage& now, double softness) {
 
 class NormPath {
  public:
-  NormPath(const Samples& samples, double p, Newton& newton, Record& record, Monitor& monitor)
+  NormPath(const Samples& samples, double p, Newton& newton, BestFit& best, Monitor& monitor)
       : samples_(&samples),
         p_(p),
         newton_(&newton),
-        record_(&record),
+        best_fit_(&best),
         monitor_(&monitor),
         at_origin_(newton.values()) {}
 
   void follow() {
     offer(Values(samples_->rows()));
-    if (record_->finding().error == 0) return;
+    if (best_fit_->quality().error == 0) return;
     const Loss squares = [](const Values& values) { return squared_norm(values, 2); };
     if (!centre(squares, programs::kInfinity)) return;
     Stage now{p_ < 2 ? programs::norm(newton_->values()) / std::sqrt(samples_->rows()) : 0.5,
@@ -108,7 +108,7 @@ class NormPath {
       newton_->descend(loss, forecast(before, now, softness), 1);
       if (!centre(loss, corner_height(softness))) return;
       programs::add_multiple(-1, newton_->values(), movement);
-      if (record_->passes() && is_negligible(movement)) return;
+      if (best_fit_->passes() && is_negligible(movement)) return;
       before = std::exchange(now, {softness, newton_->x()});
     }
   }
@@ -135,19 +135,19 @@ class NormPath {
       const std::optional<Newton::Step> step = newton_->step(loss, kLongestNormStep);
       if (!step) return false;
       offer(step->slopes);
-      monitor_->count_iteration(record_->finding().error);
+      monitor_->count_iteration(best_fit_->quality().error);
       if (step->decrement <= kCentred * height || step->length == 0) return true;
     }
-    return !record_->passes() && ++unfinished_stages_ < kMostUnfinishedStages;
+    return !best_fit_->passes() && ++unfinished_stages_ < kMostUnfinishedStages;
   }
 
   void offer(const Values& slopes) {
-    record_->offer(newton_->x(),
-                   [&](const Values& x) { return check_norm_fit(*samples_, p_, x, slopes); });
+    best_fit_->offer(newton_->x(),
+                     [&](const Values& x) { return check_norm_fit(*samples_, p_, x, slopes); });
   }
 
   [[nodiscard]] bool is_exact() const {
-    return record_->passes() && samples_->penalty(newton_->x()) == 0 &&
+    return best_fit_->passes() && samples_->penalty(newton_->x()) == 0 &&
            largest_magnitude(newton_->values()) <= kExact * largest_magnitude(at_origin_);
   }
 
@@ -157,7 +157,7 @@ class NormPath {
     return largest_magnitude(movement) <= monitor_->tolerance() * size;
   }
 
-  /// That of the fitted values, or of the median target.
+  /// Returns the size of the fitted values, or that of the median target if it is larger.
   [[nodiscard]] double size_without_outliers() const {
     Values fitted = newton_->values();
     programs::add_multiple(-1, at_origin_, fitted);
@@ -167,7 +167,7 @@ class NormPath {
   const Samples* samples_;
   double p_;
   Newton* newton_;
-  Record* record_;
+  BestFit* best_fit_;
   Monitor* monitor_;
   Values at_origin_;
   int unfinished_stages_ = 0;
@@ -175,10 +175,9 @@ class NormPath {
 
 }  // namespace
 
-Status fit_norm(const Samples& samples, double p, Newton& newton, Record& record,
-                Monitor& monitor) {
-  NormPath(samples, p, newton, record, monitor).follow();
-  return monitor.status_for(record.finding().error);
+Status fit_norm(const Samples& samples, double p, Newton& newton, BestFit& best, Monitor& monitor) {
+  NormPath(samples, p, newton, best, monitor).follow();
+  return monitor.status_for(best.quality().error);
 }
 
 }  // namespace stiction::fits

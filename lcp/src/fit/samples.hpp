@@ -18,6 +18,7 @@ struct Samples {
   Values weights{};
   Values ridges{};
   double rounding = 0;  ///< The machine epsilon of the type in which the data came.
+  bool from_device = false;
 
   [[nodiscard]] std::size_t rows() const { return factors.size(); }
   [[nodiscard]] std::size_t columns() const { return ridges.size(); }

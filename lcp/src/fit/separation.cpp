@@ -1,3 +1,5 @@
+// Separation, complete or not, leaves a logistic fit no optimum: Albert and Anderson (1984).
+
 #include "fit/separation.hpp"
 
 #include <algorithm>

@@ -19,7 +19,7 @@ class Separation {
 
  private:
   const Samples* samples_;
-  Values units_;      ///< Of each coefficient.
+  Values units_;      ///< A coefficient's unit is 1 over the median of its column.
   Values row_sizes_;  ///< The largest margin that coefficients of one unit can give.
 };
 

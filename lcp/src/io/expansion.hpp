@@ -39,7 +39,7 @@ Vectors<T> expand(const StoredProblem& problem, At at) {
     q = system.q();
     uncertainty = system.uncertainty();
   }
-  round_matrix.require_survivor();
+  round_matrix.require_no_underflow();
 
   const std::size_t size = solver_rows(problem);
   // With the tangent's diagonal, the added row changes neither the step nor the conditioning.
@@ -50,7 +50,7 @@ Vectors<T> expand(const StoredProblem& problem, At at) {
   Vectors<T> vectors{std::vector<T>(size), std::vector<T>(problem.mu.size()), uncertainty};
   Rounding<T> round_q("q");
   std::transform(q.begin(), q.end(), vectors.q.begin(), std::ref(round_q));
-  round_q.require_survivor();
+  round_q.require_no_underflow();
   std::transform(problem.mu.begin(), problem.mu.end(), vectors.mu.begin(), Rounding<T>("mu"));
   return vectors;
 }

@@ -13,7 +13,7 @@ class FactoredMass {
  public:
   enum class Orientation : std::uint8_t { plain, transposed };
 
-  /// For an M without a zero column. The entries may come in any order. Refuses a singular M.
+  /// M must have no zero column. The entries may come in any order. Refuses a singular M.
   FactoredMass(SparseMatrix mass, SparseMatrix h);
   FactoredMass(FactoredMass&& other) noexcept;
   ~FactoredMass();

@@ -25,8 +25,8 @@ void refuse_zero_columns(const SparseMatrix& mass) {
   if (filled < mass.columns) refuse("M is singular: its column {} is zero", filled);
 }
 
-/// A group's share of the problem.
-struct Share {
+/// The part of the problem that one group holds.
+struct GroupData {
   SparseMatrix mass{};
   SparseMatrix h{};
   std::vector<double> f{};
@@ -34,32 +34,32 @@ struct Share {
   std::vector<std::size_t> starts{0};
 };
 
-std::map<std::size_t, Share> share_out(const StoredProblem& problem) {
+std::map<std::size_t, GroupData> split_into_groups(const StoredProblem& problem) {
   const auto& global = std::get<GlobalForm>(problem.form);
   const Parts parts = find_parts(problem);
-  std::map<std::size_t, Share> shares;
-  const auto share_of = [&](int part) -> Share& {
-    return shares[std::bit_width(parts.contacts[part].size())];
+  std::map<std::size_t, GroupData> groups;
+  const auto group_of = [&](int part) -> GroupData& {
+    return groups[std::bit_width(parts.contacts[part].size())];
   };
 
   std::vector<std::size_t> first_port;
   for (int part = 0; part < std::ssize(parts.contacts); ++part) {
-    Share& share = share_of(part);
-    first_port.push_back(share.rows.size());
+    GroupData& group = group_of(part);
+    first_port.push_back(group.rows.size());
     for (const std::size_t contact : parts.contacts[part]) {
-      share.rows.insert(share.rows.end(), {3 * contact, 3 * contact + 1, 3 * contact + 2});
+      group.rows.insert(group.rows.end(), {3 * contact, 3 * contact + 1, 3 * contact + 2});
     }
-    share.starts.push_back(share.h.columns = share.rows.size());
+    group.starts.push_back(group.h.columns = group.rows.size());
   }
-  std::vector<std::uint32_t> place;  // of each freedom within its share
+  std::vector<std::uint32_t> place;  // of each freedom within its group
   for (std::size_t freedom = 0; freedom < global.f.size(); ++freedom) {
-    Share& share = share_of(parts.of_freedom[freedom]);
-    place.push_back(static_cast<std::uint32_t>(share.f.size()));
-    share.f.push_back(global.f[freedom]);
-    share.mass.rows = share.mass.columns = share.h.rows = share.f.size();
+    GroupData& group = group_of(parts.of_freedom[freedom]);
+    place.push_back(static_cast<std::uint32_t>(group.f.size()));
+    group.f.push_back(global.f[freedom]);
+    group.mass.rows = group.mass.columns = group.h.rows = group.f.size();
   }
   for (const auto& [row, column, value] : global.mass.entries) {
-    share_of(parts.of_freedom[row]).mass.entries.push_back({place[row], place[column], value});
+    group_of(parts.of_freedom[row]).mass.entries.push_back({place[row], place[column], value});
   }
   for (const auto& [row, column, value] : global.h.entries) {
     const int part = parts.of_freedom[row];
@@ -68,9 +68,9 @@ std::map<std::size_t, Share> share_out(const StoredProblem& problem) {
         std::lower_bound(contacts.begin(), contacts.end(), contact_of(problem, column));
     const std::size_t port =
         first_port[part] + 3 * (found - contacts.begin()) + solver_row(problem, column) % 3;
-    share_of(part).h.entries.push_back({place[row], static_cast<std::uint32_t>(port), value});
+    group_of(part).h.entries.push_back({place[row], static_cast<std::uint32_t>(port), value});
   }
-  return shares;
+  return groups;
 }
 
 /// Calls `visit(first, last)` with the ports of each part.
@@ -155,10 +155,10 @@ GlobalSystem::GlobalSystem(const StoredProblem& problem) {
   const auto& global = std::get<GlobalForm>(problem.form);
   refuse_zero_columns(global.mass);
   q_ = in_solver_rows(problem, global.w);
-  for (auto& [size, share] : share_out(problem)) {
-    groups_.push_back({FactoredMass(std::move(share.mass), std::move(share.h)),
-                       std::move(share.rows), std::move(share.starts)});
-    gather(groups_.back().rows, groups_.back().mass.free_velocities(share.f), q_);
+  for (auto& [size, group] : split_into_groups(problem)) {
+    groups_.push_back({FactoredMass(std::move(group.mass), std::move(group.h)),
+                       std::move(group.rows), std::move(group.starts)});
+    gather(groups_.back().rows, groups_.back().mass.free_velocities(group.f), q_);
   }
 }
 

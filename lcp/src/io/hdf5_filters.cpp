@@ -6,6 +6,7 @@
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <utility>
 
 #include "io/hdf5.hpp"
 #include "io/words.hpp"

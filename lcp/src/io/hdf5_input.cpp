@@ -4,7 +4,6 @@
 #include <array>
 #include <climits>
 #include <cmath>
-#include <functional>
 #include <numeric>
 
 #include "available_memory.hpp"

@@ -19,7 +19,7 @@ class InputGroup {
   [[nodiscard]] bool has(const char* name) const;
   [[nodiscard]] InputGroup group(const char* name) const;
 
-  /// Of any stored type: MATLAB writes indices as doubles, and a double holds each one exactly.
+  /// Reads any stored type: MATLAB writes indices as doubles, and a double holds each one exactly.
   [[nodiscard]] std::vector<double> numbers(const char* name) const;
   [[nodiscard]] std::int64_t integer(const char* name, std::int64_t least, std::int64_t most) const;
 

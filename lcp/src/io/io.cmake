@@ -20,7 +20,6 @@ stiction_add_library(io
   src/io/matrix_free.cpp
   src/io/matrix_market.cpp
   src/io/mps/draft.cpp
-  src/io/mps/lines.cpp
   src/io/mps/program_file.cpp
   src/io/mps/reader.cpp
   src/io/output_file.cpp

@@ -32,7 +32,7 @@ struct Header {
   Symmetry symmetry = Symmetry::general;
   std::int64_t rows = 0;
   std::int64_t columns = 0;
-  std::int64_t entries = 0;  ///< Of a coordinate file.
+  std::int64_t entries = 0;  ///< Only a coordinate file states it.
 };
 
 /// The format is one of lines. Holding a file to them keeps a gap from shifting what follows.

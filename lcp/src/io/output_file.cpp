@@ -10,7 +10,6 @@
 #include <optional>
 #include <random>
 #include <system_error>
-#include <utility>
 
 #include "io/refuse.hpp"
 #include "stiction/lcp/io.hpp"

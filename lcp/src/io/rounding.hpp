@@ -26,7 +26,7 @@ class Rounding {
   }
 
   /// Single values may underflow: beside the largest, they are below the rounding error.
-  void require_survivor() const {
+  void require_no_underflow() const {
     if (std::is_same_v<T, float> && largest_ > 0 && largest_ < std::numeric_limits<T>::min()) {
       refuse("{} holds nothing above {}, which vanishes in f32; use f64", array_, largest_);
     }

@@ -58,7 +58,8 @@ class Pattern {
   }
 
  private:
-  /// In linear time, where a count could take hours: a row has the blocks of its largest part.
+  /// A row has at least the blocks of its largest part. This is quick where a count could take
+  /// hours.
   [[nodiscard]] double least_blocks() const {
     if (!parts_) return 0;
     double blocks = 0;

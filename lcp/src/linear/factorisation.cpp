@@ -1,3 +1,5 @@
+// Eigen factors, in the approximate minimum degree order of Amestoy, Davis and Duff (1996).
+
 #include "linear/factorisation.hpp"
 
 #include <Eigen/Cholesky>

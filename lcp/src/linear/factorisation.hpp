@@ -16,7 +16,7 @@ struct Elimination {
   double entries = 0;  ///< Of one triangular factor.
   double multiplications = 0;
 
-  /// For L and U, with their indices and the room in which they grow.
+  /// Counts L and U, with their indices and the room in which they grow.
   [[nodiscard]] double bytes() const { return 48 * entries; }
 };
 

@@ -80,7 +80,7 @@ class ColumnBuilder {
 
  private:
   SparseColumns* matrix_;
-  std::vector<int> place_;  ///< Of each row's latest entry.
+  std::vector<int> place_;  ///< Each row's latest entry stands here.
 };
 
 }  // namespace stiction::linear

@@ -39,9 +39,9 @@ void Answer::offer_point(bool forced) {
 bool Answer::offer_ray(programs::Ray kind, double tolerance) {
   programs::RayCheck& check = rays_.for_kind(kind);
   Values& trial = kind == programs::Ray::descent ? trial_x : trial_y;
-  check.tidy(trial);
+  check.normalise(trial);
   round(trial);
-  if (!check.convinces(trial, tolerance)) return false;
+  if (!check.certifies(trial, tolerance)) return false;
   error_ = check.error(trial);
   trial.swap(kind == programs::Ray::descent ? x : y);
   return true;
@@ -50,7 +50,7 @@ bool Answer::offer_ray(programs::Ray kind, double tolerance) {
 std::span<const double> Answer::reduced_costs(bool of_ray) {
   std::ranges::fill(trial_x, 0);
   if (of_ray) {
-    program_->find_pressures(y, trial_x);
+    program_->negated_transposed_product(y, trial_x);
   } else {
     programs::measure_optimality(*program_, x, y, trial_x);
   }

@@ -84,8 +84,8 @@ class LpSolver<T>::Workspace {
   void make_room(std::size_t columns, const SparseMatrixView<Data>& matrix) {
     const std::size_t entries = matrix.indices.size();
     if (std::max({matrix.rows, columns, entries}) > kMaxProgramElements) return;
-    grant_.require(kWorkspaceBytesPerEntry * static_cast<double>(entries) +
-                   kWorkspaceBytesPerLine * static_cast<double>(matrix.rows + columns));
+    reservation_.require(kWorkspaceBytesPerEntry * static_cast<double>(entries) +
+                         kWorkspaceBytesPerLine * static_cast<double>(matrix.rows + columns));
     kernels::cpu::reserve_huge_pages(columns, answer_.x, answer_.trial_x);
   }
 
@@ -95,7 +95,7 @@ class LpSolver<T>::Workspace {
   }
 
   Device device_;
-  programs::MemoryGrant grant_;
+  programs::MemoryReservation reservation_;
   programs::ProgramInput input_{device_};
   programs::GivenProgram program_;
   lp::Answer answer_{program_};

@@ -1,3 +1,6 @@
+// The primal-dual hybrid gradient method, applied to linear programs as in the PDLP of Applegate
+// and others (2021).
+
 #include "lp/pdhg.hpp"
 
 #include <algorithm>
@@ -13,7 +16,7 @@ using programs::Ray;
 
 // If the iteration's own error is this far under the tolerance, and within the rounding of the
 // caller's precision, and the check still fails, then that precision cannot hold an answer.
-constexpr double kHopelessMargin = 1e-3;
+constexpr double kStallMargin = 1e-3;
 
 // A ray that has failed is tried again after this part of the iterations so far.
 constexpr std::int64_t kRayRetryDivisor = 16;
@@ -87,7 +90,7 @@ Result Pdhg::solve(const Request& request, std::int64_t spent) {
   request_ = &request;
   const Settings& settings = request.settings;
   const Backend backend = request.device.backend();
-  told_ = {.sweeps = spent};
+  progress_ = {.sweeps = spent};
   longest_run_ = std::numeric_limits<int>::max();
   if (spent >= request.max_iterations) answer_->measure();
   if (program_->has_crossed_bounds) {
@@ -101,15 +104,16 @@ Result Pdhg::solve(const Request& request, std::int64_t spent) {
   } else {
     set_up();
   }
-  if (told_.running) {
-    told_ = drive(*this, settings, guess_iteration_seconds(*program_, backend), request.stopwatch);
+  if (progress_.running) {
+    progress_ =
+        drive(*this, settings, guess_iteration_seconds(*program_, backend), request.stopwatch);
   }
   if (std::isinf(answer_->error())) answer_->measure();
-  return {.status = told_.status,
+  return {.status = progress_.status,
           .backend = backend,
           .variant = backend == Backend::cpu ? Variant::simd : Variant::full_kernel,
           .method = Method::pdhg,
-          .iterations = told_.sweeps,
+          .iterations = progress_.sweeps,
           .error = answer_->error(),
           .objective = answer_->objective()};
 }
@@ -121,15 +125,15 @@ void Pdhg::set_up() {
   if (!has_time()) return;
   state_ = {.units = scaling_.units(),
             .max_iterations = request_->max_iterations,
-            .iterations = told_.sweeps,
+            .iterations = progress_.sweeps,
             .step = scaling_.step()};
   start_engine(request_->begins_in_float);
 }
 
 /// Whether the solve goes on. It ends it if the deadline has passed.
 bool Pdhg::has_time() {
-  if (told_.running && request_->deadline().has_passed()) end(request_->deadline().status());
-  return told_.running;
+  if (progress_.running && request_->deadline().has_passed()) end(request_->deadline().status());
+  return progress_.running;
 }
 
 void Pdhg::offer_rays_of_presolve() {
@@ -171,8 +175,8 @@ void Pdhg::advance(std::int64_t iterations) {
   iterations = std::min(iterations, longest_run_);
   longest_run_ = kMostRunGrowth * iterations;
   engine_->advance(state_, iterations);
-  told_.sweeps = state_.iterations;
-  told_.best_error = std::min(state_.best_error, answer_->error());
+  progress_.sweeps = state_.iterations;
+  progress_.best_error = std::min(state_.best_error, answer_->error());
 }
 
 void Pdhg::check(When when) {
@@ -197,7 +201,7 @@ void Pdhg::verify_claim() {
   state_.running = true;
   if (state_.in_float) return start_engine(false);
   if (claim != Status::solved) return end(claim);
-  if (state_.best_error <= std::min(kHopelessMargin * settings.tolerance, program_->rounding)) {
+  if (state_.best_error <= std::min(kStallMargin * settings.tolerance, program_->rounding)) {
     return end(Status::stalled);
   }
   state_.tolerance = state_.best_error / 2;
@@ -224,8 +228,8 @@ bool Pdhg::verify_ray(Status claim) {
 }
 
 void Pdhg::end(Status status) {
-  told_.status = status;
-  told_.running = false;
+  progress_.status = status;
+  progress_.running = false;
 }
 
 }  // namespace stiction::lp

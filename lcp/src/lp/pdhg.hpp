@@ -19,7 +19,7 @@ class Pdhg final : kernels::Sweeper {
   struct Request {
     Device device;
     bool begins_in_float = false;
-    std::int64_t max_iterations = 0;  ///< In place of the settings' own.
+    std::int64_t max_iterations = 0;  ///< It overrides that of the settings.
     const Settings& settings;
     const Stopwatch& stopwatch;
 
@@ -41,10 +41,10 @@ class Pdhg final : kernels::Sweeper {
     std::unique_ptr<kernels::PdhgEngine> in_double;
   };
 
-  // For the driver, to which an iteration is a sweep.
+  // The driver calls these, and takes an iteration for a sweep.
   void advance(std::int64_t iterations) override;
   void check(When when) override;
-  kernels::SolveState state() override { return told_; }
+  kernels::SolveState state() override { return progress_; }
 
   void set_up();
   void offer_rays_of_presolve();
@@ -63,7 +63,7 @@ class Pdhg final : kernels::Sweeper {
   std::array<Engines, 2> engines_;  ///< By back end.
   kernels::PdhgEngine* engine_ = nullptr;
   kernels::PdhgState state_;
-  kernels::SolveState told_;
+  kernels::SolveState progress_;
   std::int64_t longest_run_ = 0;
 };
 

@@ -1,3 +1,5 @@
+// The simplest reductions of Andersen and Andersen, "Presolving in linear programming" (1995).
+
 #include "lp/presolve.hpp"
 
 #include <algorithm>
@@ -76,12 +78,12 @@ int Presolve::inspect_rows(int round) {
 bool Presolve::take_out_row(int i, const RowContents& contents, int round) {
   const Interval row = row_bounds(i);
   if (std::isinf(row.lower) && std::isinf(row.upper)) return true;
-  if (contents.entries == 0) suspect_row(i, 0, 0);
+  if (contents.entries == 0) check_row_feasibility(i, 0, 0);
   if (contents.entries != 1) return contents.entries == 0;
 
   const double a = contents.coefficient;
   const auto [lower, upper] = bounds(contents.column);
-  suspect_row(i, std::min(a * lower, a * upper), std::max(a * lower, a * upper));
+  check_row_feasibility(i, std::min(a * lower, a * upper), std::max(a * lower, a * upper));
   const double from = std::min(row.lower / a, row.upper / a);
   const double to = std::max(row.lower / a, row.upper / a);
   if (!(from < programs::kInfinity && to > -programs::kInfinity)) return false;
@@ -93,11 +95,11 @@ bool Presolve::take_out_row(int i, const RowContents& contents, int round) {
 }
 
 /// The row's activity lies between `least` and `most`.
-void Presolve::suspect_row(int i, double least, double most) {
+void Presolve::check_row_feasibility(int i, double least, double most) {
   const double shortfall = row_bounds(i).lower - most;
   const double excess = least - row_bounds(i).upper;
   const double direction = shortfall > 0 ? 1 : -1;
-  const double scale = std::abs(program_->row_bounds[i].pressed_by(direction)) +
+  const double scale = std::abs(program_->row_bounds[i].bound_for(direction)) +
                        std::abs(fixed_activity_[i]) + program_->least.of_rows[i];
   const double severity = std::max(shortfall, excess) / scale;
   if (severity > contradiction_.severity) contradiction_ = {i, direction, severity};
@@ -107,7 +109,7 @@ void Presolve::fix_empty_columns() {
   for (int j = 0; j < program_->columns(); ++j) {
     if (kept_columns_[j] == 0 || occupied_[j] != 0) continue;
     const double cost = program_->cost[j];
-    const double wanted = bounds(j).pressed_by(cost);
+    const double wanted = bounds(j).bound_for(cost);
     if (std::isinf(wanted) && std::abs(cost) > descent_.severity) {
       descent_ = {j, cost > 0 ? -1.0 : 1.0, std::abs(cost)};
     }
@@ -132,7 +134,7 @@ void Presolve::restore_x(std::span<double> x) const {
 // That changes r for the row's other columns, which were fixed in earlier rounds.
 void Presolve::pass_to_rows(std::span<double> y, programs::Numbers cost) const {
   if (singletons_.empty()) return;
-  const std::span<double> pressures =
+  const std::span<double> products =
       programs::Scratch(program_->scratch).take<double>(program_->columns());
   int known_for = -1;
   bool stale = true;
@@ -140,12 +142,12 @@ void Presolve::pass_to_rows(std::span<double> y, programs::Numbers cost) const {
     const Singleton& singleton = singletons_[left - 1];
     if (std::exchange(known_for, singleton.round) != singleton.round &&
         std::exchange(stale, false)) {
-      program_->find_pressures(y, pressures);
+      program_->negated_transposed_product(y, products);
     }
-    const double r = cost[singleton.column] + pressures[singleton.column];
+    const double r = cost[singleton.column] + products[singleton.column];
     if (r == 0 || !(r > 0 ? singleton.set_lower : singleton.set_upper)) continue;
     y[singleton.row] += r / singleton.coefficient;
-    pressures[singleton.column] = -cost[singleton.column];
+    products[singleton.column] = -cost[singleton.column];
     stale = true;
   }
 }

@@ -72,7 +72,7 @@ class Presolve {
   };
 
   /// The line that comes closest to being a ray.
-  struct Suspect {
+  struct RayCandidate {
     int line = -1;
     double direction = 0;
     double severity = 0;
@@ -81,7 +81,7 @@ class Presolve {
   int take_out_fixed_columns();
   int inspect_rows(int round);
   bool take_out_row(int i, const RowContents& contents, int round);
-  void suspect_row(int i, double least, double most);
+  void check_row_feasibility(int i, double least, double most);
   void fix_empty_columns();
   void narrow(int j, Interval to);
   void pass_to_rows(std::span<double> y, programs::Numbers cost) const;
@@ -95,8 +95,8 @@ class Presolve {
   std::vector<Interval> narrowed_;
   std::vector<Singleton> singletons_;
   double fixed_objective_ = 0;
-  Suspect contradiction_;
-  Suspect descent_;
+  RayCandidate contradiction_;
+  RayCandidate descent_;
 };
 
 }  // namespace stiction::lp

@@ -1,3 +1,6 @@
+// Geometric passes, then the equilibration of Ruiz (2001), and last the diagonal preconditioner of
+// Pock and Chambolle (2011).
+
 #include "lp/scaling.hpp"
 
 #include <algorithm>
@@ -15,7 +18,7 @@ namespace {
 constexpr int kGeometricPasses = 12;
 constexpr int kRuizPasses = 10;
 // Passes end early once no scale moves by more than this.
-constexpr double kSettledScale = 0.01;
+constexpr double kScaleTolerance = 0.01;
 // An entry this small beside the largest of both its row and its column is noise, such as rounding
 // leaves. To centre the ranges on it would throw all the others out of scale.
 constexpr double kNoiseLevel = 1e-4;
@@ -36,10 +39,10 @@ constexpr double kMostOverMedian = 1e3;
 bool divide(double& scale, double size) {
   if (!std::isnormal(size) || !std::isnormal(scale / size)) return false;
   scale /= size;
-  return std::abs(size - 1) > kSettledScale;
+  return std::abs(size - 1) > kScaleTolerance;
 }
 
-/// That of a line's magnitudes.
+/// The range of the magnitudes in a line.
 struct SizeRange {
   double least = programs::kInfinity;
   double largest = 0;
@@ -53,21 +56,6 @@ struct SizeRange {
     return std::sqrt(std::max(least, kWidestRange * largest)) * std::sqrt(largest);
   }
 };
-
-struct Variety {
-  bool in_magnitude = false;
-  bool has_negatives = false;
-};
-
-Variety variety_of(const programs::GivenMatrix& matrix) {
-  SizeRange range;
-  double least = 0;
-  matrix.for_each_entry([&](Entry entry) {
-    range.include(std::abs(entry.value));
-    least = std::min(least, entry.value);
-  });
-  return {range.least < range.largest, least < 0};
-}
 
 /// The norm of the terms, or 0 if all are. A few huge ones, such as a penalty or a stand-in for
 /// infinity, say nothing of the others, so they are cut down.
@@ -96,14 +84,19 @@ void Scaling::fit(const GivenProgram& program, const Presolve& presolve, const D
   row_scale_.assign(presolve.kept_rows().begin(), presolve.kept_rows().end());
   column_scale_.assign(presolve.kept_columns().begin(), presolve.kept_columns().end());
 
+  SizeRange range;
+  double least = 0;
+  program.matrix.for_each_entry([&](Entry entry) {
+    range.include(std::abs(entry.value));
+    least = std::min(least, entry.value);
+  });
   // The matrices of networks and coverings need no more than the last pass, and without negative
   // entries that leaves ‖A‖₂ = 1.
-  const Variety variety = variety_of(program.matrix);
-  if (variety.in_magnitude) even_out_entries(deadline);
+  if (range.least < range.largest) even_out_entries(deadline);
   if (deadline.has_passed()) return;
   equilibrate(std::plus<>{});
   find_units(presolve);
-  step_ = kernels::kSafeStep / (variety.has_negatives ? estimate_norm(deadline) : 1);
+  step_ = kernels::kSafeStep / (least < 0 ? estimate_norm(deadline) : 1);
 }
 
 void Scaling::even_out_entries(const Deadline& deadline) {

@@ -32,7 +32,7 @@ class Scaling {
   void find_units(const Presolve& presolve);
   double estimate_norm(const Deadline& deadline);
 
-  /// Of the lines that the matrix is stored by, and of those across them.
+  /// These scale the lines that the matrix is stored by, and those across them.
   Values& line_scale() { return program_->matrix.by_rows ? row_scale_ : column_scale_; }
   Values& cross_scale() { return program_->matrix.by_rows ? column_scale_ : row_scale_; }
 

@@ -15,7 +15,7 @@ constexpr int kMostFactoredEntries = 200'000;
 // About as long as the interior-point method takes on a program with little fill.
 constexpr std::int64_t kTrialIterations = 5000;
 
-bool is_settled(Status status) {
+bool is_conclusive(Status status) {
   return status == Status::solved || status == Status::infeasible || status == Status::unbounded;
 }
 
@@ -91,7 +91,7 @@ Result Strategy::by_interior_point(const Pdhg::Request& request, std::int64_t sp
                 .iterations = spent + monitor.iterations(),
                 .error = found.error,
                 .objective = found.objective};
-  if (is_settled(found.status)) {
+  if (is_conclusive(found.status)) {
     answer_->x = found.x;
     answer_->y = found.duals;
     return result;

@@ -23,7 +23,7 @@ double ray_error(const QuadraticProgram<T>& program, programs::Ray kind, VectorV
                              ? answer_part("direction", view, given.columns(), "columns")
                              : answer_part("duals", view, given.rows(), "rows");
   programs::RayCheck check(given, kind);
-  if (programs::all_finite(ray)) check.tidy(ray);
+  if (programs::all_finite(ray)) check.normalise(ray);
   return check.error(ray);
 }
 

@@ -50,27 +50,27 @@ class RayCheck {
 
   /// Zeroes multipliers of the wrong sign, or entries that run into a bound, and scales the ray by
   /// a power of two to a largest entry near 1.
-  void tidy(std::span<double> ray) const;
+  void normalise(std::span<double> ray) const;
 
-  /// Of a tidy ray, as stiction::infeasibility_error or stiction::unboundedness_error.
+  /// Measures a normalised ray, as infeasibility_error and unboundedness_error do.
   [[nodiscard]] double error(std::span<const double> ray);
 
-  /// Whether a tidy ray is within the tolerance, and not just for the size of the solutions.
-  [[nodiscard]] bool convinces(std::span<const double> ray, double tolerance);
+  /// Whether a normalised ray is within the tolerance, and not just for the size of the solutions.
+  [[nodiscard]] bool certifies(std::span<const double> ray, double tolerance);
 
  private:
   [[nodiscard]] Constraints constraints() const;
   [[nodiscard]] bool prepare();
-  [[nodiscard]] double weigh(std::span<const double> y);
-  [[nodiscard]] bool drop_rows_of_leaks();
+  [[nodiscard]] double farkas_error(std::span<const double> y);
+  [[nodiscard]] bool drop_rows_of_uncancelled_columns();
 
   const GivenProgram* program_;
   Ray kind_;
   Deadline deadline_;
   Matrix stacked_;  ///< For the dual of a program that has a P.
   Values sizes_;
-  std::vector<bool> dropped_;  ///< Of each row: its multiplier counts as 0.
-  std::vector<bool> leaks_;    ///< Of each column: its terms fail to cancel.
+  std::vector<bool> dropped_;      ///< The multipliers of these rows count as 0.
+  std::vector<bool> uncancelled_;  ///< The terms of these columns fail to cancel.
 };
 
 }  // namespace stiction::programs

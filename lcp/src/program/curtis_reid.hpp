@@ -1,6 +1,7 @@
 #pragma once
 
-// Curtis and Reid's scaling: the logarithms γ of the columns' sizes and ρ of the rows' minimise
+// Curtis and Reid, "On the automatic scaling of matrices for Gaussian elimination" (1972). The
+// logarithms γ of the columns' sizes and ρ of the rows' minimise
 //
 //   Σ (log|aᵢⱼ| + γⱼ − ρᵢ)².
 //
@@ -21,7 +22,7 @@ struct CurtisReidSettings {
   /// Each takes two passes over the matrix.
   int most_steps;
   /// The fit ends once no logarithm is out of balance by more than this.
-  double settled;
+  double tolerance;
   /// The part of the entries' size that the rows take at first, which sets the open constants. With
   /// 1, multiplying a row by a constant changes that row's size alone, at every step.
   double row_share;

@@ -14,12 +14,12 @@ using kernels::Scratch;
 /// Someone else's array on the host, in either precision.
 class Numbers {
  public:
-  /// For an array that was left out.
+  /// An array that was left out reads as one value everywhere.
   explicit Numbers(double everywhere = 0) : everywhere_(everywhere) {}
   explicit Numbers(const double* data) : doubles_(data) {}
   explicit Numbers(const float* data) : floats_(data) {}
 
-  /// Null for other arrays.
+  /// Returns null unless the array holds doubles.
   [[nodiscard]] const double* doubles() const { return doubles_; }
 
   double operator[](int k) const {

@@ -21,7 +21,8 @@ void copy_bounds(const Bounds& bounds, int count, Values& lower, Values& upper) 
 
 }  // namespace
 
-void GivenProgram::find_pressures(std::span<const double> y, std::span<double> r) const {
+void GivenProgram::negated_transposed_product(std::span<const double> y,
+                                              std::span<double> r) const {
   std::ranges::fill(r, 0);
   matrix.for_each_entry([&](Entry entry) { r[entry.column] -= entry.value * y[entry.row]; });
 }

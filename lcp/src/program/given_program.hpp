@@ -16,8 +16,8 @@ struct Interval {
   double lower = -kInfinity;
   double upper = kInfinity;
 
-  /// The bound on which a multiplier of this sign presses. It is infinite if the sign is wrong.
-  [[nodiscard]] double pressed_by(double multiplier) const {
+  /// The bound to which a multiplier of this sign belongs. It is infinite if the sign is wrong.
+  [[nodiscard]] double bound_for(double multiplier) const {
     return multiplier > 0 ? lower : multiplier < 0 ? upper : 0;
   }
 
@@ -32,7 +32,7 @@ struct Interval {
   }
 };
 
-/// Those of the rows or of the columns. A missing bound reads as infinite.
+/// The bounds of the rows or of the columns. A missing bound reads as infinite.
 struct Bounds {
   Numbers lower{-kInfinity};
   Numbers upper{kInfinity};
@@ -76,13 +76,13 @@ struct GivenProgram {
   [[nodiscard]] int columns() const { return matrix.columns; }
 
   /// r = −Aᵀy
-  void find_pressures(std::span<const double> y, std::span<double> r) const;
+  void negated_transposed_product(std::span<const double> y, std::span<double> r) const;
 };
 
 /// Owns a GivenProgram's scratch memory.
 class ScratchMemory {
  public:
-  /// For so many rows and columns together. It allocates only to grow.
+  /// Makes room for so many rows and columns together. It allocates only to grow.
   Scratch fit(std::size_t lines);
 
  private:

@@ -10,7 +10,7 @@
 namespace stiction::programs {
 namespace {
 
-// Those of the scratch memory, of the least sizes, and of the copies of arrays.
+// These cover the scratch memory, the least sizes, and the copies of arrays.
 constexpr double kBytesPerCheckedLine = 56;
 constexpr std::size_t kBytesPerFetchedEntry = 12;
 // A P that was computed as a product is symmetric only to so many roundings of its diagonal.
@@ -214,7 +214,8 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given) {
   // The dual of a program with a P has x among its variables.
   const std::size_t lines = matrix.rows + matrix.columns * (hessian.indices.empty() ? 1 : 2);
   const std::size_t fetched = bytes_to_fetch(matrix) + bytes_to_fetch(hessian);
-  grant_.require(kBytesPerCheckedLine * static_cast<double>(lines) + static_cast<double>(fetched));
+  reservation_.require(kBytesPerCheckedLine * static_cast<double>(lines) +
+                       static_cast<double>(fetched));
   require_that(std::isfinite(linear.offset), "offset is ", linear.offset, ", but must be finite");
 
   staging_.rewind();

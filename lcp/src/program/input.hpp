@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "available_memory.hpp"
 #include "program/given_program.hpp"
 #include "program/least_sizes.hpp"
@@ -11,17 +9,17 @@
 namespace stiction::programs {
 
 /// Refuses a workspace that would grow by more than is available.
-class MemoryGrant {
+class MemoryReservation {
  public:
   void require(double bytes) {
-    if (bytes <= granted_bytes_) return;
-    require_memory(bytes - granted_bytes_, "the program");
-    granted_bytes_ = bytes;
+    if (bytes <= reserved_bytes_) return;
+    require_memory(bytes - reserved_bytes_, "the program");
+    reserved_bytes_ = bytes;
   }
 
  private:
   /// Asking the system costs more than a solve that needs less.
-  double granted_bytes_ = 1e6;
+  double reserved_bytes_ = 1e6;
 };
 
 /// Checks a caller's program. It copies only P, the arrays that are in device memory, and those
@@ -54,7 +52,7 @@ class ProgramInput {
   Overrides sums_;  ///< They stand for the entries of A that share a position.
   Matrix hessian_;
   LeastSizeFinder least_sizes_;
-  MemoryGrant grant_;
+  MemoryReservation reservation_;
 };
 
 /// Throws InputError unless the solution's arrays have the right sizes, and `device` reaches them.

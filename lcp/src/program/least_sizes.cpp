@@ -16,14 +16,14 @@ namespace stiction::programs {
 namespace {
 
 // Every solve and every check pays for this fit, and needs only the order of magnitude.
-constexpr CurtisReidSettings kRoughFit{.most_steps = 10, .settled = 0.1, .row_share = 1};
+constexpr CurtisReidSettings kRoughFit{.most_steps = 10, .tolerance = 0.1, .row_share = 1};
 
 // A bound or a cost is zero but for rounding if it is as small as a few hundred roundings of 1, and
 // also negligible beside all that are larger. Either test alone would mistake small units, or a
 // small row beside a large one.
 constexpr double kRoundingOfOne = 1e-13;
 constexpr double kNegligibleShare = 1e-12;
-// The same for an entry of A, beside both its row and its column.
+// An entry of A is rounding if it is this small beside both its row and its column.
 constexpr double kRoundingInEntry = 1e-14;
 // An empty row has no units, so it may also hold a few roundings of the median row's bound.
 constexpr double kRoundingsInEmptyRow = 4;

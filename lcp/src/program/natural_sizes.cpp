@@ -11,7 +11,7 @@ namespace stiction::programs {
 namespace {
 
 // A size is wanted to within a few per cent. Where there are no bounds, neither side is favoured.
-constexpr CurtisReidSettings kCloseFit{.most_steps = 100, .settled = 1e-4, .row_share = 0.5};
+constexpr CurtisReidSettings kCloseFit{.most_steps = 100, .tolerance = 1e-4, .row_share = 0.5};
 
 // A bound that keeps its value away from 0 tells a size, and the median of those decides. Other
 // bounds may be a modeller's stand-in for infinity, so they count only where there are no such,
@@ -21,9 +21,9 @@ void tie_to_bounds(const Constraints& constraints, Scratch scratch, std::span<do
   // Twice the component, and 1 more for a vertex whose bounds admit 0.
   const std::span<std::uint32_t> groups = scratch.take<std::uint32_t>(logarithms.size());
   const std::span<double> shifts = scratch.take<double>(logarithms.size());
-  const std::span<int> voters = scratch.take<int>(logarithms.size());
+  const std::span<int> bounded = scratch.take<int>(logarithms.size());
   find_components(constraints.matrix(), groups);
-  auto last = voters.begin();
+  auto last = bounded.begin();
   for (int vertex = 0; vertex < std::ssize(logarithms); ++vertex) {
     const auto [lower, upper] =
         vertex < n ? constraints.column(vertex) : constraints.row(vertex - n);
@@ -35,14 +35,14 @@ void tie_to_bounds(const Constraints& constraints, Scratch scratch, std::span<do
     shifts[vertex] = std::log(size) - logarithms[vertex];
     *last++ = vertex;
   }
-  std::ranges::sort(voters.begin(), last, {}, [&](int voter) { return groups[voter]; });
-  for (auto first = voters.begin(); first != last;) {
+  std::ranges::sort(bounded.begin(), last, {}, [&](int vertex) { return groups[vertex]; });
+  for (auto first = bounded.begin(); first != last;) {
     const std::uint32_t group = groups[*first];
-    const auto end = std::find_if(first, last, [&](int voter) { return groups[voter] != group; });
+    const auto end = std::find_if(first, last, [&](int vertex) { return groups[vertex] != group; });
     const auto chosen = first + (end - first) / (group % 2 == 1 ? 4 : 2);
-    std::ranges::nth_element(first, chosen, end, {}, [&](int voter) { return shifts[voter]; });
+    std::ranges::nth_element(first, chosen, end, {}, [&](int vertex) { return shifts[vertex]; });
     shifts[group / 2] = shifts[*chosen];
-    first = std::find_if(end, last, [&](int voter) { return groups[voter] / 2 != group / 2; });
+    first = std::find_if(end, last, [&](int vertex) { return groups[vertex] / 2 != group / 2; });
   }
   for (std::size_t vertex = 0; vertex < logarithms.size(); ++vertex) {
     logarithms[vertex] += shifts[groups[vertex] / 2];

@@ -13,7 +13,7 @@ class Constraints {
   /// The program's own.
   explicit Constraints(const GivenProgram& program) : Constraints(program, program.matrix, false) {}
 
-  /// Those of its dual, with the signs turned so that a direction of unboundedness is a ray that
+  /// Those of its dual have their signs turned so that a direction of unboundedness is a ray that
   /// proves them infeasible: Aᵀy − P x = r − c, where y and r have the signs that the bounds allow.
   /// `stacked` is A, with −P below it if there is a P.
   static Constraints of_dual(const GivenProgram& program, const GivenMatrix& stacked) {

@@ -61,12 +61,12 @@ class OptimalityCheck {
         program_->scratch,
         [&](Sum& sum, Entry entry) {
           const double y = y_[entry.row];
-          if (signs_are_right_ || std::isfinite(program_->row_bounds[entry.row].pressed_by(y))) {
+          if (signs_are_right_ || std::isfinite(program_->row_bounds[entry.row].bound_for(y))) {
             sum.add(-Extended{y} * entry.value);
           }
         },
-        [&](int j, const Sum& pressure) {
-          const double reduced_cost = check_column(j, pressure);
+        [&](int j, const Sum& column) {
+          const double reduced_cost = check_column(j, column);
           if (!reduced_costs.empty()) reduced_costs[j] = reduced_cost;
         });
     note(found_.gap, kernels::relative_gap(
@@ -100,7 +100,7 @@ class OptimalityCheck {
     if (activity.value > bounds.upper) note(found_.primal, distance_to(bounds.upper));
     if (y_[i] == 0) return;
 
-    const double bound = bounds.pressed_by(y_[i]);
+    const double bound = bounds.bound_for(y_[i]);
     const double force = std::abs(y_[i]) / (std::abs(y_[i]) + program_->least.of_dual(i));
     if (std::isinf(bound)) {
       signs_are_right_ = false;
@@ -132,7 +132,7 @@ class OptimalityCheck {
     dual_ -= curvature.value / 2 * x;
 
     const Extended g = cost + gradient.value + curvature.value;
-    const double bound = bounds.pressed_by(static_cast<double>(g));
+    const double bound = bounds.bound_for(static_cast<double>(g));
     note(found_.dual, distance_to(bound) * relative(g, cost, program_->least.of_reduced_cost(j),
                                                     gradient.terms + curvature.terms, typical_y_));
     if (std::abs(bound - x) / kFarFromX > least + std::abs(x)) return 0;

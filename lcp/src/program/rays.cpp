@@ -1,3 +1,5 @@
+// A ray is a certificate by Farkas' lemma. Its backward error is that of Oettli and Prager (1964).
+
 #include <algorithm>
 #include <cmath>
 
@@ -20,10 +22,10 @@ constexpr double kMostEntryChange = 1e-6;
 constexpr int kMostDroppingRounds = 50;
 
 /// A column's part in a ray.
-struct Pressure {
+struct ColumnSum {
   long double sum = 0;
-  double terms = 0;  ///< Their magnitudes.
-  double play = 0;   ///< The same, with no entry below its natural size.
+  double terms = 0;          ///< Their magnitudes.
+  double natural_terms = 0;  ///< The same, with no entry below its natural size.
 };
 
 /// −P below A.
@@ -44,10 +46,10 @@ Constraints RayCheck::constraints() const {
   return Constraints::of_dual(*program_, curved ? view_of(stacked_) : program_->matrix);
 }
 
-void RayCheck::tidy(std::span<double> ray) const {
+void RayCheck::normalise(std::span<double> ray) const {
   const Constraints system = constraints();
   for (int i = 0; i < std::ssize(ray); ++i) {
-    if (std::isinf(system.row(i).pressed_by(ray[i]))) ray[i] = 0;
+    if (std::isinf(system.row(i).bound_for(ray[i]))) ray[i] = 0;
   }
   const double largest = largest_magnitude(ray);
   if (largest == 0 || std::isinf(largest)) return;
@@ -67,7 +69,7 @@ double RayCheck::error(std::span<const double> ray) {
   if (program_->has_crossed_bounds) return kind_ == Ray::infeasibility ? 0 : kInfinity;
   if (!all_finite(ray) || !prepare()) return kInfinity;
   dropped_.assign(ray.size(), false);
-  return weigh(ray);
+  return farkas_error(ray);
 }
 
 // With r = −Aᵀy, any x has 0 = yᵀA x + rᵀx. Let e be the part of r that presses on no bound. If x
@@ -77,7 +79,7 @@ double RayCheck::error(std::span<const double> ray) {
 //
 // So with a positive gain, some |xⱼ| is at least gain / Σ |eⱼ| sⱼ times its natural size sⱼ. Lest
 // one large bound make up the gain, e must also be small beside y times the rows' natural sizes.
-double RayCheck::weigh(std::span<const double> y) {
+double RayCheck::farkas_error(std::span<const double> y) {
   const Constraints system = constraints();
   const double rounding = program_->rounding;
   const std::span<const double> row_sizes = std::span(sizes_).last(y.size());
@@ -87,7 +89,7 @@ double RayCheck::weigh(std::span<const double> y) {
   double largest_bound = 0;  // over its natural size
   for (int i = 0; i < std::ssize(y); ++i) {
     if (dropped_[i]) continue;
-    const double bound = system.row(i).pressed_by(y[i]);
+    const double bound = system.row(i).bound_for(y[i]);
     const double term = y[i] * bound;
     largest_bound = std::max(largest_bound, std::abs(bound) / row_sizes[i]);
     gain += term;
@@ -95,31 +97,31 @@ double RayCheck::weigh(std::span<const double> y) {
     ray_size += std::abs(y[i]) * row_sizes[i];
   }
 
-  const auto add = [&](Pressure& pressure, Entry entry) {
+  const auto add = [&](ColumnSum& column, Entry entry) {
     const double multiplier = y[entry.row];
     if (multiplier == 0 || dropped_[entry.row]) return;
     const double natural = row_sizes[entry.row] / sizes_[entry.column];
-    pressure.sum -= static_cast<long double>(multiplier) * entry.value;
-    pressure.terms += std::abs(multiplier * entry.value);
-    pressure.play += std::abs(multiplier) * std::max(std::abs(entry.value), natural);
+    column.sum -= static_cast<long double>(multiplier) * entry.value;
+    column.terms += std::abs(multiplier * entry.value);
+    column.natural_terms += std::abs(multiplier) * std::max(std::abs(entry.value), natural);
   };
   double excess = 0;
   double excess_over_rounding = 0;
-  const auto finish = [&](int j, const Pressure& pressure) {
-    const auto r = static_cast<double>(pressure.sum);
-    const double bound = system.column(j).pressed_by(r);
+  const auto finish = [&](int j, const ColumnSum& column) {
+    const auto r = static_cast<double>(column.sum);
+    const double bound = system.column(j).bound_for(r);
     if (r * bound < 0 && std::abs(bound) > kFarFromNatural * sizes_[j]) {
       excess += std::abs(r) * sizes_[j];
-      excess_over_rounding += std::max(0.0, std::abs(r) - rounding * pressure.terms) * sizes_[j];
-      leaks_[j] = std::abs(r) > kMostEntryChange * pressure.play;
+      excess_over_rounding += std::max(0.0, std::abs(r) - rounding * column.terms) * sizes_[j];
+      uncancelled_[j] = std::abs(r) > kMostEntryChange * column.natural_terms;
     } else {
       gain += r * bound;
       largest_bound = std::max(largest_bound, std::abs(bound) / sizes_[j]);
-      gain_terms += pressure.terms * std::abs(bound);
+      gain_terms += column.terms * std::abs(bound);
     }
   };
-  leaks_.assign(system.matrix().columns, false);
-  system.matrix().reduce<Side::columns, Pressure>(program_->scratch, add, finish);
+  uncancelled_.assign(system.matrix().columns, false);
+  system.matrix().reduce<Side::columns, ColumnSum>(program_->scratch, add, finish);
 
   const double sure_gain = static_cast<double>(gain) - kRoundingsInAGain * rounding * gain_terms;
   if (!(sure_gain > 0 && std::isfinite(ray_size))) return kInfinity;
@@ -130,29 +132,29 @@ double RayCheck::weigh(std::span<const double> y) {
 }
 
 // A small error leaves room for solutions that are far larger than the data suggest, as at the end
-// of a chain of rows that each multiply x. A ray then fades along the chain, and its last column
-// leaks: its terms are tiny, but do not cancel. If no column leaks, then by Oettli and Prager's
+// of a chain of rows that each multiply x. A ray then fades along the chain, and the terms of
+// its last column are tiny, but do not cancel. If all columns cancel, then by Oettli and Prager's
 // theorem the ray is exact for a matrix near A in every entry, whatever the size of x.
 //
-// The noise in a true ray leaks too. So the rows of the leaks are dropped, until there is none.
-// That takes away the noise of a true ray, and unravels a chain up to its gain.
-bool RayCheck::convinces(std::span<const double> ray, double tolerance) {
+// The noise in a true ray fails to cancel too. So the rows of such columns are dropped, until there
+// is none. That takes away the noise of a true ray, and unravels a chain up to its gain.
+bool RayCheck::certifies(std::span<const double> ray, double tolerance) {
   if (!(error(ray) <= tolerance)) return false;
   if (program_->has_crossed_bounds) return true;
-  for (int round = 0; drop_rows_of_leaks(); ++round) {
-    if (round == kMostDroppingRounds || deadline_.has_passed() || std::isinf(weigh(ray))) {
+  for (int round = 0; drop_rows_of_uncancelled_columns(); ++round) {
+    if (round == kMostDroppingRounds || deadline_.has_passed() || std::isinf(farkas_error(ray))) {
       return false;
     }
   }
   return true;
 }
 
-bool RayCheck::drop_rows_of_leaks() {
-  bool leaked = false;
+bool RayCheck::drop_rows_of_uncancelled_columns() {
+  bool dropped_any = false;
   constraints().matrix().for_each_entry([&](Entry entry) {
-    if (leaks_[entry.column]) dropped_[entry.row] = leaked = true;
+    if (uncancelled_[entry.column]) dropped_[entry.row] = dropped_any = true;
   });
-  return leaked;
+  return dropped_any;
 }
 
 }  // namespace stiction::programs

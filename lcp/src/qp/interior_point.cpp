@@ -1,3 +1,6 @@
+// The predictor-corrector method of Mehrotra, "On the implementation of a primal-dual interior
+// point method" (1992), with the multiple centrality correctors of Gondzio (1996).
+
 #include "qp/interior_point.hpp"
 
 #include <algorithm>
@@ -16,7 +19,7 @@
 namespace stiction::programs {
 namespace {
 
-// Of the way to the boundary.
+// A step goes a share of the way to the boundary that lies between these.
 constexpr double kShareOfShortStep = 0.9;
 constexpr double kShareOfFullStep = 0.995;
 constexpr int kMostIdleSteps = 15;
@@ -112,13 +115,13 @@ bool InteriorPoint::assess() {
 
 // Θ = Σ z / w
 bool InteriorPoint::factor() {
-  stiffness_.assign(program_.columns() + program_.rows(), 0);
+  theta_.assign(program_.columns() + program_.rows(), 0);
   for (std::size_t k = 0; k < sides_.size(); ++k) {
-    stiffness_[sides_[k].line] += point_.multipliers[k] / point_.slacks[k];
+    theta_[sides_[k].line] += point_.multipliers[k] / point_.slacks[k];
   }
-  Values weights = stiffness_;
+  Values weights = theta_;
   for (int line = program_.columns(); line < std::ssize(weights); ++line) {
-    weights[line] = is_equality(line) ? 0 : 1 / stiffness_[line];
+    weights[line] = is_equality(line) ? 0 : 1 / theta_[line];
   }
   while (monitor_->allows_work() && !system_.exhausted()) {
     if (system_.factor(weights)) return true;
@@ -192,11 +195,11 @@ bool InteriorPoint::step() {
 InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
   const int n = program_.columns();
   const auto& [x, y, slacks, multipliers] = point_;
-  Values right_side(stiffness_.size());
+  Values right_side(theta_.size());
   for (std::size_t k = 0; k < sides_.size(); ++k) {
     const auto& [line, sign, bound] = sides_[k];
     const double h = sign * (product_changes[k] - multipliers[k] * side_residuals_[k]) / slacks[k];
-    right_side[line] += line < n ? h : h / stiffness_[line];
+    right_side[line] += line < n ? h : h / theta_[line];
   }
   add_multiple(-1, line_residuals_, right_side);
   const Values answer = system_.solve(right_side);
@@ -205,8 +208,7 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
   add_multiple(-1, std::span(answer).subspan(n), step.y);
   for (std::size_t k = 0; k < sides_.size(); ++k) {
     const auto& [line, sign, bound] = sides_[k];
-    const double change =
-        line < n ? answer[line] : right_side[line] + answer[line] / stiffness_[line];
+    const double change = line < n ? answer[line] : right_side[line] + answer[line] / theta_[line];
     step.slacks[k] = sign * change + side_residuals_[k];
     step.multipliers[k] = (product_changes[k] - multipliers[k] * step.slacks[k]) / slacks[k];
   }
@@ -351,8 +353,8 @@ void InteriorPoint::note_progress() {
   const std::array floors{kRoundingLevel, kRoundingLevel, kLeastProducts * objective_size_};
   ++idle_steps_;
   for (std::size_t k = 0; k < now.size(); ++k) {
-    if (marks_[k] <= floors[k] || !(now[k] < kRealGain * marks_[k])) continue;
-    marks_[k] = now[k];
+    if (last_gains_[k] <= floors[k] || !(now[k] < kRealGain * last_gains_[k])) continue;
+    last_gains_[k] = now[k];
     idle_steps_ = 0;
   }
 }

@@ -10,7 +10,7 @@
 
 namespace stiction::programs {
 
-/// Mehrotra's predictor-corrector method on one program. It only steps; its caller judges.
+/// Mehrotra's predictor-corrector method on one program. It only steps; its caller decides.
 class InteriorPoint {
  public:
   /// `given` and `monitor` must outlive it.
@@ -88,13 +88,14 @@ class InteriorPoint {
   Point step_;
   bool started_ = false;
 
-  Values stiffness_;       ///< Θ of each line.
+  Values theta_;           ///< Θ of each line.
   Values line_residuals_;  ///< Of each column's stationarity, and of each equality.
   Values side_residuals_;
   Values curvature_;  ///< P x
   Errors errors_;
   double objective_size_ = 1;
-  std::array<double, 3> marks_{kInfinity, kInfinity, kInfinity};  ///< At the last real gain.
+  std::array<double, 3> last_gains_{kInfinity, kInfinity,
+                                    kInfinity};  ///< The errors at their last real gains.
   int idle_steps_ = 0;
 };
 

@@ -1,3 +1,6 @@
+// The regularised system is quasi-definite, after Vanderbei (1995). Its solves are refined by the
+// generalised conjugate residual method of Eisenstat, Elman and Schultz (1983).
+
 #include "qp/kkt_system.hpp"
 
 #include <algorithm>
@@ -127,27 +130,27 @@ Values KktSystem::solve(Values right_side) {
   Values residual = residual_of(answer);
   const double enough = kRefinedResidual * norm(right_side);
   std::vector<Values> corrections;
-  std::vector<Values> effects;  // orthonormal
+  std::vector<Values> images;  // orthonormal
   while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough) {
     Values correction = rough_solution(residual);
-    Values effect = product(correction);
-    for (std::size_t k = 0; k < effects.size(); ++k) {
-      const double overlap = dot(effect, effects[k]);
-      add_multiple(-overlap, effects[k], effect);
+    Values image = product(correction);
+    for (std::size_t k = 0; k < images.size(); ++k) {
+      const double overlap = dot(image, images[k]);
+      add_multiple(-overlap, images[k], image);
       add_multiple(-overlap, corrections[k], correction);
     }
-    const double size = norm(effect);
+    const double size = norm(image);
     if (!std::isnormal(size)) break;
-    for (double& entry : effect) entry /= size;
+    for (double& entry : image) entry /= size;
     for (double& entry : correction) entry /= size;
     Values refined = answer;
-    add_multiple(dot(residual, effect), correction, refined);
+    add_multiple(dot(residual, image), correction, refined);
     Values left = residual_of(refined);
     if (!(norm(left) < norm(residual))) break;  // Rounding has taken over.
     answer = std::move(refined);
     residual = std::move(left);
     corrections.push_back(std::move(correction));
-    effects.push_back(std::move(effect));
+    images.push_back(std::move(image));
   }
   return answer;
 }

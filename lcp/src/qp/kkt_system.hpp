@@ -48,7 +48,7 @@ class KktSystem {
   linear::SparseColumns off_diagonal_;
   Values hessian_diagonal_;
   Values diagonal_;
-  Values units_;  ///< Of the equations, lest those with a huge diagonal drown the rest.
+  Values units_;  ///< They scale the equations, lest a huge diagonal drown the rest.
   linear::QuasiDefinite factors_;
   double regularisation_ = kLeastRegularisation;
   double column_share_ = 1;

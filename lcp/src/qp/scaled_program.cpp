@@ -1,3 +1,5 @@
+// From its first units, a program is equilibrated by the method of Ruiz (2001).
+
 #include "qp/scaled_program.hpp"
 
 #include <algorithm>
@@ -14,7 +16,7 @@ namespace {
 constexpr int kRuizPasses = 6;
 constexpr double kCancellation = 1e-15;
 
-/// Or 1, for a size that says nothing.
+/// Returns 1 for a size that says nothing.
 double nearest_power_of_two(double size) {
   return std::isnormal(size) ? std::exp2(std::round(std::log2(size))) : 1;
 }

@@ -24,7 +24,7 @@ class ScaledProgram : public Program {
   /// `given` must outlive it.
   ScaledProgram(const Program& given, Units start);
 
-  /// In the given program's units and places. x is moved into its bounds.
+  /// These return to the given program's units and places. x is moved into its bounds.
   [[nodiscard]] Values given_x(std::span<const double> x) const;
   [[nodiscard]] Values given_direction(std::span<const double> direction) const;
   [[nodiscard]] Values given_duals(std::span<const double> y) const;

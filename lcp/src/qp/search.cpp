@@ -91,18 +91,18 @@ class Search {
       if (!decided() && !feasible_) look_for_infeasibility(units);
       if (!decided() && feasible_ && !bounded_) look_for_descent(units);
     }
-    return verdict();
+    return make_answer();
   }
 
  private:
   /// One that has passed its check.
-  struct Proof {
+  struct Certificate {
     Values values;
     double error;
   };
 
   [[nodiscard]] bool decided() const {
-    return settled_ || infeasibility_ || (descent_ && feasible_);
+    return optimal_ || infeasibility_ || (descent_ && feasible_);
   }
 
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
@@ -116,8 +116,8 @@ class Search {
       feasible_ = feasible_ || std::max(found.primal, own.primal) <= tolerance;
       bounded_ = bounded_ || std::max(found.dual, own.dual) <= std::min(tolerance, kRayTolerance);
       converged = converged || own.largest() <= tolerance;
-      settled_ = converged && best_.error <= tolerance;
-      if (settled_ || monitor_->iterations() < kStepsBeforeRays) return settled_;
+      optimal_ = converged && best_.error <= tolerance;
+      if (optimal_ || monitor_->iterations() < kStepsBeforeRays) return optimal_;
       if (own.primal > kRayTolerance) {
         offer_infeasibility(method.y());
         offer_infeasibility(method.y_step());
@@ -147,21 +147,21 @@ class Search {
     });
   }
 
-  /// Steps until `judge` has seen enough. If that is an optimum, it is polished.
-  template <class Judge>
-  void iterate(const Program& program, Units units, Judge judge) {
+  /// Steps until `is_done` says so. If that is an optimum, it is polished.
+  template <class IsDone>
+  void iterate(const Program& program, Units units, IsDone is_done) {
     if (!monitor_->allows_work()) return;
     InteriorPoint method(program, units, *monitor_);
     for (bool done = false; !done && method.advance();) {
-      done = judge(method);
+      done = is_done(method);
       monitor_->count_iteration(best_.error);
     }
-    if (!settled_ || !method.polish()) return;
+    if (!optimal_ || !method.polish()) return;
     offer_point(method.x(), method.y(), method.errors().largest());
     monitor_->count_iteration(best_.error);
   }
 
-  // So that there is an answer even if no step is allowed.
+  // This leaves an answer even if no step is allowed.
   void offer_origin() {
     Values x(program_.columns());
     for (int j = 0; j < program_.columns(); ++j) {
@@ -197,16 +197,16 @@ class Search {
   }
 
   // A ray must be convincing in float64, and still meet the tolerance in the caller's precision.
-  std::optional<Proof> checked(Values ray, RayCheck& check) {
-    check.tidy(ray);
-    if (!check.convinces(ray, kRayTolerance)) return {};
+  std::optional<Certificate> checked(Values ray, RayCheck& check) {
+    check.normalise(ray);
+    if (!check.certifies(ray, kRayTolerance)) return {};
     round_(ray);
     const double error = check.error(ray);
     if (!(error <= monitor_->tolerance())) return {};
-    return Proof{std::move(ray), error};
+    return Certificate{std::move(ray), error};
   }
 
-  Answer verdict() {
+  Answer make_answer() {
     Answer answer = std::move(best_);
     answer.status = monitor_->status_for(answer.error);
     if (infeasibility_) {
@@ -214,7 +214,7 @@ class Search {
       answer.error = infeasibility_->error;
       answer.objective = kInfinity;
       answer.duals = std::move(infeasibility_->values);
-      given_->find_pressures(answer.duals, answer.reduced_costs);
+      given_->negated_transposed_product(answer.duals, answer.reduced_costs);
     } else if (descent_ && feasible_) {
       answer = {Status::unbounded,           descent_->error,         -kInfinity,
                 std::move(descent_->values), Values(program_.rows()), Values(program_.columns())};
@@ -231,9 +231,9 @@ class Search {
 
   Answer best_;
   double best_own_error_ = kInfinity;
-  std::optional<Proof> infeasibility_;
-  std::optional<Proof> descent_;
-  bool settled_ = false;   ///< The best point passes the check, and the method has converged.
+  std::optional<Certificate> infeasibility_;
+  std::optional<Certificate> descent_;
+  bool optimal_ = false;   ///< The best point passes the check, and the method has converged.
   bool feasible_ = false;  ///< Some x has met the constraints.
   bool bounded_ = false;   ///< Some multipliers have met those of the dual.
 };

@@ -119,7 +119,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   static constexpr double kProductsPerThread = 1e6;
   static constexpr int kBatchRowsPerThread = 512;
 
-  /// Of a factor, and of one vector after it.
+  /// Counts the elements of a factor, and of one vector after it.
   static std::int64_t elements_for(int rows) {
     const StripMatrix<T> l{nullptr, rows, rows, true};
     return l.elements() + l.count() * kTile<T>;

@@ -113,7 +113,7 @@ class Blocked {
     }
   }
 
-  /// For an x that is padded with zeros to whole strips.
+  /// x must be padded with zeros to whole strips.
   void substitute(T* x, const StripMatrix<T>& l, Substitution which) const {
     if (which != Substitution::backward) kernels_.forward_vector(x, l);
     if (which != Substitution::forward) kernels_.backward_vector(x, l);
@@ -124,7 +124,7 @@ class Blocked {
   /// The strips that use a block of B while it and their own tiles are in the second-level cache.
   static constexpr int kStripsTogether = 8;
 
-  /// In tiles.
+  /// Returns the tiles of the panel that begins at this column.
   static Range panel_from(int column, const StripMatrix<T>& l) {
     return {column / kRows, std::min(l.count(), (column + kPanel) / kRows)};
   }

@@ -64,7 +64,7 @@ struct TileKernels {
   void (*backward_vector)(T* x, const StripMatrix<T>& l);
 };
 
-/// Those of the processor's best instruction set.
+/// Returns the kernels for the processor's best instruction set.
 template <class T>
 TileKernels<T> tile_kernels();
 

@@ -24,7 +24,10 @@ template <class T>
 class CpuAssigner final : public Assigner<T> {
  public:
   explicit CpuAssigner(const Device& device)
-      : most_threads_(device.threads()), storage_(device), surveyed_(device), turned_(device) {}
+      : most_threads_(device.threads()),
+        storage_(device),
+        minima_storage_(device),
+        transposed_(device) {}
 
   void start(const Costs<T>& costs, Digits digits) override {
     costs_ = costs.column_step == 1 ? costs : with_consecutive_rows(costs);
@@ -38,7 +41,7 @@ class CpuAssigner final : public Assigner<T> {
   void resume(const MatchingForm& earlier) override {
     adopt(SingleThread{}, costs_, state_, earlier);
     Searches<T>().find_least(costs_, state_);
-    minima_ = hungarian::RowMinima::in(surveyed_, costs_.columns);
+    minima_ = hungarian::RowMinima::in(minima_storage_, costs_.columns);
     minima_.record(SingleThread{}, costs_, state_);
     release_loose_rows(SingleThread{}, costs_, state_);
   }
@@ -94,15 +97,15 @@ class CpuAssigner final : public Assigner<T> {
   /// A copy, since a search would otherwise miss the cache for every cost.
   Costs<T> with_consecutive_rows(const Costs<T>& costs) {
     constexpr int kStrip = 16;
-    turned_.reset(static_cast<std::size_t>(costs.rows) * costs.columns);
+    transposed_.reset(static_cast<std::size_t>(costs.rows) * costs.columns);
     Costs<T> copy = costs;
-    copy.data = turned_.data();
+    copy.data = transposed_.data();
     copy.row_step = costs.columns;
     copy.column_step = 1;
     for (int first = 0; first < costs.columns; first += kStrip) {
       for (int row = 0; row < costs.rows; ++row) {
         for (int column = first; column < std::min(first + kStrip, costs.columns); ++column) {
-          turned_.data()[row * copy.row_step + column] = costs.given(row, column);
+          transposed_.data()[row * copy.row_step + column] = costs.given(row, column);
         }
       }
     }
@@ -111,8 +114,8 @@ class CpuAssigner final : public Assigner<T> {
 
   int most_threads_;
   hungarian::StateStorage storage_;
-  Vector<double> surveyed_;
-  Vector<T> turned_;
+  Vector<double> minima_storage_;
+  Vector<T> transposed_;
   Costs<T> costs_{};
   Digits digits_ = Digits::float64;
   hungarian::State state_{};

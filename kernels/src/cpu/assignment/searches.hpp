@@ -1,5 +1,7 @@
 #pragma once
 
+// The shortest augmenting paths of Jonker and Volgenant (1987).
+
 #include <algorithm>
 #include <span>
 #include <utility>

@@ -23,7 +23,7 @@ struct RowKernels {
   double (*least_in_row)(const Costs<T>& costs, const double* price, int row);
 };
 
-/// For this processor.
+/// Returns the kernels for the processor's best instruction set.
 template <class T>
 RowKernels<T> row_kernels();
 

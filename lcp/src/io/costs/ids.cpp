@@ -125,7 +125,7 @@ bool rises_like_an_index(const CostLines& lines, const Numbers& first) {
          lines.length + (small ? 1 : 0) + (is_square(lines) ? 0 : 1) >= kLeastRising;
 }
 
-/// Such as "id", "worker_id" or pandas' "Unnamed: 0".
+/// Whether it is a name such as "id", "worker_id" or pandas' "Unnamed: 0".
 bool names_ids(std::string_view name) {
   constexpr auto kWords = std::to_array<std::string_view>(
       {"id", "ids", "idx", "index", "key", "no", "no.", "nr", "nr.", "number", "#"});
@@ -157,8 +157,8 @@ bool has_own_name(const CostLines& lines, std::size_t line) {
   return !lines.names.empty() && !is_in_series(lines, line);
 }
 
-/// For a first or last line with a name of its own. A series beside it sets it apart, as "A", "B"
-/// and "C" do "staff", and so do numbers above all costs, or a name such as "workerid".
+/// The line is the first or the last, with a name of its own. A series beside it sets it apart, as
+/// "A", "B" and "C" do "staff", and so do numbers above all costs, or a name such as "workerid".
 bool stands_apart(const CostLines& lines, std::size_t line, bool other_sign) {
   return is_in_series(lines, line == 0 ? 1 : line - 1) || lines.names[line].ends_with("id") ||
          exceeds_rest(lines, line, other_sign);

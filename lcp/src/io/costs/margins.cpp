@@ -80,7 +80,7 @@ bool has_margins(const CostFile& file) {
   return only_the_last_share_a_name(file) && ends_in_exact_summaries(file);
 }
 
-/// As a pivot table does that was saved without its header or its index.
+/// A pivot table has such margins if it was saved without its header or its index.
 bool has_half_named_margins(const CostFile& file) {
   return file.row_names.empty() != file.column_names.empty() &&
          std::min(file.rows, file.columns) >= kLeastSideWithoutName &&

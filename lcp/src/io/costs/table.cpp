@@ -68,7 +68,7 @@ class TableReader {
 
     read_names();
     read_costs();
-    judge_decimal_marks();
+    check_decimal_marks();
     remove_margins(file_);
     refuse_doubtful_ids();
     note_doubtful_remarks();
@@ -176,7 +176,7 @@ class TableReader {
     return *number;
   }
 
-  void judge_decimal_marks() {
+  void check_decimal_marks() {
     constexpr std::string_view kAdvice = "save the numbers without separators of thousands";
     if (points_.seen() && commas_.seen()) {
       refuse("{} has a comma, and {} a point; use one decimal mark, and {}", commas_.first,
@@ -222,7 +222,7 @@ class TableReader {
   [[nodiscard]] bool may_have_header() const { return !header_ && !options_.header; }
   [[nodiscard]] bool may_have_labels() const { return !labels_ && !options_.labels; }
 
-  /// For a fault that names in the first row, or in the first column, would explain.
+  /// Advises on a fault that names in the first row, or in the first column, would explain.
   [[nodiscard]] std::string advice(bool row, bool column) const {
     std::string text;
     if (row && may_have_header()) text += "; if the first row names the columns, give --header yes";

@@ -77,7 +77,8 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
     require_that(is_target(targets[i]), data.targets_name, '[', i, "] is ", targets[i],
                  ", but must be ", rule);
     for (int j = 0; j < matrix.columns; ++j) {
-      const double entry = matrix(i, j);
+      // NOLINTNEXTLINE(clang-analyzer-core.*): only a matrix without entries has no data.
+      const double entry = matrix.data[i * matrix.row_step + j * matrix.column_step];
       require_that(std::isfinite(entry), "matrix has ", entry, " at (", i, ", ", j,
                    "), but must be finite");
       samples.matrix.push_back(entry);

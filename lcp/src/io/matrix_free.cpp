@@ -52,9 +52,9 @@ struct GlobalOperator {
   static void deliver(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& /*islands*/) {}
 
   void link(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& islands) const {
+    const kernels::UnionFind sets{islands.roots};
     for (const std::vector<int>& at_part : form.parts->contacts) {
-      for (const int contact : at_part)
-        kernels::UnionFind{islands.roots}.unite(contact, at_part.front());
+      for (const int contact : at_part) sets.unite(contact, at_part.front());
     }
   }
 
@@ -76,8 +76,8 @@ struct GlobalOperator {
                      std::multiplies());
     }
     return team.accumulate<Value>(contacts(), [&](Value& value, int contact) {
-      if (islands.is_open(contact))
-        take(value, contact, math::RowLayout{contacts()}.read(form.products.data(), contact));
+      if (!islands.is_open(contact)) return;
+      take(value, contact, math::RowLayout{contacts()}.read(form.products.data(), contact));
     });
   }
 };

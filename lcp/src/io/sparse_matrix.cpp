@@ -42,8 +42,9 @@ SparseMatrix MatrixBuilder::finish() && {
   // Both sorts are stable, so that repeated entries add up in the file's order on every platform.
   // The first alone puts compressed rows in order.
   if (matrix_.columns <= entries.size()) sort_by_column(entries, matrix_.columns, name_);
-  if (!std::ranges::is_sorted(entries, comes_before))
+  if (!std::ranges::is_sorted(entries, comes_before)) {
     std::ranges::stable_sort(entries, comes_before);
+  }
   auto kept = entries.begin();
   for (auto next = entries.begin(); next != entries.end();) {
     Entry sum = *next++;

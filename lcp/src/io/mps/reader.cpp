@@ -180,9 +180,8 @@ class MpsReader {
   }
 
   void read_sense(std::string_view word) {
-    const std::optional<Sense> sense = meaning_of(word, kSenses);
-    if (!sense) line_.fail("expected MIN or MAX, found {}", quote(word));
-    draft_.sense = *sense;
+    draft_.sense = meaning_of(word, kSenses);
+    if (!draft_.sense) line_.fail("expected MIN or MAX, found {}", quote(word));
   }
 
   void read_objective_name(std::string_view name) {

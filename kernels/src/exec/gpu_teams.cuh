@@ -15,29 +15,23 @@
 
 namespace stiction::kernels::cuda {
 
-/// The value that another lane of the warp has.
+/// The value of the lane whose index differs in the bits of `offset`.
 template <class Value>
-__device__ Value shuffle(Value value, int lane) {
+__device__ Value shuffle_xor(Value value, int offset) {
   static_assert(sizeof(Value) % sizeof(int) == 0);
   int words[sizeof(Value) / sizeof(int)];
   std::memcpy(words, &value, sizeof(Value));
 #pragma unroll
-  for (int& word : words) word = __shfl_sync(kAllLanes, word, lane);
+  for (int& word : words) word = __shfl_xor_sync(kAllLanes, word, offset);
   std::memcpy(&value, words, sizeof(Value));
   return value;
 }
 
-// A large value is a rare one, and its merge is long.
-template <class Value>
-inline constexpr int kUnrolledMerges = sizeof(Value) <= 32 ? 5 : 1;
-
 /// Merges the values of each `lanes` consecutive lanes, a power of two, for all of them.
 template <class Value, class Op>
 __device__ Value combine_lanes(Value value, int lanes, Op op) {
-#pragma unroll(kUnrolledMerges<Value>)
-  for (int offset = kWarpSize / 2; offset > 0; offset /= 2) {
-    if (offset < lanes) value = op(value, shuffle(value, lane_index() ^ offset));
-  }
+  for (int offset = lanes / 2; offset > 0; offset /= 2)
+    value = op(value, shuffle_xor(value, offset));
   return value;
 }
 
@@ -47,10 +41,8 @@ __device__ Value combine_array(const Value* values, int count, Op op) {
   const int lane = lane_index();
   Value value = values[min(lane, count - 1)];
   for (int at = lane + kWarpSize; at < count; at += kWarpSize) value = op(value, values[at]);
-#pragma unroll(kUnrolledMerges<Value>)
   for (int offset = 1; offset < kWarpSize; offset *= 2) {
-    if (offset >= count) break;
-    const Value other = shuffle(value, lane ^ offset);
+    const Value other = shuffle_xor(value, offset);
     if ((lane & (2 * offset - 1)) == 0 && lane + offset < count) value = op(value, other);
   }
   return value;
@@ -115,7 +107,7 @@ struct BlockTeam : RankedTeam<BlockTeam<kMostThreads>> {
     value = combine_lanes(value, kWarpSize, op);
     if (lane_index() == 0) of_warps[rank() / kWarpSize] = value;
     sync();
-    return rank() < kWarpSize ? combine_array(of_warps, size() / kWarpSize, op) : value;
+    return warp_index() == 0 ? combine_array(of_warps, size() / kWarpSize, op) : value;
   }
 
   /// The leader's value. A barrier must have come since the last call.
@@ -156,7 +148,7 @@ class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
       Value* const of_blocks = next_partials<Value>();
       if (Block::rank() == 0) of_blocks[block_] = value;
       sync();
-      if (Block::rank() < kWarpSize) value = combine_array(of_blocks, blocks_, op);
+      if (warp_index() == 0) value = combine_array(of_blocks, blocks_, op);
     }
     return Block::broadcast(value);
   }

@@ -38,7 +38,9 @@ struct UnionFind {
   STICTION_HD void unite(int a, int b) const {
     for (a = find(a), b = find(b); a != b; a = find(a), b = find(b)) {
       const int high = a > b ? a : b;
-      if (fetch_store_if(parents[high], high, a + b - high) == high) return;
+      b = a > b ? b : a;
+      a = fetch_store_if(parents[high], high, b);
+      if (a == high) return;
     }
   }
 

@@ -60,7 +60,6 @@ __device__ void place_group(const math::BodyData<T>& data, const Colouring& colo
 
 template <class T>
 __device__ T update_in_place(const math::BodyData<T>& data, const SweepTask& task, T scale) {
-  if (task.group.count == 0) return 0;
   return math::update_group(data, task.group, task.offset(), scale, math::InPlace<T>{data});
 }
 

@@ -53,20 +53,6 @@ __device__ void place_groups(const LaneTeam& team, const math::BodyData<T>& data
   }
 }
 
-// Out of line, so that the checks take no registers from it.
-template <class T>
-__device__ __noinline__ void sweep_to_next_check(const LaneTeam team, const math::BodyData<T> data,
-                                                 Schedule schedule, SolveState& state) {
-  const T scale = math::step_scale<T>(state);
-  math::advance(team, state, state.criteria.max_sweeps, [&](const math::Iteration& iteration) {
-    double squared_step = 0;
-    schedule.resting = iteration.resting;
-    schedule.visit(
-        team, [&](const SweepTask& task) { squared_step += update_in_place(data, task, scale); });
-    return math::measure(team, iteration, squared_step);
-  });
-}
-
 template <class T>
 __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     solve_each_world(WorldsSolve<T> solve, StopCriteria criteria, int lanes) {
@@ -108,7 +94,13 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     const math::BodyData<T> data = solve.arrays.within(state.running ? world : World{}, earlier);
     check(team, data, schedule, state, [] {});
     team.sync();
-    sweep_to_next_check(team, data, schedule, state);
+    const T scale = math::step_scale<T>(state);
+    math::advance(team, state, criteria.max_sweeps, [&](const math::Iteration& iteration) {
+      double squared_step = 0;
+      Schedule{colouring.tasks, starts[seat], iteration.resting}.visit(
+          team, [&](const SweepTask& task) { squared_step += update_in_place(data, task, scale); });
+      return math::measure(team, iteration, squared_step);
+    });
   }
   if (present && team.rank() == 0) solve.results[index] = result_of(state, Backend::cuda);
 }

@@ -71,6 +71,7 @@ struct WorldSolve {
   template <class L>
   __device__ double sweep(const L* own_laws, bool priming) const {
     using Rows = typename L::Rows;
+    __builtin_assume(__isGlobal(problem.matrix));  // Its loads may then pass the stores of sums.
     const int own_row = static_cast<int>(threadIdx.x);
     const int threads = static_cast<int>(blockDim.x);
     double squared_step = 0;
@@ -121,12 +122,6 @@ struct WorldSolve {
   }
 };
 
-// Out of line, so that the checks take no registers from it.
-template <class L, class T>
-__device__ __noinline__ void sweep_to_next_check(const WorldSolve<T> world) {
-  world.template sweep_to_next_check<L>();
-}
-
 template <class T>
 __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
     solve_each_dense_world(const __grid_constant__ BatchSolve<T> solve,
@@ -161,9 +156,9 @@ __global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
     math::check(team, op, islands, state, sweeps.x, op.products);
     team.sync();
     if (!state.running) break;
-    if (problem.law == Law::unilateral) sweep_to_next_check<math::Unilateral<T>>(sweeps);
-    if (problem.law == Law::bounded) sweep_to_next_check<math::Bounded<T>>(sweeps);
-    if (problem.law == Law::coulomb) sweep_to_next_check<math::Coulomb<T>>(sweeps);
+    if (problem.law == Law::unilateral) sweeps.template sweep_to_next_check<math::Unilateral<T>>();
+    if (problem.law == Law::bounded) sweeps.template sweep_to_next_check<math::Bounded<T>>();
+    if (problem.law == Law::coulomb) sweeps.template sweep_to_next_check<math::Coulomb<T>>();
   }
   if (team.leads()) solve.results[blockIdx.x] = result_of(state, Backend::cuda);
 }

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <optional>
 
 #include "available_memory.hpp"
 #include "exec/arena.hpp"
@@ -16,12 +15,13 @@ class Staging {
  public:
   /// Leaves every array where it is.
   Staging() = default;
-  Staging(const Device& device, const Device& carrier) : arena_(device), carrier_(carrier) {}
+  Staging(const Device& device, const Device& carrier)
+      : arena_(device), carrier_(carrier), in_place_(false) {}
   explicit Staging(const Device& device) : Staging(device, device) {}
 
   /// Begins the next solve.
   void rewind() {
-    arena_->rewind();
+    arena_.rewind();
     output_count_ = 0;
   }
 
@@ -30,7 +30,7 @@ class Staging {
   const T* read(VectorView<const T> view) {
     T* const copy = room_for<T>(view.size(), view.memory());
     if (copy == nullptr) return view.empty() ? nullptr : view.data();
-    kernels::enqueue_copy(*carrier_, view.data(), copy, view.size() * sizeof(T));
+    kernels::enqueue_copy(carrier_, view.data(), copy, view.size() * sizeof(T));
     return copy;
   }
 
@@ -45,7 +45,7 @@ class Staging {
     T* const copy = room_for<T>(lines * stride, view.memory());
     if (copy == nullptr) return view;
     kernels::enqueue_copy(
-        *carrier_, view.data(), copy,
+        carrier_, view.data(), copy,
         {lines, length * sizeof(T), view.stride() * sizeof(T), stride * sizeof(T)});
     return {copy, view.rows(), view.columns(), view.layout(), stride, memory()};
   }
@@ -63,15 +63,16 @@ class Staging {
   template <class T>
   T* update(VectorView<T> view) {
     T* const place = write(view);
-    if (place != view.data())
-      kernels::enqueue_copy(*carrier_, view.data(), place, view.size() * sizeof(T));
+    if (place != view.data()) {
+      kernels::enqueue_copy(carrier_, view.data(), place, view.size() * sizeof(T));
+    }
     return place;
   }
 
   void deliver() const {
     for (std::size_t index = 0; index < output_count_; ++index) {
       const Output& output = outputs_.at(index);
-      kernels::enqueue_copy(*carrier_, output.from, output.to, output.bytes);
+      kernels::enqueue_copy(carrier_, output.from, output.to, output.bytes);
     }
   }
 
@@ -83,22 +84,24 @@ class Staging {
   };
 
   [[nodiscard]] Memory memory() const {
-    return arena_->device().backend() == Backend::cuda ? Memory::device : Memory::host;
+    return arena_.device().backend() == Backend::cuda ? Memory::device : Memory::host;
   }
 
   /// Null where no copy is needed.
   template <class T>
   T* room_for(std::size_t count, Memory given) {
-    if (!arena_) return nullptr;
+    if (in_place_) return nullptr;
     const bool copies = count > 0 && given != memory();
-    if (copies && memory() == Memory::host)
+    if (copies && memory() == Memory::host) {
       require_memory(static_cast<double>(count) * sizeof(T), "the problem's host copy");
-    T* const room = arena_->take<T>(copies ? count : 0);
+    }
+    T* const room = arena_.take<T>(copies ? count : 0);
     return copies ? room : nullptr;
   }
 
-  std::optional<kernels::Arena> arena_;
-  std::optional<Device> carrier_;
+  kernels::Arena arena_{Device::cpu(1)};
+  Device carrier_ = Device::cpu(1);
+  bool in_place_ = true;
   std::array<Output, 8> outputs_{};
   std::size_t output_count_ = 0;
 };

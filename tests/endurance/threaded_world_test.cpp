@@ -21,8 +21,9 @@ class ThreadedWorld {
  public:
   /// With `pooled`, each thread has a solver of its own, as in a btConstraintSolverPoolMt.
   ThreadedWorld(int threads, bool pooled) : threads_(threads) {
-    for (int index = 0; index < (pooled ? threads : 1); ++index)
+    for (int index = 0; index < (pooled ? threads : 1); ++index) {
       solvers_.emplace_back(Device::cpu(2));
+    }
     if (!pooled) world_.setConstraintSolver(&solvers_.front());
     auto& islands = dynamic_cast<Islands&>(*world_.getSimulationIslandManager());
     islands.setMinimumSolverBatchSize(1);
@@ -31,7 +32,9 @@ class ThreadedWorld {
     add(table_, 0, {0, -0.5, 0}).setCollisionFlags(btCollisionObject::CF_KINEMATIC_OBJECT);
     for (int stack = 0; stack < kStacks; ++stack) {
       for (int level = 0; level <= stack % 4; ++level) {
-        add(cube_, 1, btVector3(btScalar(3 * stack + 0.02 * level), btScalar(0.5 + level), 0));
+        add(cube_, 1,
+            btVector3(static_cast<btScalar>(3 * stack + 0.02 * level),
+                      static_cast<btScalar>(0.5 + level), 0));
       }
     }
   }
@@ -44,8 +47,9 @@ class ThreadedWorld {
     stepping = this;
     for (; steps > 0; --steps) {
       world_.stepSimulation(btScalar{1} / 60, 0, 0);
-      for (const BulletSolver& solver : solvers_)
+      for (const BulletSolver& solver : solvers_) {
         EXPECT_EQ(solver.last_step().status, Status::solved);
+      }
     }
     std::vector<btScalar> coordinates;
     for (const btRigidBody& body : bodies_) {

@@ -63,6 +63,7 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
   }
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest gives a fixture its parameter so.
 class QueuedBodiesOnGpu : public GpuTest, public ::testing::WithParamInterface<Method> {};
 INSTANTIATE_TEST_SUITE_P(, QueuedBodiesOnGpu, ::testing::Values(Method::pgs, Method::gradient),
                          ::testing::PrintToStringParamName());

@@ -33,8 +33,9 @@ Islands loud_and_quiet(Kind kind, Layout layout, int units) {
 
 template <class T>
 void expect_each_solved(const Islands& islands, const std::vector<T>& x) {
-  for (std::size_t part = 0; part < islands.parts.size(); ++part)
+  for (std::size_t part = 0; part < islands.parts.size(); ++part) {
     EXPECT_LE(islands.error_of(part, x), kIslandTolerance) << "part " << part;
+  }
 }
 
 template <class T>
@@ -249,8 +250,9 @@ TEST_P(MethodIslands, SmallWorldsOfABatchHaveTheirOwn) {
     BodyCase<double> bodies;
     for (const int towers : {2, 0, 1}) bodies.add_world(tower_beside_an_impact<double>(towers));
     own.settings().tolerance = 1e-5;
-    for (const Result& result : bodies.enqueue(std::move(own), device()))
+    for (const Result& result : bodies.enqueue(std::move(own), device())) {
       EXPECT_EQ(result.status, Status::solved);
+    }
     EXPECT_LT(distance(std::vector<Twist<double>>(3), bodies.velocities, 8), 1e-3 * kFall);
   }
 }

@@ -229,3 +229,9 @@ def test_other_errors() -> None:
         stiction.solve_lcp([[1]], [1], tolerance=1)  # type: ignore[call-arg]
     with pytest.raises(stiction.DeviceError, match="no CUDA device"):
         stiction.solve_lcp([[1]], [1], device="cuda:99")
+
+
+def test_a_batch_takes_gradient_steps():
+    result = stiction.solve_lcp(2 * np.eye(2), [[-1, -2], [1, -4]], method="gradient")
+    assert result.success.all()
+    np.testing.assert_allclose(result.x, [[0.5, 1], [0, 2]], atol=1e-5)

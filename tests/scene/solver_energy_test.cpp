@@ -69,8 +69,9 @@ TEST_P(SolverEnergy, AWarmStartFromALostLoadThrowsNothing) {
       SCOPED_TRACE(::testing::Message() << boxes << " boxes under " << load);
       Scene scene;
       add_ground(scene);
-      for (int level = 0; level < boxes; ++level)
-        add_box(scene, {0, btScalar(0.25 + 0.5 * level), 0});
+      for (int level = 0; level < boxes; ++level) {
+        add_box(scene, {0, static_cast<btScalar>(0.25 + 0.5 * level), 0});
+      }
       btRigidBody& top = *btRigidBody::upcast(&object(scene, -1));
       top.setGravity({0, -load * kGravity, 0});
       use_ours(scene);
@@ -102,7 +103,8 @@ TEST_P(SolverEnergy, ASqueezeStillGrips) {
       const btRigidBody& held =
           jaws == 2 ? add_box(scene, {0, 0, 0}, 1, {1, 1, 1}) : add_ball(scene, {0, 0, 0});
       for (int jaw = 0; jaw < jaws; ++jaw) {
-        const btQuaternion turn({0, 1, 0}, SIMD_2_PI * btScalar(jaw) / btScalar(jaws));
+        const btQuaternion turn(
+            {0, 1, 0}, SIMD_2_PI * static_cast<btScalar>(jaw) / static_cast<btScalar>(jaws));
         add_box(scene, {0, 0, 0}, 0, {1, 9, 1.5})
             .setWorldTransform(btTransform(turn, quatRotate(turn, {1 - depth, 0, 0})));
       }
@@ -130,7 +132,7 @@ TEST_P(SolverEnergy, AChainThatIsNotSolvedGainsNothing) {
     btRigidBody* above = &add_ball(scene, {0, 0, 0}, 0.05);
     join<btPoint2PointConstraint>(scene, *above, btVector3(0, 0, 0));
     for (int link = 1; link < links; ++link) {
-      btRigidBody& next = add_ball(scene, {0, btScalar(-0.25 * link), 0}, 0.05);
+      btRigidBody& next = add_ball(scene, {0, static_cast<btScalar>(-0.25 * link), 0}, 0.05);
       join<btPoint2PointConstraint>(scene, *above, next, btVector3(0, -0.125, 0),
                                     btVector3(0, 0.125, 0));
       above = &next;

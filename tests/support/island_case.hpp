@@ -17,8 +17,9 @@ struct Islands {
   explicit Islands(const std::vector<DenseCase<double>>& given, unsigned seed = 1) : parts(given) {
     const std::size_t width = parts[0].mu.empty() ? 1 : 3;
     std::vector<std::size_t> owners;
-    for (std::size_t part = 0; part < parts.size(); ++part)
+    for (std::size_t part = 0; part < parts.size(); ++part) {
       owners.insert(owners.end(), parts[part].q.size() / width, part);
+    }
     std::shuffle(owners.begin(), owners.end(), std::mt19937(seed));
     rows.resize(parts.size());
     const std::size_t n = width * owners.size();
@@ -55,8 +56,9 @@ struct Islands {
     for (std::size_t row = 0; row < n; row += 3) {
       for (std::size_t column = 0; column < n; column += 3) {
         made.columns.push_back(static_cast<int>(column / 3));
-        for (std::size_t k = 0; k < 9; ++k)
+        for (std::size_t k = 0; k < 9; ++k) {
           made.values.push_back(whole.matrix[(row + k / 3) * n + column + k % 3]);
+        }
       }
       made.row_starts.push_back(static_cast<int>(made.columns.size()));
     }
@@ -67,8 +69,9 @@ struct Islands {
   void place(const DenseCase<double>& part, const std::vector<std::size_t>& at) {
     const std::size_t stride = std::max(part.stride, at.size());
     for (std::size_t i = 0; i < at.size(); ++i) {
-      for (std::size_t j = 0; j < at.size(); ++j)
+      for (std::size_t j = 0; j < at.size(); ++j) {
         whole.matrix[at[i] * whole.q.size() + at[j]] = part.matrix[i * stride + j];
+      }
       whole.q[at[i]] = part.q[i];
       if (!part.mu.empty()) whole.mu[at[i] / 3] = part.mu[i / 3];
       if (part.lower.empty()) continue;

@@ -86,7 +86,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
       : threads_(device.threads()), program_(std::move(memory)) {}
 
   bool start(const PdhgProblem& problem) override {
-    const std::optional<std::size_t> entries = program_->survey<T>(problem);
+    const std::optional<std::size_t> entries = program_->count_entries<T>(problem);
     if (!entries) return false;
     program_->make_room<T>(kCpuSlices);
     x_.clear_slots();

@@ -52,7 +52,7 @@ struct Segments {
 /// The loops of a team whose threads all run the same code, from its rank(), size(), sync() and
 /// combine(). A thread gets the same indices every time.
 template <class Team>
-struct RankedTeam {
+struct RankedTeam {  // NOLINT(bugprone-crtp-constructor-accessibility): teams are aggregates.
   static constexpr bool kOnHost = false;
 
   [[nodiscard]] STICTION_HD bool leads() const { return self().rank() == 0; }

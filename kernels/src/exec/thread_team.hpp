@@ -50,8 +50,9 @@ class ThreadTeam {
   void take_turns(int count, const Work& work) const {
     int next = 0;
     share([&](int member) {
-      for (int index = fetch_add(next, 1); index < count; index = fetch_add(next, 1))
+      for (int index = fetch_add(next, 1); index < count; index = fetch_add(next, 1)) {
         work(member, index);
+      }
     });
   }
 
@@ -88,8 +89,9 @@ class ThreadTeam {
     std::array<Value, kMostPieces> of_piece{};
     share([&](int member) {
       const Range own = Range{0, pieces}.part(member, size_);
-      for (int piece = own.begin; piece < own.end; ++piece)
+      for (int piece = own.begin; piece < own.end; ++piece) {
         of_piece[piece] = gather(Range{0, count}.part(piece, pieces));
+      }
     });
     Value all = of_piece[0];
     for (int piece = 1; piece < pieces; ++piece) all = Merge{}(all, of_piece[piece]);
@@ -97,7 +99,7 @@ class ThreadTeam {
   }
 
   template <class Value, class Add>
-  Value reduce(int count, const Add& add) const {
+  [[nodiscard]] Value reduce(int count, const Add& add) const {
     return accumulate<Value>(count, add);
   }
 

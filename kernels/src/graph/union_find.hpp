@@ -50,6 +50,7 @@ struct UnionFind {
 
   /// Makes a node's root its parent, while other threads do nothing but the same for any. Each
   /// step is published, so that a long path takes logarithmic time.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
   STICTION_HD int flatten(int node) const {
     int root = load_relaxed(parents[node]);
     for (int next = load_relaxed(parents[root]); next != root; next = load_relaxed(parents[root])) {

@@ -88,8 +88,9 @@ STICTION_HD IslandSummary check(const Team& team, const Operator& op, const Isla
     const ConstraintLaw law = law_of(index);
     const Vector3<double> product = layout.read(products, index);
     if constexpr (requires { op.fault_in(index); }) {
-      if (state.checks == 0 && !std::isfinite(product[0] + product[1] + product[2]))
+      if (state.checks == 0 && !std::isfinite(product[0] + product[1] + product[2])) {
         certificate.fault.merge(op.fault_in(index));
+      }
     }
     const double anchor = law.bounds.scaled_by >= 0 ? x[law.bounds.scaled_by] : 0;
     certificate.add(islands.of_constraint(index),

@@ -222,8 +222,9 @@ struct Gradient {
   [[nodiscard]] STICTION_HD double calibrate(const Team& team) const {
     team.for_each(islands.constraints, [this](int index) {
       Vector3<double> weights{};
-      for (int k = 0; k < 3 && islands.is_open(index); ++k)
+      for (int k = 0; k < 3 && islands.is_open(index); ++k) {
         weights[k] = 1 / std::sqrt(usable_diagonal(constraints[index].law, k));
+      }
       layout().write(rounded, index, weights);
       layout().write(products, index, {});
     });
@@ -235,8 +236,9 @@ struct Gradient {
           own.bound = usable_diagonal(own.law, 0);
           Vector3<double> irregular{};
           for (int k = 0; k < 3; ++k) {
-            if (k < layout().width_of(index))
+            if (k < layout().width_of(index)) {
               own.bound = larger(sums[k] / rounded[row + k], own.bound);
+            }
             irregular[k] =
                 static_cast<double>(0x9E37'79B9U * (row + k) * (row + k + 1U) >> 16U) - 32767;
           }

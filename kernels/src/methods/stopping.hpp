@@ -175,13 +175,15 @@ STICTION_HD void update_status(SolveState& state, const IslandSummary& summary, 
   // Steps are relative to the islands that are left, which may be far quieter than the rest.
   const bool rescaled = first_measure || summary.closed > 0;
   if (rescaled) {
-    if (summary.closed > 0)
+    if (summary.closed > 0) {
       need = smaller(need, summary.open_need * std::sqrt(static_cast<double>(constraints)));
+    }
     const double size =
         std::clamp(need, state.criteria.least_q, std::numeric_limits<double>::max());
     const double scale = std::isfinite(1 / size) ? 1 / size : 1;
-    if (!first_measure)
+    if (!first_measure) {
       state.step = smaller(state.step * (scale / state.scale), std::numeric_limits<double>::max());
+    }
     state.scale = scale;
   }
   if (rescaled || summary.gained > 0) state.gain_at = state.sweeps;

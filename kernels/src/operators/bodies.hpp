@@ -95,8 +95,9 @@ struct BodyOperator : BodyGraph<T> {
         for_each_end(index, [this](int body, int entry) {
           const Slice list = lists[body];
           int place = list.first;
-          for (int at = list.first; at < list.first + list.count; ++at)
+          for (int at = list.first; at < list.first + list.count; ++at) {
             place += unsorted[at] < entry ? 1 : 0;
+          }
           incident[place] = entry;
         });
       });
@@ -142,7 +143,7 @@ struct BodyOperator : BodyGraph<T> {
       return std::bit_cast<Numbers>(sum);
     };
     const auto accelerate_body = [&](Nothing& /*unused*/, int body, const Numbers& sum) {
-      Twist<double> own = std::bit_cast<Twist<double>>(sum);
+      auto own = std::bit_cast<Twist<double>>(sum);
       if (!this->is_link(body)) own = velocity_from(body, own, map);
       exact[body].store(own);
     };
@@ -244,16 +245,18 @@ struct BodyOperator : BodyGraph<T> {
   }
 
   [[nodiscard]] STICTION_HD Vector3<double> compliance(int index) const {
-    if (index >= form.contact_count)
+    if (index >= form.contact_count) {
       return {form.rows[index - form.contact_count].compliance, 0, 0};
+    }
     const auto [normal, tangent] = terms[index].compliance;
     return {normal, tangent, tangent};
   }
 
   /// Row k of a constraint's J.
   [[nodiscard]] STICTION_HD Twists<double> jacobian(int index, int k) const {
-    if (index >= form.contact_count)
+    if (index >= form.contact_count) {
       return jacobian_of<double>(form.rows[index - form.contact_count]);
+    }
     return spread(terms[index].frame, terms[index].frame.axes[k]);
   }
 
@@ -261,8 +264,9 @@ struct BodyOperator : BodyGraph<T> {
   template <class Map>
   [[nodiscard]] STICTION_HD Vector3<double> rows(int index, const Twists<double>& v,
                                                  Map map) const {
-    if (index < form.contact_count && std::is_same_v<Map, Identity>)
+    if (index < form.contact_count && std::is_same_v<Map, Identity>) {
       return rows_of(terms[index].frame, v);
+    }
     Vector3<double> product{};
     for (int k = 0; k < 3; ++k) {
       if (k > 0 && index >= form.contact_count) break;
@@ -325,8 +329,9 @@ struct BodyOperator : BodyGraph<T> {
 
   /// What the wrenches `p` of a constraint add to the velocity of a body that it moves.
   [[nodiscard]] Twist<double> velocity_of(int body, int own, const Twists<double>& p) const {
-    if (!this->is_link(body))
+    if (!this->is_link(body)) {
       return velocity_from(body, p[ends[own][0] == body ? 0 : 1], Identity{});
+    }
     const Link<T> link(*this, body);
     Twist<double> velocity{};
     for (int side = 0; side < 2; ++side) {

@@ -16,8 +16,9 @@ inline constexpr int kFixed = -1;
 /// goes by its first link.
 template <class T>
 STICTION_HD int block_of(const BodySystem<T>& system, int body) {
-  if (system.is_link(body))
+  if (system.is_link(body)) {
     return system.form.articulations[system.articulations[body]].links.first;
+  }
   return can_move(system.inverse_mass(body)) ? body : kFixed;
 }
 
@@ -51,7 +52,7 @@ struct BodyGraph : BodySystem<T> {
   /// A barrier must follow before any row is used.
   template <class Team>
   [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
-    Fault fault =
+    auto fault =
         team.template accumulate<Fault>(form.articulation_count, [this](Fault& found, int index) {
           if (!articulation_fits(form, index)) found.merge({Fault::Kind::articulation, index});
         });
@@ -91,8 +92,9 @@ struct BodyGraph : BodySystem<T> {
   STICTION_HD void deliver(const Team& team, const Islands& islands) const {
     team.distribute(form.freedom_count, [&](int freedom) {
       const int whole = articulation_with(form, &Articulation::freedoms, freedom);
-      if (whole != kRigid && !islands.of_node(form.articulations[whole].links.first).improved)
+      if (whole != kRigid && !islands.of_node(form.articulations[whole].links.first).improved) {
         return;
+      }
       form.joint_changes[freedom] = static_cast<T>(this->exact_changes[freedom]);
     });
     team.distribute(form.body_count, [&](int body) {
@@ -113,8 +115,9 @@ struct BodyGraph : BodySystem<T> {
     if (form.articulation_count == 0) return flaw;
     const int whole = articulation_with(form, &Articulation::links, index);
     this->articulations[index] = whole;
-    if (flaw != Fault::Kind::none || whole == kRigid || !articulation_fits(form, whole))
+    if (flaw != Fault::Kind::none || whole == kRigid || !articulation_fits(form, whole)) {
       return flaw;
+    }
     if (can_move(inverse_mass)) return Fault::Kind::link_mass;
     return flaw_of(Link<T>(form, form.articulations[whole], index));
   }

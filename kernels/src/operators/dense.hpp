@@ -59,8 +59,9 @@ struct DenseOperator {
   [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
     return team.template reduce<Validation>(
         constraints(), [this](Validation& found, int constraint) {
-          for (int k = 0; k < width(); ++k)
+          for (int k = 0; k < width(); ++k) {
             found.fault.merge(fault_beside(constraint * width() + k));
+          }
           found.add(law(constraint, {}));
         });
   }
@@ -164,8 +165,9 @@ struct DenseOperator {
     for (int other = 0; other < constraints(); ++other) {
       Block block{};
       for (int i = 0; i < width(); ++i) {
-        for (int j = 0; j < width(); ++j)
+        for (int j = 0; j < width(); ++j) {
           block[i][j] = lines[i * form.stride + other * width() + j];
+        }
       }
       if (block != Block{}) visit(other, block);
     }
@@ -174,8 +176,9 @@ struct DenseOperator {
   [[nodiscard]] double most_entries(int own) const {
     const T* line = form.matrix + own * width() * form.stride;
     std::int64_t count = 0;
-    for (int k = 0; k < width(); ++k, line += form.stride)
+    for (int k = 0; k < width(); ++k, line += form.stride) {
       count += form.rows - std::count(line, line + form.rows, T(0));
+    }
     return static_cast<double>(count);
   }
 
@@ -189,8 +192,9 @@ struct DenseOperator {
     using Kind = Fault::Kind;
     constexpr T kInfinity = std::numeric_limits<T>::infinity();
     if (!std::isfinite(form.q[row])) return {Kind::q, row};
-    if (form.law == Law::coulomb && !(form.mu[row / 3] >= 0 && std::isfinite(form.mu[row / 3])))
+    if (form.law == Law::coulomb && !(form.mu[row / 3] >= 0 && std::isfinite(form.mu[row / 3]))) {
       return {Kind::mu, row / 3};
+    }
     if (form.law == Law::bounded) {
       const T lower = form.lower[row];
       const T upper = form.upper[row];
@@ -209,8 +213,9 @@ struct DenseOperator {
     int nonzeros = 0;
     for (int k = 0; k < kWidth; ++k) {
       const T* entries = form.matrix + (kWidth * own + k) * (kAlong ? form.stride : 1);
-      for (int at = kWidth * first; at < kWidth * end; ++at)
+      for (int at = kWidth * first; at < kWidth * end; ++at) {
         nonzeros |= entries[at * step] != 0 ? 1 : 0;
+      }
     }
     return nonzeros != 0;
   }

@@ -63,7 +63,7 @@ struct SparseOperator {
 
   template <class Team>
   [[nodiscard]] STICTION_HD Validation validate(const Team& team) const {
-    Validation found =
+    auto found =
         team.template reduce<Validation>(form.contacts + 1, [this](Validation& own, int index) {
           if (!form.start_is_sound(index)) own.fault.merge({Fault::Kind::row_starts, index});
         });
@@ -72,8 +72,9 @@ struct SparseOperator {
         form.contacts * kLanes<Team>, [this](Validation& own, int task) {
           const int contact = task / kLanes<Team>;
           const Blocks row = row_of(form, contact);
-          for (int at = row.first + task % kLanes<Team>; at < row.last; at += kLanes<Team>)
+          for (int at = row.first + task % kLanes<Team>; at < row.last; at += kLanes<Team>) {
             own.fault.merge(fault_of_block(row, at));
+          }
           if (task % kLanes<Team> != 0) return;
           own.fault.merge(fault_beside(contact));
           own.add(law(contact, {}));
@@ -87,8 +88,9 @@ struct SparseOperator {
     if (team.size() > kMostUncontended) {
       team.for_each(form.contacts, [&](int contact) {
         const Blocks row = row_of(form, contact);
-        if (row.first < row.last && !is_zero(row.first))
+        if (row.first < row.last && !is_zero(row.first)) {
           sets.hook(contact, form.columns[row.first]);
+        }
       });
       team.for_each(form.contacts, [&](int contact) { sets.flatten(contact); });
     }
@@ -97,8 +99,9 @@ struct SparseOperator {
       int root = sets.find(task / kLanes<Team>);
       for (int at = row.first + task % kLanes<Team>; at < row.last; at += kLanes<Team>) {
         const int other = form.columns[at];
-        if (load_relaxed(islands.roots[other]) == root || sets.find(other) == root || is_zero(at))
+        if (load_relaxed(islands.roots[other]) == root || sets.find(other) == root || is_zero(at)) {
           continue;
+        }
         sets.unite(root, other);
         root = sets.find(root);
       }
@@ -154,8 +157,9 @@ struct SparseOperator {
   void for_each_block(int own, const Visit& visit) const {
     for (int at = form.row_starts[own]; at < form.row_starts[own + 1]; ++at) {
       Block block{};
-      for (int entry = 0; entry < kBlockEntries; ++entry)
+      for (int entry = 0; entry < kBlockEntries; ++entry) {
         block[entry / 3][entry % 3] = form.block(at)[entry];
+      }
       visit(form.columns[at], block);
     }
   }
@@ -209,8 +213,9 @@ struct SparseOperator {
       if (!std::isfinite(form.q[row])) fault.merge({Fault::Kind::q, row});
       if (!std::isfinite(form.impulses[row])) fault.merge({Fault::Kind::impulse, row});
     }
-    if (!(form.mu[contact] >= 0 && std::isfinite(form.mu[contact])))
+    if (!(form.mu[contact] >= 0 && std::isfinite(form.mu[contact]))) {
       fault.merge({Fault::Kind::mu, contact});
+    }
     return fault;
   }
 };

@@ -65,7 +65,7 @@ void read_side(PackedSide& side, PdhgPoint point, Scratch scratch, std::span<dou
 }  // namespace
 
 template <class T>
-std::optional<std::size_t> PackedProgram::survey(const PdhgProblem& problem) {
+std::optional<std::size_t> PackedProgram::count_entries(const PdhgProblem& problem) {
   columns.scale = problem.column_scale;
   rows.scale = problem.row_scale;
   columns.overall_scale = problem.units.bound_scale;
@@ -116,8 +116,8 @@ void PackedProgram::read(PdhgPoint point, std::span<double> x, std::span<double>
   read_side<T>(rows, point, scratch_, y);
 }
 
-template std::optional<std::size_t> PackedProgram::survey<float>(const PdhgProblem&);
-template std::optional<std::size_t> PackedProgram::survey<double>(const PdhgProblem&);
+template std::optional<std::size_t> PackedProgram::count_entries<float>(const PdhgProblem&);
+template std::optional<std::size_t> PackedProgram::count_entries<double>(const PdhgProblem&);
 template void PackedProgram::make_room<float>(const SliceShape&);
 template void PackedProgram::make_room<double>(const SliceShape&);
 template void PackedProgram::fill_vectors<float>(const PdhgProblem&);

@@ -52,7 +52,7 @@ class PackedProgram {
 
   /// Returns the number of entries, or nothing if the problem broke off.
   template <class T>
-  std::optional<std::size_t> survey(const PdhgProblem& problem);
+  std::optional<std::size_t> count_entries(const PdhgProblem& problem);
 
   /// Leaves the indices and values for the back end to clear.
   template <class T>

@@ -25,7 +25,7 @@ std::vector<T> zero_matrix(std::size_t rows) {
 
 /// Throws InputError unless the problem is one valid world in host memory.
 template <class T>
-const BodyProblem<T>& checked(const BodyProblem<T>& problem) {
+BodyProblem<T> checked(const BodyProblem<T>& problem) {
   require_one_world(problem.worlds, "assembly");
   require_usable_arrays(problem);
   if (has_device_arrays(problem)) throw InputError("assembly needs its arrays in host memory");
@@ -66,8 +66,9 @@ SparseFrictionArrays<T> assemble(const BodyProblem<T>& problem) {
     std::sort(first, sparse.columns.end());
     sparse.columns.erase(std::unique(first, sparse.columns.end()), sparse.columns.end());
     for (const int column : std::span(sparse.columns).subspan(sparse.row_starts.back())) {
-      for (const Vector3<double>& line : std::exchange(sums[column], {}))
+      for (const Vector3<double>& line : std::exchange(sums[column], {})) {
         sparse.values.insert(sparse.values.end(), line.begin(), line.end());
+      }
     }
     sparse.row_starts.push_back(static_cast<int>(sparse.columns.size()));
     const Vector3<double> q = host.law(row).q;

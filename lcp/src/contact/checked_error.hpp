@@ -24,10 +24,12 @@ double checked_error(Form form, const Impulses& impulses, ErrorMeasure measure,
   solver->check(kernels::Sweeper::When::now);
   const kernels::SolveState state = solver->state();
   using Kind = kernels::Fault::Kind;
-  if (state.fault.kind != Kind::none && state.fault.kind != Kind::impulse)
+  if (state.fault.kind != Kind::none && state.fault.kind != Kind::impulse) {
     throw InputError(describe(form, state.fault));
-  if (islands != nullptr)
+  }
+  if (islands != nullptr) {
     islands->assign(solver->islands().data(), solver->islands().data() + state.constraints);
+  }
   return state.best_error;
 }
 

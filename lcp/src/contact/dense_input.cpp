@@ -75,6 +75,7 @@ kernels::DenseProblem<T> DenseInput<T>::form(Staging& staging) const {
           .mu = staging.read(mu)};
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): a fault names only an array that exists.
 template <class T>
 std::string describe(const kernels::DenseProblem<T>& form, const kernels::Fault& fault) {
   using Kind = kernels::Fault::Kind;
@@ -93,6 +94,7 @@ std::string describe(const kernels::DenseProblem<T>& form, const kernels::Fault&
       return describe_vectors(fault, form.q, form.mu, form.impulses);
   }
 }
+// NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 
 template std::string describe(const kernels::DenseProblem<float>&, const kernels::Fault&);
 template std::string describe(const kernels::DenseProblem<double>&, const kernels::Fault&);

@@ -32,8 +32,9 @@ class HostProblemOf final : public HostProblem {
 
   System assemble(Constraints some) override {
     int rows = 0;
-    for (const int constraint : some)
+    for (const int constraint : some) {
       places_[constraint] = std::exchange(rows, rows + layout_.width_of(constraint));
+    }
     System system;
     is_noise_.clear();
     for (const int constraint : some) add_law(system, host_.law(constraint));
@@ -62,8 +63,9 @@ class HostProblemOf final : public HostProblem {
   template <class Visit>
   void for_each_impulse(Constraints some, const Visit& visit) const {
     for (const int constraint : some) {
-      for (int k = 0; k < layout_.width_of(constraint); ++k)
+      for (int k = 0; k < layout_.width_of(constraint); ++k) {
         visit(host_.op.impulse(layout_.first_row_of(constraint) + k));
+      }
     }
   }
 
@@ -79,8 +81,9 @@ class HostProblemOf final : public HostProblem {
       system.mu.push_back(law.mu);
       law.bounds = {0, HUGE_VAL};
     } else {
-      if (law.bounds.scaled_by >= 0)
+      if (law.bounds.scaled_by >= 0) {
         law.bounds.scaled_by = places_[layout_.constraint_of(law.bounds.scaled_by)];
+      }
       system.bounds.push_back(law.bounds);
     }
     // The q of a row that counts as zero must not drive its impulse on without bound.

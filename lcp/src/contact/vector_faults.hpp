@@ -7,6 +7,7 @@
 
 namespace stiction {
 
+// NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): a fault names only an array that exists.
 /// What is wrong, for a fault in one of these arrays in host memory.
 template <class T>
 std::string describe_vectors(const kernels::Fault& fault, const T* q, const T* mu,
@@ -21,5 +22,6 @@ std::string describe_vectors(const kernels::Fault& fault, const T* q, const T* m
       return sentence("impulses[", i, "] is ", impulses[i], ", but the warm start must be finite");
   }
 }
+// NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 
 }  // namespace stiction

@@ -21,8 +21,9 @@ const std::vector<HardIsland*>& HardIslands::open(const kernels::SolveState& sta
     const auto index = static_cast<int>(first - labels.begin());
     // An island has the same constraints in every run.
     if (island.constraints.empty() || island.constraints.back() < index) {
-      for (int next = index; next < end - labels.begin(); ++next)
+      for (int next = index; next < end - labels.begin(); ++next) {
         island.constraints.push_back(next);
+      }
     }
     if (island.constraints.front() == index) open_.push_back(&island);
   }

@@ -15,15 +15,17 @@ double matrix_bytes(const Shape& shape) {
 
 bool gains_from_gpu(const Shape& shape) {
   if (shape.form != Form::dense) return shape.constraints >= kFewestGpuConstraints;
-  if (shape.worlds > 0)
+  if (shape.worlds > 0) {
     return shape.worlds >= kFewestGpuWorlds && shape.rows >= kFewestGpuBatchRows;
+  }
   return matrix_bytes(shape) > kLargestCpuMatrixBytes;
 }
 
 Variant fastest_variant(const Device& device, const Shape& shape) {
   if (device.backend() == Backend::cuda &&
-      (!device.automatic() || shape.touches_device || gains_from_gpu(shape)))
+      (!device.automatic() || shape.touches_device || gains_from_gpu(shape))) {
     return Variant::full_kernel;
+  }
   const bool tiny = shape.form == Form::bodies && shape.constraints < kernels::kFewestColoured;
   return tiny ? Variant::reference : Variant::simd;
 }
@@ -33,11 +35,13 @@ void require_schedule(Variant variant, const Shape& shape) {
   const auto refuse = [&](const char* why) {
     throw InputError(sentence("variant ", to_string(variant), why));
   };
-  if (shape.form != Form::dense && variant != Variant::per_colour)
+  if (shape.form != Form::dense && variant != Variant::per_colour) {
     refuse(" is for dense problems only");
+  }
   if (shape.worlds > 0) refuse(" cannot solve a batch; use auto, reference, simd or full-kernel");
-  if (shape.form == Form::dense && variant == Variant::per_colour)
+  if (shape.form == Form::dense && variant == Variant::per_colour) {
     refuse(" is for sparse problems and problems of bodies only");
+  }
 }
 
 double guess_sweep_seconds(Variant variant, const Shape& shape) {
@@ -48,9 +52,10 @@ double guess_sweep_seconds(Variant variant, const Shape& shape) {
     return (on_cpu ? kSparseSweep : kSparseSweepOnGpu)
         .of(static_cast<double>(shape.entries) / 9 + kBlocksPerUpdate * constraints);
   }
-  if (on_cpu)
+  if (on_cpu) {
     return (variant == Variant::reference ? kReferenceDenseSweep : kDenseSweep)
         .of(matrix_bytes(shape));
+  }
   return kDenseSweepOnGpu.of(matrix_bytes(shape)) +
          (launches_every_sweep(variant) ? kLaunchedChain : kFusedChain)
              .of(static_cast<double>(shape.rows));
@@ -76,8 +81,9 @@ Placement place(const Device& device, Variant variant, const Shape& shape) {
     throw InputError(sentence("variant ", to_string(variant), " runs on ", to_string(backend),
                               ", but the device is ", to_string(device.backend())));
   }
-  if (on_cpu && shape.touches_device)
+  if (on_cpu && shape.touches_device) {
     throw InputError("the problem has arrays in device memory, but the solve runs on the CPU");
+  }
 
   const double seconds = guess_sweep_seconds(variant, shape);
   const double per_row = kNumbersPerRow + (shape.form == Form::bodies ? kNumbersPerBodyRow : 0);

@@ -43,11 +43,13 @@ class Attempt {
         if (could_use_gradient()) try_to_iterate(Method::gradient, nullptr);
         break;
       }
-      if (std::exchange(method, Method::gradient) == Method::gradient || !could_use_gradient())
+      if (std::exchange(method, Method::gradient) == Method::gradient || !could_use_gradient()) {
         break;
+      }
     }
-    if (best_.status == Status::stalled && policy.called_off_sweeps())
+    if (best_.status == Status::stalled && policy.called_off_sweeps()) {
       iterate(Method::pgs, rest(), nullptr);
+    }
     if (solved_by_ && best_.method == Method::pgs) {
       best_ = {.status = best_.status,
                .method = *solved_by_,
@@ -152,8 +154,9 @@ class Attempt {
     const double budget = kBudgetInSweepLimits * task_->placement.sweep_cost *
                           static_cast<double>(settings_->max_iterations);
     double constraints = 0;
-    for (const HardIsland* island : islands)
+    for (const HardIsland* island : islands) {
       constraints += static_cast<double>(island->constraints.size());
+    }
 
     task_->fetch_impulses();
     const bool alone = islands_.open(state_).size() == 1;
@@ -178,11 +181,13 @@ class Attempt {
     }
     for (std::size_t round = 0; round < kRounds.size(); ++round) {
       double cost = 0;
-      for (std::size_t index = 0; index < islands.size(); ++index)
+      for (std::size_t index = 0; index < islands.size(); ++index) {
         cost += run_round(round, *islands[index]->analysis, trackers[index]);
+      }
       if (std::ranges::all_of(trackers,
-                              [](const BestIterate& one) { return one.verdict().has_value(); }))
+                              [](const BestIterate& one) { return one.verdict().has_value(); })) {
         break;
+      }
       if (automatic) give_gradient_a_turn(islands, trackers, cost);
     }
     deliver(islands, trackers);
@@ -212,10 +217,12 @@ class Attempt {
       if (pivots || method == Method::lemke) run_pivoting(system, tracker);
       if (method == Method::lemke) tracker.end(Status::stalled);
       const double before = tracker.spent();
-      if (!tracker.verdict() && method != Method::newton)
+      if (!tracker.verdict() && method != Method::newton) {
         run_admm(analysis, tracker, kRounds.at(round).admm_patience);
-      if (!tracker.verdict() && method != Method::admm)
+      }
+      if (!tracker.verdict() && method != Method::admm) {
         run_newton(analysis, tracker, kRounds.at(round).newton_patience);
+      }
       if (!tracker.verdict() && tracker.at_rounding_level()) tracker.end(Status::stalled);
       return tracker.verdict() ? 0 : tracker.spent() - before;
     } catch (const std::bad_alloc&) {
@@ -281,9 +288,10 @@ class Attempt {
     for (const Status status : {Status::infeasible, Status::interrupted, Status::time_limit,
                                 Status::iteration_limit, Status::stalled}) {
       best_.status = status;
-      if (std::ranges::any_of(trackers,
-                              [status](const BestIterate& one) { return one.verdict() == status; }))
+      if (std::ranges::any_of(
+              trackers, [status](const BestIterate& one) { return one.verdict() == status; })) {
         break;
+      }
     }
     if (best_.status == Status::infeasible) {
       best_ = {.status = Status::infeasible,
@@ -310,8 +318,9 @@ class Attempt {
 };
 
 void require_suitable(Method method, const Shape& shape) {
-  if (method == Method::lemke && !shape.lcp)
+  if (method == Method::lemke && !shape.lcp) {
     throw InputError("method lemke solves only an Lcp; use auto, admm or newton");
+  }
   if (method == Method::lemke && shape.rows > methods::kMostPivotedRows) {
     throw InputError(sentence("method lemke takes at most ", methods::kMostPivotedRows,
                               " rows, but the problem has ", shape.rows));

@@ -50,8 +50,9 @@ double SwitchPolicy::worth_of_factorisation(double steps, double ahead) const {
         {saved, kPausePerSpent * spent, on_gpu ? kBriefPauseOnGpu : kBriefPause + spent});
   }
   const double most_steps = static_cast<double>(settings_->max_iterations) - before_method_;
-  if (steps >= kMostShareOfGradient * most_steps)
+  if (steps >= kMostShareOfGradient * most_steps) {
     return (most_steps - steps) * placement.sweep_cost;
+  }
   return std::min(saved, spent / (on_gpu ? kFactorisationsPerRound : kFactorisationsPerSolve));
 }
 

@@ -127,8 +127,9 @@ void IslandLayout::assign_places(const BodyTable& table, std::span<Edge> edges) 
     const int root = parents_[member];
     const bool solved = root != kGround && components_[root].world >= 0;
     places_[member] = solved ? components_[root].tally.bodies.first++ : kGround;
-    if (solved && table.is(member, Member::Kind::link))
+    if (solved && table.is(member, Member::Kind::link)) {
       place_link(table, member, components_[root]);
+    }
   }
   for (Edge& edge : edges) {
     if (edge.world < 0) continue;

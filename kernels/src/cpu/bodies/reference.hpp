@@ -23,7 +23,7 @@ struct ReferenceSweep {
   }
 
   /// Returns the sweep's squared step.
-  double sweep(const ThreadTeam& /*team*/, T scale) const {
+  [[nodiscard]] double sweep(const ThreadTeam& /*team*/, T scale) const {
     double squared_step = 0;
     each_of(constraints(), [&](int index) {
       if (!data.islands.is_open(index)) return;

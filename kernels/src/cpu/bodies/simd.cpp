@@ -152,7 +152,7 @@ HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::certify_group(
 
 template <class T>
 math::Certificate ColouredSweep<T>::certify(const ThreadTeam& team, ErrorMeasure measure) const {
-  math::Certificate all = team.accumulate<math::Certificate>(
+  auto all = team.accumulate<math::Certificate>(
       static_cast<int>(batches_.size()), [&](auto& sum, int index) {
         const Batch<T>& batch = batches_[index];
         if (has_contact_lanes(batch) && kernels_.certify(sum, data_, measure, batch.groups)) return;

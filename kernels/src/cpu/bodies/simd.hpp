@@ -26,7 +26,7 @@ class ColouredSweep {
   void pack(const ThreadTeam& team);
   double sweep(const ThreadTeam& team, T scale);
   void add_wrenches(const ThreadTeam& team);
-  math::Certificate certify(const ThreadTeam& team, ErrorMeasure measure) const;
+  [[nodiscard]] math::Certificate certify(const ThreadTeam& team, ErrorMeasure measure) const;
 
  private:
   /// Calls `work(index)` for each batch, in the order of a sweep.

@@ -46,8 +46,9 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
 
     const auto is_large = [&](int index) { return coloured && size_of(index) > fair_share; };
     for (int index = 0; index < form.world_count; ++index) {
-      if (is_large(index))
+      if (is_large(index)) {
         results[index] = solve(solves_[0], index, criteria, useful_threads(size_of(index)));
+      }
     }
     this->team_.assemble(std::min(threads, form.world_count), [&] {
       this->team_.take_turns(form.world_count, [&](int member, int index) {
@@ -65,7 +66,7 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
   }
 
   [[nodiscard]] int useful_threads(int constraints) const {
-    return this->threads_for(constraints / kConstraintsPerThread);
+    return this->threads_for(static_cast<double>(constraints) / kConstraintsPerThread);
   }
 
   /// A world's constraints, or 0 if it does not fit.

@@ -27,8 +27,9 @@ class WorldSolve {
     data_.cones += math::offset_of(world.contacts.first).first;
     team_.assemble(threads_, [&] {
       if (!math::begin_solve(team_, math::WorldOf<math::BodyGraph<T>>{{data_}, {}, fits},
-                             data_.islands, state_, criteria))
+                             data_.islands, state_, criteria)) {
         return;
+      }
       team_.for_each(data_.form.constraint_count(),
                      [this](int constraint) { math::load_warm_start(data_, constraint); });
     });
@@ -67,8 +68,9 @@ class WorldSolve {
  private:
   template <class Work>
   void with_team(const Work& work) {
-    if (state_.criteria.variant == Variant::simd)
+    if (state_.criteria.variant == Variant::simd) {
       return team_.assemble(threads_, [&] { work(coloured_); });
+    }
     const ReferenceSweep<T> reference{data_};
     work(reference);
   }

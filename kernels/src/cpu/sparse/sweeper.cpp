@@ -36,9 +36,10 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
     arena_.provide(laws_, form.contacts);
     arena_.provide(squared_steps_, Strips::most(form.capacity));
     std::copy_n(form.impulses, 3 * form.contacts, x_);
-    threads_ = criteria.variant == Variant::reference
-                   ? 1
-                   : this->threads_for(form.capacity / Strips::kBlocksPerThread);
+    threads_ =
+        criteria.variant == Variant::reference
+            ? 1
+            : this->threads_for(static_cast<double>(form.capacity) / Strips::kBlocksPerThread);
     team_.assemble(threads_,
                    [&] { math::begin_solve(team_, op_.world(0), islands_, state_, criteria); });
   }

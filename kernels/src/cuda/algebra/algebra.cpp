@@ -10,7 +10,6 @@
 #include "cuda/runtime.hpp"
 #include "cuda/small_kernels.hpp"
 #include "stiction/kernels/errors.hpp"
-#include "stiction/kernels/internal/algebra.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {

@@ -23,7 +23,8 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
     const CurrentDevice current(device());
     const int constraints = form.constraint_count();
     load(form, criteria);
-    solve_.blocks = this->blocks_for(std::max(constraints, form.body_count) / Grid::kThreads);
+    solve_.blocks =
+        this->blocks_for(std::max<double>(constraints, form.body_count) / Grid::kThreads);
     arena_.provide(solve_.indices, constraints);
     arena_.provide(solve_.sorted_labels, constraints);
     arena_.provide(solve_.starts, 1);

@@ -93,9 +93,9 @@ class CudaPdhgEngine final : public PdhgIn<T> {
 
   bool start(const PdhgProblem& problem) override {
     const CurrentDevice current(device_);
-    const std::optional<std::size_t> surveyed = program_->survey<T>(problem);
-    if (!surveyed) return false;
-    const auto entries = static_cast<int>(*surveyed);
+    const std::optional<std::size_t> counted = program_->count_entries<T>(problem);
+    if (!counted) return false;
+    const auto entries = static_cast<int>(*counted);
     const bool may_use_halos = entries <= kMostHaloEntries;
     const int blocks = may_use_halos ? halo_blocks(entries) : residency_.streaming_blocks;
     const int depth = entries / (blocks * Grid::kWarps * Grid::kLanes);

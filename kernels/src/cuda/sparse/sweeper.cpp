@@ -11,7 +11,7 @@ namespace {
 
 // A colour holds about one contact for each block in a row, and that contact wants a lane for each.
 // So there is work for about as many threads as there are contacts, or a warp for each full row.
-constexpr int kBlocksPerThread = 32;
+constexpr double kBlocksPerThread = 32;
 // A queued solve may not wait to learn how many colours there are.
 constexpr int kQueuedColourLaunches = 64;
 
@@ -35,7 +35,7 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
               .state = this->state_,
               .partials = this->partials_,
               .thread_blocks = this->blocks_for(
-                  std::max(contacts, form.capacity / kBlocksPerThread) / Grid::kThreads)};
+                  std::max<double>(contacts, form.capacity / kBlocksPerThread) / Grid::kThreads)};
     RowColouring& colouring = solve_.colouring;
     arena_.provide(colouring.vertices, contacts);
     arena_.provide(colouring.readers, form.capacity);

@@ -134,9 +134,10 @@ STICTION_HD IslandSummary check(const Team& team, const BodyData<T>& data, Solve
   team.for_each(form.body_count, [&](int body) { settle_body(data, body); });
 
   IslandSummary summary;
-  if (team.anywhere(judged))
+  if (team.anywhere(judged)) {
     summary = update_islands(team, data.islands, state, judged ? certify(measure) : Certificate{},
                              judged);
+  }
   if (!judged && !resting) {
     summary.improved = 1;
     if (team.leads()) pass_over(state);

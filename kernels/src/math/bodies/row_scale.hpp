@@ -24,8 +24,9 @@ STICTION_HD void measure_row(const BodySystem<T>& data, int index) {
 template <class V, class T>
 STICTION_HD V zero_diagonal(const Pair<V, T>& pair, const Twists<V>& jacobian) {
   constexpr V kZero = kZeroDiagonal<T>;
-  if (dot(jacobian, jacobian) <= kZero * *pair.data.jacobian_scale)
+  if (dot(jacobian, jacobian) <= kZero * *pair.data.jacobian_scale) {
     return std::numeric_limits<V>::max();
+  }
   V sum = 0;
   for (int side = 0; side < 2; ++side) {
     const auto& [a, b] = jacobian[side];

@@ -38,7 +38,7 @@ struct Settings {
   /// to nothing from being solved for its noise.
   double least_q_norm = 0;
   /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0, a named variant or
-  /// `enqueue`. There, any other method but `pgs` throws InputError.
+  /// `enqueue`. There, only `pgs` may be named, or `gradient` if no variant is.
   Method method = Method::automatic;
 };
 

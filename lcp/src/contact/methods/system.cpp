@@ -101,8 +101,9 @@ double System::residual(int constraint, std::span<const double> x, std::span<con
 double System::need(int constraint, double rho) const {
   namespace math = kernels::math;
   const int i = first_row_of(constraint);
-  if (constraint < contacts())
+  if (constraint < contacts()) {
     return math::coulomb_need({q[i], q[i + 1], q[i + 2]}, mu[constraint]);
+  }
   return std::abs(math::bounded_residual(0, q[i], bounds_of(i).scaled(0), rho));
 }
 

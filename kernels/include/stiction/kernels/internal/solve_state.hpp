@@ -60,8 +60,9 @@ struct Fault {
   /// Keeps the fault of the lowest kind and index, so that the order of merges does not matter.
   STICTION_HD void merge(const Fault& other) {
     if (other.kind == Kind::none) return;
-    if (kind == Kind::none || other.kind < kind || (other.kind == kind && other.index < index))
+    if (kind == Kind::none || other.kind < kind || (other.kind == kind && other.index < index)) {
       *this = other;
+    }
   }
 };
 

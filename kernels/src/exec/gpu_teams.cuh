@@ -27,11 +27,20 @@ __device__ Value shuffle_xor(Value value, int offset) {
   return value;
 }
 
+/// Bytes. A larger value is a rare one, and its merge is long.
+inline constexpr std::size_t kLargestUnrolled = 32;
+
 /// Merges the values of each `lanes` consecutive lanes, a power of two, for all of them.
 template <class Value, class Op>
 __device__ Value combine_lanes(Value value, int lanes, Op op) {
-  for (int offset = lanes / 2; offset > 0; offset /= 2)
-    value = op(value, shuffle_xor(value, offset));
+  if constexpr (sizeof(Value) > kLargestUnrolled) {
+#pragma unroll 1
+    for (int offset = lanes / 2; offset > 0; offset /= 2)
+      value = op(value, shuffle_xor(value, offset));
+  } else {
+    for (int offset = lanes / 2; offset > 0; offset /= 2)
+      value = op(value, shuffle_xor(value, offset));
+  }
   return value;
 }
 
@@ -41,6 +50,7 @@ __device__ Value combine_array(const Value* values, int count, Op op) {
   const int lane = lane_index();
   Value value = values[min(lane, count - 1)];
   for (int at = lane + kWarpSize; at < count; at += kWarpSize) value = op(value, values[at]);
+#pragma unroll(sizeof(Value) > kLargestUnrolled ? 1 : 5)
   for (int offset = 1; offset < kWarpSize; offset *= 2) {
     const Value other = shuffle_xor(value, offset);
     if ((lane & (2 * offset - 1)) == 0 && lane + offset < count) value = op(value, other);

@@ -81,7 +81,7 @@ struct Gradient {
   [[nodiscard]] STICTION_HD SolveState& state() const { return scalars->state; }
 
   template <class Team>
-  STICTION_HD void start(const Team& team, const StopCriteria& criteria) const {
+  STICTION_HD_RARE void start(const Team& team, const StopCriteria& criteria) const {
     if (!begin_solve(team, WorldOf<Op>{op, {}, fits}, islands, state(), criteria)) return;
     op.prepare(team);
     if (team.leads()) scalars->stride = 0;
@@ -124,11 +124,11 @@ struct Gradient {
   }
 
   template <class Team>
-  STICTION_HD void check(const Team& team) const {
+  STICTION_HD_RARE void check(const Team& team) const {
     const double* x = iterate(state().sweeps);
     team.for_each(layout().first_row_of(islands.constraints),
                   [&](int row) { rounded[row] = static_cast<T>(x[row]); });
-    multiply_open(team, op, islands, rounded, products);
+    multiply(team);
     math::check(
         team, op, islands, state(), rounded, products,
         [this](int index) { return constraints[index].law; },
@@ -205,6 +205,11 @@ struct Gradient {
     return steps % 2 == 0 ? even : odd;
   }
 
+  template <class Team>
+  STICTION_HD_RARE void multiply(const Team& team) const {
+    multiply_open(team, op, islands, rounded, products);
+  }
+
   /// A diagonal entry of W, or a usual one in place of zero.
   [[nodiscard]] STICTION_HD double usable_diagonal(const ConstraintLaw& law, int k) const {
     const double zero = kZeroDiagonal<T> * state().largest_diagonal;
@@ -219,7 +224,7 @@ struct Gradient {
   //   P_i = Σ_j |W_ij| √(d_i/d_j)
   /// Finds P, and returns s.
   template <class Team>
-  [[nodiscard]] STICTION_HD double calibrate(const Team& team) const {
+  [[nodiscard]] STICTION_HD_RARE double calibrate(const Team& team) const {
     team.for_each(islands.constraints, [this](int index) {
       Vector3<double> weights{};
       for (int k = 0; k < 3 && islands.is_open(index); ++k) {
@@ -242,24 +247,24 @@ struct Gradient {
             irregular[k] =
                 static_cast<double>(0x9E37'79B9U * (row + k) * (row + k + 1U) >> 16U) - 32767;
           }
-          layout().write(products, index,
-                         times(irregular, own.law.idle ? 0 : 1 / std::sqrt(own.bound)));
+          layout().write(products, index, times(irregular, std::sqrt(own.bound)));
         });
     team.sync();
-    Sums squares;
-    for (int done = 0; done < kPowerSteps; ++done) {
-      const double* x = done % 2 == 0 ? products : rounded;
-      double* next = done % 2 == 0 ? rounded : products;
-      const auto take = [&](Sums& sums, int index, const Vector3<double>& product) {
-        const double bound = constraints[index].bound;
-        const Vector3<double> before = layout().read(x, index);
-        const Vector3<double> after = times(product, constraints[index].law.idle ? 0 : 1 / bound);
-        layout().write(next, index, after);
-        sums.merge({dot(times(before, bound), before), dot(times(after, bound), after)});
-      };
-      squares = team.combine(op.template apply<Sums>(team, islands, x, Identity{}, take));
+    // Each pass takes x = P⁻¹W x from the last product, and sums xᵀP x.
+    double before = 0;
+    double after = 0;
+    for (int done = 0; done <= kPowerSteps; ++done) {
+      if (done > 0) multiply(team);
+      before = after;
+      after = team.template reduce<double>(islands.constraints, [this](double& sum, int index) {
+        const Constraint& own = constraints[index];
+        const Vector3<double> x =
+            times(layout().read(products, index), own.law.idle ? 0 : 1 / own.bound);
+        layout().write(rounded, index, x);
+        sum += dot(times(x, own.bound), x);
+      });
     }
-    return smaller(std::sqrt(squares.first / squares.second), +kLongestStride);
+    return smaller(std::sqrt(before / after), +kLongestStride);
   }
 };
 

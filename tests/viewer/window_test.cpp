@@ -34,8 +34,9 @@ class ViewerWindow : public ViewerProgram {
 
   void start_server(const std::string& options = "") {
     const std::string number = write("display", "");
-    server_ = start({}, "exec Xvfb -displayfd 3 -nolisten tcp -screen 0 640x480x24 " + options +
-                            " 3>display >/dev/null 2>&1");
+    // A reset after each xdotool would refuse the viewer, if that came at the same moment.
+    server_ = start({}, "exec Xvfb -noreset -displayfd 3 -nolisten tcp -screen 0 640x480x24 " +
+                            options + " 3>display >/dev/null 2>&1");
     ASSERT_TRUE(eventually([&] { return contents_of(number).ends_with('\n'); }));
     use_display = "unset WAYLAND_DISPLAY; export DISPLAY=:" + contents_of(number);
   }

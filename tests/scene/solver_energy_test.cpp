@@ -77,6 +77,11 @@ TEST_P(SolverEnergy, AWarmStartFromALostLoadThrowsNothing) {
       use_ours(scene);
       run(scene, 4 * kStep);
       ASSERT_NEAR(position(top).y(), 0.5 * boxes - 0.25, 0.02);
+      // The tolerance leaves a share of the load's speed, which is no part of the warm start.
+      for (int level = 1; level <= boxes; ++level) {
+        btRigidBody::upcast(&object(scene, level))->setLinearVelocity({0, 0, 0});
+        btRigidBody::upcast(&object(scene, level))->setAngularVelocity({0, 0, 0});
+      }
       top.setGravity({0, -kGravity, 0});
       scene.world().getSolverInfo().m_numIterations = 1;
       EXPECT_LT(watch(scene, 30).rising, 0.5);

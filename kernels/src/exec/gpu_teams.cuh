@@ -97,11 +97,12 @@ class LaneTeam : public RankedTeam<LaneTeam> {
   int size_;
 };
 
-/// A block of whole warps, of at most kMostThreads.
-template <int kMostThreads>
-struct BlockTeam : RankedTeam<BlockTeam<kMostThreads>> {
+/// A block of whole warps. One that is not `kFull` may have fewer threads, and its loops unroll
+/// less.
+template <int kMostThreads, bool kFull = true>
+struct BlockTeam : RankedTeam<BlockTeam<kMostThreads, kFull>> {
   static __device__ int rank() { return static_cast<int>(threadIdx.x); }
-  static __device__ int size() { return static_cast<int>(blockDim.x); }
+  static __device__ int size() { return kFull ? kMostThreads : static_cast<int>(blockDim.x); }
   static __device__ void sync() { __syncthreads(); }
 
   template <class Value, class Op = Merge>
@@ -133,7 +134,7 @@ struct BlockTeam : RankedTeam<BlockTeam<kMostThreads>> {
 /// The blocks of a cooperative launch. Unless they work `together`, each is a team by itself.
 template <int kMostThreads>
 class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
-  using Block = BlockTeam<kMostThreads>;
+  using Block = BlockTeam<kMostThreads, /*kFull=*/false>;
 
  public:
   __device__ explicit GridTeam(GridPartials* partials) : partials_(partials) {}

@@ -42,7 +42,8 @@ class ThreadTeam {
   /// Calls `work(member)` for each member below size(), and waits. The leader is member 0.
   template <class Work>
   void share(const Work& work) const {
-    fork_and_join(Job::of(work));
+    if (workers_ == nullptr) return work(0);
+    Worker::fork_and_join(*workers_, Job::of(work));
   }
 
   /// Calls `work(member, index)` for tasks of uneven cost, each on the next member that is free.
@@ -116,14 +117,6 @@ class ThreadTeam {
   static constexpr int kShortestPiece = 12;
   // Most numbers of cores divide this.
   static constexpr int kMostPieces = 96;
-
-  void fork_and_join(Job job) const {
-    int member = 0;
-    for (Worker* one = workers_; one != nullptr; one = one->next()) one->offer(job, ++member);
-    job.call(job.work, 0);
-    for (Worker* one = workers_; one != nullptr; one = one->next()) one->take_job();
-    for (const Worker* one = workers_; one != nullptr; one = one->next()) one->await_job();
-  }
 
   Worker* workers_ = nullptr;
   int size_ = 1;

@@ -21,6 +21,8 @@ using std::chrono::microseconds;
 
 // As many as a Device may ask for.
 constexpr int kMostWorkers = 1024;
+// The bits above these tell the lists apart.
+constexpr int kTicketBits = 52;
 // Some microseconds, which is more than most forks are apart.
 constexpr int kSpinsPerLook = 128;
 // A worker offers its core to other threads this often.
@@ -105,6 +107,7 @@ struct Worker::Pool {
     try {
       auto made = std::make_unique<Worker>();
       made->slot_ = index;
+      made->offer_.ticket = static_cast<Ticket>(index + 1) << kTicketBits;
       made->thread_ = std::thread(&Worker::serve, made.get());
       return slots[index].worker = made.release();
     } catch (const std::exception&) {
@@ -138,6 +141,12 @@ Worker* Worker::recruit(int count) noexcept {
     // Simulators often flush denormals to zero, and the bits must not depend on who takes a job.
     worker->rounding_ = rounding;
     worker->rounding_is_new_ = true;
+  }
+  int member = 0;
+  for (Worker* worker = first; worker != nullptr; worker = worker->next_) {
+    worker->member_ = ++member;
+    worker->watched_.store(&first->offer_, std::memory_order_release);
+    worker->done_.store(first->offer_.ticket, std::memory_order_relaxed);
     worker->recruited_ = true;
     if (worker->asleep_) worker->wake();
   }
@@ -147,41 +156,46 @@ Worker* Worker::recruit(int count) noexcept {
 void Worker::release(Worker* first) noexcept {
   while (first != nullptr) {
     Worker* worker = std::exchange(first, first->next_);
+    worker->done_.store(0, std::memory_order_relaxed);
     worker->recruited_ = false;
     Pool::slots[worker->slot_].claimed.store(false, std::memory_order_release);
   }
 }
 
-void Worker::offer(Job job, int member) {
-  job_ = job;
-  member_ = member;
-  state_.store(State::offered, std::memory_order_release);
+void Worker::fork_and_join(Worker& first, Job job) {
+  Offer& offer = first.offer_;
+  const Ticket ticket = offer.ticket.load(std::memory_order_relaxed) + 2;
+  offer.job = job;
+  offer.ticket.store(ticket, std::memory_order_release);
+  job.call(job.work, 0);
+  for (Worker* one = &first; one != nullptr; one = one->next_) one->take(offer, ticket);
+  for (const Worker* one = &first; one != nullptr; one = one->next_) {
+    for (int spins = 0; one->done_.load(std::memory_order_acquire) != ticket;) {
+      if (spins < kSpinsPerLook) {
+        hwy::Pause();
+        ++spins;
+      } else {
+        std::this_thread::yield();
+      }
+    }
+  }
 }
 
-bool Worker::take_job() {
-  State expected = State::offered;
-  if (state_.load(std::memory_order_relaxed) != expected ||
-      !state_.compare_exchange_strong(expected, State::taken, std::memory_order_acquire)) {
+/// Runs this worker's share on the calling thread, unless another has begun it. An old ticket, or
+/// one of another list, follows no `done_`.
+bool Worker::take(const Offer& offer, Ticket ticket) {
+  Ticket last = ticket - 2;
+  if (done_.load(std::memory_order_relaxed) != last ||
+      !done_.compare_exchange_strong(last, ticket - 1, std::memory_order_acquire)) {
     return false;
   }
   if (rounding_is_new_ && std::this_thread::get_id() == thread_.get_id()) {
     std::fesetenv(&rounding_);
     rounding_is_new_ = false;
   }
-  job_.call(job_.work, member_);
-  state_.store(State::idle, std::memory_order_release);
+  offer.job.call(offer.job.work, member_);
+  done_.store(ticket, std::memory_order_release);
   return true;
-}
-
-void Worker::await_job() const {
-  for (int spins = 0; state_.load(std::memory_order_acquire) != State::idle;) {
-    if (spins < kSpinsPerLook) {
-      hwy::Pause();
-      ++spins;
-    } else {
-      std::this_thread::yield();
-    }
-  }
 }
 
 void Worker::serve() {
@@ -189,7 +203,7 @@ void Worker::serve() {
   for (; !Pool::closed; sleep()) {
     Clock::time_point last_yield = Clock::now();
     for (Clock::time_point last_needed = last_yield; !Pool::closed;) {
-      if (spin_for_offer()) take_job();
+      spin_for_offer();
       const Clock::time_point now = Clock::now();
       if (now - last_yield < kYieldInterval) continue;
       if (recruited_.load(std::memory_order_relaxed)) last_needed = now;
@@ -200,12 +214,12 @@ void Worker::serve() {
   }
 }
 
-bool Worker::spin_for_offer() const {
+void Worker::spin_for_offer() {
   for (int spin = 0; spin < kSpinsPerLook; ++spin) {
-    if (state_.load(std::memory_order_relaxed) == State::offered) return true;
+    const Offer& offer = *watched_.load(std::memory_order_acquire);
+    if (take(offer, offer.ticket.load(std::memory_order_acquire))) return;
     hwy::Pause();
   }
-  return false;
 }
 
 /// Yields, and begins a rest if that shows a rival for the core.

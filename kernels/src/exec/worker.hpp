@@ -37,24 +37,33 @@ class alignas(64) Worker {  // NOLINT(*.Padding): each has cache lines of its ow
 
   [[nodiscard]] Worker* next() const { return next_; }
 
-  void offer(Job job, int member);
-  /// Runs the offered job on the calling thread, unless another has begun it.
-  bool take_job();
-  void await_job() const;
+  /// Calls the job as member 0, and once for each worker of a list, on whichever thread comes
+  /// first.
+  static void fork_and_join(Worker& first, Job job);
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class State : std::uint8_t { idle, offered, taken };
+  /// Names one fork of one list. It is even, and never 0.
+  using Ticket = std::uint64_t;
+
+  /// A whole list watches that of its first worker, so that a fork writes to one cache line.
+  struct alignas(64) Offer {
+    std::atomic<Ticket> ticket = 0;
+    Job job{};
+  };
   struct Pool;
 
   void serve();
-  [[nodiscard]] bool spin_for_offer() const;
+  bool take(const Offer& offer, Ticket ticket);
+  void spin_for_offer();
   bool has_core_to_itself(Clock::time_point now);
   void sleep();
   void wake();
 
-  std::atomic<State> state_ = State::idle;
-  Job job_{};
+  Offer offer_;
+  /// The ticket of its last share, less 1 while that runs. It is 0 without a leader.
+  alignas(64) std::atomic<Ticket> done_ = 0;
+  alignas(64) std::atomic<const Offer*> watched_ = &offer_;
   int member_ = 0;
   Worker* next_ = nullptr;
   int slot_ = 0;

@@ -34,7 +34,7 @@ struct BatchSolve {
   int shared_rows = 0;  // a world with no more keeps x and its sums in shared memory
 };
 
-using Team = BlockTeam<kMostThreads>;
+using Team = BlockTeam<kMostThreads, /*kFull=*/false>;
 
 /// One world in the hands of a thread block.
 template <class T>

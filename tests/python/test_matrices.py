@@ -231,7 +231,7 @@ def test_other_errors() -> None:
         stiction.solve_lcp([[1]], [1], device="cuda:99")
 
 
-def test_a_batch_takes_gradient_steps():
+def test_a_batch_takes_gradient_steps() -> None:
     result = stiction.solve_lcp(2 * np.eye(2), [[-1, -2], [1, -4]], method="gradient")
     assert result.success.all()
-    np.testing.assert_allclose(result.x, [[0.5, 1], [0, 2]], atol=1e-5)
+    np.testing.assert_allclose(result.x, np.array([[0.5, 1], [0, 2]]), atol=1e-5)

@@ -1,8 +1,8 @@
 #pragma once
 
-// Greedy colouring in parallel, after Jones and Plassmann. In each round every waiting group bids
-// its priority at the blocks it moves, and a group that won them all takes the lowest colour free
-// at both.
+// Greedy colouring in parallel, after Jones and Plassmann (1993). In each round every waiting group
+// bids its priority at the blocks it moves, and a group that won them all takes the lowest colour
+// free at both.
 //
 // The outcome is that of taking the groups one by one in order of priority, whatever the timing.
 // The highest bid always wins, so the rounds end. A block fills its set within 64 wins, whereupon

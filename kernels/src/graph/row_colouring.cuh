@@ -1,8 +1,8 @@
 #pragma once
 
-// Greedy colouring in parallel, after Jones and Plassmann. Two contacts are linked if either's row
-// has a block in the other's column. A contact takes the lowest free colour once every linked one
-// of higher priority has chosen, and then counts down the wait of those below it.
+// Greedy colouring in parallel, after Jones and Plassmann (1993). Two contacts are linked if
+// either's row has a block in the other's column. A contact takes the lowest free colour once every
+// linked one of higher priority has chosen, and then counts down the wait of those below it.
 //
 // The outcome is that of taking the contacts one by one in order of priority, whatever the timing.
 // Each block is visited a fixed number of times, and the colours have no limit.

@@ -1,4 +1,5 @@
-// The Gauss-Seidel update of one row or contact, which every variant shares.
+// The Gauss-Seidel update of one row or contact, which every variant shares. It is projected
+// Gauss-Seidel, as Jourdan, Alart and Jean (1998) apply it to friction.
 //
 // V is a lane type: a scalar or a vector of them. This file has no guard and no namespace, so that
 // each instruction set can include it beside its own larger, smaller, ratio_to_length and

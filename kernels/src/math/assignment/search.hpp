@@ -1,5 +1,7 @@
 #pragma once
 
+// The Hungarian method (Kuhn 1955), in the form of Jonker and Volgenant (1987).
+//
 // One shortest augmenting path at a time, by Dijkstra's method on the reduced costs
 // c_ij - u_i - v_j ≥ 0. A path goes from a row to any column, and on to the row that holds it.
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// One iteration of reflected Halpern PDHG on z = (x, y). Plain PDHG is the map T(z) = (x̂, ŷ),
+// One iteration of reflected Halpern PDHG (Lu and Yang 2024) on z = (x, y). Plain PDHG (Chambolle
+// and Pock 2011) is the map T(z) = (x̂, ŷ),
 //
 //   x̂ = clamp(x − τ(c − Aᵀy), lower, upper)
 //   ŷ = clamp(0, t + σ row_lower, t + σ row_upper),  with t = y − σA x̄ and x̄ = 2x̂ − x.

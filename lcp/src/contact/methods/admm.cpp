@@ -1,3 +1,5 @@
+// ADMM is as in Boyd et al. (2011), and the correction is that of De Saxcé and Feng (1998).
+//
 // ADMM splits the problem into impulses z and velocities w that obey the contact law, and impulses
 // x that obey the dynamics. In the form of Douglas and Rachford, its whole state is one vector v:
 //

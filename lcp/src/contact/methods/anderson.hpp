@@ -8,8 +8,8 @@
 
 namespace stiction::methods {
 
-/// Anderson's acceleration of an iteration v ← g = v + f(v). With the recent changes of f and g as
-/// the columns of ΔF and ΔG, it takes
+/// Anderson's acceleration (1965) of an iteration v ← g = v + f(v). With the recent changes of f
+/// and g as the columns of ΔF and ΔG, it takes
 ///
 ///   v ← g - ΔG γ,   where γ minimises ‖f - ΔF γ‖
 class Anderson {

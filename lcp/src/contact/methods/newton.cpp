@@ -3,7 +3,7 @@
 //
 //   v = W x + q + σ (x - c)
 //
-// Each is the root of Alart and Curnier's function, for any ρ > 0:
+// Each is the root of the function of Alart and Curnier (1991), for any ρ > 0:
 //
 //   F(x) = x - Π(x - ρ v)
 //

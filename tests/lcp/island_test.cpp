@@ -217,6 +217,23 @@ TEST_P(MethodIslands, AHardOneIsFactorisedBesideOneThatCannotBe) {
   EXPECT_NEAR(ground_impulse(world.impulses) / kFall, 1e5 + 5, 1);
 }
 
+// The callback stands in for a user who stops the solve just as its sweeps give up.
+TEST_P(MethodIslands, ASolveThatIsStoppedBeforeItFactorisesSaysSo) {
+  const DenseCase<double> wild{{1, -30, -30, 1}, {-1, -1}};
+  const Islands islands({wild, wild, {{1, 0.9, 0.9, 1}, {-1, -1}}});
+  for (int calls = 1;; ++calls) {
+    std::stop_source source;
+    const auto stop = [&source, left = calls](const Progress& /*now*/) mutable {
+      if (--left == 0) source.request_stop();
+    };
+    ContactSolver<double> own(device(), {.stop = source.get_token(), .on_progress = stop});
+    std::vector<double> x;
+    const Status status = islands.whole.solve(own, x).status;
+    ASSERT_EQ(status, source.stop_requested() ? Status::interrupted : Status::infeasible) << calls;
+    if (!source.stop_requested()) break;
+  }
+}
+
 TEST_P(MethodIslands, OneWithNoAnswerLeavesTheOthersSolved) {
   const DenseCase<double> impossible{{1, -1, -1, 1}, {-1, -1}};
   const DenseCase<double> hard{{1, 0.999999, 0.999999, 1}, {-1, -1.0000001}};

@@ -154,9 +154,12 @@ Worker* Worker::recruit(int count) noexcept {
 }
 
 void Worker::release(Worker* first) noexcept {
+  // Once the first is free, its offer may be another leader's, which none of the rest must follow.
+  for (Worker* one = first; one != nullptr; one = one->next_) {
+    one->done_.store(0, std::memory_order_relaxed);
+  }
   while (first != nullptr) {
     Worker* worker = std::exchange(first, first->next_);
-    worker->done_.store(0, std::memory_order_relaxed);
     worker->recruited_ = false;
     Pool::slots[worker->slot_].claimed.store(false, std::memory_order_release);
   }

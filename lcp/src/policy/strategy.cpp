@@ -43,6 +43,8 @@ class Attempt {
         if (could_use_gradient()) try_to_iterate(Method::gradient, nullptr);
         break;
       }
+      const bool gave_up = best_.status == Status::stalled || best_.status == Status::diverged;
+      if (gave_up && deadline_.has_passed()) best_.status = deadline_.status();
       if (std::exchange(method, Method::gradient) == Method::gradient || !could_use_gradient()) {
         break;
       }

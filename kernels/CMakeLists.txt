@@ -20,13 +20,26 @@ stiction_add_library(kernels
   src/cpu/dense/product.cpp
   src/cpu/dense/simd.cpp
   src/cpu/dense/sweeper.cpp
+  src/cpu/factor/block_map.cpp
+  src/cpu/factor/elimination_tree.cpp
+  src/cpu/factor/minimum_degree.cpp
+  src/cpu/factor/plan.cpp
+  src/cpu/factor/simd.cpp
+  src/cpu/factor/sparse_factors.cpp
+  src/cpu/factor/structure.cpp
+  src/cpu/factor/supernodes.cpp
   src/cpu/gradient.cpp
   src/cpu/pdhg_engine.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
-target_link_libraries(stiction_kernels PRIVATE hwy::hwy Threads::Threads)
+target_link_libraries(stiction_kernels PRIVATE
+  hwy::hwy Threads::Threads $<BUILD_INTERFACE:Eigen3::Eigen>)
+# Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
+# for other instructions.
+set_source_files_properties(src/cpu/factor/minimum_degree.cpp
+  PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 stiction_use_openmp(stiction_kernels)
 
 # One instruction set for each vector width, and a fallback. The others add nothing for float and

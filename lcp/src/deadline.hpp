@@ -3,6 +3,7 @@
 #include <chrono>
 #include <optional>
 
+#include "cpu/factor/interruption.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction {
@@ -19,14 +20,14 @@ class Stopwatch {
 
 /// The one watch on a solve's time limit and stop token. Once it has passed it stays so: a stage
 /// may just break off, and leave its caller to ask again.
-class Deadline {
+class Deadline final : public kernels::cpu::Interruption {
  public:
   /// One that never passes.
   Deadline() = default;
   Deadline(const Settings& settings, const Stopwatch& stopwatch)
       : settings_(&settings), stopwatch_(&stopwatch) {}
 
-  [[nodiscard]] bool has_passed() const {
+  [[nodiscard]] bool has_passed() const override {
     return settings_ != nullptr &&
            (settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit);
   }

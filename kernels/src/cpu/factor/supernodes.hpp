@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "cpu/factor/elimination_tree.hpp"
+
+namespace stiction::kernels::cpu::factor {
+
+/// Nodes that are eliminated together, and stored as if they had the same rows below.
+struct Supernode {
+  int width = 0;
+  int height = 0;
+  int parent = kNone;
+  /// Its nodes end here in the order of elimination.
+  int end = 0;
+};
+
+struct Supernodes {
+  /// The graph's nodes that have any rows, in their order of elimination.
+  std::vector<int> order{};
+  /// In postorder.
+  std::vector<Supernode> list{};
+  /// The sum of their factoring_cost().
+  double cost = 0;
+};
+
+/// Of one triangle of so many columns, with so many rows below them, and of their updates.
+double multiplications_of(double width, double height);
+
+/// The time that those take, with their overheads, as a number of multiplications.
+double factoring_cost(int width, int height);
+
+/// Merges each node into its parent wherever the zeros cost less than the overheads that it saves.
+Supernodes amalgamate(const BlockGraph& graph, const EliminationTree& tree);
+
+}  // namespace stiction::kernels::cpu::factor

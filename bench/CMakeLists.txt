@@ -1,7 +1,7 @@
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # These are themselves timed, so they are optimised as the libraries are.
-add_library(stiction_bench_peers STATIC cholesky_eigen.cpp cpu_limits.cpp)
+add_library(stiction_bench_peers STATIC cholesky_eigen.cpp cpu_limits.cpp factorisation_eigen.cpp)
 stiction_configure(stiction_bench_peers)
 target_include_directories(stiction_bench_peers PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(stiction_bench_peers PRIVATE stiction::kernels Eigen3::Eigen OpenMP::OpenMP_CXX)
@@ -16,6 +16,7 @@ add_library(stiction_bench STATIC
   contact_matching.cpp
   dense.cpp
   dense_problem.cpp
+  factorisation.cpp
   fclib.cpp
   fclib_steps.cpp
   lp/reading.cpp
@@ -25,7 +26,8 @@ add_library(stiction_bench STATIC
   sparse.cpp)
 stiction_configure(stiction_bench)
 stiction_optimise_lightly(stiction_bench)
-target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR}
+  PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_bench PUBLIC stiction::lcp
   PRIVATE stiction_bench_peers stiction::io stiction::scene OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # The suites share most of their headers, so they make one unit.

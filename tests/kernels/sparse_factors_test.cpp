@@ -207,6 +207,22 @@ TEST_P(SparseFactorsOfKind, AgreeWithDenseEliminationOnRandomPatterns) {
   }
 }
 
+TEST_P(SparseFactorsOfKind, SolveWithTheTranspose) {
+  for (int seed = 0; seed < 14; ++seed) {
+    const BlockMatrix matrix = random_pattern(seed).fill(GetParam());
+    testing::on_every_instruction_set([&] {
+      SparseFactors factors;
+      static_cast<void>(solution_of(factors, matrix, GetParam()));
+      std::vector<double> rest = matrix.right_side();
+      std::vector<double> x = rest;
+      factors.solve_transposed(x, ThreadTeam());
+      auto value = matrix.values.begin();
+      matrix.for_each_entry([&](int i, int j) { rest[j] -= *value++ * x[i]; });
+      for (const double entry : rest) ASSERT_NEAR(entry, 0, 1e-13);
+    });
+  }
+}
+
 TEST_P(SparseFactorsOfKind, HaveTheSameBitsAtAnyThreadCount) {
   for (BlockMatrix matrix : {grid(7, 7, 7, 6), grid(120, 100, 1, 1), BlockMatrix({700}, {})}) {
     matrix.fill(GetParam());
@@ -214,7 +230,7 @@ TEST_P(SparseFactorsOfKind, HaveTheSameBitsAtAnyThreadCount) {
     const std::vector<double> alone = solution_of(factors, matrix, GetParam());
     EXPECT_GT(factors.useful_threads(), 1);
     EXPECT_LT(matrix.backward_error(alone), 1e-14);
-    for (int threads = 2; threads <= 8; ++threads) {
+    for (const int threads : {2, 3, 4, 5, 6, 7, 8, 16, 24}) {
       EXPECT_EQ(solution_of(factors, matrix, GetParam(), threads), alone) << threads;
     }
   }
@@ -286,7 +302,7 @@ TEST_P(SparseFactorsOfKind, ReportBadPivotsAndRecover) {
         if (i == row || j == row) *value = i == j ? bad : 0;
         ++value;
       });
-      for (const int threads : {1, 4}) {
+      for (const int threads : {1, 4, 8}) {
         EXPECT_EQ(factor_on(threads, factors, matrix, GetParam()), Outcome::singular);
       }
     }
@@ -301,7 +317,7 @@ TEST_P(SparseFactorsOfKind, StopInsideOneLargeBlock) {
   const Countdown whole;
   ASSERT_EQ(factor_on(1, factors, matrix, GetParam(), whole), Outcome::done);
   EXPECT_LT(factors.forecast(GetParam()).multiplications / whole.polls(), 1e7);
-  for (const int threads : {1, 4}) {
+  for (const int threads : {1, 4, 8}) {
     const Countdown half(whole.polls() / 2);
     EXPECT_EQ(factor_on(threads, factors, matrix, GetParam(), half), Outcome::interrupted);
     EXPECT_LT(half.polls(), whole.polls() / 2 + threads);

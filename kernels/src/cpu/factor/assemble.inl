@@ -20,12 +20,13 @@ HWY_INLINE void copy_entries(const double* HWY_RESTRICT from, std::int64_t row_s
   }
 }
 
-/// A block may reach over several panels, and its rows may begin in the diagonal block.
+/// Copies the rows within `span`. A block may reach over several panels, and its rows may begin in
+/// the diagonal block.
 HWY_INLINE void copy_block(const Factors& factors, const Panel& panel, const Block& block,
-                           const Workspace& workspace) {
+                           Range span, const Workspace& workspace) {
   const Range own{panel.first, panel.first + panel.width};
   const Range columns = Range{block.column, block.column + block.columns}.within(own);
-  const Range rows{std::max(block.row, own.begin), block.row + block.rows};
+  const Range rows = Range{block.row, block.row + block.rows}.within(span);
   const int inside = rows.within(own).size();
   const std::int64_t i = rows.begin - block.row;
   const std::int64_t j = columns.begin - block.column;
@@ -47,23 +48,41 @@ HWY_INLINE void copy_block(const Factors& factors, const Panel& panel, const Blo
   }
 }
 
-/// Also sets the workspace's row offsets.
-HWY_INLINE void assemble(const Factors& factors, const Panel& panel, const Workspace& workspace) {
+/// Asks for the first of a panel's values, which lie all over the caller's array.
+HWY_INLINE void prefetch(const Panel& panel, const Workspace& workspace) {
+  constexpr std::size_t kMostBlocks = 8;
+  constexpr int kMostEntries = 5 * kRowGrain;
+  const std::span blocks = workspace.blocks->blocks_of(panel);
+  for (const Block& block : blocks.first(std::min(blocks.size(), kMostBlocks))) {
+    const std::int64_t entries = std::int64_t{block.rows} * block.columns;
+    for (int k = 0; k < kMostEntries && k < entries; k += kRowGrain) {
+      hwy::Prefetch(workspace.values + block.values + k);
+      hwy::Prefetch(workspace.values + block.mirror + k);
+    }
+  }
+}
+
+/// Fills the rows `below`, with the diagonal block if it is within their `span` of positions, and
+/// sets the workspace's offsets of those rows.
+HWY_INLINE void assemble(const Factors& factors, const Panel& panel, Range below, Range span,
+                         const Workspace& workspace) {
   const int* rows = factors.structure->rows_below(panel);
   int* offsets = workspace.row_offsets;
-  const auto [first, width, stride, height] =
-      std::array{panel.first, panel.width, panel.stride, panel.height};
+  const auto [first, width, stride] = std::array{panel.first, panel.width, panel.stride};
   for (int i = 0; i < width; ++i) offsets[first + i] = i * stride;
-  for (int i = 0; i < height; ++i) offsets[rows[i]] = (width + i) * stride;
+  for (int i = below.begin; i < below.end; ++i) offsets[rows[i]] = (width + i) * stride;
+
+  const std::int64_t begin = span.begin == first ? panel.values : panel.below(below.begin);
+  const std::int64_t end = panel.below(below.end);
+  std::fill(factors.lower + begin, factors.lower + end, 0.0);
+  if (!factors.is_symmetric()) std::fill(factors.upper + begin, factors.upper + end, 0.0);
 
   double* lower = factors.lower + panel.values;
   double* upper = factors.upper + panel.values;
-  std::fill_n(lower, panel.size(), 0.0);
-  if (upper != lower) std::fill_n(upper, panel.size(), 0.0);
-
   for (const Block& block : workspace.blocks->blocks_of(panel)) {
+    if (block.row >= span.end || block.row + block.rows <= span.begin) continue;
     if (block.rows > 1 || block.columns > 1) {
-      copy_block(factors, panel, block, workspace);
+      copy_block(factors, panel, block, span, workspace);
       continue;
     }
     const int row = block.row - first;

@@ -1,7 +1,7 @@
 // Eliminates the columns of a panel that has had all its updates. simd.cpp includes this for each
 // instruction set. It substitutes, since an inverse of the diagonal block would lose accuracy.
 
-/// Leaves U₁₁ above the diagonal of `a`, and L₁₁ᵀ and U₁₁ᵀ in `turned`. Of a symmetric block, where
+/// Leaves L₁₁ and U₁₁ in `a`, and their transposes in `turned`. Of a symmetric block, where
 /// those are one array, it reads only the upper triangle. Returns false at a bad pivot.
 template <class L>
 HWY_INLINE bool factor_diagonal_block(double* a, double* turned, int width, int stride,
@@ -27,12 +27,63 @@ HWY_INLINE bool factor_diagonal_block(double* a, double* turned, int width, int 
   for (int k = 0; k < width; ++k) {
     const double inverse = inverse_pivots[k];
     for (int i = k + 1; i < width; ++i) {
-      if (!is_symmetric) turned[k * stride + i] = a[i * stride + k] * inverse;
+      if (!is_symmetric) turned[k * stride + i] = a[i * stride + k] *= inverse;
       turned[i * stride + k] = a[k * stride + i] *= inverse;
     }
   }
   for (int k = width; k < stride; ++k) inverse_pivots[k] = 0;
   return true;
+}
+
+/// The same in registers, for a block whose rows are one vector.
+template <class L>
+HWY_INLINE bool factor_small_block(double* a, double* turned, int width, double* inverse_pivots) {
+  const bool is_symmetric = a == turned;
+  typename L::Vec rows[L::kCount];  // NOLINT(modernize-avoid-c-arrays): std::array is slow at -Og.
+  HWY_UNROLL(8)
+  for (int i = 0; i < L::kCount; ++i) rows[i] = i < width ? L::load(a + i * L::kCount) : L::zero();
+  auto inverses = L::zero();
+  HWY_UNROLL(8)
+  for (int k = 0; k < L::kCount; ++k) {
+    if (k == width) break;
+    const auto row = rows[k];
+    const auto inverse = hn::Div(L::all(1), L::broadcast(row, k));
+    const auto u = hn::Mul(L::after(k, row), inverse);
+    HWY_UNROLL(8)
+    for (int i = k + 1; i < L::kCount; ++i) {
+      const auto factor = is_symmetric ? L::broadcast(row, i) : L::broadcast(rows[i], k);
+      rows[i] = hn::NegMulAdd(factor, u, rows[i]);
+    }
+    rows[k] = hn::IfThenElse(hn::FirstN(L::kTag, k), hn::Mul(row, inverses), u);
+    inverses = L::with_lane(k, inverse, inverses);
+  }
+  L::store(inverses, inverse_pivots);
+  typename L::Vec columns[L::kCount];  // NOLINT(modernize-avoid-c-arrays)
+  HWY_UNROLL(8)
+  for (int i = 0; i < L::kCount; ++i) columns[i] = rows[i];
+  L::transpose(columns);
+  HWY_UNROLL(8)
+  for (int i = 0; i < L::kCount; ++i) {
+    if (i == width) break;
+    if (is_symmetric) rows[i] = hn::IfThenElse(hn::FirstN(L::kTag, i), columns[i], rows[i]);
+    L::store(columns[i], turned + i * L::kCount);
+    L::store(rows[i], a + i * L::kCount);
+  }
+  const auto is_sound = hn::And(hn::IsFinite(inverses), hn::Ne(inverses, L::zero()));
+  return static_cast<int>(hn::CountTrue(L::kTag, is_sound)) == width;
+}
+
+HWY_INLINE bool factor_top(const Factors& factors, const Panel& panel) {
+  double* lower = factors.lower + panel.values;
+  double* upper = factors.upper + panel.values;
+  double* inverse_pivots = factors.inverse_pivots + panel.first;
+  if (panel.is_narrow()) {
+    return factor_diagonal_block<Narrow>(lower, upper, panel.width, panel.stride, inverse_pivots);
+  }
+  if (panel.stride == Wide::kCount) {
+    return factor_small_block<Wide>(lower, upper, panel.width, inverse_pivots);
+  }
+  return factor_diagonal_block<Wide>(lower, upper, panel.width, panel.stride, inverse_pivots);
 }
 
 /// xⱼ ← xⱼ − Σ xₖ tₖⱼ over k < j, for the vector of columns from `first` in a tile of rows.
@@ -60,12 +111,12 @@ HWY_INLINE void divide_tile(double* x, const double* t, int first, int width,
   for (int i = 0; i < kRows; ++i) L::store(rest[i], x + i * stride + first);
 }
 
-/// X ← X T⁻¹ for the rows below, where T is the unit upper triangle of the diagonal block.
+/// X ← X T⁻¹ for some rows below, where T is the unit upper triangle of the diagonal block.
 template <class L>
-HWY_NOINLINE STICTION_FLATTEN void divide_rows(double* top, int width, int stride, int height) {
+HWY_NOINLINE STICTION_FLATTEN void divide_rows(double* top, int width, int stride, Range all) {
   double* below = top + width * stride;
-  for (int begin = 0; begin < height; begin += kCachedRows) {
-    const Range rows{begin, std::min(begin + kCachedRows, height)};
+  for (int begin = all.begin; begin < all.end; begin += kCachedRows) {
+    const Range rows{begin, std::min(begin + kCachedRows, all.end)};
     for (int first = 0; first < width; first += L::kCount) {
       for_each_tile(rows, [&](auto tile, int row) HWY_ATTR {
         divide_tile<L, tile()>(below + row * stride, top, first, width, stride);
@@ -74,16 +125,10 @@ HWY_NOINLINE STICTION_FLATTEN void divide_rows(double* top, int width, int strid
   }
 }
 
-template <class L>
-HWY_INLINE bool eliminate(const Factors& factors, const Panel& panel) {
-  double* lower = factors.lower + panel.values;
-  double* upper = factors.upper + panel.values;
-  if (!factor_diagonal_block<L>(lower, upper, panel.width, panel.stride,
-                                factors.inverse_pivots + panel.first)) {
-    return false;
-  }
-  if (panel.width == 1) return true;
-  divide_rows<L>(lower, panel.width, panel.stride, panel.height);
-  if (upper != lower) divide_rows<L>(upper, panel.width, panel.stride, panel.height);
-  return true;
+HWY_INLINE void divide_below(const Factors& factors, const Panel& panel, Range rows) {
+  if (panel.width == 1) return;
+  const auto divide = panel.is_narrow() ? divide_rows<Narrow> : divide_rows<Wide>;
+  divide(factors.lower + panel.values, panel.width, panel.stride, rows);
+  if (!factors.is_symmetric())
+    divide(factors.upper + panel.values, panel.width, panel.stride, rows);
 }

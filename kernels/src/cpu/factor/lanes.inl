@@ -23,12 +23,35 @@ struct Lanes {
     }
   }
 
-  /// These two put zeros in the other lanes.
+  /// Puts zeros in the other lanes.
   static HWY_INLINE Vec after(int lane, Vec v) {
     return hn::IfThenZeroElse(hn::FirstN(kTag, lane + 1), v);
   }
-  static HWY_INLINE Vec before(int lane, Vec v) {
-    return hn::IfThenElseZero(hn::FirstN(kTag, lane), v);
+
+  /// Puts one lane of `from` into `v`.
+  static HWY_INLINE Vec with_lane(int lane, Vec from, Vec v) {
+    return hn::IfThenElse(hn::Eq(hn::Iota(kTag, 0), all(lane)), from, v);
+  }
+
+  /// Of kCount vectors. Each round exchanges the blocks beside the diagonal of one size.
+  static HWY_INLINE void transpose([[maybe_unused]] Vec* rows) {
+    if constexpr (kCount > 1) {
+      const hn::RebindToSigned<Tag> integers;
+      HWY_UNROLL(3)
+      for (int size = 1; size < kCount; size *= 2) {
+        const auto bit = hn::Set(integers, size);
+        const auto partners = hn::IndicesFromVec(kTag, hn::Xor(hn::Iota(integers, 0), bit));
+        const auto is_later = hn::RebindMask(kTag, hn::TestBit(hn::Iota(integers, 0), bit));
+        HWY_UNROLL(8)
+        for (int i = 0; i < kCount; ++i) {
+          if ((i & size) != 0) continue;
+          const Vec upper = rows[i];
+          const Vec lower = rows[i + size];
+          rows[i] = hn::IfThenElse(is_later, hn::TableLookupLanes(lower, partners), upper);
+          rows[i + size] = hn::IfThenElse(is_later, lower, hn::TableLookupLanes(upper, partners));
+        }
+      }
+    }
   }
 
   /// The first column of the vector that holds this one.
@@ -41,8 +64,6 @@ using Narrow = Lanes<1>;
 template <int kValue>
 using Constant = std::integral_constant<int, kValue>;
 
-/// The rows that are in registers at once. Bodies and contacts leave no remainder but a half.
-constexpr int kTileRows = 6;
 /// The rows that stay in the first cache while their columns are taken in turn.
 constexpr int kCachedRows = 8 * kTileRows;
 

@@ -5,14 +5,17 @@
 // A = L D U, where L and U have unit diagonals. A panel is a run of columns that share their rows
 // below the diagonal. It has two arrays of the same shape, each stored row by row:
 //
-//                        lower       upper
-//     diagonal block     U₁₁         U₁₁ᵀ below the diagonal, and L₁₁ᵀ above it
-//     rows below         L₂₁ D       U₁₂ᵀ D
+//                        lower          upper
+//     diagonal block     L₁₁ and U₁₁    their transposes
+//     rows below         L₂₁ D          U₁₂ᵀ D
 //
 // For a symmetric matrix they are one array. Vectors run along the rows, so an update reaches any
 // row of its target through one address, and needs no scatter.
 
+#include <algorithm>
 #include <cstdint>
+
+#include "cpu/range.hpp"
 
 namespace stiction::kernels::cpu::factor {
 
@@ -21,6 +24,8 @@ inline constexpr int kRowGrain = 8;
 /// A panel up to this wide has no padding, and scalar code.
 inline constexpr int kWidestNarrow = 2;
 inline constexpr int kWidestPanel = 96;
+/// The rows that are in registers at once. Bodies and contacts leave no remainder but a half.
+inline constexpr int kTileRows = 6;
 
 template <class Integer>
 constexpr Integer round_to_grain(Integer count) {
@@ -48,6 +53,28 @@ struct Panel {
   /// Where one of its rows below begins in either array.
   [[nodiscard]] std::int64_t below(int row) const {
     return values + std::int64_t{width + row} * stride;
+  }
+};
+
+/// Threads may share the rows of a tall panel. The first part also has the diagonal block.
+struct Part {
+  static constexpr int kLeastRows = 96;
+  static constexpr int kMost = 4;
+
+  int index = 0;
+  int count = 1;
+
+  /// How many parts a panel is worth.
+  static int most_of(const Panel& panel) {
+    return panel.is_narrow() ? 1 : std::clamp((panel.width + panel.height) / kLeastRows, 1, kMost);
+  }
+
+  /// Its share of the rows below.
+  [[nodiscard]] Range rows_of(const Panel& panel) const {
+    if (count == 1) return {0, panel.height};
+    return Range{-panel.width, panel.height}
+        .part(index, count, kTileRows)
+        .within({0, panel.height});
   }
 };
 

@@ -11,19 +11,46 @@ namespace stiction::kernels::cpu::factor {
 
 /// Hands out tasks in a sequence in which none needs a later one. A thread therefore waits only for
 /// panels that a running thread has taken, and one thread alone can finish them all.
-class Pipeline {
+class Pipeline {  // NOLINT(*.Padding): the counter has a cache line of its own.
  public:
-  /// `done` has a flag for each panel.
-  explicit Pipeline(std::span<int> done) : done_(done) { std::ranges::fill(done, 0); }
+  /// How far one panel has come.
+  struct Flags {
+    int has_pivots;
+    int finished_parts;
+    int is_done;
+  };
+
+  explicit Pipeline(std::span<Flags> panels) : panels_(panels) {
+    std::ranges::fill(panels, Flags{});
+  }
 
   /// Returns the number of the next task, which may be past the last.
   int take_task() { return next_task_.fetch_add(1, std::memory_order_relaxed); }
 
-  void finish(int panel) { std::atomic_ref(done_[panel]).store(1, std::memory_order_release); }
+  void publish_pivots(int panel) { raise(panels_[panel].has_pivots); }
 
-  /// Returns false if the work was abandoned first.
-  [[nodiscard]] bool wait_for(int panel) const {
-    for (int spins = 0; std::atomic_ref(done_[panel]).load(std::memory_order_acquire) == 0;) {
+  /// Finishes one of a panel's parts.
+  void finish(int panel, int parts = 1) {
+    const std::atomic_ref finished(panels_[panel].finished_parts);
+    if (parts == 1 || finished.fetch_add(1, std::memory_order_acq_rel) == parts - 1) {
+      raise(panels_[panel].is_done);
+    }
+  }
+
+  /// These two return false if the work was abandoned first.
+  [[nodiscard]] bool wait_for(int panel) const { return await(panels_[panel].is_done); }
+  [[nodiscard]] bool wait_for_pivots(int panel) const { return await(panels_[panel].has_pivots); }
+
+  void abandon() { abandoned_.store(true, std::memory_order_relaxed); }
+  [[nodiscard]] bool is_abandoned() const { return abandoned_.load(std::memory_order_relaxed); }
+
+ private:
+  static constexpr int kSpinsBeforeYielding = 1024;
+
+  static void raise(int& flag) { std::atomic_ref(flag).store(1, std::memory_order_release); }
+
+  [[nodiscard]] bool await(int& flag) const {
+    for (int spins = 0; std::atomic_ref(flag).load(std::memory_order_acquire) == 0;) {
       if (is_abandoned()) return false;
       if (spins < kSpinsBeforeYielding) {
         hwy::Pause();
@@ -35,13 +62,7 @@ class Pipeline {
     return true;
   }
 
-  void abandon() { abandoned_.store(true, std::memory_order_relaxed); }
-  [[nodiscard]] bool is_abandoned() const { return abandoned_.load(std::memory_order_relaxed); }
-
- private:
-  static constexpr int kSpinsBeforeYielding = 1024;
-
-  std::span<int> done_;
+  std::span<Flags> panels_;
   std::atomic<bool> abandoned_ = false;
   alignas(64) std::atomic<int> next_task_ = 0;
 };

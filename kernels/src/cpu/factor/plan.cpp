@@ -21,6 +21,8 @@ constexpr double kSubtreeShare = 1.0 / 256;
 constexpr double kLeastTaskCost = 1e5;
 constexpr double kLeastThreadCost = 1e6;
 constexpr double kLeastValuesPerSolvingThread = 1e5;
+// The tree is wider at its leaves than on average.
+constexpr double kSpareThreads = 1.5;
 constexpr double kMostUsefulThreads = 1024;
 
 /// A panel in the tree of panels, which is in postorder.
@@ -86,8 +88,8 @@ std::vector<Branch> cut_into_panels(const BlockGraph& graph, Plan& plan) {
 /// What a panel has left to do once its last child is done: that one's update, and its own pivots.
 double critical_cost(const Branch& branch) {
   const Panel& panel = branch.panel;
-  const double update = static_cast<double>(panel.size()) * panel.width;
-  return std::min(branch.cost, factoring_cost(panel.width, 0) + 2 * update);
+  const double update = static_cast<double>(panel.size()) * panel.width / Part::most_of(panel);
+  return std::min(branch.cost, factoring_cost(panel.width, 0) / 2 + 2 * update);
 }
 
 /// The panels of the small subtrees come first. The others follow in the order in which they could
@@ -149,10 +151,13 @@ Plan::Plan(const BlockGraph& graph, Supernodes ordered) : supernodes(std::move(o
     if ((ends_subtree && task_cost >= kLeastTaskCost) || panels.size() == branches.size()) {
       task_starts.push_back(static_cast<int>(panels.size()));
       task_cost = 0;
+      if (branch.subtree_cost <= largest_subtree) subtree_tasks = tasks();
     }
   }
-  values = round_to_grain(values);
-  factoring_threads = whole_threads(std::min(cost / critical_path, cost / kLeastThreadCost));
+  // With room for the tile that an update fetches ahead.
+  values = round_to_grain(values) + kTileRows * round_to_grain(widest);
+  factoring_threads =
+      whole_threads(std::min(kSpareThreads * cost / critical_path, cost / kLeastThreadCost));
   solving_threads = std::min(
       factoring_threads, whole_threads(static_cast<double>(values) / kLeastValuesPerSolvingThread));
 }

@@ -26,6 +26,8 @@ struct Plan {
   std::vector<Panel> panels{};
   /// A task is a run of panels for one thread.
   std::vector<int> task_starts{};
+  /// The first so many are whole subtrees.
+  int subtree_tasks = 0;
 
   /// Of each node's first row, or kNone.
   std::vector<int> node_positions{};

@@ -32,29 +32,55 @@ namespace hn = hwy::HWY_NAMESPACE;
 // A poller's step takes about as long as this many multiplications.
 constexpr int kMultiplicationsPerStep = 16;
 constexpr int kStepsPerCall = 16;
+// Smaller factors stay in the second cache, with their matrix.
+constexpr int kMostCachedValues = 50'000;
 
-bool factor_panel(const Factors& factors, int index, Workspace& workspace, Pipeline* pipeline) {
+/// The positions that a part's rows lie within.
+HWY_INLINE Range span_of(const Factors& factors, const Panel& panel, Part part, Range below) {
+  const int* positions = factors.structure->rows_below(panel);
+  return {part.index == 0 ? panel.first : positions[below.begin],
+          below.end == panel.height ? factors.plan->positions() : positions[below.end]};
+}
+
+bool factor_panel(const Factors& factors, int index, Part part, Workspace& workspace,
+                  Pipeline* pipeline) {
   const Panel& panel = factors.plan->panels[index];
   const auto stops_after = [&](std::int64_t multiplications) {
     return workspace.poller.stops_after(kStepsPerCall + multiplications / kMultiplicationsPerStep);
   };
-  assemble(factors, panel, workspace);
-  for (const Update& update : factors.structure->updates_of(index)) {
-    if (pipeline != nullptr && !pipeline->wait_for(update.source)) return false;
+  const Range below = part.rows_of(panel);
+  const Range span = span_of(factors, panel, part, below);
+  assemble(factors, panel, below, span, workspace);
+  const std::span updates = factors.structure->updates_of(index);
+  for (const Update& update : updates) {
+    if (&update != &updates.back()) prefetch(factors, (&update)[1]);
     const Panel& source = factors.plan->panels[update.source];
-    apply_update(factors, source, update, panel, workspace);
-    const std::int64_t rows = source.height - update.first;
-    if (stops_after(rows * source.width * round_to_grain(update.count))) return false;
+    const Range rows = part.count == 1 ? Range{update.first, source.height}
+                                       : rows_within(factors, source, update, span);
+    if (rows.empty()) continue;
+    if (pipeline != nullptr && !pipeline->wait_for(update.source)) return false;
+    apply_update(factors, source, update, rows, panel, workspace);
+    if (stops_after(std::int64_t{rows.size()} * source.width * round_to_grain(update.count))) {
+      return false;
+    }
   }
-  const bool is_regular =
-      panel.is_narrow() ? eliminate<Narrow>(factors, panel) : eliminate<Wide>(factors, panel);
-  return is_regular && !stops_after(panel.size() * (panel.width + kMultiplicationsPerStep));
+  if (part.index > 0) {
+    if (!pipeline->wait_for_pivots(index)) return false;
+  } else {
+    if (!factor_top(factors, panel)) return false;
+    if (part.count > 1) pipeline->publish_pivots(index);
+  }
+  divide_below(factors, panel, below);
+  return !stops_after(panel.size() * (panel.width + kMultiplicationsPerStep));
 }
 
-bool factor_panels(const Factors& factors, Range panels, Workspace& workspace, Pipeline* pipeline) {
+bool factor_panels(const Factors& factors, Range panels, Part part, Workspace& workspace,
+                   Pipeline* pipeline) {
+  const bool is_large = factors.plan->values > kMostCachedValues;
   for (int index = panels.begin; index < panels.end; ++index) {
-    if (!factor_panel(factors, index, workspace, pipeline)) return false;
-    if (pipeline != nullptr) pipeline->finish(index);
+    if (is_large && index + 1 < panels.end) prefetch(factors.plan->panels[index + 1], workspace);
+    if (!factor_panel(factors, index, part, workspace, pipeline)) return false;
+    if (pipeline != nullptr) pipeline->finish(index, part.count);
   }
   return true;
 }

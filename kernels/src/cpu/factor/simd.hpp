@@ -34,7 +34,8 @@ struct Workspace {
 
 struct PanelKernels {
   /// Returns false at a bad pivot, if the poller stops, or if the pipeline is abandoned.
-  bool (*factor)(const Factors& factors, Range panels, Workspace& workspace, Pipeline* pipeline);
+  bool (*factor)(const Factors& factors, Range panels, Part part, Workspace& workspace,
+                 Pipeline* pipeline);
   /// x ← D⁻¹ L⁻¹ x, by position.
   void (*forward)(const Factors& factors, Range panels, double* x, Pipeline* pipeline);
   /// x ← U⁻¹ x, from the last panel to the first.

@@ -5,6 +5,7 @@
 #include <cassert>
 #include <limits>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "cpu/factor/ordering.hpp"
@@ -16,6 +17,11 @@ namespace {
 // Positions, with their padding, and the ordering's lists, with their slack, must fit in an int.
 constexpr std::int64_t kMostRows = std::numeric_limits<int>::max() / 8;
 constexpr std::int64_t kMostBlocks = std::numeric_limits<int>::max() / 2;
+
+// The other parts of a panel wait for the first, so whole panels keep a few threads busier.
+constexpr int kThreadsPerPart = 8;
+
+using Flags = factor::Pipeline::Flags;
 
 class StoredGraph {
  public:
@@ -83,12 +89,12 @@ class SparseFactors::State {
     const double doubles = static_cast<double>(plan_.values) * triangles_of(kind) +
                            2.0 * plan_.positions() +
                            static_cast<double>(packed_size() * factoring_threads(threads));
-    const auto ints =
-        static_cast<double>(offsets_size() * factoring_threads(threads) + std::ssize(plan_.panels));
-    return {
-        .entries = plan_.entries,
-        .multiplications = plan_.multiplications * triangles_of(kind),
-        .bytes = doubles * sizeof(double) + ints * sizeof(int) + factor::Structure::bytes(plan_)};
+    const std::size_t others = offsets_size() * factoring_threads(threads) * sizeof(int) +
+                               plan_.panels.size() * sizeof(Flags);
+    return {.entries = plan_.entries,
+            .multiplications = plan_.multiplications * triangles_of(kind),
+            .bytes = doubles * sizeof(double) + static_cast<double>(others) +
+                     factor::Structure::bytes(plan_)};
   }
 
   [[nodiscard]] std::span<const int> order() const { return plan_.supernodes.order; }
@@ -100,7 +106,7 @@ class SparseFactors::State {
     structure_.reserve(plan_);
     inverse_pivots_.reserve(plan_.positions());
     x_.reserve(plan_.positions());
-    done_.reserve(std::ssize(plan_.panels));
+    flags_.reserve(std::ssize(plan_.panels));
     packed_.reserve(packed_size() * factoring_threads(threads));
     row_offsets_.reserve(offsets_size() * factoring_threads(threads));
   }
@@ -128,17 +134,23 @@ class SparseFactors::State {
     const int threads = std::min(factoring_threads(team.size()), threads_with_room());
     if (threads == 1) {
       factor::Workspace workspace = workspace_of(0);
-      if (kernels_.factor(factors, all_panels(), workspace, nullptr)) return Outcome::done;
+      if (kernels_.factor(factors, all_panels(), {}, workspace, nullptr)) return Outcome::done;
       return workspace.poller.has_stopped() ? Outcome::interrupted : Outcome::singular;
     }
 
-    factor::Pipeline pipeline(done());
+    factor::Pipeline pipeline(flags());
+    const int most_parts = std::min(1 + threads / kThreadsPerPart, factor::Part::kMost);
+    const int tickets = plan_.subtree_tasks + (plan_.tasks() - plan_.subtree_tasks) * most_parts;
     std::atomic<bool> was_interrupted = false;
     enlist(team, threads, [&](int member) {
       factor::Workspace workspace = workspace_of(member);
-      for (int task = 0;
-           !pipeline.is_abandoned() && (task = pipeline.take_task()) < plan_.tasks();) {
-        if (!kernels_.factor(factors, panels_of(task), workspace, &pipeline)) pipeline.abandon();
+      for (int ticket = pipeline.take_task(); ticket < tickets && !pipeline.is_abandoned();
+           ticket = pipeline.take_task()) {
+        const auto [task, part] = share_of(ticket, most_parts);
+        if (part.index >= part.count) continue;
+        if (!kernels_.factor(factors, panels_of(task), part, workspace, &pipeline)) {
+          pipeline.abandon();
+        }
       }
       if (workspace.poller.has_stopped()) was_interrupted = true;
     });
@@ -146,18 +158,19 @@ class SparseFactors::State {
     return pipeline.is_abandoned() ? Outcome::singular : Outcome::done;
   }
 
-  void solve(std::span<double> x, const ThreadTeam& team) {
+  void solve(std::span<double> x, bool transposed, const ThreadTeam& team) {
     if (plan_.panels.empty()) return;
     const std::vector<int>& positions = plan_.row_positions;
     std::fill_n(x_.data(), plan_.positions(), 0.0);
     for (std::size_t row = 0; row < positions.size(); ++row) x_[positions[row]] = x[row];
-    const factor::Factors factors = view();
+    factor::Factors factors = view();
+    if (transposed) std::swap(factors.lower, factors.upper);
     if (const int threads = std::min(team.size(), plan_.solving_threads); threads == 1) {
       kernels_.forward(factors, all_panels(), x_.data(), nullptr);
       kernels_.backward(factors, all_panels(), x_.data(), nullptr);
     } else {
       for (const bool is_forward : {true, false}) {
-        factor::Pipeline pipeline(done());
+        factor::Pipeline pipeline(flags());
         enlist(team, threads, [&](int) {
           for (int task = pipeline.take_task(); task < plan_.tasks(); task = pipeline.take_task()) {
             if (is_forward) {
@@ -221,7 +234,18 @@ class SparseFactors::State {
   [[nodiscard]] Range panels_of(int task) const {
     return {plan_.task_starts[task], plan_.task_starts[task + 1]};
   }
-  [[nodiscard]] std::span<int> done() const { return {done_.data(), plan_.panels.size()}; }
+
+  /// A task above the subtrees has several tickets, which a tall panel uses for its parts.
+  [[nodiscard]] std::pair<int, factor::Part> share_of(int ticket, int most_parts) const {
+    const int above = ticket - plan_.subtree_tasks;
+    if (above < 0) return {ticket, {}};
+    const int task = plan_.subtree_tasks + above / most_parts;
+    const Range panels = panels_of(task);
+    const int parts = panels.size() == 1 ? factor::Part::most_of(plan_.panels[panels.begin]) : 1;
+    return {task, {.index = above % most_parts, .count = std::min(parts, most_parts)}};
+  }
+
+  [[nodiscard]] std::span<Flags> flags() const { return {flags_.data(), plan_.panels.size()}; }
 
   [[nodiscard]] factor::Factors view() const {
     return {.plan = &plan_,
@@ -246,7 +270,7 @@ class SparseFactors::State {
   factor::Buffer<double> values_;
   factor::Buffer<double> inverse_pivots_;
   factor::Buffer<double> x_;
-  factor::Buffer<int> done_;
+  factor::Buffer<Flags> flags_;
   factor::Buffer<double> packed_;
   factor::Buffer<int> row_offsets_;
 };
@@ -277,7 +301,13 @@ SparseFactors::Outcome SparseFactors::factor(std::span<const double> values, Kin
   return state_->factor(values, kind, team, interruption);
 }
 
-void SparseFactors::solve(std::span<double> x, const ThreadTeam& team) { state_->solve(x, team); }
+void SparseFactors::solve(std::span<double> x, const ThreadTeam& team) {
+  state_->solve(x, false, team);
+}
+
+void SparseFactors::solve_transposed(std::span<double> x, const ThreadTeam& team) {
+  state_->solve(x, true, team);
+}
 
 double SparseFactors::pivot(int row) const { return state_->pivot(row); }
 

@@ -62,6 +62,8 @@ class SparseFactors {
 
   /// x ← A⁻¹ x, in the graph's order.
   void solve(std::span<double> x, const ThreadTeam& team);
+  /// x ← A⁻ᵀ x
+  void solve_transposed(std::span<double> x, const ThreadTeam& team);
 
   /// The pivot that eliminated a row of the graph.
   [[nodiscard]] double pivot(int row) const;

@@ -1,4 +1,7 @@
 // One panel's part in the triangular solves. simd.cpp includes this for each instruction set.
+//
+// On the diagonal each unknown fills a vector of its own, so that no shuffle lies between one and
+// the next. That latency is most of the time of a chain.
 
 /// x₁ ← D⁻¹ L₁₁⁻¹ x₁
 template <class L>
@@ -10,18 +13,23 @@ HWY_INLINE void substitute_forward(const Factors& factors, const Panel& panel, d
   double* own = x + panel.first;
   for (int first = 0; first < width; first += L::kCount) {
     const double* rows = top + first * stride;
-    auto v = L::load(own + first);
+    auto v = L::zero();
+    typename L::Vec known[L::kCount]{};  // NOLINT(modernize-avoid-c-arrays)
     HWY_UNROLL(8)
-    for (int lane = 0; lane < L::kCount - 1; ++lane) {
-      if (first + lane + 1 >= width) break;
-      const auto row = L::after(lane, L::load(rows + lane * stride + first));
-      v = hn::NegMulAdd(L::broadcast(v, lane), row, v);
+    for (int i = 0; i < L::kCount; ++i) {
+      if (first + i == width) break;
+      known[i] = L::all(own[first + i]);
+      HWY_UNROLL(8)
+      for (int k = 0; k < i; ++k) {
+        known[i] = hn::NegMulAdd(L::all(rows[k * stride + first + i]), known[k], known[i]);
+      }
+      v = L::with_lane(i, known[i], v);
     }
     for (int j = first + L::kCount; j < width; j += L::kCount) {
       auto rest = L::load(own + j);
       HWY_UNROLL(8)
-      for (int lane = 0; lane < L::kCount; ++lane) {
-        rest = hn::NegMulAdd(L::broadcast(v, lane), L::load(rows + lane * stride + j), rest);
+      for (int k = 0; k < L::kCount; ++k) {
+        rest = hn::NegMulAdd(known[k], L::load(rows + k * stride + j), rest);
       }
       L::store(rest, own + j);
     }
@@ -118,14 +126,18 @@ HWY_INLINE void substitute_backward(const Factors& factors, const Panel& panel, 
   for (int first = L::start_of(width - 1); first >= 0; first -= L::kCount) {
     const double* rows = top + first * stride;
     const int lanes = std::min(L::kCount, width - first);
-    auto v = L::load(own + first);
+    typename L::Vec known[L::kCount];  // NOLINT(modernize-avoid-c-arrays)
     HWY_UNROLL(8)
-    for (int lane = L::kCount - 1; lane > 0; --lane) {
-      if (lane >= lanes) continue;
-      const auto row = L::before(lane, L::load(rows + lane * stride + first));
-      v = hn::NegMulAdd(L::broadcast(v, lane), row, v);
+    for (int i = 0; i < L::kCount; ++i) known[i] = L::all(own[first + i]);
+    HWY_UNROLL(8)
+    for (int k = L::kCount - 1; k >= 0; --k) {
+      if (k >= lanes) continue;
+      own[first + k] = hn::GetLane(known[k]);
+      HWY_UNROLL(8)
+      for (int i = k - 1; i >= 0; --i) {
+        known[i] = hn::NegMulAdd(L::all(rows[k * stride + first + i]), known[k], known[i]);
+      }
     }
-    L::store(v, own + first);
     for (int j = first - L::kCount; j >= 0; j -= L::kCount) {
       auto rest = L::load(own + j);
       for (int lane = 0; lane < lanes; ++lane) {

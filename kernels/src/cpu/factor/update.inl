@@ -35,8 +35,8 @@ struct Operands {
 struct Windows {
   int count = 0;
   std::array<int, kWidestPanel> starts;
-  /// Of each column of J, in a packed row.
-  std::array<int, kWidestPanel> slots;
+  /// For each of their lanes, the row of J that it takes, or kNone.
+  std::array<int, kWidestPanel> sources;
 
   /// Aligned vectors are faster, but a run of columns may straddle more of them.
   HWY_INLINE void cover(const int* positions, int columns, const Panel& target) {
@@ -49,37 +49,50 @@ struct Windows {
     const int first = target.first;
     const int last_start = target.stride - Wide::kCount;
     int placed = 0;
-    for (int j = 0, start = -Wide::kCount; j < columns; ++j) {
+    for (int j = 0; j < columns; ++placed) {
       const int column = positions[j] - first;
-      if (column >= start + Wide::kCount) {
-        start = kAligned ? Wide::start_of(column) : std::min(column, last_start);
-        starts[placed++] = start;
+      const int start = kAligned ? Wide::start_of(column) : std::min(column, last_start);
+      int* lanes = &sources[placed * Wide::kCount];
+      std::fill_n(lanes, Wide::kCount, kNone);
+      for (; j < columns && positions[j] - first < start + Wide::kCount; ++j) {
+        lanes[positions[j] - first - start] = j;
       }
-      slots[j] = (placed - 1) * Wide::kCount + column - start;
+      starts[placed] = start;
     }
     count = placed;
   }
 };
 
-HWY_INLINE void pack(const Operands& operands, const double* HWY_RESTRICT right, int columns,
-                     const Windows& windows, double* HWY_RESTRICT packed) {
+alignas(64) constexpr std::array<double, kWidestPanel> kZeroRow{};
+
+HWY_INLINE void pack(const Operands& operands, const double* right, const Windows& windows,
+                     double* packed) {
+  const auto [positions, row_offsets, inverse_pivots, depth, stride] = operands;
   const std::ptrdiff_t length = windows.count * Wide::kCount;
-  const std::ptrdiff_t stride = operands.stride;
-  const double* HWY_RESTRICT inverse_pivots = operands.inverse_pivots;
-  const int depth = operands.depth;
-  int j = 0;
-  for (; j + 3 <= columns; j += 3, right += 3 * stride) {
-    const std::array slots{windows.slots[j], windows.slots[j + 1], windows.slots[j + 2]};
-    for (int k = 0; k < depth; ++k) {
-      double* row = packed + k * length;
-      row[slots[0]] = right[k] * inverse_pivots[k];
-      row[slots[1]] = right[stride + k] * inverse_pivots[k];
-      row[slots[2]] = right[2 * stride + k] * inverse_pivots[k];
+  for (int first = 0; first < length; first += Wide::kCount, packed += Wide::kCount) {
+    std::array<const double*, Wide::kCount> rows{};
+    HWY_UNROLL(8)
+    for (int lane = 0; lane < Wide::kCount; ++lane) {
+      const int source = windows.sources[first + lane];
+      rows[lane] = source == kNone ? kZeroRow.data() : right + source * stride;
     }
-  }
-  for (; j < columns; ++j, right += stride) {
-    double* column = packed + windows.slots[j];
-    for (int k = 0; k < depth; ++k) column[k * length] = right[k] * inverse_pivots[k];
+    if (depth <= kWidestNarrow) {
+      for (int k = 0; k < depth; ++k) {
+        for (int lane = 0; lane < Wide::kCount; ++lane) {
+          packed[k * length + lane] = rows[lane][k] * inverse_pivots[k];
+        }
+      }
+      continue;
+    }
+    for (int k = 0; k < depth; k += Wide::kCount) {
+      const Wide::Vec scale = Wide::load(inverse_pivots + k);
+      Wide::Vec square[Wide::kCount];  // NOLINT(modernize-avoid-c-arrays)
+      HWY_UNROLL(8)
+      for (int i = 0; i < Wide::kCount; ++i) square[i] = hn::Mul(Wide::load(rows[i] + k), scale);
+      Wide::transpose(square);
+      HWY_UNROLL(8)
+      for (int i = 0; i < Wide::kCount; ++i) Wide::store(square[i], packed + (k + i) * length);
+    }
   }
 }
 
@@ -93,7 +106,13 @@ HWY_INLINE void subtract_tile(const Operands& operands, const Product& product, 
   HWY_UNROLL(24)
   for (Wide::Vec& sum : sums) sum = Wide::zero();
   const double* end = left + operands.depth;
+  // The hardware does not foresee the next tile, since its rows are read side by side.
+  const double* ahead = left + kRows * stride;
   do {
+    if constexpr (kRows == kTileRows) {
+      hwy::Prefetch(ahead);
+      ahead += kRows;
+    }
     Wide::Vec right[kVectors];  // NOLINT(modernize-avoid-c-arrays)
     HWY_UNROLL(4)
     for (int v = 0; v < kVectors; ++v) right[v] = Wide::load(packed + v * Wide::kCount);
@@ -166,24 +185,49 @@ HWY_INLINE void subtract_scalars(const Operands& operands, const Product& produc
   }
 }
 
+/// The source's rows from an update's first on whose positions are within `span`.
+HWY_INLINE Range rows_within(const Factors& factors, const Panel& source, const Update& update,
+                             Range span) {
+  const int* positions = factors.structure->rows_below(source);
+  const auto find = [&](int position) {
+    return static_cast<int>(
+        std::lower_bound(positions + update.first, positions + source.height, position) -
+        positions);
+  };
+  return {find(span.begin), find(span.end)};
+}
+
+/// Asks for the first lines that an update will read, which are seldom in a cache.
+HWY_INLINE void prefetch(const Factors& factors, const Update& update) {
+  constexpr int kMostEntries = 16 * kRowGrain;
+  const Panel& source = factors.plan->panels[update.source];
+  const std::int64_t first = source.below(update.first);
+  hwy::Prefetch(factors.structure->rows_below(source) + update.first);
+  for (int k = 0; k < std::min(update.count * source.stride, kMostEntries); k += kRowGrain) {
+    hwy::Prefetch(factors.lower + first + k);
+    hwy::Prefetch(factors.upper + first + k);
+  }
+}
+
+/// Applies some of the source's rows.
 HWY_INLINE void apply_update(const Factors& factors, const Panel& source, const Update& update,
-                             const Panel& target, const Workspace& workspace) {
+                             Range rows, const Panel& target, const Workspace& workspace) {
   const Operands operands{.positions = factors.structure->rows_below(source),
                           .row_offsets = workspace.row_offsets,
                           .inverse_pivots = factors.inverse_pivots + source.first,
                           .depth = source.width,
                           .stride = source.stride};
   const int* columns = operands.positions + update.first;
-  const int beyond = update.first + update.count;
+  const Range beyond{std::max(rows.begin, update.first + update.count), rows.end};
   const std::array<Product, 2> both{{{.left = factors.lower + source.below(0),
                                       .right = factors.upper + source.below(update.first),
                                       .target = factors.lower + target.values,
-                                      .rows = {update.first, source.height}},
+                                      .rows = rows},
                                      {.left = factors.upper + source.below(0),
                                       .right = factors.lower + source.below(update.first),
                                       .target = factors.upper + target.values,
-                                      .rows = {beyond, source.height}}}};
-  const std::span products(both.data(), factors.is_symmetric() || beyond == source.height ? 1 : 2);
+                                      .rows = beyond}}};
+  const std::span products(both.data(), factors.is_symmetric() || beyond.empty() ? 1 : 2);
 
   if (target.is_narrow() || update.count * source.width <= kMostScalarProducts) {
     for (const Product& product : products) {
@@ -193,11 +237,8 @@ HWY_INLINE void apply_update(const Factors& factors, const Panel& source, const 
   }
   Windows windows;
   windows.cover(columns, update.count, target);
-  if (const int length = windows.count * Wide::kCount; length > update.count) {
-    std::fill_n(workspace.packed, source.width * length, 0.0);
-  }
   for (const Product& product : products) {
-    pack(operands, product.right, update.count, windows, workspace.packed);
+    pack(operands, product.right, windows, workspace.packed);
     subtract_packed(operands, product, windows, workspace.packed);
   }
 }

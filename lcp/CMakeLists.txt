@@ -30,6 +30,9 @@ stiction_add_library(lcp
   src/fit/samples.cpp
   src/fit/separation.cpp
   src/linear/factorisation.cpp
+  src/linear/pivoted_lu.cpp
+  src/linear/scalar_factors.cpp
+  src/linear/stable_lu.cpp
   src/lp/answer.cpp
   src/lp/lp_solver.cpp
   src/lp/pdhg.cpp
@@ -59,8 +62,10 @@ target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/sr
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.
-set_source_files_properties(src/io/factored_mass.cpp src/linear/factorisation.cpp
+set_source_files_properties(src/linear/factorisation.cpp src/linear/pivoted_lu.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
+# Eigen unrolls its own loops, so -O3 would only lengthen the build.
+set_property(SOURCE src/linear/pivoted_lu.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 if(STICTION_HAS_IO)
   include(src/io/io.cmake)

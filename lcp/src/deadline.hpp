@@ -28,8 +28,9 @@ class Deadline final : public kernels::cpu::Interruption {
       : settings_(&settings), stopwatch_(&stopwatch) {}
 
   [[nodiscard]] bool has_passed() const override {
-    return settings_ != nullptr &&
-           (settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit);
+    if (settings_ == nullptr) return false;
+    if (settings_->on_poll) settings_->on_poll();
+    return settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit;
   }
 
   /// Of a solve that it has ended.

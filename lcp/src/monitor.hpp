@@ -26,22 +26,24 @@ class Monitor {
 
   /// Whether work may go on. Once it may not, limit() says why.
   [[nodiscard]] bool allows_work() {
-    if (!limit_) limit_ = Deadline(*settings_, stopwatch_).limit(iterations_);
+    if (!limit_) limit_ = deadline().limit(iterations_);
     return !limit_;
   }
 
   /// `error` is the least so far.
-  void count_iteration(double error) {
-    Deadline(*settings_, stopwatch_).report(++iterations_, error);
-  }
+  void count_iteration(double error) { deadline().report(++iterations_, error); }
 
   /// The status of a solve that has ended with this error, and with no other verdict.
-  [[nodiscard]] Status status_for(double error) const {
+  [[nodiscard]] Status status_for(double error) {
+    if (!limit_ && deadline().has_passed()) limit_ = deadline().status();
     if (tolerance() > 0) {
       return error <= tolerance() ? Status::solved : limit_.value_or(Status::stalled);
     }
     return limit_ && limit_ != Status::iteration_limit ? *limit_ : Status::unchecked;
   }
+
+  /// For a stage that may break off. Its caller then asks allows_work().
+  [[nodiscard]] Deadline deadline() const { return {*settings_, stopwatch_}; }
 
   [[nodiscard]] double tolerance() const { return settings_->tolerance; }
   [[nodiscard]] std::optional<Status> limit() const { return limit_; }

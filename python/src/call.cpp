@@ -26,7 +26,10 @@ nb::tuple summary_of(const Result& result) {
 Call::Call(const nb::dict& keywords, const Place& place, Settings defaults)
     : options_(read_options(keywords, place, std::move(defaults))) {
   options_.settings.stop = stop_.get_token();
-  options_.settings.on_progress = [this](const Progress& now) { attend_to_python(now); };
+  options_.settings.on_progress = [this](const Progress& now) { attend_to_python(&now); };
+  options_.settings.on_poll = [this] {
+    if (std::this_thread::get_id() == thread_ && gil_ != nullptr) attend_to_python(nullptr);
+  };
 }
 
 nb::tuple Call::solve(const std::function<Result()>& work) {
@@ -79,12 +82,12 @@ void Call::run_in_chunks(VectorView<Result> results, const Chunk& work) {
     device().synchronize();
     if (Clock::now() - begun < kSignalInterval / 2) chunk *= 4;
     first += count;
-    attend_to_python({});
+    attend_to_python(nullptr);
   }
 }
 
-void Call::attend_to_python(const Progress& progress) {
-  const nb::handle callback = options_.callback;
+void Call::attend_to_python(const Progress* progress) {
+  const nb::handle callback = progress != nullptr ? options_.callback : nb::handle();
   const Clock::time_point now = Clock::now();
   if (stop_.stop_requested() || (!callback && now - attended_at_ < kSignalInterval)) return;
   attended_at_ = now;
@@ -92,7 +95,7 @@ void Call::attend_to_python(const Progress& progress) {
   gil_->acquire();
   try {
     if (PyErr_CheckSignals() != 0) nb::raise_python_error();
-    if (callback) callback(Progress(progress));
+    if (callback) callback(Progress(*progress));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_StopIteration)) raised_ = std::current_exception();
     stop_.request_stop();

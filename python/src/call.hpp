@@ -7,6 +7,7 @@
 #include <exception>
 #include <functional>
 #include <stop_token>
+#include <thread>
 
 #include "arrays.hpp"
 #include "gil.hpp"
@@ -14,8 +15,8 @@
 
 namespace stiction::python {
 
-/// One solve from Python. It runs without the GIL, and takes that back between runs of iterations
-/// for signal handlers and the callback. What they raise stops the solve, and is raised after it.
+/// One solve from Python. It runs without the GIL, and takes that back now and then for signal
+/// handlers and the callback. What they raise stops the solve, and is raised after it.
 class Call {
  public:
   /// Solves the problems from `first` on, and writes their results.
@@ -40,11 +41,13 @@ class Call {
 
   void run(const std::function<void()>& work);
   void run_in_chunks(VectorView<Result> results, const Chunk& work);
-  void attend_to_python(const Progress& progress);
+  /// Runs the signal handlers if they are due, and the callback if there is progress to report.
+  void attend_to_python(const Progress* progress);
 
   Options options_;
   std::stop_source stop_;
   std::exception_ptr raised_;
+  std::thread::id thread_ = std::this_thread::get_id();
   WithoutGil* gil_ = nullptr;
   Clock::time_point attended_at_ = Clock::now();
 };

@@ -13,6 +13,7 @@ namespace stiction {
 namespace {
 
 using kernels::Substitution;
+using kernels::cpu::Interruption;
 
 /// This limits the long side of A or B, and a batch's systems and rows, so that indices fit an int.
 constexpr std::size_t kMaxAlgebraLines = std::size_t{1} << 30;
@@ -67,8 +68,9 @@ int bound_on_rows(const SystemBatch<T>& batch) {
 /// One back end, and the copies of arrays that are not in its memory.
 template <class T>
 struct AlgebraSite {
-  AlgebraSite(const Device& backend, const Device& carrier)
-      : algebra(kernels::make<kernels::DenseAlgebra<T>>(backend, {require_room})),
+  AlgebraSite(const Device& backend, const Device& carrier, const Interruption* interruption)
+      : algebra(kernels::make<kernels::DenseAlgebra<T>>(
+            backend, {.check = require_room, .interruption = interruption})),
         matrix(backend, carrier, require_room),
         weights(backend, carrier, require_room),
         answer(backend, carrier, require_room),
@@ -93,7 +95,8 @@ struct AlgebraSite {
 template <class T>
 class Cholesky<T>::Workspace {
  public:
-  explicit Workspace(const Device& device) : device_(device) {}
+  Workspace(const Device& device, const Interruption* interruption)
+      : device_(device), interruption_(interruption) {}
 
   CholeskyResult factor(const MatrixView<T>& h, std::optional<MatrixSpan<T>> b) {
     require_square("H", h, h.rows());
@@ -123,7 +126,7 @@ class Cholesky<T>::Workspace {
   }
 
   AlgebraSite<T>& choose_site(bool small, bool touches_device) {
-    return sites_.choose(touches_device, !small, device_);
+    return sites_.choose(touches_device, !small, device_, interruption_);
   }
 
   /// Returns the site that holds L.
@@ -138,6 +141,7 @@ class Cholesky<T>::Workspace {
 
  private:
   Device device_;
+  const Interruption* interruption_;
   Sites<AlgebraSite<T>> sites_{device_};
   AlgebraSite<T>* holder_ = nullptr;
   std::size_t rows_ = 0;
@@ -145,7 +149,11 @@ class Cholesky<T>::Workspace {
 };
 
 template <class T>
-Cholesky<T>::Cholesky(const Device& device) : workspace_(std::make_unique<Workspace>(device)) {}
+Cholesky<T>::Cholesky(const Device& device) : Cholesky(device, nullptr) {}
+
+template <class T>
+Cholesky<T>::Cholesky(const Device& device, const Interruption* interruption)
+    : workspace_(std::make_unique<Workspace>(device, interruption)) {}
 
 template <class T>
 Cholesky<T>::Cholesky(Cholesky&& other) noexcept = default;

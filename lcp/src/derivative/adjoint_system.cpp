@@ -4,12 +4,10 @@
 #include <cmath>
 #include <functional>
 #include <limits>
-#include <numeric>
 #include <random>
 #include <span>
 #include <utility>
 
-#include "available_memory.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::derivative {
@@ -29,8 +27,7 @@ constexpr double kMostAmplification = 1.2;
 constexpr double kShiftGrowth = 16;
 constexpr int kMostShifts = 3;
 
-// The factors count their entries in an int, with both triangles and room to grow.
-constexpr double kMostFactorEntries = std::numeric_limits<int>::max() / 4.0;
+constexpr const char* kActiveFactors = "the factorisation of the active rows";
 
 Values fixed_noise(std::size_t size) {
   std::minstd_rand random;
@@ -39,57 +36,31 @@ Values fixed_noise(std::size_t size) {
   return v;
 }
 
-std::vector<int> elimination_order(const linear::SparseColumns& a) {
-  linear::Elimination plan =
-      linear::plan_elimination(a, std::vector<int>(a.size(), 1), kMostFactorEntries);
-  if (plan.entries > kMostFactorEntries) {
-    throw InputError("the factors of the active rows would pass the limit of 2^29 entries");
-  }
-  require_memory(plan.bytes(), "the factorisation of the active rows");
-  return std::move(plan.order);
-}
-
 }  // namespace
 
-AdjointSystem::AdjointSystem(linear::SparseColumns a, double cutoff) {
+AdjointSystem::AdjointSystem(linear::SparseColumns a, double cutoff) : factors_(kActiveFactors) {
   if (a.size() == 0) return;
-  order_ = elimination_order(a);
-  arrange(a);
-  a = {};
-  factor(cutoff);
-}
-
-void AdjointSystem::arrange(const linear::SparseColumns& a) {
-  const int size = a.size();
-  std::vector<int> place(size);
-  for (int i = 0; i < size; ++i) place[order_[i]] = i;
-  shifted_ = {std::vector<int>(size + 1), std::vector<int>(a.rows.size()), Values(a.rows.size())};
-  for (const int row : a.rows) ++shifted_.starts[place[row] + 1];
-  std::partial_sum(shifted_.starts.begin(), shifted_.starts.end(), shifted_.starts.begin());
-
-  std::vector<int> ends = shifted_.starts;
-  for (int i = 0; i < size; ++i) {
-    const int first = a.starts[order_[i]];
-    const int last = a.starts[order_[i] + 1];
-    const double length = methods::norm(std::span(a.values).subspan(first, last - first));
-    row_lengths_.push_back(std::max(length, 1.0));
-    for (int k = first; k < last; ++k) {
-      const int at = ends[place[a.rows[k]]]++;
-      shifted_.rows[at] = i;
-      shifted_.values[at] = a.values[k] / row_lengths_[i];
-    }
+  linear::require_room_to_order(a.starts.back(), kActiveFactors);
+  for (int i = 0; i < a.size(); ++i) {
+    const auto row = std::span(a.values).subspan(a.starts[i], a.starts[i + 1] - a.starts[i]);
+    row_lengths_.push_back(std::max(methods::norm(row), 1.0));
+    for (double& entry : row) entry /= row_lengths_[i];
   }
+  a = a.transposed();
+  shifted_ = linear::with_symmetric_pattern(std::move(a), kernels::cpu::NoInterruption())
+                 .value_or(linear::SparseColumns());
+  factor(cutoff);
 }
 
 void AdjointSystem::factor(double cutoff) {
   for (int attempt = 1;; ++attempt, cutoff *= kShiftGrowth) {
     for (int j = 0; j < shifted_.size(); ++j) {
-      for (int k = shifted_.starts[j]; k < shifted_.starts[j + 1]; ++k) {
-        if (shifted_.rows[k] == j) shifted_.values[k] += cutoff - shift_;
-      }
+      shifted_.values[linear::diagonal_place(shifted_, j)] += cutoff - shift_;
     }
     shift_ = cutoff;
-    contraction_ = factors_.factor(shifted_, false) ? largest_eigenvalue_of_p() : HUGE_VAL;
+    const bool is_regular = factors_.factor(shifted_, kernels::cpu::NoInterruption()) ==
+                            linear::StableLu::Outcome::done;
+    contraction_ = is_regular ? largest_eigenvalue_of_p() : HUGE_VAL;
     if (contraction_ <= kMostContraction && !(singular() && filter_amplifies())) return;
     if (attempt < kMostShifts) continue;
     if (std::isfinite(contraction_)) return;
@@ -104,7 +75,7 @@ void AdjointSystem::apply_p(Values& v) {
 
 // By the power method.
 double AdjointSystem::largest_eigenvalue_of_p() {
-  Values v = fixed_noise(order_.size());
+  Values v = fixed_noise(row_lengths_.size());
   double growth = methods::norm(v);
   for (int step = 0; step < kProbeSteps && growth > 0; ++step) {
     for (double& entry : v) entry /= growth;
@@ -124,7 +95,7 @@ void AdjointSystem::remove_null_part(Values& v) {
 
 // A sound filter is a projection, and leaves alone what has been through it.
 bool AdjointSystem::filter_amplifies() {
-  Values v = fixed_noise(order_.size());
+  Values v = fixed_noise(row_lengths_.size());
   remove_null_part(v);
   const double once = methods::norm(v);
   remove_null_part(v);
@@ -140,10 +111,10 @@ Values AdjointSystem::residual(const Values& g, const Values& lambda) const {
 }
 
 AdjointSystem::Solution AdjointSystem::solve(const Values& g) {
-  const std::size_t size = order_.size();
+  const std::size_t size = row_lengths_.size();
   if (size == 0) return {};
   Values given(size);
-  for (std::size_t i = 0; i < size; ++i) given[i] = g[order_[i]] / row_lengths_[i];
+  for (std::size_t i = 0; i < size; ++i) given[i] = g[i] / row_lengths_[i];
   Values solvable = given;
   if (singular()) remove_null_part(solvable);
 
@@ -160,13 +131,8 @@ AdjointSystem::Solution AdjointSystem::solve(const Values& g) {
   if (singular()) remove_null_part(lambda);
 
   Values rest = residual(given, lambda);
-  Solution solution{.lambda = Values(size)};
-  for (std::size_t i = 0; i < size; ++i) {
-    solution.lambda[order_[i]] = lambda[i];
-    rest[i] *= row_lengths_[i];
-  }
-  solution.residual = methods::norm(rest);
-  return solution;
+  for (std::size_t i = 0; i < size; ++i) rest[i] *= row_lengths_[i];
+  return {.lambda = std::move(lambda), .residual = methods::norm(rest)};
 }
 
 }  // namespace stiction::derivative

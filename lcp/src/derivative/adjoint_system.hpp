@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "contact/methods/system.hpp"
-#include "linear/factorisation.hpp"
+#include "linear/stable_lu.hpp"
 
 namespace stiction::derivative {
 
@@ -30,7 +30,6 @@ class AdjointSystem {
   [[nodiscard]] Solution solve(const Values& g);
 
  private:
-  void arrange(const linear::SparseColumns& a);
   void factor(double cutoff);
   void apply_p(Values& v);
   double largest_eigenvalue_of_p();
@@ -38,12 +37,11 @@ class AdjointSystem {
   bool filter_amplifies();
   [[nodiscard]] Values residual(const Values& g, const Values& lambda) const;
 
-  std::vector<int> order_;  ///< Of elimination. All below is in that order.
   Values row_lengths_;
   linear::SparseColumns shifted_;  ///< M + εI
   double shift_ = 0;
   double contraction_ = 0;  ///< The largest size of an eigenvalue of P.
-  linear::Factorisation factors_;
+  linear::StableLu factors_;
 };
 
 }  // namespace stiction::derivative

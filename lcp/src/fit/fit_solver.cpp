@@ -24,7 +24,7 @@ FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& de
   Monitor monitor(settings, Method::newton);
   const fits::Samples samples = fits::checked_samples(fit, coefficients, device);
   const Device place = place_fit(samples, device);
-  fits::Newton newton(samples, place);
+  fits::Newton newton(samples, place, monitor.deadline());
   fits::BestFit best(samples.columns(), settings.tolerance, programs::round_to<T>);
   const fits::Outcome outcome = run(samples, newton, best, monitor);
   programs::deliver(best.x(), coefficients, device);

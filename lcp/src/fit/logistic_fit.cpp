@@ -65,7 +65,7 @@ Outcome fit_logistic(const Samples& samples, Newton& newton, BestFit& best, Moni
   best.offer(newton.x(), check);
   if (intercept_diverges(samples)) return {Status::diverged, kOneClassAdvice};
   bool has_optimum = programs::largest_magnitude(samples.ridges) > 0 || best.quality().error == 0;
-  const Separation separation(samples);
+  const Separation separation(samples, monitor.deadline());
 
   for (int count = 0; count < kMostLogisticSteps && monitor.allows_work(); ++count) {
     const std::optional<Newton::Step> step =

@@ -48,9 +48,10 @@ Values Expansion::hessian_times(const Values& changes) const {
   return result;
 }
 
-Newton::Newton(const Samples& samples, const Device& device)
+Newton::Newton(const Samples& samples, const Device& device, Deadline deadline)
     : samples_(&samples),
-      cholesky_(device),
+      deadline_(std::move(deadline)),
+      cholesky_(device, &deadline_),
       matrix_on_gpu_(device),
       hessian_(samples.columns() * samples.columns()),
       diagonal_(samples.columns()),
@@ -63,11 +64,13 @@ std::optional<Newton::Step> Newton::step(const Loss& loss, double longest) {
   const Expansion near = loss(values_);
   if (!factor(near)) return {};
   Step step{.direction = find_direction(near), .objective = near.loss + samples_->penalty(x_)};
+  if (deadline_.has_passed()) return {};
   step.changes = samples_->changes_by(step.direction);
   step.slopes = near.hessian_times(step.changes);
   step.decrement = dot(step.slopes, step.changes) + 2 * samples_->penalty(step.direction);
   add_multiple(1, near.slopes, step.slopes);
   step.length = search_line(loss, near, step.direction, step.changes, longest);
+  if (deadline_.has_passed()) return {};
   return step;
 }
 
@@ -92,6 +95,7 @@ bool Newton::factor(const Expansion& near) {
   const MatrixSpan<double> hessian(hessian_.data(), n, n, Layout::column_major);
   cholesky_.gram({entries, weights.size(), n, Layout::row_major, 0, matrix_on_gpu_.memory()},
                  weights, hessian);
+  if (deadline_.has_passed()) return false;
 
   const auto [g, sizes] = samples_->gradient(near.slopes, Values(n));
   for (std::size_t j = 0; j < n; ++j) {
@@ -105,7 +109,9 @@ bool Newton::factor(const Expansion& near) {
   double shift = kLeastShift;
   for (int attempt = 0; attempt < kMostShifts; ++attempt, shift *= kShiftGrowth) {
     for (std::size_t j = 0; j < n; ++j) hessian_[j * (n + 1)] += shift * diagonal_[j];
-    if (cholesky_.factor(hessian)) return true;
+    const CholeskyResult result = cholesky_.factor(hessian);
+    if (deadline_.has_passed()) return false;
+    if (result) return true;
   }
   return false;
 }
@@ -122,7 +128,7 @@ Values Newton::find_direction(const Expansion& near) {
   Values direction(n);
   Values conjugate(n);
   double last_energy = programs::kInfinity;
-  for (int step = 0; step < kMostGradientSteps; ++step) {
+  for (int step = 0; step < kMostGradientSteps && !deadline_.has_passed(); ++step) {
     if (std::ranges::equal(rest.sums, rest.sizes, is_rounding)) break;
     Values next = rest.sums;
     cholesky_.solve(next);
@@ -170,7 +176,7 @@ double Newton::search_line(const Loss& loss, const Expansion& start, const Value
   double taken = 0;
   double too_long = programs::kInfinity;
   double length = 1;
-  for (int count = 0; count < kMostTrials && first.slope < 0; ++count) {
+  for (int count = 0; count < kMostTrials && first.slope < 0 && !deadline_.has_passed(); ++count) {
     const Trial trial = trial_at(length, loss(moved(values_, length, changes)));
     const bool level = std::abs(trial.slope) <= -kLevelSlope * first.slope;
     const bool lower = trial.objective <= first.objective * (1 + 4 * kEpsilon);

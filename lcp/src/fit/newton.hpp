@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 
+#include "deadline.hpp"
 #include "fit/samples.hpp"
 #include "stiction/kernels/vector.hpp"
 #include "stiction/lcp/cholesky.hpp"
@@ -27,7 +28,9 @@ using Loss = std::function<Expansion(const Values&)>;
 class Newton {
  public:
   /// `samples` must outlive it. `device` forms and factors the Hessians.
-  Newton(const Samples& samples, const Device& device);
+  Newton(const Samples& samples, const Device& device, Deadline deadline);
+  Newton(const Newton&) = delete;
+  Newton& operator=(const Newton&) = delete;
 
   struct Step {
     Values direction{};
@@ -39,7 +42,8 @@ class Newton {
     double length = 0;     ///< The share that was taken.
   };
 
-  /// Goes up to `longest` times Newton's step. Returns nothing if the Hessian is not finite.
+  /// Goes up to `longest` times Newton's step. Returns nothing if the Hessian is not finite, or
+  /// past the deadline.
   std::optional<Step> step(const Loss& loss, double longest);
 
   /// Goes near the objective's least value along `direction`, but no farther than `longest` times
@@ -56,6 +60,7 @@ class Newton {
                      const Values& changes, double longest);
 
   const Samples* samples_;
+  Deadline deadline_;
   Cholesky<double> cholesky_;
   Vector<double> matrix_on_gpu_;
   Values hessian_;

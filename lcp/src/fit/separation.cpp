@@ -50,10 +50,10 @@ programs::Program widest_margins(const Samples& samples, const Values& units,
 }  // namespace
 
 // Medians, so that one wild sample cannot make the others' margins look like rounding.
-Separation::Separation(const Samples& samples)
+Separation::Separation(const Samples& samples, const Deadline& deadline)
     : samples_(&samples), units_(samples.columns()), row_sizes_(samples.rows()) {
   Values column(samples.rows());
-  for (std::size_t j = 0; j < samples.columns(); ++j) {
+  for (std::size_t j = 0; j < samples.columns() && !deadline.has_passed(); ++j) {
     for (std::size_t i = 0; i < samples.rows(); ++i) column[i] = samples.row(i)[j];
     units_[j] = 1 / programs::median_magnitude(column);
     for (std::size_t i = 0; i < samples.rows(); ++i) {
@@ -81,7 +81,7 @@ bool Separation::is_shown_by(const Values& direction) const {
 bool Separation::exists(Monitor& monitor, double error_so_far) const {
   if (!monitor.allows_work()) return false;
   const programs::Program program = widest_margins(*samples_, units_, row_sizes_);
-  programs::InteriorPoint method(program, programs::Units::natural, monitor);
+  programs::InteriorPoint method(program, programs::Units::natural, monitor, 1);
   while (method.advance()) {
     monitor.count_iteration(error_so_far);
     if (is_shown_by(method.x())) return true;

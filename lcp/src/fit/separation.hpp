@@ -10,7 +10,7 @@ namespace stiction::fits {
 class Separation {
  public:
   /// `samples` must outlive it.
-  explicit Separation(const Samples& samples);
+  Separation(const Samples& samples, const Deadline& deadline);
 
   [[nodiscard]] bool is_shown_by(const Values& direction) const;
 

@@ -1,21 +1,20 @@
 #include "io/factored_mass.hpp"
 
-#include <Eigen/SparseCholesky>
-#include <Eigen/SparseCore>
-#include <Eigen/SparseLU>
+#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
+#include <numeric>
+#include <span>
+#include <utility>
 
-#include "available_memory.hpp"
 #include "io/refuse.hpp"
+#include "linear/stable_lu.hpp"
 
 namespace stiction::io {
 namespace {
 
-using Eigen::ArrayXd;
-using Eigen::MatrixXd;
-using Matrix = Eigen::SparseMatrix<double>;
+using linear::SparseColumns;
+using Values = std::vector<double>;
 
 /// A solve with M that is off by more than this leaves W too uncertain for any useful tolerance.
 constexpr double kMaxSolveError = 1e-4;
@@ -23,81 +22,81 @@ constexpr double kMaxSolveError = 1e-4;
 /// The error of one solve is only a sample of that of the others.
 constexpr double kSafetyFactor = 10;
 
-Matrix to_eigen(SparseMatrix stored) {
-  std::vector<Eigen::Triplet<double>> triplets;
-  triplets.reserve(stored.entries.size());
-  for (const auto& [row, column, value] : stored.entries) triplets.emplace_back(row, column, value);
-  stored.entries = std::vector<Entry>();
-  Matrix matrix(static_cast<Eigen::Index>(stored.rows), static_cast<Eigen::Index>(stored.columns));
-  matrix.setFromTriplets(triplets.begin(), triplets.end());
+constexpr const char* kMassFactors = "the factor of M";
+
+SparseColumns by_columns(SparseMatrix stored) {
+  const std::vector<Entry> entries = std::move(stored.entries);
+  SparseColumns matrix{std::vector<int>(stored.columns + 1), std::vector<int>(entries.size()),
+                       Values(entries.size())};
+  for (const Entry& entry : entries) ++matrix.starts[entry.column];
+  std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
+  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
+    const int place = --matrix.starts[entry->column];
+    matrix.rows[place] = static_cast<int>(entry->row);
+    matrix.values[place] = entry->value;
+  }
   return matrix;
 }
-
-std::vector<double> to_vector(const MatrixXd& values) {
-  return {values.data(), values.data() + values.size()};
-}
-
-class Cholesky : public Eigen::SimplicialLDLT<Matrix> {
- public:
-  /// Returns whether the matrix is symmetric and positive definite.
-  bool factorize_if_definite(const Matrix& mass) {
-    const Matrix asymmetry = mass - Matrix(mass.transpose());
-    if ((asymmetry.coeffs() != 0).any()) return false;
-    analyzePattern(mass);
-    // The analysis has reserved the factor's pages, but not touched them.
-    require_memory(static_cast<double>(m_matrix.nonZeros()) * (sizeof(double) + sizeof(int)),
-                   "the factor of M");
-    factorize(mass);
-    return info() == Eigen::Success && (vectorD().array() > 0).all();
-  }
-};
 
 }  // namespace
 
 struct FactoredMass::Factors {
-  // LU takes several times the memory, but the M of an implicit integrator may not be symmetric.
-  void factorize(const Matrix& mass) {
-    if (cholesky.emplace().factorize_if_definite(mass)) return;
-    cholesky.reset();
-    lu.compute(mass);
-    if (lu.lastErrorMessage().find("MEMORY") != std::string::npos) throw std::bad_alloc();
-    if (lu.info() != Eigen::Success) refuse("M is singular");
-  }
-
-  MatrixXd solve(const MatrixXd& forces, Orientation orientation = Orientation::plain) {
-    if (cholesky) return cholesky->solve(forces);
-    if (orientation == Orientation::plain) return lu.solve(forces);
-    return lu.transpose().solve(forces);
-  }
-
   /// Rounding rarely leaves a singular matrix an exactly zero pivot, so solve for a known x. It is
   /// scaled by the diagonal, so that masses of very different sizes do not count as
   /// ill-conditioning.
-  double solve_error(const Matrix& mass) {
-    const ArrayXd pattern =
-        ArrayXd::LinSpaced(mass.rows(), 1, static_cast<double>(mass.rows())).sin();
-    const MatrixXd x = solve(mass * (pattern / scale).matrix());
-    return (x.col(0).array() * scale - pattern).abs().maxCoeff<Eigen::PropagateNaN>();
+  double solve_error(const SparseColumns& mass) {
+    Values known(scale.size());
+    for (int i = 0; i < mass.size(); ++i) known[i] = std::sin(i + 1) / scale[i];
+    Values x(scale.size());
+    mass.add_product(known, x);
+    lu.solve(x);
+    double largest = 0;
+    for (int i = 0; i < mass.size() && !std::isnan(largest); ++i) {
+      const double off = std::abs(x[i] - known[i]) * scale[i];
+      if (!(off <= largest)) largest = off;
+    }
+    return largest;
   }
 
-  std::optional<Cholesky> cholesky;
-  Eigen::SparseLU<Matrix> lu;
-  Matrix h;
-  ArrayXd scale;  // √|M_ii|, or 1 for 0
+  /// Appends HᵀM⁻¹ times the forces, which it overwrites.
+  void append_velocities(Values& forces, Orientation orientation, Values& velocities) {
+    if (orientation == Orientation::plain) {
+      lu.solve(forces);
+    } else {
+      lu.solve_transposed(forces);
+    }
+    for (int j = 0; j < h.size(); ++j) {
+      double sum = 0;
+      for (int k = h.starts[j]; k < h.starts[j + 1]; ++k) sum += h.values[k] * forces[h.rows[k]];
+      velocities.push_back(sum);
+    }
+  }
+
+  // The M of an implicit integrator may be neither symmetric nor definite.
+  linear::StableLu lu{kMassFactors};
+  SparseColumns h;
+  Values scale;  // √|M_ii|, or 1 for 0
   double error = 0;
 };
 
-FactoredMass::FactoredMass(SparseMatrix mass, SparseMatrix h)
+FactoredMass::FactoredMass(SparseMatrix mass, SparseMatrix h, const Interruption& interruption)
     : factors_(std::make_unique<Factors>()) {
-  const Matrix matrix = to_eigen(std::move(mass));
-  const ArrayXd diagonal = Eigen::VectorXd(matrix.diagonal()).array().abs();
-  factors_->scale = (diagonal > 0).select(diagonal.sqrt(), 1);
-  factors_->factorize(matrix);
-  const double error = factors_->error = factors_->solve_error(matrix);
+  using Outcome = linear::StableLu::Outcome;
+  linear::require_room_to_order(static_cast<double>(mass.entries.size()), kMassFactors);
+  const auto matrix = linear::with_symmetric_pattern(by_columns(std::move(mass)), interruption);
+  if (!matrix) throw Interrupted();
+  for (int j = 0; j < matrix->size(); ++j) {
+    const double diagonal = std::abs(matrix->values[linear::diagonal_place(*matrix, j)]);
+    factors_->scale.push_back(diagonal > 0 ? std::sqrt(diagonal) : 1);
+  }
+  const Outcome outcome = factors_->lu.factor(*matrix, interruption);
+  if (outcome == Outcome::interrupted) throw Interrupted();
+  if (outcome != Outcome::done) refuse("M is singular");
+  const double error = factors_->error = factors_->solve_error(*matrix);
   if (std::isnan(error) || error > kMaxSolveError) {
     refuse("M is singular or nearly so: a solve with it is off by {:.1e}", error);
   }
-  factors_->h = to_eigen(std::move(h));
+  factors_->h = by_columns(std::move(h));
 }
 
 FactoredMass::FactoredMass(FactoredMass&& other) noexcept = default;
@@ -107,24 +106,32 @@ double FactoredMass::uncertainty() const {
   return kSafetyFactor * (factors_->error + std::numeric_limits<double>::epsilon());
 }
 
-std::vector<double> FactoredMass::free_velocities(const std::vector<double>& f) const {
-  return to_vector(factors_->h.transpose() *
-                   factors_->solve(MatrixXd::Map(f.data(), std::ssize(f), 1)));
+Values FactoredMass::free_velocities(const Values& f) const {
+  Values forces = f;
+  Values velocities;
+  factors_->append_velocities(forces, Orientation::plain, velocities);
+  return velocities;
 }
 
-std::vector<double> FactoredMass::velocities(const std::vector<double>& r,
-                                             Orientation orientation) const {
-  const Matrix& h = factors_->h;
-  if (r.empty()) return {};
-  const auto impulses = MatrixXd::Map(r.data(), h.cols(), std::ssize(r) / h.cols());
-  return to_vector(h.transpose() * factors_->solve(h * impulses, orientation));
+Values FactoredMass::velocities(const Values& r, Orientation orientation) const {
+  const SparseColumns& h = factors_->h;
+  Values velocities;
+  velocities.reserve(r.size());
+  Values forces;
+  while (velocities.size() < r.size()) {
+    forces.assign(factors_->scale.size(), 0);
+    h.add_product(std::span(r).subspan(velocities.size(), h.size()), forces);
+    factors_->append_velocities(forces, orientation, velocities);
+  }
+  return velocities;
 }
 
-std::vector<double> FactoredMass::lumped_diagonal() const {
-  std::vector<double> diagonal(factors_->h.cols());
-  for (Eigen::Index column = 0; column < std::ssize(diagonal); ++column) {
-    for (Matrix::InnerIterator entry(factors_->h, column); entry; ++entry) {
-      diagonal[column] += std::pow(entry.value() / factors_->scale[entry.row()], 2);
+Values FactoredMass::lumped_diagonal() const {
+  const SparseColumns& h = factors_->h;
+  Values diagonal(h.size());
+  for (int j = 0; j < h.size(); ++j) {
+    for (int k = h.starts[j]; k < h.starts[j + 1]; ++k) {
+      diagonal[j] += std::pow(h.values[k] / factors_->scale[h.rows[k]], 2);
     }
   }
   return diagonal;

@@ -1,20 +1,27 @@
 #pragma once
 
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <vector>
 
+#include "cpu/factor/interruption.hpp"
 #include "io/sparse_matrix.hpp"
 
 namespace stiction::io {
 
-/// Products with HᵀM⁻¹H, through sparse factors of M. Only its source file knows the library.
+/// Products with HᵀM⁻¹H, through sparse factors of M. It serves one thread at a time.
 class FactoredMass {
  public:
   enum class Orientation : std::uint8_t { plain, transposed };
 
-  /// M must have no zero column. The entries may come in any order. Refuses a singular M.
-  FactoredMass(SparseMatrix mass, SparseMatrix h);
+  using Interruption = kernels::cpu::Interruption;
+  struct Interrupted : std::exception {};
+
+  /// M must have no zero column. The entries may come in any order. Refuses a singular M, and
+  /// throws Interrupted if it is broken off.
+  FactoredMass(SparseMatrix mass, SparseMatrix h,
+               const Interruption& interruption = kernels::cpu::NoInterruption());
   FactoredMass(FactoredMass&& other) noexcept;
   ~FactoredMass();
 

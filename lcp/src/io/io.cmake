@@ -32,11 +32,8 @@ stiction_add_library(io
   src/io/words.cpp)
 target_link_libraries(stiction_io
   PUBLIC stiction::lcp
-  PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen> $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt
+  PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt
     $<BUILD_INTERFACE:HDF5::HDF5> ZLIB::ZLIB)
-
-# Eigen unrolls its own loops, so -O3 would only lengthen the build.
-set_property(SOURCE src/io/factored_mass.cpp APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 target_compile_definitions(stiction_io PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTION_HAS_LZF}>)
 if(STICTION_HAS_LZF)

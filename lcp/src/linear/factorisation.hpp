@@ -43,29 +43,4 @@ class Factorisation {
   std::unique_ptr<Factors> factors_;
 };
 
-/// Sparse LDLᵀ of symmetric matrices that differ only in their diagonal, and are quasi-definite:
-/// the rows with a positive diagonal make a positive definite block, and the others a negative
-/// definite one. Such a matrix has this factorisation in any order, so none needs pivoting.
-class QuasiDefinite {
- public:
-  /// The memory that a matrix with this many entries takes, with its factor.
-  [[nodiscard]] static double bytes(double entries, const Elimination& plan) {
-    return 36 * entries + 12 * plan.entries;
-  }
-
-  /// `matrix` has both triangles. Its diagonal is not read.
-  QuasiDefinite(const SparseColumns& matrix, std::vector<int> order);
-  ~QuasiDefinite();
-
-  /// Returns false unless every pivot has the sign of its entry of `diagonal`.
-  [[nodiscard]] bool factor(std::span<const double> diagonal);
-
-  /// x ← A⁻¹ x
-  void solve(std::span<double> x);
-
- private:
-  struct Factors;
-  std::unique_ptr<Factors> factors_;
-};
-
 }  // namespace stiction::linear

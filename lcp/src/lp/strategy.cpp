@@ -85,7 +85,8 @@ Result Strategy::by_interior_point(const Pdhg::Request& request, std::int64_t sp
                                   begun + progress.seconds});
   };
   Monitor monitor(rest, Method::interior_point);
-  const programs::Answer found = programs::search(*program_, monitor, answer_->round);
+  const programs::Answer found =
+      programs::search(*program_, monitor, answer_->round, request.device.threads());
   Result result{.status = found.status,
                 .method = Method::interior_point,
                 .iterations = spent + monitor.iterations(),

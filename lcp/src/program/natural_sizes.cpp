@@ -61,11 +61,11 @@ void find_natural_sizes(const Constraints& constraints, Scratch scratch, const D
   std::ranges::transform(sizes, sizes.begin(), size_from_logarithm);
 }
 
-Values natural_sizes(const Program& program) {
+Values natural_sizes(const Program& program, const Deadline& deadline) {
   ScratchMemory memory;
   const GivenProgram view = view_of(program, memory);
   Values sizes;
-  find_natural_sizes(Constraints(view), view.scratch, {}, sizes);
+  find_natural_sizes(Constraints(view), view.scratch, deadline, sizes);
   return sizes;
 }
 

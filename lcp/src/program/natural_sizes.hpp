@@ -51,6 +51,6 @@ class Constraints {
 void find_natural_sizes(const Constraints& constraints, Scratch scratch, const Deadline& deadline,
                         Values& sizes);
 
-Values natural_sizes(const Program& program);
+Values natural_sizes(const Program& program, const Deadline& deadline);
 
 }  // namespace stiction::programs

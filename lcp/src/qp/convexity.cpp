@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
+#include "linear/scalar_factors.hpp"
 #include "messages.hpp"
-#include "qp/kkt_system.hpp"
 #include "qp/search.hpp"
 
 namespace stiction::programs {
@@ -12,13 +13,14 @@ namespace {
 constexpr double kLeastForgivenEigenvalue = 1e-9;
 constexpr double kRoundingsInAnEigenvalue = 8;
 
+constexpr const char* kHessianFactors = "the factorisation of hessian";
 constexpr const char* kNotConvex =
     "the program is not convex: hessian must be positive semidefinite, but ";
 
 }  // namespace
 
 // With its diagonal scaled to 1, P + εI has a Cholesky factor just if no eigenvalue is below −ε.
-void require_convex(const GivenProgram& program) {
+bool require_convex(const GivenProgram& program, int threads, const Deadline& deadline) {
   const Matrix hessian = copy_of(program.hessian);
   const Values diagonal = hessian.diagonal();
   for (int j = 0; j < hessian.rows(); ++j) {
@@ -26,7 +28,9 @@ void require_convex(const GivenProgram& program) {
   }
   linear::SparseColumns scaled;
   double widest = 0;
+  kernels::cpu::Poller poller(deadline);
   for (int i = 0; i < hessian.rows(); ++i) {
+    if (poller.stops_after(hessian.starts[i + 1] - hessian.starts[i])) return false;
     double radius = 0;
     for (int k = hessian.starts[i]; k < hessian.starts[i + 1]; ++k) {
       const int j = hessian.indices[k];
@@ -42,12 +46,24 @@ void require_convex(const GivenProgram& program) {
     scaled.end_column();
     widest = std::max(widest, radius);
   }
-  if (widest <= 1) return;  // Gershgorin's discs
+  if (widest <= 1) return true;  // Gershgorin's discs
   const double slack = (1 + widest) * std::max(kLeastForgivenEigenvalue,
                                                kRoundingsInAnEigenvalue * program.rounding);
-  linear::QuasiDefinite factors(scaled, checked_order(scaled, "the factorisation of hessian"));
-  require_that(factors.factor(Values(diagonal.size(), 1 + slack)), kNotConvex,
-               "has a negative eigenvalue");
+  linear::require_room_to_order(static_cast<double>(hessian.entries()), kHessianFactors);
+  auto matrix = linear::with_symmetric_pattern(std::move(scaled), deadline);
+  using Factors = linear::ScalarFactors;
+  Factors factors(kHessianFactors, Factors::Kind::symmetric, threads);
+  if (!matrix || !factors.analyse(*matrix, deadline)) return false;
+  for (int j = 0; j < matrix->size(); ++j) {
+    matrix->values[linear::diagonal_place(*matrix, j)] = 1 + slack;
+  }
+  const Factors::Outcome outcome = factors.factor(*matrix, deadline);
+  if (outcome == Factors::Outcome::interrupted) return false;
+  for (int j = 0; j < matrix->size(); ++j) {
+    require_that(outcome == Factors::Outcome::done && factors.pivot(j) > 0, kNotConvex,
+                 "has a negative eigenvalue");
+  }
+  return true;
 }
 
 }  // namespace stiction::programs

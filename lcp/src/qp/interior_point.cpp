@@ -59,8 +59,10 @@ double length_within(double distance) {
 
 }  // namespace
 
-InteriorPoint::InteriorPoint(const Program& given, Units units, Monitor& monitor)
-    : program_(given, units), system_(program_), monitor_(&monitor) {
+InteriorPoint::InteriorPoint(const Program& given, Units units, Monitor& monitor, int threads)
+    : program_(given, units, monitor.deadline()),
+      system_(program_, threads, monitor.deadline()),
+      monitor_(&monitor) {
   const int n = program_.columns();
   for (int line = 0; line < n + program_.rows(); ++line) {
     if (is_equality(line)) continue;
@@ -81,7 +83,7 @@ bool InteriorPoint::is_equality(int line) const {
 bool InteriorPoint::advance() {
   const bool exact = errors_.largest() < kRoundingLevel &&
                      dot(point_.slacks, point_.multipliers) < kLeastProducts * objective_size_;
-  if (idle_steps_ >= kMostIdleSteps || exact) return false;
+  if (idle_steps_ >= kMostIdleSteps || exact || !monitor_->allows_work()) return false;
   if (!(std::exchange(started_, true) ? step() : start()) || !assess()) return false;
   note_progress();
   if (idle_steps_ == kIdleStepsBeforeShift) system_.shift_regularisation_to_rows();
@@ -99,6 +101,7 @@ bool InteriorPoint::polish() {
   find_residuals();
   if (!factor()) return false;
   step_ = newton_step(changes_to_zero());
+  if (!monitor_->allows_work()) return false;
   move({1, 1});
   for (double& slack : slacks) slack = std::max(slack, 0.0);
   for (double& multiplier : multipliers) multiplier = std::max(multiplier, 0.0);
@@ -139,6 +142,7 @@ bool InteriorPoint::start() {
   find_residuals();
   if (!factor()) return false;
   step_ = newton_step(changes_to_zero());
+  if (!monitor_->allows_work()) return false;
   move({1, 1});
   if (!sides_.empty()) move_inside();
   return true;
@@ -181,6 +185,7 @@ bool InteriorPoint::step() {
     lengths = longest(step_);
     recentre(std::move(changes), target, lengths);
   }
+  if (!monitor_->allows_work()) return false;
   move(lengths);
   return true;
 }
@@ -262,6 +267,7 @@ Values InteriorPoint::products_after(const Point& step, Lengths lengths) const {
 // target, for the price of one more solve with the same factors.
 void InteriorPoint::recentre(Values changes, double target, Lengths& lengths) {
   for (int round = 0; round < kMostRecentrings; ++round) {
+    if (!monitor_->allows_work()) return;
     if (std::min(lengths.primal, lengths.dual) > 1 - kHopedLengthening / 2) return;
     const Values products =
         products_after(step_, {std::min(1.0, lengths.primal + kHopedLengthening),

@@ -14,7 +14,7 @@ namespace stiction::programs {
 class InteriorPoint {
  public:
   /// `given` and `monitor` must outlive it.
-  InteriorPoint(const Program& given, Units units, Monitor& monitor);
+  InteriorPoint(const Program& given, Units units, Monitor& monitor, int threads);
 
   /// The first call finds a starting point, and each later one takes a step. Returns false at a
   /// limit, and when the method has broken down or stopped gaining.

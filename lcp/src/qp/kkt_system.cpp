@@ -5,11 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <optional>
 #include <utility>
 
-#include "available_memory.hpp"
-#include "messages.hpp"
 #include "program/algebra.hpp"
 
 namespace stiction::programs {
@@ -23,23 +21,19 @@ constexpr double kRegularisationGrowth = 10;
 constexpr int kMostRefinements = 10;
 constexpr double kRefinedResidual = 1e-13;
 
-// The factors and the ordering's graph have indices of type int.
-constexpr double kMostFactorEntries = std::numeric_limits<int>::max() / 2.0;
-constexpr double kBytesPerOrderedEntry = 100;
 // The method's vectors, and those of the refinement.
 constexpr double kBytesPerKktRow = 600;
 constexpr const char* kKktFactors = "the interior-point method's factorisation";
 
-void require_factor_room(double entries, double bytes, const char* what) {
-  require_that(entries <= kMostFactorEntries, what, " needs more than the limit of ",
-               static_cast<int>(kMostFactorEntries), " entries");
-  require_memory(bytes, what);
-}
-
-linear::SparseColumns kkt_without_diagonal(const Program& program) {
+/// It has both triangles, and zeros on its diagonal. Returns nothing past the deadline.
+std::optional<linear::SparseColumns> kkt_without_diagonal(const Program& program,
+                                                          const Deadline& deadline) {
+  const int lines = program.columns() + program.rows();
   const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
-  require_factor_room(entries, kBytesPerOrderedEntry * entries, kKktFactors);
+  linear::require_room_to_order(entries + lines, kKktFactors);
+  if (deadline.has_passed()) return {};
   linear::SparseColumns kkt;
+  kkt.reserve(lines, static_cast<std::size_t>(entries));
   const auto append_row = [&](const Matrix& matrix, int i, int first) {
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
       const int row = first + matrix.indices[k];
@@ -47,6 +41,7 @@ linear::SparseColumns kkt_without_diagonal(const Program& program) {
     }
   };
   const Matrix transpose = program.matrix.transposed();
+  if (deadline.has_passed()) return {};
   for (int j = 0; j < program.columns(); ++j) {
     append_row(program.hessian, j, 0);
     append_row(transpose, j, program.columns());
@@ -56,40 +51,41 @@ linear::SparseColumns kkt_without_diagonal(const Program& program) {
     append_row(program.matrix, i, 0);
     kkt.end_column();
   }
-  return kkt;
+  return linear::with_symmetric_pattern(std::move(kkt), deadline);
 }
 
 }  // namespace
 
-std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* what) {
-  const double entries = static_cast<double>(matrix.starts.back()) + matrix.size();
-  require_factor_room(entries, kBytesPerOrderedEntry * entries, what);
-  linear::Elimination plan =
-      linear::plan_elimination(matrix, std::vector<int>(matrix.size(), 1), kMostFactorEntries);
-  require_factor_room(plan.entries,
-                      linear::QuasiDefinite::bytes(entries, plan) + kBytesPerKktRow * matrix.size(),
-                      what);
-  return std::move(plan.order);
+KktSystem::KktSystem(const Program& program, int threads, Deadline deadline)
+    : columns_(program.columns()),
+      deadline_(std::move(deadline)),
+      hessian_diagonal_(program.hessian.diagonal()),
+      diagonal_(program.columns() + program.rows()),
+      units_(diagonal_.size()),
+      factors_(kKktFactors, linear::ScalarFactors::Kind::symmetric, threads) {
+  std::optional<linear::SparseColumns> kkt = kkt_without_diagonal(program, deadline_);
+  if (!kkt || !factors_.analyse(*kkt, deadline_, kBytesPerKktRow * kkt->size())) return;
+  off_diagonal_ = std::move(*kkt);
+  for (int i = 0; i < off_diagonal_.size(); ++i) {
+    diagonal_places_.push_back(linear::diagonal_place(off_diagonal_, i));
+  }
 }
 
-KktSystem::KktSystem(const Program& program)
-    : columns_(program.columns()),
-      off_diagonal_(kkt_without_diagonal(program)),
-      hessian_diagonal_(program.hessian.diagonal()),
-      diagonal_(off_diagonal_.size()),
-      units_(off_diagonal_.size()),
-      factors_(off_diagonal_, checked_order(off_diagonal_, kKktFactors)) {}
-
 bool KktSystem::factor(std::span<const double> weights) {
-  Values regularised(diagonal_.size());
+  if (deadline_.has_passed()) return false;
   for (int i = 0; i < std::ssize(diagonal_); ++i) {
     const double size = weights[i] + (i < columns_ ? hessian_diagonal_[i] : 0);
     const double sign = i < columns_ ? 1 : -1;
     diagonal_[i] = sign * (size + kProximalWeight);
     units_[i] = std::sqrt(1 + size);
-    regularised[i] = sign * (size + (i < columns_ ? column_share_ : row_share_) * regularisation_);
+    off_diagonal_.values[diagonal_places_[i]] =
+        sign * (size + (i < columns_ ? column_share_ : row_share_) * regularisation_);
   }
-  const bool factored = factors_.factor(regularised);
+  bool factored = factors_.factor(off_diagonal_, deadline_) == linear::ScalarFactors::Outcome::done;
+  for (int i = 0; i < std::ssize(diagonal_); ++i) {
+    off_diagonal_.values[diagonal_places_[i]] = 0;
+    factored = factored && (factors_.pivot(i) > 0) == (i < columns_);
+  }
   regularisation_ = factored
                         ? std::max(kLeastRegularisation, regularisation_ / kRegularisationGrowth)
                         : regularisation_ * kRegularisationGrowth;
@@ -120,6 +116,7 @@ Values KktSystem::rough_solution(Values right_side) {
 // Iterative refinement, with the corrections combined for the least residual (the generalised
 // conjugate residual method). Plain refinement crawls where the regularisation outweighs a pivot.
 Values KktSystem::solve(Values right_side) {
+  if (deadline_.has_passed()) return right_side;
   for (std::size_t i = 0; i < right_side.size(); ++i) right_side[i] /= units_[i];
   const auto residual_of = [&](const Values& v) {
     Values residual = right_side;
@@ -131,7 +128,8 @@ Values KktSystem::solve(Values right_side) {
   const double enough = kRefinedResidual * norm(right_side);
   std::vector<Values> corrections;
   std::vector<Values> images;  // orthonormal
-  while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough) {
+  while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough &&
+         !deadline_.has_passed()) {
     Values correction = rough_solution(residual);
     Values image = product(correction);
     for (std::size_t k = 0; k < images.size(); ++k) {

@@ -3,14 +3,11 @@
 #include <span>
 #include <vector>
 
-#include "linear/factorisation.hpp"
+#include "deadline.hpp"
+#include "linear/scalar_factors.hpp"
 #include "program/program.hpp"
 
 namespace stiction::programs {
-
-/// An order in which to factor a symmetric matrix. Throws InputError, calling the factorisation
-/// `what`, if that would not fit in memory.
-std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* what);
 
 /// Newton's equations of a program, in which only the diagonal matrices C ≥ 0 and R ≥ 0 change:
 ///
@@ -18,7 +15,9 @@ std::vector<int> checked_order(const linear::SparseColumns& matrix, const char* 
 ///     ⎣   A    −R  ⎦
 class KktSystem {
  public:
-  explicit KktSystem(const Program& program);
+  /// Throws InputError if the factors would not fit in memory. Past the deadline, factor() fails
+  /// and solve() means nothing.
+  KktSystem(const Program& program, int threads, Deadline deadline);
 
   /// `weights` holds C and then R. After a failure, the next call regularises more.
   [[nodiscard]] bool factor(std::span<const double> weights);
@@ -45,11 +44,14 @@ class KktSystem {
   [[nodiscard]] Values rough_solution(Values right_side);
 
   int columns_;
+  Deadline deadline_;
+  /// Its diagonal entries are 0, except while it is factorised.
   linear::SparseColumns off_diagonal_;
+  std::vector<int> diagonal_places_;
   Values hessian_diagonal_;
   Values diagonal_;
   Values units_;  ///< They scale the equations, lest a huge diagonal drown the rest.
-  linear::QuasiDefinite factors_;
+  linear::ScalarFactors factors_;
   double regularisation_ = kLeastRegularisation;
   double column_share_ = 1;
   double row_share_ = 1;

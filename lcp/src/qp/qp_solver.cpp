@@ -19,8 +19,11 @@ Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolut
   programs::ProgramInput input(device_);
   const programs::GivenProgram checked = input.check(program);
   programs::require_fit(solution, checked, device_);
-  programs::require_convex(checked);
-  const programs::Answer answer = programs::search(checked, monitor, programs::round_to<T>);
+  const bool is_convex = programs::require_convex(checked, device_.threads(), monitor.deadline());
+  programs::Answer answer =
+      programs::search(checked, monitor, programs::round_to<T>, device_.threads());
+  // Without convexity, a point that passes the check need be no optimum.
+  if (!is_convex) answer.status = monitor.deadline().status();
   programs::deliver(answer.x, solution.x, device_);
   programs::deliver(answer.duals, solution.duals, device_);
   programs::deliver(answer.reduced_costs, solution.reduced_costs, device_);

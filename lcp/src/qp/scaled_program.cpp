@@ -33,15 +33,19 @@ struct Terms {
 
 }  // namespace
 
-ScaledProgram::ScaledProgram(const Program& given, Units start) : given_(&given) {
+ScaledProgram::ScaledProgram(const Program& given, Units start, const Deadline& deadline)
+    : given_(&given) {
   copy_what_varies();
+  if (deadline.has_passed()) return;
   if (start != Units::given) {
-    const Values sizes = start == Units::natural ? natural_sizes(*this) : least_sizes(*this);
+    const Values sizes =
+        start == Units::natural ? natural_sizes(*this, deadline) : least_sizes(*this);
+    if (deadline.has_passed()) return;
     const auto first_row = sizes.begin() + columns();
     rescale({sizes.begin(), first_row}, {first_row, sizes.end()});
   }
   rescale_objective(start);
-  for (int pass = 0; pass < kRuizPasses; ++pass) equilibrate();
+  for (int pass = 0; pass < kRuizPasses && !deadline.has_passed(); ++pass) equilibrate();
   rescale_objective(start);
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "deadline.hpp"
 #include "program/program.hpp"
 
 namespace stiction::programs {
@@ -21,8 +22,8 @@ enum class Units : std::uint8_t {
 /// and the rows that hold whatever x is. Every unit is a power of two, so scaling rounds nothing.
 class ScaledProgram : public Program {
  public:
-  /// `given` must outlive it.
-  ScaledProgram(const Program& given, Units start);
+  /// `given` must outlive it. Past the deadline, the scaling is left unfinished.
+  ScaledProgram(const Program& given, Units start, const Deadline& deadline);
 
   /// These return to the given program's units and places. x is moved into its bounds.
   [[nodiscard]] Values given_x(std::span<const double> x) const;

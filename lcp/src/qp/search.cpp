@@ -27,8 +27,8 @@ void copy_entries(const Matrix& from, int i, Matrix& to) {
 /// Minimises the rows' violation. Its first columns are the program's. If they cannot meet the
 /// rows, its duals are a ray that proves it. Each finite row bound gets a column that can make up
 /// for it, in the row's natural size.
-Program least_violation(const Program& program) {
-  const Values sizes = natural_sizes(program);
+Program least_violation(const Program& program, const Deadline& deadline) {
+  const Values sizes = natural_sizes(program, deadline);
   Program elastic{.cost = Values(program.columns()),
                   .row_lower = program.row_lower,
                   .row_upper = program.row_upper,
@@ -52,7 +52,7 @@ Program least_violation(const Program& program) {
 
 /// Finds, within a box, the direction along which the objective falls fastest while P x stays as it
 /// is and no constraint comes nearer.
-Program steepest_recession(const Program& program) {
+Program steepest_recession(const Program& program, const Deadline& deadline) {
   const int n = program.columns();
   const auto at_origin = [](double bound) { return std::isfinite(bound) ? 0 : bound; };
   Program cone{.hessian = Matrix::zero(n), .matrix = program.matrix, .cost = program.cost};
@@ -68,7 +68,7 @@ Program steepest_recession(const Program& program) {
   cone.row_lower.resize(cone.rows(), 0);
   cone.row_upper.resize(cone.rows(), 0);
   cone.lower = cone.upper = Values(n);
-  const Values sizes = natural_sizes(cone);
+  const Values sizes = natural_sizes(cone, deadline);
   for (int j = 0; j < n; ++j) {
     if (std::isinf(program.lower[j])) cone.lower[j] = -sizes[j];
     if (std::isinf(program.upper[j])) cone.upper[j] = sizes[j];
@@ -78,8 +78,15 @@ Program steepest_recession(const Program& program) {
 
 class Search {
  public:
-  Search(const GivenProgram& program, Monitor& monitor, Rounding round)
-      : given_(&program), program_(copy_of(program)), monitor_(&monitor), round_(round) {}
+  Search(const GivenProgram& program, Monitor& monitor, Rounding round, int threads)
+      : given_(&program),
+        program_(copy_of(program)),
+        monitor_(&monitor),
+        round_(round),
+        threads_(threads) {
+    infeasibility_check_.reset(monitor.deadline());
+    descent_check_.reset(monitor.deadline());
+  }
 
   Answer run() {
     offer_origin();
@@ -128,30 +135,34 @@ class Search {
   }
 
   void look_for_infeasibility(Units units) {
-    iterate(least_violation(program_), units, [&](const InteriorPoint& method) {
-      Values x = method.x();
-      const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
-      x.resize(program_.columns());
-      const Optimality found = measure_optimality(*given_, x, Values(program_.rows()));
-      feasible_ =
-          std::max({found.primal, violation, method.errors().primal}) <= monitor_->tolerance();
-      offer_infeasibility(method.y());
-      return infeasibility_ || feasible_;
-    });
+    if (!monitor_->allows_work()) return;
+    iterate(
+        least_violation(program_, monitor_->deadline()), units, [&](const InteriorPoint& method) {
+          Values x = method.x();
+          const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
+          x.resize(program_.columns());
+          const Optimality found = measure_optimality(*given_, x, Values(program_.rows()));
+          feasible_ =
+              std::max({found.primal, violation, method.errors().primal}) <= monitor_->tolerance();
+          offer_infeasibility(method.y());
+          return infeasibility_ || feasible_;
+        });
   }
 
   void look_for_descent(Units units) {
-    iterate(steepest_recession(program_), units, [&](const InteriorPoint& method) {
-      offer_descent(method.x());
-      return descent_.has_value();
-    });
+    if (!monitor_->allows_work()) return;
+    iterate(steepest_recession(program_, monitor_->deadline()), units,
+            [&](const InteriorPoint& method) {
+              offer_descent(method.x());
+              return descent_.has_value();
+            });
   }
 
   /// Steps until `is_done` says so. If that is an optimum, it is polished.
   template <class IsDone>
   void iterate(const Program& program, Units units, IsDone is_done) {
     if (!monitor_->allows_work()) return;
-    InteriorPoint method(program, units, *monitor_);
+    InteriorPoint method(program, units, *monitor_, threads_);
     for (bool done = false; !done && method.advance();) {
       done = is_done(method);
       monitor_->count_iteration(best_.error);
@@ -226,6 +237,7 @@ class Search {
   Program program_;
   Monitor* monitor_;
   Rounding round_;
+  int threads_;
   RayCheck infeasibility_check_{*given_, Ray::infeasibility};
   RayCheck descent_check_{*given_, Ray::descent};
 
@@ -240,8 +252,8 @@ class Search {
 
 }  // namespace
 
-Answer search(const GivenProgram& program, Monitor& monitor, Rounding round) {
-  return Search(program, monitor, round).run();
+Answer search(const GivenProgram& program, Monitor& monitor, Rounding round, int threads) {
+  return Search(program, monitor, round, threads).run();
 }
 
 }  // namespace stiction::programs

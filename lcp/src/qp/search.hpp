@@ -16,10 +16,12 @@ struct Answer {
   Values reduced_costs{};
 };
 
-/// Throws InputError unless P is positive semidefinite, as far as its precision tells.
-void require_convex(const GivenProgram& program);
+/// Throws InputError unless P is positive semidefinite, as far as its precision tells. Returns
+/// false if the deadline came first.
+[[nodiscard]] bool require_convex(const GivenProgram& program, int threads,
+                                  const Deadline& deadline);
 
 /// Looks for an optimum of a convex program, or for a ray that proves there is none.
-Answer search(const GivenProgram& program, Monitor& monitor, Rounding round);
+Answer search(const GivenProgram& program, Monitor& monitor, Rounding round, int threads);
 
 }  // namespace stiction::programs

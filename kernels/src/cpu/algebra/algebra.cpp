@@ -15,6 +15,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
  public:
   CpuAlgebra(const Device& device, const AlgebraOptions& options)
       : threads_(device.threads()),
+        blocked_(options.interruption),
         factor_(device, options.check, "the Cholesky factor"),
         operands_(device, options.check, "the workspace of a solve or a product"),
         sums_(device, options.check, "the workspace of a product") {}
@@ -79,7 +80,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
     T* room = operands_.reserve(2 * elements);
     const double work = 0.5 * a.rows * a.rows * a.columns;
     form_product(product, work, [&](const StripMatrix<T>& c) {
-      for (int first = 0; first < a.columns; first += kProductDepth) {
+      for (int first = 0; first < a.columns && !blocked_.is_interrupted(); first += kProductDepth) {
         const StripMatrix<T> x{room, a.rows, std::min(kProductDepth, a.columns - first)};
         const StripMatrix<T> weighted{weights != nullptr ? room + elements : room, x.rows,
                                       x.columns};
@@ -161,6 +162,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
         }
       });
       subtract_from(c);
+      if (blocked_.is_interrupted()) return;
       for_each_share([&](Share share) {
         Blocked<T>::unpack(
             c, share, [&](int i, int j, T value) { product(i, j) = product(j, i) = 0 - value; });

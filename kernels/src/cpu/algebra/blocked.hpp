@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "cpu/algebra/tiles.hpp"
+#include "cpu/factor/interruption.hpp"
 #include "cpu/range.hpp"
 #include "exec/thread_team.hpp"
 #include "stiction/kernels/internal/algebra.hpp"
@@ -29,6 +30,13 @@ class Blocked {
   /// The columns that are finished together, and the depth of a product. Two runs of a strip of
   /// this length fit in the first-level cache.
   static constexpr int kPanel = 96;
+
+  /// Once `interruption` has passed, factors and products are left unfinished. It may be null.
+  explicit Blocked(const Interruption* interruption) : interruption_(interruption) {}
+
+  [[nodiscard]] bool is_interrupted() const {
+    return interruption_ != nullptr && interruption_->has_passed();
+  }
 
   /// Copies `from`, or its lower triangle, and pads it with zeros.
   static void pack(const Strided<const T>& from, const StripMatrix<T>& to, Share share) {
@@ -63,7 +71,7 @@ class Blocked {
   /// Left-looking, in place: each panel takes the update of all earlier columns, factors its
   /// diagonal block, and divides the rows below by that. Returns the failed pivot, or kNoPivot.
   int factor(const StripMatrix<T>& l, ThreadTeam& team) const {
-    for (int first = 0; first < l.columns; first += kPanel) {
+    for (int first = 0; first < l.columns && !is_interrupted(); first += kPanel) {
       const Range panel = panel_from(first, l);
       team.share([&](int member) { subtract(l, l, l, panel, first, {member, team.size()}); });
       for (int strip = panel.begin; strip < panel.end; ++strip) {
@@ -133,8 +141,8 @@ class Blocked {
   void subtract(const StripMatrix<T>& c, const StripMatrix<T>& a, const StripMatrix<T>& b,
                 Range panel, int depth, Share share) const {
     const int reach = kStripsTogether * share.members;
-    for (int top = share.first_from(c.triangular ? panel.begin : 0); top < c.count();
-         top += reach) {
+    for (int top = share.first_from(c.triangular ? panel.begin : 0);
+         top < c.count() && !is_interrupted(); top += reach) {
       for (int k = 0; k < depth; k += kPanel) {
         for (int strip = top; strip < std::min(top + reach, c.count()); strip += share.members) {
           const int end = c.triangular ? std::min(panel.end, strip + 1) : panel.end;
@@ -163,6 +171,7 @@ class Blocked {
     }
   }
 
+  const Interruption* interruption_;
   TileKernels<T> kernels_ = tile_kernels<T>();
 };
 

@@ -7,6 +7,8 @@
 #include <span>
 #include <thread>
 
+#include "cpu/factor/interruption.hpp"
+
 namespace stiction::kernels::cpu::factor {
 
 /// Hands out tasks in a sequence in which none needs a later one. A thread therefore waits only for
@@ -37,25 +39,31 @@ class Pipeline {  // NOLINT(*.Padding): the counter has a cache line of its own.
     }
   }
 
-  /// These two return false if the work was abandoned first.
-  [[nodiscard]] bool wait_for(int panel) const { return await(panels_[panel].is_done); }
-  [[nodiscard]] bool wait_for_pivots(int panel) const { return await(panels_[panel].has_pivots); }
+  /// These two return false if the work was abandoned first, or if the poller stops.
+  [[nodiscard]] bool wait_for(int panel, Poller* poller = nullptr) const {
+    return await(panels_[panel].is_done, poller);
+  }
+  [[nodiscard]] bool wait_for_pivots(int panel, Poller* poller) const {
+    return await(panels_[panel].has_pivots, poller);
+  }
 
   void abandon() { abandoned_.store(true, std::memory_order_relaxed); }
   [[nodiscard]] bool is_abandoned() const { return abandoned_.load(std::memory_order_relaxed); }
 
  private:
   static constexpr int kSpinsBeforeYielding = 1024;
+  static constexpr int kStepsPerYield = 512;
 
   static void raise(int& flag) { std::atomic_ref(flag).store(1, std::memory_order_release); }
 
-  [[nodiscard]] bool await(int& flag) const {
+  [[nodiscard]] bool await(int& flag, Poller* poller) const {
     for (int spins = 0; std::atomic_ref(flag).load(std::memory_order_acquire) == 0;) {
       if (is_abandoned()) return false;
       if (spins < kSpinsBeforeYielding) {
         hwy::Pause();
         ++spins;
       } else {
+        if (poller != nullptr && poller->stops_after(kStepsPerYield)) return false;
         std::this_thread::yield();
       }
     }

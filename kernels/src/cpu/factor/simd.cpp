@@ -58,14 +58,14 @@ bool factor_panel(const Factors& factors, int index, Part part, Workspace& works
     const Range rows = part.count == 1 ? Range{update.first, source.height}
                                        : rows_within(factors, source, update, span);
     if (rows.empty()) continue;
-    if (pipeline != nullptr && !pipeline->wait_for(update.source)) return false;
+    if (pipeline != nullptr && !pipeline->wait_for(update.source, &workspace.poller)) return false;
     apply_update(factors, source, update, rows, panel, workspace);
     if (stops_after(std::int64_t{rows.size()} * source.width * round_to_grain(update.count))) {
       return false;
     }
   }
   if (part.index > 0) {
-    if (!pipeline->wait_for_pivots(index)) return false;
+    if (!pipeline->wait_for_pivots(index, &workspace.poller)) return false;
   } else {
     if (!factor_top(factors, panel)) return false;
     if (part.count > 1) pipeline->publish_pivots(index);

@@ -10,6 +10,13 @@
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction {
+
+namespace fits {
+class Newton;
+}
+namespace kernels::cpu {
+class Interruption;
+}
 namespace detail {
 
 template <class Matrix, class T>
@@ -111,6 +118,10 @@ class Cholesky {
   void enqueue(const SystemBatch<T>& batch, VectorView<T> b, VectorView<CholeskyResult> results);
 
  private:
+  /// A fit's time limit must reach into its products and factors.
+  friend class fits::Newton;
+  Cholesky(const Device& device, const kernels::cpu::Interruption* interruption);
+
   class Workspace;
   std::unique_ptr<Workspace> workspace_;
 };

@@ -40,6 +40,9 @@ struct Settings {
   /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0, a named variant or
   /// `enqueue`. There, only `pgs` may be named, or `gradient` if no variant is.
   Method method = Method::automatic;
+  /// Called just before each look at `stop`, also inside a factorisation and on any of the solve's
+  /// threads, so that a host can attend to its signals. It must be quick, and must not throw.
+  std::function<void()> on_poll{};
 };
 
 }  // namespace stiction

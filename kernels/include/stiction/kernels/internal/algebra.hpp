@@ -108,9 +108,15 @@ struct Crossovers {
   int product_rows = 512;
 };
 
+namespace cpu {
+class Interruption;
+}
+
 struct AlgebraOptions {
   MemoryCheck check = nullptr;
   Crossovers crossovers{};
+  /// On the CPU, factors and products break off once it has passed, and then mean nothing.
+  const cpu::Interruption* interruption = nullptr;
 };
 
 enum class Substitution : std::uint8_t { forward, backward, both };

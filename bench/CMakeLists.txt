@@ -23,7 +23,8 @@ add_library(stiction_bench STATIC
   lp/suite.cpp
   siconos.cpp
   siconos_run.cpp
-  sparse.cpp)
+  sparse.cpp
+  tight.cpp)
 stiction_configure(stiction_bench)
 stiction_optimise_lightly(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR}

@@ -66,6 +66,7 @@ void run_fclib(const Options& options);
 void run_steps(const Options& options);
 void run_lp(const Options& options);
 void run_sparse(const Options& options);
+void run_tight(const Options& options);
 /// The part of the assignment suite that matches contacts.
 void run_contact_matching(const Options& options);
 /// The part of the sparse suite in which W is assembled.

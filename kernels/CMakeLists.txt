@@ -29,7 +29,9 @@ stiction_add_library(kernels
   src/cpu/factor/structure.cpp
   src/cpu/factor/supernodes.cpp
   src/cpu/gradient.cpp
+  src/cpu/island_solver.cpp
   src/cpu/pdhg_engine.cpp
+  src/cpu/queued_islands.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
@@ -48,7 +50,8 @@ target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_source_files_properties(src/cpu/bodies/simd.cpp src/cpu/bodies/sweeper.cpp
-  src/cpu/dense/band.cpp src/cpu/gradient.cpp src/cpu/sparse/sweeper.cpp
+  src/cpu/dense/band.cpp src/cpu/gradient.cpp src/cpu/island_solver.cpp
+  src/cpu/queued_islands.cpp src/cpu/sparse/sweeper.cpp
   PROPERTIES COMPILE_OPTIONS -fno-math-errno)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/bodies/batch.cpp
@@ -75,6 +78,8 @@ if(STICTION_HAS_CUDA)
     src/cuda/dense/stepwise.cu
     src/cuda/dense/sweeper.cpp
     src/cuda/empty_kernel.cu
+    src/cuda/exact/bodies.cu
+    src/cuda/exact/matrices.cu
     src/cuda/gradient/bodies.cu
     src/cuda/gradient/dense.cu
     src/cuda/gradient/sparse.cu

@@ -10,10 +10,7 @@ stiction_add_library(lcp
   src/contact/dense_input.cpp
   src/contact/host_problem.cpp
   src/contact/methods/admm.cpp
-  src/contact/methods/analysis.cpp
-  src/contact/methods/newton.cpp
   src/contact/methods/pivoting.cpp
-  src/contact/methods/best_iterate.cpp
   src/contact/methods/system.cpp
   src/contact/sparse_input.cpp
   src/derivative/active_set.cpp
@@ -29,7 +26,6 @@ stiction_add_library(lcp
   src/fit/norm_fit.cpp
   src/fit/samples.cpp
   src/fit/separation.cpp
-  src/linear/factorisation.cpp
   src/linear/pivoted_lu.cpp
   src/linear/scalar_factors.cpp
   src/linear/stable_lu.cpp
@@ -40,6 +36,7 @@ stiction_add_library(lcp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
   src/policy/hard_islands.cpp
+  src/policy/island_turns.cpp
   src/policy/placement.cpp
   src/policy/strategy.cpp
   src/policy/switch_policy.cpp
@@ -62,8 +59,10 @@ target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/sr
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
 # Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
 # for other instructions.
-set_source_files_properties(src/linear/factorisation.cpp src/linear/pivoted_lu.cpp
+set_source_files_properties(src/linear/pivoted_lu.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
+# A square root that may set errno puts a branch and a call into every contact's update.
+set_property(SOURCE src/contact/host_problem.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno)
 # Eigen unrolls its own loops, so -O3 would only lengthen the build.
 set_property(SOURCE src/linear/pivoted_lu.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 

@@ -11,6 +11,7 @@ add_executable(stiction_tests
   lcp/certificate_test.cpp
   lcp/dense_batch_test.cpp
   lcp/enqueue_test.cpp
+  lcp/exact_test.cpp
   lcp/gradient_test.cpp
   lcp/island_test.cpp
   lcp/ladder_test.cpp

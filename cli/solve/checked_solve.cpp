@@ -31,8 +31,7 @@ auto with_view(const io::SparseProblem<T>& problem, const Visitor& visitor) {
 
 /// A proof for data that f32 has rounded says nothing about the file's.
 template <class Exact>
-bool is_infeasible(const Exact& exact, Settings settings) {
-  settings.method = Method::lemke;
+bool is_infeasible(const Exact& exact, const Settings& settings) {
   return with_view(exact, [&](const auto& problem) {
     std::vector<double> impulses(problem.q.size());
     return ContactSolver<double>(Device::cpu(), settings).solve(problem, impulses).status ==

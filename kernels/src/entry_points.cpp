@@ -31,10 +31,13 @@ std::unique_ptr<Interface> make(const Device& device, const Options<Interface>& 
 
 STICTION_ENTRY_POINT(DenseSolver, pgs);
 STICTION_ENTRY_POINT(DenseSolver, gradient);
+STICTION_ENTRY_POINT(DenseIslands, automatic);
 STICTION_ENTRY_POINT(SparseSolver, pgs);
 STICTION_ENTRY_POINT(SparseSolver, gradient);
+STICTION_ENTRY_POINT(SparseIslands, automatic);
 STICTION_ENTRY_POINT(BodySolver, pgs);
 STICTION_ENTRY_POINT(BodySolver, gradient);
+STICTION_ENTRY_POINT(BodyIslands, automatic);
 STICTION_ENTRY_POINT(PdhgIn, automatic);
 STICTION_ENTRY_POINT(Assigner, automatic);
 STICTION_ENTRY_POINT(FrameMatcher, automatic);

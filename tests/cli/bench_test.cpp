@@ -60,6 +60,20 @@ TEST_F(Bench, FclibJudgesEveryMethodByOneError) {
   EXPECT_EQ(run({"bench", "fclib", "--data=nowhere"}).status, 2);
 }
 
+TEST_F(Bench, TightSolvesEveryStructureAndTimesItsFactors) {
+  const Finished finished = run({"bench", "tight", "--quick", "--device=cpu", "--threads=1", "--json"});
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  std::set<std::string> rows;
+  for (const Record& row : finished.records()) {
+    rows.insert(row.at("case") + " " + row.at("method"));
+    if (row.at("method") == "stiction") {
+      EXPECT_LE(std::stod(row.at("error")), 1e-6);
+    }
+  }
+  EXPECT_THAT(rows, ::testing::IsSupersetOf({"tower stiction", "card-house gradient", "wall warm-newton-step",
+                                             "pile factorisation", "wall eigen-sparse-lu"}));
+}
+
 TEST_F(Bench, LpTimesIterationsAndSolves) {
   const std::filesystem::path file =
       write("tiny.mps", "ROWS\n N c\n G r\nCOLUMNS\n x c 1 r 1\n y c 2 r 1\nRHS\n b r 1\nENDATA\n");

@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "stiction/lcp/form.hpp"
 #include "support/fclib_fixture.hpp"
 #include "support/sparse_case.hpp"
 
@@ -91,6 +92,25 @@ TEST_F(SparseFile, SolvesAGlobalProblemWithoutItsMatrix) {
     x[2] = std::numeric_limits<double>::infinity();
     EXPECT_THAT(refusal_of([&] { return file.solve_matrix_free({}, x); }),
                 HasSubstr("impulses[2] is inf"));
+  }
+}
+
+TEST_F(SparseFile, FactorisesAGlobalProblemWithItsOwnMatrices) {
+  for (const int dimension : {2, 3}) {
+    const auto file = io::read_contact_problem(
+        save(path("a"), global_fclib(Chains(dimension).problem, Storage::rows, dimension)));
+    const auto sparse = file.sparse<double>();
+    for (const Method method : {Method::newton, Method::interior_point, Method::admm}) {
+      const Settings settings{.tolerance = 1e-9, .method = method};
+      EXPECT_EQ(io::choose_form(file, Device::cpu(), settings), io::Form::matrix_free);
+      std::vector<double> x(file.rows());
+      const Result result = file.solve_matrix_free(settings, x);
+      EXPECT_EQ(result.status, Status::solved);
+      EXPECT_EQ(result.method, method);
+      EXPECT_LE(solution_error(sparse.view(), x), 1e-9);
+    }
+    std::vector<double> x(file.rows());
+    EXPECT_EQ(file.solve_matrix_free({.time_limit = 0}, x).status, Status::time_limit);
   }
 }
 

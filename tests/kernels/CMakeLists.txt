@@ -6,6 +6,7 @@ add_executable(stiction_kernel_tests
   body_simd_test.cpp
   dense_simd_test.cpp
   device_test.cpp
+  exact_workspace_test.cpp
   sparse_factors_test.cpp
   sparse_workspace_test.cpp
   team_test.cpp

@@ -4,36 +4,43 @@
 
 #include "support/body_case.hpp"
 #include "support/gpu.hpp"
-#include "support/tower_case.hpp"
+#include "support/hard_case.hpp"
 
 namespace stiction::testing {
 namespace {
 
 /// A case's copy in device memory.
+template <class T>
 struct ResidentBodies {
-  ResidentBodies(const Device& device, const BodyCase<float>& from)
+  ResidentBodies(const Device& device, const BodyCase<T>& from)
       : bodies(device, from.bodies),
         contacts(device, from.contacts),
         rows(device, from.rows),
         worlds(device, from.worlds),
-        impulses(device, std::vector<float>(from.problem().impulse_count())),
-        velocities(device, std::vector<Twist<float>>(from.bodies.size())),
+        articulations(device, from.articulations),
+        columns(device, from.columns),
+        joint_changes(device, from.joint_changes),
+        impulses(device, std::vector<T>(from.problem().impulse_count())),
+        velocities(device, std::vector<Twist<T>>(from.bodies.size())),
         results(device, std::max<std::size_t>(from.worlds.size(), 1)) {}
 
-  [[nodiscard]] BodyProblem<float> problem() const { return {bodies, contacts, rows, worlds}; }
+  [[nodiscard]] BodyProblem<T> problem() const { return {bodies, contacts, rows, worlds, articulations, columns}; }
 
-  void enqueue(ContactSolver<float>& solver) {
-    solver.enqueue(problem(), impulses, velocities, results);
+  void enqueue(ContactSolver<T>& solver) {
+    solver.enqueue(problem(), impulses, velocities, results, joint_changes);
   }
 
-  void forget() { impulses.assign(std::vector<float>(impulses.size())); }
+  void forget() { impulses.assign(std::vector<T>(impulses.size())); }
 
-  Vector<RigidBody<float>> bodies;
-  Vector<Contact<float>> contacts;
-  Vector<BoundedRow<float>> rows;
+  Vector<RigidBody<T>> bodies;
+  Vector<Contact<T>> contacts;
+  Vector<BoundedRow<T>> rows;
   Vector<World> worlds;
-  Vector<float> impulses;
-  Vector<Twist<float>> velocities;
+  Vector<Articulation> articulations;
+  Vector<LinkColumn<T>> columns;
+  Vector<T> joint_changes;
+  Vector<T> impulses;
+  Vector<Twist<T>> velocities;
   Vector<Result> results;
 };
 
@@ -44,7 +51,7 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
   stack.add_world(tower<float>({.boxes = 2}));
   stack.add_world(tower<float>({.boxes = 3}));
   stack.worlds = {stack.worlds[1]};
-  for (const Method method : {Method::automatic, Method::gradient, Method::admm, Method::newton}) {
+  for (const Method method : {Method::automatic, Method::gradient, Method::admm, Method::newton, Method::interior_point}) {
     ContactSolver<float> solver(device(), {.tolerance = 1e-3, .method = method});
     ResidentBodies resident(device(), stack);
     const Result result = solver.solve(resident.problem(), resident.impulses, resident.velocities);
@@ -66,7 +73,7 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
 // NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest gives a fixture its parameter so.
 class QueuedBodiesOnGpu : public GpuTest, public ::testing::WithParamInterface<Method> {};
 INSTANTIATE_TEST_SUITE_P(, QueuedBodiesOnGpu, ::testing::Values(Method::pgs, Method::gradient),
-                         ::testing::PrintToStringParamName());
+                         method_label);
 
 TEST_P(QueuedBodiesOnGpu, OneGraphServesOtherCounts) {
   constexpr Tangle kShape{.bodies = 1000, .pairs = 1500};
@@ -105,6 +112,33 @@ TEST_P(QueuedBodiesOnGpu, ABatchCanBeCaptured) {
   replay();
   EXPECT_EQ(resident.impulses.to_host(), expected);
   for (const Result& result : resident.results.to_host()) EXPECT_EQ(result.status, Status::solved);
+}
+
+class HardWorldsInAGraph : public QueuedBodiesOnGpu {};
+INSTANTIATE_TEST_SUITE_P(, HardWorldsInAGraph,
+                         ::testing::Values(Method::automatic, Method::newton, Method::interior_point),
+                         method_label);
+
+TEST_P(HardWorldsInAGraph, AllReachTheTolerance) {
+  BodyCase<double> batch;
+  for (unsigned seed = 0; seed < 600; ++seed) {
+    batch.add_world(hard_case(kFamilies.at(seed % 4), 1 + static_cast<int>(seed % 3), std::pow(10, seed % 7), seed));
+  }
+  ResidentBodies resident(device(), batch);
+  ContactSolver<double> solver(device(), {.tolerance = 1e-6, .method = GetParam()});
+  resident.enqueue(solver);
+  const std::vector<double> expected = resident.impulses.to_host();
+  capture([&] { resident.enqueue(solver); });
+  resident.forget();
+  replay();
+  EXPECT_EQ(resident.impulses.to_host(), expected);
+  const std::vector<Result> results = resident.results.to_host();
+  BodyProblem<double> one = batch.problem();
+  for (std::size_t world = 0; world < results.size(); ++world) {
+    one.worlds = {&batch.worlds[world], 1};
+    EXPECT_EQ(results[world].status, Status::solved) << world;
+    EXPECT_LE(solution_error(one, expected), 1e-6) << world;
+  }
 }
 
 TEST_F(BodiesOnGpu, BadValuesAreAStatus) {

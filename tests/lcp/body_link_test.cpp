@@ -2,58 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include <bit>
-#include <numeric>
-
-#include "support/body_case.hpp"
+#include "support/hard_case.hpp"
 
 namespace stiction::testing {
 namespace {
-
-/// Component j of `twist`, counting on from `first`, or 0 outside it.
-template <class T>
-T component(const Twist<T>& twist, int first, int j) {
-  return j < first || j >= first + 6 ? 0 : std::bit_cast<std::array<T, 6>>(twist)[j - first];
-}
-
-template <class T>
-Twist<T> column_of_inverse_mass(const RigidBody<T>& body, int k) {
-  const std::array<T, 6>& m = body.inverse_inertia;
-  Twist<T> column;
-  if (k < 3) column.linear[k] = body.inverse_mass[k];
-  if (k == 3) column.angular = {m[0], m[3], m[4]};
-  if (k == 4) column.angular = {m[3], m[1], m[5]};
-  if (k == 5) column.angular = {m[4], m[5], m[2]};
-  return column;
-}
-
-// Free bodies are an articulation too. Its joint velocities are their twists after the reflection
-// I - 2·11ᵀ/n, so that every link depends on every freedom.
-template <class T>
-void articulate(BodyCase<T>& problem, Slice links) {
-  const int n = 6 * links.count;
-  problem.articulations.push_back({links,
-                                   {static_cast<int>(problem.joint_changes.size()), n},
-                                   static_cast<int>(problem.columns.size())});
-  problem.joint_changes.resize(problem.joint_changes.size() + n);
-  for (int link = 0; link < links.count; ++link) {
-    RigidBody<T>& body = problem.bodies[links.first + link];
-    for (int j = 0; j < n; ++j) {
-      std::array<T, 6> jacobian{};
-      std::array<T, 6> response{};
-      for (int k = 0; k < 6; ++k) {
-        const Twist<T> column = column_of_inverse_mass(body, k);
-        const auto entries = std::bit_cast<std::array<T, 6>>(column);
-        jacobian[k] = (j == 6 * link + k ? 1 : 0) - T(2) / n;
-        response[k] = component(column, 6 * link, j) -
-                      T(2) / n * std::accumulate(entries.begin(), entries.end(), T(0));
-      }
-      problem.columns.push_back(
-          {std::bit_cast<Twist<T>>(jacobian), std::bit_cast<Twist<T>>(response)});
-    }
-    body = {.centre = body.centre, .velocity = body.velocity};
-  }
-}
 
 template <class T>
 BodyCase<T> articulated(const Tangle& shape) {

@@ -82,7 +82,7 @@ INSTANTIATE_TEST_SUITE_P(On, MethodMeasure, every_backend(), backend_label);
 
 TEST_P(MethodMeasure, IgnoresWhatNeedsNothing) {
   using enum Method;
-  for (const Method method : {automatic, gradient, admm, newton, lemke}) {
+  for (const Method method : {automatic, gradient, admm, newton, interior_point, lemke}) {
     SCOPED_TRACE(to_string(method));
     for (const Kind kind : kKinds) {
       if (method == lemke && kind != Kind::lcp) continue;

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "support/capped.hpp"
 #include "support/sparse_case.hpp"
 #include "support/tower_case.hpp"
 
@@ -36,8 +37,8 @@ class Methods : public ::testing::TestWithParam<Method> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Methods,
-                         ::testing::Values(Method::automatic, Method::admm, Method::newton),
-                         ::testing::PrintToStringParamName());
+                         ::testing::Values(Method::automatic, Method::admm, Method::newton, Method::interior_point),
+                         method_label);
 
 TEST_P(Methods, StopAHeavyBoxOnLightOnesInAnyUnits) {
   for (const double kilogram : {1.0, 1e-30, 1e30}) {
@@ -231,12 +232,18 @@ TEST(NamedMethod, RefusesWhatOnlyGaussSeidelCanDo) {
               ThrowsMessage<InputError>(HasSubstr("enqueue")));
 }
 
-TEST(NamedMethod, RefusesAFactorisationPastTheLimitBeforeAllocatingIt) {
-  // All the contacts of one body are coupled, so W would have 3.6 billion entries.
-  BodyCase<double> hub = tower<double>({.boxes = 1});
-  hub.contacts.resize(20'000, hub.contacts.front());
-  EXPECT_THAT([&] { hub.solve(ContactSolver<double>(Device::cpu(), {.method = Method::admm})); },
-              ThrowsMessage<InputError>(HasSubstr("the factorisation of W needs")));
+class CappedMethod : public CappedTest {};
+
+TEST_F(CappedMethod, RefusesAFactorisationPastTheMemoryBeforeAllocatingIt) {
+  // A random graph has no small separators, so its factors would be all but full.
+  BodyCase<float> maze = tangle<float>({.bodies = 3000, .pairs = 1});
+  Noise noise(1);
+  for (int pair = 0; pair < 9000; ++pair) {
+    const int a = noise.below(2999);
+    maze.contacts.push_back({a, (a + 1 + noise.below(2998)) % 2999, {}, {0, 0, 1}, 1});
+  }
+  const auto solve = [&] { return maze.solve(ContactSolver<float>(Device::cpu(1), {.method = Method::newton})); };
+  EXPECT_THAT(capped_refusal(solve), HasSubstr("the factorisation of an island needs"));
 }
 
 }  // namespace

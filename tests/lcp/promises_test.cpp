@@ -98,8 +98,8 @@ class Promises : public ::testing::TestWithParam<Method> {};
 
 INSTANTIATE_TEST_SUITE_P(, Promises,
                          ::testing::Values(Method::automatic, Method::pgs, Method::gradient,
-                                           Method::admm, Method::newton, Method::lemke),
-                         ::testing::PrintToStringParamName());
+                                           Method::admm, Method::newton, Method::interior_point, Method::lemke),
+                         method_label);
 
 TEST_P(Promises, HoldForAnyMatrix) {
   in_both_precisions([]<class T>(T) {

@@ -41,6 +41,12 @@ inline auto every_variant() {
                            Variant::full_kernel);
 }
 
+inline std::string method_label(const ::testing::TestParamInfo<Method>& info) {
+  std::string name(to_string(info.param));
+  std::ranges::replace(name, '-', '_');
+  return name;
+}
+
 inline std::string variant_label(const ::testing::TestParamInfo<Variant>& info) {
   std::string name(to_string(info.param));
   std::replace(name.begin(), name.end(), '-', '_');

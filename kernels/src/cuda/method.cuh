@@ -12,18 +12,41 @@ namespace stiction::kernels::cuda {
 
 inline constexpr int kMethodThreads = 512;
 
+/// A grid for one problem, or a block for each world of a batch.
+template <class Operator>
+Grid grid_of_worlds(const Operator& op, int multiprocessors) {
+  constexpr double kNumbersPerBlock = 6144;
+  constexpr double kNumbersPerWarp = 1024;
+  const int worlds = op.worlds();
+  if (worlds == 1) {
+    const double blocks = std::min<double>(1 + op.size() / kNumbersPerBlock, multiprocessors);
+    return together(static_cast<int>(blocks), kMethodThreads);
+  }
+  const double warps =
+      std::clamp<double>(op.size() / worlds / kNumbersPerWarp, 1, kMethodThreads / kWarpSize);
+  return {worlds, kWarpSize * static_cast<int>(warps)};
+}
+
+/// Calls `work(team, all.world(index), index)` in a launch on that grid.
+template <class View, class Work>
+__device__ void with_own_world(const View& all, GridPartials* partials, const Work& work) {
+  const bool batch = all.op.worlds() > 1;
+  const int index = batch ? static_cast<int>(blockIdx.x) : 0;
+  // Its many pointers would take the registers that the arithmetic needs.
+  __shared__ alignas(View) std::byte storage[sizeof(View)];
+  auto& world = reinterpret_cast<View&>(storage);
+  if (threadIdx.x == 0) world = all.world(index);
+  __syncthreads();
+  work(GridTeam<kMethodThreads>(partials, !batch), world, index);
+}
+
 template <class Method>
 __global__ void __launch_bounds__(kMethodThreads)
     run_method(const __grid_constant__ Method all, const __grid_constant__ math::Command command,
                GridPartials* partials) {
-  const bool batch = all.op.worlds() > 1;
-  const int world = batch ? static_cast<int>(blockIdx.x) : 0;
-  // Its many pointers would take the registers that the arithmetic needs.
-  __shared__ alignas(Method) std::byte storage[sizeof(Method)];
-  auto& method = reinterpret_cast<Method&>(storage);
-  if (threadIdx.x == 0) method = all.world(world);
-  __syncthreads();
-  math::execute(GridTeam<kMethodThreads>(partials, !batch), method, world, command);
+  with_own_world(all, partials, [&](const auto& team, const Method& method, int world) {
+    math::execute(team, method, world, command);
+  });
 }
 
 template <class Method>
@@ -48,9 +71,6 @@ class MethodSolver final : public CudaSolver<typename Method::Operator::Form> {
   }
 
  private:
-  static constexpr double kNumbersPerBlock = 6144;
-  static constexpr double kNumbersPerWarp = 1024;
-
   void load(const Form& form, const StopCriteria& criteria) {
     const CurrentDevice current(this->device());
     this->begin(criteria);
@@ -59,14 +79,7 @@ class MethodSolver final : public CudaSolver<typename Method::Operator::Form> {
     this->islands_ = method_.islands;
     if constexpr (requires { method_.op.earlier; })
       scan_reaches(this->device(), form, method_.op.earlier);
-    const int worlds = method_.op.worlds();
-    if (worlds == 1) {
-      grid_ = together(this->blocks_for(method_.op.size() / kNumbersPerBlock), kMethodThreads);
-    } else {
-      const double warps = std::clamp<double>(method_.op.size() / worlds / kNumbersPerWarp, 1,
-                                              kMethodThreads / kWarpSize);
-      grid_ = {worlds, kWarpSize * static_cast<int>(warps)};
-    }
+    grid_ = grid_of_worlds(method_.op, this->multiprocessors());
   }
 
   void run(const math::Command& command) const {

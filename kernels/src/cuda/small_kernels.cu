@@ -3,6 +3,7 @@
 #include "cuda/launch.cuh"
 #include "cuda/small_kernels.hpp"
 #include "math/bodies/faults.hpp"
+#include "methods/exact/island_lists.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -45,6 +46,11 @@ __global__ void write_result(const SolveState* state, Result* result) {
   *result = result_of(*state, Backend::cuda);
 }
 
+__global__ void add_each_outcome(const math::WorldOutcome* outcomes, int worlds, Method asked,
+                                 Result* results) {
+  if (grid_thread() < worlds) outcomes[grid_thread()].add_to(results[grid_thread()], asked);
+}
+
 }  // namespace
 
 void scan_reaches(const Device& device, const BatchLayout& layout, int* earlier) {
@@ -63,6 +69,12 @@ template void scan_reaches(const Device&, const BodyForm<double>&, math::Reach*)
 
 void report(const Device& device, const SolveState* state, Result* result) {
   launch(device, {}, write_result, state, result);
+}
+
+void add_outcomes(const Device& device, const math::WorldOutcome* outcomes, int worlds, Method asked,
+                  Result* results) {
+  launch(device, {ceil_div(worlds, kThreads), kThreads}, add_each_outcome, outcomes, worlds, asked,
+         results);
 }
 
 }  // namespace stiction::kernels::cuda

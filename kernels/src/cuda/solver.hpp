@@ -34,6 +34,8 @@ class CudaSolver : public Solver<Form> {
  protected:
   [[nodiscard]] const Device& device() const { return arena_.device(); }
 
+  [[nodiscard]] int multiprocessors() const { return multiprocessors_; }
+
   /// Frees the workspace for a new solve, whose first kernel must fill the SolveState.
   void begin(const StopCriteria& criteria) {
     arena_.rewind();

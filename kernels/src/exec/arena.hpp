@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "stiction/kernels/internal/host_device.hpp"
 #include "stiction/kernels/vector.hpp"
 
 namespace stiction::kernels {
@@ -33,10 +34,42 @@ class Arena {
 
   [[nodiscard]] const Device& device() const { return device_; }
 
+  /// Of the arrays that have been taken.
+  [[nodiscard]] double bytes() const {
+    double sum = 0;
+    for (std::size_t at = 0; at < taken_; ++at) sum += static_cast<double>(arrays_[at].size());
+    return sum;
+  }
+
+  /// It throws rather than run out.
+  static bool fits() { return true; }
+
  private:
   Device device_;
   std::vector<Vector<std::byte>> arrays_;
   std::size_t taken_ = 0;
+};
+
+/// The same within memory that is there already, so that a kernel can take arrays too. Once one
+/// does not fit, none of them may be used.
+class FixedArena {
+ public:
+  STICTION_HD FixedArena(std::byte* memory, std::size_t bytes) : memory_(memory), bytes_(bytes) {}
+
+  template <class Element>
+  STICTION_HD void provide(Element*& array, std::size_t count) {
+    array = reinterpret_cast<Element*>(memory_ + (fits() ? used_ : 0));
+    used_ += (count * sizeof(Element) + kAlignment - 1) / kAlignment * kAlignment;
+  }
+
+  [[nodiscard]] STICTION_HD bool fits() const { return used_ <= bytes_; }
+
+ private:
+  static constexpr std::size_t kAlignment = 16;
+
+  std::byte* memory_;
+  std::size_t bytes_;
+  std::size_t used_ = 0;
 };
 
 }  // namespace stiction::kernels

@@ -28,11 +28,32 @@ struct Command {
   }
 };
 
+/// The result of a whole solve, from those of its earlier stages and of its last.
+STICTION_HD Result resumed(const Result& before, Result last) {
+  if (last.iterations == 0) {
+    last.method = before.method;
+    last.variant = before.variant;
+  }
+  if (is_open(last) && before.status != Status::iteration_limit) last.status = before.status;
+  last.iterations += before.iterations;
+  last.columns_read = before.columns_read;
+  return last;
+}
+
 /// `method` is that of one world.
 template <class Team, class Method>
 STICTION_HD void execute(const Team& team, const Method& method, int world,
                          const Command& command) {
-  if (command.starts) method.start(team, command.criteria);
+  if (command.starts) {
+    StopCriteria criteria = command.criteria;
+    if (criteria.resumes) {
+      const Result& before = command.results[world];
+      if (!is_open(before)) return;
+      criteria.max_sweeps =
+          before.status == Status::iteration_limit ? criteria.max_sweeps - before.iterations : 0;
+    }
+    method.start(team, criteria);
+  }
   for (bool again = true; again; again = command.results != nullptr && method.state().running) {
     method.advance(team, command.iterations);
     team.sync();
@@ -40,8 +61,8 @@ STICTION_HD void execute(const Team& team, const Method& method, int world,
     team.sync();
   }
   if (command.results != nullptr && team.leads()) {
-    command.results[world] =
-        result_of(method.state(), Team::kOnHost ? Backend::cpu : Backend::cuda);
+    const Result own = result_of(method.state(), Team::kOnHost ? Backend::cpu : Backend::cuda);
+    command.results[world] = command.criteria.resumes ? resumed(command.results[world], own) : own;
   }
 }
 

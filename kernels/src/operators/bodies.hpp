@@ -215,6 +215,22 @@ struct BodyOperator : BodyGraph<T> {
     return count * RowLayout{form.contact_count}.width_of(own) * (form.contact_count > 0 ? 3 : 1);
   }
 
+  [[nodiscard]] STICTION_HD Vector3<double> compliance(int index) const {
+    if (index >= form.contact_count) {
+      return {form.rows[index - form.contact_count].compliance, 0, 0};
+    }
+    const auto [normal, tangent] = terms[index].compliance;
+    return {normal, tangent, tangent};
+  }
+
+  /// Row k of a constraint's J.
+  [[nodiscard]] STICTION_HD Twists<double> jacobian(int index, int k) const {
+    if (index >= form.contact_count) {
+      return jacobian_of<double>(form.rows[index - form.contact_count]);
+    }
+    return spread(terms[index].frame, terms[index].frame.axes[k]);
+  }
+
  private:
   [[nodiscard]] STICTION_HD bool is_idle(int index) const {
     return ends[index][0] == kGround && ends[index][1] == kGround;
@@ -242,22 +258,6 @@ struct BodyOperator : BodyGraph<T> {
       ends[index][side] =
           idle || block_of(*this, pair.bodies[side]) == kFixed ? kGround : pair.bodies[side];
     }
-  }
-
-  [[nodiscard]] STICTION_HD Vector3<double> compliance(int index) const {
-    if (index >= form.contact_count) {
-      return {form.rows[index - form.contact_count].compliance, 0, 0};
-    }
-    const auto [normal, tangent] = terms[index].compliance;
-    return {normal, tangent, tangent};
-  }
-
-  /// Row k of a constraint's J.
-  [[nodiscard]] STICTION_HD Twists<double> jacobian(int index, int k) const {
-    if (index >= form.contact_count) {
-      return jacobian_of<double>(form.rows[index - form.contact_count]);
-    }
-    return spread(terms[index].frame, terms[index].frame.axes[k]);
   }
 
   /// J v

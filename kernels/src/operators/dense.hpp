@@ -156,20 +156,22 @@ struct DenseOperator {
   STICTION_HD void deliver(const Team& /*team*/, const Islands& /*islands*/) const {}
 
   /// Whether the lines of for_each_block are rows of W, or else columns.
-  [[nodiscard]] bool has_row_lines() const { return form.layout == Layout::row_major; }
+  [[nodiscard]] STICTION_HD bool has_row_lines() const { return form.layout == Layout::row_major; }
 
   /// Calls `visit(other, block)`, with the line's own rows first in the block.
   template <class Visit>
-  void for_each_block(int own, const Visit& visit) const {
+  STICTION_HD void for_each_block(int own, const Visit& visit) const {
     const T* lines = form.matrix + own * width() * form.stride;
     for (int other = 0; other < constraints(); ++other) {
       Block block{};
+      bool zero = true;
       for (int i = 0; i < width(); ++i) {
         for (int j = 0; j < width(); ++j) {
           block[i][j] = lines[i * form.stride + other * width() + j];
+          zero = zero && block[i][j] == 0;
         }
       }
-      if (block != Block{}) visit(other, block);
+      if (!zero) visit(other, block);
     }
   }
 

@@ -12,7 +12,7 @@
 //   prepare(team)                    must come before the next four
 //   law(constraint, state)
 //   apply<Value>(team, islands, x, map, take)               W x; see below
-//   for_each_block(constraint, visit), most_entries(constraint)       a line of W, on the host
+//   for_each_block(constraint, visit), most_entries(constraint)       a line of W
 //   impulse(row)                     the caller's warm start and answer
 //   deliver(team, islands)           any other answer that follows from the last product
 //
@@ -91,6 +91,13 @@ struct ConstraintLaw {
     if (is_contact) return coulomb_need(q, mu);
     return std::abs(bounded_residual(0, q[0], bounds.scaled(0),
                                      impulse_scale(diagonal[0], ErrorMeasure::scaled)));
+  }
+
+  /// Whether the first entry of q is to count as 0, since it would drive the impulse of a row that is
+  /// `zero` but for rounding on without bound.
+  [[nodiscard]] STICTION_HD bool has_no_drive(bool zero) const {
+    const bool unbounded = is_contact ? q[0] <= 0 : std::isinf(q[0] > 0 ? bounds.lower : bounds.upper);
+    return void_drive || (zero && unbounded);
   }
 
   /// For a matrix of precision T. A zero row may have a q of rounding, which no impulse is to

@@ -151,16 +151,16 @@ struct SparseOperator {
   template <class Team>
   STICTION_HD void deliver(const Team& /*team*/, const Islands& /*islands*/) const {}
 
-  [[nodiscard]] bool has_row_lines() const { return true; }
+  [[nodiscard]] STICTION_HD bool has_row_lines() const { return true; }
 
   template <class Visit>
-  void for_each_block(int own, const Visit& visit) const {
+  STICTION_HD void for_each_block(int own, const Visit& visit) const {
     for (int at = form.row_starts[own]; at < form.row_starts[own + 1]; ++at) {
       Block block{};
       for (int entry = 0; entry < kBlockEntries; ++entry) {
         block[entry / 3][entry % 3] = form.block(at)[entry];
       }
-      visit(form.columns[at], block);
+      if (!is_zero(at)) visit(form.columns[at], block);
     }
   }
 

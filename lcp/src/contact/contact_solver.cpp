@@ -26,7 +26,7 @@ class ContactSolver<T>::Workspace {
     auto& workspace = on<typename Input::Form>(placement.backend);
     StagedTask task(input, placement, workspace,
                     workspace.stage(input, impulses, settings.relaxation), stopwatch);
-    Result result = policy::solve(task, settings, stopwatch);
+    Result result = policy::solve(task, hard_islands_, settings, stopwatch);
     workspace.staging.deliver();
     workspace.device.synchronize();
     result.through_host = task.went_through_host();
@@ -38,7 +38,7 @@ class ContactSolver<T>::Workspace {
   void enqueue(const Input& input, VectorView<T> impulses, VectorView<Result> results,
                std::optional<std::size_t> worlds = {}) {
     validate(settings);
-    const Method method = policy::first_method(settings, /*queued=*/true);
+    policy::require_possible(settings, /*queued=*/true);
     require_size("results", results, worlds.value_or(1), worlds ? "worlds" : "world");
     policy::Shape shape = input.shape();
     shape.touches_device = shape.touches_device || any_on_device(results);
@@ -51,8 +51,18 @@ class ContactSolver<T>::Workspace {
     if (results.empty()) return;
     auto& workspace = on<typename Input::Form>(placement.backend);
     const auto form = workspace.stage(input, impulses, settings.relaxation);
-    workspace.solver(method).enqueue(form, criteria_of(settings, method, placement),
-                                     workspace.staging.write(results));
+    Result* const staged = workspace.staging.write(results);
+    const policy::QueuedStages stages = policy::queued_stages(settings, shape);
+    kernels::StopCriteria first = criteria_of(settings, stages.first, placement.variant);
+    first.max_sweeps = stages.first_iterations;
+    workspace.solver(stages.first).enqueue(form, first, staged);
+    if (stages.factorises) {
+      workspace.queued_islands().enqueue(form, criteria_of(settings, settings.method), staged);
+      kernels::StopCriteria last = criteria_of(settings, Method::gradient);
+      last.min_sweeps = 0;
+      last.resumes = true;
+      workspace.solver(Method::gradient).enqueue(form, last, staged);
+    }
     workspace.staging.deliver();
   }
 
@@ -74,6 +84,7 @@ class ContactSolver<T>::Workspace {
   }
 
   Device device_;
+  policy::HardIslands hard_islands_;
   std::tuple<Both<kernels::DenseProblem<T>>, Both<kernels::SparseProblem<T>>,
              Both<kernels::BodyForm<T>>>
       forms_;

@@ -16,37 +16,47 @@ kernels::math::SparseOperator<T> operator_type(const kernels::SparseProblem<T>&)
 template <class T>
 kernels::math::BodyOperator<T> operator_type(const kernels::BodyForm<T>&);
 
-/// The operator of a valid form's first world, in host memory and ready for its laws and blocks.
 template <class Form>
+using OperatorOf = decltype(operator_type(Form{}));
+
+/// The operator of a valid form's first world, in host memory and ready for its laws and blocks.
+template <class Operator>
 class HostOperator {
  public:
-  using Operator = decltype(operator_type(Form{}));
+  using Form = typename Operator::Form;
 
-  /// It has `impulse_count` impulses of its own, in the caller's layout, which start as zeros.
-  HostOperator(Form form, std::size_t impulse_count) : impulses(impulse_count) {
-    form.impulses = impulses.data();
-    op = Operator::allocate(arena_, form).world(0).op;
-    const kernels::cpu::ThreadTeam team;
-    const kernels::math::Validation found = op.validate(team);
-    state_.largest_diagonal = found.largest_diagonal;
-    state_.largest_need = found.largest_need;
-    op.prepare(team);
-  }
+  HostOperator() = default;
+  HostOperator(const Form& form, std::size_t impulse_count) { load(form, impulse_count); }
   HostOperator(const HostOperator&) = delete;
   HostOperator& operator=(const HostOperator&) = delete;
   ~HostOperator() = default;
 
-  [[nodiscard]] kernels::math::ConstraintLaw law(int constraint) const {
-    return op.law(constraint, state_);
+  /// It has `impulse_count` impulses of its own, in the caller's layout, which start as zeros.
+  void load(Form form, std::size_t impulse_count) {
+    impulses.assign(impulse_count, 0);
+    form.impulses = impulses.data();
+    arena_.rewind();
+    op = Operator::allocate(arena_, form).world(0).op;
+    const kernels::cpu::ThreadTeam team;
+    const kernels::math::Validation found = op.validate(team);
+    state.largest_diagonal = found.largest_diagonal;
+    state.largest_need = found.largest_need;
+    op.prepare(team);
   }
-  [[nodiscard]] double largest_diagonal() const { return state_.largest_diagonal; }
+
+  [[nodiscard]] kernels::math::ConstraintLaw law(int constraint) const {
+    return op.law(constraint, state);
+  }
 
   std::vector<typename Operator::Scalar> impulses;
   Operator op;
+  kernels::SolveState state;
 
  private:
   kernels::Arena arena_{Device::cpu(1)};
-  kernels::SolveState state_;
 };
+
+template <class Form>
+HostOperator(Form, std::size_t) -> HostOperator<OperatorOf<Form>>;
 
 }  // namespace stiction

@@ -5,35 +5,52 @@
 #include <span>
 
 #include "contact/methods/system.hpp"
+#include "cpu/island_solver.hpp"
 
 namespace stiction {
 
-/// A valid problem of any form and precision in host memory, for the methods that assemble W.
+/// A valid problem of any form and precision in host memory, for the methods that factorise.
+///
+/// Each island that is to be solved has a slot, which keeps its memory and its analysis for the
+/// next solve. Different threads may solve different slots at once.
 class HostProblem {
  public:
-  /// Whole islands, in ascending order.
-  using Constraints = std::span<const int>;
+  using Members = kernels::math::Members;
 
   HostProblem() = default;
   HostProblem(const HostProblem&) = delete;
   HostProblem& operator=(const HostProblem&) = delete;
   virtual ~HostProblem() = default;
 
-  [[nodiscard]] virtual int constraint_count() const = 0;
+  /// Before a plan: about as many as the island's matrix will have, or fewer.
+  [[nodiscard]] virtual double entries(const Members& island) const = 0;
 
-  /// At least as many as their part of W has nonzeros.
-  [[nodiscard]] virtual double most_entries(Constraints some) const = 0;
-  [[nodiscard]] virtual methods::System assemble(Constraints some) = 0;
+  /// These three are those of kernels::cpu::IslandSolver.
+  [[nodiscard]] virtual kernels::cpu::IslandForecast plan(
+      int slot, const Members& island, const kernels::StopCriteria& criteria,
+      const kernels::cpu::Interruption& interruption) = 0;
+  virtual void reserve(int slot, int threads) = 0;
+  virtual kernels::math::IslandResult solve(int slot, const kernels::cpu::ThreadTeam& team,
+                                            kernels::cpu::IslandLimits& limits) const = 0;
 
-  /// Its own impulses, in the order of that system's rows.
-  [[nodiscard]] virtual methods::Values impulses(Constraints some) const = 0;
-  virtual void set_impulses(Constraints some, const methods::Values& x) = 0;
-  /// The same in the caller's layout and precision.
+  /// For pivoting.
+  [[nodiscard]] virtual methods::System assemble(const Members& island) const = 0;
+
+  /// Its own impulses, in the caller's layout and precision.
   [[nodiscard]] virtual std::span<std::byte> impulse_bytes() = 0;
+  virtual void remember_impulses() = 0;
+  virtual void restore_impulses(const Members& island) = 0;
 };
 
-/// The form's arrays must outlive it. Its impulses start as zeros.
+/// The same for the problems of one form, whose arrays must outlive their solve.
 template <class Form>
-std::unique_ptr<HostProblem> make_host_problem(const Form& form, std::size_t impulse_count);
+class FormOnHost : public HostProblem {
+ public:
+  /// Its impulses start as zeros.
+  virtual void load(const Form& form, std::size_t impulse_count) = 0;
+};
+
+template <class Form>
+std::unique_ptr<FormOnHost<Form>> make_host_problem();
 
 }  // namespace stiction

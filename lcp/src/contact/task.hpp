@@ -1,6 +1,6 @@
 #pragma once
 
-#include <vector>
+#include <span>
 
 #include "contact/host_problem.hpp"
 #include "driver.hpp"
@@ -8,11 +8,22 @@
 
 namespace stiction {
 
+inline kernels::StopCriteria criteria_of(const Settings& settings, Method method,
+                                         Variant variant = Variant::automatic) {
+  return {.tolerance = settings.tolerance,
+          .max_sweeps = settings.max_iterations,
+          .measure = settings.error_measure,
+          .variant = method == Method::pgs ? variant : Variant::automatic,
+          .min_sweeps = settings.min_iterations,
+          .least_q = settings.least_q_norm,
+          .method = method};
+}
+
 /// One staged problem and its impulses, whatever their form, precision and memory.
 class Task {
  public:
-  Task(const policy::Shape& given, const policy::Placement& chosen)
-      : shape(given), placement(chosen) {}
+  Task(const policy::Shape& given, const policy::Placement& chosen, int threads)
+      : shape(given), placement(chosen), host_threads(threads) {}
   Task(const Task&) = delete;
   Task& operator=(const Task&) = delete;
   virtual ~Task() = default;
@@ -22,8 +33,8 @@ class Task {
   /// token and the callback. `watcher` may be null. Throws InputError for a bad value.
   virtual kernels::SolveState iterate(Method method, const Settings& limits, Watcher* watcher) = 0;
 
-  /// The kernels::IslandLabel of each constraint, in the solve whose latest state that is.
-  [[nodiscard]] virtual std::vector<int> islands(const kernels::SolveState& state) const = 0;
+  /// The kernels::IslandLabel of each constraint, in the latest run.
+  virtual void read_islands(std::span<int> labels) const = 0;
 
   /// Made on first use, from a problem that a check has passed. Throws InputError if the copy of
   /// device arrays would not fit.
@@ -34,6 +45,7 @@ class Task {
 
   policy::Shape shape;
   policy::Placement placement;
+  int host_threads;
 };
 
 }  // namespace stiction

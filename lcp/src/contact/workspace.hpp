@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "contact/body_input.hpp"
 #include "contact/dense_input.hpp"
@@ -45,24 +44,32 @@ class FormWorkspace {
     return *sweeps_;
   }
 
+  kernels::QueuedIslands<Form>& queued_islands() {
+    if (!queued_islands_) queued_islands_ = kernels::make<kernels::QueuedIslands<Form>>(device);
+    return *queued_islands_;
+  }
+
+  /// Copies whatever of an input lies in device memory.
+  template <class Input>
+  HostProblem& load_on_host(const Input& input) {
+    if (!host_) host_ = make_host_problem<Form>();
+    host_copies_.rewind();
+    const Form form = input.form(host_copies_);
+    device.synchronize();
+    host_->load(form, input.shape().rows);
+    return *host_;
+  }
+
   Device device;
   Staging staging;
 
  private:
   std::unique_ptr<kernels::Solver<Form>> sweeps_;
   std::unique_ptr<kernels::Solver<Form>> gradient_;
+  std::unique_ptr<kernels::QueuedIslands<Form>> queued_islands_;
+  Staging host_copies_{Device::cpu(1), device};
+  std::unique_ptr<FormOnHost<Form>> host_;
 };
-
-inline kernels::StopCriteria criteria_of(const Settings& settings, Method method,
-                                         const policy::Placement& placement) {
-  return {.tolerance = settings.tolerance,
-          .max_sweeps = settings.max_iterations,
-          .measure = settings.error_measure,
-          .variant = method == Method::pgs ? placement.variant : Variant::automatic,
-          .min_sweeps = settings.min_iterations,
-          .least_q = settings.least_q_norm,
-          .method = method};
-}
 
 template <class Input>
 class StagedTask final : public Task {
@@ -71,7 +78,7 @@ class StagedTask final : public Task {
  public:
   StagedTask(const Input& input, const policy::Placement& chosen, FormWorkspace<Form>& workspace,
              const Form& form, const Stopwatch& stopwatch)
-      : Task(input.shape(), chosen),
+      : Task(input.shape(), chosen, policy::host_threads(workspace.device)),
         input_(&input),
         workspace_(&workspace),
         form_(form),
@@ -79,7 +86,7 @@ class StagedTask final : public Task {
 
   kernels::SolveState iterate(Method method, const Settings& limits, Watcher* watcher) override {
     solver_ = &workspace_->solver(method);
-    solver_->start(form_, criteria_of(limits, method, placement));
+    solver_->start(form_, criteria_of(limits, method, placement.variant));
     const double guess =
         method == Method::pgs ? placement.sweep_seconds : placement.gradient_step_cost;
     const kernels::SolveState state = drive(*solver_, limits, guess, *stopwatch_, watcher);
@@ -90,17 +97,12 @@ class StagedTask final : public Task {
     throw InputError(describe(given, state.fault));
   }
 
-  [[nodiscard]] std::vector<int> islands(const kernels::SolveState& state) const override {
-    std::vector<int> labels(state.constraints);
-    copy(solver_->islands().data(), labels.data(), labels.size() * sizeof(int));
-    return labels;
+  void read_islands(std::span<int> labels) const override {
+    copy(solver_->islands().data(), labels.data(), labels.size_bytes());
   }
 
   HostProblem& on_host() override {
-    if (host_) return *host_;
-    const Form form = input_->form(copies_.emplace(Device::cpu(1), workspace_->device));
-    workspace_->device.synchronize();
-    host_ = make_host_problem(form, shape.rows);
+    if (host_ == nullptr) host_ = &workspace_->load_on_host(*input_);
     return *host_;
   }
 
@@ -114,7 +116,7 @@ class StagedTask final : public Task {
     copy(bytes.data(), form_.impulses, bytes.size());
   }
 
-  [[nodiscard]] bool went_through_host() const { return copies_ && shape.touches_device; }
+  [[nodiscard]] bool went_through_host() const { return host_ != nullptr && shape.touches_device; }
 
  private:
   void copy(const void* from, void* to, std::size_t bytes) const {
@@ -127,8 +129,7 @@ class StagedTask final : public Task {
   Form form_;
   const Stopwatch* stopwatch_;
   kernels::Solver<Form>* solver_ = nullptr;
-  std::optional<Staging> copies_;
-  std::unique_ptr<HostProblem> host_;
+  HostProblem* host_ = nullptr;
 };
 
 }  // namespace stiction

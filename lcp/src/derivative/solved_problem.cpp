@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "contact/checked_error.hpp"
-#include "contact/host_problem.hpp"
-#include "contact/methods/analysis.hpp"
+#include "contact/methods/assembled_system.hpp"
 #include "messages.hpp"
 
 namespace stiction::derivative {
@@ -38,11 +37,12 @@ SolvedProblem copy_if_solved(const Input& input, const Device& device, double to
     throw InputError(sentence("the impulses do not solve the problem: their error is ", error,
                               ", and the derivative's tolerance is ", tolerance));
   }
-  const std::unique_ptr<HostProblem> problem = make_host_problem(form, impulses.size());
-  std::vector<int> all(problem->constraint_count());
+  const HostOperator host(form, impulses.size());
+  std::vector<int> all(host.op.constraints());
   std::iota(all.begin(), all.end(), 0);
-  methods::require_room_for_system(problem->most_entries(all));
-  return {problem->assemble(all),
+  methods::SystemAssembler assembler(host, all);
+  methods::require_room_for_system(assembler.most_entries());
+  return {assembler.assemble(),
           {impulses.begin(), impulses.end()},
           std::move(islands),
           error,

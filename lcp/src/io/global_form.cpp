@@ -84,7 +84,7 @@ void for_each_part(const std::vector<std::size_t>& starts, const Visit& visit) {
 // With D the lumped diagonal, a part's share of W is at most ‖A‖ D for A = D^-½ W D^-½. Power
 // iteration with A and Aᵀ in turn finds that norm, for all parts at once.
 std::vector<double> bound_at_ports(const FactoredMass& mass,
-                                   const std::vector<std::size_t>& starts) {
+                                   const std::vector<std::size_t>& starts, const kernels::cpu::Interruption& interruption) {
   using Orientation = FactoredMass::Orientation;
   const std::vector<double> lumped = mass.lumped_diagonal();
   const auto scaled = [&lumped](std::vector<double> x) {
@@ -98,6 +98,7 @@ std::vector<double> bound_at_ports(const FactoredMass& mass,
   for (double& value : x) value = std::ldexp(random(), -31) - 1;
   std::vector<double> bound(lumped.size());
   for (int round = 0; round < kPowerIterations; ++round) {
+    if (interruption.has_passed()) throw FactoredMass::Interrupted();
     x = scaled(
         mass.velocities(scaled(x), round % 2 == 0 ? Orientation::plain : Orientation::transposed));
     for_each_part(starts, [&](std::size_t first, std::size_t last) {
@@ -141,9 +142,11 @@ Parts find_parts(const StoredProblem& problem) {
     // A diagonal M splits a rigid body into six. With the same contacts, they are cheaper as one.
     if (root == freedom && (root == 0 || at_root[root] != parts.contacts.back())) {
       parts.contacts.push_back(std::move(at_root[root]));
+      parts.freedoms.emplace_back();
     }
     const int newest = static_cast<int>(parts.contacts.size()) - 1;
     parts.of_freedom.push_back(root == freedom ? newest : parts.of_freedom[root]);
+    parts.freedoms[parts.of_freedom.back()].push_back(freedom);
   }
   for (int part = 0; part < std::ssize(parts.contacts); ++part) {
     for (const int contact : parts.contacts[part]) parts.at_contact[contact].push_back(part);
@@ -151,12 +154,12 @@ Parts find_parts(const StoredProblem& problem) {
   return parts;
 }
 
-GlobalSystem::GlobalSystem(const StoredProblem& problem) {
+GlobalSystem::GlobalSystem(const StoredProblem& problem, const Interruption& interruption) {
   const auto& global = std::get<GlobalForm>(problem.form);
   refuse_zero_columns(global.mass);
   q_ = in_solver_rows(problem, global.w);
   for (auto& [size, group] : split_into_groups(problem)) {
-    groups_.push_back({FactoredMass(std::move(group.mass), std::move(group.h)),
+    groups_.push_back({FactoredMass(std::move(group.mass), std::move(group.h), interruption),
                        std::move(group.rows), std::move(group.starts)});
     gather(groups_.back().rows, groups_.back().mass.free_velocities(group.f), q_);
   }
@@ -205,10 +208,10 @@ void GlobalSystem::multiply(std::span<const double> r, std::span<double> product
   }
 }
 
-std::vector<double> GlobalSystem::diagonal_bound() const {
+std::vector<double> GlobalSystem::diagonal_bound(const Interruption& interruption) const {
   std::vector<double> bound(q_.size());
   for (const Group& group : groups_) {
-    gather(group.rows, bound_at_ports(group.mass, group.starts), bound);
+    gather(group.rows, bound_at_ports(group.mass, group.starts, interruption), bound);
   }
   return bound;
 }

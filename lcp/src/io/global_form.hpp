@@ -13,6 +13,7 @@ namespace stiction::io {
 /// mesh. W has a block for each two contacts that touch the same part, and for no others.
 struct Parts {
   std::vector<int> of_freedom{};
+  std::vector<std::vector<int>> freedoms{};    ///< Those of each part, ascending.
   std::vector<std::vector<int>> contacts{};    ///< Those at each part, ascending.
   std::vector<std::vector<int>> at_contact{};  ///< The parts that each contact touches.
 };
@@ -26,8 +27,11 @@ Parts find_parts(const StoredProblem& problem);
 /// It holds M's factors and H, and never W. Everything is in the solver's rows.
 class GlobalSystem {
  public:
-  /// Refuses a singular M.
-  explicit GlobalSystem(const StoredProblem& problem);
+  using Interruption = kernels::cpu::Interruption;
+
+  /// Refuses a singular M. It and diagonal_bound() throw FactoredMass::Interrupted if broken off.
+  explicit GlobalSystem(const StoredProblem& problem,
+                        const Interruption& interruption = kernels::cpu::NoInterruption());
 
   [[nodiscard]] const std::vector<double>& q() const { return q_; }
 
@@ -40,7 +44,7 @@ class GlobalSystem {
   void multiply(std::span<const double> r, std::span<double> product) const;
 
   /// A diagonal P with rᵀW r ≤ rᵀP r, up to the error of an estimated eigenvalue.
-  [[nodiscard]] std::vector<double> diagonal_bound() const;
+  [[nodiscard]] std::vector<double> diagonal_bound(const Interruption& interruption) const;
 
  private:
   /// Parts with about equally many contacts, as one system. Since M does not couple them, one solve

@@ -14,6 +14,7 @@ stiction_add_library(io
   src/io/fclib_writer.cpp
   src/io/form.cpp
   src/io/global_form.cpp
+  src/io/global_space.cpp
   src/io/hdf5.cpp
   src/io/hdf5_filters.cpp
   src/io/hdf5_input.cpp

@@ -1,12 +1,15 @@
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
+#include "contact/host_problem_of.hpp"
 #include "cpu/method.hpp"
-#include "driver.hpp"
-#include "io/global_form.hpp"
+#include "io/global_space.hpp"
 #include "io/rounding.hpp"
 #include "methods/gradient.hpp"
+#include "policy/constants.hpp"
+#include "policy/strategy.hpp"
 
 namespace stiction::io {
 namespace {
@@ -14,110 +17,84 @@ namespace {
 // A solve with M may take long, so the first run is one step, and measures the next.
 constexpr double kSlowStepSeconds = 1;
 
-// W's diagonal, which scales the error, would take a product for each contact. The residual never
-// falls as ρ grows, so with this many times its bound in its place the error is an upper bound.
-constexpr double kRoomForEstimate = 4;
+/// Where each of `count` groups of columns begins among a matrix's entries.
+template <class GroupOf>
+std::vector<std::size_t> starts_of(const SparseMatrix& matrix, std::size_t count, GroupOf group_of) {
+  std::vector<std::size_t> starts(count + 1);
+  for (const Entry& entry : matrix.entries) ++starts[group_of(entry.column) + 1];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  return starts;
+}
 
-namespace math = kernels::math;
-
-/// A global problem as an operator of operators/law.hpp, for one CPU thread.
-struct GlobalOperator {
-  using Scalar = double;
-
-  struct Form {
-    const GlobalSystem* system = nullptr;
-    const Parts* parts = nullptr;
-    /// A diagonal P with rᵀW r ≤ rᵀP r.
-    std::span<const double> bound{};
-    std::span<const double> mu{};
-    std::span<double> products{};
-    double* impulses = nullptr;
-  };
-
-  Form form{};
-
-  static GlobalOperator allocate(kernels::Arena& /*arena*/, const Form& given) { return {given}; }
-
-  static int worlds() { return 1; }
-  static double size() { return 0; }
-  [[nodiscard]] math::WorldOf<GlobalOperator> world(int /*index*/) const { return {*this}; }
-  [[nodiscard]] int contacts() const { return static_cast<int>(form.mu.size()); }
-  [[nodiscard]] int constraints() const { return contacts(); }
-  [[nodiscard]] int nodes() const { return contacts(); }
-  static int node_of(int contact) { return contact; }
-  [[nodiscard]] double& impulse(int row) const { return form.impulses[row]; }
-
-  static math::Validation validate(const kernels::cpu::ThreadTeam& /*team*/) { return {}; }
-  static void prepare(const kernels::cpu::ThreadTeam& /*team*/) {}
-  static void deliver(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& /*islands*/) {}
-
-  void link(const kernels::cpu::ThreadTeam& /*team*/, const math::Islands& islands) const {
-    const kernels::UnionFind sets{islands.roots};
-    for (const std::vector<int>& at_part : form.parts->contacts) {
-      for (const int contact : at_part) sets.unite(contact, at_part.front());
-    }
+class GlobalTask final : public Task {
+ public:
+  GlobalTask(const GlobalOperator::Form& form, const Stopwatch& stopwatch)
+      : Task({.form = policy::Shape::Form::sparse,
+              .rows = form.products.size(),
+              .constraints = form.mu.size(),
+              .has_sweeps = false},
+             {}, /*threads=*/1),
+        form_(form),
+        stopwatch_(&stopwatch) {
+    placement.sweep_cost = placement.gradient_step_cost = policy::kMatrixFreeStep.of(
+        static_cast<double>(form.h_starts.back() + form.mass_starts.back()));
   }
 
-  [[nodiscard]] math::ConstraintLaw law(int contact, const kernels::SolveState& /*state*/) const {
-    const math::RowLayout layout{contacts()};
-    return {.q = layout.read(form.system->q().data(), contact),
-            .mu = form.mu[contact],
-            .diagonal = math::times(layout.read(form.bound.data(), contact), kRoomForEstimate),
-            .is_contact = true};
+  kernels::SolveState iterate(Method /*method*/, const Settings& limits, Watcher* watcher) override {
+    solver_.start(form_, criteria_of(limits, Method::gradient));
+    return drive(solver_, limits, kSlowStepSeconds, *stopwatch_, watcher);
   }
 
-  template <class Value, class Map, class Take>
-  Value apply(const kernels::cpu::ThreadTeam& team, const math::Islands& islands, const double* x,
-              Map /*map*/, Take take) const {
-    if constexpr (std::is_same_v<Map, math::Identity>) {
-      form.system->multiply({x, form.products.size()}, form.products);
-    } else {
-      std::transform(form.bound.begin(), form.bound.end(), x, form.products.begin(),
-                     std::multiplies());
-    }
-    return team.accumulate<Value>(contacts(), [&](Value& value, int contact) {
-      if (!islands.is_open(contact)) return;
-      take(value, contact, math::RowLayout{contacts()}.read(form.products.data(), contact));
-    });
+  void read_islands(std::span<int> labels) const override {
+    std::copy_n(solver_.islands().data(), labels.size(), labels.begin());
   }
+
+  HostProblem& on_host() override {
+    if (!std::exchange(loaded_, true)) host_.load(form_, shape.rows);
+    return host_;
+  }
+
+  void fetch_impulses() override { std::ranges::copy(impulses(), on_host().impulse_bytes().begin()); }
+  void store_impulses() override { std::ranges::copy(on_host().impulse_bytes(), impulses().begin()); }
+
+ private:
+  [[nodiscard]] std::span<std::byte> impulses() const {
+    return std::as_writable_bytes(std::span(form_.impulses, shape.rows));
+  }
+
+  GlobalOperator::Form form_;
+  const Stopwatch* stopwatch_;
+  kernels::cpu::MethodSolver<kernels::math::Gradient<GlobalOperator>> solver_{Device::cpu(1)};
+  HostProblemOf<GlobalOperator, GlobalSpace> host_;
+  bool loaded_ = false;
 };
 
-Result solve_by_products(const StoredProblem& problem, const Settings& settings,
-                         VectorView<double> impulses) {
-  const Stopwatch stopwatch;
-  validate(settings);
-  if (const Method method = settings.method;
-      method != Method::automatic && method != Method::pgs && method != Method::gradient) {
-    refuse("method {} cannot be used with the matrix-free form; only gradient can",
-           to_string(method));
-  }
-  if (!is_global(problem)) refuse("only a global FCLIB problem can be solved without its matrix");
-  const std::span<double> x(impulses.data(), impulses.size());
+Result solve_global(const StoredProblem& problem, Settings settings, std::span<double> x,
+                    const Stopwatch& stopwatch) {
   for (std::size_t row = 0; row < x.size(); ++row) {
     if (!std::isfinite(x[row])) {
       refuse("impulses[{}] is {}, but the warm start must be finite", row, x[row]);
     }
   }
-  const GlobalSystem system(problem);
+  const Deadline deadline(settings, stopwatch);
+  const GlobalSystem system(problem, deadline);
   const Parts parts = find_parts(problem);
-  const std::vector<double> bound = system.diagonal_bound();
+  const std::vector<double> bound = system.diagonal_bound(deadline);
   std::for_each(bound.begin(), bound.end(), Rounding<double>("the matrix"));
   std::for_each(system.q().begin(), system.q().end(), Rounding<double>("q"));
+  const auto& global = std::get<GlobalForm>(problem.form);
+  const auto h_starts = starts_of(global.h, problem.mu.size(),
+                                  [&](std::uint32_t column) { return contact_of(problem, column); });
+  const auto mass_starts = starts_of(global.mass, global.f.size(), std::identity());
   std::vector<double> products(bound.size());
-  kernels::cpu::MethodSolver<math::Gradient<GlobalOperator>> solver(Device::cpu(1));
+  GlobalTask task({&problem, &system, &parts, h_starts, mass_starts, bound, problem.mu, products, x.data()}, stopwatch);
 
   // An error counts only if it passes by more than the rounding of a solve with M.
   const double allowed = settings.tolerance - system.uncertainty();
-  solver.start({&system, &parts, bound, problem.mu, products, x.data()},
-               {.tolerance = allowed > 0 ? allowed : settings.tolerance,
-                .max_sweeps = settings.max_iterations,
-                .measure = settings.error_measure,
-                .variant = Variant::automatic,
-                .method = Method::gradient});
-  Result result =
-      kernels::result_of(drive(solver, settings, kSlowStepSeconds, stopwatch), Backend::cpu);
+  if (allowed > 0) settings.tolerance = allowed;
+  policy::HardIslands islands;
+  Result result = policy::solve(task, islands, settings, stopwatch);
   if (result.status == Status::solved && allowed <= 0) result.status = Status::stalled;
-  result.seconds = stopwatch.seconds();
   return result;
 }
 
@@ -126,7 +103,19 @@ Result solve_by_products(const StoredProblem& problem, const Settings& settings,
 Result ContactFile::solve_matrix_free(const Settings& settings, VectorView<double> impulses) const {
   return naming_file(contents_->path, [&] {
     require_impulses(impulses, rows());
-    return solve_by_products(contents_->problem, settings, impulses);
+    const Stopwatch stopwatch;
+    validate(settings);
+    if (!is_global()) refuse("only a global FCLIB problem can be solved without its matrix");
+    Settings own = settings;
+    own.variant = Variant::automatic;
+    Result result{.method = Method::gradient, .error = HUGE_VAL};
+    try {
+      result = solve_global(contents_->problem, own, {impulses.data(), impulses.size()}, stopwatch);
+    } catch (const FactoredMass::Interrupted&) {
+      result.status = Deadline(settings, stopwatch).status();
+    }
+    result.seconds = stopwatch.seconds();
+    return result;
   });
 }
 

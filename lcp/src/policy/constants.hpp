@@ -89,15 +89,15 @@ inline constexpr double kNumbersPerRow = 20;
 /// Numbers, in J and M⁻¹Jᵀ, for a row between bodies.
 inline constexpr double kNumbersPerBodyRow = 24;
 
-/// Seconds. A factorisation pays these for the call, each row, each entry of W and each
-/// multiplication.
-inline constexpr double kCostOfCall = 3e-6;
-inline constexpr double kCostOfRow = 2e-7;
-inline constexpr double kCostOfEntry = 1.5e-8;
-inline constexpr double kCostOfMultiplication = 4e-10;
-/// Seconds. A solve with it pays these for each row, and each entry of the factors.
-inline constexpr double kCostOfSolvedRow = 3e-8;
-inline constexpr double kCostOfSolvedEntry = 2e-9;
+/// A gradient step on a file's own M and H, by their entries.
+inline constexpr Cost kMatrixFreeStep{2e-6, 1e-8};
+
+/// An iteration of a method that factorises, by the constraints of its island. The next three are
+/// what it adds for each entry of its matrix, each entry of one factor, and each multiplication.
+inline constexpr Cost kIteration{1e-6, 2e-7};
+inline constexpr double kCostOfEntry = 2e-9;
+inline constexpr double kCostOfFactorEntry = 5e-9;
+inline constexpr double kCostOfMultiplication = 6e-11;
 
 // When to leave a method.
 
@@ -107,9 +107,9 @@ inline constexpr double kFewestSteps = 32;
 /// A method keeps a problem that it is on course to finish within this many more iterations, or for
 /// less than the cost of this many factorisations.
 inline constexpr double kStepsWorthWaitingFor = 150;
-inline constexpr double kFactorisationsPerSolve = 6;
+inline constexpr double kFactorisationsPerSolve = 12;
 
-/// A factorisation cannot be interrupted, and a wrong forecast wastes it. So it may cost this many
+/// A wrong forecast wastes a factorisation. So it may cost this many
 /// times what the sweeps have so far, and no more than these seconds beyond that.
 inline constexpr double kPausePerSpent = 4;
 inline constexpr double kBriefPause = 0.05;
@@ -135,17 +135,23 @@ inline constexpr double kMostShareOfGradient = 0.8;
 /// They may cost this many times what `max_iterations` sweeps would.
 inline constexpr double kBudgetInSweepLimits = 10;
 
-/// Iterations that do not halve the error. The methods fail on different problems, so they take
-/// turns, with ever more patience.
-struct Round {
-  int admm_patience;
-  int newton_patience;
-};
-inline constexpr std::array kRounds{Round{12, 100}, Round{60, 200}, Round{300, 400},
-                                    Round{1500, 800}};
+/// Iterations of ADMM that do not halve the error, in each round of an island's solve.
+inline constexpr std::array kAdmmPatience{12, 60, 300, 1500};
 
 /// Rows. Pivoting is exact and needs no convexity, so it goes first where it is cheap.
 inline constexpr int kMostRowsPivotedFirst = 64;
+
+// A queued solve, whose course nobody sees.
+
+/// Sweeps. They cost about as much as the factorisations of an island that one block of a GPU holds.
+inline constexpr std::int64_t kQueuedSweeps = 256;
+
+/// Iterations. A lower limit is a budget of sweeps, which is to keep its cost.
+inline constexpr std::int64_t kLeastLimitForQueuedFactorisation = 1000;
+
+/// Rows of the mean world. A larger one would seldom fit in that block, and keeps its sweeps.
+inline constexpr std::size_t kMostQueuedBodyRows = 600;
+inline constexpr std::size_t kMostQueuedMatrixRows = 128;
 
 // The islands of a time step, whose cost must stay bounded.
 

@@ -5,70 +5,138 @@
 #include <new>
 #include <utility>
 
-#include "stiction/kernels/errors.hpp"
+#include "available_memory.hpp"
+#include "messages.hpp"
+#include "policy/constants.hpp"
 
 namespace stiction::policy {
+namespace {
 
-const std::vector<HardIsland*>& HardIslands::open(const kernels::SolveState& state) {
-  using kernels::IslandLabel;
+using kernels::IslandLabel;
+using Outcome = kernels::cpu::SparseFactors::Outcome;
+
+constexpr const char* kFactorisation = "the factorisation of an island";
+// An entry of a matrix, twice, with the lists that its pattern is made from.
+constexpr double kBytesPerPlannedEntry = 40;
+constexpr double kBytesPerLook = 1 << 24;
+
+int number_of(int label) { return label >= 0 ? label : IslandLabel::diverged(label); }
+
+}  // namespace
+
+double HardIsland::iteration_cost() const {
+  const double own = kIteration.of(members.count);
+  if (!forecast) return own + kCostOfEntry * entries.value_or(0);
+  return own + kCostOfEntry * forecast->entries + kCostOfFactorEntry * forecast->factors.entries +
+         kCostOfMultiplication * forecast->factors.multiplications;
+}
+
+void HardIslands::begin(Task& task, const Settings& settings, const Deadline& deadline) {
+  task_ = &task;
+  settings_ = &settings;
+  deadline_ = &deadline;
+  places_.clear();
+  members_.clear();
+  islands_.clear();
+  promised_bytes_ = 0;
+  forget_state();
+}
+
+std::span<HardIsland* const> HardIslands::open(const kernels::SolveState& state) {
   if (std::exchange(listed_at_, state.closed_islands) == state.closed_islands) return open_;
-  const std::vector<int> labels = task_->islands(state);
+  labels_.resize(state.constraints);
+  task_->read_islands(labels_);
+  const std::size_t known = islands_.size();
+  add_new_islands();
   open_.clear();
-  for (auto first = labels.begin(), end = first; first != labels.end(); first = end) {
-    end = std::find_if(first, labels.end(), [label = *first](int other) { return other != label; });
-    if (*first == IslandLabel::kSolved) continue;
-    HardIsland& island = by_number_[*first >= 0 ? *first : IslandLabel::diverged(*first)];
-    const auto index = static_cast<int>(first - labels.begin());
-    // An island has the same constraints in every run.
-    if (island.constraints.empty() || island.constraints.back() < index) {
-      for (int next = index; next < end - labels.begin(); ++next) {
-        island.constraints.push_back(next);
-      }
-    }
-    if (island.constraints.front() == index) open_.push_back(&island);
+  for (HardIsland& island : islands_) {
+    if (labels_[*island.members.constraints] != IslandLabel::kSolved) open_.push_back(&island);
   }
-  std::ranges::stable_sort(open_, {},
-                           [](const HardIsland* island) { return island->constraints.size(); });
+  std::ranges::sort(open_, {}, [](HardIsland* one) { return std::pair(one->members.count, one); });
+  // The largest get the first slots, so that no slot comes to hold much more than it needs.
+  auto slot = static_cast<int>(islands_.size());
+  for (HardIsland* island : open_) {
+    if (island >= islands_.data() + known) island->slot = --slot;
+  }
   return open_;
 }
 
-std::vector<HardIsland*> HardIslands::affordable(const kernels::SolveState& state, double cost) {
-  std::vector<HardIsland*> chosen;
+// An island has the same constraints in every run.
+void HardIslands::add_new_islands() {
+  const auto known = static_cast<int>(islands_.size());
+  const auto for_each_new = [&](auto visit) {
+    for (int index = 0; index < std::ssize(labels_); ++index) {
+      if (labels_[index] == IslandLabel::kSolved) continue;
+      const int number = number_of(labels_[index]);
+      if (number >= std::ssize(places_)) places_.resize(number + 1, -1);
+      if (places_[number] < 0) {
+        places_[number] = static_cast<int>(islands_.size());
+        islands_.emplace_back();
+      }
+      if (places_[number] >= known) visit(islands_[places_[number]].members, index);
+    }
+  };
+  for_each_new([](kernels::math::Members& members, int /*index*/) { ++members.count; });
+  members_.reserve(labels_.size());
+  for (HardIsland& island : std::span(islands_).subspan(known)) {
+    island.members.constraints = members_.data() + members_.size();
+    members_.resize(members_.size() + std::exchange(island.members.count, 0));
+  }
+  for_each_new([this](kernels::math::Members& members, int index) {
+    members_[members.constraints - members_.data() + members.count++] = index;
+  });
+}
+
+void HardIslands::choose_affordable(const kernels::SolveState& state, double cost) {
+  chosen_.clear();
   for (HardIsland* island : open(state)) {
-    if (deadline_.has_passed()) break;
     if (island->settled) continue;
     try {
-      cost -= factor_cost(*island, cost);
-      if (cost < 0) break;
-      chosen.push_back(island);
+      if (island->iteration_cost() > cost) break;
+      if (!island->entries) island->entries = task_->on_host().entries(island->members);
+      if (island->iteration_cost() > cost) break;
+      plan(*island);
+      cost -= island->iteration_cost();
+      if (cost < 0 || deadline_->has_passed()) break;
+      take(*island);
     } catch (const InputError&) {
       island->settled = true;
     } catch (const std::bad_alloc&) {
       island->settled = true;
     }
   }
-  return chosen;
 }
 
-void HardIslands::analyse(HardIsland& island) {
-  if (island.analysis) return;
-  HostProblem& problem = task_->on_host();
-  if (!island.entries) island.entries = problem.most_entries(island.constraints);
-  methods::require_room_for_system(*island.entries);
-  island.analysis =
-      std::make_unique<methods::Analysis>(problem.assemble(island.constraints), *settings_);
+void HardIslands::choose_all(const kernels::SolveState& state) {
+  chosen_.clear();
+  for (HardIsland* island : open(state)) {
+    island->entries = task_->on_host().entries(island->members);
+    plan(*island);
+    if (deadline_->has_passed()) return;
+    take(*island);
+  }
 }
 
-/// Infinite as soon as an estimate passes the limit.
-double HardIslands::factor_cost(HardIsland& island, double limit) {
-  const Shape& shape = task_->shape;
-  const double rows = static_cast<double>(island.constraints.size() * shape.rows) /
-                      static_cast<double>(shape.constraints);
-  if (methods::least_factor_cost(rows, 0) > limit) return HUGE_VAL;
-  if (!island.entries) island.entries = task_->on_host().most_entries(island.constraints);
-  if (methods::least_factor_cost(rows, *island.entries) > limit) return HUGE_VAL;
-  analyse(island);
-  return island.analysis->factor_cost;
+void HardIslands::plan(HardIsland& island) {
+  if (island.forecast || deadline_->has_passed()) return;
+  require_memory(kBytesPerPlannedEntry * island.entries.value_or(0), kFactorisation);
+  const auto forecast = task_->on_host().plan(island.slot, island.members,
+                                              criteria_of(*settings_, settings_->method), *deadline_);
+  require_that(forecast.factors.outcome != Outcome::too_large, kFactorisation,
+               " needs more entries than its indices can count");
+  island.forecast = forecast;
+}
+
+void HardIslands::take(HardIsland& island) {
+  const kernels::cpu::IslandForecast forecast = island.forecast.value_or(kernels::cpu::IslandForecast{});
+  const double bytes = forecast.bytes;
+  // Asking the system takes longer than a small island's solve.
+  if (std::floor(promised_bytes_ / kBytesPerLook) < std::floor((promised_bytes_ + bytes) / kBytesPerLook)) {
+    require_memory(promised_bytes_ + bytes, kFactorisation);
+  }
+  promised_bytes_ += bytes;
+  task_->on_host().reserve(island.slot, std::min(forecast.useful_threads, task_->host_threads));
+  chosen_.push_back(&island);
 }
 
 }  // namespace stiction::policy

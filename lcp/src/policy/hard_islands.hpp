@@ -1,54 +1,74 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "contact/methods/analysis.hpp"
 #include "contact/task.hpp"
 
 namespace stiction::policy {
 
 /// An island that the iterative methods have left unsolved.
 struct HardIsland {
-  std::vector<int> constraints{};
+  kernels::math::Members members{};
+  /// In the HostProblem.
+  int slot = 0;
   std::optional<double> entries{};
-  std::unique_ptr<methods::Analysis> analysis{};
-  /// Its impulses when its turn began.
-  methods::Values start{};
+  std::optional<kernels::cpu::IslandForecast> forecast{};
+  kernels::math::IslandResult result{};
   /// It has had its turn, or is too large for one.
   bool settled = false;
+
+  /// Of one factorisation with the solves around it, in nominal seconds. Without a forecast, it is
+  /// the least that is known so far.
+  [[nodiscard]] double iteration_cost() const;
 };
 
-/// What a solve has learnt of its hard islands, each estimate of which is dearer than the last.
+/// What a solve has learnt of its hard islands, each estimate of which is dearer than the last. It
+/// keeps its memory for the next solve.
 class HardIslands {
  public:
-  HardIslands(Task& task, const Settings& settings, const Deadline& deadline)
-      : task_(&task), settings_(&settings), deadline_(deadline) {}
+  /// The arguments must outlive the solve.
+  void begin(Task& task, const Settings& settings, const Deadline& deadline);
 
-  /// The islands that are unsolved in the latest state of a solve, from the smallest up.
-  const std::vector<HardIsland*>& open(const kernels::SolveState& state);
+  /// The islands that are unsolved in the latest state of a solve, from the smallest up. The
+  /// pointers hold until another run begins.
+  std::span<HardIsland* const> open(const kernels::SolveState& state);
 
-  /// As many of those that are not settled as can be factorised once within this cost, all
-  /// analysed. It breaks off at the deadline.
-  std::vector<HardIsland*> affordable(const kernels::SolveState& state, double cost);
+  /// Chooses as many of those that are not settled as can take one iteration within this cost, and
+  /// plans them. It breaks off at the deadline.
+  void choose_affordable(const kernels::SolveState& state, double cost);
 
-  /// Throws InputError if its W or its factors would not fit in memory.
-  void analyse(HardIsland& island);
+  /// Chooses them all. Throws InputError if the factors of one would not fit in memory.
+  void choose_all(const kernels::SolveState& state);
+
+  [[nodiscard]] std::span<HardIsland* const> chosen() const { return chosen_; }
 
   /// Must be called when another run of a method begins.
-  void forget_state() { listed_at_ = -1; }
+  void forget_state() {
+    listed_at_ = -1;
+    chosen_.clear();
+  }
 
  private:
-  double factor_cost(HardIsland& island, double limit);
+  void add_new_islands();
+  void plan(HardIsland& island);
+  void take(HardIsland& island);
 
-  Task* task_;
-  const Settings* settings_;
-  Deadline deadline_;
-  std::map<int, HardIsland> by_number_;
+  Task* task_ = nullptr;
+  const Settings* settings_ = nullptr;
+  const Deadline* deadline_ = nullptr;
+  std::vector<int> labels_;
+  /// By an island's number: its place in `islands_`, or -1.
+  std::vector<int> places_;
+  /// Those of all islands. It never moves during a solve.
+  std::vector<int> members_;
+  std::vector<HardIsland> islands_;
   std::vector<HardIsland*> open_;
+  std::vector<HardIsland*> chosen_;
   int listed_at_ = -1;
+  /// What the plans have taken, and is not yet in use.
+  double promised_bytes_ = 0;
 };
 
 }  // namespace stiction::policy

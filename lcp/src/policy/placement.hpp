@@ -21,6 +21,8 @@ struct Shape {
   std::size_t worlds = 0;
   std::size_t scalar_bytes = sizeof(double);
   bool lcp = false;
+  /// Gauss-Seidel needs the columns of W.
+  bool has_sweeps = true;
   bool touches_device = false;
 };
 
@@ -36,6 +38,9 @@ struct Placement {
 
 /// Resolves `automatic`. Throws InputError if the device cannot run the variant or reach the data.
 Placement place(const Device& device, Variant variant, const Shape& shape);
+
+/// For the methods that factorise. A device that is only a GPU sets no limit on them.
+int host_threads(const Device& device);
 
 bool runs_on_cpu(Variant variant);
 

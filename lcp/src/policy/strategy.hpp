@@ -1,14 +1,23 @@
 #pragma once
 
-#include "contact/task.hpp"
+#include "policy/hard_islands.hpp"
 
 namespace stiction::policy {
 
-/// The method that a solve begins with, which for a queued one is also its last. Throws InputError
-/// if the settings name one that they, or the queue, rule out.
-Method first_method(const Settings& settings, bool queued);
+/// Throws InputError if the settings name a method that they, or the queue, rule out.
+void require_possible(const Settings& settings, bool queued);
 
-/// Solves by `settings.method`.
-Result solve(Task& task, const Settings& settings, const Stopwatch& stopwatch);
+/// The launches of a queued solve, which must be chosen before anything is known of its course.
+struct QueuedStages {
+  Method first = Method::pgs;
+  std::int64_t first_iterations = 0;
+  /// Whether the islands that are left are then factorised. Gradient steps come last, to check them
+  /// and to go on with any that were too large.
+  bool factorises = false;
+};
+QueuedStages queued_stages(const Settings& settings, const Shape& shape);
+
+/// Solves by `settings.method`. `islands` is only workspace.
+Result solve(Task& task, HardIslands& islands, const Settings& settings, const Stopwatch& stopwatch);
 
 }  // namespace stiction::policy

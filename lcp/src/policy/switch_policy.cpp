@@ -13,7 +13,6 @@ void SwitchPolicy::watch(Method method, std::int64_t iterations) {
   if (std::exchange(method_, method) != method) before_method_ = before_run_;
   last_steps_ = last_error_ = 0;
   wants_momentum_ = false;
-  chosen_.clear();
 }
 
 bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
@@ -23,18 +22,21 @@ bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
   if (steps < kFewestSteps || state.sweeps < state.criteria.min_sweeps) return false;
   if (ahead < kStepsWorthWaitingFor) return false;
   const double taken = before_run_ - before_method_ + steps;
-  chosen_ = islands_->affordable(state, worth_of_factorisation(taken, ahead));
-  if (method_ != Method::pgs) return !chosen_.empty();
+  islands_->choose_affordable(state, worth_of_factorisation(taken, ahead));
+  const bool any = !islands_->chosen().empty();
+  if (method_ != Method::pgs) return any;
   wants_momentum_ =
-      chosen_.empty() && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
-  return called_off_sweeps_ = wants_momentum_ || !chosen_.empty();
+      !any && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
+  return called_off_sweeps_ = wants_momentum_ || any;
 }
 
-std::vector<HardIsland*> SwitchPolicy::to_factorise(const kernels::SolveState& state) {
+bool SwitchPolicy::chooses_islands(const kernels::SolveState& state) {
   const bool gave_up = state.status == Status::stalled || state.status == Status::diverged;
-  if (!gave_up || wants_momentum_ || !chosen_.empty()) return chosen_;
-  const double left = static_cast<double>(settings_->max_iterations - state.sweeps) - before_run_;
-  return islands_->affordable(state, left * task_->placement.sweep_cost);
+  if (gave_up && !wants_momentum_ && islands_->chosen().empty()) {
+    const double left = static_cast<double>(settings_->max_iterations - state.sweeps) - before_run_;
+    islands_->choose_affordable(state, left * task_->placement.sweep_cost);
+  }
+  return !islands_->chosen().empty();
 }
 
 /// The most that one factorisation may cost after so many steps of a method, with so many ahead.

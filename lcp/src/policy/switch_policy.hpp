@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "policy/hard_islands.hpp"
 
@@ -19,8 +18,8 @@ class SwitchPolicy final : public Watcher {
 
   bool calls_off(const kernels::SolveState& state) override;
 
-  /// The islands to factorise, now that the run has ended in this state.
-  [[nodiscard]] std::vector<HardIsland*> to_factorise(const kernels::SolveState& state);
+  /// Whether any islands are chosen to be factorised, now that the run has ended in this state.
+  [[nodiscard]] bool chooses_islands(const kernels::SolveState& state);
 
   /// Whether Gauss-Seidel was only slow, and would have gone on.
   [[nodiscard]] bool called_off_sweeps() const { return called_off_sweeps_; }
@@ -40,7 +39,6 @@ class SwitchPolicy final : public Watcher {
   double last_error_ = 0;
   bool called_off_sweeps_ = false;
   bool wants_momentum_ = false;
-  std::vector<HardIsland*> chosen_;
 };
 
 }  // namespace stiction::policy

@@ -17,8 +17,7 @@ enum class Form : std::uint8_t { automatic, dense, sparse, matrix_free };
 std::string_view to_string(Form form);
 std::optional<Form> form_named(std::string_view name);
 
-/// Whether the options ask for what only a solve with a matrix has: a GPU, a named schedule, or a
-/// method that factorises.
+/// Whether the options ask for what only a solve with a matrix has: a GPU, or a named schedule.
 bool asks_for_matrix(const Device& device, const Settings& settings);
 
 /// The form that suits the file and the options, which is never `automatic`. docs/cli.md lists the

@@ -109,9 +109,9 @@ class ContactFile {
   /// Whether it holds M and H, rather than W.
   [[nodiscard]] bool is_global() const;
 
-  /// Solves a global problem in the memory of M's factors and H, however full W is. It takes
-  /// accelerated gradient steps on one CPU thread; of the settings, only the limits, the error and
-  /// the callback apply. The scaled error is an upper bound. Otherwise as ContactSolver::solve.
+  /// Solves a global problem from its own M and H, however full W is, on one CPU thread. Gradient
+  /// steps take the place of sweeps, so no variant applies. The scaled error is an upper bound.
+  /// Otherwise as ContactSolver::solve.
   [[nodiscard]] Result solve_matrix_free(const Settings& settings,
                                          VectorView<double> impulses) const;
 

@@ -16,13 +16,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
 
 #include "contact/methods/anderson.hpp"
-#include "contact/methods/subspace.hpp"
 
 namespace stiction::methods {
 namespace {
+
+namespace math = kernels::math;
+using math::Triple;
 
 // ρ is relative to W's diagonal.
 constexpr double kFirstRho = 0.1;
@@ -38,25 +39,23 @@ constexpr int kIterationsPerError = 4;
 
 class Admm {
  public:
-  Admm(const Analysis& analysis, Values start) : system_(&analysis.system), z_(std::move(start)) {
-    subspace_.clear();
-    for (const int constraint : analysis.order) {
-      const int end = system_->first_row_of(constraint + 1);
-      for (int row = system_->first_row_of(constraint); row < end; ++row) subspace_.free(row);
-    }
-    system_->velocities(z_, w_);
+  /// Starts from the search's present iterate, and keeps z there.
+  explicit Admm(const kernels::cpu::HostSearch& search) : search_(&search) {
+    for (int i = 0; i < count_; ++i) write(w_, i, at().u[i]);
   }
-
-  [[nodiscard]] const Values& impulses() const { return z_; }
 
   /// Goes on from z and w with another ρ. Returns false if W + ρ is singular.
   bool restart(double rho) {
     rho_ = rho;
     anderson_.forget();
-    for (int i = 0; i < rows_; ++i) v_[i] = z_[i] - w_[i] / rho;
-    for (int i = 0; i < system_->first_bounded_row(); i += 3) v_[i] -= correction(i) / rho;
+    for (int i = 0; i < count_; ++i) {
+      const Triple w = read(w_, i);
+      write(v_, i, math::minus(at().x[i], math::times(Triple{w[0] + correction(i, w), w[1], w[2]}, 1 / rho)));
+      at().lines[i] = i < island().contacts ? math::Linearisation{{rho, rho, rho}, {1, 1, 1}}
+                                            : math::Linearisation{{rho, 1, 1}, {1, 0, 0}};
+    }
     project(v_);
-    return subspace_.factor(Values(rows_, rho));
+    return search_->system().factor(search_->team(), at().lines);
   }
 
   void step() {
@@ -69,11 +68,11 @@ class Admm {
   /// with the change of z.
   double step_and_balance() {
     find_change();
-    const Values previous = z_;
+    std::copy_n(at().x, count_, at().du);
     Values next = v_;
-    for (int i = 0; i < rows_; ++i) next[i] += change_[i];
+    for (std::size_t k = 0; k < next.size(); ++k) next[k] += change_[k];
     project(next);
-    const double ratio = std::sqrt(distance(x_, z_) / distance(previous, z_));
+    const double ratio = std::sqrt(distance_to_z(at().dx) / distance_to_z(at().du));
     const bool balanced = !(ratio > kLeastChange || ratio < 1 / kLeastChange);
     const double rho =
         std::clamp(rho_ * std::clamp(ratio, 1 / kMostChange, kMostChange), kLeastRho, kMostRho);
@@ -84,51 +83,79 @@ class Admm {
   }
 
  private:
-  [[nodiscard]] double correction(int row) const {
-    return system_->mu[row / 3] * length(w_[row + 1], w_[row + 2]);
+  [[nodiscard]] const math::Iterates& at() const { return search_->iterates(); }
+  [[nodiscard]] const math::ScaledIsland& island() const { return search_->island(); }
+
+  [[nodiscard]] Triple read(const Values& values, int i) const {
+    return math::RowLayout{island().contacts}.read(values.data(), i);
+  }
+  void write(Values& values, int i, const Triple& own) const {
+    math::RowLayout{island().contacts}.write(values.data(), i, own);
   }
 
-  void project(const Values& v) {
-    for (int i = 0; i < system_->first_bounded_row(); i += 3) {
-      const auto nearest = project_on_cone({v[i], v[i + 1], v[i + 2]}, system_->mu[i / 3]);
-      std::copy(nearest.begin(), nearest.end(), z_.begin() + i);
+  [[nodiscard]] double correction(int i, const Triple& w) const {
+    return island().laws[i].mu * math::slip_of(w);
+  }
+
+  [[nodiscard]] double distance_to_z(const Triple* x) const {
+    double squares = 0;
+    for (int i = 0; i < count_; ++i) {
+      const Triple gap = math::minus(x[i], at().x[i]);
+      squares += math::dot(gap, gap);
     }
-    system_->clamp_bounded_rows(v, z_);
-    for (int i = 0; i < rows_; ++i) w_[i] = rho_ * (z_[i] - v[i]);
-    for (int i = 0; i < system_->first_bounded_row(); i += 3) w_[i] -= correction(i);
+    return std::sqrt(squares);
+  }
+
+  // Scaled rows go last, so that they see the new impulses of the rows that scale them.
+  void project(const Values& v) {
+    Triple* const z = at().x;
+    for (int i = island().contacts; i < count_; ++i) z[i] = read(v, i);
+    for (const bool scaled : {false, true}) {
+      for (int i = scaled ? island().contacts : 0; i < count_; ++i) {
+        const math::ScaledLaw& law = island().laws[i];
+        if ((law.bounds.scaled_by >= 0) != scaled) continue;
+        const Triple own = read(v, i);
+        if (i < island().contacts) {
+          z[i] = math::project_on_cone(own, law.mu);
+        } else {
+          const auto [lower, upper] = law.bounds_at(z);
+          z[i][0] = std::min(std::max(own[0], lower), upper);
+        }
+        Triple w = math::times(math::minus(z[i], own), rho_);
+        w[0] -= correction(i, w);
+        write(w_, i, w);
+      }
+    }
   }
 
   void find_change() {
-    for (int i = 0; i < rows_; ++i) x_[i] = rho_ * z_[i] + w_[i] - system_->q[i];
-    subspace_.solve(x_);
-    for (int i = 0; i < rows_; ++i) change_[i] = x_[i] - z_[i];
+    for (int i = 0; i < count_; ++i) {
+      at().f[i] = math::minus(math::plus(math::times(at().x[i], rho_), read(w_, i)), island().laws[i].q);
+    }
+    search_->system().solve(search_->team(), at().lines, at().f, at().dx, nullptr);
+    for (int i = 0; i < count_; ++i) write(change_, i, math::minus(at().dx[i], at().x[i]));
   }
 
-  const ScaledSystem* system_;
-  int rows_ = system_->rows();
-  Subspace subspace_{*system_};
+  const kernels::cpu::HostSearch* search_;
+  int count_ = island().constraints();
   Anderson anderson_;
   double rho_ = 0;
-  Values z_;
-  Values w_;
-  Values v_ = Values(rows_);
-  Values x_ = Values(rows_);
-  Values change_ = Values(rows_);
+  Values w_ = Values(count_ + 2 * island().contacts);
+  Values v_ = w_;
+  Values change_ = w_;
 };
 
 }  // namespace
 
-void run_admm(const Analysis& analysis, BestIterate& tracker, int patience) {
-  tracker.begin_turn(Method::admm);
-  Admm admm(analysis, tracker.best());
-  StallDetector waiting(patience, tracker.best_error());
-  Values u;
+void run_admm(kernels::cpu::HostSearch& search, int patience) {
+  search.restore();
+  Admm admm(search);
+  math::StallDetector waiting(patience / kIterationsPerError, search.error());
   double factored_rho = 0;
   double rho = kFirstRho;
   std::int64_t next_balance = kFewestIterationsPerRho;
-  for (std::int64_t done = 1; tracker.allows_iteration(analysis.solve_cost); ++done) {
+  for (std::int64_t done = 1; search.allows_iteration(); ++done) {
     if (rho != factored_rho) {
-      tracker.charge(analysis.factor_cost);
       factored_rho = rho;
       if (!admm.restart(rho)) return;
     }
@@ -139,8 +166,8 @@ void run_admm(const Analysis& analysis, BestIterate& tracker, int patience) {
       next_balance += std::max<std::int64_t>(kFewestIterationsPerRho, done / 10);
     }
     if (done % kIterationsPerError != 0) continue;
-    analysis.system.velocities(admm.impulses(), u);
-    if (!waiting.lasts(tracker.offer(admm.impulses(), u), kIterationsPerError)) return;
+    search.update_velocities();
+    if (!waiting.lasts(search.offer(Method::admm).error)) return;
   }
 }
 

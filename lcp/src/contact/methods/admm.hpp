@@ -1,12 +1,10 @@
 #pragma once
 
-#include "contact/methods/analysis.hpp"
-#include "contact/methods/best_iterate.hpp"
+#include "cpu/island_solver.hpp"
 
 namespace stiction::methods {
 
-/// Accelerated ADMM, from the best iterate. It returns when the solve has ended, or after
-/// `patience` iterations that have not halved the error.
-void run_admm(const Analysis& analysis, BestIterate& tracker, int patience);
+/// Goes on from the best iterate, until the error has not halved for `patience` iterations.
+void run_admm(kernels::cpu::HostSearch& search, int patience);
 
 }  // namespace stiction::methods

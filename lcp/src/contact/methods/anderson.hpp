@@ -1,10 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "contact/methods/system.hpp"
-#include "linear/factorisation.hpp"
 
 namespace stiction::methods {
 
@@ -61,16 +61,21 @@ class Anderson {
     double trace = last_size_ * last_size_;
     for (int j = 0; j < count_; ++j) trace += gram_[j][j];
     std::array<double, kMemory> gamma{};
-    normal_matrix_.clear();
+    auto normal = gram_;
     for (int j = 0; j < count_; ++j) {
-      for (int i = 0; i < count_; ++i) {
-        normal_matrix_.append(i, gram_[i][j] + (i == j ? kRegularisation * trace : 0));
-      }
-      normal_matrix_.end_column();
+      normal[j][j] += kRegularisation * trace;
       gamma[j] = dot(df_[j], last_f_);
     }
-    if (!factorisation_.factor(normal_matrix_, true)) return;
-    factorisation_.solve(std::span(gamma).first(count_));
+    // The matrix is definite, so Gauss-Jordan elimination needs no exchange of rows.
+    for (int k = 0; k < count_; ++k) {
+      if (!std::isnormal(normal[k][k])) return;
+      for (int i = 0; i < count_; ++i) {
+        const double multiple = i == k ? 0 : normal[i][k] / normal[k][k];
+        for (int j = k; j < count_; ++j) normal[i][j] -= multiple * normal[k][j];
+        gamma[i] -= multiple * gamma[k];
+      }
+    }
+    for (int j = 0; j < count_; ++j) gamma[j] /= normal[j][j];
     for (int j = 0; j < count_; ++j) {
       for (std::size_t i = 0; i < v.size(); ++i) v[i] -= gamma[j] * dg_[j][i];
     }
@@ -83,8 +88,6 @@ class Anderson {
   Values last_f_;
   Values last_g_;
   double last_size_ = 0;
-  linear::SparseColumns normal_matrix_;
-  linear::Factorisation factorisation_;
 };
 
 }  // namespace stiction::methods

@@ -9,6 +9,8 @@
 namespace stiction::methods {
 namespace {
 
+using kernels::cpu::HostSearch;
+
 // Paths are rarely longer than a few pivots a row, but contrived ones double with each row.
 constexpr int kPivotsPerRow = 20;
 constexpr int kExtraPivots = 2000;
@@ -27,23 +29,23 @@ double pivot_cost(int n) { return kCostOfTableauEntry * (2.0 * n * n + 200); }
 
 int most_pivots(int n) { return kPivotsPerRow * n + kExtraPivots; }
 
-void offer(const System& lcp, const Values& point, BestIterate& tracker) {
-  const auto z = std::span(point).subspan(lcp.rows(), lcp.rows());
-  Values w;
-  lcp.velocities(z, w);
-  tracker.offer(z, w);
+void offer(const Values& point, HostSearch& search) {
+  const int rows = search.island().constraints();
+  for (int i = 0; i < rows; ++i) search.iterates().x[i] = {point[rows + i], 0, 0};
+  search.update_velocities();
+  search.offer(Method::lemke);
 }
 
 // Each variable that leaves lets its complement enter, so every pair but one stays complementary.
 // The path ends in a solution when the artificial variable leaves, or else in a ray.
-void follow_lemke_path(const System& lcp, Tableau tableau, BestIterate& tracker) {
+void follow_lemke_path(const System& lcp, Tableau tableau, HostSearch& search) {
   for (int left = most_pivots(lcp.rows()); left > 0; --left) {
     const int gone = tableau.last_to_leave();
     if (gone < 0 || gone == tableau.artificial()) break;
-    if (!tracker.allows_iteration(pivot_cost(lcp.rows()))) return;
+    if (!search.allows_iteration()) return;
     if (!tableau.enter(tableau.complement(gone))) break;
   }
-  offer(lcp, tableau.point(), tracker);
+  offer(tableau.point(), search);
 }
 
 // Farkas's lemma, against M and q themselves. Any w, z ≥ 0 with w - M z = q would give
@@ -70,16 +72,16 @@ bool rules_out(const System& lcp, const std::vector<bool>& held, const Values& y
 /// leaves a branch as soon as the variables that it holds at 0 are proved to admit no w, z ≥ 0.
 class ConeSearch {
  public:
-  ConeSearch(const System& lcp, BestIterate& tracker) : lcp_(&lcp), tracker_(&tracker) {
+  ConeSearch(const System& lcp, HostSearch& search) : lcp_(&lcp), search_(&search) {
     held_.back() = true;
   }
 
   /// Returns whether it has proved that there is no solution with the present variables held.
   bool refute(Tableau tableau, int depth = 0) {  // NOLINT(misc-no-recursion): at most n deep
-    if (!tracker_->allows_iteration(pivot_cost(n_)) || !minimise_held(tableau)) return false;
+    if (!search_->allows_iteration() || !minimise_held(tableau)) return false;
     if (rules_out(*lcp_, held_, multipliers(tableau))) return true;
     const Values point = tableau.point();
-    offer(*lcp_, point, *tracker_);
+    offer(point, *search_);
     const int row = least_complementary_row(point);
     if (row < 0 || 16.0 * n_ * n_ * depth > kMostSearchBytes) return false;
 
@@ -112,7 +114,7 @@ class ConeSearch {
       const Values price = prices(tableau);
       const auto cheapest = std::min_element(price.begin(), price.end());
       if (!(*cheapest < -kNegligible)) break;
-      if (!tracker_->allows_iteration(pivot_cost(n_))) return false;
+      if (!search_->allows_iteration()) return false;
       if (!tableau.enter(static_cast<int>(cheapest - price.begin()))) break;
     }
     return true;
@@ -158,7 +160,7 @@ class ConeSearch {
   }
 
   const System* lcp_;
-  BestIterate* tracker_;
+  HostSearch* search_;
   int n_ = lcp_->rows();
   std::vector<bool> held_ = std::vector<bool>(2 * n_ + 1);  ///< For each variable of the tableau.
   double cost_ = 0;
@@ -166,12 +168,25 @@ class ConeSearch {
 
 }  // namespace
 
-void run_pivoting(const ScaledSystem& lcp, BestIterate& tracker) {
-  tracker.begin_turn(Method::lemke);
+bool is_lcp(const kernels::math::ScaledIsland& island) {
+  return island.contacts == 0 &&
+         std::all_of(island.laws, island.laws + island.constraints(), [](const auto& law) {
+           return law.bounds.lower == 0 && std::isinf(law.bounds.upper);
+         });
+}
+
+void run_pivoting(System lcp, HostSearch& search) {
+  const kernels::math::ScaledLaw* laws = search.island().laws;
+  for (int j = 0; j < lcp.rows(); ++j) {
+    lcp.q[j] = laws[j].q[0];
+    for (int k = lcp.w.starts[j]; k < lcp.w.starts[j + 1]; ++k) {
+      lcp.w.values[k] = laws[lcp.w.rows[k]].factor * lcp.w.values[k] * laws[j].factor;
+    }
+  }
   const Tableau start(lcp);
-  follow_lemke_path(lcp, start, tracker);
-  if (tracker.verdict() || tracker.at_rounding_level()) return;
-  if (ConeSearch(lcp, tracker).refute(start)) tracker.end(Status::infeasible);
+  follow_lemke_path(lcp, start, search);
+  if (search.has_ended() || search.at_rounding_level()) return;
+  if (ConeSearch(lcp, search).refute(start)) search.end(Status::infeasible);
 }
 
 }  // namespace stiction::methods

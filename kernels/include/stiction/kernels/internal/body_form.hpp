@@ -46,5 +46,7 @@ struct BodyForm {
 
 template <class T>
 using BodySolver = Solver<BodyForm<T>>;
+template <class T>
+using BodyIslands = QueuedIslands<BodyForm<T>>;
 
 }  // namespace stiction::kernels

@@ -73,5 +73,7 @@ struct DenseProblem {
 
 template <class T>
 using DenseSolver = Solver<DenseProblem<T>>;
+template <class T>
+using DenseIslands = QueuedIslands<DenseProblem<T>>;
 
 }  // namespace stiction::kernels

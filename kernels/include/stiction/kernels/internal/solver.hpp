@@ -25,4 +25,18 @@ class Solver : public Sweeper {
   [[nodiscard]] virtual VectorView<const int> islands() const = 0;
 };
 
+/// Newton's method and the interior-point method, for each island of a queued solve by itself.
+template <class Form>
+class QueuedIslands {
+ public:
+  QueuedIslands() = default;
+  QueuedIslands(const QueuedIslands&) = delete;
+  QueuedIslands& operator=(const QueuedIslands&) = delete;
+  virtual ~QueuedIslands() = default;
+
+  /// Goes on with the worlds that an earlier stage has left open, and updates their results. It
+  /// changes only the impulses, so a stage that resumes must follow, to check them.
+  virtual void enqueue(const Form& form, const StopCriteria& criteria, Result* results) = 0;
+};
+
 }  // namespace stiction::kernels

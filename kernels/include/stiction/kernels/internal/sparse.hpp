@@ -37,5 +37,7 @@ struct SparseProblem {
 
 template <class T>
 using SparseSolver = Solver<SparseProblem<T>>;
+template <class T>
+using SparseIslands = QueuedIslands<SparseProblem<T>>;
 
 }  // namespace stiction::kernels

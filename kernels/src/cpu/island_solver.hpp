@@ -1,0 +1,92 @@
+#pragma once
+
+#include <algorithm>
+
+#include "cpu/host_system.hpp"
+#include "methods/exact/best_iterate.hpp"
+
+namespace stiction::kernels::cpu {
+
+/// Fewer would take a thread less time than the fork and the join.
+inline constexpr int kConstraintsPerThread = 256;
+
+class IslandLimits;
+
+/// The solve of one island, as a method that only the host has sees it.
+using HostSearch = math::BestIterate<ThreadTeam, HostSystem, IslandLimits>;
+
+/// The limits of methods/exact/island_solve.hpp. None of these may throw.
+class IslandLimits {
+ public:
+  virtual bool ends(std::int64_t iterations, double error, Status& status) = 0;
+  virtual void take_turn(int /*round*/, HostSearch& /*search*/) {}
+
+ protected:
+  ~IslandLimits() = default;
+};
+
+/// What the factorisation of an island takes.
+struct IslandForecast {
+  FactorForecast factors{};
+  /// Of the matrix, before it is factorised.
+  double entries = 0;
+  /// With those of the factors.
+  double bytes = 0;
+  int useful_threads = 1;
+
+  [[nodiscard]] bool is_usable() const { return factors.outcome == SparseFactors::Outcome::done; }
+};
+
+/// IslandSolve on the CPU.
+math::IslandResult solve_island(const ThreadTeam& team, const HostSystem& system,
+                                const math::Iterates& at, const StopCriteria& criteria,
+                                IslandLimits& limits);
+
+/// Factorises one island after another. It keeps its memory, and its analysis for as long as the
+/// graph stays the same. Keeping that of a larger graph would let an earlier problem change the bits.
+template <class Space>
+class IslandSolver {
+ public:
+  /// `places` has room for each of the operator's nodes. It, the members and the interruption must
+  /// outlive the solve. The large arrays are taken, but not yet touched.
+  template <class Operator>
+  [[nodiscard]] IslandForecast plan(const Operator& op, const math::Members& members,
+                                    const SolveState& state, int* places,
+                                    const Interruption& interruption) {
+    using Outcome = SparseFactors::Outcome;
+    auto& own = system_.own;
+    arena_.rewind();
+    const bool fits = own.space.plan(arena_, op, members, state, places, interruption);
+    if (interruption.has_passed()) return {{{}, Outcome::interrupted}};
+    if (!fits) return {{{}, Outcome::too_large}};
+    own.factors.use(sparse_, interruption);
+    own.plan(arena_);
+    iterates_.plan(arena_, members.count);
+    const FactorForecast factors = own.factors.analyse(own.space.pattern);
+    return {factors, static_cast<double>(own.space.pattern.values()), arena_.bytes() + factors.bytes,
+            std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
+  }
+
+  /// Takes the memory of the factors, for a team of up to so many threads.
+  void reserve(int threads) { system_.own.factors.reserve(threads); }
+
+  /// Improves the operator's impulses, if it can. It neither allocates nor throws.
+  template <class Operator>
+  math::IslandResult solve(const ThreadTeam& team, const Operator& op, const SolveState& state,
+                           IslandLimits& limits) const {
+    system_.own.space.fill(team, op, state);
+    system_.island().read(team, op, iterates_.x);
+    const math::IslandResult result =
+        solve_island(team, system_, iterates_, state.criteria, limits);
+    if (result.method != Method::automatic) system_.island().write(team, op, iterates_.best);
+    return result;
+  }
+
+ private:
+  Arena arena_{Device::cpu(1)};
+  HostSystemOf<Space> system_;
+  SparseFactors sparse_;
+  math::Iterates iterates_;
+};
+
+}  // namespace stiction::kernels::cpu

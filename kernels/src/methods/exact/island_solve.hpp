@@ -1,0 +1,110 @@
+#pragma once
+
+// The solve of one island by the methods that factorise. They fail on different problems, so they
+// take turns, with ever more patience. Every choice follows from counts, so a solve repeats exactly.
+
+#include <array>
+
+#include "methods/exact/best_iterate.hpp"
+#include "methods/exact/interior_point.hpp"
+#include "methods/exact/newton.hpp"
+#include "methods/exact/obstruction.hpp"
+
+namespace stiction::kernels::math {
+
+/// Beside what BestIterate asks of them, the limits get `take_turn(round, best)` before each round,
+/// for the methods that only a host has.
+template <class Team, class System, class Limits>
+class IslandSolve {
+ public:
+  /// Starts from the impulses `at.x`.
+  STICTION_HD IslandSolve(const Team& team, const System& system, const Iterates& at,
+                          double tolerance, Limits& limits)
+      : team_(team), system_(system), at_(at), limits_(limits),
+        best_(team, system, at, tolerance, limits) {}
+
+  /// The answer is in `at.best`.
+  [[nodiscard]] STICTION_HD IslandResult run(Method method) {
+    const bool automatic = method == Method::automatic;
+    for (int round = 0; round < kRounds && !best_.has_ended(); ++round) {
+      limits_.take_turn(round, best_);
+      // From a warm start, Newton's method may need only a step or two.
+      if (automatic && round == 0) run_newton(Method::newton, K(60, kBriefPatience), /*warm=*/true);
+      if (automatic || method == Method::interior_point) run_interior_point(round);
+      if (automatic || method == Method::newton) {
+        run_newton(Method::newton, static_cast<int>(K(61, kNewtonPatience)) << round, /*warm=*/round == 0 && !automatic);
+      }
+      if (best_.at_rounding_level()) best_.end(Status::stalled);
+    }
+    best_.end(Status::stalled);
+    return best_.finish();
+  }
+
+ private:
+  static constexpr int kRounds = 4;
+  // Iterations that do not halve the error.
+  static constexpr int kBriefPatience = 2;
+  static constexpr int kNewtonPatience = 50;
+  static constexpr int kInteriorPatience = 60;
+  // Impulses this many times the need are worth a look for an obstruction, and then again each time
+  // that they have grown by the second factor without halving the error.
+  static constexpr double kSuspectSize = 1e3;
+  static constexpr double kSuspectGrowth = 100;
+  static constexpr int kSuspectWait = 4;
+
+  /// Takes a method's steps for as long as they gain. Their iterates count as those of `name`.
+  template <class Stepper>
+  STICTION_HD void follow(Stepper& stepper, Method name, StallDetector waiting) {
+    while (best_.allows_iteration() && stepper.step()) {
+      const ScaledIsland::Score score = best_.offer(name);
+      if (!waiting.lasts(score.error)) return;
+      if (waiting.waited() < kSuspectWait || !(score.size > suspect_size_)) continue;
+      suspect_size_ = kSuspectGrowth * score.size;
+      verdict_ = Obstruction(team_, system_, at_).find([this] { return best_.allows_iteration(); });
+      if (verdict_ != Status::stalled) return;
+    }
+  }
+
+  STICTION_HD_RARE void run_newton(Method name, int patience, bool warm) {
+    if (best_.has_ended()) return;
+    best_.restore();
+    Newton newton(team_, system_, at_, warm);
+    follow(newton, name, {patience, best_.error()});
+    if (verdict_ != Status::stalled) give_way();
+  }
+
+  STICTION_HD_RARE void follow_central_path(int round) {
+    InteriorPoint method(team_, system_, at_, round);
+    follow(method, Method::interior_point, {static_cast<int>(K(62, kInteriorPatience)), kNoBound<double>});
+  }
+
+  STICTION_HD void run_interior_point(int round) {
+    if (best_.has_ended()) return;
+    follow_central_path(round);
+    if (verdict_ != Status::stalled) return give_way();
+    // Near its end the path is lost in rounding, and a few of Newton's steps finish it.
+    run_newton(Method::interior_point, K(63, 2 * kBriefPatience), /*warm=*/true);
+  }
+
+  /// Ends a solve that has met an obstruction, with the answer of a softer problem.
+  STICTION_HD_RARE void give_way() {
+    if (best_.has_ended()) return;
+    const Obstruction obstruction(team_, system_, at_);
+    obstruction.soften(true);
+    best_.forget();
+    suspect_size_ = kNoBound<double>;
+    follow_central_path(0);
+    obstruction.soften(false);
+    best_.overrule(verdict_);
+  }
+
+  const Team& team_;
+  const System& system_;
+  const Iterates& at_;
+  Limits& limits_;
+  BestIterate<Team, System, Limits> best_;
+  double suspect_size_ = kSuspectSize;
+  Status verdict_ = Status::stalled;
+};
+
+}  // namespace stiction::kernels::math

@@ -1,0 +1,407 @@
+#pragma once
+
+// An island of bodies as a space of spaces/linearisation.hpp. In the velocities of
+// spaces/mass_roots.hpp, W = J Rᵀ + C, where R is J for rigid bodies. Each constraint's equations
+// give its dx from its own change of velocity, so the impulses can be eliminated:
+//
+//   dx = x̂ - G J y,   (I + Rᵀ G J) y = Rᵀ x̂,   with [x̂, G] = (A + B C)⁻¹ [f, B]
+//
+// That is M + JᵀG J, with a block for each pair of bodies however many contacts they share. An
+// articulation is one node, as wide as it has freedoms.
+
+#include "operators/bodies.hpp"
+#include "spaces/mass_roots.hpp"
+#include "spaces/scaled_island.hpp"
+
+namespace stiction::kernels::math {
+
+class BodySpace {
+ public:
+  ScaledIsland island{};
+  BlockPattern pattern{};
+
+  /// `places` has room for each of the operator's bodies.
+  template <class Memory, class T, class Interruption>
+  [[nodiscard]] STICTION_HD bool plan(Memory& memory, const BodyOperator<T>& op,
+                                      const Members& members, const SolveState& state, int* places,
+                                      const Interruption& /*interruption*/) {
+    island.plan(memory, op, members, state);
+    memory.provide(ends_, members.count);
+    if (!memory.fits()) return false;
+    number_nodes(op, places);
+    memory.provide(pattern.widths, pattern.nodes);
+    memory.provide(nodes_, pattern.nodes + 1);
+    memory.provide(incident_, std::size_t{2} * members.count);
+    if (!memory.fits()) return false;
+    const std::int64_t entries = list_ends(op);
+    const auto for_each_edge = [this](auto visit) {
+      for (int index = 0; index < island.constraints(); ++index) {
+        const auto [a, b] = ends_[index].nodes;
+        const bool repeats =
+            index > 0 && a == ends_[index - 1].nodes[0] && b == ends_[index - 1].nodes[1];
+        if (a >= 0 && b >= 0 && !repeats) visit(a, b);
+      }
+    };
+    if (!pattern.build(memory, for_each_edge)) return false;
+    memory.provide(roots_, nodes_[pattern.nodes].root);
+    memory.provide(jacobians_, entries);
+    memory.provide(responses_, articulated_ ? entries : 0);
+    if (!articulated_) responses_ = jacobians_;
+    memory.provide(eliminated_, members.count);
+    memory.provide(velocities_, pattern.rows());
+    return memory.fits();
+  }
+
+  template <class Team, class T>
+  STICTION_HD void fill(const Team& team, const BodyOperator<T>& op,
+                        const SolveState& state) const {
+    island.fill(team, op, state, 1);
+    team.for_each(pattern.nodes, [&](int node) {
+      const int body = nodes_[node].body;
+      double* left = roots_ + nodes_[node].root;
+      nodes_[node].diagonal = pattern.offset_of(node, node);
+      if (!op.is_link(body)) return split(op.inverse_mass(body), left);
+      const Articulation whole = op.form.articulations[op.articulations[body]];
+      const std::int64_t size = root_size(whole);
+      split(op.form, whole, pattern.widths[node], left, left + size, left + 2 * size);
+    });
+    team.for_each(island.constraints(), [&](int index) { fill_constraint(op, index); });
+  }
+
+  template <class Team, class Take>
+  STICTION_HD void multiply(const Team& team, const Triple* x, const Take& take) const {
+    gather(team, x, velocities_);
+    team.for_each(island.constraints(), [&](int index) {
+      take(index, plus(rows_of(index, velocities_), each_times(compliance(index), x[index])));
+    });
+  }
+
+  template <class Team>
+  static STICTION_HD bool is_symmetric(const Team& /*team*/) {
+    return true;
+  }
+
+  template <class Team>
+  STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values) const {
+    const int couplings = team.template reduce<int>(island.constraints(), [&](int& count, int index) {
+      eliminate(index, lines);
+      count += lines[index].k != 0 ? 1 : 0;
+    });
+    for_each_part(team, [&](int node, int first, int last, auto width) {
+      for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at) {
+        const int columns = pattern.widths[pattern.neighbours[at]];
+        double* block = values + pattern.offsets[at];
+        for (int entry = first * columns; entry < last * columns; ++entry) block[entry] = 0;
+      }
+      for (int row = first; row < last; ++row) values[nodes_[node].diagonal + row * width + row] = 1;
+      for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
+        add_terms(incident_[at] / 2, incident_[at] % 2, first, last, width, values);
+      }
+    });
+    return couplings == 0 && !articulated_;
+  }
+
+  template <class Team>
+  STICTION_HD void reduce(const Team& team, const Linearisation* lines, const Triple* f, Triple* dx,
+                          double* y) const {
+    team.for_each(island.constraints(), [&](int index) {
+      const Linearisation& line = lines[index];
+      const Triple& inverse = eliminated_[index].inverse;
+      if (index < island.contacts) {
+        dx[index] = line.change_at_rest(inverse, f[index]);
+        return;
+      }
+      const int anchor = anchor_of(index);
+      const double led = anchor < 0 ? 0 : line.k * f[anchor][0] * eliminated_[anchor].inverse[0];
+      dx[index] = {(f[index][0] + led) * inverse[0], 0, 0};
+    });
+    gather(team, dx, y);
+  }
+
+  template <class Team>
+  STICTION_HD void expand(const Team& team, const double* y, Triple* dx, Triple* du) const {
+    team.for_each(island.constraints(), [&](int index) {
+      const Eliminated& own = eliminated_[index];
+      const Triple change = rows_of(index, y);
+      dx[index] = minus(dx[index], times(own.g, change));
+      if (own.tie != 0) dx[index][0] -= own.tie * rows_of(anchor_of(index), y)[0];
+      if (du != nullptr) du[index] = plus(change, each_times(compliance(index), dx[index]));
+    });
+  }
+
+ private:
+  using Rigid = std::integral_constant<int, 6>;
+
+  /// Of a constraint. A side that it cannot move has no node, and nor has the second of two sides
+  /// in one articulation.
+  struct Ends {
+    std::array<int, 2> nodes{-1, -1};
+    /// Of its three rows of J at each, and of the blocks that each has with the other.
+    std::array<std::int64_t, 2> jacobians{};
+    std::array<std::int64_t, 2> blocks{};
+    std::array<double, 2> compliance{};
+  };
+
+  struct Node {
+    int body = 0;
+    /// In `incident_`, which holds twice a constraint plus the node's side.
+    int first = 0;
+    std::int64_t root = 0;
+    std::int64_t diagonal = 0;
+  };
+
+  struct Eliminated {
+    Block g{};
+    /// Of the diagonal of A + B C, in the constraint's own axes.
+    Triple inverse{};
+    /// A scaled row's entry of G in the column of its contact's normal.
+    double tie = 0;
+  };
+
+  static STICTION_HD int rank_of(const Articulation& whole) {
+    return static_cast<int>(smaller<double>(whole.freedoms.count, 6.0 * whole.links.count));
+  }
+  static STICTION_HD std::int64_t root_size(const Articulation& whole) {
+    return std::int64_t{6} * whole.links.count * rank_of(whole);
+  }
+
+  [[nodiscard]] STICTION_HD int anchor_of(int index) const {
+    return island.laws[index].bounds.scaled_by;
+  }
+
+  [[nodiscard]] STICTION_HD Triple compliance(int index) const {
+    const auto [normal, tangent] = ends_[index].compliance;
+    return {normal, tangent, tangent};
+  }
+
+  template <class T>
+  STICTION_HD void number_nodes(const BodyOperator<T>& op, int* places) {
+    const auto for_each_end = [&](auto visit) {
+      for (int index = 0; index < island.constraints(); ++index) {
+        for (int side = 0; side < 2; ++side) {
+          const int body = op.ends[island.members.constraints[index]][side];
+          if (side == 0) ends_[index] = {};
+          if (body != kGround) visit(ends_[index].nodes, side, places[block_of(op, body)]);
+        }
+      }
+    };
+    for_each_end([](std::array<int, 2>& /*nodes*/, int /*side*/, int& place) { place = -1; });
+    pattern.nodes = 0;
+    for_each_end([this](std::array<int, 2>& nodes, int side, int& place) {
+      if (place < 0) place = pattern.nodes++;
+      if (place != nodes[0]) nodes[side] = place;
+    });
+  }
+
+  /// Returns the entries of J.
+  template <class T>
+  STICTION_HD std::int64_t list_ends(const BodyOperator<T>& op) {
+    const auto for_each_end = [this](auto visit) {
+      for (int entry = 2 * island.constraints() - 1; entry >= 0; --entry) {
+        const int node = ends_[entry / 2].nodes[entry % 2];
+        if (node >= 0) visit(nodes_[node], entry);
+      }
+    };
+    for (int node = 0; node <= pattern.nodes; ++node) nodes_[node] = {};
+    for_each_end([&](Node& node, int entry) {
+      node.body = block_of(op, op.ends[island.members.constraints[entry / 2]][entry % 2]);
+      ++node.first;
+    });
+    articulated_ = false;
+    for (int node = 0; node < pattern.nodes; ++node) {
+      std::int64_t size = 36;
+      pattern.widths[node] = 6;
+      if (op.is_link(nodes_[node].body)) {
+        const Articulation whole = op.form.articulations[op.articulations[nodes_[node].body]];
+        size = 2 * root_size(whole) + std::int64_t{12} * whole.links.count;
+        pattern.widths[node] = rank_of(whole);
+        articulated_ = true;
+      }
+      nodes_[node + 1].first += nodes_[node].first;
+      nodes_[node + 1].root = nodes_[node].root + size;
+    }
+    for_each_end([this](Node& node, int entry) { incident_[--node.first] = entry; });
+
+    std::int64_t entries = 0;
+    for (int entry = 0; entry < 2 * island.constraints(); ++entry) {
+      Ends& own = ends_[entry / 2];
+      own.jacobians[entry % 2] = entries;
+      if (own.nodes[entry % 2] >= 0) entries += 3 * pattern.widths[own.nodes[entry % 2]];
+    }
+    return entries;
+  }
+
+  template <class T>
+  STICTION_HD void fill_constraint(const BodyOperator<T>& op, int index) const {
+    const int constraint = island.members.constraints[index];
+    const double factor = island.laws[index].factor;
+    Ends& own = ends_[index];
+    const Triple give = times(times(op.compliance(constraint), factor), factor);
+    // An idle constraint gets equations that are regular, and whose answer is 0.
+    own.compliance = {factor > 0 ? give[0] : 1, factor > 0 ? give[1] : 1};
+    for (int side = 0; side < 2; ++side) {
+      const int body = op.ends[constraint][side];
+      if (body == kGround) continue;
+      const int end = own.nodes[side] >= 0 ? side : 0;
+      const int node = own.nodes[end];
+      const int width = pattern.widths[node];
+      if (own.nodes[1 - end] >= 0) own.blocks[end] = pattern.offset_of(node, own.nodes[1 - end]);
+      const double* left =
+          roots_ + nodes_[node].root + std::int64_t{6} * width * (body - nodes_[node].body);
+      const double* right =
+          left + (op.is_link(body) ? root_size(op.form.articulations[op.articulations[body]]) : 0);
+      for (int k = 0; k < 3; ++k) {
+        const auto row = std::bit_cast<std::array<double, 6>>(
+            times(op.jacobian(constraint, k)[side], k < island.width_of(index) ? factor : 0));
+        const auto add = [&](const double* root, double* out) {
+          out += own.jacobians[end] + k * width;
+          for (int j = 0; j < width; ++j) {
+            double sum = end == side ? 0 : out[j];
+            for (int i = 0; i < 6; ++i) sum += row[i] * root[i * width + j];
+            out[j] = sum;
+          }
+        };
+        add(left, jacobians_);
+        if (articulated_) add(right, responses_);
+      }
+    }
+  }
+
+  /// Calls `work(node, first, last, width)` for runs of rows. A CPU's thread takes a whole node, and
+  /// a GPU's one row.
+  template <class Team, class Work>
+  STICTION_HD void for_each_part(const Team& team, const Work& work) const {
+    if constexpr (Team::kOnHost) {
+      if (!articulated_) {
+        return team.for_each(pattern.nodes, [&](int node) { work(node, 0, 6, Rigid()); });
+      }
+      team.for_each(pattern.nodes,
+                    [&](int node) { work(node, 0, pattern.widths[node], pattern.widths[node]); });
+    } else {
+      team.for_each(pattern.rows(), [&](int row) {
+        const int node = index_in(pattern.first_rows, pattern.nodes + 1, row + 1) - 1;
+        row -= pattern.first_rows[node];
+        work(node, row, row + 1, pattern.widths[node]);
+      });
+    }
+  }
+
+  /// y = Rᵀ x
+  template <class Team>
+  STICTION_HD void gather(const Team& team, const Triple* x, double* y) const {
+    for_each_part(team, [&](int node, int first, int last, auto width) {
+      for (; first < last; first += kRun) {
+        const int count = last - first < kRun ? last - first : kRun;
+        std::array<double, kRun> sums{};
+        for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
+          const int index = incident_[at] / 2;
+          const double* r = responses_ + ends_[index].jacobians[incident_[at] % 2] + first;
+          const auto [x0, x1, x2] = x[index];
+          for (int j = 0; j < kRun; ++j) {
+            if (j < count) sums[j] += x0 * r[j] + x1 * r[width + j] + x2 * r[2 * width + j];
+          }
+        }
+        for (int j = 0; j < kRun; ++j) {
+          if (j < count) y[pattern.first_rows[node] + first + j] = sums[j];
+        }
+      }
+    });
+  }
+
+  /// A constraint's rows of J y.
+  [[nodiscard]] STICTION_HD Triple rows_of(int index, const double* y) const {
+    Triple sums{};
+    for (int side = 0; side < 2; ++side) {
+      const int node = ends_[index].nodes[side];
+      if (node < 0) continue;
+      const double* row = jacobians_ + ends_[index].jacobians[side];
+      const double* own = y + pattern.first_rows[node];
+      const auto add = [&](auto width) {
+        for (int k = 0; k < 3; ++k, row += width) {
+          // Two sums fill a vector, and wait less for each other.
+          std::array<double, 2> pair{};
+          for (int j = 0; j + 1 < width; j += 2) {
+            pair = {pair[0] + row[j] * own[j], pair[1] + row[j + 1] * own[j + 1]};
+          }
+          sums[k] += pair[0] + pair[1];
+          if (width % 2 == 1) sums[k] += row[width - 1] * own[width - 1];
+        }
+      };
+      articulated_ ? add(pattern.widths[node]) : add(Rigid());
+    }
+    return sums;
+  }
+
+  STICTION_HD void eliminate(int index, const Linearisation* lines) const {
+    const Linearisation& line = lines[index];
+    const Triple inverse = line.inverse_pivots(compliance(index));
+    Eliminated own{index < island.contacts ? line.gain(inverse) : Block{{{line.b[0] * inverse[0], 0, 0}}}, inverse};
+    if (const int anchor = anchor_of(index); anchor >= 0) {
+      const Linearisation& scaling = lines[anchor];
+      own.tie = line.k * inverse[0] * scaling.b[0] * scaling.inverse_pivots(compliance(anchor))[0];
+    }
+    eliminated_[index] = own;
+  }
+
+  /// Adds a constraint's part of Rᵀ G J to some rows of the node at one of its sides.
+  template <class Width>
+  STICTION_HD void add_terms(int index, int side, int first, int last, Width width,
+                             double* values) const {
+    const Ends& own = ends_[index];
+    const Block& g = eliminated_[index].g;
+    const double tie = eliminated_[index].tie;
+    if (g[0][0] == 0 && g[1][1] == 0 && g[2][2] == 0 && tie == 0) return;
+    const double* r = responses_ + own.jacobians[side];
+    const auto add = [&](const Block& weights, const double* j, auto columns, double* block) {
+      for (int run = 0; run < columns; run += kRun) {
+        const int count = columns - run < kRun ? columns - run : kRun;
+        std::array<std::array<double, kRun>, 3> gj{};
+        for (int c = 0; c < kRun; ++c) {
+          if (c >= count) break;
+          const double* column = j + run + c;
+          gj[0][c] = weights[0][0] * column[0];
+          for (int k = 1; k < 3; ++k) {
+            gj[k][c] = dot(weights[k], {column[0], column[columns], column[2 * columns]});
+          }
+        }
+        for (int row = first; row < last; ++row) {
+          const Triple factors{r[row], r[width + row], r[2 * width + row]};
+          double* out = block + row * columns + run;
+          for (int c = 0; c < kRun; ++c) {
+            if (c < count) out[c] += dot(factors, {gj[0][c], gj[1][c], gj[2][c]});
+          }
+        }
+      }
+    };
+    const auto add_both = [&](const Block& weights, const Ends& source) {
+      for (int end = 0; end < 2; ++end) {
+        const int node = source.nodes[end];
+        if (node < 0) continue;
+        const double* j = jacobians_ + source.jacobians[end];
+        double* block = values + (node == own.nodes[side] ? nodes_[node].diagonal : own.blocks[side]);
+        if constexpr (std::is_same_v<Width, Rigid>) {
+          add(weights, j, width, block);
+        } else {
+          add(weights, j, pattern.widths[node], block);
+        }
+      }
+    };
+    add_both(g, own);
+    if (tie != 0) add_both(Block{{{tie, 0, 0}}}, ends_[anchor_of(index)]);
+  }
+
+  /// The columns that are held in registers together.
+  static constexpr int kRun = 6;
+
+  Ends* ends_ = nullptr;
+  Node* nodes_ = nullptr;
+  int* incident_ = nullptr;
+  double* roots_ = nullptr;
+  double* jacobians_ = nullptr;
+  double* responses_ = nullptr;
+  Eliminated* eliminated_ = nullptr;
+  double* velocities_ = nullptr;
+  bool articulated_ = false;
+};
+
+}  // namespace stiction::kernels::math

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "contact/host_problem.hpp"
+#include "contact/methods/assembled_system.hpp"
+#include "spaces/space_of.hpp"
+
+namespace stiction {
+
+template <class Operator, class Space = kernels::math::SpaceOf<Operator>>
+class HostProblemOf final : public FormOnHost<typename Operator::Form> {
+  using Members = kernels::math::Members;
+  using Solver = kernels::cpu::IslandSolver<Space>;
+
+ public:
+  void load(const typename Operator::Form& form, std::size_t impulse_count) override {
+    host_.load(form, impulse_count);
+    places_.resize(host_.op.nodes());
+  }
+
+  [[nodiscard]] double entries(const Members& island) const override {
+    double sum = 0;
+    // Bodies have a block for each pair, whose size is small beside that of its constraints.
+    if constexpr (!std::is_same_v<Space, kernels::math::BodySpace>) {
+      for (const int constraint : constraints_of(island)) sum += host_.op.most_entries(constraint);
+    }
+    return sum;
+  }
+
+  kernels::cpu::IslandForecast plan(int slot, const Members& island,
+                                    const kernels::StopCriteria& criteria,
+                                    const kernels::cpu::Interruption& interruption) override {
+    if (slot >= std::ssize(solvers_)) solvers_.resize(slot + 1);
+    if (!solvers_[slot]) solvers_[slot] = std::make_unique<Solver>();
+    host_.state.criteria = criteria;
+    return solvers_[slot]->plan(host_.op, island, host_.state, places_.data(), interruption);
+  }
+
+  void reserve(int slot, int threads) override { solvers_[slot]->reserve(threads); }
+
+  kernels::math::IslandResult solve(int slot, const kernels::cpu::ThreadTeam& team,
+                                    kernels::cpu::IslandLimits& limits) const override {
+    return solvers_[slot]->solve(team, host_.op, host_.state, limits);
+  }
+
+  [[nodiscard]] methods::System assemble(const Members& island) const override {
+    if constexpr (requires { host_.op.has_row_lines(); }) {
+      return methods::SystemAssembler(host_, constraints_of(island)).assemble();
+    } else {
+      return {};  // It has only contacts, which nothing pivots.
+    }
+  }
+
+  std::span<std::byte> impulse_bytes() override {
+    return std::as_writable_bytes(std::span(host_.impulses));
+  }
+
+  void remember_impulses() override { remembered_ = host_.impulses; }
+
+  void restore_impulses(const Members& island) override {
+    const kernels::math::RowLayout layout{host_.op.contacts()};
+    for (const int constraint : constraints_of(island)) {
+      for (int k = 0; k < layout.width_of(constraint); ++k) {
+        auto& impulse = host_.op.impulse(layout.first_row_of(constraint) + k);
+        impulse = remembered_[&impulse - host_.impulses.data()];
+      }
+    }
+  }
+
+ private:
+  static std::span<const int> constraints_of(const Members& island) {
+    return {island.constraints, static_cast<std::size_t>(island.count)};
+  }
+
+  HostOperator<Operator> host_;
+  std::vector<typename Operator::Scalar> remembered_;
+  std::vector<int> places_;
+  std::vector<std::unique_ptr<Solver>> solvers_;
+};
+
+}  // namespace stiction

@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include "kernels/allocation_count.hpp"
+#include "support/hard_case.hpp"
+#include "support/sparse_case.hpp"
+
+namespace stiction::testing {
+namespace {
+
+TEST(ExactWorkspace, ARepeatSolveAllocatesNothing) {
+  BodyCase<double> world = ball_heap(7, 100, 1);
+  world.add_beside(tower<double>({}));
+  const SparseFrictionArrays<double> sparse = assemble(world.problem());
+  world.add_beside(zigzag_chain(20, 1e4, 1));
+  for (const Method method : {Method::automatic, Method::newton, Method::interior_point}) {
+    ContactSolver<double> solver(Device::cpu(2), {.tolerance = 1e-4, .method = method});
+    std::vector<double> x(sparse.q.size());
+    const auto solve_counting = [&] {
+      std::ranges::fill(world.impulses, 0);
+      std::ranges::fill(x, 0);
+      const auto before = allocation_count();
+      const bool solved = world.solve(solver).status == Status::solved &&
+                          solver.solve(sparse.view(), x).status == Status::solved;
+      return solved ? allocation_count() - before : -1;
+    };
+    EXPECT_GT(solve_counting(), 0);
+    EXPECT_EQ(solve_counting(), 0) << to_string(method);
+  }
+}
+
+TEST(ExactWorkspace, MemoryIsInProportionToATowersHeight) {
+  const auto bytes_for = [](int boxes) {
+    BodyCase<double> stack = tower<double>({.boxes = boxes, .top_mass = 1});
+    stack.make_room();
+    const PeakBytes peak;
+    EXPECT_EQ(stack.solve(ContactSolver<double>(Device::cpu(1))).status, Status::solved);
+    return peak.bytes();
+  };
+  const std::int64_t low = bytes_for(200);
+  EXPECT_LE(bytes_for(2000), 12 * low);
+}
+
+}  // namespace
+}  // namespace stiction::testing

@@ -50,18 +50,21 @@ class LpSolver<T>::Workspace {
         method == Method::automatic || method == Method::pdhg || method == Method::interior_point,
         "method ", to_string(method), " does not solve linear programs");
     make_room(given.cost.size(), given.matrix);
-    program_ = input_.check<Data>({.linear = given});
+    const Deadline deadline(settings, stopwatch);
+    program_ = input_.check<Data>({.linear = given}, deadline);
     programs::require_fit(solution, program_, device_);
     fetch_warm_start("x", solution.x, program_.columns(), device_, answer_.x);
     fetch_warm_start("duals", solution.duals, program_.rows(), device_, answer_.y);
     answer_.round = programs::round_to<Data>;
-    answer_.begin({settings, stopwatch});
+    answer_.begin(deadline);
 
     const bool on_device = programs::touches_device(given, solution);
     const bool gpu_is_named = device_.backend() == Backend::cuda && !device_.automatic();
     Result result = strategy_.solve(
         {place(on_device), std::is_same_v<T, float>, settings.max_iterations, settings, stopwatch},
         on_device || gpu_is_named);
+    if (result.status == Status::solved && !program_.has_least_sizes)
+      result.status = deadline.status();
     result.through_host = on_device;
     if (result.status == Status::infeasible) result.objective = programs::kInfinity;
     if (result.status == Status::unbounded) result.objective = -programs::kInfinity;

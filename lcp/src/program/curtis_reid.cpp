@@ -41,6 +41,7 @@ void fit_logarithms(const GivenMatrix& matrix, double sign, double share,
     ++row_degree[entry.row];
     ++column_degree[entry.column];
   });
+  if (deadline.has_passed()) return;
   for (int& degree : row_degree) degree = std::max(degree, 1);
   for (int& degree : column_degree) degree = std::max(degree, 1);
   for (std::size_t i = 0; i < rho.size(); ++i) rho[i] = share * rho[i] / row_degree[i];
@@ -65,7 +66,7 @@ void fit_logarithms(const GivenMatrix& matrix, double sign, double share,
     add_multiple(-length, product, residual);
     last_energy = energy;
   }
-  find_gamma(rho, logarithm);
+  if (!deadline.has_passed()) find_gamma(rho, logarithm);
 }
 
 }  // namespace

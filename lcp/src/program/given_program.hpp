@@ -69,6 +69,8 @@ struct GivenProgram {
   double rounding = std::numeric_limits<double>::epsilon();
   /// Whether a row or a column has its lower bound above its upper one.
   bool has_crossed_bounds = false;
+  /// Otherwise the deadline cut their fit short, and no answer may be called solved.
+  bool has_least_sizes = true;
   /// Two doubles for each row and each column, which all who work on the program use in turn.
   Scratch scratch{};
 

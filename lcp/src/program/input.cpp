@@ -204,7 +204,7 @@ GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMat
 }
 
 template <class T>
-GivenProgram ProgramInput::check(const QuadraticProgram<T>& given) {
+GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Deadline& deadline) {
   const LinearProgram<T>& linear = given.linear;
   require_at_most("cost", linear.cost.size(), kMaxProgramElements);
   const SparseMatrixView<T> matrix = shaped("matrix", linear.matrix, false, linear.cost.size());
@@ -239,12 +239,12 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given) {
     hessian_ = symmetric_part(copy_of(program.hessian), program.rounding);
     program.hessian = view_of(hessian_);
   }
-  least_sizes_.fit(program);
+  least_sizes_.fit(program, deadline);
   program.has_crossed_bounds = any_cross(program.row_bounds, m) || any_cross(program.bounds, n);
   return program;
 }
 
-template GivenProgram ProgramInput::check(const QuadraticProgram<float>&);
-template GivenProgram ProgramInput::check(const QuadraticProgram<double>&);
+template GivenProgram ProgramInput::check(const QuadraticProgram<float>&, const Deadline&);
+template GivenProgram ProgramInput::check(const QuadraticProgram<double>&, const Deadline&);
 
 }  // namespace stiction::programs

@@ -32,7 +32,7 @@ class ProgramInput {
   /// Throws InputError, naming the field and the index. Crossed bounds pass, and P is not tested
   /// for being semidefinite. The result lasts as long as the caller's arrays, or to the next call.
   template <class T>
-  GivenProgram check(const QuadraticProgram<T>& given);
+  GivenProgram check(const QuadraticProgram<T>& given, const Deadline& deadline = {});
 
  private:
   struct MatrixNames;

@@ -17,6 +17,8 @@ namespace {
 
 // Every solve and every check pays for this fit, and needs only the order of magnitude.
 constexpr CurtisReidSettings kRoughFit{.most_steps = 10, .tolerance = 0.1, .row_share = 1};
+// With fewer, it takes under 0.1 s, and is finished so that even a limit of 0 gets a verdict.
+constexpr int kFewestEntriesToBreakOff = 500'000;
 
 // A bound or a cost is zero but for rounding if it is as small as a few hundred roundings of 1, and
 // also negligible beside all that are larger. Either test alone would mistake small units, or a
@@ -80,15 +82,25 @@ double median_row_bound(const GivenProgram& program, std::span<const bool> occup
 
 }  // namespace
 
-void LeastSizeFinder::fit(GivenProgram& program) {
+void LeastSizeFinder::fit(GivenProgram& program, const Deadline& deadline) {
   sizes_.resize(static_cast<std::size_t>(program.columns()) + program.rows());
-  const GivenMatrix matrix = without_rounding(program.matrix, program.scratch);
-  fit_curtis_reid(matrix, kRoughFit, program.scratch, {}, sizes_);
-  tie_to_least_bounds(program, matrix);
+  const bool is_large = program.matrix.entries >= kFewestEntriesToBreakOff;
+  program.has_least_sizes = find_sizes(program, is_large ? deadline : Deadline());
+  if (!program.has_least_sizes) std::ranges::fill(sizes_, 1);
   program.least = {std::span(sizes_).first(program.columns()),
                    std::span(sizes_).last(program.rows())};
   clear_rounded_bounds(program);
   size_objective(program);
+}
+
+bool LeastSizeFinder::find_sizes(const GivenProgram& program, const Deadline& deadline) {
+  if (deadline.has_passed()) return false;
+  const GivenMatrix matrix = without_rounding(program.matrix, program.scratch);
+  if (deadline.has_passed()) return false;
+  fit_curtis_reid(matrix, kRoughFit, program.scratch, deadline, sizes_);
+  if (deadline.has_passed()) return false;
+  tie_to_least_bounds(program, matrix);
+  return true;
 }
 
 // The logarithm of an entry that is only rounding would outweigh all others. A column's entries are
@@ -199,11 +211,11 @@ void LeastSizeFinder::size_objective(GivenProgram& program) {
   });
 }
 
-Values least_sizes(const Program& program) {
+Values least_sizes(const Program& program, const Deadline& deadline) {
   ScratchMemory memory;
   GivenProgram view = view_of(program, memory);
   LeastSizeFinder finder;
-  finder.fit(view);
+  finder.fit(view, deadline);
   Values sizes(view.least.of_columns.begin(), view.least.of_columns.end());
   sizes.insert(sizes.end(), view.least.of_rows.begin(), view.least.of_rows.end());
   return sizes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "deadline.hpp"
 #include "program/given_program.hpp"
 
 namespace stiction::programs {
@@ -9,10 +10,11 @@ namespace stiction::programs {
 class LeastSizeFinder {
  public:
   /// Sets `program.least`, and makes such bounds and costs read as 0. Both last until the next
-  /// call.
-  void fit(GivenProgram& program);
+  /// call. Past the deadline, a large program gets sizes of 1, which can certify nothing.
+  void fit(GivenProgram& program, const Deadline& deadline);
 
  private:
+  [[nodiscard]] bool find_sizes(const GivenProgram& program, const Deadline& deadline);
   GivenMatrix without_rounding(const GivenMatrix& matrix, Scratch scratch);
   void tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix);
   void clear_rounded_bounds(GivenProgram& program);
@@ -27,6 +29,6 @@ class LeastSizeFinder {
 };
 
 /// The columns come first, and then the rows.
-Values least_sizes(const Program& program);
+Values least_sizes(const Program& program, const Deadline& deadline);
 
 }  // namespace stiction::programs

@@ -17,13 +17,15 @@ template <class T>
 Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolution<T>& solution) {
   Monitor monitor(settings_, Method::interior_point);
   programs::ProgramInput input(device_);
-  const programs::GivenProgram checked = input.check(program);
+  const programs::GivenProgram checked = input.check(program, monitor.deadline());
   programs::require_fit(solution, checked, device_);
   const bool is_convex = programs::require_convex(checked, device_.threads(), monitor.deadline());
   programs::Answer answer =
       programs::search(checked, monitor, programs::round_to<T>, device_.threads());
-  // Without convexity, a point that passes the check need be no optimum.
-  if (!is_convex) answer.status = monitor.deadline().status();
+  // If the deadline cut either of those short, a point that passes the check need be no optimum.
+  if (answer.status == Status::solved && !(is_convex && checked.has_least_sizes)) {
+    answer.status = monitor.deadline().status();
+  }
   programs::deliver(answer.x, solution.x, device_);
   programs::deliver(answer.duals, solution.duals, device_);
   programs::deliver(answer.reduced_costs, solution.reduced_costs, device_);

@@ -39,7 +39,7 @@ ScaledProgram::ScaledProgram(const Program& given, Units start, const Deadline& 
   if (deadline.has_passed()) return;
   if (start != Units::given) {
     const Values sizes =
-        start == Units::natural ? natural_sizes(*this, deadline) : least_sizes(*this);
+        start == Units::natural ? natural_sizes(*this, deadline) : least_sizes(*this, deadline);
     if (deadline.has_passed()) return;
     const auto first_row = sizes.begin() + columns();
     rescale({sizes.begin(), first_row}, {first_row, sizes.end()});

@@ -65,9 +65,9 @@ KktSystem::KktSystem(const Program& program, int threads, Deadline deadline)
       factors_(kKktFactors, linear::ScalarFactors::Kind::symmetric, threads) {
   std::optional<linear::SparseColumns> kkt = kkt_without_diagonal(program, deadline_);
   if (!kkt || !factors_.analyse(*kkt, deadline_, kBytesPerKktRow * kkt->size())) return;
-  off_diagonal_ = std::move(*kkt);
-  for (int i = 0; i < off_diagonal_.size(); ++i) {
-    diagonal_places_.push_back(linear::diagonal_place(off_diagonal_, i));
+  matrix_ = std::move(*kkt);
+  for (int i = 0; i < matrix_.size(); ++i) {
+    diagonal_places_.push_back(linear::diagonal_place(matrix_, i));
   }
 }
 
@@ -78,12 +78,12 @@ bool KktSystem::factor(std::span<const double> weights) {
     const double sign = i < columns_ ? 1 : -1;
     diagonal_[i] = sign * (size + kProximalWeight);
     units_[i] = std::sqrt(1 + size);
-    off_diagonal_.values[diagonal_places_[i]] =
+    matrix_.values[diagonal_places_[i]] =
         sign * (size + (i < columns_ ? column_share_ : row_share_) * regularisation_);
   }
-  bool factored = factors_.factor(off_diagonal_, deadline_) == linear::ScalarFactors::Outcome::done;
+  bool factored = factors_.factor(matrix_, deadline_) == linear::ScalarFactors::Outcome::done;
   for (int i = 0; i < std::ssize(diagonal_); ++i) {
-    off_diagonal_.values[diagonal_places_[i]] = 0;
+    matrix_.values[diagonal_places_[i]] = diagonal_[i];
     factored = factored && (factors_.pivot(i) > 0) == (i < columns_);
   }
   regularisation_ = factored
@@ -101,9 +101,13 @@ bool KktSystem::exhausted() const { return regularisation_ > kMostRegularisation
 
 Values KktSystem::product(const Values& v) const {
   Values result(v.size());
-  for (std::size_t i = 0; i < v.size(); ++i) result[i] = diagonal_[i] * v[i];
-  off_diagonal_.add_product(v, result);
-  for (std::size_t i = 0; i < v.size(); ++i) result[i] /= units_[i];
+  // It is symmetric, so its columns serve as rows.
+  for (int i = 0; i < matrix_.size(); ++i) {
+    double sum = 0;
+    for (int k = matrix_.starts[i]; k < matrix_.starts[i + 1]; ++k)
+      sum += matrix_.values[k] * v[matrix_.rows[k]];
+    result[i] = sum / units_[i];
+  }
   return result;
 }
 

@@ -45,8 +45,8 @@ class KktSystem {
 
   int columns_;
   Deadline deadline_;
-  /// Its diagonal entries are 0, except while it is factorised.
-  linear::SparseColumns off_diagonal_;
+  /// Its diagonal is `diagonal_`, but is regularised more while it is factorised.
+  linear::SparseColumns matrix_;
   std::vector<int> diagonal_places_;
   Values hessian_diagonal_;
   Values diagonal_;

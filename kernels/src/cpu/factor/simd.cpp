@@ -98,9 +98,9 @@ void forward_panels(const Factors& factors, Range panels, double* x, Pipeline* p
       }
     }
     if (panel.is_narrow()) {
-      substitute_forward<Narrow>(factors, panel, x);
+      substitute_narrow_forward(factors, panel, x);
     } else {
-      substitute_forward<Wide>(factors, panel, x);
+      substitute_forward(factors, panel, x);
     }
     if (pipeline != nullptr) {
       pipeline->finish(index);
@@ -114,9 +114,9 @@ void backward_panels(const Factors& factors, Range panels, double* x, Pipeline* 
   for (int index = panels.end - 1; index >= panels.begin; --index) {
     const Panel& panel = factors.plan->panels[index];
     if (panel.is_narrow()) {
-      substitute_backward<Narrow>(factors, panel, x, pipeline);
+      substitute_narrow_backward(factors, panel, x, pipeline);
     } else {
-      substitute_backward<Wide>(factors, panel, x, pipeline);
+      substitute_backward(factors, panel, x, pipeline);
     }
     if (pipeline != nullptr) pipeline->finish(index);
   }

@@ -8,11 +8,13 @@ add_executable(stiction_kernel_tests
   device_test.cpp
   sparse_factors_test.cpp
   sparse_workspace_test.cpp
+  stable_lu_test.cpp
   team_test.cpp
   vector_test.cpp
   view_test.cpp)
 stiction_configure_test(stiction_kernel_tests)
-target_include_directories(stiction_kernel_tests PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
+target_include_directories(stiction_kernel_tests PRIVATE
+  ${PROJECT_SOURCE_DIR}/kernels/src ${PROJECT_SOURCE_DIR}/lcp/src)
 # Inlined into the tests, its operator delete would look mismatched.
 set_source_files_properties(allocation_count.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(stiction_kernel_tests PRIVATE

@@ -2,6 +2,7 @@ add_executable(stiction_qp_tests
   certificate_test.cpp
   fit_test.cpp
   input_test.cpp
+  interruption_test.cpp
   scale_test.cpp
   solver_test.cpp)
 stiction_configure_test(stiction_qp_tests)

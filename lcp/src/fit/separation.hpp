@@ -9,7 +9,7 @@ namespace stiction::fits {
 /// falls for ever along it. Samples on the dividing plane do not prevent that.
 class Separation {
  public:
-  /// `samples` must outlive it.
+  /// `samples` must outlive it. Past the deadline, it is left unfinished.
   Separation(const Samples& samples, const Deadline& deadline);
 
   [[nodiscard]] bool is_shown_by(const Values& direction) const;

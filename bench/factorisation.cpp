@@ -41,10 +41,12 @@ class BodyMatrix {
     }
     const auto node_of = [&](int body) { return body == kGround ? kGround : nodes[body]; };
     const double skew = kind == SparseFactors::Kind::lu ? 0.5 : 0;
-    for (const auto& one : elements_of(problem.contacts))
+    for (const auto& one : elements_of(problem.contacts)) {
       add({node_of(one.a), node_of(one.b)}, skew, blocks);
-    for (const auto& one : elements_of(problem.rows))
+    }
+    for (const auto& one : elements_of(problem.rows)) {
       add({node_of(one.a), node_of(one.b)}, skew, blocks);
+    }
     for (const auto& row : blocks) {
       for (const auto& [column, block] : row) {
         neighbours_.push_back(column);
@@ -83,8 +85,9 @@ class BodyMatrix {
   void add(std::array<int, 2> nodes, double skew, Blocks& blocks) {
     std::uniform_real_distribution<double> uniform(-1, 1);
     std::array<Vector3<double>, 2 * kBodyRows> a{};
-    for (Vector3<double>& column : a)
+    for (Vector3<double>& column : a) {
       column = {uniform(random_), uniform(random_), uniform(random_)};
+    }
     for (int i = 0; i < std::ssize(a); ++i) {
       for (int j = 0; j < std::ssize(a); ++j) {
         const int row = nodes[i / kBodyRows];

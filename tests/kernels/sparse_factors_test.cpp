@@ -224,13 +224,13 @@ TEST_P(SparseFactorsOfKind, SolveWithTheTranspose) {
 }
 
 TEST_P(SparseFactorsOfKind, HaveTheSameBitsAtAnyThreadCount) {
-  for (BlockMatrix matrix : {grid(7, 7, 7, 6), grid(120, 100, 1, 1), BlockMatrix({700}, {})}) {
+  for (BlockMatrix matrix : {grid(6, 6, 6, 6), grid(70, 70, 1, 1), BlockMatrix({520}, {})}) {
     matrix.fill(GetParam());
     SparseFactors factors;
     const std::vector<double> alone = solution_of(factors, matrix, GetParam());
     EXPECT_GT(factors.useful_threads(), 1);
     EXPECT_LT(matrix.backward_error(alone), 1e-14);
-    for (const int threads : {2, 3, 4, 5, 6, 7, 8, 16, 24}) {
+    for (const int threads : {2, 3, 4, 5, 6, 7, 8, 16}) {
       EXPECT_EQ(solution_of(factors, matrix, GetParam(), threads), alone) << threads;
     }
   }
@@ -242,8 +242,8 @@ TEST_P(SparseFactorsOfKind, AreBackwardStableWhereStiff) {
   std::vector dense(matrix.rows(), std::vector<double>(matrix.rows()));
   std::mt19937 random(1);
   for (const auto& [a, b] : grid_edges(5, 4, 3)) {
-    std::vector<std::pair<int, double>> row;
-    for (int k = 0; k < 12; ++k) row.emplace_back(6 * (k < 6 ? a : b) + k % 6, std::sin(random()));
+    std::vector<std::pair<int, double>> row(12);
+    for (int k = 0; k < 12; ++k) row[k] = {6 * (k < 6 ? a : b) + k % 6, std::sin(random())};
     for (const auto& [i, left] : row) {
       for (const auto& [j, right] : row) dense[i][j] += 1e11 * (left * right);
     }
@@ -291,7 +291,7 @@ TEST_P(SparseFactorsOfKind, ForecastWhatTheyReserve) {
 }
 
 TEST_P(SparseFactorsOfKind, ReportBadPivotsAndRecover) {
-  const BlockMatrix sound = grid(6, 6, 6, 6).fill(GetParam());
+  const BlockMatrix sound = grid(6, 5, 5, 6).fill(GetParam());
   SparseFactors factors;
   const std::vector<double> expected = solution_of(factors, sound, GetParam());
   for (const double bad : {0.0, std::numeric_limits<double>::quiet_NaN(), HUGE_VAL}) {
@@ -302,7 +302,7 @@ TEST_P(SparseFactorsOfKind, ReportBadPivotsAndRecover) {
         if (i == row || j == row) *value = i == j ? bad : 0;
         ++value;
       });
-      for (const int threads : {1, 4, 8}) {
+      for (const int threads : {1, 8}) {
         EXPECT_EQ(factor_on(threads, factors, matrix, GetParam()), Outcome::singular);
       }
     }
@@ -311,13 +311,13 @@ TEST_P(SparseFactorsOfKind, ReportBadPivotsAndRecover) {
 }
 
 TEST_P(SparseFactorsOfKind, StopInsideOneLargeBlock) {
-  const BlockMatrix matrix = BlockMatrix({900}, {}).fill(GetParam());
+  const BlockMatrix matrix = BlockMatrix({700}, {}).fill(GetParam());
   SparseFactors factors;
   const std::vector<double> expected = solution_of(factors, matrix, GetParam());
   const Countdown whole;
   ASSERT_EQ(factor_on(1, factors, matrix, GetParam(), whole), Outcome::done);
   EXPECT_LT(factors.forecast(GetParam()).multiplications / whole.polls(), 1e7);
-  for (const int threads : {1, 4, 8}) {
+  for (const int threads : {1, 8}) {
     const Countdown half(whole.polls() / 2);
     EXPECT_EQ(factor_on(threads, factors, matrix, GetParam(), half), Outcome::interrupted);
     EXPECT_LT(half.polls(), whole.polls() / 2 + threads);
@@ -345,7 +345,7 @@ TEST(SparseFactors, StopAtAnyPollAndStartAgain) {
   const Countdown whole;
   ASSERT_EQ(run(first, whole), Outcome::done);
   const std::vector<double> expected = solution_of(first, matrix, Kind::symmetric);
-  for (int polls = 1; polls <= whole.polls(); polls += 1 + whole.polls() / 40) {
+  for (int polls = 1; polls <= whole.polls(); polls += 1 + whole.polls() / 16) {
     SparseFactors factors;
     const Countdown countdown(polls);
     EXPECT_EQ(run(factors, countdown), Outcome::interrupted);

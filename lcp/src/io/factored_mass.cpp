@@ -25,15 +25,17 @@ constexpr double kSafetyFactor = 10;
 constexpr const char* kMassFactors = "the factor of M";
 
 SparseColumns by_columns(SparseMatrix stored) {
-  const std::vector<Entry> entries = std::move(stored.entries);
+  std::vector<Entry> entries = std::move(stored.entries);
+  // Each column fills from its end.
+  std::ranges::reverse(entries);
   SparseColumns matrix{std::vector<int>(stored.columns + 1), std::vector<int>(entries.size()),
                        Values(entries.size())};
   for (const Entry& entry : entries) ++matrix.starts[entry.column];
   std::partial_sum(matrix.starts.begin(), matrix.starts.end(), matrix.starts.begin());
-  for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-    const int place = --matrix.starts[entry->column];
-    matrix.rows[place] = static_cast<int>(entry->row);
-    matrix.values[place] = entry->value;
+  for (const auto& [row, column, value] : entries) {
+    const int place = --matrix.starts[column];
+    matrix.rows[place] = static_cast<int>(row);
+    matrix.values[place] = value;
   }
   return matrix;
 }
@@ -60,7 +62,9 @@ struct FactoredMass::Factors {
 
   /// Appends HᵀM⁻¹ times the forces, which it overwrites.
   void append_velocities(Values& forces, Orientation orientation, Values& velocities) {
-    if (orientation == Orientation::plain) {
+    if (!lumped.empty()) {
+      for (std::size_t i = 0; i < forces.size(); ++i) forces[i] /= lumped[i];
+    } else if (orientation == Orientation::plain) {
       lu.solve(forces);
     } else {
       lu.solve_transposed(forces);
@@ -74,6 +78,7 @@ struct FactoredMass::Factors {
 
   // The M of an implicit integrator may be neither symmetric nor definite.
   linear::StableLu lu{kMassFactors};
+  Values lumped;  // M itself, if it is diagonal
   SparseColumns h;
   Values scale;  // √|M_ii|, or 1 for 0
   double error = 0;
@@ -96,6 +101,7 @@ FactoredMass::FactoredMass(SparseMatrix mass, SparseMatrix h, const Interruption
   if (std::isnan(error) || error > kMaxSolveError) {
     refuse("M is singular or nearly so: a solve with it is off by {:.1e}", error);
   }
+  if (matrix->starts.back() == matrix->size()) factors_->lumped = matrix->values;
   factors_->h = by_columns(std::move(h));
 }
 

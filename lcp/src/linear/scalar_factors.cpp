@@ -47,6 +47,30 @@ SparseColumns transpose_of(const SparseColumns& matrix, Poller& poller) {
   return turned;
 }
 
+bool has_diagonal(const SparseColumns& matrix) {
+  for (int j = 0; j < matrix.size(); ++j) {
+    if (!std::ranges::binary_search(rows_of(matrix, j), j)) return false;
+  }
+  return true;
+}
+
+/// Appends column j of `matrix`, with zeros on the diagonal and in the rows that only `turned` has.
+void append_merged_column(const SparseColumns& matrix, const SparseColumns& turned, int j,
+                          SparseColumns& both) {
+  const int size = matrix.size();
+  int own = matrix.starts[j];
+  int mirrored = turned.starts[j];
+  for (int last = -1;;) {
+    const int own_row = own < matrix.starts[j + 1] ? matrix.rows[own] : size;
+    const int mirrored_row = mirrored < turned.starts[j + 1] ? turned.rows[mirrored] : size;
+    last = std::min({own_row, mirrored_row, last < j ? j : size});
+    if (last == size) break;
+    both.append(last, last == own_row ? matrix.values[own++] : 0);
+    if (last == mirrored_row) ++mirrored;
+  }
+  both.end_column();
+}
+
 }  // namespace
 
 std::optional<SparseColumns> with_symmetric_pattern(SparseColumns matrix,
@@ -59,24 +83,18 @@ std::optional<SparseColumns> with_symmetric_pattern(SparseColumns matrix,
   for (int j = 0; j < size && ascends; ++j) ascends = std::ranges::is_sorted(rows_of(matrix, j));
   if (!ascends) matrix = transpose_of(turned, poller);
   if (poller.has_stopped()) return {};
+  if (matrix.starts == turned.starts && matrix.rows == turned.rows && has_diagonal(matrix)) {
+    return matrix;
+  }
   turned.values = std::vector<double>();
 
   SparseColumns both;
   both.reserve(size, matrix.rows.size() + size);
   for (int j = 0; j < size; ++j) {
-    if (poller.stops_after(std::ssize(rows_of(matrix, j)) + std::ssize(rows_of(turned, j))))
+    if (poller.stops_after(std::ssize(rows_of(matrix, j)) + std::ssize(rows_of(turned, j)))) {
       return {};
-    int own = matrix.starts[j];
-    int mirrored = turned.starts[j];
-    for (int last = -1;;) {
-      const int own_row = own < matrix.starts[j + 1] ? matrix.rows[own] : size;
-      const int mirrored_row = mirrored < turned.starts[j + 1] ? turned.rows[mirrored] : size;
-      last = std::min({own_row, mirrored_row, last < j ? j : size});
-      if (last == size) break;
-      both.append(last, last == own_row ? matrix.values[own++] : 0);
-      if (last == mirrored_row) ++mirrored;
     }
-    both.end_column();
+    append_merged_column(matrix, turned, j, both);
   }
   return both;
 }

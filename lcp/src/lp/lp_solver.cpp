@@ -63,8 +63,9 @@ class LpSolver<T>::Workspace {
     Result result = strategy_.solve(
         {place(on_device), std::is_same_v<T, float>, settings.max_iterations, settings, stopwatch},
         on_device || gpu_is_named);
-    if (result.status == Status::solved && !program_.has_least_sizes)
+    if (result.status == Status::solved && !program_.has_least_sizes) {
       result.status = deadline.status();
+    }
     result.through_host = on_device;
     if (result.status == Status::infeasible) result.objective = programs::kInfinity;
     if (result.status == Status::unbounded) result.objective = -programs::kInfinity;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace stiction::lp {
 namespace {
@@ -38,8 +39,8 @@ double guess_iteration_seconds(const GivenProgram& program, Backend backend) {
 class PreparedProgram final : public kernels::PdhgProblem {
  public:
   PreparedProgram(const GivenProgram& program, const Presolve& presolve, const Scaling& scaling,
-                  const Answer& answer, const Deadline& deadline)
-      : program_(&program), presolve_(&presolve), answer_(&answer), deadline_(deadline) {
+                  const Answer& answer, Deadline deadline)
+      : program_(&program), presolve_(&presolve), answer_(&answer), deadline_(std::move(deadline)) {
     row_scale = scaling.row_scale();
     column_scale = scaling.column_scale();
     units = scaling.units();

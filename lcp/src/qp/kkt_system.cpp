@@ -104,8 +104,9 @@ Values KktSystem::product(const Values& v) const {
   // It is symmetric, so its columns serve as rows.
   for (int i = 0; i < matrix_.size(); ++i) {
     double sum = 0;
-    for (int k = matrix_.starts[i]; k < matrix_.starts[i + 1]; ++k)
+    for (int k = matrix_.starts[i]; k < matrix_.starts[i + 1]; ++k) {
       sum += matrix_.values[k] * v[matrix_.rows[k]];
+    }
     result[i] = sum / units_[i];
   }
   return result;

@@ -1,6 +1,20 @@
 // Eliminates the columns of a panel that has had all its updates. simd.cpp includes this for each
 // instruction set. It substitutes, since an inverse of the diagonal block would lose accuracy.
 
+/// Gives the eliminated triangles their unit diagonals, and writes their transposes.
+HWY_INLINE void scale_and_mirror(double* a, double* turned, int width, int stride,
+                                 double* inverse_pivots) {
+  const bool is_symmetric = a == turned;
+  for (int k = 0; k < width; ++k) {
+    const double inverse = inverse_pivots[k];
+    for (int i = k + 1; i < width; ++i) {
+      if (!is_symmetric) turned[k * stride + i] = a[i * stride + k] *= inverse;
+      turned[i * stride + k] = a[k * stride + i] *= inverse;
+    }
+  }
+  for (int k = width; k < stride; ++k) inverse_pivots[k] = 0;
+}
+
 /// Leaves L₁₁ and U₁₁ in `a`, and their transposes in `turned`. Of a symmetric block, where
 /// those are one array, it reads only the upper triangle. Returns false at a bad pivot.
 template <class L>
@@ -24,14 +38,7 @@ HWY_INLINE bool factor_diagonal_block(double* a, double* turned, int width, int 
       }
     }
   }
-  for (int k = 0; k < width; ++k) {
-    const double inverse = inverse_pivots[k];
-    for (int i = k + 1; i < width; ++i) {
-      if (!is_symmetric) turned[k * stride + i] = a[i * stride + k] *= inverse;
-      turned[i * stride + k] = a[k * stride + i] *= inverse;
-    }
-  }
-  for (int k = width; k < stride; ++k) inverse_pivots[k] = 0;
+  scale_and_mirror(a, turned, width, stride, inverse_pivots);
   return true;
 }
 
@@ -97,8 +104,9 @@ HWY_INLINE void divide_tile(double* x, const double* t, int first, int width,
   for (int k = 0; k < first; ++k, t += stride) {
     const auto row = L::load(t);
     HWY_UNROLL(6)
-    for (int i = 0; i < kRows; ++i)
+    for (int i = 0; i < kRows; ++i) {
       rest[i] = hn::NegMulAdd(L::all(x[i * stride + k]), row, rest[i]);
+    }
   }
   HWY_UNROLL(8)
   for (int lane = 0; lane < L::kCount - 1; ++lane) {
@@ -129,6 +137,7 @@ HWY_INLINE void divide_below(const Factors& factors, const Panel& panel, Range r
   if (panel.width == 1) return;
   const auto divide = panel.is_narrow() ? divide_rows<Narrow> : divide_rows<Wide>;
   divide(factors.lower + panel.values, panel.width, panel.stride, rows);
-  if (!factors.is_symmetric())
+  if (!factors.is_symmetric()) {
     divide(factors.upper + panel.values, panel.width, panel.stride, rows);
+  }
 }

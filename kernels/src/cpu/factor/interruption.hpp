@@ -26,7 +26,8 @@ class Poller {
 
   /// Whether to stop, after so many more steps of about a nanosecond, or a cache miss at worst.
   [[nodiscard]] bool stops_after(std::int64_t steps) {
-    if ((left_ -= steps) > 0) return false;
+    left_ -= steps;
+    if (left_ > 0) return false;
     if (interruption_->has_passed()) return true;
     left_ = kStepsPerPoll;
     return false;

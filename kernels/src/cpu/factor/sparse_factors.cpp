@@ -75,8 +75,9 @@ class SparseFactors::State {
     const bool is_part =
         !is_same && is_planned_ && reuse == Reuse::subgraph && graph_.includes(graph);
     if (!is_same && !is_part) {
-      if (const Outcome outcome = make_plan(graph, poller); outcome != Outcome::done)
+      if (const Outcome outcome = make_plan(graph, poller); outcome != Outcome::done) {
         return outcome;
+      }
     }
     blocks_.find(graph, plan_, poller);
     if (poller.has_stopped()) return Outcome::interrupted;

@@ -43,7 +43,8 @@ Timing time_ours(const FrictionCase& given, Method method) {
 void run_case(FrictionCase given, const Options& options) {
   if (options.quick) given.limit = kQuickLimit;
   options.report(given.row("stiction", time_ours(given, Method::automatic)));
-  for (const Method method : {Method::pgs, Method::gradient, Method::admm, Method::newton, Method::interior_point}) {
+  for (const Method method :
+       {Method::pgs, Method::gradient, Method::admm, Method::newton, Method::interior_point}) {
     options.report(
         given.row("stiction-" + std::string(to_string(method)), time_ours(given, method)));
   }

@@ -121,7 +121,8 @@ void time_warm(TightStep step, const std::vector<double>& answer, const Options&
     std::vector<double> impulses = answer;
     options.report(step.time(method, solver, device, impulses));
   };
-  report("warm-newton-step", {.tolerance = kTightTolerance, .max_iterations = 1, .method = Method::newton});
+  report("warm-newton-step",
+         {.tolerance = kTightTolerance, .max_iterations = 1, .method = Method::newton});
   report("warm-100-sweeps", {.tolerance = 0, .max_iterations = kComparedSweeps});
 }
 
@@ -129,9 +130,10 @@ void time_structure(const Structure& structure, int size, const Options& options
   TightStep step(structure, size);
   for (const Device& device : options.devices()) {
     for (const Method method : {Method::automatic, Method::gradient}) {
-      ContactSolver<double> solver(device, {.tolerance = kTightTolerance,
-                                            .time_limit = options.quick ? kQuickTightLimit : kTightLimit,
-                                            .method = method});
+      ContactSolver<double> solver(device,
+                                   {.tolerance = kTightTolerance,
+                                    .time_limit = options.quick ? kQuickTightLimit : kTightLimit,
+                                    .method = method});
       std::vector<double> impulses(step.problem().impulse_count());
       const bool automatic = method == Method::automatic;
       options.report(step.time(automatic ? "stiction" : "gradient", solver, device, impulses));
@@ -158,7 +160,8 @@ void run_tight(const Options& options) {
       if (has_size(structure, size)) {
         time_structure(structure, size, options);
       } else {
-        options.notice(std::string("left out: ") + structure.scene + " has no size " + std::to_string(size));
+        options.notice(std::string("left out: ") + structure.scene + " has no size " +
+                       std::to_string(size));
       }
     }
   }

@@ -21,7 +21,7 @@ const std::map<std::string, Suite>& suites() {
       {"assignment", bench::run_assignment}, {"bullet", bench::run_bullet},
       {"cholesky", bench::run_cholesky},     {"dense", bench::run_dense},
       {"fclib", bench::run_fclib},           {"lp", bench::run_lp},
-      {"sparse", bench::run_sparse}, {"tight", bench::run_tight}};
+      {"sparse", bench::run_sparse},         {"tight", bench::run_tight}};
   return by_name;
 }
 

@@ -43,8 +43,7 @@ Answer solve_contacts(const io::ContactFile& file, const SolveOptions& options,
       options.form == io::Form::automatic ? io::choose_form(file, device, settings) : options.form;
   if (outcome.form == io::Form::matrix_free &&
       (io::asks_for_matrix(device, settings) || options.precision == "f32")) {
-    outcome.notices.emplace_back(
-        "without a matrix W, it is solved on the CPU in f64");
+    outcome.notices.emplace_back("without a matrix W, it is solved on the CPU in f64");
   }
   outcome.result = solve(file, outcome.form, device, settings, impulses);
   if (outcome.result.status == Status::stalled && outcome.result.error < settings.tolerance) {

@@ -61,7 +61,8 @@ TEST_F(Bench, FclibJudgesEveryMethodByOneError) {
 }
 
 TEST_F(Bench, TightSolvesEveryStructureAndTimesItsFactors) {
-  const Finished finished = run({"bench", "tight", "--quick", "--device=cpu", "--threads=1", "--json"});
+  const Finished finished =
+      run({"bench", "tight", "--quick", "--device=cpu", "--threads=1", "--json"});
   EXPECT_EQ(finished.status, 0) << finished.err;
   std::set<std::string> rows;
   for (const Record& row : finished.records()) {
@@ -70,8 +71,9 @@ TEST_F(Bench, TightSolvesEveryStructureAndTimesItsFactors) {
       EXPECT_LE(std::stod(row.at("error")), 1e-6);
     }
   }
-  EXPECT_THAT(rows, ::testing::IsSupersetOf({"tower stiction", "card-house gradient", "wall warm-newton-step",
-                                             "pile factorisation", "wall eigen-sparse-lu"}));
+  EXPECT_THAT(rows, ::testing::IsSupersetOf({"tower stiction", "card-house gradient",
+                                             "wall warm-newton-step", "pile factorisation",
+                                             "wall eigen-sparse-lu"}));
 }
 
 TEST_F(Bench, LpTimesIterationsAndSolves) {

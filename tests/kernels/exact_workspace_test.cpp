@@ -8,8 +8,8 @@ namespace stiction::testing {
 namespace {
 
 TEST(ExactWorkspace, ARepeatSolveAllocatesNothing) {
-  BodyCase<double> world = ball_heap(7, 100, 1);
-  world.add_beside(tower<double>({}));
+  BodyCase<double> world = ball_heap(4, 100, 1);
+  world.add_beside(tower<double>({.boxes = 150}));
   const SparseFrictionArrays<double> sparse = assemble(world.problem());
   world.add_beside(zigzag_chain(20, 1e4, 1));
   for (const Method method : {Method::automatic, Method::newton, Method::interior_point}) {

@@ -24,7 +24,9 @@ struct ResidentBodies {
         velocities(device, std::vector<Twist<T>>(from.bodies.size())),
         results(device, std::max<std::size_t>(from.worlds.size(), 1)) {}
 
-  [[nodiscard]] BodyProblem<T> problem() const { return {bodies, contacts, rows, worlds, articulations, columns}; }
+  [[nodiscard]] BodyProblem<T> problem() const {
+    return {bodies, contacts, rows, worlds, articulations, columns};
+  }
 
   void enqueue(ContactSolver<T>& solver) {
     solver.enqueue(problem(), impulses, velocities, results, joint_changes);
@@ -51,7 +53,8 @@ TEST_F(BodiesOnGpu, EveryMethodTakesArraysInDeviceMemory) {
   stack.add_world(tower<float>({.boxes = 2}));
   stack.add_world(tower<float>({.boxes = 3}));
   stack.worlds = {stack.worlds[1]};
-  for (const Method method : {Method::automatic, Method::gradient, Method::admm, Method::newton, Method::interior_point}) {
+  for (const Method method : {Method::automatic, Method::gradient, Method::admm, Method::newton,
+                              Method::interior_point}) {
     ContactSolver<float> solver(device(), {.tolerance = 1e-3, .method = method});
     ResidentBodies resident(device(), stack);
     const Result result = solver.solve(resident.problem(), resident.impulses, resident.velocities);
@@ -116,13 +119,15 @@ TEST_P(QueuedBodiesOnGpu, ABatchCanBeCaptured) {
 
 class HardWorldsInAGraph : public QueuedBodiesOnGpu {};
 INSTANTIATE_TEST_SUITE_P(, HardWorldsInAGraph,
-                         ::testing::Values(Method::automatic, Method::newton, Method::interior_point),
+                         ::testing::Values(Method::automatic, Method::newton,
+                                           Method::interior_point),
                          method_label);
 
 TEST_P(HardWorldsInAGraph, AllReachTheTolerance) {
   BodyCase<double> batch;
   for (unsigned seed = 0; seed < 600; ++seed) {
-    batch.add_world(hard_case(kFamilies.at(seed % 4), 1 + static_cast<int>(seed % 3), std::pow(10, seed % 7), seed));
+    batch.add_world(hard_case(kFamilies.at(seed % 4), 1 + static_cast<int>(seed % 3),
+                              std::pow(10, seed % 7), seed));
   }
   ResidentBodies resident(device(), batch);
   ContactSolver<double> solver(device(), {.tolerance = 1e-6, .method = GetParam()});

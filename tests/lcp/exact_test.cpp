@@ -26,7 +26,8 @@ class Exact : public ::testing::TestWithParam<Method> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Exact,
-                         ::testing::Values(Method::automatic, Method::newton, Method::interior_point),
+                         ::testing::Values(Method::automatic, Method::newton,
+                                           Method::interior_point),
                          method_label);
 
 TEST_P(Exact, PassTheCheckOnEveryFamilyAtAnyMassRatio) {
@@ -74,12 +75,15 @@ TEST_P(Exact, TakeNoMoreForManyContactsOnOneBody) {
   BodyCase<double> hub = tower<double>({.boxes = 2});
   const Contact<double> corner = hub.contacts.front();
   hub.contacts.resize(20'000, corner);
-  for (Contact<double>& contact : hub.contacts) contact.compliance = contact.tangent_compliance = 1e-4;
+  for (Contact<double>& contact : hub.contacts)
+    contact.compliance = contact.tangent_compliance = 1e-4;
   EXPECT_EQ(hub.solve(solver({.tolerance = 1e-4})).status, Status::solved);
 }
 
 TEST_P(Exact, GiveTheSameBitsOnAnyThreadsAndAfterAnyProblem) {
-  BodyCase<double> world = ball_heap(8, 100, 1);
+  BodyCase<double> world = tangle<double>({.bodies = 150, .pairs = 400});
+  world.add_beside(tower<double>({.boxes = 200}));
+  world.contacts.push_back({0, 150, {}, {0, 0, 1}, 0, {-100, 0, 0}});
   for (unsigned seed = 1; seed <= 5; ++seed) world.add_beside(askew_stack(9, 1e3, seed));
   BodyCase<double> alone = world;
   const Result expected = alone.solve(solver({.tolerance = 1e-4}));
@@ -87,7 +91,7 @@ TEST_P(Exact, GiveTheSameBitsOnAnyThreadsAndAfterAnyProblem) {
 
   ContactSolver<double> shared = solver({.tolerance = 1e-4}, 3);
   BodyCase<double> before = world;
-  before.contacts.push_back({0, 100, {}, {0, 0, 1}, 0.5, {-1, 0, 0}});
+  before.contacts.push_back({3, 300, {}, {0, 0, 1}, 0.5, {-100, 0, 0}});
   before.solve(shared);
   EXPECT_EQ(world.solve(shared).iterations, expected.iterations);
   EXPECT_EQ(world.impulses, alone.impulses);
@@ -145,8 +149,10 @@ TEST_P(Exact, ProveThatTwoJointsDisagree) {
 
 TEST_P(Exact, DoNotTakeAHeavyLoadForASqueeze) {
   for (const double load : {1e7, 1e8, 1e9}) {
-    EXPECT_EQ(tower<double>({.boxes = 4, .top_mass = load}).solve(solver({.tolerance = 1e-4})).status,
-              Status::solved) << load;
+    EXPECT_EQ(
+        tower<double>({.boxes = 4, .top_mass = load}).solve(solver({.tolerance = 1e-4})).status,
+        Status::solved)
+        << load;
   }
 }
 
@@ -154,7 +160,8 @@ TEST(InteriorPoint, NeedsAsManyStepsAtAnyHeightAndLoad) {
   for (const int boxes : {10, 100, 1000}) {
     for (const double load : {1.0, 1e4}) {
       BodyCase<double> stack = tower<double>({.boxes = boxes, .top_mass = load});
-      const Result result = stack.solve(ContactSolver<double>(Device::cpu(1), {.method = Method::interior_point}));
+      const Result result =
+          stack.solve(ContactSolver<double>(Device::cpu(1), {.method = Method::interior_point}));
       EXPECT_EQ(result.status, Status::solved);
       EXPECT_LE(result.iterations, 25) << boxes << ' ' << load;
     }
@@ -164,10 +171,13 @@ TEST(InteriorPoint, NeedsAsManyStepsAtAnyHeightAndLoad) {
 TEST(Newton, NeedsAStepOrTwoFromAWarmStart) {
   for (const Family family : kFamilies) {
     BodyCase<double> problem = hard_case(family, 3, 100, 1);
-    for (Contact<double>& contact : problem.contacts) contact.compliance = contact.tangent_compliance = 1e-3;
-    ASSERT_EQ(problem.solve(ContactSolver<double>(Device::cpu(1), {.tolerance = 1e-10})).status, Status::solved);
+    for (Contact<double>& contact : problem.contacts)
+      contact.compliance = contact.tangent_compliance = 1e-3;
+    ASSERT_EQ(problem.solve(ContactSolver<double>(Device::cpu(1), {.tolerance = 1e-10})).status,
+              Status::solved);
     for (RigidBody<double>& body : problem.bodies) body.velocity.linear[2] *= 1.0001;
-    const Result result = problem.solve(ContactSolver<double>(Device::cpu(1), {.method = Method::newton}));
+    const Result result =
+        problem.solve(ContactSolver<double>(Device::cpu(1), {.method = Method::newton}));
     EXPECT_EQ(result.status, Status::solved);
     EXPECT_THAT(result.iterations, ::testing::AnyOf(1, 2)) << family;
   }
@@ -194,7 +204,8 @@ double error_of(const BodyCase<double>& batch, int world) {
 TEST_P(QueuedExact, EveryHardWorldOfABatchIsSolved) {
   BodyCase<double> all;
   for (unsigned seed = 1; seed <= 24; ++seed) {
-    all.add_world(hard_case(kFamilies.at(seed % 4), 1 + static_cast<int>(seed % 3), seed % 5 == 0 ? 1e6 : 1e3, seed));
+    all.add_world(hard_case(kFamilies.at(seed % 4), 1 + static_cast<int>(seed % 3),
+                            seed % 5 == 0 ? 1e6 : 1e3, seed));
   }
   for (const Method method : kMethods) {
     BodyCase<double> batch = all;
@@ -223,7 +234,8 @@ TEST_P(QueuedExact, SmallWorldsEachKeepTheirOwnStatus) {
     std::vector<Status> found;
     for (const Result& result : enqueue(batch, {.method = method})) found.push_back(result.status);
     using enum Status;
-    EXPECT_THAT(found, ::testing::ElementsAre(solved, infeasible, invalid_input, solved, solved, solved));
+    EXPECT_THAT(found,
+                ::testing::ElementsAre(solved, infeasible, invalid_input, solved, solved, solved));
     EXPECT_EQ(batch.impulses[std::size_t{3} * batch.worlds[2].contacts.first], 0);
   }
 }
@@ -232,7 +244,8 @@ TEST_P(QueuedExact, TheLimitCountsEveryStage) {
   for (const int most : {0, 1, 3}) {
     BodyCase<double> batch;
     for (unsigned seed = 1; seed <= 2; ++seed) batch.add_world(askew_stack(5, 1e4, seed));
-    for (const Result& result : enqueue(batch, {.max_iterations = most, .method = Method::interior_point})) {
+    for (const Result& result :
+         enqueue(batch, {.max_iterations = most, .method = Method::interior_point})) {
       EXPECT_EQ(result.status, Status::iteration_limit);
       EXPECT_EQ(result.iterations, most);
     }
@@ -252,14 +265,16 @@ TEST_P(QueuedExact, SmallMatricesAreSolved) {
   for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
     for (const Method method : {Method::newton, Method::interior_point}) {
       const Layout layout = method == Method::newton ? Layout::row_major : Layout::column_major;
-      BatchCase<double> batch = random_batch<double>({.kind = kind, .layout = layout}, {1, 7, 0, 12});
+      BatchCase<double> batch =
+          random_batch<double>({.kind = kind, .layout = layout}, {1, 7, 0, 12});
       std::vector<Result> results(batch.worlds.size());
       ContactSolver<double> solver(device(), {.tolerance = 1e-9, .method = method});
       solver.enqueue(batch.view(), batch.impulses, results);
       device().synchronize();
       for (std::size_t world = 0; world < results.size(); ++world) {
         EXPECT_EQ(results[world].status, Status::solved);
-        EXPECT_EQ(results[world].method, results[world].iterations > 0 ? method : results[world].method);
+        EXPECT_EQ(results[world].method,
+                  results[world].iterations > 0 ? method : results[world].method);
         EXPECT_LE(batch.sources[world].error(batch.impulses_of(world)), 1e-9);
       }
     }

@@ -180,10 +180,11 @@ TEST_P(GradientSteps, TakeAFixedNumberWithAToleranceOfZero) {
 }
 
 // One body couples all the contacts, so W is full, and no factorisation is worth its cost.
-TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereWIsTooLargeToFactorise) {
-  BodyCase<double> load = tray<double>(400, 100, /*stands=*/true);
-  load.add_beside(tower<double>({.boxes = 2, .top_mass = 300}));
-  for (Contact<double>& foot : std::span(load.contacts).subspan(401, 4)) foot.b = 0;
+TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereTheFactorsWouldBeTooDear) {
+  // A random graph has all but full factors. An open contact makes it one island with the stack.
+  BodyCase<double> load = tower<double>({.boxes = 2, .top_mass = 300});
+  load.add_beside(tangle<double>({.bodies = 1500, .pairs = 3000}));
+  load.contacts.push_back({0, 2, {}, {0, 0, 1}, 0, {-100, 0, 0}});
   BodyCase<double> swept = load;
   const Result result = load.solve(ContactSolver<double>(device(), {.max_iterations = 5000}));
   expect_solved(result);

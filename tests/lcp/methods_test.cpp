@@ -37,7 +37,8 @@ class Methods : public ::testing::TestWithParam<Method> {
 };
 
 INSTANTIATE_TEST_SUITE_P(, Methods,
-                         ::testing::Values(Method::automatic, Method::admm, Method::newton, Method::interior_point),
+                         ::testing::Values(Method::automatic, Method::admm, Method::newton,
+                                           Method::interior_point),
                          method_label);
 
 TEST_P(Methods, StopAHeavyBoxOnLightOnesInAnyUnits) {
@@ -242,7 +243,9 @@ TEST_F(CappedMethod, RefusesAFactorisationPastTheMemoryBeforeAllocatingIt) {
     const int a = noise.below(2999);
     maze.contacts.push_back({a, (a + 1 + noise.below(2998)) % 2999, {}, {0, 0, 1}, 1});
   }
-  const auto solve = [&] { return maze.solve(ContactSolver<float>(Device::cpu(1), {.method = Method::newton})); };
+  const auto solve = [&] {
+    return maze.solve(ContactSolver<float>(Device::cpu(1), {.method = Method::newton}));
+  };
   EXPECT_THAT(capped_refusal(solve), HasSubstr("the factorisation of an island needs"));
 }
 

@@ -98,7 +98,8 @@ class Promises : public ::testing::TestWithParam<Method> {};
 
 INSTANTIATE_TEST_SUITE_P(, Promises,
                          ::testing::Values(Method::automatic, Method::pgs, Method::gradient,
-                                           Method::admm, Method::newton, Method::interior_point, Method::lemke),
+                                           Method::admm, Method::newton, Method::interior_point,
+                                           Method::lemke),
                          method_label);
 
 TEST_P(Promises, HoldForAnyMatrix) {

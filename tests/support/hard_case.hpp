@@ -59,7 +59,8 @@ void articulate(BodyCase<T>& problem, Slice links) {
 
 enum class Family : std::uint8_t { stack, heap, chain, articulation };
 
-inline constexpr std::array kFamilies{Family::stack, Family::heap, Family::chain, Family::articulation};
+inline constexpr std::array kFamilies{Family::stack, Family::heap, Family::chain,
+                                      Family::articulation};
 
 inline std::ostream& operator<<(std::ostream& out, Family family) {
   return out << std::array{"stack", "heap", "chain", "articulation"}.at(static_cast<int>(family));
@@ -79,7 +80,8 @@ inline BodyCase<double> askew_stack(int boxes, double load, unsigned seed) {
     body.velocity.linear = {0.01 * noise(), 0.01 * noise(), -kFall};
   }
   for (int level = 0; level < boxes; ++level) {
-    made.rows.push_back({level, level - 1, {{}, {0, 0, 1}}, {{}, {0, 0, -1}}, 0, 0, -0.05, 0.05, 4 * level});
+    made.rows.push_back(
+        {level, level - 1, {{}, {0, 0, 1}}, {{}, {0, 0, -1}}, 0, 0, -0.05, 0.05, 4 * level});
   }
   return made;
 }
@@ -99,12 +101,18 @@ inline BodyCase<double> ball_heap(int layers, double load, unsigned seed) {
   set_mass(made.bodies.back(), load);
   for (int a = 0; a < std::ssize(made.bodies); ++a) {
     const Vector3<double> own = made.bodies[a].centre;
-    if (a < layers * layers) made.contacts.push_back({a, kGround, {own[0], own[1], 0}, {0, 0, 1}, 0.5});
+    if (a < layers * layers)
+      made.contacts.push_back({a, kGround, {own[0], own[1], 0}, {0, 0, 1}, 0.5});
     for (int b = 0; b < a; ++b) {
       const Vector3<double> other = made.bodies[b].centre;
       const Vector3<double> apart{own[0] - other[0], own[1] - other[1], own[2] - other[2]};
       if (apart[2] == 0 || std::hypot(apart[0], apart[1], apart[2]) > 2.2) continue;
-      made.contacts.push_back({a, b, {own[0] - apart[0] / 2, own[1] - apart[1] / 2, own[2] - apart[2] / 2}, apart, 0.5});
+      made.contacts.push_back(
+          {a,
+           b,
+           {own[0] - apart[0] / 2, own[1] - apart[1] / 2, own[2] - apart[2] / 2},
+           apart,
+           0.5});
     }
   }
   return made;
@@ -115,7 +123,8 @@ inline BodyCase<double> zigzag_chain(int links, double load, unsigned seed) {
   Noise noise(seed);
   BodyCase<double> made;
   for (int link = 0; link < links; ++link) {
-    made.bodies.push_back(ball<double>({0.3 * noise(), 0.3 * noise(), -2.0 * link - 1}, {0, 0, -kFall}));
+    made.bodies.push_back(
+        ball<double>({0.3 * noise(), 0.3 * noise(), -2.0 * link - 1}, {0, 0, -kFall}));
     const auto along = [&](int body, int k, double sign) {
       Twist<double> row{};
       const Vector3<double> centre = body == kGround ? Vector3<double>{} : made.bodies[body].centre;
@@ -125,8 +134,10 @@ inline BodyCase<double> zigzag_chain(int links, double load, unsigned seed) {
       row.angular[(k + 2) % 3] = -sign * arm[(k + 1) % 3];
       return row;
     };
-    for (int k = 0; k < 3; ++k) made.rows.push_back({link, link - 1, along(link, k, 1), along(link - 1, k, -1)});
-    made.rows.push_back({link, link - 1, {{}, {1, 0, 0}}, {{}, {-1, 0, 0}}, noise(), 0, -0.01, 0.01});
+    for (int k = 0; k < 3; ++k)
+      made.rows.push_back({link, link - 1, along(link, k, 1), along(link - 1, k, -1)});
+    made.rows.push_back(
+        {link, link - 1, {{}, {1, 0, 0}}, {{}, {-1, 0, 0}}, noise(), 0, -0.01, 0.01});
   }
   set_mass(made.bodies.back(), load);
   return made;

@@ -77,8 +77,12 @@ class HostSystem {
  public:
   using Triple = math::Triple;
 
-  [[nodiscard]] virtual const math::ScaledIsland& island() const = 0;
-  virtual void multiply(const ThreadTeam& team, const Triple* x, Triple* u, double weight) const = 0;
+  HostSystem(const HostSystem&) = delete;
+  HostSystem& operator=(const HostSystem&) = delete;
+
+  [[nodiscard]] const math::ScaledIsland& island() const { return *island_; }
+  virtual void multiply(const ThreadTeam& team, const Triple* x, Triple* u,
+                        double weight) const = 0;
   [[nodiscard]] virtual bool is_symmetric(const ThreadTeam& team) const = 0;
   [[nodiscard]] virtual bool factor(const ThreadTeam& team,
                                     const math::Linearisation* lines) const = 0;
@@ -86,14 +90,19 @@ class HostSystem {
                      Triple* dx, Triple* du) const = 0;
 
  protected:
+  explicit HostSystem(const math::ScaledIsland* island) : island_(island) {}
   ~HostSystem() = default;
+
+ private:
+  const math::ScaledIsland* island_;
 };
 
 template <class Space>
 struct HostSystemOf final : HostSystem {
   math::LinearSystem<Space, HostFactors> own{};
 
-  [[nodiscard]] const math::ScaledIsland& island() const override { return own.island(); }
+  HostSystemOf() : HostSystem(&own.space.island) {}
+
   void multiply(const ThreadTeam& team, const Triple* x, Triple* u, double weight) const override {
     own.multiply(team, x, u, weight);
   }

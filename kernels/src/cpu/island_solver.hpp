@@ -43,7 +43,8 @@ math::IslandResult solve_island(const ThreadTeam& team, const HostSystem& system
                                 IslandLimits& limits);
 
 /// Factorises one island after another. It keeps its memory, and its analysis for as long as the
-/// graph stays the same. Keeping that of a larger graph would let an earlier problem change the bits.
+/// graph stays the same. Keeping that of a larger graph would let an earlier problem change the
+/// bits.
 template <class Space>
 class IslandSolver {
  public:
@@ -63,7 +64,8 @@ class IslandSolver {
     own.plan(arena_);
     iterates_.plan(arena_, members.count);
     const FactorForecast factors = own.factors.analyse(own.space.pattern);
-    return {factors, static_cast<double>(own.space.pattern.values()), arena_.bytes() + factors.bytes,
+    return {factors, static_cast<double>(own.space.pattern.values()),
+            arena_.bytes() + factors.bytes,
             std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
   }
 

@@ -34,7 +34,8 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
 
   void enqueue(const Form& form, const StopCriteria& criteria, Result* results) override {
     arena_.rewind();
-    const auto all = math::IslandLists<Operator>::allocate(arena_, Operator::allocate(arena_, form));
+    const auto all =
+        math::IslandLists<Operator>::allocate(arena_, Operator::allocate(arena_, form));
     const int worlds = all.op.worlds();
     const auto open = static_cast<int>(std::count_if(results, results + worlds, is_open));
     if (open == 0) return;

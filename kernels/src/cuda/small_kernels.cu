@@ -71,8 +71,8 @@ void report(const Device& device, const SolveState* state, Result* result) {
   launch(device, {}, write_result, state, result);
 }
 
-void add_outcomes(const Device& device, const math::WorldOutcome* outcomes, int worlds, Method asked,
-                  Result* results) {
+void add_outcomes(const Device& device, const math::WorldOutcome* outcomes, int worlds,
+                  Method asked, Result* results) {
   launch(device, {ceil_div(worlds, kThreads), kThreads}, add_each_outcome, outcomes, worlds, asked,
          results);
 }

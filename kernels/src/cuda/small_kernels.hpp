@@ -26,7 +26,7 @@ void scan_reaches(const Device& device, const BodyForm<T>& form, math::Reach* ea
 void report(const Device& device, const SolveState* state, Result* result);
 
 /// Calls WorldOutcome::add_to for each world.
-void add_outcomes(const Device& device, const math::WorldOutcome* outcomes, int worlds, Method asked,
-                  Result* results);
+void add_outcomes(const Device& device, const math::WorldOutcome* outcomes, int worlds,
+                  Method asked, Result* results);
 
 }  // namespace stiction::kernels::cuda

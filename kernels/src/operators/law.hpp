@@ -93,10 +93,11 @@ struct ConstraintLaw {
                                      impulse_scale(diagonal[0], ErrorMeasure::scaled)));
   }
 
-  /// Whether the first entry of q is to count as 0, since it would drive the impulse of a row that is
-  /// `zero` but for rounding on without bound.
+  /// Whether the first entry of q is to count as 0, since it would drive the impulse of a row that
+  /// is `zero` but for rounding on without bound.
   [[nodiscard]] STICTION_HD bool has_no_drive(bool zero) const {
-    const bool unbounded = is_contact ? q[0] <= 0 : std::isinf(q[0] > 0 ? bounds.lower : bounds.upper);
+    const bool unbounded =
+        is_contact ? q[0] <= 0 : std::isinf(q[0] > 0 ? bounds.lower : bounds.upper);
     return void_drive || (zero && unbounded);
   }
 

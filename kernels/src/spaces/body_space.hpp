@@ -83,17 +83,19 @@ class BodySpace {
 
   template <class Team>
   STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values) const {
-    const int couplings = team.template reduce<int>(island.constraints(), [&](int& count, int index) {
-      eliminate(index, lines);
-      count += lines[index].k != 0 ? 1 : 0;
-    });
+    const int couplings =
+        team.template reduce<int>(island.constraints(), [&](int& count, int index) {
+          eliminate(index, lines);
+          count += lines[index].k != 0 ? 1 : 0;
+        });
     for_each_part(team, [&](int node, int first, int last, auto width) {
       for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at) {
         const int columns = pattern.widths[pattern.neighbours[at]];
         double* block = values + pattern.offsets[at];
         for (int entry = first * columns; entry < last * columns; ++entry) block[entry] = 0;
       }
-      for (int row = first; row < last; ++row) values[nodes_[node].diagonal + row * width + row] = 1;
+      for (int row = first; row < last; ++row)
+        values[nodes_[node].diagonal + row * width + row] = 1;
       for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
         add_terms(incident_[at] / 2, incident_[at] % 2, first, last, width, values);
       }
@@ -131,6 +133,32 @@ class BodySpace {
 
  private:
   using Rigid = std::integral_constant<int, 6>;
+
+  /// Columns that are held in registers together. As copies they alias nothing, and make vectors.
+  static constexpr int kRun = 6;
+  using Run = std::array<double, kRun>;
+
+  static STICTION_HD Run load(const double* from, int count) {
+    Run run{};
+    for (int c = 0; c < kRun; ++c) run[c] = c < count ? from[c] : 0;
+    return run;
+  }
+
+  static STICTION_HD std::array<Run, 3> load_rows(const double* from, int stride, int count) {
+    return {load(from, count), load(from + stride, count), load(from + 2 * stride, count)};
+  }
+
+  static STICTION_HD void store(const Run& run, double* to, int count) {
+    for (int c = 0; c < kRun; ++c) {
+      if (c < count) to[c] = run[c];
+    }
+  }
+
+  static STICTION_HD Run combine(const Triple& factors, const std::array<Run, 3>& rows,
+                                 Run sums = {}) {
+    for (int c = 0; c < kRun; ++c) sums[c] += dot(factors, {rows[0][c], rows[1][c], rows[2][c]});
+    return sums;
+  }
 
   /// Of a constraint. A side that it cannot move has no node, and nor has the second of two sides
   /// in one articulation.
@@ -267,8 +295,8 @@ class BodySpace {
     }
   }
 
-  /// Calls `work(node, first, last, width)` for runs of rows. A CPU's thread takes a whole node, and
-  /// a GPU's one row.
+  /// Calls `work(node, first, last, width)` for runs of rows. A CPU's thread takes a whole node,
+  /// and a GPU's one row.
   template <class Team, class Work>
   STICTION_HD void for_each_part(const Team& team, const Work& work) const {
     if constexpr (Team::kOnHost) {
@@ -292,18 +320,13 @@ class BodySpace {
     for_each_part(team, [&](int node, int first, int last, auto width) {
       for (; first < last; first += kRun) {
         const int count = last - first < kRun ? last - first : kRun;
-        std::array<double, kRun> sums{};
+        Run sums{};
         for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
           const int index = incident_[at] / 2;
           const double* r = responses_ + ends_[index].jacobians[incident_[at] % 2] + first;
-          const auto [x0, x1, x2] = x[index];
-          for (int j = 0; j < kRun; ++j) {
-            if (j < count) sums[j] += x0 * r[j] + x1 * r[width + j] + x2 * r[2 * width + j];
-          }
+          sums = combine(x[index], load_rows(r, width, count), sums);
         }
-        for (int j = 0; j < kRun; ++j) {
-          if (j < count) y[pattern.first_rows[node] + first + j] = sums[j];
-        }
+        store(sums, y + pattern.first_rows[node] + first, count);
       }
     });
   }
@@ -335,7 +358,9 @@ class BodySpace {
   STICTION_HD void eliminate(int index, const Linearisation* lines) const {
     const Linearisation& line = lines[index];
     const Triple inverse = line.inverse_pivots(compliance(index));
-    Eliminated own{index < island.contacts ? line.gain(inverse) : Block{{{line.b[0] * inverse[0], 0, 0}}}, inverse};
+    Eliminated own{
+        index < island.contacts ? line.gain(inverse) : Block{{{line.b[0] * inverse[0], 0, 0}}},
+        inverse};
     if (const int anchor = anchor_of(index); anchor >= 0) {
       const Linearisation& scaling = lines[anchor];
       own.tie = line.k * inverse[0] * scaling.b[0] * scaling.inverse_pivots(compliance(anchor))[0];
@@ -351,47 +376,42 @@ class BodySpace {
     const Block& g = eliminated_[index].g;
     const double tie = eliminated_[index].tie;
     if (g[0][0] == 0 && g[1][1] == 0 && g[2][2] == 0 && tie == 0) return;
-    const double* r = responses_ + own.jacobians[side];
-    const auto add = [&](const Block& weights, const double* j, auto columns, double* block) {
-      for (int run = 0; run < columns; run += kRun) {
-        const int count = columns - run < kRun ? columns - run : kRun;
-        std::array<std::array<double, kRun>, 3> gj{};
-        for (int c = 0; c < kRun; ++c) {
-          if (c >= count) break;
-          const double* column = j + run + c;
-          gj[0][c] = weights[0][0] * column[0];
-          for (int k = 1; k < 3; ++k) {
-            gj[k][c] = dot(weights[k], {column[0], column[columns], column[2 * columns]});
+    for (; first < last; first += kRun) {
+      const int rows = last - first < kRun ? last - first : kRun;
+      const std::array<Run, 3> r = load_rows(responses_ + own.jacobians[side] + first, width, rows);
+      // The columns of Rᵀ G, times the rows of J at one end of `source`.
+      const auto add = [&](const std::array<Run, 3>& weights, const Ends& source, int end,
+                           auto columns) {
+        const bool diagonal = source.nodes[end] == own.nodes[side];
+        double* block = values + (diagonal ? nodes_[own.nodes[side]].diagonal : own.blocks[side]);
+        for (int run = 0; run < columns; run += kRun) {
+          const int count = columns - run < kRun ? columns - run : kRun;
+          const std::array<Run, 3> j =
+              load_rows(jacobians_ + source.jacobians[end] + run, columns, count);
+          for (int row = 0; row < kRun; ++row) {
+            if (row >= rows) break;
+            double* out = block + (first + row) * columns + run;
+            store(combine({weights[0][row], weights[1][row], weights[2][row]}, j, load(out, count)),
+                  out, count);
           }
         }
-        for (int row = first; row < last; ++row) {
-          const Triple factors{r[row], r[width + row], r[2 * width + row]};
-          double* out = block + row * columns + run;
-          for (int c = 0; c < kRun; ++c) {
-            if (c < count) out[c] += dot(factors, {gj[0][c], gj[1][c], gj[2][c]});
+      };
+      const auto add_both = [&](const std::array<Run, 3>& weights, const Ends& source) {
+        for (int end = 0; end < 2; ++end) {
+          if (source.nodes[end] < 0) continue;
+          if constexpr (std::is_same_v<Width, Rigid>) {
+            add(weights, source, end, width);
+          } else {
+            add(weights, source, end, pattern.widths[source.nodes[end]]);
           }
         }
-      }
-    };
-    const auto add_both = [&](const Block& weights, const Ends& source) {
-      for (int end = 0; end < 2; ++end) {
-        const int node = source.nodes[end];
-        if (node < 0) continue;
-        const double* j = jacobians_ + source.jacobians[end];
-        double* block = values + (node == own.nodes[side] ? nodes_[node].diagonal : own.blocks[side]);
-        if constexpr (std::is_same_v<Width, Rigid>) {
-          add(weights, j, width, block);
-        } else {
-          add(weights, j, pattern.widths[node], block);
-        }
-      }
-    };
-    add_both(g, own);
-    if (tie != 0) add_both(Block{{{tie, 0, 0}}}, ends_[anchor_of(index)]);
+      };
+      add_both({combine({g[0][0], g[1][0], g[2][0]}, r), combine({0, g[1][1], g[2][1]}, r),
+                combine({0, g[1][2], g[2][2]}, r)},
+               own);
+      if (tie != 0) add_both({combine({tie, 0, 0}, r)}, ends_[anchor_of(index)]);
+    }
   }
-
-  /// The columns that are held in registers together.
-  static constexpr int kRun = 6;
 
   Ends* ends_ = nullptr;
   Node* nodes_ = nullptr;

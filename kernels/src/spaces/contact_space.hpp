@@ -18,7 +18,8 @@ struct ContactSpace {
   /// `places` has room for each of the operator's nodes. An interruption leaves the plan void.
   template <class Memory, class Operator, class Interruption>
   [[nodiscard]] STICTION_HD bool plan(Memory& memory, const Operator& op, const Members& members,
-                                      const SolveState& state, int* places, const Interruption& interruption) {
+                                      const SolveState& state, int* places,
+                                      const Interruption& interruption) {
     island.plan(memory, op, members, state);
     places_ = places;
     pattern.nodes = members.count;
@@ -117,7 +118,8 @@ struct ContactSpace {
       for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at) {
         const double* mirror = matrix + pattern.offset_of(pattern.neighbours[at], node);
         for (int k = 0; k < width * width; ++k) {
-          const double gap = matrix[pattern.offsets[at] + k] - mirror[k % width * width + k / width];
+          const double gap =
+              matrix[pattern.offsets[at] + k] - mirror[k % width * width + k / width];
           if (std::abs(gap) > kAsymmetryOfRounding) count = 1;
         }
       }

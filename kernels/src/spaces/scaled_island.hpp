@@ -94,7 +94,8 @@ struct ScaledIsland {
                         double usual) const {
     const Needs needs = team.template reduce<Needs>(constraints(), [&](Needs& found, int index) {
       const ConstraintLaw law = op.law(members.constraints[index], state);
-      laws[index] = law.idle ? ScaledLaw{.bounds = {0, law.is_contact ? kNoBound<double> : 0}} : scaled_by_diagonal(op, law, state, usual);
+      laws[index] = law.idle ? ScaledLaw{.bounds = {0, law.is_contact ? kNoBound<double> : 0}}
+                             : scaled_by_diagonal(op, law, state, usual);
       if (law.idle) return;
       const double need = law.void_drive ? 0 : law.need();
       found.largest = larger(need, found.largest);

@@ -83,8 +83,8 @@ void for_each_part(const std::vector<std::size_t>& starts, const Visit& visit) {
 
 // With D the lumped diagonal, a part's share of W is at most ‖A‖ D for A = D^-½ W D^-½. Power
 // iteration with A and Aᵀ in turn finds that norm, for all parts at once.
-std::vector<double> bound_at_ports(const FactoredMass& mass,
-                                   const std::vector<std::size_t>& starts, const kernels::cpu::Interruption& interruption) {
+std::vector<double> bound_at_ports(const FactoredMass& mass, const std::vector<std::size_t>& starts,
+                                   const kernels::cpu::Interruption& interruption) {
   using Orientation = FactoredMass::Orientation;
   const std::vector<double> lumped = mass.lumped_diagonal();
   const auto scaled = [&lumped](std::vector<double> x) {

@@ -38,7 +38,9 @@ struct GlobalOperator {
 
   static int worlds() { return 1; }
   static double size() { return 0; }
-  [[nodiscard]] kernels::math::WorldOf<GlobalOperator> world(int /*index*/) const { return {*this}; }
+  [[nodiscard]] kernels::math::WorldOf<GlobalOperator> world(int /*index*/) const {
+    return {*this};
+  }
   [[nodiscard]] int contacts() const { return static_cast<int>(form.mu.size()); }
   [[nodiscard]] int constraints() const { return contacts(); }
   [[nodiscard]] int nodes() const { return contacts(); }
@@ -47,7 +49,8 @@ struct GlobalOperator {
 
   static kernels::math::Validation validate(const kernels::cpu::ThreadTeam& /*team*/) { return {}; }
   static void prepare(const kernels::cpu::ThreadTeam& /*team*/) {}
-  static void deliver(const kernels::cpu::ThreadTeam& /*team*/, const kernels::math::Islands& /*islands*/) {}
+  static void deliver(const kernels::cpu::ThreadTeam& /*team*/,
+                      const kernels::math::Islands& /*islands*/) {}
 
   void link(const kernels::cpu::ThreadTeam& /*team*/, const kernels::math::Islands& islands) const {
     const kernels::UnionFind sets{islands.roots};
@@ -56,12 +59,14 @@ struct GlobalOperator {
     }
   }
 
-  [[nodiscard]] kernels::math::ConstraintLaw law(int contact, const kernels::SolveState& /*state*/) const {
+  [[nodiscard]] kernels::math::ConstraintLaw law(int contact,
+                                                 const kernels::SolveState& /*state*/) const {
     const kernels::math::RowLayout layout{contacts()};
-    return {.q = layout.read(form.system->q().data(), contact),
-            .mu = form.mu[contact],
-            .diagonal = kernels::math::times(layout.read(form.bound.data(), contact), kRoomForEstimate),
-            .is_contact = true};
+    return {
+        .q = layout.read(form.system->q().data(), contact),
+        .mu = form.mu[contact],
+        .diagonal = kernels::math::times(layout.read(form.bound.data(), contact), kRoomForEstimate),
+        .is_contact = true};
   }
 
   /// About as many as it adds to M + H G Hᵀ, or fewer.
@@ -71,8 +76,8 @@ struct GlobalOperator {
   }
 
   template <class Value, class Map, class Take>
-  Value apply(const kernels::cpu::ThreadTeam& team, const kernels::math::Islands& islands, const double* x,
-              Map /*map*/, Take take) const {
+  Value apply(const kernels::cpu::ThreadTeam& team, const kernels::math::Islands& islands,
+              const double* x, Map /*map*/, Take take) const {
     if constexpr (std::is_same_v<Map, kernels::math::Identity>) {
       form.system->multiply({x, form.products.size()}, form.products);
     } else {
@@ -81,7 +86,8 @@ struct GlobalOperator {
     }
     return team.accumulate<Value>(contacts(), [&](Value& value, int contact) {
       if (!islands.is_open(contact)) return;
-      take(value, contact, kernels::math::RowLayout{contacts()}.read(form.products.data(), contact));
+      take(value, contact,
+           kernels::math::RowLayout{contacts()}.read(form.products.data(), contact));
     });
   }
 };

@@ -10,13 +10,15 @@ namespace stiction::io {
 namespace math = kernels::math;
 
 int GlobalSpace::place_of(std::uint32_t freedom) const {
-  return static_cast<int>(std::ranges::lower_bound(freedoms_, static_cast<int>(freedom)) - freedoms_.begin());
+  return static_cast<int>(std::ranges::lower_bound(freedoms_, static_cast<int>(freedom)) -
+                          freedoms_.begin());
 }
 
 void GlobalSpace::list_freedoms(const GlobalOperator& op) {
   std::set<int> touched;
   for (const int contact : std::span(island.members.constraints, island.members.count)) {
-    touched.insert(op.form.parts->at_contact[contact].begin(), op.form.parts->at_contact[contact].end());
+    touched.insert(op.form.parts->at_contact[contact].begin(),
+                   op.form.parts->at_contact[contact].end());
   }
   freedoms_.clear();
   for (const int part : touched) {
@@ -59,10 +61,13 @@ bool GlobalSpace::factor_mass(kernels::Arena& arena, const GlobalOperator& op,
   if (!mass_pattern_.build(arena, for_each_edge)) return false;
   arena.provide(mass_, mass_pattern_.values());
   std::fill_n(mass_, mass_pattern_.values(), 0);
-  for_each_entry([&](int row, int column, double value) { mass_[mass_pattern_.offset_of(row, column)] += value; });
+  for_each_entry([&](int row, int column, double value) {
+    mass_[mass_pattern_.offset_of(row, column)] += value;
+  });
   symmetric_ = true;
   for_each_edge([&](int a, int b) {
-    symmetric_ = symmetric_ && mass_[mass_pattern_.offset_of(a, b)] == mass_[mass_pattern_.offset_of(b, a)];
+    symmetric_ =
+        symmetric_ && mass_[mass_pattern_.offset_of(a, b)] == mass_[mass_pattern_.offset_of(b, a)];
   });
 
   mass_factors_.use(sparse_mass_, interruption);
@@ -74,9 +79,9 @@ bool GlobalSpace::factor_mass(kernels::Arena& arena, const GlobalOperator& op,
   return mass_factors_.factor(ThreadTeam(), mass_pattern_, mass_, /*symmetric=*/false);
 }
 
-bool GlobalSpace::plan(kernels::Arena& arena, const GlobalOperator& op, const math::Members& members,
-                       const kernels::SolveState& state, int* /*places*/,
-                       const Interruption& interruption) {
+bool GlobalSpace::plan(kernels::Arena& arena, const GlobalOperator& op,
+                       const math::Members& members, const kernels::SolveState& state,
+                       int* /*places*/, const Interruption& interruption) {
   island.plan(arena, op, members, state);
   list_freedoms(op);
   list_terms(op);
@@ -116,11 +121,13 @@ void GlobalSpace::gather(const Triple* x, double* y) const {
 
 math::Triple GlobalSpace::rows_of(int index, const double* y) const {
   Triple sum{};
-  for (const Term& term : terms_of(index)) sum = math::plus(sum, math::times(term.weights, y[term.freedom]));
+  for (const Term& term : terms_of(index))
+    sum = math::plus(sum, math::times(term.weights, y[term.freedom]));
   return math::times(sum, island.laws[index].factor);
 }
 
-bool GlobalSpace::assemble(const ThreadTeam& /*team*/, const Linearisation* lines, double* values) const {
+bool GlobalSpace::assemble(const ThreadTeam& /*team*/, const Linearisation* lines,
+                           double* values) const {
   std::fill_n(values, pattern.values(), 0);
   for (int row = 0; row < pattern.nodes; ++row) {
     for (int at = mass_pattern_.starts[row]; at < mass_pattern_.starts[row + 1]; ++at) {
@@ -151,7 +158,8 @@ void GlobalSpace::reduce(const ThreadTeam& /*team*/, const Linearisation* lines,
   gather(dx, y);
 }
 
-void GlobalSpace::expand(const ThreadTeam& /*team*/, const double* y, Triple* dx, Triple* du) const {
+void GlobalSpace::expand(const ThreadTeam& /*team*/, const double* y, Triple* dx,
+                         Triple* du) const {
   for (int index = 0; index < island.constraints(); ++index) {
     const Triple change = rows_of(index, y);
     dx[index] = math::minus(dx[index], math::times(g_[index], change));

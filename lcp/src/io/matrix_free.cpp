@@ -19,7 +19,8 @@ constexpr double kSlowStepSeconds = 1;
 
 /// Where each of `count` groups of columns begins among a matrix's entries.
 template <class GroupOf>
-std::vector<std::size_t> starts_of(const SparseMatrix& matrix, std::size_t count, GroupOf group_of) {
+std::vector<std::size_t> starts_of(const SparseMatrix& matrix, std::size_t count,
+                                   GroupOf group_of) {
   std::vector<std::size_t> starts(count + 1);
   for (const Entry& entry : matrix.entries) ++starts[group_of(entry.column) + 1];
   std::partial_sum(starts.begin(), starts.end(), starts.begin());
@@ -40,7 +41,8 @@ class GlobalTask final : public Task {
         static_cast<double>(form.h_starts.back() + form.mass_starts.back()));
   }
 
-  kernels::SolveState iterate(Method /*method*/, const Settings& limits, Watcher* watcher) override {
+  kernels::SolveState iterate(Method /*method*/, const Settings& limits,
+                              Watcher* watcher) override {
     solver_.start(form_, criteria_of(limits, Method::gradient));
     return drive(solver_, limits, kSlowStepSeconds, *stopwatch_, watcher);
   }
@@ -54,8 +56,12 @@ class GlobalTask final : public Task {
     return host_;
   }
 
-  void fetch_impulses() override { std::ranges::copy(impulses(), on_host().impulse_bytes().begin()); }
-  void store_impulses() override { std::ranges::copy(on_host().impulse_bytes(), impulses().begin()); }
+  void fetch_impulses() override {
+    std::ranges::copy(impulses(), on_host().impulse_bytes().begin());
+  }
+  void store_impulses() override {
+    std::ranges::copy(on_host().impulse_bytes(), impulses().begin());
+  }
 
  private:
   [[nodiscard]] std::span<std::byte> impulses() const {
@@ -83,11 +89,14 @@ Result solve_global(const StoredProblem& problem, Settings settings, std::span<d
   std::for_each(bound.begin(), bound.end(), Rounding<double>("the matrix"));
   std::for_each(system.q().begin(), system.q().end(), Rounding<double>("q"));
   const auto& global = std::get<GlobalForm>(problem.form);
-  const auto h_starts = starts_of(global.h, problem.mu.size(),
-                                  [&](std::uint32_t column) { return contact_of(problem, column); });
+  const auto h_starts = starts_of(global.h, problem.mu.size(), [&](std::uint32_t column) {
+    return contact_of(problem, column);
+  });
   const auto mass_starts = starts_of(global.mass, global.f.size(), std::identity());
   std::vector<double> products(bound.size());
-  GlobalTask task({&problem, &system, &parts, h_starts, mass_starts, bound, problem.mu, products, x.data()}, stopwatch);
+  GlobalTask task(
+      {&problem, &system, &parts, h_starts, mass_starts, bound, problem.mu, products, x.data()},
+      stopwatch);
 
   // An error counts only if it passes by more than the rounding of a solve with M.
   const double allowed = settings.tolerance - system.uncertainty();

@@ -135,6 +135,11 @@ inline constexpr double kMostShareOfGradient = 0.8;
 /// They may cost this many times what `max_iterations` sweeps would.
 inline constexpr double kBudgetInSweepLimits = 10;
 
+/// A share of an iteration's cost. Where the multiplications for a matrix take this much, ADMM
+/// gets a brief turn first, since it factorises only once. On bodies that turn cost more than it
+/// won.
+inline constexpr double kLeastFactorShareForAdmm = 0.3;
+
 /// Iterations of ADMM that do not halve the error, in each round of an island's solve.
 inline constexpr std::array kAdmmPatience{12, 60, 300, 1500};
 
@@ -143,7 +148,8 @@ inline constexpr int kMostRowsPivotedFirst = 64;
 
 // A queued solve, whose course nobody sees.
 
-/// Sweeps. They cost about as much as the factorisations of an island that one block of a GPU holds.
+/// Sweeps. They cost about as much as the factorisations of an island that one block of a GPU
+/// holds.
 inline constexpr std::int64_t kQueuedSweeps = 256;
 
 /// Iterations. A lower limit is a budget of sweeps, which is to keep its cost.

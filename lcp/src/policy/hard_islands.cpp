@@ -120,22 +120,33 @@ void HardIslands::choose_all(const kernels::SolveState& state) {
 void HardIslands::plan(HardIsland& island) {
   if (island.forecast || deadline_->has_passed()) return;
   require_memory(kBytesPerPlannedEntry * island.entries.value_or(0), kFactorisation);
-  const auto forecast = task_->on_host().plan(island.slot, island.members,
-                                              criteria_of(*settings_, settings_->method), *deadline_);
+  const auto forecast = task_->on_host().plan(
+      island.slot, island.members, criteria_of(*settings_, settings_->method), *deadline_);
   require_that(forecast.factors.outcome != Outcome::too_large, kFactorisation,
                " needs more entries than its indices can count");
   island.forecast = forecast;
 }
 
 void HardIslands::take(HardIsland& island) {
-  const kernels::cpu::IslandForecast forecast = island.forecast.value_or(kernels::cpu::IslandForecast{});
+  const kernels::cpu::IslandForecast forecast =
+      island.forecast.value_or(kernels::cpu::IslandForecast{});
   const double bytes = forecast.bytes;
   // Asking the system takes longer than a small island's solve.
-  if (std::floor(promised_bytes_ / kBytesPerLook) < std::floor((promised_bytes_ + bytes) / kBytesPerLook)) {
+  if (std::floor(promised_bytes_ / kBytesPerLook) <
+      std::floor((promised_bytes_ + bytes) / kBytesPerLook)) {
     require_memory(promised_bytes_ + bytes, kFactorisation);
   }
   promised_bytes_ += bytes;
   task_->on_host().reserve(island.slot, std::min(forecast.useful_threads, task_->host_threads));
+  const bool suits_admm = task_->shape.form != Shape::Form::bodies &&
+                          kCostOfMultiplication * forecast.factors.multiplications >
+                              kLeastFactorShareForAdmm * island.iteration_cost();
+  if (settings_->method == Method::admm || (settings_->method == Method::automatic && suits_admm)) {
+    if (island.slot >= std::ssize(admm_by_slot_)) admm_by_slot_.resize(island.slot + 1);
+    auto& memory = admm_by_slot_[island.slot];
+    if (!memory) memory = std::make_unique<methods::AdmmMemory>();
+    island.admm = memory.get();
+  }
   chosen_.push_back(&island);
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "contact/methods/admm.hpp"
 #include "contact/task.hpp"
 
 namespace stiction::policy {
@@ -13,6 +15,8 @@ struct HardIsland {
   kernels::math::Members members{};
   /// In the HostProblem.
   int slot = 0;
+  /// Null unless ADMM is to have a turn.
+  methods::AdmmMemory* admm = nullptr;
   std::optional<double> entries{};
   std::optional<kernels::cpu::IslandForecast> forecast{};
   kernels::math::IslandResult result{};
@@ -66,6 +70,7 @@ class HardIslands {
   std::vector<HardIsland> islands_;
   std::vector<HardIsland*> open_;
   std::vector<HardIsland*> chosen_;
+  std::vector<std::unique_ptr<methods::AdmmMemory>> admm_by_slot_;
   int listed_at_ = -1;
   /// What the plans have taken, and is not yet in use.
   double promised_bytes_ = 0;

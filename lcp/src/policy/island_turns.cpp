@@ -42,8 +42,9 @@ class IslandWatch final : public kernels::cpu::IslandLimits {
       status = limits.deadline.status();
     } else if (iterations >= limits.settings.max_iterations) {
       status = Status::iteration_limit;
-    } else if (!pivots_ && static_cast<double>(iterations - pivots_taken_) * island_->iteration_cost() >
-                               share * limits.budget) {
+    } else if (!is_free_ &&
+               static_cast<double>(iterations - free_iterations_) * island_->iteration_cost() >
+                   share * limits.budget) {
       status = Status::stalled;
     } else {
       return false;
@@ -57,25 +58,24 @@ class IslandWatch final : public kernels::cpu::IslandLimits {
     const bool pivots = method == Method::automatic && rows <= methods::kMostPivotedRows &&
                         round == (rows <= kMostRowsPivotedFirst ? 0 : 1) &&
                         methods::is_lcp(search.island());
+    const std::int64_t before = search.iterations();
+    is_free_ = true;
     try {
-      if (method == Method::admm) methods::run_admm(search, kAdmmPatience.at(round));
-      if (pivots || method == Method::lemke) pivot(search);
-    } catch (const std::bad_alloc&) {
-      pivots_ = false;  // The best iterate so far still stands.
+      if (pivots || method == Method::lemke) {
+        methods::run_pivoting(turn_->problem.assemble(island_->members), search);
+      }
+      if (island_->admm != nullptr && (round == 0 || method == Method::admm) &&
+          !search.has_ended()) {
+        methods::run_admm(search, *island_->admm, kAdmmPatience.at(round));
+      }
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the best iterate stands.
     }
+    is_free_ = false;
+    free_iterations_ += search.iterations() - before;
     if (method == Method::lemke) search.end(Status::stalled);
   }
 
  private:
-  // Pivoting bounds its own work.
-  void pivot(HostSearch& search) {
-    const std::int64_t before = search.iterations();
-    pivots_ = true;
-    methods::run_pivoting(turn_->problem.assemble(island_->members), search);
-    pivots_ = false;
-    pivots_taken_ = search.iterations() - before;
-  }
-
   void report(std::int64_t iterations, double error) const {
     const TurnLimits& limits = turn_->limits;
     const double now = limits.stopwatch.seconds();
@@ -92,8 +92,9 @@ class IslandWatch final : public kernels::cpu::IslandLimits {
   Turn* turn_;
   const HardIsland* island_;
   bool leads_;
-  bool pivots_ = false;
-  std::int64_t pivots_taken_ = 0;
+  /// Pivots and steps of ADMM factorise nothing, and bound their own work.
+  bool is_free_ = false;
+  std::int64_t free_iterations_ = 0;
 };
 
 void solve(Turn& turn, HardIsland& island, const ThreadTeam& team, bool leads) {

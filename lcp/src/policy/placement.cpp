@@ -64,7 +64,8 @@ double guess_sweep_seconds(Variant variant, const Shape& shape) {
 }  // namespace
 
 int host_threads(const Device& device) {
-  return (device.backend() == Backend::cpu || device.automatic() ? device : Device::cpu()).threads();
+  return (device.backend() == Backend::cpu || device.automatic() ? device : Device::cpu())
+      .threads();
 }
 
 bool runs_on_cpu(Variant variant) {

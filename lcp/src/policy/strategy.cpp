@@ -19,8 +19,8 @@ namespace {
 
 /// The status of a solve is the gravest of its islands'.
 bool is_less_grave(Status a, Status b) {
-  constexpr std::array kOrder{Status::solved,      Status::stalled,  Status::iteration_limit,
-                              Status::diverged,    Status::time_limit, Status::interrupted,
+  constexpr std::array kOrder{Status::solved,    Status::stalled,    Status::iteration_limit,
+                              Status::diverged,  Status::time_limit, Status::interrupted,
                               Status::infeasible};
   return std::ranges::find(kOrder, a) < std::ranges::find(kOrder, b);
 }
@@ -148,10 +148,10 @@ class Attempt {
     const std::span<HardIsland* const> islands = islands_->chosen();
     task_->fetch_impulses();
     task_->on_host().remember_impulses();
-    solve_islands(*task_, islands,
-                  {limits, deadline_, *stopwatch_,
-                   settings_->method == Method::automatic ? budget : HUGE_VAL,
-                   /*reports_error=*/islands_->open(state_).size() == 1});
+    solve_islands(
+        *task_, islands,
+        {limits, deadline_, *stopwatch_, settings_->method == Method::automatic ? budget : HUGE_VAL,
+         /*reports_error=*/islands_->open(state_).size() == 1});
 
     const Result before = best_;
     Status status = deadline_.has_passed() ? deadline_.status() : Status::stalled;
@@ -217,7 +217,8 @@ void require_possible(const Settings& settings, bool queued) {
   const Method method = settings.method;
   if (method == Method::automatic || method == Method::pgs) return;
   if (method > Method::interior_point) {
-    throw InputError(sentence("method ", to_string(method), " solves no contact problem; use auto, ",
+    throw InputError(sentence("method ", to_string(method),
+                              " solves no contact problem; use auto, ",
                               "pgs, gradient, newton, interior-point, admm or lemke"));
   }
   const auto refuse = [method](const char* obstacle, const char* others) {
@@ -237,14 +238,17 @@ QueuedStages queued_stages(const Settings& settings, const Shape& shape) {
   if (method == Method::pgs || method == Method::gradient) return {method, settings.max_iterations};
   if (method != Method::automatic) return {Method::gradient, 0, /*factorises=*/true};
   const std::size_t rows = shape.rows / std::max<std::size_t>(shape.worlds, 1);
-  const std::size_t most_rows = shape.form == Shape::Form::bodies ? kMostQueuedBodyRows : kMostQueuedMatrixRows;
+  const std::size_t most_rows =
+      shape.form == Shape::Form::bodies ? kMostQueuedBodyRows : kMostQueuedMatrixRows;
   if (rows > most_rows || settings.max_iterations < kLeastLimitForQueuedFactorisation) {
     return {Method::pgs, settings.max_iterations};
   }
-  return {Method::pgs, std::clamp(settings.min_iterations, kQueuedSweeps, settings.max_iterations), /*factorises=*/true};
+  return {Method::pgs, std::clamp(settings.min_iterations, kQueuedSweeps, settings.max_iterations),
+          /*factorises=*/true};
 }
 
-Result solve(Task& task, HardIslands& islands, const Settings& settings, const Stopwatch& stopwatch) {
+Result solve(Task& task, HardIslands& islands, const Settings& settings,
+             const Stopwatch& stopwatch) {
   require_possible(settings, /*queued=*/false);
   const Method method = resolved_method(settings);
   if (method == Method::pgs || method == Method::gradient) {

@@ -18,6 +18,7 @@ struct QueuedStages {
 QueuedStages queued_stages(const Settings& settings, const Shape& shape);
 
 /// Solves by `settings.method`. `islands` is only workspace.
-Result solve(Task& task, HardIslands& islands, const Settings& settings, const Stopwatch& stopwatch);
+Result solve(Task& task, HardIslands& islands, const Settings& settings,
+             const Stopwatch& stopwatch);
 
 }  // namespace stiction::policy

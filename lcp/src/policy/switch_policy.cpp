@@ -25,8 +25,7 @@ bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
   islands_->choose_affordable(state, worth_of_factorisation(taken, ahead));
   const bool any = !islands_->chosen().empty();
   if (method_ != Method::pgs) return any;
-  wants_momentum_ =
-      !any && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
+  wants_momentum_ = !any && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
   return called_off_sweeps_ = wants_momentum_ || any;
 }
 

@@ -54,8 +54,10 @@ __global__ void __launch_bounds__(kMostIslandThreads)
     __syncthreads();
     if (taken >= queue.counts->pushed) return;
     const IslandQueue::Entry entry = queue.entries[taken];
-    const bool fits = solve_island(world, entry.root, {slots + blockIdx.x * slot_bytes, slot_bytes});
-    if (!fits && threadIdx.x == 0) larger.counts != nullptr ? larger.push(entry) : world.outcome->pass_on();
+    const bool fits =
+        solve_island(world, entry.root, {slots + blockIdx.x * slot_bytes, slot_bytes});
+    if (!fits && threadIdx.x == 0)
+      larger.counts != nullptr ? larger.push(entry) : world.outcome->pass_on();
     __syncthreads();
   }
 }
@@ -72,11 +74,13 @@ class IslandsByBlocks final : public QueuedIslands<typename Operator::Form> {
     const Device& device = arena_.device();
     const CurrentDevice current(device);
     arena_.rewind();
-    const auto all = math::IslandLists<Operator>::allocate(arena_, Operator::allocate(arena_, form));
+    const auto all =
+        math::IslandLists<Operator>::allocate(arena_, Operator::allocate(arena_, form));
     const int most_islands = std::max(std::min(all.op.nodes(), all.op.constraints()), 1);
     const int small_blocks = std::min(most_islands, kSmallPerMultiprocessor * multiprocessors_);
     const int large_blocks = std::max(small_blocks / kSmallPerLarge, 1);
-    auto* const slots = arena_.take<std::byte>(std::max(small_blocks, +kSmallPerLarge) * kSmallSlot);
+    auto* const slots =
+        arena_.take<std::byte>(std::max(small_blocks, +kSmallPerLarge) * kSmallSlot);
     auto* const counts = arena_.take<IslandQueue::Counts>(2);
     const IslandQueue first{arena_.take<IslandQueue::Entry>(most_islands), counts};
     const IslandQueue second{arena_.take<IslandQueue::Entry>(most_islands), counts + 1};
@@ -86,8 +90,8 @@ class IslandsByBlocks final : public QueuedIslands<typename Operator::Form> {
     if constexpr (requires { all.op.earlier; }) scan_reaches(device, form, all.op.earlier);
     launch(device, grid_of_worlds(all.op, multiprocessors_), list_islands<Operator>, all, criteria,
            results, first, partials);
-    launch(device, {small_blocks, kSmallThreads}, solve_islands<Operator>, all, first, second, slots,
-           kSmallSlot);
+    launch(device, {small_blocks, kSmallThreads}, solve_islands<Operator>, all, first, second,
+           slots, kSmallSlot);
     launch(device, {large_blocks, kMostIslandThreads}, solve_islands<Operator>, all, second, {},
            slots, kSmallPerLarge * kSmallSlot);
     add_outcomes(device, all.outcome, all.op.worlds(), criteria.method, results);

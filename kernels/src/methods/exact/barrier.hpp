@@ -14,8 +14,6 @@ struct Centring {
   double product = 0;
   /// The weight of the last direction's second-order term.
   double curvature = 0;
-  /// ω
-  double cone_weight = 1;
 };
 
 /// The products of the slacks, and the reciprocal of the longest step that keeps them positive.
@@ -79,16 +77,16 @@ STICTION_HD void limit_step(const Triple& x, const Triple& dx, double& inverse_s
 //
 //   x_n y = τ,   y = u_n,   p ∘ z = ω τ (1, 0, 0),   z_t = μ u_t
 //
-// z_0 is free, and tends to De Saxcé's term μ‖u_t‖. So the path ends in Coulomb's law itself, and is
-// smooth even where a contact sticks (Howell et al. 2022). The cone is linearised in the scaling S
-// of Nesterov and Todd (1997), with S z = S⁻¹p = λ:
+// z_0 is free, and tends to De Saxcé's term μ‖u_t‖. So the path ends in Coulomb's law itself, and
+// is smooth even where a contact sticks (Howell et al. 2022). The cone is linearised in the scaling
+// S of Nesterov and Todd (1997), with S z = S⁻¹p = λ:
 //
 //   dp + S² dz = h = -p + ω τ z⁻¹ - S (λ⁻¹ ∘ (S⁻¹dp ∘ S dz))
 class ContactBarrier {
  public:
   ContactBarrier() = default;
   STICTION_HD ContactBarrier(double impulse, double speed, double cone_weight)
-      : p_{impulse, 0, 0}, z_{cone_weight * speed, 0, 0}, y_(speed) {}
+      : p_{impulse, 0, 0}, z_{cone_weight * speed, 0, 0}, y_(speed), cone_weight_(cone_weight) {}
 
   static constexpr int kProducts = 2;
 
@@ -109,8 +107,9 @@ class ContactBarrier {
     along_ = 1 / (1 + 2 * slip * slip);
     inverse_y_ = 1 / y_;
 
-    Linearisation line{.b = {p_[0] * inverse_y_, mu * mu * eta_squared_ * along_, mu * mu * eta_squared_},
-                       .k = 2 * mu * w_[0] * slip * along_};
+    Linearisation line{
+        .b = {p_[0] * inverse_y_, mu * mu * eta_squared_ * along_, mu * mu * eta_squared_},
+        .k = 2 * mu * w_[0] * slip * along_};
     if (slip > 0) line.t = {w_[1] / slip, w_[2] / slip};
     line.a = plus(line.a, times(line.b, sigma));
     return line;
@@ -122,7 +121,7 @@ class ContactBarrier {
     Triple h = opposite(p_);
     double normal = -p_[0];
     if (centring.product > 0) {
-      const double weight = centring.cone_weight * centring.product * inverse_root_z_ * inverse_root_z_;
+      const double weight = cone_weight_ * centring.product * inverse_root_z_ * inverse_root_z_;
       h = plus(plus(h, times(lorentz::reflected(z_), weight)), times(curve(), -centring.curvature));
       normal += (centring.product - centring.curvature * dp_[0] * dy_) * inverse_y_;
     }
@@ -134,16 +133,17 @@ class ContactBarrier {
             mu * (own[2] - eta_squared_ * miss[2])};
   }
 
-  /// Finds the direction of the slacks. `u` is the velocity after the whole step, and `cone_share` 1/ω.
-  STICTION_HD void follow(double mu, const Triple& dx, const Triple& u, double cone_share, Gap& gap) {
+  /// Finds the direction of the slacks. `u` is the velocity after the whole step.
+  STICTION_HD void follow(double mu, const Triple& dx, const Triple& u, Gap& gap) {
     const double inverse_mu = mu > 0 ? 1 / mu : 0;
     dp_ = {dx[0], dx[1] * inverse_mu, dx[2] * inverse_mu};
     dy_ = u[0] - y_;
     dz_ = minus(times(u, mu), z_);
-    dz_[0] = along_ * ((first_aim_ - dx[0]) / eta_squared_ -
-                       2 * w_[0] * (w_[1] * dz_[1] + w_[2] * dz_[2]));
+    dz_[0] = along_ *
+             ((first_aim_ - dx[0]) / eta_squared_ - 2 * w_[0] * (w_[1] * dz_[1] + w_[2] * dz_[2]));
     gap.add_pair(p_[0], dx[0], y_, dy_);
-    gap.merge({times(Triple{dot(p_, z_), dot(p_, dz_) + dot(dp_, z_), dot(dp_, dz_)}, cone_share)});
+    gap.merge(
+        {times(Triple{dot(p_, z_), dot(p_, dz_) + dot(dp_, z_), dot(dp_, dz_)}, 1 / cone_weight_)});
     lorentz::limit_step(p_, dp_, gap.inverse_step);
     lorentz::limit_step(z_, dz_, gap.inverse_step);
   }
@@ -171,6 +171,7 @@ class ContactBarrier {
   Triple p_{};
   Triple z_{};
   double y_ = 0;
+  double cone_weight_ = 1;  ///< ω
   Triple dp_{};
   Triple dz_{};
   double dy_ = 0;
@@ -182,8 +183,8 @@ class ContactBarrier {
   double first_aim_ = 0;
 };
 
-// Each finite bound of a row has a slack s and a velocity y. With a for the size of the impulse that
-// scales the bounds, or 1, the central path is
+// Each finite bound of a row has a slack s and a velocity y. With a for the size of the impulse
+// that scales the bounds, or 1, the central path is
 //
 //   s_l = x - l a,   s_u = u a - x,   u = y_l - y_u,   s y = τ
 //

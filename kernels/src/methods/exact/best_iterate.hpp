@@ -50,7 +50,6 @@ class BestIterate {
   /// `at.dx`.
   STICTION_HD_RARE ScaledIsland::Score offer(Method method) {
     const ScaledIsland::Score score = island().score(team_, at_.x, at_.u);
-    TRACE("%d it %d err %.2e size %.1e\n", int(method), int(result_.iterations), score.error, score.size);
     if (ended_ || !(merit(score) < merit(best_))) return score;
     keep(score);
     result_.method = method;

@@ -1,15 +1,15 @@
 #pragma once
 
-// The predictor and corrector of Mehrotra (1992), along the central path of barrier.hpp. It needs no
-// warm start, and its count of steps hardly depends on sizes or masses.
+// The predictor and corrector of Mehrotra (1992), along the central path of barrier.hpp. It needs
+// no warm start, and its count of steps hardly depends on sizes or masses.
 //
 // Coulomb friction is not monotone, so the path may fold back where a wedged body lets go, and the
 // steps then shrink to nothing. There τ is held, and each step becomes a proximal one, with the
-// velocities u + σ dx. As in pseudo-transient continuation (Kelley and Keyes 1998), the iterates then
-// flow past the fold to the next branch.
+// velocities u + σ dx. As in pseudo-transient continuation (Kelley and Keyes 1998), the iterates
+// then flow past the fold to the next branch.
 
-#include <array>
 #include <cmath>
+#include <cstdint>
 
 #include "methods/exact/barrier.hpp"
 #include "methods/exact/stall_detector.hpp"
@@ -22,13 +22,8 @@ class InteriorPoint {
  public:
   /// Each `attempt` follows another path, since a fold in one need not be in the next.
   STICTION_HD InteriorPoint(const Team& team, const System& system, const Iterates& at, int attempt)
-      : team_(team),
-        system_(system),
-        at_(at),
-        states_(at.states<State>()),
-        cone_weight_(K(41, kConeWeight) * std::pow(K(50, kConeWeightPerAttempt), attempt)),
-        boldness_(attempt == 0 ? K(6, kToBoundary) : K(51, kToBoundaryWithCare)) {
-    start(K(0, kFirstImpulse));
+      : team_(team), system_(system), at_(at), states_(at.states<State>()), attempt_(attempt) {
+    start(kFirstImpulse);
   }
 
   /// Returns whether it can go on.
@@ -43,8 +38,9 @@ class InteriorPoint {
     Gap gap = find_direction();
     const double affine = 1 / larger(gap.inverse_step, 1.0);
     // The start must dominate the answer, whose size a heavy load hides until now.
-    if (infeasibility_ > K(42, kStillStarting) && affine < kShortStep && gap.reach > K(43, kOutgrown) * first_impulse_) {
-      return start(K(44, kRoomToGrow) * gap.reach);
+    if (infeasibility_ > kStillStarting && affine < kShortStep &&
+        gap.reach > kOutgrown * first_impulse_) {
+      return start(kRoomToGrow * gap.reach);
     }
     if (products_ > 0) {
       const Centring centring = centring_after(affine, gap.after(0) / products_);
@@ -52,25 +48,24 @@ class InteriorPoint {
       gap = find_direction();
     }
     const double longest = 1 / gap.inverse_step;
-    const double step = smaller((longest < K(7, kJammedStep) ? K(53, 0.92) : longest < K(36, kBoldStep) ? K(37, kToBoundaryWithCare) : boldness_) * longest, 1.0);
+    const double step =
+        smaller((longest < kBoldStep ? kToBoundaryWithCare : kToBoundary) * longest, 1.0);
     if (!std::isfinite(gap.after(step))) return false;
     const double squares = advance(step);
     infeasibility_ *= 1 - step;
     last_step_ = step;
-    if (longest < K(7, kJammedStep)) damping_ = smaller(larger(K(8, kAfterJam) * damping_, 1.0), K(19, +kMostDamping));
-    if (longest > K(15, kFreeStep)) damping_ *= K(9, kAfterFreeStep);
+    if (longest < kJammedStep) damping_ = smaller(larger(kAfterJam * damping_, 1.0), +kMostDamping);
+    if (longest > kFreeStep) damping_ *= kAfterFreeStep;
     const double impedance = gap.after(step) / squares;
-    sigma_ = damping_ > 0 && impedance > 0 ? damping_ * K(14, kSigmaAtFold) * std::pow(impedance * 1e7, K(39, 0.333)) * 0.00464 : 0;
-    TRACE("ipm tau %.2e aff %.3f step %.3f sigma %.1e d %.2f ", gap.after(step) / products_, affine, step, sigma_, damping_);
+    sigma_ = damping_ > 0 && impedance > 0 ? damping_ * kSigmaAtFold * std::sqrt(impedance) : 0;
     return waiting_.lasts(gap.after(step));
   }
 
  private:
   // These were chosen by a search over generated stacks and heaps, for the fewest steps and jams.
-  static constexpr double kFirstImpulse = 25;
+  static constexpr double kFirstImpulse = 15;
   static constexpr double kFirstSpeed = 0.4;
   static constexpr double kConeWeight = 5;
-  static constexpr double kConeWeightPerAttempt = 0.5;
 
   // It starts again while this share of its first residual is left, if the answer seems this many
   // times its start.
@@ -89,23 +84,25 @@ class InteriorPoint {
 
   // The damping rises after a jammed step, and falls after a free one. While it is above the least,
   // τ keeps the held share, and more after a short step.
-  static constexpr double kJammedStep = 0.09;
-  static constexpr double kFreeStep = 0.4;
-  static constexpr double kAfterJam = 6;
-  static constexpr double kAfterFreeStep = 0.4;
-  static constexpr double kLeastDamping = 0.125;
+  static constexpr double kJammedStep = 0.14;
+  static constexpr double kFreeStep = 0.42;
+  static constexpr double kAfterJam = 7.5;
+  static constexpr double kAfterFreeStep = 0.43;
+  static constexpr double kLeastDamping = 0.2;
   static constexpr double kMostDamping = 70;
-  static constexpr double kHeldShare = 0.95;
-  static constexpr double kHeldAfterShortStep = 0.125;
-  static constexpr double kCurvatureAtFold = 0.1;
-  // σ is this times the damping, and the cube root of the mean ratio of velocity to impulse.
-  static constexpr double kSigmaAtFold = 0.06;
+  static constexpr double kHeldShare = 0.9;
+  static constexpr double kHeldAfterShortStep = 0.16;
+  // The iterates may circle instead, so the held share falls with each step that τ has not halved.
+  static constexpr double kImpatience = 0.15;
+  static constexpr double kCurvatureAtFold = 0.3;
+  // σ is this times the damping, and the root of the mean ratio of velocity to impulse.
+  static constexpr double kSigmaAtFold = 0.75;
   // Redundant contacts need some σ. Its product with the impulses must stay small.
   static constexpr double kLeastSigmaTimesStart = 2.5e-8;
   static constexpr double kLeastSigma = 1e-13;
 
   // Steps that do not halve τ.
-  static constexpr int kPatience = 25;
+  static constexpr int kPatience = 40;
 
   union State {
     ContactBarrier contact;
@@ -116,10 +113,10 @@ class InteriorPoint {
   STICTION_HD_RARE bool start(double impulse) {
     if (!(impulse < kLargestStart)) return false;
     first_impulse_ = impulse;
-    least_sigma_ = larger(K(2, kLeastSigmaTimesStart) / impulse, K(52, +kLeastSigma));
+    least_sigma_ = larger(kLeastSigmaTimesStart / impulse, +kLeastSigma);
     infeasibility_ = last_step_ = 1;
     damping_ = sigma_ = 0;
-    waiting_ = {static_cast<int>(K(54, kPatience)), kNoBound<double>};
+    waiting_ = {kPatience, kNoBound<double>};
     team_.for_each(count(), [&](int index) {
       const auto [lower, upper, anchor] = law(index).bounds;
       const double inside = smaller(impulse, (upper - lower) / 2);
@@ -128,10 +125,10 @@ class InteriorPoint {
     products_ = team_.template reduce<int>(count(), [&](int& sum, int index) {
       State& own = states_[index];
       if (is_contact(index)) {
-        own.contact = ContactBarrier(impulse, K(1, kFirstSpeed), cone_weight_);
+        own.contact = ContactBarrier(impulse, kFirstSpeed, cone_weight(index));
         sum += ContactBarrier::kProducts;
       } else {
-        own.row = RowBarrier(law(index).bounds, impulses(index), impulse, K(1, kFirstSpeed));
+        own.row = RowBarrier(law(index).bounds, impulses(index), impulse, kFirstSpeed);
         sum += own.row.products();
       }
     });
@@ -140,10 +137,12 @@ class InteriorPoint {
   }
 
   [[nodiscard]] STICTION_HD Centring centring_after(double affine, double product) const {
-    const bool at_fold = damping_ > K(35, kLeastDamping);
-    const double least = at_fold ? K(34, kHeldShare) + K(38, kHeldAfterShortStep) * (1 - last_step_) : kLeastCentring;
-    return {larger(std::pow(1 - affine, K(3, 1.5)), least) * product,
-            (affine < kShortStep ? affine : 1) * (at_fold ? K(18, kCurvatureAtFold) : 1), cone_weight_};
+    const bool at_fold = damping_ > kLeastDamping;
+    const double least = at_fold ? std::pow(kHeldShare, 1 + kImpatience * waiting_.waited()) +
+                                       kHeldAfterShortStep * (1 - last_step_)
+                                 : kLeastCentring;
+    return {larger((1 - affine) * (1 - affine), least) * product,
+            (affine < kShortStep ? affine : 1) * (at_fold ? kCurvatureAtFold : 1)};
   }
 
   /// Returns the sum of the squares of the first impulses.
@@ -162,6 +161,13 @@ class InteriorPoint {
     });
     find_velocities(team_, system_, at_.x, at_.u);
     return squares;
+  }
+
+  /// After the first attempt, each contact's is from a quarter to four times the usual one.
+  [[nodiscard]] STICTION_HD double cone_weight(int index) const {
+    const std::uint32_t mixed =
+        0x9E37'79B9U * (index + 1U) * (index + 1U + 0x85EB'CA6BU * attempt_);
+    return kConeWeight * (attempt_ == 0 ? 1 : std::exp2(std::ldexp(mixed, -30) - 2));
   }
 
   [[nodiscard]] STICTION_HD double sigma(int index) const {
@@ -196,13 +202,12 @@ class InteriorPoint {
 
   [[nodiscard]] STICTION_HD_RARE Gap find_direction() const {
     system_.solve(team_, at_.lines, at_.f, at_.dx, at_.du);
-    const double cone_share = 1 / cone_weight_;
     return team_.template reduce<Gap>(count(), [&](Gap& gap, int index) {
       const Triple& dx = at_.dx[index];
       gap.reach = larger(std::abs(at_.x[index][0] + dx[0]), gap.reach);
       if (is_contact(index)) {
         const Triple u = plus(at_.u[index], plus(at_.du[index], times(dx, sigma(index))));
-        return states_[index].contact.follow(law(index).mu, dx, u, cone_share, gap);
+        return states_[index].contact.follow(law(index).mu, dx, u, gap);
       }
       const int anchor = law(index).bounds.scaled_by;
       states_[index].row.follow(impulses(index),
@@ -214,8 +219,7 @@ class InteriorPoint {
   const System& system_;
   const Iterates& at_;
   State* states_;
-  double cone_weight_;
-  double boldness_;
+  int attempt_;
   int products_ = 0;
   double first_impulse_ = 0;
   double least_sigma_ = 0;

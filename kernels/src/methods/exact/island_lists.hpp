@@ -71,7 +71,8 @@ struct IslandLists {
   Slice* lists = nullptr;
   /// In ascending order on the host, and otherwise in any.
   int* members = nullptr;
-  /// For the spaces. Until they use it, a world's first entry counts those that the lists have taken.
+  /// For the spaces. Until they use it, a world's first entry counts those that the lists have
+  /// taken.
   int* places = nullptr;
   bool fits = true;
 
@@ -112,8 +113,9 @@ struct IslandLists {
     });
     team.for_each(islands.constraints,
                   [this](int index) { fetch_add(lists[islands.labels[index]].count, 1); });
-    team.for_each(islands.nodes,
-                  [this](int node) { lists[node] = {fetch_add(*places, lists[node].count), 0}; });
+    team.for_each(islands.nodes, [this](int node) {
+      lists[node] = {fetch_add(*places, lists[node].count), 0};
+    });
     const auto append = [this](int index) {
       Slice& own = lists[islands.labels[index]];
       members[own.first + fetch_add(own.count, 1)] = index;

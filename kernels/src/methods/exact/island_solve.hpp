@@ -1,7 +1,8 @@
 #pragma once
 
 // The solve of one island by the methods that factorise. They fail on different problems, so they
-// take turns, with ever more patience. Every choice follows from counts, so a solve repeats exactly.
+// take turns, with ever more patience. Every choice follows from counts, so a solve repeats
+// exactly.
 
 #include <array>
 
@@ -20,7 +21,10 @@ class IslandSolve {
   /// Starts from the impulses `at.x`.
   STICTION_HD IslandSolve(const Team& team, const System& system, const Iterates& at,
                           double tolerance, Limits& limits)
-      : team_(team), system_(system), at_(at), limits_(limits),
+      : team_(team),
+        system_(system),
+        at_(at),
+        limits_(limits),
         best_(team, system, at, tolerance, limits) {}
 
   /// The answer is in `at.best`.
@@ -29,10 +33,15 @@ class IslandSolve {
     for (int round = 0; round < kRounds && !best_.has_ended(); ++round) {
       limits_.take_turn(round, best_);
       // From a warm start, Newton's method may need only a step or two.
-      if (automatic && round == 0) run_newton(Method::newton, K(60, kBriefPatience), /*warm=*/true);
-      if (automatic || method == Method::interior_point) run_interior_point(round);
+      if (automatic && round == 0 && best_.error() < kWarmError)
+        run_newton(Method::newton, best_.error() < kCloseError ? kClosePatience : kBriefPatience,
+                   /*warm=*/true);
+      for (int attempt = 1 << round >> 1; attempt < 1 << round; ++attempt) {
+        if (automatic || method == Method::interior_point) run_interior_point(attempt);
+      }
       if (automatic || method == Method::newton) {
-        run_newton(Method::newton, static_cast<int>(K(61, kNewtonPatience)) << round, /*warm=*/round == 0 && !automatic);
+        run_newton(Method::newton, (automatic ? kNewtonPatience : 2 * kNewtonPatience) << round,
+                   /*warm=*/round == 0 && !automatic);
       }
       if (best_.at_rounding_level()) best_.end(Status::stalled);
     }
@@ -42,8 +51,12 @@ class IslandSolve {
 
  private:
   static constexpr int kRounds = 4;
+  // A start with a larger error has too many constraints in the wrong state for Newton's method.
+  static constexpr double kWarmError = 0.05;
+  static constexpr double kCloseError = 0.01;
   // Iterations that do not halve the error.
-  static constexpr int kBriefPatience = 2;
+  static constexpr int kBriefPatience = 3;
+  static constexpr int kClosePatience = 10;
   static constexpr int kNewtonPatience = 50;
   static constexpr int kInteriorPatience = 60;
   // Impulses this many times the need are worth a look for an obstruction, and then again each time
@@ -73,17 +86,17 @@ class IslandSolve {
     if (verdict_ != Status::stalled) give_way();
   }
 
-  STICTION_HD_RARE void follow_central_path(int round) {
-    InteriorPoint method(team_, system_, at_, round);
-    follow(method, Method::interior_point, {static_cast<int>(K(62, kInteriorPatience)), kNoBound<double>});
+  STICTION_HD_RARE void follow_central_path(int attempt) {
+    InteriorPoint method(team_, system_, at_, attempt);
+    follow(method, Method::interior_point, {kInteriorPatience, kNoBound<double>});
   }
 
-  STICTION_HD void run_interior_point(int round) {
+  STICTION_HD void run_interior_point(int attempt) {
     if (best_.has_ended()) return;
-    follow_central_path(round);
+    follow_central_path(attempt);
     if (verdict_ != Status::stalled) return give_way();
     // Near its end the path is lost in rounding, and a few of Newton's steps finish it.
-    run_newton(Method::interior_point, K(63, 2 * kBriefPatience), /*warm=*/true);
+    run_newton(Method::interior_point, kBriefPatience, /*warm=*/true);
   }
 
   /// Ends a solve that has met an obstruction, with the answer of a softer problem.

@@ -29,10 +29,11 @@ class Newton {
  public:
   /// Starts from the impulses `at.x`, whose velocities are `at.u`.
   STICTION_HD Newton(const Team& team, const System& system, const Iterates& at, bool warm)
-      : team_(team), system_(system), at_(at), states_(at.states<State>()) {
+      : team_(team), system_(system), at_(at), states_(at.states<State>()), hopeful_(warm) {
     team_.for_each(count(), [this](int index) { states_[index] = {at_.x[index]}; });
     const Residual start = begin_problem();
-    const double sigma = warm ? smaller(larger(K(10, 1) * least_sigma(start), +kLeastSigma), K(11, +kFirstSigma)) : K(16, 1e-2);
+    const double sigma =
+        warm ? smaller(larger(least_sigma(start), +kLeastSigma), +kFirstSigma) : kFirstSigma;
     team_.for_each(count(), [&](int index) { states_[index].sigma = sigma; });
   }
 
@@ -45,7 +46,9 @@ class Newton {
     Residual now;
     const double misfit = search_line(now);
     if (now.norm() <= kAccuracy * now.pull()) return accept_problem();
-    if (steps_ == kMostSteps || !std::isfinite(now.norm())) return give_up_problem();
+    const bool dashed =
+        hopeful_ && (steps_ > kQuickSteps || now.norm() > kHopelessGrowth * first_residual_);
+    if (dashed || steps_ == kMostSteps || !std::isfinite(now.norm())) return give_up_problem();
     if (steps_ >= kQuickSteps || misfit != now.largest) stiffen(kLingering * misfit);
     return true;
   }
@@ -56,13 +59,17 @@ class Newton {
   static constexpr double kLeastSigma = 1e-12;
   static constexpr double kMostSigma = 3;
   // σ also stays above this part of the relative residual, which bounds a step along a null space.
-  // So a good warm start begins with next to none, and may need only one step.
   static constexpr double kSigmaPerResidual = 0.1;
+  // A warm start begins with only that, in the hope of needing one step. If that goes wrong, it
+  // soon starts again with this σ.
+  static constexpr double kHopelessGrowth = 100;
+  static constexpr double kSigmaAfterHope = 3e-3;
 
   // A proximal problem is solved once its residual is this part of the pull σ (x - c).
   static constexpr double kAccuracy = 0.3;
   static constexpr int kQuickSteps = 2;
   static constexpr int kMostSteps = 8;
+  static constexpr double kAfterOneStep = 0.03;
   static constexpr double kAfterQuickSuccess = 0.1;
   static constexpr double kAfterSuccess = 0.3;
   static constexpr double kAfterFailure = 3;
@@ -116,7 +123,7 @@ class Newton {
   }
 
   static STICTION_HD double least_sigma(const Residual& residual) {
-    return K(12, kSigmaPerResidual) * residual.norm() / (1 + residual.size());
+    return kSigmaPerResidual * residual.norm() / (1 + residual.size());
   }
 
   [[nodiscard]] STICTION_HD Point point(int index) const {
@@ -236,10 +243,11 @@ class Newton {
   }
 
   STICTION_HD bool accept_problem() {
-    const double factor = steps_ <= kQuickSteps ? kAfterQuickSuccess : kAfterSuccess;
+    const double factor =
+        steps_ <= kQuickSteps ? (steps_ == 1 ? kAfterOneStep : kAfterQuickSuccess) : kAfterSuccess;
     const double residual_before = first_residual_;
     team_.for_each(count(), [this](int index) { states_[index].centre = at_.x[index]; });
-    const double least = larger(least_sigma(begin_problem()), K(13, +kLeastSigma));
+    const double least = larger(least_sigma(begin_problem()), +kLeastSigma);
     const bool leads = accepted_ && first_residual_ > kCreeping * residual_before;
     team_.for_each(count(), [&](int index) {
       State& own = states_[index];
@@ -247,17 +255,20 @@ class Newton {
       own.last_answer = at_.x[index];
       own.sigma = larger(factor * own.sigma, least);
     });
+    hopeful_ = false;
     return accepted_ = true;
   }
 
   STICTION_HD bool give_up_problem() {
     team_.for_each(count(), [this](int index) {
       State& own = states_[index];
-      own.sigma = smaller(kAfterFailure * own.sigma, +kMostSigma);
+      own.sigma = hopeful_ ? larger(own.sigma, +kSigmaAfterHope)
+                           : smaller(kAfterFailure * own.sigma, +kMostSigma);
       at_.x[index] = own.centre;
     });
     find_velocities(team_, system_, at_.x, at_.u);
     begin_problem();
+    hopeful_ = false;
     return true;
   }
 
@@ -272,6 +283,7 @@ class Newton {
   const System& system_;
   const Iterates& at_;
   State* states_;
+  bool hopeful_;
   int steps_ = 0;  ///< On this proximal problem.
   bool accepted_ = false;
   double first_residual_ = 0;

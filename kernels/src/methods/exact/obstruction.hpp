@@ -39,9 +39,14 @@ class Obstruction {
 
   /// Lets the constraints that y loads give way, or with `soft` false makes all rigid again.
   STICTION_HD void soften(bool soft) const {
-    const double largest = team_.template reduce<Totals<1>>(count(), [&](Totals<1>& all, int index) {
-      all.largest = larger(largest_magnitude(at_.du[index]), all.largest);
-    }).largest;
+    const double largest =
+        team_
+            .template reduce<Totals<1>>(count(),
+                                        [&](Totals<1>& all, int index) {
+                                          all.largest =
+                                              larger(largest_magnitude(at_.du[index]), all.largest);
+                                        })
+            .largest;
     team_.for_each(count(), [&](int index) {
       const bool loaded = largest_magnitude(at_.du[index]) > kLeastLoad * largest;
       system_.island().laws[index].softness = !soft ? 0 : loaded ? kSoftness : kSoftnessElsewhere;
@@ -83,10 +88,12 @@ class Obstruction {
   template <class MayGoOn>
   [[nodiscard]] STICTION_HD_RARE Stress project(bool frictional, const MayGoOn& may_go_on) const {
     Triple* const y = at_.du;
-    team_.for_each(count(), [&](int index) { y[index] = allowed(index, at_.x[index], frictional); });
+    team_.for_each(count(),
+                   [&](int index) { y[index] = allowed(index, at_.x[index], frictional); });
     for (int support = 0; support < kMostSupports && may_go_on(); ++support) {
       team_.for_each(count(), [&](int index) {
-        const Triple free = y[index][0] != 0 ? allowed(index, {y[index][0], 1, 1}, frictional) : Triple{};
+        const Triple free =
+            y[index][0] != 0 ? allowed(index, {y[index][0], 1, 1}, frictional) : Triple{};
         Linearisation line;
         for (int k = 0; k < 3; ++k) {
           if (free[k] == 0) continue;
@@ -106,12 +113,13 @@ class Obstruction {
           y[index] = each_times(minus(y[index], at_.dx[index]), at_.lines[index].b);
         });
       }
-      const Totals<2> cut = team_.template reduce<Totals<2>>(count(), [&](Totals<2>& all, int index) {
-        const Triple kept = allowed(index, y[index], frictional);
-        const Triple lost = minus(y[index], kept);
-        all.merge({{dot(lost, lost), dot(kept, kept)}});
-        y[index] = kept;
-      });
+      const Totals<2> cut =
+          team_.template reduce<Totals<2>>(count(), [&](Totals<2>& all, int index) {
+            const Triple kept = allowed(index, y[index], frictional);
+            const Triple lost = minus(y[index], kept);
+            all.merge({{dot(lost, lost), dot(kept, kept)}});
+            y[index] = kept;
+          });
       const Stress found = measure();
       if (!(found.sums[0] > kMargin * found.sums[1])) break;
       if (frictional || cut.sums[0] <= kSlack * kSlack * cut.sums[1]) return found;

@@ -10,10 +10,6 @@
 
 #include "spaces/scaled_island.hpp"
 
-#ifndef K
-#define K(i, d) (d)
-#define TRACE(...)
-#endif
 namespace stiction::kernels::math {
 
 /// The system of any space, by any factorisation.
@@ -35,7 +31,8 @@ struct LinearSystem {
   [[nodiscard]] STICTION_HD const ScaledIsland& island() const { return space.island; }
 
   template <class Team>
-  STICTION_HD_RARE void multiply(const Team& team, const Triple* x, Triple* u, double weight) const {
+  STICTION_HD_RARE void multiply(const Team& team, const Triple* x, Triple* u,
+                                 double weight) const {
     space.multiply(team, x, [&](int index, const Triple& product) {
       const ScaledLaw& law = island().laws[index];
       u[index] = plus(plus(product, times(x[index], law.softness)), times(law.q, weight));
@@ -64,7 +61,8 @@ struct LinearSystem {
 
 /// u = W x + q
 template <class Team, class System>
-STICTION_HD void find_velocities(const Team& team, const System& system, const Triple* x, Triple* u) {
+STICTION_HD void find_velocities(const Team& team, const System& system, const Triple* x,
+                                 Triple* u) {
   system.multiply(team, x, u, 1);
 }
 

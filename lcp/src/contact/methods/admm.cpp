@@ -17,8 +17,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "contact/methods/anderson.hpp"
-
 namespace stiction::methods {
 namespace {
 
@@ -40,28 +38,35 @@ constexpr int kIterationsPerError = 4;
 class Admm {
  public:
   /// Starts from the search's present iterate, and keeps z there.
-  explicit Admm(const kernels::cpu::HostSearch& search) : search_(&search) {
-    for (int i = 0; i < count_; ++i) write(w_, i, at().u[i]);
+  Admm(const kernels::cpu::HostSearch& search, AdmmMemory& memory)
+      : search_(&search), own_(&memory) {
+    const std::size_t rows = count_ + 2 * island().contacts;
+    memory.anderson.reset(rows);
+    for (Values* values : {&memory.w, &memory.v, &memory.change, &memory.next})
+      values->resize(rows);
+    for (int i = 0; i < count_; ++i) write(own_->w, i, at().u[i]);
   }
 
   /// Goes on from z and w with another ρ. Returns false if W + ρ is singular.
   bool restart(double rho) {
     rho_ = rho;
-    anderson_.forget();
+    own_->anderson.forget();
     for (int i = 0; i < count_; ++i) {
-      const Triple w = read(w_, i);
-      write(v_, i, math::minus(at().x[i], math::times(Triple{w[0] + correction(i, w), w[1], w[2]}, 1 / rho)));
+      const Triple w = read(own_->w, i);
+      write(own_->v, i,
+            math::minus(at().x[i],
+                        math::times(Triple{w[0] + correction(i, w), w[1], w[2]}, 1 / rho)));
       at().lines[i] = i < island().contacts ? math::Linearisation{{rho, rho, rho}, {1, 1, 1}}
                                             : math::Linearisation{{rho, 1, 1}, {1, 0, 0}};
     }
-    project(v_);
+    project(own_->v);
     return search_->system().factor(search_->team(), at().lines);
   }
 
   void step() {
     find_change();
-    anderson_.advance(v_, change_);
-    project(v_);
+    own_->anderson.advance(own_->v, own_->change);
+    project(own_->v);
   }
 
   /// A step that also returns the ρ to go on with: one that balances the primal residual ‖x - z‖
@@ -69,16 +74,16 @@ class Admm {
   double step_and_balance() {
     find_change();
     std::copy_n(at().x, count_, at().du);
-    Values next = v_;
-    for (std::size_t k = 0; k < next.size(); ++k) next[k] += change_[k];
+    Values& next = own_->next = own_->v;
+    for (std::size_t k = 0; k < next.size(); ++k) next[k] += own_->change[k];
     project(next);
     const double ratio = std::sqrt(distance_to_z(at().dx) / distance_to_z(at().du));
     const bool balanced = !(ratio > kLeastChange || ratio < 1 / kLeastChange);
     const double rho =
         std::clamp(rho_ * std::clamp(ratio, 1 / kMostChange, kMostChange), kLeastRho, kMostRho);
     if (!balanced && rho != rho_) return rho;
-    anderson_.advance(v_, change_);
-    project(v_);
+    own_->anderson.advance(own_->v, own_->change);
+    project(own_->v);
     return rho_;
   }
 
@@ -123,34 +128,33 @@ class Admm {
         }
         Triple w = math::times(math::minus(z[i], own), rho_);
         w[0] -= correction(i, w);
-        write(w_, i, w);
+        write(own_->w, i, w);
       }
     }
   }
 
   void find_change() {
     for (int i = 0; i < count_; ++i) {
-      at().f[i] = math::minus(math::plus(math::times(at().x[i], rho_), read(w_, i)), island().laws[i].q);
+      at().f[i] = math::minus(math::plus(math::times(at().x[i], rho_), read(own_->w, i)),
+                              island().laws[i].q);
     }
     search_->system().solve(search_->team(), at().lines, at().f, at().dx, nullptr);
-    for (int i = 0; i < count_; ++i) write(change_, i, math::minus(at().dx[i], at().x[i]));
+    for (int i = 0; i < count_; ++i) write(own_->change, i, math::minus(at().dx[i], at().x[i]));
   }
 
   const kernels::cpu::HostSearch* search_;
   int count_ = island().constraints();
-  Anderson anderson_;
+  AdmmMemory* own_;
   double rho_ = 0;
-  Values w_ = Values(count_ + 2 * island().contacts);
-  Values v_ = w_;
-  Values change_ = w_;
 };
 
 }  // namespace
 
-void run_admm(kernels::cpu::HostSearch& search, int patience) {
+void run_admm(kernels::cpu::HostSearch& search, AdmmMemory& memory, int patience) {
   search.restore();
-  Admm admm(search);
-  math::StallDetector waiting(patience / kIterationsPerError, search.error());
+  Admm admm(search, memory);
+  // Its first iterates are worse than their start, so only its own errors count.
+  math::StallDetector waiting(patience / kIterationsPerError, HUGE_VAL);
   double factored_rho = 0;
   double rho = kFirstRho;
   std::int64_t next_balance = kFewestIterationsPerRho;

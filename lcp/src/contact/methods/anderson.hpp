@@ -14,6 +14,17 @@ namespace stiction::methods {
 ///   v ← g - ΔG γ,   where γ minimises ‖f - ΔF γ‖
 class Anderson {
  public:
+  /// Makes room for vectors of this size, and forgets.
+  void reset(std::size_t size) {
+    for (int j = 0; j < kMemory; ++j) {
+      df_[j].resize(size);
+      dg_[j].resize(size);
+    }
+    last_f_.reserve(size);
+    last_g_.reserve(size);
+    forget();
+  }
+
   /// Moves `v` on, given its `f`. If the last move did harm, `v` becomes what the plain
   /// iteration would have made instead.
   void advance(Values& v, const Values& f) {

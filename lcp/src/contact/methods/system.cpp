@@ -56,7 +56,8 @@ void require_room_for_system(double entries) {
   // Indices are of type int, also in copies that have room to grow.
   constexpr int kMostEntries = std::numeric_limits<int>::max() / 4;
   const char* what = "the factorisation of W";
-  require_that(entries <= kMostEntries, what, " needs more than the limit of ", kMostEntries, " entries");
+  require_that(entries <= kMostEntries, what, " needs more than the limit of ", kMostEntries,
+               " entries");
   require_memory(kBytesPerEntry * entries, what);
 }
 

@@ -18,8 +18,9 @@ struct StopCriteria {
   std::int64_t min_sweeps = 0;
   double least_q = 0;
   Method method = Method::pgs;
-  /// For queued gradient steps: the results are those of earlier stages. A world that they have left
-  /// at `iteration_limit` gets the rest of `max_sweeps`, and any other that is open only a check.
+  /// For queued gradient steps: the results are those of earlier stages. A world that they have
+  /// left at `iteration_limit` gets the rest of `max_sweeps`, and any other that is open only a
+  /// check.
   bool resumes = false;
 };
 

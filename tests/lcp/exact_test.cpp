@@ -98,7 +98,7 @@ TEST_P(Exact, GiveTheSameBitsOnAnyThreadsAndAfterAnyProblem) {
 }
 
 TEST_P(Exact, StopAtEveryLookAtTheClock) {
-  const BodyCase<double> heap = ball_heap(5, 1e3, 1);
+  const BodyCase<double> stack = tower<double>({.boxes = 40});
   for (int looks = 1;; looks += 1 + looks / 2) {
     std::stop_source source;
     std::atomic<int> left = looks;
@@ -106,9 +106,9 @@ TEST_P(Exact, StopAtEveryLookAtTheClock) {
     settings.on_poll = [&] {
       if (--left == 0) source.request_stop();
     };
-    BodyCase<double> stopped = heap;
+    BodyCase<double> stopped = stack;
     const Result result = stopped.solve(solver(settings));
-    EXPECT_NEAR(result.error, solution_error(heap.problem(), stopped.impulses), 1e-12);
+    EXPECT_NEAR(result.error, solution_error(stack.problem(), stopped.impulses), 1e-12);
     if (result.status == Status::solved) break;
     ASSERT_EQ(result.status, Status::interrupted) << looks;
     EXPECT_GT(left, -20) << looks;

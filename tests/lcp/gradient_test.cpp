@@ -182,7 +182,7 @@ TEST_P(GradientSteps, TakeAFixedNumberWithAToleranceOfZero) {
 // One body couples all the contacts, so W is full, and no factorisation is worth its cost.
 TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereTheFactorsWouldBeTooDear) {
   // A random graph has all but full factors. An open contact makes it one island with the stack.
-  BodyCase<double> load = tower<double>({.boxes = 2, .top_mass = 300});
+  BodyCase<double> load = tower<double>({.boxes = 2, .top_mass = 100});
   load.add_beside(tangle<double>({.bodies = 1500, .pairs = 3000}));
   load.contacts.push_back({0, 2, {}, {0, 0, 1}, 0, {-100, 0, 0}});
   BodyCase<double> swept = load;

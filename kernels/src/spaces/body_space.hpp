@@ -358,9 +358,9 @@ class BodySpace {
   STICTION_HD void eliminate(int index, const Linearisation* lines) const {
     const Linearisation& line = lines[index];
     const Triple inverse = line.inverse_pivots(compliance(index));
-    Eliminated own{
-        index < island.contacts ? line.gain(inverse) : Block{{{line.b[0] * inverse[0], 0, 0}}},
-        inverse};
+    Eliminated own{index < island.contacts ? line.gain(inverse)
+                                           : line.matrix({line.b[0] * inverse[0], 0, 0}, 0),
+                   inverse};
     if (const int anchor = anchor_of(index); anchor >= 0) {
       const Linearisation& scaling = lines[anchor];
       own.tie = line.k * inverse[0] * scaling.b[0] * scaling.inverse_pivots(compliance(anchor))[0];

@@ -100,7 +100,8 @@ class Attempt {
     const Result run = kernels::result_of(state_, task_->placement.backend);
     const std::int64_t iterations = best_.iterations + run.iterations;
     if (runs_++ == 0 || (run.error < best_.error && run.iterations > 0)) best_ = run;
-    best_.error = run.error;
+    // Gradient steps round their check otherwise, so it counts only if they have changed anything.
+    if (method == Method::pgs || run.status == Status::solved) best_.error = run.error;
     best_.iterations = iterations;
     // That gradient steps diverge on a matrix that is not semidefinite says nothing of the others.
     best_.status =

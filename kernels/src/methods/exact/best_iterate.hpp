@@ -50,7 +50,7 @@ class BestIterate {
   /// `at.dx`.
   STICTION_HD_RARE ScaledIsland::Score offer(Method method) {
     const ScaledIsland::Score score = island().score(team_, at_.x, at_.u);
-    if (ended_ || !(merit(score) < merit(best_))) return score;
+    if (ended_ || !is_better(score)) return score;
     keep(score);
     result_.method = method;
     if (score.error > target_) return score;
@@ -70,7 +70,7 @@ class BestIterate {
   STICTION_HD void update_velocities() const { find_velocities(team_, system_, at_.x, at_.u); }
 
   /// Takes the next iterate whatever its error, since the laws have changed.
-  STICTION_HD void forget() { best_ = {kNoBound<double>, 0}; }
+  STICTION_HD void forget() { best_ = last_gain_ = {kNoBound<double>, 0}; }
 
   /// Whatever was found before.
   STICTION_HD void overrule(Status status) {
@@ -109,15 +109,20 @@ class BestIterate {
   static constexpr double kSharpening = 0.25;
   static constexpr int kMostFailures = 4;
   static constexpr double kRoundingsInAnError = 32;
+  static constexpr double kIdleGrowth = 1e3;
   static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
-  /// Huge impulses can cancel by luck, so their rounding counts against them.
-  static STICTION_HD double merit(const ScaledIsland::Score& score) {
-    return score.error + kEpsilon * score.size;
+  /// Huge impulses can cancel by luck, so their rounding counts against them. Nor may they grow far
+  /// for a slight gain, as they do where a body is squeezed.
+  [[nodiscard]] STICTION_HD bool is_better(const ScaledIsland::Score& score) const {
+    const bool slight = score.error > larger(last_gain_.error / 2, tolerance_);
+    if (slight && score.size > kIdleGrowth * (1 + last_gain_.size)) return false;
+    return score.error + kEpsilon * score.size < best_.error + kEpsilon * best_.size;
   }
 
   STICTION_HD void keep(const ScaledIsland::Score& score) {
     best_ = score;
+    if (!(score.error > last_gain_.error / 2)) last_gain_ = score;
     team_.for_each(island().constraints(), [this](int index) { at_.best[index] = at_.x[index]; });
   }
 
@@ -136,6 +141,8 @@ class BestIterate {
   double target_;
   double first_error_ = 0;
   ScaledIsland::Score best_{};
+  /// The last to have halved the error.
+  ScaledIsland::Score last_gain_{kNoBound<double>, 0};
   IslandResult result_{};
   int failures_ = 0;
   bool ended_ = false;

@@ -33,9 +33,10 @@ class IslandSolve {
     for (int round = 0; round < kRounds && !best_.has_ended(); ++round) {
       limits_.take_turn(round, best_);
       // From a warm start, Newton's method may need only a step or two.
-      if (automatic && round == 0 && best_.error() < kWarmError)
+      if (automatic && round == 0 && best_.error() < kWarmError) {
         run_newton(Method::newton, best_.error() < kCloseError ? kClosePatience : kBriefPatience,
                    /*warm=*/true);
+      }
       for (int attempt = 1 << round >> 1; attempt < 1 << round; ++attempt) {
         if (automatic || method == Method::interior_point) run_interior_point(attempt);
       }
@@ -51,6 +52,7 @@ class IslandSolve {
 
  private:
   static constexpr int kRounds = 4;
+  static constexpr int kLastAttempt = 1 << (kRounds - 1);
   // A start with a larger error has too many constraints in the wrong state for Newton's method.
   static constexpr double kWarmError = 0.05;
   static constexpr double kCloseError = 0.01;
@@ -59,6 +61,7 @@ class IslandSolve {
   static constexpr int kClosePatience = 10;
   static constexpr int kNewtonPatience = 50;
   static constexpr int kInteriorPatience = 60;
+  static constexpr int kWedgePatience = 20;
   // Impulses this many times the need are worth a look for an obstruction, and then again each time
   // that they have grown by the second factor without halving the error.
   static constexpr double kSuspectSize = 1e3;
@@ -86,27 +89,30 @@ class IslandSolve {
     if (verdict_ != Status::stalled) give_way();
   }
 
-  STICTION_HD_RARE void follow_central_path(int attempt) {
+  STICTION_HD_RARE void follow_central_path(int attempt, int patience) {
     InteriorPoint method(team_, system_, at_, attempt);
-    follow(method, Method::interior_point, {kInteriorPatience, kNoBound<double>});
+    follow(method, Method::interior_point, {patience, kNoBound<double>});
   }
 
   STICTION_HD void run_interior_point(int attempt) {
     if (best_.has_ended()) return;
-    follow_central_path(attempt);
+    follow_central_path(attempt, kInteriorPatience);
     if (verdict_ != Status::stalled) return give_way();
-    // Near its end the path is lost in rounding, and a few of Newton's steps finish it.
-    run_newton(Method::interior_point, kBriefPatience, /*warm=*/true);
+    // Near its end the path is lost in rounding, and a few of Newton's steps finish it. More get
+    // past the kink where an impulse that scales a bound changes its sign.
+    run_newton(Method::interior_point, kBriefPatience << (attempt + 1) / 2, /*warm=*/true);
   }
 
   /// Ends a solve that has met an obstruction, with the answer of a softer problem.
   STICTION_HD_RARE void give_way() {
+    suspect_size_ = kNoBound<double>;
+    // A wedge may yet slide, so it gets one more path.
+    if (verdict_ == Status::diverged) follow_central_path(kLastAttempt, kWedgePatience);
     if (best_.has_ended()) return;
     const Obstruction obstruction(team_, system_, at_);
     obstruction.soften(true);
     best_.forget();
-    suspect_size_ = kNoBound<double>;
-    follow_central_path(0);
+    follow_central_path(0, kWedgePatience);
     obstruction.soften(false);
     best_.overrule(verdict_);
   }

@@ -21,7 +21,7 @@ class Obstruction {
   STICTION_HD Obstruction(const Team& team, const System& system, const Iterates& at)
       : team_(team), system_(system), at_(at) {}
 
-  /// Looks for y near the impulses `at.x`, and leaves it in `at.du`. Returns `infeasible` for a
+  /// Looks for y near the impulses `at.x`, and leaves it in `at.stress`. Returns `infeasible` for a
   /// proof, `diverged` if the impulses are little else than a self-stress, and otherwise `stalled`.
   /// `may_go_on()` is asked before each factorisation.
   template <class MayGoOn>
@@ -43,12 +43,12 @@ class Obstruction {
         team_
             .template reduce<Totals<1>>(count(),
                                         [&](Totals<1>& all, int index) {
-                                          all.largest =
-                                              larger(largest_magnitude(at_.du[index]), all.largest);
+                                          all.largest = larger(largest_magnitude(at_.stress[index]),
+                                                               all.largest);
                                         })
             .largest;
     team_.for_each(count(), [&](int index) {
-      const bool loaded = largest_magnitude(at_.du[index]) > kLeastLoad * largest;
+      const bool loaded = largest_magnitude(at_.stress[index]) > kLeastLoad * largest;
       system_.island().laws[index].softness = !soft ? 0 : loaded ? kSoftness : kSoftnessElsewhere;
     });
   }
@@ -61,6 +61,8 @@ class Obstruction {
   // A proof may lean on this much of W's entries, and must survive that much of q's.
   static constexpr double kSlack = 64 * std::numeric_limits<double>::epsilon();
   static constexpr double kMargin = 1e-9;
+  // y·u = q·y + x·W y, which no impulses of up to this size may turn positive.
+  static constexpr double kFarthest = 1e7;
   // Of the impulses' square.
   static constexpr double kLeastShare = 0.9;
   static constexpr double kLeastLoad = 1e-4;
@@ -71,7 +73,9 @@ class Obstruction {
 
   /// y·y, x·x, q·y and |q|·|y|, and the largest entry of W y.
   struct Stress : Totals<4> {
-    [[nodiscard]] STICTION_HD bool is_asked_for() const { return sums[2] < -kMargin * sums[3]; }
+    [[nodiscard]] STICTION_HD bool is_asked_for() const {
+      return -sums[2] > kMargin * sums[3] + kFarthest * largest;
+    }
   };
 
   [[nodiscard]] STICTION_HD int count() const { return system_.island().constraints(); }
@@ -84,10 +88,11 @@ class Obstruction {
     return frictional && law.mu > 0 ? y : Triple{y[0], 0, 0};
   }
 
-  /// Projects on the null space of the rows that y loads, until it has no sign that is not allowed.
+  /// Projects on the null space of the rows that y loads. For a proof, it does so until y has no
+  /// sign that is not allowed.
   template <class MayGoOn>
   [[nodiscard]] STICTION_HD_RARE Stress project(bool frictional, const MayGoOn& may_go_on) const {
-    Triple* const y = at_.du;
+    Triple* const y = at_.stress;
     team_.for_each(count(),
                    [&](int index) { y[index] = allowed(index, at_.x[index], frictional); });
     for (int support = 0; support < kMostSupports && may_go_on(); ++support) {
@@ -113,27 +118,30 @@ class Obstruction {
           y[index] = each_times(minus(y[index], at_.dx[index]), at_.lines[index].b);
         });
       }
+      if (frictional) return measure();
       const Totals<2> cut =
           team_.template reduce<Totals<2>>(count(), [&](Totals<2>& all, int index) {
-            const Triple kept = allowed(index, y[index], frictional);
+            const Triple kept = allowed(index, y[index], false);
             const Triple lost = minus(y[index], kept);
             all.merge({{dot(lost, lost), dot(kept, kept)}});
             y[index] = kept;
           });
       const Stress found = measure();
       if (!(found.sums[0] > kMargin * found.sums[1])) break;
-      if (frictional || cut.sums[0] <= kSlack * kSlack * cut.sums[1]) return found;
+      if (cut.sums[0] <= kSlack * kSlack * cut.sums[1]) return found;
     }
     return {};
   }
 
   [[nodiscard]] STICTION_HD Stress measure() const {
-    system_.multiply(team_, at_.du, at_.f, 0);
+    system_.multiply(team_, at_.stress, at_.f, 0);
     return team_.template reduce<Stress>(count(), [this](Stress& all, int index) {
-      const Triple& y = at_.du[index];
+      const Triple& y = at_.stress[index];
       const ScaledLaw& law = system_.island().laws[index];
-      // What the caller's precision accounts for asks for nothing.
-      const double doubt = law.rounding * largest_magnitude(y);
+      // Neither what the caller's precision accounts for, nor a wrong sign, asks for anything.
+      const bool wrong = allowed(index, y, /*frictional=*/true)[0] == 0;
+      const double doubt =
+          (law.rounding + (wrong ? 2 * largest_magnitude(law.q) : 0)) * largest_magnitude(y);
       all.merge({{dot(y, y), dot(at_.x[index], at_.x[index]), dot(law.q, y) + doubt,
                   largest_magnitude(law.q) * largest_magnitude(y)},
                  largest_magnitude(at_.f[index])});

@@ -77,12 +77,14 @@ struct Iterates {
   Triple* dx = nullptr;
   Triple* du = nullptr;
   Triple* best = nullptr;
+  Triple* stress = nullptr;
   Linearisation* lines = nullptr;
   Own* own = nullptr;
 
   template <class Memory>
   STICTION_HD void plan(Memory& memory, int constraints) {
-    for (Triple** array : {&x, &u, &f, &dx, &du, &best}) memory.provide(*array, constraints);
+    for (Triple** array : {&x, &u, &f, &dx, &du, &best, &stress})
+      memory.provide(*array, constraints);
     memory.provide(lines, constraints);
     memory.provide(own, constraints);
   }

@@ -57,6 +57,7 @@ class IslandSolver {
     using Outcome = SparseFactors::Outcome;
     auto& own = system_.own;
     arena_.rewind();
+    interruption_ = &interruption;
     const bool fits = own.space.plan(arena_, op, members, state, places, interruption);
     if (interruption.has_passed()) return {{{}, Outcome::interrupted}};
     if (!fits) return {{{}, Outcome::too_large}};
@@ -76,7 +77,8 @@ class IslandSolver {
   template <class Operator>
   math::IslandResult solve(const ThreadTeam& team, const Operator& op, const SolveState& state,
                            IslandLimits& limits) const {
-    system_.own.space.fill(team, op, state);
+    system_.own.space.fill(team, op, state, *interruption_);
+    if (interruption_->has_passed()) return {};
     system_.island().read(team, op, iterates_.x);
     const math::IslandResult result =
         solve_island(team, system_, iterates_, state.criteria, limits);
@@ -89,6 +91,7 @@ class IslandSolver {
   HostSystemOf<Space> system_;
   SparseFactors sparse_;
   math::Iterates iterates_;
+  const Interruption* interruption_ = nullptr;
 };
 
 }  // namespace stiction::kernels::cpu

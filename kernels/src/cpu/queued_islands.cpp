@@ -66,9 +66,9 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
   static void solve_world(const ThreadTeam& team, Solver& solver,
                           const math::IslandLists<Operator>& world, const StopCriteria& criteria,
                           Result& result) {
-    if (!world.list(team, criteria, result)) return;
+    const bool listed = world.list(team, criteria, result);
     const NoInterruption never;
-    for (int root = 0; root < world.islands.nodes; ++root) {
+    for (int root = 0; listed && root < world.islands.nodes; ++root) {
       if (world.lists[root].count == 0) continue;
       try {
         const IslandForecast forecast =

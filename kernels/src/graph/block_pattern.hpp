@@ -38,14 +38,24 @@ struct BlockPattern {
   [[nodiscard]] STICTION_HD std::int64_t values() const { return offsets[blocks()]; }
 
   [[nodiscard]] STICTION_HD std::int64_t offset_of(int row, int column) const {
+    if (starts[row + 1] - starts[row] == nodes) return offsets[starts[row] + column];
     return offsets[starts[row] +
                    index_in(neighbours + starts[row], starts[row + 1] - starts[row], column)];
   }
 
+  /// Whether to leave out work on so many blocks. Only a long row is worth a look at the clock.
+  template <class Interruption>
+  static STICTION_HD bool breaks_off(int blocks, const Interruption& interruption) {
+    constexpr int kLongRow = 256;
+    return blocks > kLongRow && interruption.has_passed();
+  }
+
   /// Makes the rest from `nodes` and `widths`, on one thread. `for_each_edge(visit)` calls
-  /// `visit(a, b)` in any order, and may repeat an edge. Returns false if it does not fit.
-  template <class Memory, class ForEachEdge>
-  [[nodiscard]] STICTION_HD bool build(Memory& memory, const ForEachEdge& for_each_edge) {
+  /// `visit(a, b)` in any order, and may repeat an edge. Returns false if it does not fit, or is
+  /// interrupted.
+  template <class Memory, class ForEachEdge, class Interruption>
+  [[nodiscard]] STICTION_HD bool build(Memory& memory, const ForEachEdge& for_each_edge,
+                                       const Interruption& interruption) {
     int* ends = nullptr;
     int* last_seen = nullptr;
     for (int** array : {&first_rows, &starts, &ends, &last_seen}) memory.provide(*array, nodes + 1);
@@ -60,7 +70,7 @@ struct BlockPattern {
       ++ends[a];
       ++ends[b];
     });
-    if (listed > kMostListed) return false;
+    if (listed > kMostListed || interruption.has_passed()) return false;
     int* lists = nullptr;
     memory.provide(lists, listed);
     if (!memory.fits()) return false;
@@ -74,12 +84,15 @@ struct BlockPattern {
       lists[ends[a]++] = b;
       lists[ends[b]++] = a;
     });
+    if (interruption.has_passed()) return false;
 
     // The transpose of those lists is the same pattern, in order, and with repeats side by side.
     const auto for_each_block = [&](auto visit) {
       for (int node = 0; node < nodes; ++node) last_seen[node] = -1;
       for (int column = nodes - 1; column >= 0; --column) {
-        for (int at = column > 0 ? ends[column - 1] : 0; at < ends[column]; ++at) {
+        const int first = column > 0 ? ends[column - 1] : 0;
+        if (breaks_off(ends[column] - first, interruption)) return;
+        for (int at = first; at < ends[column]; ++at) {
           if (last_seen[lists[at]] != column) visit(lists[at], column);
           last_seen[lists[at]] = column;
         }
@@ -92,6 +105,7 @@ struct BlockPattern {
     memory.provide(offsets, blocks() + 1);
     if (!memory.fits()) return false;
     for_each_block([&](int row, int column) { neighbours[--starts[row]] = column; });
+    if (interruption.has_passed()) return false;
 
     first_rows[0] = 0;
     offsets[0] = 0;

@@ -170,6 +170,9 @@ STICTION_HD void update_status(SolveState& state, const IslandSummary& summary, 
   ++state.checks;
   state.checked_at = state.sweeps;
   state.constraints = constraints;
+  if (state.criteria.brief_sweeps > 0 && constraints <= state.criteria.most_brief_constraints) {
+    state.criteria.max_sweeps = state.criteria.brief_sweeps;
+  }
   state.closed_islands += summary.closed;
   state.best_error = summary.best_error;
   // Steps are relative to the islands that are left, which may be far quieter than the rest.

@@ -24,7 +24,7 @@ class BodySpace {
   template <class Memory, class T, class Interruption>
   [[nodiscard]] STICTION_HD bool plan(Memory& memory, const BodyOperator<T>& op,
                                       const Members& members, const SolveState& state, int* places,
-                                      const Interruption& /*interruption*/) {
+                                      const Interruption& interruption) {
     island.plan(memory, op, members, state);
     memory.provide(ends_, members.count);
     if (!memory.fits()) return false;
@@ -42,7 +42,7 @@ class BodySpace {
         if (a >= 0 && b >= 0 && !repeats) visit(a, b);
       }
     };
-    if (!pattern.build(memory, for_each_edge)) return false;
+    if (!pattern.build(memory, for_each_edge, interruption)) return false;
     memory.provide(roots_, nodes_[pattern.nodes].root);
     memory.provide(jacobians_, entries);
     memory.provide(responses_, articulated_ ? entries : 0);
@@ -52,9 +52,9 @@ class BodySpace {
     return memory.fits();
   }
 
-  template <class Team, class T>
-  STICTION_HD void fill(const Team& team, const BodyOperator<T>& op,
-                        const SolveState& state) const {
+  template <class Team, class T, class Interruption>
+  STICTION_HD void fill(const Team& team, const BodyOperator<T>& op, const SolveState& state,
+                        const Interruption& /*interruption*/) const {
     island.fill(team, op, state, 1);
     team.for_each(pattern.nodes, [&](int node) {
       const int body = nodes_[node].body;

@@ -42,53 +42,44 @@ struct ContactSpace {
         if (anchor >= 0) visit(index, places[anchor]);
       }
     };
-    if (!pattern.build(memory, for_each_edge)) return false;
+    if (!pattern.build(memory, for_each_edge, interruption)) return false;
     memory.provide(matrix, pattern.values());
     memory.provide(is_noise_, members.count);
     return memory.fits();
   }
 
-  template <class Team, class Operator>
-  STICTION_HD void fill(const Team& team, const Operator& op, const SolveState& state) const {
+  template <class Team, class Operator, class Interruption>
+  STICTION_HD void fill(const Team& team, const Operator& op, const SolveState& state,
+                        const Interruption& interruption) const {
     constexpr double kZero = kZeroDiagonal<typename Operator::Scalar>;
-    const double zero = kZero * state.largest_diagonal;
     const double noise = std::sqrt(kZero) * state.largest_diagonal;
     island.fill(team, op, state, larger(largest_entry > 0 ? largest_entry : 1, noise));
     team.for_each(pattern.nodes, [&](int node) {
+      const Triple diagonal = op.law(island.members.constraints[node], state).diagonal;
+      for (int k = 0; k < 3; ++k) {
+        is_noise_[node][k] = diagonal[k] > 0 && diagonal[k] <= kZero * state.largest_diagonal;
+      }
       const std::int64_t end = pattern.offsets[pattern.starts[node + 1]];
       for (std::int64_t at = pattern.offsets[pattern.starts[node]]; at < end; ++at) matrix[at] = 0;
     });
+    const int width = island.width_of(0);
+    const bool across = op.has_row_lines();
     team.for_each(pattern.nodes, [&](int own) {
-      const int width = pattern.widths[own];
-      const int constraint = island.members.constraints[own];
-      op.for_each_block(constraint, [&](int given, const Block& block) {
+      if (pattern.breaks_off(pattern.starts[own + 1] - pattern.starts[own], interruption)) return;
+      op.for_each_block(island.members.constraints[own], [&](int given, const Block& block) {
         const int other = places_[given];
-        const bool across = op.has_row_lines();
-        double* values = matrix + (across ? pattern.offset_of(own, other)  //
-                                          : pattern.offset_of(other, own));
+        double* values =
+            matrix + (across ? pattern.offset_of(own, other) : pattern.offset_of(other, own));
         for (int i = 0; i < width; ++i) {
           for (int j = 0; j < width; ++j) {
-            values[across ? i * width + j : j * width + i] = block[i][j];
+            // A row that is zero but for rounding must not be met with huge impulses.
+            if ((is_noise_[own][i] || is_noise_[other][j]) && std::abs(block[i][j]) <= noise)
+              continue;
+            values[across ? i * width + j : j * width + i] =
+                island.laws[own].factor * block[i][j] * island.laws[other].factor;
           }
         }
       });
-    });
-    // A row that is zero but for rounding must not be met with huge impulses.
-    team.for_each(pattern.nodes, [&](int node) {
-      const double* own = matrix + pattern.offset_of(node, node);
-      const int width = pattern.widths[node];
-      for (int k = 0; k < width; ++k) {
-        const double diagonal = own[k * width + k];
-        is_noise_[node][k] = diagonal > 0 && diagonal <= zero;
-      }
-    });
-    for_each_block(team, [&](int row, int column, std::int64_t offset, auto width) {
-      for (int at = 0; at < width * width; ++at) {
-        double& value = matrix[offset + at];
-        const bool of_noise = is_noise_[row][at / width] || is_noise_[column][at % width];
-        if (of_noise && std::abs(value) <= noise) value = 0;
-        value = island.laws[row].factor * value * island.laws[column].factor;
-      }
     });
   }
 
@@ -184,17 +175,6 @@ struct ContactSpace {
   STICTION_HD void with_width(const Work& work) const {
     if (island.contacts > 0) return work(std::integral_constant<int, 3>());
     work(std::integral_constant<int, 1>());
-  }
-
-  template <class Team, class Visit>
-  STICTION_HD void for_each_block(const Team& team, const Visit& visit) const {
-    with_width([&](auto width) {
-      team.for_each(pattern.nodes, [&](int node) {
-        for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at) {
-          visit(node, pattern.neighbours[at], pattern.offsets[at], width);
-        }
-      });
-    });
   }
 
   const int* places_ = nullptr;

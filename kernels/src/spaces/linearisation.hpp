@@ -6,7 +6,7 @@
 //
 //   island, pattern                  its laws, and the pattern of its matrix
 //   plan(memory, op, members, ...)   takes its arrays, on one thread; false if they do not fit
-//   fill(team, op, state)
+//   fill(team, op, state, interruption)
 //   multiply(team, x, take)          calls take(constraint, its rows of W x)
 //   is_symmetric(team)               whether W is
 //   assemble(team, lines, values)    its matrix; returns whether that is symmetric

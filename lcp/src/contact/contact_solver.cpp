@@ -52,10 +52,8 @@ class ContactSolver<T>::Workspace {
     auto& workspace = on<typename Input::Form>(placement.backend);
     const auto form = workspace.stage(input, impulses, settings.relaxation);
     Result* const staged = workspace.staging.write(results);
-    const policy::QueuedStages stages = policy::queued_stages(settings, shape);
-    kernels::StopCriteria first = criteria_of(settings, stages.first, placement.variant);
-    first.max_sweeps = stages.first_iterations;
-    workspace.solver(stages.first).enqueue(form, first, staged);
+    const policy::QueuedStages stages = policy::queued_stages(settings, shape, placement.variant);
+    workspace.solver(stages.first.method).enqueue(form, stages.first, staged);
     if (stages.factorises) {
       workspace.queued_islands().enqueue(form, criteria_of(settings, settings.method), staged);
       kernels::StopCriteria last = criteria_of(settings, Method::gradient);

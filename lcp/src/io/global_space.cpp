@@ -58,7 +58,7 @@ bool GlobalSpace::factor_mass(kernels::Arena& arena, const GlobalOperator& op,
   const auto for_each_edge = [&](auto visit) {
     for_each_entry([&](int row, int column, double /*value*/) { visit(row, column); });
   };
-  if (!mass_pattern_.build(arena, for_each_edge)) return false;
+  if (!mass_pattern_.build(arena, for_each_edge, interruption)) return false;
   arena.provide(mass_, mass_pattern_.values());
   std::fill_n(mass_, mass_pattern_.values(), 0);
   for_each_entry([&](int row, int column, double value) {
@@ -91,7 +91,7 @@ bool GlobalSpace::plan(kernels::Arena& arena, const GlobalOperator& op,
   mass_pattern_ = pattern;
   arena.provide(g_, members.count);
   arena.provide(velocities_, pattern.nodes);
-  return factor_mass(arena, op, interruption) && pattern.build(arena, [&](auto visit) {
+  const auto for_each_edge = [&](auto visit) {
     for (int row = 0; row < pattern.nodes; ++row) {
       for (int at = mass_pattern_.starts[row]; mass_pattern_.neighbours[at] < row; ++at) {
         visit(row, mass_pattern_.neighbours[at]);
@@ -103,11 +103,13 @@ bool GlobalSpace::plan(kernels::Arena& arena, const GlobalOperator& op,
         for (std::size_t j = 0; j < i; ++j) visit(terms[i].freedom, terms[j].freedom);
       }
     }
-  });
+  };
+  return factor_mass(arena, op, interruption) && pattern.build(arena, for_each_edge, interruption);
 }
 
 void GlobalSpace::fill(const ThreadTeam& team, const GlobalOperator& op,
-                       const kernels::SolveState& state) const {
+                       const kernels::SolveState& state,
+                       const Interruption& /*interruption*/) const {
   island.fill(team, op, state, 1);
 }
 

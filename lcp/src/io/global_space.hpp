@@ -27,8 +27,8 @@ class GlobalSpace {
   [[nodiscard]] bool plan(kernels::Arena& arena, const GlobalOperator& op,
                           const kernels::math::Members& members, const kernels::SolveState& state,
                           int* places, const Interruption& interruption);
-  void fill(const ThreadTeam& team, const GlobalOperator& op,
-            const kernels::SolveState& state) const;
+  void fill(const ThreadTeam& team, const GlobalOperator& op, const kernels::SolveState& state,
+            const Interruption& interruption) const;
 
   template <class Take>
   void multiply(const ThreadTeam& team, const Triple* x, const Take& take) const {

@@ -155,8 +155,9 @@ inline constexpr std::int64_t kQueuedSweeps = 256;
 /// Iterations. A lower limit is a budget of sweeps, which is to keep its cost.
 inline constexpr std::int64_t kLeastLimitForQueuedFactorisation = 1000;
 
-/// Rows of the mean world. A larger one would seldom fit in that block, and keeps its sweeps.
-inline constexpr std::size_t kMostQueuedBodyRows = 600;
+/// Of a world of bodies, and of one with a matrix. A larger one would seldom fit in that block, and
+/// keeps its sweeps.
+inline constexpr std::size_t kMostQueuedConstraints = 200;
 inline constexpr std::size_t kMostQueuedMatrixRows = 128;
 
 // The islands of a time step, whose cost must stay bounded.

@@ -234,18 +234,26 @@ void require_possible(const Settings& settings, bool queued) {
   }
 }
 
-QueuedStages queued_stages(const Settings& settings, const Shape& shape) {
+QueuedStages queued_stages(const Settings& settings, const Shape& shape, Variant variant) {
   const Method method = resolved_method(settings);
-  if (method == Method::pgs || method == Method::gradient) return {method, settings.max_iterations};
-  if (method != Method::automatic) return {Method::gradient, 0, /*factorises=*/true};
-  const std::size_t rows = shape.rows / std::max<std::size_t>(shape.worlds, 1);
-  const std::size_t most_rows =
-      shape.form == Shape::Form::bodies ? kMostQueuedBodyRows : kMostQueuedMatrixRows;
-  if (rows > most_rows || settings.max_iterations < kLeastLimitForQueuedFactorisation) {
-    return {Method::pgs, settings.max_iterations};
+  if (method == Method::pgs || method == Method::gradient)
+    return {criteria_of(settings, method, variant)};
+  if (method != Method::automatic) {
+    kernels::StopCriteria check = criteria_of(settings, Method::gradient);
+    check.max_sweeps = 0;
+    return {check, /*factorises=*/true};
   }
-  return {Method::pgs, std::clamp(settings.min_iterations, kQueuedSweeps, settings.max_iterations),
-          /*factorises=*/true};
+  kernels::StopCriteria sweeps = criteria_of(settings, Method::pgs, variant);
+  const std::size_t most = shape.form == Shape::Form::bodies ? kMostQueuedConstraints
+                           : shape.rows > shape.constraints  ? kMostQueuedMatrixRows / 3
+                                                             : kMostQueuedMatrixRows;
+  if (settings.max_iterations < kLeastLimitForQueuedFactorisation ||
+      (shape.worlds == 0 && shape.constraints > most)) {
+    return {sweeps};
+  }
+  sweeps.most_brief_constraints = static_cast<int>(most);
+  sweeps.brief_sweeps = std::clamp(settings.min_iterations, kQueuedSweeps, settings.max_iterations);
+  return {sweeps, /*factorises=*/true};
 }
 
 Result solve(Task& task, HardIslands& islands, const Settings& settings,

@@ -69,7 +69,7 @@ __device__ bool solve_island(const math::IslandLists<Operator>& world, int root,
   team.sync();
   if (!work.fits) return false;
 
-  work.system.space.fill(team, world.op, state);
+  work.system.space.fill(team, world.op, state, Uninterrupted());
   work.system.island().read(team, world.op, work.iterates.x);
   const math::IslandResult result = run_methods(work, state.criteria);
   if (result.method != Method::automatic) {

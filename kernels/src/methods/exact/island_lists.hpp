@@ -105,6 +105,10 @@ struct IslandLists {
     if (!is_open(so_far)) return false;
     if (team.leads()) *outcome = {};
     criteria.max_sweeps -= so_far.iterations;
+    if (criteria.max_sweeps == 0) {
+      if (team.leads()) outcome->pass_on();
+      return false;
+    }
     if (!begin_solve(team, WorldOf<Op>{op, {}, fits}, islands, *state, criteria)) return false;
     op.prepare(team);
     team.for_each(islands.nodes, [this](int node) {

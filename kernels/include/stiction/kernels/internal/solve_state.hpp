@@ -18,6 +18,9 @@ struct StopCriteria {
   std::int64_t min_sweeps = 0;
   double least_q = 0;
   Method method = Method::pgs;
+  /// A world of up to this many constraints has only `brief_sweeps`, since a later stage suits it.
+  int most_brief_constraints = 0;
+  std::int64_t brief_sweeps = 0;
   /// For queued gradient steps: the results are those of earlier stages. A world that they have
   /// left at `iteration_limit` gets the rest of `max_sweeps`, and any other that is open only a
   /// check.

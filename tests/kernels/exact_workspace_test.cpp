@@ -28,6 +28,20 @@ TEST(ExactWorkspace, ARepeatSolveAllocatesNothing) {
   }
 }
 
+TEST(ExactWorkspace, NorDoesARepeatBatchOfUnequalWorlds) {
+  BodyCase<double> batch;
+  for (int boxes = 5; boxes < 25; ++boxes) batch.add_world(askew_stack(boxes, 1e3, boxes));
+  batch.make_room();
+  std::vector<Result> results(batch.worlds.size());
+  ContactSolver<double> solver(Device::cpu(1));
+  solver.enqueue(batch.problem(), batch.impulses, batch.velocities, results);
+  std::ranges::fill(batch.impulses, 0);
+  const auto before = allocation_count();
+  solver.enqueue(batch.problem(), batch.impulses, batch.velocities, results);
+  EXPECT_EQ(allocation_count(), before);
+  EXPECT_EQ(results.back().status, Status::solved);
+}
+
 TEST(ExactWorkspace, MemoryIsInProportionToATowersHeight) {
   const auto bytes_for = [](int boxes) {
     BodyCase<double> stack = tower<double>({.boxes = boxes, .top_mass = 1});

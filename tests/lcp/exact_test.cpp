@@ -134,9 +134,23 @@ TEST_P(Exact, SayThatTheImpulsesOfAWedgeDiverge) {
     BodyCase<double> stack = squeezed_tower(3, 0.1, tilt);
     const Result result = stack.solve(solver());
     EXPECT_THAT(result.status, ::testing::AnyOf(Status::diverged, Status::infeasible)) << tilt;
-    EXPECT_LT(result.iterations, 200);
+    EXPECT_LT(result.iterations, 5000);
     EXPECT_LT(largest_of(stack.impulses), 10);
   }
+}
+
+TEST_P(Exact, SolveTheIslandsBesideASqueezedOne) {
+  BodyCase<double> large = tangle<double>({.bodies = 400, .pairs = 1400});
+  for (Contact<double>& contact : large.contacts) {
+    contact.compliance = contact.tangent_compliance = 0.2;
+    contact.mu = 0;
+  }
+  BodyCase<double> both = large;
+  both.add_beside(squeezed_tower(1, 0.1));
+  EXPECT_EQ(both.solve(solver()).status, Status::infeasible);
+  const auto squeezed = both.impulses.begin() + 3 * std::ssize(large.contacts);
+  EXPECT_LE(solution_error(large.problem(), std::vector(both.impulses.begin(), squeezed)), 1e-6);
+  EXPECT_LT(largest_of({squeezed, both.impulses.end()}), 5);
 }
 
 TEST_P(Exact, ProveThatTwoJointsDisagree) {

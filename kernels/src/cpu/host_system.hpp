@@ -3,6 +3,8 @@
 // The systems of methods/exact/system.hpp on the CPU, behind one interface, so that each method is
 // compiled once.
 
+#include <memory>
+
 #include "cpu/factor/sparse_factors.hpp"
 #include "exec/arena.hpp"
 #include "methods/exact/system.hpp"
@@ -19,16 +21,20 @@ struct FactorForecast : SparseFactors::Forecast {
 /// Dense factors for a small matrix, and sparse ones for any other.
 class HostFactors {
  public:
-  /// Both must outlive its use.
-  void use(SparseFactors& sparse, const Interruption& interruption) {
-    sparse_ = &sparse;
+  /// Both must outlive its use. The sparse factors are made if they are needed.
+  void use(std::unique_ptr<SparseFactors>& sparse, const Interruption& interruption) {
+    owner_ = &sparse;
     interruption_ = &interruption;
   }
 
   void plan(Arena& arena, const math::BlockPattern& pattern) {
     rows_ = pattern.rows();
-    if (is_dense()) dense_.plan(arena, pattern);
+    if (is_dense()) return dense_.plan(arena, pattern);
+    if (!*owner_) *owner_ = std::make_unique<SparseFactors>();
+    sparse_ = owner_->get();
   }
+
+  [[nodiscard]] const Interruption& interruption() const { return *interruption_; }
 
   [[nodiscard]] FactorForecast analyse(const math::BlockPattern& pattern) const {
     const auto rows = static_cast<double>(rows_);
@@ -69,6 +75,7 @@ class HostFactors {
 
   std::size_t rows_ = 0;
   math::DenseFactors dense_{};
+  std::unique_ptr<SparseFactors>* owner_ = nullptr;
   SparseFactors* sparse_ = nullptr;
   const Interruption* interruption_ = nullptr;
 };

@@ -30,6 +30,8 @@ struct IslandForecast {
   FactorForecast factors{};
   /// Of the matrix, before it is factorised.
   double entries = 0;
+  /// Multiplications, for its wide blocks.
+  double assembly = 0;
   /// With those of the factors.
   double bytes = 0;
   int useful_threads = 1;
@@ -42,17 +44,17 @@ math::IslandResult solve_island(const ThreadTeam& team, const HostSystem& system
                                 const math::Iterates& at, const StopCriteria& criteria,
                                 IslandLimits& limits);
 
-/// Factorises one island after another. It keeps its memory, and its analysis for as long as the
-/// graph stays the same. Keeping that of a larger graph would let an earlier problem change the
-/// bits.
+/// Factorises one island after another, and keeps its memory.
 template <class Space>
 class IslandSolver {
  public:
-  /// `places` has room for each of the operator's nodes. It, the members and the interruption must
-  /// outlive the solve. The large arrays are taken, but not yet touched.
+  /// `places` has room for each of the operator's nodes. `sparse` keeps its analysis while the
+  /// graph stays the same; that of a larger graph would let an earlier problem change the bits. The
+  /// arguments must outlive the solve. The large arrays are taken, but not yet touched.
   template <class Operator>
   [[nodiscard]] IslandForecast plan(const Operator& op, const math::Members& members,
                                     const SolveState& state, int* places,
+                                    std::unique_ptr<SparseFactors>& sparse,
                                     const Interruption& interruption) {
     using Outcome = SparseFactors::Outcome;
     auto& own = system_.own;
@@ -61,13 +63,17 @@ class IslandSolver {
     const bool fits = own.space.plan(arena_, op, members, state, places, interruption);
     if (interruption.has_passed()) return {{{}, Outcome::interrupted}};
     if (!fits) return {{{}, Outcome::too_large}};
-    own.factors.use(sparse_, interruption);
+    own.factors.use(sparse, interruption);
     own.plan(arena_);
     iterates_.plan(arena_, members.count);
     const FactorForecast factors = own.factors.analyse(own.space.pattern);
-    return {factors, static_cast<double>(own.space.pattern.values()),
-            arena_.bytes() + factors.bytes,
-            std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
+    IslandForecast forecast{
+        .factors = factors,
+        .entries = static_cast<double>(own.space.pattern.values()),
+        .bytes = arena_.bytes() + factors.bytes,
+        .useful_threads = std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
+    if constexpr (requires { own.space.wide_work; }) forecast.assembly = own.space.wide_work;
+    return forecast;
   }
 
   /// Takes the memory of the factors, for a team of up to so many threads.
@@ -89,7 +95,6 @@ class IslandSolver {
  private:
   Arena arena_{Device::cpu(1)};
   HostSystemOf<Space> system_;
-  SparseFactors sparse_;
   math::Iterates iterates_;
   const Interruption* interruption_ = nullptr;
 };

@@ -1,5 +1,7 @@
 #include <deque>
+#include <memory>
 #include <new>
+#include <vector>
 
 #include "cpu/island_solver.hpp"
 #include "cpu/solver.hpp"
@@ -28,6 +30,8 @@ template <class Operator>
 class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
   using Form = typename Operator::Form;
   using Solver = IslandSolver<math::SpaceOf<Operator>>;
+  /// Of each island of a world, so that each keeps its analysis.
+  using Factors = std::vector<std::unique_ptr<SparseFactors>>;
 
  public:
   explicit IslandsInTurn(const Device& device) : arena_(device) {}
@@ -44,9 +48,11 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
     const int threads = arena_.device().threads();
     const int parts = std::min(worlds, threads > 1 ? kPartsPerThread * threads : 1);
     while (std::ssize(solvers_) < parts) solvers_.emplace_back();
+    if (std::ssize(factors_) < worlds) factors_.resize(worlds);
     const auto solve_part = [&](int part, const ThreadTeam& team) {
       for (int world = part; world < worlds; world += parts) {
-        solve_world(team, solvers_[part], all.world(world), criteria, results[world]);
+        solve_world(team, solvers_[part], factors_[world], all.world(world), criteria,
+                    results[world]);
       }
     };
     if (worlds == 1) {
@@ -63,16 +69,18 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
   /// For one island. Nothing can stop a queued solve, or refuse it once it has begun.
   static constexpr double kMostBytes = 1 << 28;
 
-  static void solve_world(const ThreadTeam& team, Solver& solver,
+  static void solve_world(const ThreadTeam& team, Solver& solver, Factors& factors,
                           const math::IslandLists<Operator>& world, const StopCriteria& criteria,
                           Result& result) {
     const bool listed = world.list(team, criteria, result);
     const NoInterruption never;
+    std::size_t used = 0;
     for (int root = 0; listed && root < world.islands.nodes; ++root) {
       if (world.lists[root].count == 0) continue;
       try {
-        const IslandForecast forecast =
-            solver.plan(world.op, world.members_of(root), *world.state, world.places, never);
+        if (used == factors.size()) factors.emplace_back();
+        const IslandForecast forecast = solver.plan(world.op, world.members_of(root), *world.state,
+                                                    world.places, factors[used++], never);
         if (!forecast.is_usable() || forecast.bytes > kMostBytes) {
           world.outcome->pass_on();
           continue;
@@ -90,6 +98,7 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
   Arena arena_;
   ThreadTeam team_;
   std::deque<Solver> solvers_;
+  std::vector<Factors> factors_;
 };
 
 template <class T>

@@ -21,6 +21,18 @@ STICTION_HD int index_in(const int* values, int count, int value) {
   return low;
 }
 
+/// For work that nothing breaks off, such as a GPU's.
+struct Uninterrupted {
+  static STICTION_HD bool has_passed() { return false; }
+};
+
+/// Whether to leave out work on so many entries. Only much is worth a look at the clock.
+template <class Interruption>
+STICTION_HD bool breaks_off(std::int64_t entries, const Interruption& interruption) {
+  constexpr int kWorthALook = 512;
+  return entries > kWorthALook && interruption.has_passed();
+}
+
 /// The pattern of a square matrix of dense blocks. It is symmetric, and has every diagonal block.
 /// The values lie block after block, and each block row by row.
 struct BlockPattern {
@@ -41,13 +53,6 @@ struct BlockPattern {
     if (starts[row + 1] - starts[row] == nodes) return offsets[starts[row] + column];
     return offsets[starts[row] +
                    index_in(neighbours + starts[row], starts[row + 1] - starts[row], column)];
-  }
-
-  /// Whether to leave out work on so many blocks. Only a long row is worth a look at the clock.
-  template <class Interruption>
-  static STICTION_HD bool breaks_off(int blocks, const Interruption& interruption) {
-    constexpr int kLongRow = 256;
-    return blocks > kLongRow && interruption.has_passed();
   }
 
   /// Makes the rest from `nodes` and `widths`, on one thread. `for_each_edge(visit)` calls

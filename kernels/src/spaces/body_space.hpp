@@ -19,6 +19,9 @@ class BodySpace {
  public:
   ScaledIsland island{};
   BlockPattern pattern{};
+  /// The multiplications that articulations add to an assembly, with a tenth of those of their
+  /// factors.
+  double wide_work = 0;
 
   /// `places` has room for each of the operator's bodies.
   template <class Memory, class T, class Interruption>
@@ -54,7 +57,7 @@ class BodySpace {
 
   template <class Team, class T, class Interruption>
   STICTION_HD void fill(const Team& team, const BodyOperator<T>& op, const SolveState& state,
-                        const Interruption& /*interruption*/) const {
+                        const Interruption& interruption) const {
     island.fill(team, op, state, 1);
     team.for_each(pattern.nodes, [&](int node) {
       const int body = nodes_[node].body;
@@ -63,8 +66,9 @@ class BodySpace {
       if (!op.is_link(body)) return split(op.inverse_mass(body), left);
       const Articulation whole = op.form.articulations[op.articulations[body]];
       const std::int64_t size = root_size(whole);
-      split(op.form, whole, pattern.widths[node], left, left + size, left + 2 * size);
+      split(op.form, whole, pattern.widths[node], left, left + size, left + 2 * size, interruption);
     });
+    if (interruption.has_passed()) return;
     team.for_each(island.constraints(), [&](int index) { fill_constraint(op, index); });
   }
 
@@ -81,8 +85,9 @@ class BodySpace {
     return true;
   }
 
-  template <class Team>
-  STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values) const {
+  template <class Team, class Interruption>
+  STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values,
+                            const Interruption& interruption) const {
     const int couplings =
         team.template reduce<int>(island.constraints(), [&](int& count, int index) {
           eliminate(index, lines);
@@ -97,6 +102,7 @@ class BodySpace {
       for (int row = first; row < last; ++row)
         values[nodes_[node].diagonal + row * width + row] = 1;
       for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
+        if (breaks_off(std::int64_t{width} * width, interruption)) return;
         add_terms(incident_[at] / 2, incident_[at] % 2, first, last, width, values);
       }
     });
@@ -236,14 +242,18 @@ class BodySpace {
       ++node.first;
     });
     articulated_ = false;
+    wide_work = 0;
     for (int node = 0; node < pattern.nodes; ++node) {
       std::int64_t size = 36;
+      const int listed = node > 0 ? nodes_[node - 1].first : 0;
       pattern.widths[node] = 6;
       if (op.is_link(nodes_[node].body)) {
         const Articulation whole = op.form.articulations[op.articulations[nodes_[node].body]];
         size = 2 * root_size(whole) + std::int64_t{12} * whole.links.count;
         pattern.widths[node] = rank_of(whole);
         articulated_ = true;
+        wide_work += (3.0 * (nodes_[node].first - listed) + 2.4 * whole.links.count) *
+                     pattern.widths[node] * pattern.widths[node];
       }
       nodes_[node + 1].first += nodes_[node].first;
       nodes_[node + 1].root = nodes_[node].root + size;

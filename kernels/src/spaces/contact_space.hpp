@@ -55,6 +55,7 @@ struct ContactSpace {
     const double noise = std::sqrt(kZero) * state.largest_diagonal;
     island.fill(team, op, state, larger(largest_entry > 0 ? largest_entry : 1, noise));
     team.for_each(pattern.nodes, [&](int node) {
+      if (is_left_out(node, interruption)) return;
       const Triple diagonal = op.law(island.members.constraints[node], state).diagonal;
       for (int k = 0; k < 3; ++k) {
         is_noise_[node][k] = diagonal[k] > 0 && diagonal[k] <= kZero * state.largest_diagonal;
@@ -65,7 +66,7 @@ struct ContactSpace {
     const int width = island.width_of(0);
     const bool across = op.has_row_lines();
     team.for_each(pattern.nodes, [&](int own) {
-      if (pattern.breaks_off(pattern.starts[own + 1] - pattern.starts[own], interruption)) return;
+      if (is_left_out(own, interruption)) return;
       op.for_each_block(island.members.constraints[own], [&](int given, const Block& block) {
         const int other = places_[given];
         double* values =
@@ -118,10 +119,12 @@ struct ContactSpace {
   }
 
   // Each equation is divided by a + b, so that the diagonal is near 1.
-  template <class Team>
-  STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values) const {
+  template <class Team, class Interruption>
+  STICTION_HD bool assemble(const Team& team, const Linearisation* lines, double* values,
+                            const Interruption& interruption) const {
     with_width([&](auto width) {
       team.for_each(pattern.nodes, [&](int node) {
+        if (is_left_out(node, interruption)) return;
         const Linearisation& line = lines[node];
         const Triple weights = weights_of(line);
         const Block b = line.matrix(each_times(line.b, weights), 0);
@@ -163,6 +166,11 @@ struct ContactSpace {
 
  private:
   static constexpr int kLinesPerLook = 64;
+
+  template <class Interruption>
+  [[nodiscard]] STICTION_HD bool is_left_out(int node, const Interruption& interruption) const {
+    return breaks_off(pattern.starts[node + 1] - pattern.starts[node], interruption);
+  }
 
   [[nodiscard]] STICTION_HD RowLayout layout() const { return {island.contacts}; }
 

@@ -21,6 +21,8 @@ class DenseFactors {
     memory.provide(work_, size_);
   }
 
+  static STICTION_HD Uninterrupted interruption() { return {}; }
+
   /// Returns false if the matrix is singular. Below the diagonal, a column keeps its pivot as a
   /// factor, which saves each step a barrier.
   template <class Team>

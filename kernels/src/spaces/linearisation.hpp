@@ -9,7 +9,7 @@
 //   fill(team, op, state, interruption)
 //   multiply(team, x, take)          calls take(constraint, its rows of W x)
 //   is_symmetric(team)               whether W is
-//   assemble(team, lines, values)    its matrix; returns whether that is symmetric
+//   assemble(team, lines, values, interruption)    its matrix; returns whether that is symmetric
 //   reduce(team, lines, f, dx, y)    the right side y of that matrix. It may begin dx
 //   expand(team, y, dx, du)          from the solution y
 //

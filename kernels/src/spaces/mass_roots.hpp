@@ -6,6 +6,7 @@
 
 #include <cmath>
 
+#include "graph/block_pattern.hpp"
 #include "math/bodies/jacobian.hpp"
 
 namespace stiction::kernels::math {
@@ -13,9 +14,9 @@ namespace stiction::kernels::math {
 /// Gaussian elimination of a semidefinite matrix on its largest diagonal entries, which for a
 /// symmetric one is the pivoted Cholesky factorisation (Higham 1990). Entry (i, k) of a factor is
 /// at i * rank + k, and `left` may be `right` if the matrix is symmetric. `rest` is workspace.
-template <class Entry>
+template <class Entry, class Interruption>
 STICTION_HD void split(int size, int rank, const Entry& entry, double* left, double* right,
-                       double* rest) {
+                       double* rest, const Interruption& interruption) {
   // A pivot that has lost all but this share of its entry is only rounding.
   constexpr double kDependent = 1e-13;
   double* least = rest + size;
@@ -23,7 +24,7 @@ STICTION_HD void split(int size, int rank, const Entry& entry, double* left, dou
     rest[i] = entry(i, i);
     least[i] = kDependent * std::abs(rest[i]);
   }
-  for (int k = 0; k < rank; ++k) {
+  for (int k = 0; k < rank && !breaks_off(std::int64_t{size} * rank, interruption); ++k) {
     int pivot = -1;
     for (int i = 0; i < size; ++i) {
       if (rest[i] > least[i] && (pivot < 0 || rest[i] > rest[pivot])) pivot = i;
@@ -52,7 +53,7 @@ STICTION_HD void split(const InverseMass<T>& inverse_mass, double* root) {
   };
   std::array<double, 9> angular{};
   std::array<double, 6> rest{};
-  split(3, 3, entry, angular.data(), angular.data(), rest.data());
+  split(3, 3, entry, angular.data(), angular.data(), rest.data(), Uninterrupted());
   for (int at = 0; at < 36; ++at) root[at] = 0;
   for (int i = 0; i < 3; ++i) {
     root[7 * i] = std::sqrt(static_cast<double>(inverse_mass.linear[i]));
@@ -62,9 +63,9 @@ STICTION_HD void split(const InverseMass<T>& inverse_mass, double* root) {
 
 /// The factors of G M⁻¹ Gᵀ, with six rows for each link. The caller gives G and M⁻¹Gᵀ, whose
 /// product need not be quite symmetric.
-template <class T>
+template <class T, class Interruption>
 STICTION_HD void split(const BodyForm<T>& form, const Articulation& whole, int rank, double* left,
-                       double* right, double* rest) {
+                       double* right, double* rest, const Interruption& interruption) {
   const int freedoms = whole.freedoms.count;
   const auto part = [](const Twist<T>& twist, int k) -> double {
     return k < 3 ? twist.linear[k] : twist.angular[k - 3];
@@ -78,7 +79,7 @@ STICTION_HD void split(const BodyForm<T>& form, const Articulation& whole, int r
     }
     return sum;
   };
-  split(6 * whole.links.count, rank, entry, left, right, rest);
+  split(6 * whole.links.count, rank, entry, left, right, rest, interruption);
 }
 
 }  // namespace stiction::kernels::math

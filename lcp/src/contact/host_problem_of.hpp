@@ -12,7 +12,10 @@ namespace stiction {
 template <class Operator, class Space = kernels::math::SpaceOf<Operator>>
 class HostProblemOf final : public FormOnHost<typename Operator::Form> {
   using Members = kernels::math::Members;
-  using Solver = kernels::cpu::IslandSolver<Space>;
+
+  struct Solver : kernels::cpu::IslandSolver<Space> {
+    std::unique_ptr<kernels::cpu::SparseFactors> factors;
+  };
 
  public:
   void load(const typename Operator::Form& form, std::size_t impulse_count) override {
@@ -35,7 +38,8 @@ class HostProblemOf final : public FormOnHost<typename Operator::Form> {
     if (slot >= std::ssize(solvers_)) solvers_.resize(slot + 1);
     if (!solvers_[slot]) solvers_[slot] = std::make_unique<Solver>();
     host_.state.criteria = criteria;
-    return solvers_[slot]->plan(host_.op, island, host_.state, places_.data(), interruption);
+    return solvers_[slot]->plan(host_.op, island, host_.state, places_.data(),
+                                solvers_[slot]->factors, interruption);
   }
 
   void reserve(int slot, int threads) override { solvers_[slot]->reserve(threads); }

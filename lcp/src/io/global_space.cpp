@@ -128,8 +128,8 @@ math::Triple GlobalSpace::rows_of(int index, const double* y) const {
   return math::times(sum, island.laws[index].factor);
 }
 
-bool GlobalSpace::assemble(const ThreadTeam& /*team*/, const Linearisation* lines,
-                           double* values) const {
+bool GlobalSpace::assemble(const ThreadTeam& /*team*/, const Linearisation* lines, double* values,
+                           const Interruption& interruption) const {
   std::fill_n(values, pattern.values(), 0);
   for (int row = 0; row < pattern.nodes; ++row) {
     for (int at = mass_pattern_.starts[row]; at < mass_pattern_.starts[row + 1]; ++at) {
@@ -143,6 +143,7 @@ bool GlobalSpace::assemble(const ThreadTeam& /*team*/, const Linearisation* line
     symmetric = symmetric && line.k == 0;
     const double square = island.laws[index].factor * island.laws[index].factor;
     for (const Term& column : terms_of(index)) {
+      if (math::breaks_off(std::ssize(terms_of(index)), interruption)) return false;
       const Triple pushed = math::times(math::times(g_[index], column.weights), square);
       for (const Term& row : terms_of(index)) {
         values[pattern.offset_of(row.freedom, column.freedom)] += math::dot(row.weights, pushed);

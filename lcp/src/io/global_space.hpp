@@ -39,7 +39,8 @@ class GlobalSpace {
   }
 
   [[nodiscard]] bool is_symmetric(const ThreadTeam& /*team*/) const { return symmetric_; }
-  bool assemble(const ThreadTeam& team, const Linearisation* lines, double* values) const;
+  bool assemble(const ThreadTeam& team, const Linearisation* lines, double* values,
+                const Interruption& interruption) const;
   void reduce(const ThreadTeam& team, const Linearisation* lines, const Triple* f, Triple* dx,
               double* y) const;
   void expand(const ThreadTeam& team, const double* y, Triple* dx, Triple* du) const;
@@ -72,7 +73,7 @@ class GlobalSpace {
   kernels::math::BlockPattern mass_pattern_{};
   double* mass_ = nullptr;
   bool symmetric_ = true;
-  kernels::cpu::SparseFactors sparse_mass_;
+  std::unique_ptr<kernels::cpu::SparseFactors> sparse_mass_;
   kernels::cpu::HostFactors mass_factors_{};
   kernels::math::Block* g_ = nullptr;
   double* velocities_ = nullptr;

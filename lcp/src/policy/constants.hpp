@@ -98,6 +98,8 @@ inline constexpr Cost kIteration{1e-6, 2e-7};
 inline constexpr double kCostOfEntry = 2e-9;
 inline constexpr double kCostOfFactorEntry = 5e-9;
 inline constexpr double kCostOfMultiplication = 6e-11;
+/// Seconds, for a multiplication in the assembly of an articulation's wide block.
+inline constexpr double kCostOfAssembly = 3e-10;
 
 // When to leave a method.
 
@@ -139,6 +141,10 @@ inline constexpr double kBudgetInSweepLimits = 10;
 /// gets a brief turn first, since it factorises only once. On bodies that turn cost more than it
 /// won.
 inline constexpr double kLeastFactorShareForAdmm = 0.3;
+
+/// Sweeps. A wedge on which the factorisations diverge may slide, and Gauss-Seidel then often soon
+/// finds how.
+inline constexpr std::int64_t kSweepsForWedge = 500;
 
 /// Iterations of ADMM that do not halve the error, in each round of an island's solve.
 inline constexpr std::array kAdmmPatience{12, 60, 300, 1500};

@@ -27,7 +27,8 @@ int number_of(int label) { return label >= 0 ? label : IslandLabel::diverged(lab
 double HardIsland::iteration_cost() const {
   const double own = kIteration.of(members.count);
   if (!forecast) return own + kCostOfEntry * entries.value_or(0);
-  return own + kCostOfEntry * forecast->entries + kCostOfFactorEntry * forecast->factors.entries +
+  return own + kCostOfEntry * forecast->entries + kCostOfAssembly * forecast->assembly +
+         kCostOfFactorEntry * forecast->factors.entries +
          kCostOfMultiplication * forecast->factors.multiplications;
 }
 
@@ -59,6 +60,11 @@ std::span<HardIsland* const> HardIslands::open(const kernels::SolveState& state)
     if (island >= islands_.data() + known) island->slot = --slot;
   }
   return open_;
+}
+
+bool HardIslands::only_obstructed_are_open(const kernels::SolveState& state) {
+  return std::ranges::any_of(islands_, &HardIsland::is_obstructed) &&
+         std::ranges::all_of(open(state), &HardIsland::is_obstructed);
 }
 
 // An island has the same constraints in every run.

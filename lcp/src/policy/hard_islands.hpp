@@ -23,6 +23,10 @@ struct HardIsland {
   /// It has had its turn, or is too large for one.
   bool settled = false;
 
+  [[nodiscard]] bool is_obstructed() const {
+    return result.status == Status::infeasible || result.status == Status::diverged;
+  }
+
   /// Of one factorisation with the solves around it, in nominal seconds. Without a forecast, it is
   /// the least that is known so far.
   [[nodiscard]] double iteration_cost() const;
@@ -38,6 +42,8 @@ class HardIslands {
   /// The islands that are unsolved in the latest state of a solve, from the smallest up. The
   /// pointers hold until another run begins.
   std::span<HardIsland* const> open(const kernels::SolveState& state);
+
+  [[nodiscard]] bool only_obstructed_are_open(const kernels::SolveState& state);
 
   /// Chooses as many of those that are not settled as can take one iteration within this cost, and
   /// plans them. It breaks off at the deadline.

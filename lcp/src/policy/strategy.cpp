@@ -25,6 +25,18 @@ bool is_less_grave(Status a, Status b) {
   return std::ranges::find(kOrder, a) < std::ranges::find(kOrder, b);
 }
 
+/// Ends a run once the islands that are left have no answer.
+struct UntilObstructed final : Watcher {
+  explicit UntilObstructed(HardIslands& given) : islands(&given) {}
+
+  bool calls_off(const kernels::SolveState& state) override {
+    return state.sweeps >= least_iterations && islands->only_obstructed_are_open(state);
+  }
+
+  HardIslands* islands;
+  std::int64_t least_iterations = 0;
+};
+
 /// One solve, which holds the best result so far while the task's impulses hold its iterate.
 class Attempt {
  public:
@@ -46,7 +58,7 @@ class Attempt {
         factorise();
         // Islands that were too dear go on as they were, and the others get gradient steps last.
         if (has_untried_islands()) continue;
-        if (could_use_gradient()) try_to_iterate(Method::gradient, nullptr);
+        if (could_use_gradient()) try_to_iterate(Method::gradient, &until_obstructed_);
         break;
       }
       const bool gave_up = best_.status == Status::stalled || best_.status == Status::diverged;
@@ -56,8 +68,12 @@ class Attempt {
       }
     }
     if (best_.status == Status::stalled && policy.called_off_sweeps()) {
-      iterate(Method::pgs, rest(), nullptr);
+      until_obstructed_.least_iterations = obstruction_ == Status::diverged ? kSweepsForWedge : 0;
+      if (until_obstructed_.least_iterations > 0 || !only_obstructed_are_open()) {
+        iterate(Method::pgs, rest(), &until_obstructed_);
+      }
     }
+    if (obstruction_ && best_.status != Status::solved) take_back_obstructed();
     if (solved_by_ && best_.method == Method::pgs) {
       best_ = {.status = best_.status,
                .method = *solved_by_,
@@ -74,6 +90,7 @@ class Attempt {
     if (best_.status == Status::solved || best_.status == Status::invalid_input) return best_;
     islands_->choose_all(state_);
     factorise();
+    report_obstruction();
     best_.method = settings_->method;
     return best_;
   }
@@ -116,11 +133,9 @@ class Attempt {
   }
 
   /// Returns false if the workspace of gradient steps does not fit.
-  bool try_to_iterate(Method method, Watcher* watcher, std::optional<std::int64_t> most = {}) {
-    Settings limits = rest();
-    limits.max_iterations = most.value_or(limits.max_iterations);
+  bool try_to_iterate(Method method, Watcher* watcher) {
     try {
-      iterate(method, limits, watcher);
+      iterate(method, rest(), watcher);
     } catch (const DeviceError&) {
       if (method == Method::pgs) throw;
       gradient_fits_ = false;
@@ -131,8 +146,10 @@ class Attempt {
     return method == Method::pgs || gradient_fits_;
   }
 
-  [[nodiscard]] bool could_use_gradient() const {
-    return best_.status == Status::stalled && gradient_fits_ &&
+  bool only_obstructed_are_open() { return islands_->only_obstructed_are_open(state_); }
+
+  [[nodiscard]] bool could_use_gradient() {
+    return best_.status == Status::stalled && gradient_fits_ && !only_obstructed_are_open() &&
            settings_->max_iterations - best_.iterations >= kFewestGradientSteps;
   }
 
@@ -147,7 +164,7 @@ class Attempt {
     const double budget = kBudgetInSweepLimits * task_->placement.sweep_cost *
                           static_cast<double>(settings_->max_iterations);
     const std::span<HardIsland* const> islands = islands_->chosen();
-    task_->fetch_impulses();
+    fetch_impulses();
     task_->on_host().remember_impulses();
     solve_islands(
         *task_, islands,
@@ -158,7 +175,11 @@ class Attempt {
     Status status = deadline_.has_passed() ? deadline_.status() : Status::stalled;
     for (const HardIsland* island : islands) {
       const auto [verdict, method, iterations] = island->result;
-      status = std::max(status, verdict, is_less_grave);
+      if (island->is_obstructed()) {
+        obstruction_ = std::max(obstruction_.value_or(verdict), verdict, is_less_grave);
+      } else {
+        status = std::max(status, verdict, is_less_grave);
+      }
       best_.iterations = std::max(best_.iterations, before.iterations + iterations);
       if (method == Method::automatic) continue;
       best_ = {.method = method, .iterations = best_.iterations, .error = best_.error};
@@ -168,6 +189,34 @@ class Attempt {
     check();
     if (best_.error > before.error) take_back(before);
     if (best_.status != Status::solved) best_.status = status;
+    if (obstruction_) task_->on_host().remember_impulses();
+  }
+
+  /// An island that has no answer keeps the impulses of its own turn, which later runs inflate.
+  void fetch_impulses() {
+    task_->fetch_impulses();
+    if (!obstruction_) return;
+    for (const HardIsland* island : islands_->open(state_)) {
+      if (island->is_obstructed()) task_->on_host().restore_impulses(island->members);
+    }
+  }
+
+  void take_back_obstructed() {
+    const Status status = best_.status;
+    fetch_impulses();
+    task_->store_impulses();
+    check();
+    if (best_.status != Status::solved) best_.status = status;
+    report_obstruction();
+  }
+
+  /// A wedge may have been solved since its turn.
+  void report_obstruction() {
+    if (!obstruction_ || best_.status == Status::solved) return;
+    for (const HardIsland* island : islands_->open(state_)) {
+      if (island->is_obstructed())
+        best_.status = std::max(best_.status, island->result.status, is_less_grave);
+    }
   }
 
   /// Huge impulses can cancel in a method's own sums, and not in those of the check.
@@ -192,6 +241,9 @@ class Attempt {
   Result best_{.error = HUGE_VAL};
   Progress reported_{.error = HUGE_VAL};
   bool gradient_fits_ = true;
+  /// The gravest verdict on an island that seems to have no answer. The others go on without it.
+  std::optional<Status> obstruction_;
+  UntilObstructed until_obstructed_{*islands_};
   /// It names the result, even if sweeps go on to finish other islands.
   std::optional<Method> solved_by_;
 };

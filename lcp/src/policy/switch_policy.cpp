@@ -16,6 +16,7 @@ void SwitchPolicy::watch(Method method, std::int64_t iterations) {
 }
 
 bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
+  if (islands_->only_obstructed_are_open(state)) return true;
   const auto steps = static_cast<double>(state.sweeps);
   const double left = static_cast<double>(settings_->max_iterations) - before_run_ - steps;
   const double ahead = std::min(forecast(steps, state.best_error), left);

@@ -13,10 +13,6 @@ namespace stiction::kernels::cuda {
 inline constexpr int kMostIslandThreads = 256;
 using IslandTeam = BlockTeam<kMostIslandThreads, /*kFull=*/false>;
 
-struct Uninterrupted {
-  static __device__ bool has_passed() { return false; }
-};
-
 /// What the threads of a block share. Its many pointers would take the registers that the
 /// arithmetic needs.
 template <class Space>
@@ -61,7 +57,7 @@ __device__ bool solve_island(const math::IslandLists<Operator>& world, int root,
   if (team.leads()) {
     work = {.iterates = iterates};
     if (work.system.space.plan(slot, world.op, {members, given.count}, state, world.places,
-                               Uninterrupted())) {
+                               math::Uninterrupted())) {
       work.system.plan(slot);
       work.fits = slot.fits();
     }
@@ -69,7 +65,7 @@ __device__ bool solve_island(const math::IslandLists<Operator>& world, int root,
   team.sync();
   if (!work.fits) return false;
 
-  work.system.space.fill(team, world.op, state, Uninterrupted());
+  work.system.space.fill(team, world.op, state, math::Uninterrupted());
   work.system.island().read(team, world.op, work.iterates.x);
   const math::IslandResult result = run_methods(work, state.criteria);
   if (result.method != Method::automatic) {

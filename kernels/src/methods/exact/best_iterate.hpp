@@ -110,6 +110,9 @@ class BestIterate {
   static constexpr int kMostFailures = 4;
   static constexpr double kRoundingsInAnError = 32;
   static constexpr double kIdleGrowth = 1e3;
+  // Impulses this many times the need are of use only in an answer that is better than rough.
+  static constexpr double kHugeSize = 1e7;
+  static constexpr double kRoughError = 1e-3;
   static constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
   /// Huge impulses can cancel by luck, so their rounding counts against them. Nor may they grow far
@@ -117,6 +120,7 @@ class BestIterate {
   [[nodiscard]] STICTION_HD bool is_better(const ScaledIsland::Score& score) const {
     const bool slight = score.error > larger(last_gain_.error / 2, tolerance_);
     if (slight && score.size > kIdleGrowth * (1 + last_gain_.size)) return false;
+    if (score.error > larger(+kRoughError, tolerance_) && score.size > kHugeSize) return false;
     return score.error + kEpsilon * score.size < best_.error + kEpsilon * best_.size;
   }
 

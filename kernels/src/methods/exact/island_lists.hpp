@@ -24,25 +24,26 @@ struct IterationLimit {
 /// The gravest of the results of a world's islands, which may come in any order.
 class WorldOutcome {
  public:
-  /// Gradient steps get an island that is too large, and under `automatic` one that has stalled.
+  /// Under `automatic`, gradient steps get an island that has stalled.
   STICTION_HD void add(const IslandResult& result, Method asked) {
     const bool passes_on = result.status == Status::iteration_limit ||
                            (result.status == Status::stalled && asked == Method::automatic);
-    if (passes_on) pass_on();
+    if (passes_on) raise_to(gravity_, +kPassedOn);
     if (result.status == Status::diverged) raise_to(gravity_, +kDiverged);
     if (result.status == Status::infeasible) raise_to(gravity_, +kInfeasible);
     raise_to(iterations_, static_cast<int>(result.iterations));
     raise_to(method_, static_cast<int>(result.method));
   }
 
-  STICTION_HD void pass_on() { raise_to(gravity_, +kPassedOn); }
+  /// For an island that has had no turn. It must not go without because another has no answer.
+  STICTION_HD void pass_on() { raise_to(gravity_, +kLeftOut); }
 
   /// As StopCriteria::resumes wants it. A check has yet to find that the world is solved.
   STICTION_HD void add_to(Result& result, Method asked) const {
     if (!is_open(result)) return;
     result.status = gravity_ == kInfeasible ? Status::infeasible
                     : gravity_ == kDiverged ? Status::diverged
-                    : gravity_ == kPassedOn ? Status::iteration_limit
+                    : gravity_ > 0          ? Status::iteration_limit
                                             : Status::stalled;
     result.iterations += iterations_;
     const Method found = asked == Method::automatic ? static_cast<Method>(method_) : asked;
@@ -55,6 +56,7 @@ class WorldOutcome {
   static constexpr int kPassedOn = 1;
   static constexpr int kDiverged = 2;
   static constexpr int kInfeasible = 3;
+  static constexpr int kLeftOut = 4;
 
   int gravity_ = 0;
   int iterations_ = 0;

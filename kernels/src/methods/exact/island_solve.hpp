@@ -30,7 +30,7 @@ class IslandSolve {
   /// The answer is in `at.best`.
   [[nodiscard]] STICTION_HD IslandResult run(Method method) {
     const bool automatic = method == Method::automatic;
-    for (int round = 0; round < kRounds && !best_.has_ended(); ++round) {
+    for (int round = 0; round < rounds() && goes_on(); ++round) {
       limits_.take_turn(round, best_);
       // From a warm start, Newton's method may need only a step or two.
       if (automatic && round == 0 && best_.error() < kWarmError) {
@@ -44,15 +44,18 @@ class IslandSolve {
         run_newton(Method::newton, (automatic ? kNewtonPatience : 2 * kNewtonPatience) << round,
                    /*warm=*/round == 0 && !automatic);
       }
-      if (best_.at_rounding_level()) best_.end(Status::stalled);
+      if (best_.at_rounding_level() && verdict_ == Status::stalled) best_.end(Status::stalled);
     }
+    if (verdict_ != Status::stalled) give_way();
     best_.end(Status::stalled);
     return best_.finish();
   }
 
  private:
   static constexpr int kRounds = 4;
-  static constexpr int kLastAttempt = 1 << (kRounds - 1);
+  // A wedge may yet slide. One of up to this many constraints is cheap enough to get every round.
+  static constexpr int kSmallWedge = 64;
+  static constexpr int kRoundsForWedge = 2;
   // A start with a larger error has too many constraints in the wrong state for Newton's method.
   static constexpr double kWarmError = 0.05;
   static constexpr double kCloseError = 0.01;
@@ -68,6 +71,20 @@ class IslandSolve {
   static constexpr double kSuspectGrowth = 100;
   static constexpr int kSuspectWait = 4;
 
+  [[nodiscard]] STICTION_HD bool goes_on() const {
+    return !best_.has_ended() && verdict_ != Status::infeasible;
+  }
+
+  [[nodiscard]] STICTION_HD bool is_large_wedge() const {
+    return verdict_ == Status::diverged && system_.island().constraints() > kSmallWedge;
+  }
+  [[nodiscard]] STICTION_HD int rounds() const {
+    return is_large_wedge() ? kRoundsForWedge : kRounds;
+  }
+  [[nodiscard]] STICTION_HD int patience_of(int usual) const {
+    return is_large_wedge() && usual > kWedgePatience ? kWedgePatience : usual;
+  }
+
   /// Takes a method's steps for as long as they gain. Their iterates count as those of `name`.
   template <class Stepper>
   STICTION_HD void follow(Stepper& stepper, Method name, StallDetector waiting) {
@@ -76,17 +93,17 @@ class IslandSolve {
       if (!waiting.lasts(score.error)) return;
       if (waiting.waited() < kSuspectWait || !(score.size > suspect_size_)) continue;
       suspect_size_ = kSuspectGrowth * score.size;
+      if (verdict_ != Status::stalled) return;
       verdict_ = Obstruction(team_, system_, at_).find([this] { return best_.allows_iteration(); });
       if (verdict_ != Status::stalled) return;
     }
   }
 
   STICTION_HD_RARE void run_newton(Method name, int patience, bool warm) {
-    if (best_.has_ended()) return;
+    if (!goes_on()) return;
     best_.restore();
     Newton newton(team_, system_, at_, warm);
-    follow(newton, name, {patience, best_.error()});
-    if (verdict_ != Status::stalled) give_way();
+    follow(newton, name, {patience_of(patience), best_.error()});
   }
 
   STICTION_HD_RARE void follow_central_path(int attempt, int patience) {
@@ -95,9 +112,8 @@ class IslandSolve {
   }
 
   STICTION_HD void run_interior_point(int attempt) {
-    if (best_.has_ended()) return;
-    follow_central_path(attempt, kInteriorPatience);
-    if (verdict_ != Status::stalled) return give_way();
+    if (!goes_on()) return;
+    follow_central_path(attempt, patience_of(kInteriorPatience));
     // Near its end the path is lost in rounding, and a few of Newton's steps finish it. More get
     // past the kink where an impulse that scales a bound changes its sign.
     run_newton(Method::interior_point, kBriefPatience << (attempt + 1) / 2, /*warm=*/true);
@@ -106,8 +122,6 @@ class IslandSolve {
   /// Ends a solve that has met an obstruction, with the answer of a softer problem.
   STICTION_HD_RARE void give_way() {
     suspect_size_ = kNoBound<double>;
-    // A wedge may yet slide, so it gets one more path.
-    if (verdict_ == Status::diverged) follow_central_path(kLastAttempt, kWedgePatience);
     if (best_.has_ended()) return;
     const Obstruction obstruction(team_, system_, at_);
     obstruction.soften(true);

@@ -46,7 +46,7 @@ struct LinearSystem {
 
   template <class Team>
   [[nodiscard]] STICTION_HD_RARE bool factor(const Team& team, const Linearisation* lines) const {
-    const bool symmetric = space.assemble(team, lines, values);
+    const bool symmetric = space.assemble(team, lines, values, factors.interruption());
     return factors.factor(team, space.pattern, values, symmetric);
   }
 

@@ -109,7 +109,7 @@ class ContactFile:
         if form == "matrix-free":
             result = result_of(self._file.solve_matrix_free(x, options), x)
             if asks_for_matrix:
-                notice = "without a matrix W, it is solved by gradient steps on the CPU"
+                notice = "without a matrix W, it is solved on the CPU"
                 warnings.warn(notice, FileWarning, stacklevel=2)
         else:
             problem, uncertainty = self._dense() if form == "dense" else self._sparse()

@@ -209,6 +209,7 @@ std::vector<Job> every_job() {
       {"gradient", workers_of(solve_sparse<gradient>), 1000, kSlow},
       {"ADMM", workers_of(solve_sparse<admm>), 40, kSlow},
       {"Newton", workers_of(solve_sparse<newton>), 40, kSlow},
+      {"interior point", workers_of(solve_sparse<interior_point>), 40, kSlow},
       {"Lemke", workers_of(solve_dense<double, Kind::lcp, lemke>), 100, kSlow},
       {"derivative", workers_of(differentiate), 40, kSlow},
       {"contact matching", workers_of(match_contacts), 2000},

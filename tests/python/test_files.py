@@ -137,8 +137,8 @@ def test_a_matrix_is_not_formed_beyond_its_bound(tmp_path: Path) -> None:
     file = read_contacts(write_tray(tmp_path / "tray.hdf5", 4300))
     with pytest.warns(stiction.FileWarning, match="without a matrix"):
         assert file.solve(variant="reference", maxiter=2).method == "gradient"
-    with pytest.raises(ValueError, match="matrix-free"):
-        file.solve(method="newton")
+    exact = file.solve(method="interior-point")
+    assert exact.success and exact.method == "interior-point"
 
 
 def test_matrix_market_and_siconos(tmp_path: Path) -> None:

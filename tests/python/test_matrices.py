@@ -209,7 +209,7 @@ def test_a_result_is_a_dict_with_attributes() -> None:
         ({"threads": -1}, "threads"),
         ({"callback": 3}, "callable"),
         ({"q": np.ones((2, 3)), "time_limit": 1}, "a batch takes no time_limit"),
-        ({"q": np.ones((2, 3)), "method": "newton"}, "newton"),
+        ({"q": np.ones((2, 3)), "method": "admm"}, "admm"),
     ],
 )
 def test_bad_input_is_named(kind: Kind, change: dict[str, Any], message: str) -> None:

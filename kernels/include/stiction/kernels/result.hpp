@@ -42,7 +42,7 @@ enum class Method : std::uint8_t {
   newton,
   lemke,           ///< For an Lcp only.
   gradient,        ///< Accelerated projected gradients.
-  interior_point,  ///< For linear and quadratic programs.
+  interior_point,  ///< For contacts, and for linear and quadratic programs.
   pdhg,            ///< For linear programs.
   hungarian,       ///< For assignments.
 };

@@ -12,7 +12,7 @@
 namespace stiction {
 
 /// Solves contact problems in float or double: by projected Gauss-Seidel, and where that is too
-/// slow by gradient steps, or by ADMM, Newton's method or pivoting on the CPU.
+/// slow by gradient steps, or by methods that factorise.
 ///
 /// A solver owns its workspace, so keep it between frames: Gauss-Seidel allocates only where a
 /// problem needs more room than every earlier one. One solver serves one thread at a time.

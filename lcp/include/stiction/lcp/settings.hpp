@@ -19,7 +19,7 @@ struct Progress {
 struct Settings {
   /// The error to reach. 0 runs exactly `max_iterations` sweeps, with the status `unchecked`.
   double tolerance = 1e-6;
-  /// Sweeps, steps of ADMM and Newton, and pivots, all together.
+  /// Sweeps, steps of the other methods, and pivots, all together.
   std::int64_t max_iterations = 100'000;
   /// In seconds.
   double time_limit = std::numeric_limits<double>::infinity();
@@ -37,8 +37,8 @@ struct Settings {
   /// A floor under the divisor of the error, in units of velocity. It keeps a world that needs next
   /// to nothing from being solved for its noise.
   double least_q_norm = 0;
-  /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0, a named variant or
-  /// `enqueue`. There, only `pgs` may be named, or `gradient` if no variant is.
+  /// For contacts, `automatic` is plain Gauss-Seidel with a tolerance of 0 or a named variant.
+  /// There, only `pgs` may be named, or `gradient` if no variant is.
   Method method = Method::automatic;
   /// Called just before each look at `stop`, also inside a factorisation and on any of the solve's
   /// threads, so that a host can attend to its signals. It must be quick, and must not throw.

@@ -75,8 +75,9 @@ TEST_P(Exact, TakeNoMoreForManyContactsOnOneBody) {
   BodyCase<double> hub = tower<double>({.boxes = 2});
   const Contact<double> corner = hub.contacts.front();
   hub.contacts.resize(20'000, corner);
-  for (Contact<double>& contact : hub.contacts)
+  for (Contact<double>& contact : hub.contacts) {
     contact.compliance = contact.tangent_compliance = 1e-4;
+  }
   EXPECT_EQ(hub.solve(solver({.tolerance = 1e-4})).status, Status::solved);
 }
 
@@ -185,8 +186,9 @@ TEST(InteriorPoint, NeedsAsManyStepsAtAnyHeightAndLoad) {
 TEST(Newton, NeedsAStepOrTwoFromAWarmStart) {
   for (const Family family : kFamilies) {
     BodyCase<double> problem = hard_case(family, 3, 100, 1);
-    for (Contact<double>& contact : problem.contacts)
+    for (Contact<double>& contact : problem.contacts) {
       contact.compliance = contact.tangent_compliance = 1e-3;
+    }
     ASSERT_EQ(problem.solve(ContactSolver<double>(Device::cpu(1), {.tolerance = 1e-10})).status,
               Status::solved);
     for (RigidBody<double>& body : problem.bodies) body.velocity.linear[2] *= 1.0001;

@@ -5,6 +5,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <numbers>
 #include <numeric>
 #include <ostream>
 
@@ -94,15 +95,17 @@ inline BodyCase<double> ball_heap(int layers, double load, unsigned seed) {
     for (int at = 0, side = layers - layer; at < side * side; ++at) {
       const int row = at / side;
       const Vector3<double> centre{2.0 * (at % side) + layer + 0.02 * noise(),
-                                   2.0 * row + layer + 0.02 * noise(), 1 + layer * std::sqrt(2.0)};
+                                   2.0 * row + layer + 0.02 * noise(),
+                                   1 + layer * std::numbers::sqrt2};
       made.bodies.push_back(ball<double>(centre, {0.01 * noise(), 0.01 * noise(), -kFall}));
     }
   }
   set_mass(made.bodies.back(), load);
   for (int a = 0; a < std::ssize(made.bodies); ++a) {
     const Vector3<double> own = made.bodies[a].centre;
-    if (a < layers * layers)
+    if (a < layers * layers) {
       made.contacts.push_back({a, kGround, {own[0], own[1], 0}, {0, 0, 1}, 0.5});
+    }
     for (int b = 0; b < a; ++b) {
       const Vector3<double> other = made.bodies[b].centre;
       const Vector3<double> apart{own[0] - other[0], own[1] - other[1], own[2] - other[2]};
@@ -134,8 +137,9 @@ inline BodyCase<double> zigzag_chain(int links, double load, unsigned seed) {
       row.angular[(k + 2) % 3] = -sign * arm[(k + 1) % 3];
       return row;
     };
-    for (int k = 0; k < 3; ++k)
+    for (int k = 0; k < 3; ++k) {
       made.rows.push_back({link, link - 1, along(link, k, 1), along(link - 1, k, -1)});
+    }
     made.rows.push_back(
         {link, link - 1, {{}, {1, 0, 0}}, {{}, {-1, 0, 0}}, noise(), 0, -0.01, 0.01});
   }

@@ -97,18 +97,17 @@ class HostSystem {
                      Triple* dx, Triple* du) const = 0;
 
  protected:
-  explicit HostSystem(const math::ScaledIsland* island) : island_(island) {}
+  HostSystem() = default;
   ~HostSystem() = default;
 
- private:
-  const math::ScaledIsland* island_;
+  const math::ScaledIsland* island_ = nullptr;
 };
 
 template <class Space>
 struct HostSystemOf final : HostSystem {
   math::LinearSystem<Space, HostFactors> own{};
 
-  HostSystemOf() : HostSystem(&own.space.island) {}
+  HostSystemOf() { island_ = &own.space.island; }
 
   void multiply(const ThreadTeam& team, const Triple* x, Triple* u, double weight) const override {
     own.multiply(team, x, u, weight);

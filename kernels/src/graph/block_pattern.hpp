@@ -90,8 +90,26 @@ struct BlockPattern {
       lists[ends[b]++] = a;
     });
     if (interruption.has_passed()) return false;
+    if (!transpose(memory, lists, ends, last_seen, interruption)) return false;
 
-    // The transpose of those lists is the same pattern, in order, and with repeats side by side.
+    first_rows[0] = 0;
+    offsets[0] = 0;
+    for (int node = 0; node < nodes; ++node) {
+      first_rows[node + 1] = first_rows[node] + widths[node];
+      for (int at = starts[node]; at < starts[node + 1]; ++at) {
+        offsets[at + 1] = offsets[at] + std::int64_t{widths[node]} * widths[neighbours[at]];
+      }
+    }
+    return true;
+  }
+
+ private:
+  static constexpr int kMostListed = std::numeric_limits<int>::max();
+
+  /// The transpose of the lists is the same pattern, in order, and with repeats side by side.
+  template <class Memory, class Interruption>
+  [[nodiscard]] STICTION_HD bool transpose(Memory& memory, const int* lists, const int* ends,
+                                           int* last_seen, const Interruption& interruption) {
     const auto for_each_block = [&](auto visit) {
       for (int node = 0; node < nodes; ++node) last_seen[node] = -1;
       for (int column = nodes - 1; column >= 0; --column) {
@@ -110,21 +128,8 @@ struct BlockPattern {
     memory.provide(offsets, blocks() + 1);
     if (!memory.fits()) return false;
     for_each_block([&](int row, int column) { neighbours[--starts[row]] = column; });
-    if (interruption.has_passed()) return false;
-
-    first_rows[0] = 0;
-    offsets[0] = 0;
-    for (int node = 0; node < nodes; ++node) {
-      first_rows[node + 1] = first_rows[node] + widths[node];
-      for (int at = starts[node]; at < starts[node + 1]; ++at) {
-        offsets[at + 1] = offsets[at] + std::int64_t{widths[node]} * widths[neighbours[at]];
-      }
-    }
-    return true;
+    return !interruption.has_passed();
   }
-
- private:
-  static constexpr int kMostListed = std::numeric_limits<int>::max();
 };
 
 }  // namespace stiction::kernels::math

@@ -99,8 +99,9 @@ class BodySpace {
         double* block = values + pattern.offsets[at];
         for (int entry = first * columns; entry < last * columns; ++entry) block[entry] = 0;
       }
-      for (int row = first; row < last; ++row)
+      for (int row = first; row < last; ++row) {
         values[nodes_[node].diagonal + row * width + row] = 1;
+      }
       for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
         if (breaks_off(std::int64_t{width} * width, interruption)) return;
         add_terms(incident_[at] / 2, incident_[at] % 2, first, last, width, values);
@@ -209,6 +210,7 @@ class BodySpace {
   }
 
   template <class T>
+  // NOLINTNEXTLINE(*-non-const-parameter): the visitors write to it.
   STICTION_HD void number_nodes(const BodyOperator<T>& op, int* places) {
     const auto for_each_end = [&](auto visit) {
       for (int index = 0; index < island.constraints(); ++index) {
@@ -269,6 +271,16 @@ class BodySpace {
     return entries;
   }
 
+  /// out = row · root. Two links of one articulation share a node, so the second `adds` to it.
+  STICTION_HD static void multiply_row(const std::array<double, 6>& row, const double* root,
+                                       int width, bool adds, double* out) {
+    for (int j = 0; j < width; ++j) {
+      double sum = adds ? out[j] : 0;
+      for (int i = 0; i < 6; ++i) sum += row[i] * root[i * width + j];
+      out[j] = sum;
+    }
+  }
+
   template <class T>
   STICTION_HD void fill_constraint(const BodyOperator<T>& op, int index) const {
     const int constraint = island.members.constraints[index];
@@ -291,16 +303,9 @@ class BodySpace {
       for (int k = 0; k < 3; ++k) {
         const auto row = std::bit_cast<std::array<double, 6>>(
             times(op.jacobian(constraint, k)[side], k < island.width_of(index) ? factor : 0));
-        const auto add = [&](const double* root, double* out) {
-          out += own.jacobians[end] + k * width;
-          for (int j = 0; j < width; ++j) {
-            double sum = end == side ? 0 : out[j];
-            for (int i = 0; i < 6; ++i) sum += row[i] * root[i * width + j];
-            out[j] = sum;
-          }
-        };
-        add(left, jacobians_);
-        if (articulated_) add(right, responses_);
+        const std::int64_t at = own.jacobians[end] + k * width;
+        multiply_row(row, left, width, end != side, jacobians_ + at);
+        if (articulated_) multiply_row(row, right, width, end != side, responses_ + at);
       }
     }
   }
@@ -378,6 +383,22 @@ class BodySpace {
     eliminated_[index] = own;
   }
 
+  /// Adds weightsᵀ · J to `rows` rows of a block.
+  template <class Width>
+  STICTION_HD static void add_product(const std::array<Run, 3>& weights, int rows,
+                                      const double* jacobian, Width columns, double* block) {
+    for (int run = 0; run < columns; run += kRun) {
+      const int count = columns - run < kRun ? columns - run : kRun;
+      const std::array<Run, 3> j = load_rows(jacobian + run, columns, count);
+      for (int row = 0; row < kRun; ++row) {
+        if (row >= rows) break;
+        double* out = block + row * columns + run;
+        store(combine({weights[0][row], weights[1][row], weights[2][row]}, j, load(out, count)),
+              out, count);
+      }
+    }
+  }
+
   /// Adds a constraint's part of Rᵀ G J to some rows of the node at one of its sides.
   template <class Width>
   STICTION_HD void add_terms(int index, int side, int first, int last, Width width,
@@ -394,17 +415,8 @@ class BodySpace {
                            auto columns) {
         const bool diagonal = source.nodes[end] == own.nodes[side];
         double* block = values + (diagonal ? nodes_[own.nodes[side]].diagonal : own.blocks[side]);
-        for (int run = 0; run < columns; run += kRun) {
-          const int count = columns - run < kRun ? columns - run : kRun;
-          const std::array<Run, 3> j =
-              load_rows(jacobians_ + source.jacobians[end] + run, columns, count);
-          for (int row = 0; row < kRun; ++row) {
-            if (row >= rows) break;
-            double* out = block + (first + row) * columns + run;
-            store(combine({weights[0][row], weights[1][row], weights[2][row]}, j, load(out, count)),
-                  out, count);
-          }
-        }
+        add_product(weights, rows, jacobians_ + source.jacobians[end], columns,
+                    block + first * columns);
       };
       const auto add_both = [&](const std::array<Run, 3>& weights, const Ends& source) {
         for (int end = 0; end < 2; ++end) {

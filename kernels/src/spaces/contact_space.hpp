@@ -63,23 +63,11 @@ struct ContactSpace {
       const std::int64_t end = pattern.offsets[pattern.starts[node + 1]];
       for (std::int64_t at = pattern.offsets[pattern.starts[node]]; at < end; ++at) matrix[at] = 0;
     });
-    const int width = island.width_of(0);
     const bool across = op.has_row_lines();
-    team.for_each(pattern.nodes, [&](int own) {
-      if (is_left_out(own, interruption)) return;
-      op.for_each_block(island.members.constraints[own], [&](int given, const Block& block) {
-        const int other = places_[given];
-        double* values =
-            matrix + (across ? pattern.offset_of(own, other) : pattern.offset_of(other, own));
-        for (int i = 0; i < width; ++i) {
-          for (int j = 0; j < width; ++j) {
-            // A row that is zero but for rounding must not be met with huge impulses.
-            if ((is_noise_[own][i] || is_noise_[other][j]) && std::abs(block[i][j]) <= noise)
-              continue;
-            values[across ? i * width + j : j * width + i] =
-                island.laws[own].factor * block[i][j] * island.laws[other].factor;
-          }
-        }
+    team.for_each(pattern.nodes, [&](int node) {
+      if (is_left_out(node, interruption)) return;
+      op.for_each_block(island.members.constraints[node], [&](int given, const Block& block) {
+        store_block(node, places_[given], block, across, noise);
       });
     });
   }
@@ -106,7 +94,7 @@ struct ContactSpace {
     // A few roundings of a sum whose terms are of order 1.
     constexpr double kAsymmetryOfRounding = 1e-14;
     const int width = island.width_of(0);
-    return team.template reduce<int>(pattern.nodes, [&](int& count, int node) {
+    const int asymmetric = team.template reduce<int>(pattern.nodes, [&](int& count, int node) {
       for (int at = pattern.starts[node]; at < pattern.starts[node + 1]; ++at) {
         const double* mirror = matrix + pattern.offset_of(pattern.neighbours[at], node);
         for (int k = 0; k < width * width; ++k) {
@@ -115,7 +103,8 @@ struct ContactSpace {
           if (std::abs(gap) > kAsymmetryOfRounding) count = 1;
         }
       }
-    }) == 0;
+    });
+    return asymmetric == 0;
   }
 
   // Each equation is divided by a + b, so that the diagonal is near 1.
@@ -165,6 +154,22 @@ struct ContactSpace {
   }
 
  private:
+  /// Stores the scaled block at (node, peer) if `across`, and its transpose at (peer, node) if not.
+  STICTION_HD void store_block(int node, int peer, const Block& block, bool across,
+                               double noise) const {
+    const int width = island.width_of(0);
+    double* values =
+        matrix + (across ? pattern.offset_of(node, peer) : pattern.offset_of(peer, node));
+    for (int i = 0; i < width; ++i) {
+      for (int j = 0; j < width; ++j) {
+        // A row that is zero but for rounding must not be met with huge impulses.
+        if ((is_noise_[node][i] || is_noise_[peer][j]) && std::abs(block[i][j]) <= noise) continue;
+        values[across ? i * width + j : j * width + i] =
+            island.laws[node].factor * block[i][j] * island.laws[peer].factor;
+      }
+    }
+  }
+
   static constexpr int kLinesPerLook = 64;
 
   template <class Interruption>

@@ -31,7 +31,7 @@ class DenseFactors {
     constexpr int kLanes = Team::kOnHost ? 1 : 4;
     team.for_each(size_, [&](int i) { load_row(pattern, values, i); });
     for (int k = 0; k < size_; ++k) {
-      const Pivot pivot = team.template reduce<Pivot>(size_ - k, [&](Pivot& found, int below) {
+      const auto pivot = team.template reduce<Pivot>(size_ - k, [&](Pivot& found, int below) {
         found.merge({row(k + below)[k], k + below});
       });
       const double inverse = 1 / pivot.value;

@@ -11,6 +11,15 @@
 
 namespace stiction::kernels::math {
 
+/// The largest of the pivots that are above their least, or -1.
+STICTION_HD int largest_pivot(int size, const double* pivots, const double* least) {
+  int pivot = -1;
+  for (int i = 0; i < size; ++i) {
+    if (pivots[i] > least[i] && (pivot < 0 || pivots[i] > pivots[pivot])) pivot = i;
+  }
+  return pivot;
+}
+
 /// Gaussian elimination of a semidefinite matrix on its largest diagonal entries, which for a
 /// symmetric one is the pivoted Cholesky factorisation (Higham 1990). Entry (i, k) of a factor is
 /// at i * rank + k, and `left` may be `right` if the matrix is symmetric. `rest` is workspace.
@@ -25,10 +34,7 @@ STICTION_HD void split(int size, int rank, const Entry& entry, double* left, dou
     least[i] = kDependent * std::abs(rest[i]);
   }
   for (int k = 0; k < rank && !breaks_off(std::int64_t{size} * rank, interruption); ++k) {
-    int pivot = -1;
-    for (int i = 0; i < size; ++i) {
-      if (rest[i] > least[i] && (pivot < 0 || rest[i] > rest[pivot])) pivot = i;
-    }
+    const int pivot = largest_pivot(size, rest, least);
     const double scale = pivot < 0 ? 0 : 1 / std::sqrt(rest[pivot]);
     for (int i = 0; i < size; ++i) {
       double down = pivot < 0 ? 0 : entry(i, pivot);

@@ -92,7 +92,7 @@ struct ScaledIsland {
   template <class Team, class Operator>
   STICTION_HD void fill(const Team& team, const Operator& op, const SolveState& state,
                         double usual) const {
-    const Needs needs = team.template reduce<Needs>(constraints(), [&](Needs& found, int index) {
+    const auto needs = team.template reduce<Needs>(constraints(), [&](Needs& found, int index) {
       const ConstraintLaw law = op.law(members.constraints[index], state);
       laws[index] = law.idle ? ScaledLaw{.bounds = {0, law.is_contact ? kNoBound<double> : 0}}
                              : scaled_by_diagonal(op, law, state, usual);
@@ -163,7 +163,7 @@ struct ScaledIsland {
   /// The error that a check will find, but for rounding. `u` holds the velocities of `x`.
   template <class Team>
   [[nodiscard]] STICTION_HD Score score(const Team& team, const Triple* x, const Triple* u) const {
-    const Terms terms = team.template reduce<Terms>(constraints(), [&](Terms& found, int index) {
+    const auto terms = team.template reduce<Terms>(constraints(), [&](Terms& found, int index) {
       const ScaledLaw& law = laws[index];
       const double own = law.velocity_unit * residual(index, x, u[index]);
       found.merge({own * own, own - law.velocity_unit * law.rounding,

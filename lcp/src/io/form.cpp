@@ -18,8 +18,9 @@ bool insists_on_gpu(const Device& device) {
 Form by_density(const ContactFile& file, const Device& device, const Settings& settings) {
   const bool factorises = settings.method == Method::newton || settings.method == Method::admm ||
                           settings.method == Method::interior_point;
-  if (file.is_global() && factorises && !asks_for_matrix(device, settings))
+  if (file.is_global() && factorises && !asks_for_matrix(device, settings)) {
     return Form::matrix_free;
+  }
   const double density = file.density();
   const double contacts = static_cast<double>(file.rows()) / 3;
   const double spare =

@@ -123,8 +123,9 @@ void GlobalSpace::gather(const Triple* x, double* y) const {
 
 math::Triple GlobalSpace::rows_of(int index, const double* y) const {
   Triple sum{};
-  for (const Term& term : terms_of(index))
+  for (const Term& term : terms_of(index)) {
     sum = math::plus(sum, math::times(term.weights, y[term.freedom]));
+  }
   return math::times(sum, island.laws[index].factor);
 }
 

@@ -34,8 +34,9 @@ class GlobalSpace {
   void multiply(const ThreadTeam& team, const Triple* x, const Take& take) const {
     gather(x, velocities_);
     mass_factors_.solve(team, velocities_);
-    for (int index = 0; index < island.constraints(); ++index)
+    for (int index = 0; index < island.constraints(); ++index) {
       take(index, rows_of(index, velocities_));
+    }
   }
 
   [[nodiscard]] bool is_symmetric(const ThreadTeam& /*team*/) const { return symmetric_; }

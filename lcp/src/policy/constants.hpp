@@ -119,7 +119,7 @@ inline constexpr double kBriefPause = 0.05;
 /// A GPU takes thousands of gradient steps in the time of one. So there the pause is at most these
 /// seconds, and the steps go first for as long as this many factorisations would take.
 inline constexpr double kBriefPauseOnGpu = 0.003;
-inline constexpr double kFactorisationsPerRound = 100;
+inline constexpr double kFactorisationsPerRound = 20;
 
 /// Sweeps. Where no factorisation is that cheap after the first number, gradient steps take over if
 /// the second are still due.

@@ -51,22 +51,7 @@ class Attempt {
 
   Result solve_automatically() {
     SwitchPolicy policy(*task_, *islands_, *settings_);
-    for (Method method = task_->shape.has_sweeps ? Method::pgs : Method::gradient;;) {
-      policy.watch(method, best_.iterations);
-      if (!try_to_iterate(method, &policy)) break;
-      if (policy.chooses_islands(state_)) {
-        factorise();
-        // Islands that were too dear go on as they were, and the others get gradient steps last.
-        if (has_untried_islands()) continue;
-        if (could_use_gradient()) try_to_iterate(Method::gradient, &until_obstructed_);
-        break;
-      }
-      const bool gave_up = best_.status == Status::stalled || best_.status == Status::diverged;
-      if (gave_up && deadline_.has_passed()) best_.status = deadline_.status();
-      if (std::exchange(method, Method::gradient) == Method::gradient || !could_use_gradient()) {
-        break;
-      }
-    }
+    take_turns(policy);
     if (best_.status == Status::stalled && policy.called_off_sweeps()) {
       until_obstructed_.least_iterations = obstruction_ == Status::diverged ? kSweepsForWedge : 0;
       if (until_obstructed_.least_iterations > 0 || !only_obstructed_are_open()) {
@@ -96,6 +81,26 @@ class Attempt {
   }
 
  private:
+  /// Sweeps, gradient steps and factorisations, each for as long as the policy lets it run.
+  void take_turns(SwitchPolicy& policy) {
+    for (Method method = task_->shape.has_sweeps ? Method::pgs : Method::gradient;;) {
+      policy.watch(method, best_.iterations);
+      if (!try_to_iterate(method, &policy)) break;
+      if (policy.chooses_islands(state_)) {
+        factorise();
+        // Islands that were too dear go on as they were, and the others get gradient steps last.
+        if (has_untried_islands()) continue;
+        if (could_use_gradient()) try_to_iterate(Method::gradient, &until_obstructed_);
+        break;
+      }
+      const bool gave_up = best_.status == Status::stalled || best_.status == Status::diverged;
+      if (gave_up && deadline_.has_passed()) best_.status = deadline_.status();
+      if (std::exchange(method, Method::gradient) == Method::gradient || !could_use_gradient()) {
+        break;
+      }
+    }
+  }
+
   /// The limits that are left. Each method knows only its own least error and its own iterations.
   [[nodiscard]] Settings rest() {
     Settings limits = *settings_;
@@ -214,8 +219,9 @@ class Attempt {
   void report_obstruction() {
     if (!obstruction_ || best_.status == Status::solved) return;
     for (const HardIsland* island : islands_->open(state_)) {
-      if (island->is_obstructed())
+      if (island->is_obstructed()) {
         best_.status = std::max(best_.status, island->result.status, is_less_grave);
+      }
     }
   }
 
@@ -288,8 +294,9 @@ void require_possible(const Settings& settings, bool queued) {
 
 QueuedStages queued_stages(const Settings& settings, const Shape& shape, Variant variant) {
   const Method method = resolved_method(settings);
-  if (method == Method::pgs || method == Method::gradient)
+  if (method == Method::pgs || method == Method::gradient) {
     return {criteria_of(settings, method, variant)};
+  }
   if (method != Method::automatic) {
     kernels::StopCriteria check = criteria_of(settings, Method::gradient);
     check.max_sweeps = 0;

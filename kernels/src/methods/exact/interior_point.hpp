@@ -147,7 +147,7 @@ class InteriorPoint {
 
   /// Returns the sum of the squares of the first impulses.
   [[nodiscard]] STICTION_HD double advance(double step) const {
-    const double squares = team_.template reduce<double>(count(), [&](double& sum, int index) {
+    const auto squares = team_.template reduce<double>(count(), [&](double& sum, int index) {
       State& own = states_[index];
       Triple& x = at_.x[index];
       if (is_contact(index)) {

@@ -119,13 +119,12 @@ class Obstruction {
         });
       }
       if (frictional) return measure();
-      const Totals<2> cut =
-          team_.template reduce<Totals<2>>(count(), [&](Totals<2>& all, int index) {
-            const Triple kept = allowed(index, y[index], false);
-            const Triple lost = minus(y[index], kept);
-            all.merge({{dot(lost, lost), dot(kept, kept)}});
-            y[index] = kept;
-          });
+      const auto cut = team_.template reduce<Totals<2>>(count(), [&](Totals<2>& all, int index) {
+        const Triple kept = allowed(index, y[index], false);
+        const Triple lost = minus(y[index], kept);
+        all.merge({{dot(lost, lost), dot(kept, kept)}});
+        y[index] = kept;
+      });
       const Stress found = measure();
       if (!(found.sums[0] > kMargin * found.sums[1])) break;
       if (cut.sums[0] <= kSlack * kSlack * cut.sums[1]) return found;

@@ -83,8 +83,9 @@ struct Iterates {
 
   template <class Memory>
   STICTION_HD void plan(Memory& memory, int constraints) {
-    for (Triple** array : {&x, &u, &f, &dx, &du, &best, &stress})
+    for (Triple** array : {&x, &u, &f, &dx, &du, &best, &stress}) {
       memory.provide(*array, constraints);
+    }
     memory.provide(lines, constraints);
     memory.provide(own, constraints);
   }

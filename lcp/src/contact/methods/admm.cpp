@@ -42,8 +42,9 @@ class Admm {
       : search_(&search), own_(&memory) {
     const std::size_t rows = count_ + 2 * island().contacts;
     memory.anderson.reset(rows);
-    for (Values* values : {&memory.w, &memory.v, &memory.change, &memory.next})
+    for (Values* values : {&memory.w, &memory.v, &memory.change, &memory.next}) {
       values->resize(rows);
+    }
     for (int i = 0; i < count_; ++i) write(own_->w, i, at().u[i]);
   }
 

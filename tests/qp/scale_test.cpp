@@ -62,6 +62,22 @@ TEST(QpScale, KeepsItsVerdictUnderEveryRescaling) {
   }
 }
 
+// In about one draw in a thousand, the iterates run so far out that their terms hide the verdict.
+TEST(QpScale, FindsTheRaysThatHugeTermsBury) {
+  constexpr unsigned kSeeds = 1200;
+  for (const Rescaling rescaling : {Rescaling::paid_penalty, Rescaling::many_budgets}) {
+    for (const Status verdict : {Status::infeasible, Status::unbounded}) {
+      for (unsigned seed = 0; seed < kSeeds; ++seed) {
+        RescaledCase drawn(seed, 10, /*linear=*/false, verdict);
+        drawn.apply(rescaling, 12);
+        EXPECT_THAT(PosedProgram(drawn.posed()).solve({}).status,
+                    ::testing::AnyOf(verdict, Status::stalled))
+            << "seed " << seed;
+      }
+    }
+  }
+}
+
 // Each has an empty row whose bound is rounding. The optima are Clarabel's.
 TEST(QpScale, SolvesTheControlProblemsOfAWalkingRobot) {
   const std::map<std::string, double> optima{{"LIPMWALK4.qps.gz", -0.43729170},

@@ -18,6 +18,15 @@ namespace stiction::programs {
 Optimality measure_optimality(const GivenProgram& program, std::span<const double> x,
                               std::span<const double> y, std::span<double> reduced_costs = {});
 
+/// Residuals over their lines' own bounds, costs or least sizes. The check forgives them among
+/// large terms that cancel, though a contradiction or a ray may lie there.
+struct BareResiduals {
+  double violation = 0;  ///< Of a row's bounds.
+  double slope = 0;      ///< A reduced cost that presses on no bound.
+};
+BareResiduals bare_residuals(const GivenProgram& program, std::span<const double> x,
+                             std::span<const double> y);
+
 /// A solver should ask at least this of a ray, however loose its tolerance. A feasible program
 /// whose x is merely large has rays with small errors too.
 inline constexpr double kRayTolerance = 1e-8;

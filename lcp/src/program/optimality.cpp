@@ -51,7 +51,7 @@ class OptimalityCheck {
         typical_x_(typical_multiple(x, [&](int j) { return program.least.of_columns[j]; })),
         typical_y_(typical_multiple(y, [&](int i) { return program.least.of_dual(i); })) {}
 
-  Optimality run(std::span<double> reduced_costs) && {
+  Optimality run(std::span<double> reduced_costs) {
     const GivenMatrix& matrix = program_->matrix;
     matrix.reduce<Side::rows, Sum>(
         program_->scratch,
@@ -78,6 +78,8 @@ class OptimalityCheck {
     return found_;
   }
 
+  [[nodiscard]] BareResiduals bare() const { return bare_; }
+
  private:
   static void note(double& worst, double error) {
     worst = std::isnan(error) ? kInfinity : std::max(worst, error);
@@ -96,8 +98,13 @@ class OptimalityCheck {
       return relative(activity.value - bound, bound, program_->least.of_rows[i], activity.terms,
                       typical_x_);
     };
-    if (activity.value < bounds.lower) note(found_.primal, distance_to(bounds.lower));
-    if (activity.value > bounds.upper) note(found_.primal, distance_to(bounds.upper));
+    const auto note_violation = [&](double bound) {
+      note(found_.primal, distance_to(bound));
+      note(bare_.violation, std::abs(static_cast<double>(activity.value - bound)) /
+                                std::max(std::abs(bound), program_->least.of_rows[i]));
+    };
+    if (activity.value < bounds.lower) note_violation(bounds.lower);
+    if (activity.value > bounds.upper) note_violation(bounds.upper);
     if (y_[i] == 0) return;
 
     const double bound = bounds.bound_for(y_[i]);
@@ -135,6 +142,10 @@ class OptimalityCheck {
     const double bound = bounds.bound_for(static_cast<double>(g));
     note(found_.dual, distance_to(bound) * relative(g, cost, program_->least.of_reduced_cost(j),
                                                     gradient.terms + curvature.terms, typical_y_));
+    if (std::isinf(bound)) {
+      const double size = std::max(std::abs(cost), program_->least.of_reduced_cost(j));
+      note(bare_.slope, std::abs(static_cast<double>(g)) / size);
+    }
     if (std::abs(bound - x) / kFarFromX > least + std::abs(x)) return 0;
     dual_ += g * bound;
     return static_cast<double>(g);
@@ -151,6 +162,7 @@ class OptimalityCheck {
   Sum primal_;
   Extended dual_ = 0;
   Optimality found_;
+  BareResiduals bare_;
 };
 
 }  // namespace
@@ -167,6 +179,13 @@ Optimality measure_optimality(const GivenProgram& program, std::span<const doubl
     return {kInfinity, kInfinity, kInfinity, kInfinity, kInfinity};
   }
   return OptimalityCheck(program, x, y).run(reduced_costs);
+}
+
+BareResiduals bare_residuals(const GivenProgram& program, std::span<const double> x,
+                             std::span<const double> y) {
+  OptimalityCheck check(program, x, y);
+  check.run({});
+  return check.bare();
 }
 
 }  // namespace stiction::programs

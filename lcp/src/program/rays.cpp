@@ -18,6 +18,8 @@ constexpr double kFarFromNatural = 1e6;
 constexpr double kMostForgivenError = 1e-2;
 // A ray must be exact for a matrix whose entries have moved by no more than this.
 constexpr double kMostEntryChange = 1e-6;
+// Without its noise, a ray must still rule out any x within ten times its natural size.
+constexpr double kMostRemainingError = 0.1;
 // Each takes two or three passes over the matrix.
 constexpr int kMostDroppingRounds = 50;
 
@@ -141,12 +143,14 @@ double RayCheck::farkas_error(std::span<const double> y) {
 bool RayCheck::certifies(std::span<const double> ray, double tolerance) {
   if (!(error(ray) <= tolerance)) return false;
   if (program_->has_crossed_bounds) return true;
+  double remaining_error = 0;
   for (int round = 0; drop_rows_of_uncancelled_columns(); ++round) {
-    if (round == kMostDroppingRounds || deadline_.has_passed() || std::isinf(farkas_error(ray))) {
-      return false;
-    }
+    if (round == kMostDroppingRounds || deadline_.has_passed()) return false;
+    remaining_error = farkas_error(ray);
+    if (std::isinf(remaining_error)) return false;
   }
-  return true;
+  // The gain may have come from the dropped rows, and left only two rows that repeat each other.
+  return remaining_error <= kMostRemainingError;
 }
 
 bool RayCheck::drop_rows_of_uncancelled_columns() {

@@ -9,6 +9,7 @@
 #include "program/certificate.hpp"
 #include "program/natural_sizes.hpp"
 #include "qp/interior_point.hpp"
+#include "stiction/kernels/internal/program_error.hpp"
 
 namespace stiction::programs {
 namespace {
@@ -98,6 +99,7 @@ class Search {
       if (!decided() && !feasible_) look_for_infeasibility(units);
       if (!decided() && feasible_ && !bounded_) look_for_descent(units);
     }
+    look_for_buried_rays();
     return make_answer();
   }
 
@@ -110,6 +112,19 @@ class Search {
 
   [[nodiscard]] bool decided() const {
     return optimal_ || infeasibility_ || (descent_ && feasible_);
+  }
+
+  // A huge penalty or budget can drive x or y so far out that their terms bury a contradiction or a
+  // slope. The search for the first has no costs to do so, and that for the second has no bounds.
+  void look_for_buried_rays() {
+    const double tolerance = monitor_->tolerance();
+    const bool has_verdict = descent_ ? feasible_ : best_.error <= tolerance;
+    if (infeasibility_ || tolerance == 0 || !has_verdict) return;
+    const BareResiduals bare = bare_residuals(*given_, best_.x, best_.duals);
+    const double most = kernels::kMostCancellation * tolerance;
+    if (bare.violation > most) look_for_infeasibility(Units::natural);
+    feasible_ = true;
+    if (!infeasibility_ && !descent_ && bare.slope > most) look_for_descent(Units::natural);
   }
 
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
@@ -167,7 +182,7 @@ class Search {
       done = is_done(method);
       monitor_->count_iteration(best_.error);
     }
-    if (!optimal_ || !method.polish()) return;
+    if (&program != &program_ || !optimal_ || !method.polish()) return;
     offer_point(method.x(), method.y(), method.errors().largest());
     monitor_->count_iteration(best_.error);
   }

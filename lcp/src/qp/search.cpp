@@ -114,6 +114,10 @@ class Search {
     return optimal_ || infeasibility_ || (descent_ && feasible_);
   }
 
+  [[nodiscard]] bool may_ignore(double bare_residual) const {
+    return bare_residual <= kernels::kMostCancellation * monitor_->tolerance();
+  }
+
   // A huge penalty or budget can drive x or y so far out that their terms bury a contradiction or a
   // slope. The search for the first has no costs to do so, and that for the second has no bounds.
   void look_for_buried_rays() {
@@ -121,10 +125,9 @@ class Search {
     const bool has_verdict = descent_ ? feasible_ : best_.error <= tolerance;
     if (infeasibility_ || tolerance == 0 || !has_verdict) return;
     const BareResiduals bare = bare_residuals(*given_, best_.x, best_.duals);
-    const double most = kernels::kMostCancellation * tolerance;
-    if (bare.violation > most) look_for_infeasibility(Units::natural);
+    if (!may_ignore(bare.violation)) look_for_infeasibility(Units::natural);
     feasible_ = true;
-    if (!infeasibility_ && !descent_ && bare.slope > most) look_for_descent(Units::natural);
+    if (!infeasibility_ && !descent_ && !may_ignore(bare.slope)) look_for_descent(Units::natural);
   }
 
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
@@ -156,11 +159,12 @@ class Search {
           Values x = method.x();
           const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
           x.resize(program_.columns());
-          const Optimality found = measure_optimality(*given_, x, Values(program_.rows()));
-          feasible_ =
-              std::max({found.primal, violation, method.errors().primal}) <= monitor_->tolerance();
+          const Values y(program_.rows());
+          const bool meets = std::max({measure_optimality(*given_, x, y).primal, violation,
+                                       method.errors().primal}) <= monitor_->tolerance();
+          feasible_ = feasible_ || meets;
           offer_infeasibility(method.y());
-          return infeasibility_ || feasible_;
+          return infeasibility_ || (meets && may_ignore(bare_residuals(*given_, x, y).violation));
         });
   }
 

@@ -78,6 +78,18 @@ TEST(QpScale, FindsTheRaysThatHugeTermsBury) {
   }
 }
 
+TEST(QpScale, GivesNoWrongVerdictWhenALimitEndsThatSearch) {
+  for (unsigned seed = 100; seed < 120; ++seed) {
+    RescaledCase drawn(seed, 10, /*linear=*/false, Status::unbounded);
+    drawn.apply(Rescaling::paid_penalty, 8);
+    for (int limit = 1; limit < 30; ++limit) {
+      EXPECT_THAT(PosedProgram(drawn.posed()).solve({.max_iterations = limit}).status,
+                  ::testing::AnyOf(Status::unbounded, Status::iteration_limit))
+          << "seed " << seed << ", limit " << limit;
+    }
+  }
+}
+
 // Each has an empty row whose bound is rounding. The optima are Clarabel's.
 TEST(QpScale, SolvesTheControlProblemsOfAWalkingRobot) {
   const std::map<std::string, double> optima{{"LIPMWALK4.qps.gz", -0.43729170},

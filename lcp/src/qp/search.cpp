@@ -122,12 +122,16 @@ class Search {
   // slope. The search for the first has no costs to do so, and that for the second has no bounds.
   void look_for_buried_rays() {
     const double tolerance = monitor_->tolerance();
-    const bool has_verdict = descent_ ? feasible_ : best_.error <= tolerance;
+    const bool has_verdict = best_.error <= tolerance || (descent_ && feasible_);
     if (infeasibility_ || tolerance == 0 || !has_verdict) return;
     const BareResiduals bare = bare_residuals(*given_, best_.x, best_.duals);
-    if (!may_ignore(bare.violation)) look_for_infeasibility(Units::natural);
+    const bool doubts_rows = !may_ignore(bare.violation);
+    if (doubts_rows) look_for_infeasibility(Units::natural);
     feasible_ = true;
-    if (!infeasibility_ && !descent_ && !may_ignore(bare.slope)) look_for_descent(Units::natural);
+    if (doubts_rows && !infeasibility_) cut_short_ = monitor_->limit();
+    if (infeasibility_ || descent_ || may_ignore(bare.slope)) return;
+    look_for_descent(Units::natural);
+    if (!descent_) cut_short_ = monitor_->limit();
   }
 
   // Where there is no optimum, the iterates run off along a ray, and so often prove it themselves.
@@ -245,6 +249,8 @@ class Search {
       answer.objective = kInfinity;
       answer.duals = std::move(infeasibility_->values);
       given_->negated_transposed_product(answer.duals, answer.reduced_costs);
+    } else if (cut_short_) {
+      answer.status = *cut_short_;
     } else if (descent_ && feasible_) {
       answer = {Status::unbounded,           descent_->error,         -kInfinity,
                 std::move(descent_->values), Values(program_.rows()), Values(program_.columns())};
@@ -264,6 +270,8 @@ class Search {
   double best_own_error_ = kInfinity;
   std::optional<Certificate> infeasibility_;
   std::optional<Certificate> descent_;
+  /// The limit that ended the search for a buried ray, and so left the verdict in doubt.
+  std::optional<Status> cut_short_;
   bool optimal_ = false;   ///< The best point passes the check, and the method has converged.
   bool feasible_ = false;  ///< Some x has met the constraints.
   bool bounded_ = false;   ///< Some multipliers have met those of the dual.

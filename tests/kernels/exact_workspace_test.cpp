@@ -28,6 +28,24 @@ TEST(ExactWorkspace, ARepeatSolveAllocatesNothing) {
   }
 }
 
+// The second has no solution, which takes the search of the cones to prove.
+TEST(ExactWorkspace, NorDoPivots) {
+  const std::vector<double> q{-1, -1, -1};
+  for (const auto& [matrix, status] :
+       {std::pair(std::vector<double>{1, 2, 0, 0, 1, 2, 2, 0, 1}, Status::solved),
+        std::pair(std::vector<double>{1, -2, 0, -2, 1, 0, 1, 1, 1}, Status::infeasible)}) {
+    ContactSolver<double> solver(Device::cpu(1), {.method = Method::lemke});
+    std::vector<double> z(q.size());
+    const Lcp<double> lcp{{matrix.data(), 3, 3, Layout::row_major}, q};
+    ASSERT_EQ(solver.solve(lcp, z).status, status);
+    std::ranges::fill(z, 0);
+    const auto before = allocation_count();
+    const Result result = solver.solve(lcp, z);
+    EXPECT_EQ(allocation_count(), before);
+    EXPECT_EQ(result.status, status);
+  }
+}
+
 TEST(ExactWorkspace, NorDoesARepeatBatchOfUnequalWorlds) {
   BodyCase<double> batch;
   for (int boxes = 5; boxes < 25; ++boxes) batch.add_world(askew_stack(boxes, 1e3, boxes));

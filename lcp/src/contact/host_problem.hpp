@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <vector>
 
-#include "contact/methods/system.hpp"
 #include "cpu/island_solver.hpp"
 
 namespace stiction {
@@ -33,8 +33,8 @@ class HostProblem {
   virtual kernels::math::IslandResult solve(int slot, const kernels::cpu::ThreadTeam& team,
                                             kernels::cpu::IslandLimits& limits) const = 0;
 
-  /// For pivoting.
-  [[nodiscard]] virtual methods::System assemble(const Members& island) const = 0;
+  /// The matrix of an island without contacts, row by row, for pivoting.
+  virtual void assemble(const Members& island, std::vector<double>& matrix) const = 0;
 
   /// Its own impulses, in the caller's layout and precision.
   [[nodiscard]] virtual std::span<std::byte> impulse_bytes() = 0;

@@ -1,10 +1,11 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
+#include "contact/host_operator.hpp"
 #include "contact/host_problem.hpp"
-#include "contact/methods/assembled_system.hpp"
 #include "spaces/space_of.hpp"
 
 namespace stiction {
@@ -49,11 +50,18 @@ class HostProblemOf final : public FormOnHost<typename Operator::Form> {
     return solvers_[slot]->solve(team, host_.op, host_.state, limits);
   }
 
-  [[nodiscard]] methods::System assemble(const Members& island) const override {
+  void assemble(const Members& island, std::vector<double>& matrix) const override {
     if constexpr (requires { host_.op.has_row_lines(); }) {
-      return methods::SystemAssembler(host_, constraints_of(island)).assemble();
-    } else {
-      return {};  // It has only contacts, which nothing pivots.
+      const std::size_t n = island.count;
+      matrix.assign(n * n, 0);
+      for (std::size_t i = 0; i < n; ++i) {
+        host_.op.for_each_block(island.constraints[i], [&](int other, const auto& block) {
+          const std::size_t j = kernels::math::index_in(island.constraints, island.count, other);
+          if (island.constraints[j] != other) return;
+          matrix[host_.op.has_row_lines() ? i * n + j : j * n + i] += block[0][0];
+        });
+      }
+      clear_rounded_rows(matrix, n);
     }
   }
 
@@ -76,6 +84,20 @@ class HostProblemOf final : public FormOnHost<typename Operator::Form> {
  private:
   static std::span<const int> constraints_of(const Members& island) {
     return {island.constraints, static_cast<std::size_t>(island.count)};
+  }
+
+  /// A row that is zero but for rounding becomes zero, and so does its column.
+  void clear_rounded_rows(std::vector<double>& matrix, std::size_t n) const {
+    constexpr double kZero = kernels::kZeroDiagonal<typename Operator::Scalar>;
+    const double largest = host_.state.largest_diagonal;
+    for (std::size_t i = 0; i < n; ++i) {
+      if (!(matrix[i * n + i] > 0 && matrix[i * n + i] <= kZero * largest)) continue;
+      for (std::size_t j = 0; j < n; ++j) {
+        for (double* entry : {&matrix[i * n + j], &matrix[j * n + i]}) {
+          if (std::abs(*entry) <= std::sqrt(kZero) * largest) *entry = 0;
+        }
+      }
+    }
   }
 
   HostOperator<Operator> host_;

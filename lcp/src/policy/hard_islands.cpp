@@ -147,12 +147,12 @@ void HardIslands::take(HardIsland& island) {
   const bool suits_admm = task_->shape.form != Shape::Form::bodies &&
                           kCostOfMultiplication * forecast.factors.multiplications >
                               kLeastFactorShareForAdmm * island.iteration_cost();
-  if (settings_->method == Method::admm || (settings_->method == Method::automatic && suits_admm)) {
-    if (island.slot >= std::ssize(admm_by_slot_)) admm_by_slot_.resize(island.slot + 1);
-    auto& memory = admm_by_slot_[island.slot];
-    if (!memory) memory = std::make_unique<methods::AdmmMemory>();
-    island.admm = memory.get();
-  }
+  island.tries_admm =
+      settings_->method == Method::admm || (settings_->method == Method::automatic && suits_admm);
+  if (island.slot >= std::ssize(memory_by_slot_)) memory_by_slot_.resize(island.slot + 1);
+  auto& memory = memory_by_slot_[island.slot];
+  if (!memory) memory = std::make_unique<HostMethodMemory>();
+  island.memory = memory.get();
   chosen_.push_back(&island);
 }
 

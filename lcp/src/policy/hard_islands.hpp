@@ -6,17 +6,24 @@
 #include <vector>
 
 #include "contact/methods/admm.hpp"
+#include "contact/methods/pivoting.hpp"
 #include "contact/task.hpp"
 
 namespace stiction::policy {
+
+/// What the methods that only a host has keep for the island in one slot.
+struct HostMethodMemory {
+  methods::AdmmMemory admm;
+  methods::PivotingMemory pivoting;
+};
 
 /// An island that the iterative methods have left unsolved.
 struct HardIsland {
   kernels::math::Members members{};
   /// In the HostProblem.
   int slot = 0;
-  /// Null unless ADMM is to have a turn.
-  methods::AdmmMemory* admm = nullptr;
+  HostMethodMemory* memory = nullptr;
+  bool tries_admm = false;
   std::optional<double> entries{};
   std::optional<kernels::cpu::IslandForecast> forecast{};
   kernels::math::IslandResult result{};
@@ -76,7 +83,7 @@ class HardIslands {
   std::vector<HardIsland> islands_;
   std::vector<HardIsland*> open_;
   std::vector<HardIsland*> chosen_;
-  std::vector<std::unique_ptr<methods::AdmmMemory>> admm_by_slot_;
+  std::vector<std::unique_ptr<HostMethodMemory>> memory_by_slot_;
   int listed_at_ = -1;
   /// What the plans have taken, and is not yet in use.
   double promised_bytes_ = 0;

@@ -62,11 +62,11 @@ class IslandWatch final : public kernels::cpu::IslandLimits {
     is_free_ = true;
     try {
       if (pivots || method == Method::lemke) {
-        methods::run_pivoting(turn_->problem.assemble(island_->members), search);
+        turn_->problem.assemble(island_->members, island_->memory->pivoting.lcp.matrix);
+        methods::run_pivoting(island_->memory->pivoting, search);
       }
-      if (island_->admm != nullptr && (round == 0 || method == Method::admm) &&
-          !search.has_ended()) {
-        methods::run_admm(search, *island_->admm, kAdmmPatience.at(round));
+      if (island_->tries_admm && (round == 0 || method == Method::admm) && !search.has_ended()) {
+        methods::run_admm(search, island_->memory->admm, kAdmmPatience.at(round));
       }
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the best iterate stands.
     }

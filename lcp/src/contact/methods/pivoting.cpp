@@ -4,8 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "contact/methods/tableau.hpp"
-
 namespace stiction::methods {
 namespace {
 
@@ -29,23 +27,26 @@ double pivot_cost(int n) { return kCostOfTableauEntry * (2.0 * n * n + 200); }
 
 int most_pivots(int n) { return kPivotsPerRow * n + kExtraPivots; }
 
-void offer(const Values& point, HostSearch& search) {
+void offer(const Tableau& tableau, PivotingMemory& memory, HostSearch& search) {
+  tableau.find_point(memory.point, memory.scratch);
   const int rows = search.island().constraints();
-  for (int i = 0; i < rows; ++i) search.iterates().x[i] = {point[rows + i], 0, 0};
+  for (int i = 0; i < rows; ++i) search.iterates().x[i] = {memory.point[rows + i], 0, 0};
   search.update_velocities();
   search.offer(Method::lemke);
 }
 
 // Each variable that leaves lets its complement enter, so every pair but one stays complementary.
 // The path ends in a solution when the artificial variable leaves, or else in a ray.
-void follow_lemke_path(const System& lcp, Tableau tableau, HostSearch& search) {
-  for (int left = most_pivots(lcp.rows()); left > 0; --left) {
+void follow_lemke_path(PivotingMemory& memory, HostSearch& search) {
+  Tableau& tableau = memory.tableaux.front();
+  tableau.start(memory.lcp);
+  for (int left = most_pivots(tableau.size()); left > 0; --left) {
     const int gone = tableau.last_to_leave();
     if (gone < 0 || gone == tableau.artificial()) break;
     if (!search.allows_iteration()) return;
     if (!tableau.enter(tableau.complement(gone))) break;
   }
-  offer(tableau.point(), search);
+  offer(tableau, memory, search);
 }
 
 // Farkas's lemma, against M and q themselves. Any w, z ≥ 0 with w - M z = q would give
@@ -53,14 +54,14 @@ void follow_lemke_path(const System& lcp, Tableau tableau, HostSearch& search) {
 //   y·q = y·w - (Mᵀy)·z ≤ 0
 //
 // if y_i ≤ 0 and (Mᵀy)_i ≥ 0 wherever w_i and z_i are not held at 0. So y·q > 0 rules them out.
-bool rules_out(const System& lcp, const std::vector<bool>& held, const Values& y) {
+bool rules_out(const DenseLcp& lcp, const std::vector<bool>& held, const Values& y) {
   const int n = lcp.rows();
   double gap = 0;
   for (int i = 0; i < n; ++i) {
     gap += y[i] * lcp.q[i] - kMargin * std::abs(y[i] * lcp.q[i]);
     double product = 0;
-    for (int k = lcp.w.starts[i]; k < lcp.w.starts[i + 1]; ++k) {
-      const double term = lcp.w.values[k] * y[lcp.w.rows[k]];
+    for (int k = 0; k < n; ++k) {
+      const double term = lcp.entry(k, i) * y[k];
       product += term + kMatrixSlack * std::abs(term);
     }
     if (!(held[i] || y[i] <= 0) || !(held[n + i] || product >= 0)) return false;
@@ -72,25 +73,30 @@ bool rules_out(const System& lcp, const std::vector<bool>& held, const Values& y
 /// leaves a branch as soon as the variables that it holds at 0 are proved to admit no w, z ≥ 0.
 class ConeSearch {
  public:
-  ConeSearch(const System& lcp, HostSearch& search) : lcp_(&lcp), search_(&search) {
+  ConeSearch(PivotingMemory& memory, HostSearch& search) : memory_(memory), search_(&search) {
+    held_.assign(2 * n_ + 1, false);
     held_.back() = true;
+    memory.tableaux.front().start(memory.lcp);
   }
 
   /// Returns whether it has proved that there is no solution with the present variables held.
-  bool refute(Tableau tableau, int depth = 0) {  // NOLINT(misc-no-recursion): at most n deep
+  bool refute(int depth = 0) {  // NOLINT(misc-no-recursion): at most n deep
+    Tableau& tableau = memory_.tableaux[depth];
     if (!search_->allows_iteration() || !minimise_held(tableau)) return false;
-    if (rules_out(*lcp_, held_, multipliers(tableau))) return true;
-    const Values point = tableau.point();
-    offer(point, *search_);
+    if (rules_out(memory_.lcp, held_, multipliers(tableau))) return true;
+    offer(tableau, memory_, *search_);
+    const Values& point = memory_.point;
     const int row = least_complementary_row(point);
     if (row < 0 || 16.0 * n_ * n_ * depth > kMostSearchBytes) return false;
 
     bool refuted = true;
+    if (std::ssize(memory_.tableaux) == depth + 1) memory_.tableaux.emplace_back();
     const int smaller = point[row] < point[n_ + row] ? row : n_ + row;
     for (const int variable : {smaller, tableau.complement(smaller)}) {
       if (cost_ > kSearchCost) return false;
       held_[variable] = true;
-      refuted = refute(tableau, depth + 1) && refuted;
+      memory_.tableaux[depth + 1] = tableau;
+      refuted = refute(depth + 1) && refuted;
       held_[variable] = false;
     }
     return refuted;
@@ -98,8 +104,9 @@ class ConeSearch {
 
  private:
   /// By how much the sum of the held variables grows as each variable enters.
-  [[nodiscard]] Values prices(const Tableau& tableau) const {
-    Values price(held_.begin(), held_.end());
+  [[nodiscard]] const Values& prices(const Tableau& tableau) const {
+    Values& price = memory_.prices;
+    price.assign(held_.begin(), held_.end());
     for (int i = 0; i < n_; ++i) {
       if (!held_[tableau.basic(i)]) continue;
       for (std::size_t k = 0; k < price.size(); ++k) price[k] -= tableau.row(i)[k];
@@ -111,7 +118,7 @@ class ConeSearch {
   bool minimise_held(Tableau& tableau) {
     for (int left = most_pivots(n_); left > 0; --left) {
       cost_ += pivot_cost(n_);
-      const Values price = prices(tableau);
+      const Values& price = prices(tableau);
       const auto cheapest = std::min_element(price.begin(), price.end());
       if (!(*cheapest < -kNegligible)) break;
       if (!search_->allows_iteration()) return false;
@@ -121,10 +128,11 @@ class ConeSearch {
   }
 
   /// The y with yᵀB = 1 at the held variables and 0 at the others, refined once.
-  [[nodiscard]] Values multipliers(const Tableau& tableau) const {
-    Values y(n_);
+  [[nodiscard]] const Values& multipliers(const Tableau& tableau) const {
+    Values& y = memory_.multipliers;
+    y.assign(n_, 0);
     for (int pass = 0; pass < 2; ++pass) {
-      const Values rough = y;
+      const Values& rough = memory_.scratch = y;
       for (int i = 0; i < n_; ++i) {
         const int variable = tableau.basic(i);
         const double misfit = (held_[variable] ? 1 : 0) - times_column(rough, variable);
@@ -140,9 +148,7 @@ class ConeSearch {
     if (variable < n_) return y[variable];
     if (variable == 2 * n_) return -std::accumulate(y.begin(), y.end(), 0.0);
     double sum = 0;
-    for (int k = lcp_->w.starts[variable - n_]; k < lcp_->w.starts[variable - n_ + 1]; ++k) {
-      sum -= lcp_->w.values[k] * y[lcp_->w.rows[k]];
-    }
+    for (int k = 0; k < n_; ++k) sum -= memory_.lcp.entry(k, variable - n_) * y[k];
     return sum;
   }
 
@@ -159,10 +165,10 @@ class ConeSearch {
     return worst;
   }
 
-  const System* lcp_;
+  PivotingMemory& memory_;
   HostSearch* search_;
-  int n_ = lcp_->rows();
-  std::vector<bool> held_ = std::vector<bool>(2 * n_ + 1);  ///< For each variable of the tableau.
+  int n_ = memory_.lcp.rows();
+  std::vector<bool>& held_ = memory_.held;  ///< For each variable of the tableau.
   double cost_ = 0;
 };
 
@@ -175,18 +181,21 @@ bool is_lcp(const kernels::math::ScaledIsland& island) {
          });
 }
 
-void run_pivoting(System lcp, HostSearch& search) {
+void run_pivoting(PivotingMemory& memory, HostSearch& search) {
   const kernels::math::ScaledLaw* laws = search.island().laws;
-  for (int j = 0; j < lcp.rows(); ++j) {
-    lcp.q[j] = laws[j].q[0];
-    for (int k = lcp.w.starts[j]; k < lcp.w.starts[j + 1]; ++k) {
-      lcp.w.values[k] = laws[lcp.w.rows[k]].factor * lcp.w.values[k] * laws[j].factor;
+  const int n = search.island().constraints();
+  memory.lcp.q.resize(n);
+  for (int i = 0; i < n; ++i) {
+    memory.lcp.q[i] = laws[i].q[0];
+    for (int j = 0; j < n; ++j) {
+      double& entry = memory.lcp.matrix[i * n + j];
+      entry = laws[i].factor * entry * laws[j].factor;
     }
   }
-  const Tableau start(lcp);
-  follow_lemke_path(lcp, start, search);
+  if (memory.tableaux.empty()) memory.tableaux.emplace_back();
+  follow_lemke_path(memory, search);
   if (search.has_ended() || search.at_rounding_level()) return;
-  if (ConeSearch(lcp, search).refute(start)) search.end(Status::infeasible);
+  if (ConeSearch(memory, search).refute()) search.end(Status::infeasible);
 }
 
 }  // namespace stiction::methods

@@ -11,6 +11,15 @@
 
 namespace stiction::methods {
 
+/// w = M z + q
+struct DenseLcp {
+  Values matrix;  ///< Row by row.
+  Values q;
+
+  [[nodiscard]] int rows() const { return static_cast<int>(q.size()); }
+  [[nodiscard]] double entry(int i, int j) const { return matrix[i * q.size() + j]; }
+};
+
 /// The equations w - M z - a·1 = q of an LCP with n rows, solved for n basic variables. Variable i
 /// is w_i, variable n + i is z_i, and variable 2n is the artificial a. The others are 0.
 ///
@@ -18,17 +27,19 @@ namespace stiction::methods {
 class Tableau {
  public:
   /// Starts with z = 0, and the least a that makes w ≥ 0.
-  explicit Tableau(const System& lcp)
-      : lcp_(&lcp), n_(lcp.rows()), entries_(std::size_t{1} * n_ * (2 * n_ + 2)), basic_(n_) {
+  void start(const DenseLcp& lcp) {
+    lcp_ = &lcp;
+    n_ = lcp.rows();
+    last_to_leave_ = -1;
+    entries_.assign(n_ * width(), 0);
+    basic_.resize(n_);
     std::iota(basic_.begin(), basic_.end(), 0);
     int lowest = 0;
     for (int i = 0; i < n_; ++i) {
       row(i)[i] = 1;
       row(i)[artificial()] = -1;
       row(i).back() = lcp.q[i];
-      for (int k = lcp.w.starts[i]; k < lcp.w.starts[i + 1]; ++k) {
-        row(lcp.w.rows[k])[n_ + i] = -lcp.w.values[k];
-      }
+      for (int j = 0; j < n_; ++j) row(i)[n_ + j] = -lcp.entry(i, j);
       // Of equals, the last keeps every row lexicographically positive.
       if (lcp.q[i] <= lcp.q[lowest]) lowest = i;
     }
@@ -59,16 +70,17 @@ class Tableau {
   }
 
   /// Every variable. One step of refinement removes the rounding that the pivots have piled up.
-  [[nodiscard]] Values point() const {
-    Values values(2 * n_ + 1);
+  void find_point(Values& values, Values& residual) const {
+    values.assign(2 * n_ + 1, 0);
     for (int i = 0; i < n_; ++i) values[basic_[i]] = row(i).back();
-    Values residual;
-    lcp_->velocities(std::span(values).subspan(n_, n_), residual);
-    for (int i = 0; i < n_; ++i) residual[i] += values.back() - values[i];
+    residual = lcp_->q;
+    for (int i = 0; i < n_; ++i) {
+      for (int j = 0; j < n_; ++j) residual[i] += lcp_->entry(i, j) * values[n_ + j];
+      residual[i] += values.back() - values[i];
+    }
     for (int i = 0; i < n_; ++i) {
       values[basic_[i]] = std::max(row(i).back() + dot(residual, row(i)), 0.0);
     }
-    return values;
   }
 
  private:
@@ -110,8 +122,8 @@ class Tableau {
     last_to_leave_ = std::exchange(basic_[chosen], variable);
   }
 
-  const System* lcp_;
-  int n_;
+  const DenseLcp* lcp_ = nullptr;
+  int n_ = 0;
   Values entries_;
   std::vector<int> basic_;
   int last_to_leave_ = -1;

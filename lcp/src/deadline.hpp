@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <utility>
 
 #include "cpu/factor/interruption.hpp"
 #include "stiction/lcp/settings.hpp"
@@ -53,6 +54,24 @@ class Deadline final : public kernels::cpu::Interruption {
  private:
   const Settings* settings_ = nullptr;
   const Stopwatch* stopwatch_ = nullptr;
+};
+
+/// Passes a little after a deadline. That lets the check of an answer finish, unless it is so large
+/// that the limit would no longer hold. Only one thread may ask.
+class Overtime final : public kernels::cpu::Interruption {
+ public:
+  static constexpr double kSeconds = 0.25;
+
+  explicit Overtime(Deadline deadline = {}) : deadline_(std::move(deadline)) {}
+
+  [[nodiscard]] bool has_passed() const override {
+    if (!since_deadline_ && deadline_.has_passed()) since_deadline_.emplace();
+    return since_deadline_ && since_deadline_->seconds() >= kSeconds;
+  }
+
+ private:
+  Deadline deadline_;
+  mutable std::optional<Stopwatch> since_deadline_;
 };
 
 }  // namespace stiction

@@ -76,6 +76,23 @@ TEST(LpScaleOnCpu, KeepsItsVerdictUnderEveryRescaling) {
   });
 }
 
+// In about one draw in two thousand, the iterates run so far out that their terms hide the verdict.
+TEST(LpScaleOnCpu, FindsTheRaysThatHugeTermsBury) {
+  const auto expect_verdict = [](Rescaling rescaling, Status verdict, unsigned seed) {
+    RescaledCase drawn(seed, 10, /*linear=*/true, verdict);
+    drawn.apply(rescaling, 12);
+    PosedProgram posed(drawn.posed());
+    LpSolver<double> solver(Device::cpu(1));
+    EXPECT_EQ(solver.solve(posed.view().linear, {posed.x, posed.duals}).status, verdict) << seed;
+  };
+  for (const unsigned seed : {921, 2508, 5680, 6146}) {
+    expect_verdict(Rescaling::many_budgets, Status::infeasible, seed);
+  }
+  for (unsigned seed = 3700; seed < 5100; ++seed) {
+    expect_verdict(Rescaling::paid_penalty, Status::unbounded, seed);
+  }
+}
+
 // PDHG alone leaves some programs undecided, but it must never be wrong.
 TEST_P(LpScale, GivesNoWrongVerdictByPdhgAlone) {
   int all = 0;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 namespace stiction::lp {
@@ -33,6 +34,11 @@ double ray_tolerance(const Settings& settings) {
 double guess_iteration_seconds(const GivenProgram& program, Backend backend) {
   const double work = 2.0 * program.matrix.entries + program.rows() + program.columns();
   return backend == Backend::cpu ? 1e-7 + 2e-9 * work : 5e-6 + 2e-11 * work;
+}
+
+// On the slow side too. The iteration ends this much sooner, so that its answer can be checked.
+double guess_check_seconds(const GivenProgram& program) {
+  return 1e-7 * (1.0 * program.matrix.entries + program.rows() + program.columns());
 }
 
 /// Shows an engine the presolved program with its scales, and the answer so far as its start.
@@ -106,8 +112,12 @@ Result Pdhg::solve(const Request& request, std::int64_t spent) {
     set_up();
   }
   if (progress_.running) {
-    progress_ =
-        drive(*this, settings, guess_iteration_seconds(*program_, backend), request.stopwatch);
+    std::optional<Settings> sooner;
+    if (const double spare = guess_check_seconds(*program_) - Overtime::kSeconds; spare > 0) {
+      sooner.emplace(settings).time_limit = std::max(0.0, settings.time_limit - spare);
+    }
+    progress_ = drive(*this, sooner ? *sooner : settings,
+                      guess_iteration_seconds(*program_, backend), request.stopwatch);
   }
   if (std::isinf(answer_->error())) answer_->measure();
   return {.status = progress_.status,

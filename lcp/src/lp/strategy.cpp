@@ -30,14 +30,18 @@ Result Strategy::solve(const Pdhg::Request& request, bool stays_on_device) {
   return may_hand_over ? by_both(request) : by_pdhg(request, 0);
 }
 
-/// PDHG has the first try, since it gains from a warm start, and the last.
+/// PDHG has the first try, since it gains from a warm start, and the last. An answer whose rounding
+/// could bury a ray is handed over too, since the interior-point method searches for those.
 Result Strategy::by_both(const Pdhg::Request& request) {
   Pdhg::Request trial = request;
   trial.max_iterations = std::min(request.max_iterations, kTrialIterations);
   Result result = by_pdhg(trial, 0);
   const bool gave_up = result.status == Status::iteration_limit ||
                        result.status == Status::stalled || result.status == Status::diverged;
-  if (!gave_up || result.iterations == request.max_iterations) return result;
+  const bool in_doubt =
+      result.status == Status::solved &&
+      programs::passes_by_rounding(*program_, answer_->x, answer_->y, request.settings.tolerance);
+  if (!(gave_up || in_doubt) || result.iterations == request.max_iterations) return result;
   result = by_interior_point(request, result.iterations);
   return result.status == Status::stalled ? by_pdhg(request, result.iterations) : result;
 }

@@ -18,6 +18,10 @@ namespace stiction::programs {
 Optimality measure_optimality(const GivenProgram& program, std::span<const double> x,
                               std::span<const double> y, std::span<double> reduced_costs = {});
 
+/// Whether some row or column passes only because float64 cannot resolve its terms.
+bool passes_by_rounding(const GivenProgram& program, std::span<const double> x,
+                        std::span<const double> y, double tolerance);
+
 /// Residuals over their lines' own bounds, costs or least sizes. The check forgives them among
 /// large terms that cancel, though a contradiction or a ray may lie there.
 struct BareResiduals {

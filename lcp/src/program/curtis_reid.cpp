@@ -24,23 +24,27 @@ void fit_logarithms(const GivenMatrix& matrix, double sign, double share,
   const auto find_gamma = [&](std::span<const double> of_rows, auto target) {
     std::ranges::fill(gamma, 0);
     matrix.for_each_entry(
-        [&](Entry entry) { gamma[entry.column] += of_rows[entry.row] - target(entry); });
+        [&](Entry entry) { gamma[entry.column] += of_rows[entry.row] - target(entry); }, deadline);
     for (std::size_t j = 0; j < gamma.size(); ++j) gamma[j] /= column_degree[j];
   };
   // Leaves each row's Σ (ρᵢ − γⱼ − targetᵢⱼ) in the product.
   const auto find_imbalance = [&](std::span<const double> of_rows, auto target) {
     find_gamma(of_rows, target);
     std::ranges::fill(product, 0);
-    matrix.for_each_entry([&](Entry entry) {
-      product[entry.row] += of_rows[entry.row] - gamma[entry.column] - target(entry);
-    });
+    matrix.for_each_entry(
+        [&](Entry entry) {
+          product[entry.row] += of_rows[entry.row] - gamma[entry.column] - target(entry);
+        },
+        deadline);
   };
 
-  matrix.for_each_entry([&](Entry entry) {
-    rho[entry.row] += logarithm(entry);
-    ++row_degree[entry.row];
-    ++column_degree[entry.column];
-  });
+  matrix.for_each_entry(
+      [&](Entry entry) {
+        rho[entry.row] += logarithm(entry);
+        ++row_degree[entry.row];
+        ++column_degree[entry.column];
+      },
+      deadline);
   if (deadline.has_passed()) return;
   for (int& degree : row_degree) degree = std::max(degree, 1);
   for (int& degree : column_degree) degree = std::max(degree, 1);
@@ -84,10 +88,12 @@ void fit_curtis_reid(const GivenMatrix& matrix, const CurtisReidSettings& settin
   }
 }
 
-void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots) {
+void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots,
+                     const Deadline& deadline) {
   std::iota(roots.begin(), roots.end(), 0);
   const kernels::UnionFind sets{reinterpret_cast<int*>(roots.data())};
-  matrix.for_each_entry([&](Entry entry) { sets.unite(matrix.columns + entry.row, entry.column); });
+  matrix.for_each_entry([&](Entry entry) { sets.unite(matrix.columns + entry.row, entry.column); },
+                        deadline);
   for (int vertex = 0; vertex < std::ssize(roots); ++vertex) sets.flatten(vertex);
 }
 

@@ -33,7 +33,8 @@ void fit_curtis_reid(const GivenMatrix& matrix, const CurtisReidSettings& settin
                      const Deadline& deadline, std::span<double> logarithms);
 
 /// Gives each vertex the one that stands for its component.
-void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots);
+void find_components(const GivenMatrix& matrix, std::span<std::uint32_t> roots,
+                     const Deadline& deadline);
 
 /// The product of two such sizes is finite and not 0.
 inline double size_from_logarithm(double logarithm) {

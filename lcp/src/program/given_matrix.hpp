@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "cpu/factor/interruption.hpp"
 #include "stiction/kernels/internal/scratch.hpp"
 
 namespace stiction::programs {
@@ -78,6 +79,17 @@ struct GivenMatrix {
   [[nodiscard]] int lines() const { return by_rows ? rows : columns; }
   [[nodiscard]] int line_length() const { return by_rows ? columns : rows; }
   [[nodiscard]] int places() const { return starts != nullptr ? starts[lines()] : 0; }
+  [[nodiscard]] int length_of(int line) const {
+    return starts != nullptr ? starts[line + 1] - starts[line] : 0;
+  }
+
+  /// Whether the indices of each line ascend.
+  [[nodiscard]] bool is_in_order() const {
+    for (int line = 0; line < lines() && starts != nullptr; ++line) {
+      if (!std::is_sorted(indices + starts[line], indices + starts[line + 1])) return false;
+    }
+    return true;
+  }
 
   [[nodiscard]] GivenMatrix transposed() const {
     GivenMatrix other = *this;
@@ -110,10 +122,13 @@ struct GivenMatrix {
     }
   }
 
-  /// Calls `visit(Entry)`, line by line.
+  /// Calls `visit(Entry)`, line by line, until it is interrupted.
   template <class Visit>
-  void for_each_entry(Visit visit) const {
+  void for_each_entry(Visit visit, const kernels::cpu::Interruption& interruption =
+                                       kernels::cpu::NoInterruption()) const {
+    kernels::cpu::Poller poller(interruption);
     for (int line = 0, count = lines(); line < count; ++line) {
+      if (poller.stops_after(length_of(line))) return;
       for_each_in(line, [&, is_row = by_rows](int index, double value, int place) {
         visit(Entry{is_row ? line : index, is_row ? index : line, value, place});
       });
@@ -122,14 +137,20 @@ struct GivenMatrix {
 
   /// For each row or each column, calls `add(Sum&, Entry)` with its entries and then
   /// `finish(index, Sum)`. Across the lines, it sums as many in one pass as `scratch` holds.
+  /// It breaks off if the poller stops.
   template <Side kSide, class Sum, class Add, class Finish>
-  void reduce(Scratch scratch, Add add, Finish finish) const {
+  void reduce(Scratch scratch, Add add, Finish finish,
+              kernels::cpu::Poller* poller = nullptr) const {
+    const auto stops_at = [&](int line) {
+      return poller != nullptr && poller->stops_after(1 + length_of(line));
+    };
     const auto entry = [](int own, int other, double value, int place) {
       return kSide == Side::rows ? Entry{own, other, value, place}
                                  : Entry{other, own, value, place};
     };
     if (by_rows == (kSide == Side::rows)) {
       for (int line = 0, count = lines(); line < count; ++line) {
+        if (stops_at(line)) return;
         Sum sum{};
         for_each_in(line, [&](int index, double value, int place) {
           add(sum, entry(line, index, value, place));
@@ -142,6 +163,7 @@ struct GivenMatrix {
       const auto size = std::min<std::size_t>(line_length() - first, scratch.room_for<Sum>());
       const std::span<Sum> sums = Scratch(scratch).take<Sum>(size);
       for (int line = 0, count = lines(); line < count; ++line) {
+        if (stops_at(line)) return;
         for_each_in(line, [&](int index, double value, int place) {
           const auto k = static_cast<unsigned>(index - first);
           if (k < size) add(sums[k], entry(index, line, value, place));

@@ -66,6 +66,7 @@ Matrix copy_of(const GivenMatrix& matrix) {
     matrix.for_each_in(line, [&](int index, double value, int) { lines.append(index, value); });
     lines.end_row();
   }
+  if (matrix.by_rows && matrix.is_in_order()) return lines;
   lines = lines.transposed();
   if (matrix.by_rows) lines = lines.transposed();
   return lines;

@@ -5,6 +5,7 @@
 #include <limits>
 #include <span>
 
+#include "deadline.hpp"
 #include "program/given_matrix.hpp"
 #include "program/program.hpp"
 #include "stiction/kernels/vector.hpp"
@@ -71,6 +72,8 @@ struct GivenProgram {
   bool has_crossed_bounds = false;
   /// Otherwise the deadline cut their fit short, and no answer may be called solved.
   bool has_least_sizes = true;
+  /// The check of an answer breaks off once this has passed.
+  Overtime overtime{};
   /// Two doubles for each row and each column, which all who work on the program use in turn.
   Scratch scratch{};
 

@@ -98,6 +98,28 @@ void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch
   matrix.shared_values = sums.values;
 }
 
+/// Whether it can be read where it lies. The indices ascend, so a walk over the lines meets each
+/// one's mirror images in its own order.
+bool is_stored_symmetric(const GivenMatrix& hessian, Scratch scratch) {
+  if (!hessian.shared_places.empty() || !hessian.is_in_order()) return false;
+  const std::span<int> mirrors = scratch.take<int>(hessian.lines());
+  std::copy_n(hessian.starts, hessian.lines(), mirrors.begin());
+  for (int i = 0; i < hessian.lines(); ++i) {
+    for (int k = hessian.starts[i]; k < hessian.starts[i + 1]; ++k) {
+      const int j = hessian.indices[k];
+      if (j <= i) continue;
+      const int mirror = mirrors[j]++;
+      if (mirror == hessian.starts[j + 1] || hessian.indices[mirror] != i ||
+          hessian.values[mirror] != hessian.values[k]) {
+        return false;
+      }
+    }
+    // Each entry before the diagonal has been met by now.
+    if (mirrors[i] < hessian.starts[i + 1] && hessian.indices[mirrors[i]] < i) return false;
+  }
+  return true;
+}
+
 /// (P + Pᵀ) / 2, for a P that differs from it by rounding alone.
 Matrix symmetric_part(const Matrix& hessian, double rounding) {
   const Matrix mirror = hessian.transposed();
@@ -222,6 +244,7 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Deadlin
   GivenProgram program{.cost = Numbers(on_host("cost", linear.cost)),
                        .offset = linear.offset,
                        .rounding = std::numeric_limits<T>::epsilon(),
+                       .overtime = Overtime(deadline),
                        .scratch = scratch_.fit(lines)};
   require_finite("cost", program.cost, n);
   program.row_bounds = {check_bounds("row_lower", linear.row_lower, m, "rows", -kInfinity),
@@ -235,6 +258,8 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Deadlin
                                  hessian, program.scratch, hessian_sums);
   if (program.hessian.entries == 0) {
     program.hessian = {.rows = n, .columns = n};
+  } else if (is_stored_symmetric(program.hessian, program.scratch)) {
+    program.hessian.by_rows = true;
   } else {
     hessian_ = symmetric_part(copy_of(program.hessian), program.rounding);
     program.hessian = view_of(hessian_);

@@ -22,8 +22,9 @@ class MemoryReservation {
   double reserved_bytes_ = 1e6;
 };
 
-/// Checks a caller's program. It copies only P, the arrays that are in device memory, and those
-/// in which rounding must be read as 0. It keeps its memory.
+/// Checks a caller's program. It copies only a P that is out of order or not exactly symmetric, the
+/// arrays that are in device memory, and those in which rounding must be read as 0. It keeps its
+/// memory.
 class ProgramInput {
  public:
   /// `device` fetches the arrays that are in device memory.

@@ -95,25 +95,29 @@ void LeastSizeFinder::fit(GivenProgram& program, const Deadline& deadline) {
 
 bool LeastSizeFinder::find_sizes(const GivenProgram& program, const Deadline& deadline) {
   if (deadline.has_passed()) return false;
-  const GivenMatrix matrix = without_rounding(program.matrix, program.scratch);
+  const GivenMatrix matrix = without_rounding(program.matrix, program.scratch, deadline);
   if (deadline.has_passed()) return false;
   fit_curtis_reid(matrix, kRoughFit, program.scratch, deadline, sizes_);
   if (deadline.has_passed()) return false;
-  tie_to_least_bounds(program, matrix);
-  return true;
+  tie_to_least_bounds(program, matrix, deadline);
+  return !deadline.has_passed();
 }
 
 // The logarithm of an entry that is only rounding would outweigh all others. A column's entries are
 // compared as shares of their rows' largest, so that no factor on a row matters.
-GivenMatrix LeastSizeFinder::without_rounding(const GivenMatrix& matrix, Scratch scratch) {
+GivenMatrix LeastSizeFinder::without_rounding(const GivenMatrix& matrix, Scratch scratch,
+                                              const Deadline& deadline) {
   const std::span<double> of_row = scratch.take<double>(matrix.rows);
   const std::span<double> of_column = scratch.take<double>(matrix.columns);
   const auto share_of = [&](Entry entry) { return std::abs(entry.value) / of_row[entry.row]; };
   matrix.for_each_entry(
-      [&](Entry entry) { of_row[entry.row] = std::max(of_row[entry.row], std::abs(entry.value)); });
-  matrix.for_each_entry([&](Entry entry) {
-    of_column[entry.column] = std::max(of_column[entry.column], share_of(entry));
-  });
+      [&](Entry entry) { of_row[entry.row] = std::max(of_row[entry.row], std::abs(entry.value)); },
+      deadline);
+  matrix.for_each_entry(
+      [&](Entry entry) {
+        of_column[entry.column] = std::max(of_column[entry.column], share_of(entry));
+      },
+      deadline);
 
   changes_.clear();
   std::size_t shared = 0;
@@ -123,16 +127,18 @@ GivenMatrix LeastSizeFinder::without_rounding(const GivenMatrix& matrix, Scratch
     }
   };
   GivenMatrix rest = matrix;
-  matrix.for_each_entry([&](Entry entry) {
-    if (share_of(entry) >= kRoundingInEntry * of_column[entry.column]) return;
-    keep_shared_before(entry.place + 1);
-    if (!changes_.places.empty() && changes_.places.back() == entry.place) {
-      changes_.values.back() = 0;
-    } else {
-      changes_.add(entry.place, 0);
-    }
-    --rest.entries;
-  });
+  matrix.for_each_entry(
+      [&](Entry entry) {
+        if (share_of(entry) >= kRoundingInEntry * of_column[entry.column]) return;
+        keep_shared_before(entry.place + 1);
+        if (!changes_.places.empty() && changes_.places.back() == entry.place) {
+          changes_.values.back() = 0;
+        } else {
+          changes_.add(entry.place, 0);
+        }
+        --rest.entries;
+      },
+      deadline);
   if (rest.entries == matrix.entries) return matrix;
   keep_shared_before(matrix.places());
   rest.shared_places = changes_.places;
@@ -142,12 +148,13 @@ GivenMatrix LeastSizeFinder::without_rounding(const GivenMatrix& matrix, Scratch
 }
 
 // A part with no bound that is surely real is held against the least of the other parts.
-void LeastSizeFinder::tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix) {
+void LeastSizeFinder::tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix,
+                                          const Deadline& deadline) {
   Scratch scratch = program.scratch;
   const std::span<std::uint32_t> parts = scratch.take<std::uint32_t>(sizes_.size());
   const std::span<double> shifts = scratch.take<double>(sizes_.size(), kInfinity);
   const std::span<float> negligible = scratch.take<float>(sizes_.size());
-  find_components(matrix, parts);
+  find_components(matrix, parts, deadline);
   const auto lower_shifts = [&](auto counts) {
     for_each_bound(program, [&](int line, double bound) {
       if (!counts(bound)) return;

@@ -15,8 +15,10 @@ class LeastSizeFinder {
 
  private:
   [[nodiscard]] bool find_sizes(const GivenProgram& program, const Deadline& deadline);
-  GivenMatrix without_rounding(const GivenMatrix& matrix, Scratch scratch);
-  void tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix);
+  GivenMatrix without_rounding(const GivenMatrix& matrix, Scratch scratch,
+                               const Deadline& deadline);
+  void tie_to_least_bounds(const GivenProgram& program, const GivenMatrix& matrix,
+                           const Deadline& deadline);
   void clear_rounded_bounds(GivenProgram& program);
   void size_objective(GivenProgram& program);
 

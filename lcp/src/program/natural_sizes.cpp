@@ -16,13 +16,15 @@ constexpr CurtisReidSettings kCloseFit{.most_steps = 100, .tolerance = 1e-4, .ro
 // A bound that keeps its value away from 0 tells a size, and the median of those decides. Other
 // bounds may be a modeller's stand-in for infinity, so they count only where there are no such,
 // and by their lower quartile.
-void tie_to_bounds(const Constraints& constraints, Scratch scratch, std::span<double> logarithms) {
+void tie_to_bounds(const Constraints& constraints, Scratch scratch, const Deadline& deadline,
+                   std::span<double> logarithms) {
   const int n = constraints.matrix().columns;
   // Twice the component, and 1 more for a vertex whose bounds admit 0.
   const std::span<std::uint32_t> groups = scratch.take<std::uint32_t>(logarithms.size());
   const std::span<double> shifts = scratch.take<double>(logarithms.size());
   const std::span<int> bounded = scratch.take<int>(logarithms.size());
-  find_components(constraints.matrix(), groups);
+  find_components(constraints.matrix(), groups, deadline);
+  if (deadline.has_passed()) return;
   auto last = bounded.begin();
   for (int vertex = 0; vertex < std::ssize(logarithms); ++vertex) {
     const auto [lower, upper] =
@@ -57,7 +59,7 @@ void find_natural_sizes(const Constraints& constraints, Scratch scratch, const D
   sizes.resize(static_cast<std::size_t>(matrix.columns) + matrix.rows);
   fit_curtis_reid(matrix, kCloseFit, scratch, deadline, sizes);
   if (deadline.has_passed()) return;
-  tie_to_bounds(constraints, scratch, sizes);
+  tie_to_bounds(constraints, scratch, deadline, sizes);
   std::ranges::transform(sizes, sizes.begin(), size_from_logarithm);
 }
 

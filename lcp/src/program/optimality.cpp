@@ -41,13 +41,18 @@ struct Sum {
   }
 };
 
+double unresolved_share(const GivenProgram& program) {
+  return std::max(kernels::kUnresolvedShare, kRoundingsInASum * program.rounding);
+}
+
 class OptimalityCheck {
  public:
-  OptimalityCheck(const GivenProgram& program, std::span<const double> x, std::span<const double> y)
+  OptimalityCheck(const GivenProgram& program, std::span<const double> x, std::span<const double> y,
+                  double unresolved)
       : program_(&program),
         x_(x),
         y_(y),
-        unresolved_(std::max(kernels::kUnresolvedShare, kRoundingsInASum * program.rounding)),
+        unresolved_(unresolved),
         typical_x_(typical_multiple(x, [&](int j) { return program.least.of_columns[j]; })),
         typical_y_(typical_multiple(y, [&](int i) { return program.least.of_dual(i); })) {}
 
@@ -56,7 +61,7 @@ class OptimalityCheck {
     matrix.reduce<Side::rows, Sum>(
         program_->scratch,
         [&](Sum& sum, Entry entry) { sum.add(Extended{entry.value} * x_[entry.column]); },
-        [&](int i, const Sum& activity) { check_row(i, activity); });
+        [&](int i, const Sum& activity) { check_row(i, activity); }, &poller_);
     matrix.reduce<Side::columns, Sum>(
         program_->scratch,
         [&](Sum& sum, Entry entry) {
@@ -66,9 +71,12 @@ class OptimalityCheck {
           }
         },
         [&](int j, const Sum& column) {
+          if (poller_.stops_after(1 + program_->hessian.length_of(j))) return;
           const double reduced_cost = check_column(j, column);
           if (!reduced_costs.empty()) reduced_costs[j] = reduced_cost;
-        });
+        },
+        &poller_);
+    if (poller_.has_stopped()) return unmeasured(reduced_costs);
     note(found_.gap, kernels::relative_gap(
                          {static_cast<double>(primal_.value), static_cast<double>(dual_),
                           static_cast<double>(std::abs(primal_.value - dual_)), primal_.terms},
@@ -81,15 +89,30 @@ class OptimalityCheck {
   [[nodiscard]] BareResiduals bare() const { return bare_; }
 
  private:
+  /// No error is larger than 1.
+  [[nodiscard]] Optimality unmeasured(std::span<double> reduced_costs) const {
+    std::ranges::fill(reduced_costs, 0);
+    Optimality found{1, 1, 1, 1, 1};
+    found.objective = program_->hessian.entries == 0 ? program_->offset : kInfinity;
+    for (int j = 0; j < program_->columns(); ++j) found.objective += program_->cost[j] * x_[j];
+    return found;
+  }
+
   static void note(double& worst, double error) {
     worst = std::isnan(error) ? kInfinity : std::max(worst, error);
   }
 
-  /// `typical` is in units of `least`.
+  // Under a bound or cost of 0, terms count in full, since the flows through a balance may dwarf
+  // every bound. But a residual near the least size could hide a contradiction among the bounds,
+  // so its square counts too, however large the terms are. `typical` is in units of `least`.
   [[nodiscard]] double relative(Extended residual, double own, double least, double terms,
                                 double typical) const {
-    return kernels::relative_error(static_cast<double>(residual),
-                                   {own, least, terms, typical * least}, unresolved_);
+    const double size = std::abs(static_cast<double>(residual));
+    const double error =
+        kernels::relative_error(size, {own, least, terms, typical * least}, unresolved_);
+    if (own != 0 || error == 0) return error;
+    const double bare = std::clamp((size - unresolved_ * terms) / least, 0.0, 1.0);
+    return std::max(error, bare * bare);
   }
 
   void check_row(int i, const Sum& activity) {
@@ -157,6 +180,7 @@ class OptimalityCheck {
   double unresolved_;
   double typical_x_;
   double typical_y_;
+  kernels::cpu::Poller poller_{program_->overtime};
   bool signs_are_right_ = true;
   /// The two objectives, without the offset.
   Sum primal_;
@@ -178,12 +202,19 @@ Optimality measure_optimality(const GivenProgram& program, std::span<const doubl
   if (!all_finite(x) || !all_finite(y)) {
     return {kInfinity, kInfinity, kInfinity, kInfinity, kInfinity};
   }
-  return OptimalityCheck(program, x, y).run(reduced_costs);
+  return OptimalityCheck(program, x, y, unresolved_share(program)).run(reduced_costs);
+}
+
+bool passes_by_rounding(const GivenProgram& program, std::span<const double> x,
+                        std::span<const double> y, double tolerance) {
+  const double of_float = unresolved_share(program) - kernels::kUnresolvedShare;
+  const Optimality strict = OptimalityCheck(program, x, y, of_float).run({});
+  return std::max(strict.primal, strict.dual) > tolerance;
 }
 
 BareResiduals bare_residuals(const GivenProgram& program, std::span<const double> x,
                              std::span<const double> y) {
-  OptimalityCheck check(program, x, y);
+  OptimalityCheck check(program, x, y, unresolved_share(program));
   check.run({});
   return check.bare();
 }

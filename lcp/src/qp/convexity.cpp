@@ -21,35 +21,34 @@ constexpr const char* kNotConvex =
 
 // With its diagonal scaled to 1, P + εI has a Cholesky factor just if no eigenvalue is below −ε.
 bool require_convex(const GivenProgram& program, int threads, const Deadline& deadline) {
-  const Matrix hessian = copy_of(program.hessian);
-  const Values diagonal = hessian.diagonal();
-  for (int j = 0; j < hessian.rows(); ++j) {
+  const GivenMatrix& hessian = program.hessian;
+  Values diagonal(hessian.rows);
+  for (int j = 0; j < hessian.rows; ++j) {
+    hessian.for_each_in(j, [&](int k, double value, int) { diagonal[j] += k == j ? value : 0; });
     if (diagonal[j] < 0) reject(kNotConvex, "has ", diagonal[j], " at (", j, ", ", j, ")");
   }
   linear::SparseColumns scaled;
   double widest = 0;
   kernels::cpu::Poller poller(deadline);
-  for (int i = 0; i < hessian.rows(); ++i) {
-    if (poller.stops_after(hessian.starts[i + 1] - hessian.starts[i])) return false;
+  for (int i = 0; i < hessian.rows; ++i) {
+    if (poller.stops_after(hessian.length_of(i))) return false;
     double radius = 0;
-    for (int k = hessian.starts[i]; k < hessian.starts[i + 1]; ++k) {
-      const int j = hessian.indices[k];
-      if (j == i) continue;
-      const double entry = hessian.values[k] / std::sqrt(diagonal[i]) / std::sqrt(diagonal[j]);
+    hessian.for_each_in(i, [&](int j, double value, int) {
+      if (j == i) return;
+      const double entry = value / std::sqrt(diagonal[i]) / std::sqrt(diagonal[j]);
       if (std::abs(entry) > 2) {
-        reject(kNotConvex, "its ", hessian.values[k], " at (", i, ", ", j,
-               ") outweighs the diagonal");
+        reject(kNotConvex, "its ", value, " at (", i, ", ", j, ") outweighs the diagonal");
       }
       scaled.append(j, entry);
       radius += std::abs(entry);
-    }
+    });
     scaled.end_column();
     widest = std::max(widest, radius);
   }
   if (widest <= 1) return true;  // Gershgorin's discs
   const double slack = (1 + widest) * std::max(kLeastForgivenEigenvalue,
                                                kRoundingsInAnEigenvalue * program.rounding);
-  linear::require_room_to_order(static_cast<double>(hessian.entries()), kHessianFactors);
+  linear::require_room_to_order(static_cast<double>(hessian.entries), kHessianFactors);
   auto matrix = linear::with_symmetric_pattern(std::move(scaled), deadline);
   using Factors = linear::ScalarFactors;
   Factors factors(kHessianFactors, Factors::Kind::symmetric, threads);

@@ -63,6 +63,7 @@ InteriorPoint::InteriorPoint(const Program& given, Units units, Monitor& monitor
     : program_(given, units, monitor.deadline()),
       system_(program_, threads, monitor.deadline()),
       monitor_(&monitor) {
+  if (!monitor.allows_work()) return;
   const int n = program_.columns();
   for (int line = 0; line < n + program_.rows(); ++line) {
     if (is_equality(line)) continue;

@@ -35,7 +35,7 @@ struct Terms {
 
 ScaledProgram::ScaledProgram(const Program& given, Units start, const Deadline& deadline)
     : given_(&given) {
-  copy_what_varies();
+  copy_what_varies(deadline);
   if (deadline.has_passed()) return;
   if (start != Units::given) {
     const Values sizes =
@@ -44,12 +44,12 @@ ScaledProgram::ScaledProgram(const Program& given, Units start, const Deadline& 
     const auto first_row = sizes.begin() + columns();
     rescale({sizes.begin(), first_row}, {first_row, sizes.end()});
   }
-  rescale_objective(start);
+  if (!deadline.has_passed()) rescale_objective(start);
   for (int pass = 0; pass < kRuizPasses && !deadline.has_passed(); ++pass) equilibrate();
-  rescale_objective(start);
+  if (!deadline.has_passed()) rescale_objective(start);
 }
 
-void ScaledProgram::copy_what_varies() {
+void ScaledProgram::copy_what_varies(const Deadline& deadline) {
   const Program& given = *given_;
   Values fixed(given.columns());
   std::vector<int> place(given.columns(), -1);
@@ -79,7 +79,9 @@ void ScaledProgram::copy_what_varies() {
     lower.push_back(given.lower[j]);
     upper.push_back(given.upper[j]);
   }
+  kernels::cpu::Poller poller(deadline);
   for (int i = 0; i < given.rows(); ++i) {
+    if (poller.stops_after(given.matrix.starts[i + 1] - given.matrix.starts[i])) return;
     if (std::isinf(given.row_lower[i]) && std::isinf(given.row_upper[i])) continue;
     const Terms constant = copy_row(given.matrix, i, matrix);
     const double least = constant.taken_from(given.row_lower[i]);

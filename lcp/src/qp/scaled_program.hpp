@@ -34,7 +34,7 @@ class ScaledProgram : public Program {
   [[nodiscard]] double given_unit_of_objective() const { return 1 / objective_unit_; }
 
  private:
-  void copy_what_varies();
+  void copy_what_varies(const Deadline& deadline);
   void rescale(Values column_factors, Values row_factors);
   void rescale_objective(Units start);
   void equilibrate();

@@ -16,6 +16,8 @@ namespace {
 
 // Most programs show within a few steps that they are feasible, and never pay for a ray's check.
 constexpr int kStepsBeforeRays = 4;
+// A bound this many times its line's least size can drive x far enough to bury a contradiction.
+constexpr double kHugeMultiple = 1e6;
 
 void copy_entries(const Matrix& from, int i, Matrix& to) {
   for (int k = from.starts[i]; k < from.starts[i + 1]; ++k) {
@@ -77,21 +79,36 @@ Program steepest_recession(const Program& program, const Deadline& deadline) {
   return cone;
 }
 
+/// Empty if there are none. A ray that proves the result infeasible holds for the program too.
+std::optional<Program> without_huge_bounds(Program program, const LeastSizes& least) {
+  bool changed = false;
+  const auto relax = [&](Values& bounds, std::span<const double> sizes, double infinity) {
+    for (std::size_t k = 0; k < bounds.size(); ++k) {
+      if (std::isinf(bounds[k]) || std::abs(bounds[k]) <= kHugeMultiple * sizes[k]) continue;
+      bounds[k] = infinity;
+      changed = true;
+    }
+  };
+  relax(program.row_lower, least.of_rows, -kInfinity);
+  relax(program.row_upper, least.of_rows, kInfinity);
+  relax(program.lower, least.of_columns, -kInfinity);
+  relax(program.upper, least.of_columns, kInfinity);
+  return changed ? std::optional(std::move(program)) : std::nullopt;
+}
+
 class Search {
  public:
   Search(const GivenProgram& program, Monitor& monitor, Rounding round, int threads)
-      : given_(&program),
-        program_(copy_of(program)),
-        monitor_(&monitor),
-        round_(round),
-        threads_(threads) {
+      : given_(&program), monitor_(&monitor), round_(round), threads_(threads) {
     infeasibility_check_.reset(monitor.deadline());
     descent_check_.reset(monitor.deadline());
   }
 
   Answer run() {
     offer_origin();
-    if (given_->has_crossed_bounds) infeasibility_ = {Values(program_.rows()), 0};
+    if (given_->has_crossed_bounds) infeasibility_ = {Values(given_->rows()), 0};
+    if (!monitor_->allows_work()) return make_answer();
+    program_ = copy_of(*given_);
     for (const Units units : {Units::natural, Units::given, Units::least}) {
       if (!decided()) optimise(units);
       // No other units can improve on the rounding of the caller's precision.
@@ -156,20 +173,31 @@ class Search {
     });
   }
 
+  // Between huge bounds even this search runs far out, where rounding hides a small contradiction.
   void look_for_infeasibility(Units units) {
-    if (!monitor_->allows_work()) return;
-    iterate(
-        least_violation(program_, monitor_->deadline()), units, [&](const InteriorPoint& method) {
-          Values x = method.x();
-          const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
-          x.resize(program_.columns());
-          const Values y(program_.rows());
-          const bool meets = std::max({measure_optimality(*given_, x, y).primal, violation,
-                                       method.errors().primal}) <= monitor_->tolerance();
-          feasible_ = feasible_ || meets;
-          offer_infeasibility(method.y());
-          return infeasibility_ || (meets && may_ignore(bare_residuals(*given_, x, y).violation));
-        });
+    if (minimise_violation(program_, units)) return;
+    const std::optional<Program> relaxed = without_huge_bounds(program_, given_->least);
+    if (relaxed) minimise_violation(*relaxed, units);
+  }
+
+  /// Returns whether it found a ray, or a point that clearly meets the rows.
+  bool minimise_violation(const Program& program, Units units) {
+    if (!monitor_->allows_work()) return false;
+    bool clearly_meets = false;
+    iterate(least_violation(program, monitor_->deadline()), units,
+            [&](const InteriorPoint& method) {
+              Values x = method.x();
+              const double violation = largest_magnitude(std::span(x).subspan(program_.columns()));
+              x.resize(program_.columns());
+              const Values y(program_.rows());
+              const bool meets = std::max({measure_optimality(*given_, x, y).primal, violation,
+                                           method.errors().primal}) <= monitor_->tolerance();
+              feasible_ = feasible_ || meets;
+              offer_infeasibility(method.y());
+              clearly_meets = meets && may_ignore(bare_residuals(*given_, x, y).violation);
+              return infeasibility_ || clearly_meets;
+            });
+    return infeasibility_ || clearly_meets;
   }
 
   void look_for_descent(Units units) {
@@ -197,11 +225,11 @@ class Search {
 
   // This leaves an answer even if no step is allowed.
   void offer_origin() {
-    Values x(program_.columns());
-    for (int j = 0; j < program_.columns(); ++j) {
-      x[j] = std::min(std::max(0.0, program_.lower[j]), program_.upper[j]);
+    Values x(given_->columns());
+    for (int j = 0; j < given_->columns(); ++j) {
+      x[j] = std::min(std::max(0.0, given_->bounds[j].lower), given_->bounds[j].upper);
     }
-    offer_point(std::move(x), Values(program_.rows()), kInfinity);
+    offer_point(std::move(x), Values(given_->rows()), kInfinity);
   }
 
   // Among points that pass the check, the method's own error tells the better.

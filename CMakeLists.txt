@@ -28,9 +28,7 @@ endif()
 
 add_subdirectory(kernels)
 add_subdirectory(lcp)
-if(STICTION_HAS_BULLET)
-  add_subdirectory(scene)
-endif()
+add_subdirectory(scene)
 
 if(STICTION_TESTS)
   enable_testing()

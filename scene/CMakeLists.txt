@@ -1,7 +1,48 @@
+stiction_add_library(step
+  src/step/budget.cpp
+  src/step/correction.cpp
+  src/step/factoriser.cpp
+  src/step/input_check.cpp
+  src/step/island_arrays.cpp
+  src/step/island_builder.cpp
+  src/step/joint_geometry.cpp
+  src/step/joint_projection.cpp
+  src/step/kept_factors.cpp
+  src/step/laws.cpp
+  src/step/measure.cpp
+  src/step/memory.cpp
+  src/step/output.cpp
+  src/step/primal_solver.cpp
+  src/step/scheduler.cpp
+  src/step/stepper.cpp
+  src/step/survey.cpp
+  src/step/sweeps.cpp
+  src/step/yield.cpp)
+target_link_libraries(stiction_step PUBLIC stiction::lcp)
+# It shares the teams and the maths of the kernels, and the factorisations of the solvers.
+set(shared_sources ${PROJECT_SOURCE_DIR}/kernels/src ${PROJECT_SOURCE_DIR}/lcp/src)
+target_include_directories(stiction_step PRIVATE ${shared_sources})
+# A square root that may set errno puts a branch and a call into every contact's set-up.
+target_compile_options(stiction_step PRIVATE -fno-math-errno)
+
+if(NOT STICTION_HAS_BULLET)
+  return()
+endif()
+
 stiction_add_library(scene
   src/built_in/catalogue.cpp
   src/built_in/mechanisms.cpp
   src/built_in/stacks.cpp
+  src/bullet/body_table.cpp
+  src/bullet/bullet_mlcp.cpp
+  src/bullet/bullet_solver.cpp
+  src/bullet/groups.cpp
+  src/bullet/joints.cpp
+  src/bullet/manifold.cpp
+  src/bullet/multibodies.cpp
+  src/bullet/step.cpp
+  src/bullet/step_output.cpp
+  src/bullet/touching_boxes.cpp
   src/import/bullet_file.cpp
   src/import/dna.cpp
   src/import/import.cpp
@@ -19,6 +60,6 @@ stiction_add_library(scene
   src/stability/structure.cpp
   src/stability/touches.cpp
   src/step_problem.cpp)
-target_link_libraries(stiction_scene PUBLIC stiction::lcp stiction::bullet PRIVATE fmt::fmt)
-
-include(src/solver/solver.cmake)
+target_link_libraries(stiction_scene PUBLIC stiction::step stiction::bullet PRIVATE fmt::fmt)
+target_include_directories(stiction_scene PRIVATE ${shared_sources})
+target_compile_options(stiction_scene PRIVATE -fno-math-errno)

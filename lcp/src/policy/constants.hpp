@@ -166,29 +166,4 @@ inline constexpr std::int64_t kLeastLimitForQueuedFactorisation = 1000;
 inline constexpr std::size_t kMostQueuedConstraints = 200;
 inline constexpr std::size_t kMostQueuedMatrixRows = 128;
 
-// The islands of a time step, whose cost must stay bounded.
-
-/// Constraints. Islands up to the first size share one limit on their sweeps. From the second on,
-/// an island needs more than the one warp that it gets in a GPU's batch.
-inline constexpr int kSmallIsland = 128;
-inline constexpr int kLargeIsland = 4096;
-
-/// Sweeps for each of the engine's own iterations. A large island gets what its back end can sweep
-/// in less time than Bullet takes. A small one gets enough to hold up a tower of 20 cubes, and
-/// those in between get as many updates in all.
-inline constexpr double kLargeIslandFactorOnCpu = 2;
-inline constexpr double kLargeIslandFactorOnGpu = 10;
-inline constexpr double kSmallIslandFactor = 100;
-
-/// An exact answer is the next step's warm start, so a stack at rest needs few. A heap in motion
-/// needs one in every step, which is worth a larger island's cost only if it would miss by this
-/// error, and has at most these constraints.
-inline constexpr double kGlaringError = 0.03;
-inline constexpr int kLargestHandedOn = 1024;
-
-/// Sweeps. Newton's steps are rationed by the limit on sweeps, so that an island without a solution
-/// costs a bounded time. A low limit leaves no room for a factorisation.
-inline constexpr int kFewestSweepsForHandingOn = 250;
-inline constexpr int kSweepsPerNewtonStep = 25;
-
 }  // namespace stiction::policy

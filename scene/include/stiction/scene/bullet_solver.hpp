@@ -7,12 +7,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/result.hpp"
 #include "stiction/lcp/problem.hpp"
+#include "stiction/step/stepper.hpp"
 
 namespace stiction {
 
@@ -23,13 +25,14 @@ class Step;
 struct BulletSettings {
   /// The error that each island should reach. 0 runs exactly the world's `m_numIterations` sweeps.
   double tolerance = 1e-4;
-  /// The most sweeps of an island on its way to the tolerance. 0 chooses by the island's size.
+  /// The most sweeps of an island on its way to the tolerance. 0 leaves that to the budget.
   int max_iterations = 0;
-  /// `automatic` hands small islands that the sweeps leave unsolved to Newton's method, on the CPU.
-  /// `pgs` never does, and no other is allowed.
+  /// `automatic` factorises islands that the sweeps leave unsolved, on the CPU. `pgs` never does, and no other is allowed.
   Method method = Method::automatic;
   /// The schedule of the sweeps. A named one also settles whether they run on the CPU or the GPU.
   Variant variant = Variant::automatic;
+  /// The factor on the work that a step may do.
+  double budget = 1;
 };
 
 /// Something that a step had to leave out.
@@ -49,7 +52,13 @@ struct StepReport {
   std::vector<StepFault> faults{};
   /// If not empty, the GPU failed for this reason, and the CPU solved the step.
   std::string device_failure{};
-  int handed_on = 0;  ///< The islands whose answer came from Newton's method.
+  int handed_on = 0;  ///< The islands whose answer came from a factorisation.
+  int factorisations = 0;
+};
+
+struct BulletIsland {
+  const btCollisionObject* object = nullptr;  ///< One of its bodies or links, if it has any.
+  IslandReport report{};
 };
 
 /// What the two solvers share. No exception leaves a step: trouble goes into its report.
@@ -59,6 +68,9 @@ class BulletDropIn {
   BulletDropIn& operator=(const BulletDropIn&) = delete;
 
   [[nodiscard]] const StepReport& last_step() const;
+
+  /// Valid until the next step.
+  [[nodiscard]] std::span<const BulletIsland> last_islands() const;
 
   /// The last step's islands as one world in host memory, valid until the next step. It holds the
   /// moving bodies that a constraint touches; the motion of kinematic ones is in the targets.

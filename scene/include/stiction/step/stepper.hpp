@@ -1,0 +1,152 @@
+#pragma once
+
+// What a time step adds to a solve, for any engine. Link `stiction::step`, and see docs/stepper.md.
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "stiction/kernels/device.hpp"
+#include "stiction/kernels/errors.hpp"
+#include "stiction/kernels/result.hpp"
+#include "stiction/kernels/vector.hpp"
+#include "stiction/lcp/problem.hpp"
+#include "stiction/step/elements.hpp"
+
+namespace stiction {
+
+namespace step {
+struct StepMemory;
+}
+
+struct StepSettings {
+  /// The error that each island should reach. With 0, all is rigid, and gets exactly `sweeps`.
+  double tolerance = 1e-4;
+  /// The factor on the work that a step may do.
+  double budget = 1;
+  /// An island that is swept gets at least this many, whatever the budget.
+  int sweeps = 10;
+  /// Unless it is 0, this limits the sweeps in place of the budget.
+  int max_sweeps = 0;
+  /// `pgs` never factorises, and no other is allowed.
+  Method method = Method::automatic;
+  /// These two are those of the sweeps, as in Settings.
+  Variant variant = Variant::automatic;
+  double relaxation = 1;
+  /// The share of the remembered forces that a step starts from.
+  double warm_start = 1;
+  /// A floor under the divisor of the error, as a speed.
+  double least_speed = 0;
+  /// A slower impact does not bounce.
+  double least_bounce_speed = 0;
+  /// In an island with an overlap this deep, corrections turn the bodies by only that share.
+  double deep_overlap = std::numeric_limits<double>::infinity();
+  double deep_turn_share = 1;
+};
+
+/// The arrays may lie in host or device memory.
+template <class T>
+struct StepInput {
+  VectorView<const StepBody<T>> bodies{};
+  VectorView<const StepContact<T>> contacts{};
+  VectorView<const StepRow<T>> rows{};
+  /// Optional, as in a BodyProblem.
+  VectorView<const Articulation> articulations{};
+  VectorView<const LinkColumn<T>> columns{};
+};
+
+/// Each array may be left empty.
+template <class T>
+struct StepOutput {
+  /// Of each body, at the end of the step.
+  VectorView<Twist<T>> velocities{};
+  /// A shift and a turn for each body, to be made beside the motion of its velocity.
+  VectorView<Twist<T>> corrections{};
+  VectorView<Vector3<T>> contact_forces{};  ///< On `a`, in world axes.
+  VectorView<T> row_forces{};
+  /// The same as impulses, three for each contact and then one for each row, as in a BodyProblem.
+  VectorView<T> impulses{};
+  /// Of each body: its place in StepResult::islands, or -1.
+  VectorView<int> islands{};
+  /// What the step adds to the joint velocities of articulations, and to their positions.
+  VectorView<T> joint_changes{};
+  VectorView<T> joint_corrections{};
+};
+
+struct IslandReport {
+  /// `solved`, `iteration_limit`, `unchecked` for a tolerance of 0, or `diverged` for an overflow.
+  Status status = Status::solved;
+  /// `pgs`, or the method that factorised.
+  Method method = Method::pgs;
+  /// Some of its constraints cannot be met, and give way at a bounded force.
+  bool yields = false;
+  double error = 0;
+  int body = 0;  ///< Its first.
+  int constraints = 0;
+};
+
+struct StepResult {
+  Status status = Status::solved;  ///< That of the worst island.
+  Backend backend = Backend::cpu;  ///< `cuda` if sweeps ran there.
+  bool through_host = false;       ///< Arrays in device memory were copied to the host.
+  double error = 0;                ///< The largest of any island.
+  std::int64_t iterations = 0;     ///< The most of any island, by all methods together.
+  int factorisations = 0;
+  /// What the solves have cost, in the budget's nominal seconds.
+  double work = 0;
+  /// Valid until the next step.
+  std::span<const IslandReport> islands{};
+  /// If not empty, the GPU failed for this reason, and the CPU solved the step.
+  std::string device_failure{};
+};
+
+/// All that a Stepper remembers between steps. Copies are cheap, and never change.
+class StepState {
+ public:
+  /// That of a new stepper.
+  StepState() = default;
+
+ private:
+  template <class T>
+  friend class Stepper;
+
+  std::shared_ptr<const step::StepMemory> memory_;
+};
+
+/// Finds the velocities of one time step after another, in float or double. One stepper serves one
+/// world, and one thread at a time. The number of the device's threads changes no bit.
+template <class T>
+class Stepper {
+ public:
+  /// Throws InputError for bad settings.
+  explicit Stepper(const Device& device = Device::best(), const StepSettings& settings = {});
+  Stepper(Stepper&& other) noexcept;
+  Stepper& operator=(Stepper&& other) noexcept;
+  ~Stepper();
+
+  /// Changes take effect with the next step.
+  [[nodiscard]] StepSettings& settings();
+  [[nodiscard]] const StepSettings& settings() const;
+
+  /// Bad input throws InputError, and leaves the output and the state as they were.
+  StepResult step(double seconds, const StepInput<T>& input, const StepOutput<T>& output);
+
+  /// After restore(), the same steps give the same bits.
+  [[nodiscard]] StepState state() const;
+  void restore(const StepState& state);
+
+  /// The last step's islands as one world in host memory, valid until the next step. The motion of
+  /// kinematic bodies is in its targets.
+  [[nodiscard]] BodyProblem<T> last_problem();
+
+ private:
+  class Workspace;
+  std::unique_ptr<Workspace> workspace_;
+};
+
+extern template class Stepper<float>;
+extern template class Stepper<double>;
+
+}  // namespace stiction

@@ -1,0 +1,63 @@
+#include "bullet/touching_boxes.hpp"
+
+#include <BulletCollision/CollisionDispatch/btBoxBoxDetector.h>
+#include <BulletCollision/CollisionDispatch/btManifoldResult.h>
+#include <BulletCollision/CollisionShapes/btBoxShape.h>
+#include <BulletDynamics/Dynamics/btRigidBody.h>
+
+#include <algorithm>
+
+namespace stiction::solver {
+namespace {
+
+// Roundings of the larger of the positions and the half extents.
+constexpr btScalar kRoundingsInReach = 4;
+
+/// Takes the points of two boxes of which the first has grown by `reach`.
+struct GrownResult final : btManifoldResult {
+  using btManifoldResult::btManifoldResult;
+
+  void addContactPoint(const btVector3& normal, const btVector3& point, btScalar distance) override {
+    btManifoldResult::addContactPoint(normal, point, distance + reach);
+  }
+
+  btScalar reach = 0;
+};
+
+const btBoxShape* box_of(const btCollisionObject& object) {
+  const btCollisionShape* shape = object.getCollisionShape();
+  const bool is_box = shape != nullptr && shape->getShapeType() == BOX_SHAPE_PROXYTYPE;
+  return is_box ? static_cast<const btBoxShape*>(shape) : nullptr;
+}
+
+btVector3 velocity_of(const btCollisionObject& object) {
+  const btRigidBody* body = btRigidBody::upcast(&object);
+  return body != nullptr ? body->getLinearVelocity() : btVector3(0, 0, 0);
+}
+
+}  // namespace
+
+void find_touching_points(btPersistentManifold& manifold) {
+  const btCollisionObject& a = *manifold.getBody0();
+  const btCollisionObject& b = *manifold.getBody1();
+  const btBoxShape* first = box_of(a);
+  const btBoxShape* second = box_of(b);
+  if (first == nullptr || second == nullptr || velocity_of(a) != velocity_of(b)) return;
+  const btVector3 half = first->getHalfExtentsWithMargin();
+  const btScalar extent = std::max({a.getWorldTransform().getOrigin().length(), b.getWorldTransform().getOrigin().length(),
+                                    half.length(), second->getHalfExtentsWithMargin().length()});
+  const btCollisionObjectWrapper of_a(nullptr, first, &a, a.getWorldTransform(), -1, -1);
+  const btCollisionObjectWrapper of_b(nullptr, second, &b, b.getWorldTransform(), -1, -1);
+  GrownResult result(&of_a, &of_b);
+  result.setPersistentManifold(&manifold);
+  result.setShapeIdentifiersA(-1, -1);
+  result.setShapeIdentifiersB(-1, -1);
+  result.reach = kRoundingsInReach * SIMD_EPSILON * extent;
+  const btBoxShape grown(half + btVector3(result.reach, result.reach, result.reach));
+  btDiscreteCollisionDetectorInterface::ClosestPointInput input;
+  input.m_transformA = a.getWorldTransform();
+  input.m_transformB = b.getWorldTransform();
+  btBoxBoxDetector(&grown, second).getClosestPoints(input, result, nullptr);
+}
+
+}  // namespace stiction::solver

@@ -1,0 +1,87 @@
+#include "step/factoriser.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "policy/hard_islands.hpp"
+#include "step/constants.hpp"
+#include "step/measure.hpp"
+
+namespace stiction::step {
+namespace {
+
+struct IterationLimit final : kernels::cpu::IslandLimits {
+  explicit IterationLimit(std::int64_t given) : most(given) {}
+
+  bool ends(std::int64_t iterations, double /*error*/, Status& status) override {
+    if (iterations >= most) status = Status::iteration_limit;
+    return iterations >= most;
+  }
+
+  std::int64_t most;
+};
+
+}  // namespace
+
+Status Factoriser::solve(Problem& problem, Island& island, Method method, double allowance,
+                           int threads) {
+  if (problem.is_solved(island)) return Status::solved;
+  const std::array islands{&island};
+  arrays_.gather(problem, islands);
+  if (!host_) host_ = make_host_problem<kernels::BodyForm<double>>();
+  const auto count = [](const auto& array) { return static_cast<int>(array.size()); };
+  host_->load({.bodies = arrays_.bodies.data(),
+               .contacts = arrays_.contacts.data(),
+               .rows = arrays_.rows.data(),
+               .articulations = arrays_.articulations.data(),
+               .columns = arrays_.columns.data(),
+               .velocities = arrays_.velocities.data(),
+               .joint_changes = arrays_.joint_changes.data(),
+               .body_count = count(arrays_.bodies),
+               .contact_count = count(arrays_.contacts),
+               .row_count = count(arrays_.rows),
+               .articulation_count = count(arrays_.articulations),
+               .freedom_count = count(arrays_.joint_changes),
+               .column_count = count(arrays_.columns),
+               .first_row_impulse = 3 * count(arrays_.contacts)},
+              arrays_.impulses.size());
+  const std::span<std::byte> impulses = host_->impulse_bytes();
+  std::memcpy(impulses.data(), arrays_.impulses.data(), impulses.size());
+  members_.resize(island.constraints());
+  std::iota(members_.begin(), members_.end(), 0);
+
+  const kernels::cpu::NoInterruption never;
+  policy::HardIsland hard{.members = {members_.data(), island.constraints()}};
+  const kernels::cpu::IslandForecast forecast = host_->plan(
+      0, hard.members, {.tolerance = problem.settings.tolerance, .least_q = island.divisor, .method = method}, never);
+  hard.forecast = forecast;
+  const double cost = forecast.is_usable() ? hard.iteration_cost() : HUGE_VAL;
+  const double set_up = kSetUpCost * island.weight();
+  island.history.iteration_cost = cost / island.weight();
+  island.work += set_up;
+  const bool is_warm = method == Method::newton;
+  const double affordable = (allowance - set_up) / cost;
+  if (affordable < (is_warm ? 1 : kFewestColdIterations)) return Status::iteration_limit;
+
+  threads = std::min(threads, forecast.useful_threads);
+  host_->reserve(0, threads);
+  IterationLimit limit(std::llround(std::min<double>(affordable, is_warm ? KNOB(nw,6) : kMostColdIterations)));
+  math::IslandResult result;
+  kernels::cpu::ThreadTeam team;
+  team.assemble(threads, [&] { result = host_->solve(0, team, limit); });
+  island.iterations += result.iterations;
+  island.factorisations += static_cast<int>(result.iterations);
+  island.work += cost * static_cast<double>(result.iterations);
+  const bool has_ended = result.status != Status::iteration_limit && result.status != Status::stalled;
+  if (result.method != Method::automatic && (has_ended || !island.has_primal_velocities)) {
+    island.has_primal_velocities = false;
+    std::memcpy(arrays_.impulses.data(), impulses.data(), impulses.size());
+    arrays_.scatter(problem, islands);
+    island.method = result.method;
+    measure(problem, island);
+  }
+  return result.status;
+}
+
+}  // namespace stiction::step

@@ -1,0 +1,184 @@
+#include "step/island_builder.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "graph/union_find.hpp"
+
+namespace stiction::step {
+namespace {
+
+constexpr std::array kSlices{&World::bodies, &World::contacts, &World::rows, &World::articulations,
+                             &World::freedoms};
+
+// The states of a root before it has its island.
+constexpr int kAsleep = -2;
+constexpr int kAwake = -1;
+
+/// Without an id, the order of the two bodies may change from one point to the next.
+template <class Element>
+std::array<int, 2> ends_of(const Element& element) {
+  if (element.id == 0 && element.a < element.b) return {element.b, element.a};
+  return {element.a, element.b};
+}
+
+/// Hands out the next places of a slice whose count is being counted up again.
+int take(Slice& slice, int count) { return slice.first + std::exchange(slice.count, slice.count + count); }
+
+}  // namespace
+
+template <class T>
+void IslandBuilder::build(const Input<T>& input, Problem& problem, KeyTable& table) {
+  const auto runs = [](auto elements) {
+    std::size_t count = 0;
+    for (std::size_t k = 0; k < elements.size(); ++k) {
+      const auto& [now, last] = std::tie(elements[k], elements[k > 0 ? k - 1 : 0]);
+      count += k == 0 || now.id != last.id || now.a != last.a || now.b != last.b ? 1 : 0;
+    }
+    return count;
+  };
+  contacts_ = static_cast<int>(input.contacts.size());
+  of_constraints_.clear();
+  problem.groups.clear();
+  table.clear(runs(input.contacts) + runs(input.rows));
+  find_groups(input.contacts, /*of_rows=*/false, problem, table);
+  find_groups(input.rows, /*of_rows=*/true, problem, table);
+  join(input, problem);
+  count(input, problem);
+  place_bodies(input.articulations, problem);
+  place_constraints(problem);
+}
+
+template <class Element>
+void IslandBuilder::find_groups(std::span<const Element> elements, bool of_rows, Problem& problem,
+                                KeyTable& table) {
+  std::vector<Group>& groups = problem.groups;
+  int group = -1;
+  for (const Element& element : elements) {
+    const std::array<int, 2> ends = ends_of(element);
+    const auto pair = static_cast<std::uint64_t>(ends[0]) << 32 | static_cast<unsigned>(ends[1]);
+    const Key key{element.id != 0 ? element.id : pair, element.id != 0, of_rows};
+    const auto matches = [&](int index) {
+      return groups[index].key == key && groups[index].given == ends;
+    };
+    if (group < 0 || !matches(group)) {
+      group = table.find_or_add(key, matches, static_cast<int>(groups.size()));
+      if (group == std::ssize(groups)) groups.push_back({.key = key, .given = ends});
+    }
+    ++groups[group].constraints.count;
+    of_constraints_.push_back(group);
+  }
+}
+
+template <class T>
+void IslandBuilder::join(const Input<T>& input, const Problem& problem) {
+  parents_.resize(input.bodies.size());
+  for (int body = 0; body < std::ssize(parents_); ++body) {
+    const StepBody<T>& given = input.bodies[body];
+    parents_[body] = math::can_move<T>({given.inverse_mass, given.inverse_inertia}) ? body : kGround;
+  }
+  for (const Articulation& whole : input.articulations) {
+    std::ranges::fill(part(parents_, whole.links), whole.links.first);
+  }
+  for (const Group& group : problem.groups) {
+    const auto [a, b] = group.given;
+    if (std::min(a, b) == kGround || std::min(parents_[a], parents_[b]) == kGround) continue;
+    kernels::UnionFind{parents_.data()}.unite(a, b);
+  }
+  // A parent comes before its children.
+  for (int& parent : parents_) parent = parent == kGround ? kGround : parents_[parent];
+}
+
+template <class T>
+void IslandBuilder::count(const Input<T>& input, Problem& problem) {
+  islands_.assign(parents_.size(), kAsleep);
+  for (int body = 0; body < std::ssize(parents_); ++body) {
+    if (parents_[body] != kGround && !input.bodies[body].asleep) islands_[parents_[body]] = kAwake;
+  }
+  problem.islands.clear();
+  const auto root_of = [this](int body) { return body == kGround ? kGround : parents_[body]; };
+  for (Group& group : problem.groups) {
+    const int root = std::max(root_of(group.given[0]), root_of(group.given[1]));
+    if (root == kGround || islands_[root] == kAsleep) continue;
+    if (islands_[root] == kAwake) {
+      islands_[root] = static_cast<int>(problem.islands.size());
+      problem.islands.emplace_back();
+    }
+    Island& island = problem.islands[group.island = islands_[root]];
+    (group.key.of_rows ? island.span.rows : island.span.contacts).count += group.constraints.count;
+    ++island.groups.count;
+  }
+  for (const int root : parents_) {
+    if (root != kGround && islands_[root] >= 0) ++problem.islands[islands_[root]].span.bodies.count;
+  }
+  for (const Articulation& whole : input.articulations) {
+    const int island = islands_[parents_[whole.links.first]];
+    if (island < 0) continue;
+    ++problem.islands[island].span.articulations.count;
+    problem.islands[island].span.freedoms.count += whole.freedoms.count;
+  }
+
+  World all;
+  Slice groups;
+  for (Island& island : problem.islands) {
+    for (const auto slice : kSlices) {
+      island.span.*slice = {take(all.*slice, (island.span.*slice).count), 0};
+    }
+    island.groups = {take(groups, island.groups.count), 0};
+  }
+  problem.bodies.resize(all.bodies.count);
+  problem.contacts.resize(all.contacts.count);
+  problem.rows.resize(all.rows.count);
+  problem.articulations.resize(all.articulations.count);
+  problem.joint_changes.assign(all.freedoms.count, 0);
+  problem.joint_pushes.assign(all.freedoms.count, 0);
+  problem.groups_by_island.resize(groups.count);
+}
+
+void IslandBuilder::place_bodies(std::span<const Articulation> articulations, Problem& problem) {
+  places_.resize(parents_.size());
+  for (int body = 0; body < std::ssize(parents_); ++body) {
+    const int island = parents_[body] == kGround ? -1 : islands_[parents_[body]];
+    places_[body] = island < 0 ? kGround : take(problem.islands[island].span.bodies, 1);
+    if (island < 0) continue;
+    problem.bodies[places_[body]].source = body;
+    problem.bodies[places_[body]].articulation = -1;
+  }
+  for (const Articulation& whole : articulations) {
+    const int island = island_of_body(whole.links.first);
+    if (island < 0) continue;
+    World& span = problem.islands[island].span;
+    const int place = take(span.articulations, 1);
+    const Slice links{places_[whole.links.first], whole.links.count};
+    problem.articulations[place] = {
+        links, {take(span.freedoms, whole.freedoms.count), whole.freedoms.count}, whole.first_column};
+    for (Body& link : part(problem.bodies, links)) link.articulation = place;
+  }
+}
+
+void IslandBuilder::place_constraints(Problem& problem) {
+  for (int index = 0; index < std::ssize(problem.groups); ++index) {
+    Group& group = problem.groups[index];
+    const int count = std::exchange(group.constraints.count, 0);
+    if (group.island < 0) continue;
+    Island& island = problem.islands[group.island];
+    group.bodies = {place_of_body(group.given[0]), place_of_body(group.given[1])};
+    group.constraints.first = take(group.key.of_rows ? island.span.rows : island.span.contacts, count);
+    problem.groups_by_island[take(island.groups, 1)] = index;
+  }
+  for (int index = 0; index < std::ssize(of_constraints_); ++index) {
+    Group& group = problem.groups[of_constraints_[index]];
+    const int place = of_constraints_[index] = group.island < 0 ? -1 : take(group.constraints, 1);
+    if (place < 0) continue;
+    if (index < contacts_) {
+      problem.contacts[place].source = index;
+    } else {
+      problem.rows[place].source = index - contacts_;
+    }
+  }
+}
+
+template void IslandBuilder::build(const Input<float>&, Problem&, KeyTable&);
+template void IslandBuilder::build(const Input<double>&, Problem&, KeyTable&);
+
+}  // namespace stiction::step

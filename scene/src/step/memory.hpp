@@ -1,0 +1,53 @@
+#pragma once
+
+// What one step hands on to the next. It holds forces, so that the step's length may change.
+
+#include <vector>
+
+#include "step/key_table.hpp"
+
+namespace stiction::step {
+
+struct StepMemory {
+  struct OfGroup {
+    Key key{};
+    Slice constraints{};
+    int island = -1;
+    int age = 0;
+    double tension = 0;
+    std::array<int, 2> nodes{};
+  };
+
+  /// The arm is from the centre of the group's first body that moves, and the force is on its first.
+  struct OfContact {
+    Triple arm{};
+    Triple force{};
+  };
+
+  /// The Jacobian is at that body.
+  struct OfRow {
+    Motion jacobian{};
+    double force = 0;
+  };
+
+  KeyTable table;
+  std::vector<OfGroup> groups;
+  std::vector<OfContact> contacts;
+  std::vector<OfRow> rows;
+  std::vector<IslandHistory> islands;
+};
+
+/// Sets the group's `earlier` and `age`. `index` is its place among this step's groups.
+void find_earlier(const StepMemory& memory, int index, double seconds, Group& group);
+
+/// Sets the remembered impulses of a group that has an earlier one.
+void recall(const StepMemory& memory, const Group& group, Problem& problem);
+
+/// Gives the island the history of its oldest group, and its bodies their nodes. Returns false if
+/// all its groups are new.
+bool recall(const StepMemory& memory, Island& island, Problem& problem);
+
+/// The table is already this step's.
+void remember(Problem& problem, StepMemory& memory);
+
+}  // namespace stiction::step

@@ -1,0 +1,283 @@
+#pragma once
+
+// One step's problem in float64, island by island.
+//
+// Each constraint is a very stiff spring that remembers its force. So its law holds for
+//
+//   u = J v - target + compliance x + give (x - x₀)
+//
+// where x₀ is the last step's impulse. That is one proximal step (Rockafellar 1976), which always
+// has an answer. At rest x = x₀, so it is exactly rigid, and nothing creeps.
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "math/bodies/faults.hpp"
+#include "math/residual.hpp"
+#include "step/constants.hpp"
+#include "stiction/step/stepper.hpp"
+
+namespace stiction::step {
+
+namespace math = kernels::math;
+using math::cross;
+using math::dot;
+using math::minus;
+using math::plus;
+using math::times;
+
+using Triple = Vector3<double>;
+using Motion = Twist<double>;
+
+inline double norm(const Triple& v) { return std::sqrt(dot(v, v)); }
+inline Motion minus(const Motion& a, const Motion& b) { return plus(a, times(b, -1.0)); }
+
+template <class Array>
+auto part(Array& array, Slice slice) {
+  return std::span(array).subspan(slice.first, slice.count);
+}
+
+/// The caller's arrays, in host memory.
+template <class T>
+struct Input {
+  std::span<const StepBody<T>> bodies;
+  std::span<const StepContact<T>> contacts;
+  std::span<const StepRow<T>> rows;
+  std::span<const Articulation> articulations;
+  std::span<const LinkColumn<T>> columns;
+};
+
+struct Body {
+  /// Sums over its joints: the inertia that they ask for, and by those weights their arms and the
+  /// spins beyond them.
+  struct Tension {
+    double inertia = 0;
+    Triple line{};
+    Triple spins{};
+  };
+
+  math::InverseMass<double> inverse_mass{};
+  Triple centre{};
+  Motion before{};    ///< Its velocity at the start of the step.
+  Motion free{};      ///< With the forces, and without impulses.
+  Motion velocity{};  ///< With both.
+  Motion wrench{};    ///< Of the impulses.
+  Motion push{};      ///< The velocity of its correction.
+  Tension tension{};
+  double size = 0;    ///< 0 if nothing tells it.
+  int source = 0;     ///< In the caller's array.
+  int articulation = -1;
+  int node = -1;  ///< In its island's kept factors.
+
+  [[nodiscard]] double mass() const {
+    const double inverse = math::largest_magnitude(inverse_mass.linear);
+    return inverse > 0 ? 1 / inverse : 0;
+  }
+
+  /// About that of its fastest point.
+  [[nodiscard]] double speed_of(const Motion& motion) const {
+    return math::largest_magnitude(motion.linear) +
+           math::largest_magnitude(motion.angular) * (size > 0 ? size : 1);
+  }
+};
+
+/// What contacts and rows have in common. A row uses the first of three entries.
+struct Spring {
+  Triple impulse{};
+  Triple remembered{};  ///< x₀
+  double give = 0;
+  /// Its first entry of J M⁻¹ Jᵀ, or 0 if it moves nothing.
+  double diagonal = 0;
+  /// The part of its residual that the caller's precision accounts for.
+  double rounding = 0;
+  /// The speed at which a correction should open it. A negative one is room to close.
+  double push = 0;
+  int source = 0;
+};
+
+/// Its normal is a unit vector, and its tangents are given.
+struct ContactConstraint : Contact<double>, Spring {};  // NOLINT(misc-multiple-inheritance)
+
+struct RowConstraint : BoundedRow<double>, Spring {  // NOLINT(misc-multiple-inheritance)
+  /// The part of its target that keeps the joint from drifting, and that may do no net work.
+  double bias = 0;
+  double error = 0;
+  double erp = 0;
+  bool is_baumgarte = false;
+  /// Turns its impulse into that of a force at the bodies' size.
+  double leverage = 1;
+  int sweeps = 0;
+  bool is_motor = false;
+
+  /// It is to hold a position, and not a speed or a force.
+  [[nodiscard]] bool is_firm() const { return !is_motor && scaled_by < 0 && compliance == 0; }
+  [[nodiscard]] bool is_equality() const { return is_firm() && lower < 0 && upper > 0; }
+};
+
+/// By which the memory knows a group.
+struct Key {
+  std::uint64_t value = 0;
+  bool is_id = false;
+  bool of_rows = false;
+
+  bool operator==(const Key&) const = default;
+};
+
+/// How far some constraints are from rest. Each is the largest of theirs.
+struct Demand {
+  /// The residual without any impulse.
+  double need = 0;
+  /// The speed that an impulse must stop and that the memory does not foresee.
+  double impact = 0;
+  /// The same, with the slipping and the parting of loaded constraints.
+  double unrest = 0;
+  /// A remembered impulse, as the velocity that it would give the constraint's own bodies.
+  double load = 0;
+  /// The target of a constraint whose force has no bound.
+  double drive = 0;
+  /// The impulse that a motor may have.
+  double strength = 0;
+  double depth = 0;  ///< Of an overlap that is to be corrected.
+  double push = 0;
+
+  void merge(const Demand& other) {
+    for (const auto field : {&Demand::need, &Demand::impact, &Demand::unrest, &Demand::load,
+                             &Demand::drive, &Demand::strength, &Demand::depth, &Demand::push}) {
+      this->*field = math::larger(other.*field, this->*field);
+    }
+  }
+};
+
+/// A manifold or a joint: the contacts, or the rows, that share a key.
+struct Group {
+  Key key{};
+  /// In the caller's array, and in the problem's, where a body that cannot move is kGround.
+  std::array<int, 2> given{};
+  std::array<int, 2> bodies{};
+  Slice constraints{};
+  int island = -1;
+  int earlier = -1;  ///< In the memory.
+  int age = 0;       ///< In steps.
+  double size = 0;
+  /// The impulse that its constraints are to be stiff for, and the mass that they feel.
+  double load = 0;
+  double mass = 0;
+  /// A joint's largest impulse of late.
+  double tension = 0;
+  Demand demand{};
+};
+
+class KeptFactors;
+
+/// What an island hands on to the next step.
+struct IslandHistory {
+  std::shared_ptr<KeptFactors> factors{};
+  /// These three are nominal seconds for each contact: what it may borrow, an iteration of a method on
+  /// the impulses, and a factorisation for the velocities.
+  double credit = 0;
+  double iteration_cost = 0;
+  double factor_cost = 0;
+  /// The work that the rows' biases have done beyond what the steps have lost.
+  double energy_debt = 0;
+  /// Steps for which those biases are still withheld.
+  int withholding = 0;
+  /// Steps until it may be factorised again, and since that last helped.
+  int wait = 0;
+  int unsolved_steps = 0;
+  /// Sweeps have failed where a factorisation has not.
+  bool prefers_factors = false;
+  bool yields = false;
+};
+
+struct Island {
+  World span{};
+  Slice groups{};
+  Demand demand{};
+  IslandHistory history{};
+  double mass = 0;
+  double mass_ratio = 1;
+  double size = HUGE_VAL;  ///< The least of its groups'.
+  /// The root of its mean square speed, and the most that the forces add to a body's in a step.
+  double speed = 0;
+  double pull = 0;
+  /// Of its error.
+  double divisor = 1;
+  bool is_cold = false;
+  bool is_calm = false;
+  bool has_joint_loop = false;
+  /// It would show if sweeps left it unsolved. In a tumbling heap it does not.
+  bool is_hard = false;
+
+  // These are from the last measurement.
+  double error = HUGE_VAL;
+  /// The work of its impulses beyond that of its targets, without and with the rows' biases.
+  std::array<double, 2> excess_work{};
+  double curvature = 0;  ///< xᵀW x
+
+  Method method = Method::pgs;
+  /// Its velocities are those of the step, and no method is to go on.
+  bool is_done = false;
+  /// Its velocities are not those of its impulses, but nearer to the answer.
+  bool has_primal_velocities = false;
+  bool has_overflowed = false;
+  bool is_squeezed = false;
+  /// It is unsolved, and its targets may be raising its load without bound.
+  bool is_overloaded = false;
+  std::int64_t iterations = 0;
+  int factorisations = 0;
+  double work = 0;
+
+  [[nodiscard]] int constraints() const { return span.contacts.count + span.rows.count; }
+  [[nodiscard]] bool is_jointed() const { return span.rows.count > span.contacts.count; }
+  /// In contacts, by which work is counted.
+  [[nodiscard]] double weight() const { return span.contacts.count + span.rows.count / 3.0; }
+};
+
+struct Problem {
+  double seconds = 0;
+  StepSettings settings{};
+  int threads = 1;
+
+  std::vector<Body> bodies;
+  std::vector<ContactConstraint> contacts;
+  std::vector<RowConstraint> rows;
+  std::vector<Articulation> articulations;
+  std::vector<LinkColumn<double>> columns;
+  std::vector<double> joint_changes;
+  std::vector<double> joint_pushes;
+  std::vector<Group> groups;
+  /// Those of one island after another.
+  std::vector<int> groups_by_island;
+  std::vector<Island> islands;
+
+  [[nodiscard]] bool is_rigid() const { return settings.tolerance == 0; }
+  [[nodiscard]] bool may_factorise() const {
+    return !is_rigid() && settings.method == Method::automatic && settings.budget > 0 &&
+           (settings.max_sweeps == 0 || settings.max_sweeps >= kFewestSweepsForFactorising);
+  }
+  [[nodiscard]] bool is_solved(const Island& island) const {
+    return !is_rigid() && island.error <= settings.tolerance;
+  }
+
+  template <class Visit>
+  void for_each_constraint(const Island& island, const Visit& visit) {
+    for (ContactConstraint& contact : part(contacts, island.span.contacts)) visit(contact);
+    for (RowConstraint& row : part(rows, island.span.rows)) visit(row);
+  }
+
+  template <class Visit>
+  void for_each_group(const Island& island, const Visit& visit) {
+    for (const int group : part(groups_by_island, island.groups)) visit(groups[group]);
+  }
+
+  /// A link's columns, one for each freedom of its articulation.
+  [[nodiscard]] std::span<const LinkColumn<double>> columns_of(int link) const {
+    const Articulation& whole = articulations[bodies[link].articulation];
+    const int count = whole.freedoms.count;
+    return part(columns, {whole.first_column + (link - whole.links.first) * count, count});
+  }
+};
+
+}  // namespace stiction::step

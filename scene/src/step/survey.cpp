@@ -1,0 +1,69 @@
+#include "step/survey.hpp"
+
+#include <algorithm>
+
+#include "step/constants.hpp"
+#include "step/joint_geometry.hpp"
+#include "step/yield.hpp"
+
+namespace stiction::step {
+
+namespace {
+
+bool is_hard(const Island& island) {
+  const IslandHistory& history = island.history;
+  const bool is_deep = island.demand.load >= kHardLoad * island.demand.need;
+  const bool holds_together = history.prefers_factors || island.is_jointed() || island.is_calm;
+  return island.mass_ratio >= kHardMassRatio || history.yields || (is_deep && holds_together) ||
+         (history.prefers_factors && island.is_calm) || (island.is_jointed() && history.withholding > 0);
+}
+
+}  // namespace
+
+void survey(const StepMemory& memory, Problem& problem, Island& island) {
+  const bool is_known = recall(memory, island, problem);
+  double lightest = HUGE_VAL;
+  double heaviest = 0;
+  double energy = 0;
+  const auto weigh = [&](double mass) {
+    island.mass += mass;
+    if (mass > 0) lightest = std::min(lightest, mass);
+    heaviest = std::max(heaviest, mass);
+  };
+  for (const Body& body : part(problem.bodies, island.span.bodies)) {
+    weigh(body.mass());
+    energy += body.mass() * dot(body.before.linear, body.before.linear);
+    island.pull = std::max(island.pull, math::largest_magnitude(minus(body.free.linear, body.before.linear)));
+  }
+  int young = 0;
+  int joints = 0;
+  problem.for_each_group(island, [&](const Group& group) {
+    island.demand.merge(group.demand);
+    island.size = std::min(island.size, group.size);
+    joints += group.key.of_rows && problem.rows[group.constraints.first].scaled_by < 0 ? 1 : 0;
+    young += group.age < kColdSteps ? group.constraints.count : 0;
+    // A link, or a body that can only turn, has the mass that its constraints feel.
+    const auto is_massless = [&](int body) { return body != kGround && problem.bodies[body].mass() == 0; };
+    if (std::ranges::any_of(group.bodies, is_massless)) weigh(group.mass);
+  });
+  island.has_joint_loop = joints > island.span.bodies.count;
+  island.speed = island.mass > 0 ? std::sqrt(energy / island.mass) : 0;
+  island.mass_ratio = heaviest / lightest;
+  if (!problem.is_rigid()) {
+    press_squeezed_bodies(problem, island);
+    add_geometric_stiffness(problem, island);
+    if (island.history.withholding > 0) withhold_biases(problem, island);
+  }
+  set_give(problem, island, island.history.yields);
+
+  const Demand& demand = island.demand;
+  const double divisor = std::max(demand.need, problem.settings.least_speed);
+  island.divisor = divisor > 0 ? divisor : 1;
+  island.is_calm = !problem.is_rigid() && demand.unrest <= kCalm * demand.need;
+  // It has begun at rest if it is no faster than the forces could have made it since.
+  island.is_cold = 2 * young > island.constraints() && demand.impact <= (kColdSteps + 1) * island.pull;
+  if (island.is_cold && !is_known) island.history.credit = kMostCredit;
+  island.is_hard = is_hard(island);
+}
+
+}  // namespace stiction::step

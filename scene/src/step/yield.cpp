@@ -1,0 +1,169 @@
+#include "step/yield.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "step/constants.hpp"
+#include "step/constraint.hpp"
+#include "step/measure.hpp"
+
+namespace stiction::step {
+namespace {
+
+// A normal this close to a right angle with the way out does not open along it.
+constexpr double kLeastCosine = 1e-3;
+// A load that has grown by less is steady.
+constexpr double kLeastGrowth = 1.001;
+// A load that is real leaves far less in the springs, unless it acts through a long lever.
+constexpr double kLeastShareInSprings = 0.1;
+
+void press(ContactConstraint& contact, Demand& demand) {
+  const double speed = std::exchange(contact.push, 0);
+  contact.target[0] += speed;
+  demand.merge({.need = speed, .impact = speed, .unrest = speed, .drive = speed});
+}
+
+/// `side_of(contact)` is 1 or -1 for the contacts to look at, so that all their normals point into
+/// the same bodies, and 0 for the rest.
+template <class SideOf>
+void press_if_opposed(std::span<ContactConstraint> contacts, Demand& demand, SideOf side_of) {
+  const auto for_each_overlap = [&](auto visit) {
+    for (ContactConstraint& contact : contacts) {
+      if (contact.push > 0 && side_of(contact) != 0) visit(contact, times(contact.normal, side_of(contact)));
+    }
+  };
+  // If every contact opens along the sum of the normals, that is a way out.
+  Triple way_out{};
+  for_each_overlap([&](ContactConstraint&, const Triple& normal) { way_out = plus(way_out, normal); });
+  bool opposed = false;
+  for_each_overlap([&](ContactConstraint&, const Triple& normal) {
+    opposed = opposed || dot(normal, way_out) <= kLeastCosine;
+  });
+  if (opposed) for_each_overlap([&](ContactConstraint& contact, const Triple&) { press(contact, demand); });
+}
+
+double side_of_moving_body(const ContactConstraint& contact) {
+  if (contact.b == kGround) return 1;
+  return contact.a == kGround ? -1 : 0;
+}
+
+/// A motor is to have its whole strength.
+double yield_load(const Island& island) {
+  return std::max(kYieldLoad * island.mass * island.demand.need, island.demand.strength);
+}
+
+template <class Constraint>
+double load_of(const Constraint& constraint, const Triple& impulse) {
+  return std::abs(impulse[0]) * leverage_of(constraint);
+}
+
+void concede(ContactConstraint& contact, double rate, double /*most*/) {
+  if (contact.compliance == 0) contact.target[0] = std::min(contact.target[0], rate);
+}
+
+void concede(RowConstraint& row, double rate, double most) {
+  const double bound = rate < row.target ? row.upper : -row.lower;
+  if (!row.is_firm() || bound * row.leverage <= most) return;
+  if (row.bias != 0) row.bias += rate - row.target;
+  row.target = rate;
+}
+
+}  // namespace
+
+void press_squeezed_bodies(Problem& problem, Island& island) {
+  if (island.demand.depth == 0) return;
+  const std::span<ContactConstraint> contacts = part(problem.contacts, island.span.contacts);
+  const double drive = island.demand.drive;
+  press_if_opposed(contacts, island.demand, side_of_moving_body);
+
+  // A compound can squeeze another body by itself. The manifolds of a pair are mostly consecutive.
+  for (std::size_t first = 0, end = 0; first < contacts.size(); first = end) {
+    const ContactConstraint& lead = contacts[first];
+    while (end < contacts.size() && contacts[end].a == lead.a && contacts[end].b == lead.b) ++end;
+    if (dot(contacts[end - 1].normal, lead.normal) > 1 - kLeastCosine) continue;
+    press_if_opposed(contacts.subspan(first, end - first), island.demand,
+                     [](const ContactConstraint& /*contact*/) { return 1.0; });
+  }
+  island.is_squeezed = island.demand.drive > drive;
+  // A correction knows no friction, and would squirt a jammed body out.
+  for (ContactConstraint& contact : island.history.yields ? contacts : contacts.first(0)) {
+    if (contact.push > 0) press(contact, island.demand);
+  }
+}
+
+// The give is kGive of the size under the load that a constraint is likely to bear: the last one,
+// its own bodies' need, or what would stop the whole island in an impact.
+void set_give(Problem& problem, const Island& island, bool probes) {
+  const Demand& demand = island.demand;
+  const double least = probes ? std::max(demand.drive, kProbingSpeed * demand.need) / (kProbingLoad * yield_load(island)) : 0;
+  problem.for_each_group(island, [&](const Group& group) {
+    const double mass = group.mass > 0 ? group.mass : island.mass;
+    const double load = std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
+    const bool is_elastic = !problem.is_rigid() && load > 0;
+    const double give = is_elastic ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
+    if (group.key.of_rows) {
+      for (RowConstraint& row : part(problem.rows, group.constraints)) {
+        row.give = give * row.leverage * row.leverage;
+      }
+    } else {
+      for (ContactConstraint& contact : part(problem.contacts, group.constraints)) contact.give *= give;
+    }
+  });
+}
+
+double overload_of(Problem& problem, const Island& island) {
+  if (island.demand.drive == 0 && !island.has_joint_loop) return 0;
+  const double most = yield_load(island);
+  double overload = 0;
+  problem.for_each_constraint(island, [&](const auto& constraint) {
+    const double before = kLeastGrowth * load_of(constraint, constraint.remembered);
+    overload = std::max(overload, load_of(constraint, constraint.impulse) - std::max(most, before));
+  });
+  return overload;
+}
+
+bool is_jammed(const Island& island, double overload) {
+  return island.has_joint_loop && overload > (island.history.yields ? 0 : kJammingLoad * yield_load(island));
+}
+
+// It compares Δxᵀ give Δx with ΔxᵀJ M⁻¹ JᵀΔx.
+bool is_self_stress(Problem& problem, const Island& island) {
+  if (island.span.articulations.count > 0) return true;
+  const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
+  for (Body& body : bodies) body.wrench = {};
+  double in_springs = 0;
+  problem.for_each_constraint(island, [&](const auto& constraint) {
+    const Triple change = minus(constraint.impulse, constraint.remembered);
+    add_wrenches(constraint, problem.bodies.data(), change);
+    in_springs += constraint.give * dot(change, change);
+  });
+  double in_bodies = 0;
+  for (const Body& body : bodies) {
+    Motion response{};
+    math::accelerate(response, body.inverse_mass, body.wrench);
+    in_bodies += dot(body.wrench, response);
+  }
+  sum_wrenches(problem, island);
+  return in_springs > kLeastShareInSprings * in_bodies;
+}
+
+// The springs have found the velocities that meet the targets best, at the price of a large stress
+// that moves nothing. With those velocities for targets, a second solve adds no such stress, and
+// still finds any load that is real.
+void concede(Problem& problem, Island& island) {
+  const double most = yield_load(island);
+  double share = 1;
+  problem.for_each_constraint(island, [&](const auto& constraint) {
+    const double before = load_of(constraint, constraint.remembered);
+    const double after = load_of(constraint, constraint.impulse);
+    if (after > std::max(most, before)) share = std::min(share, (most - before) / (after - before));
+  });
+  share = std::max(share, 0.0);
+  problem.for_each_constraint(island, [&](auto& constraint) {
+    concede(constraint, rate_of(constraint, problem.bodies.data(), &Body::velocity)[0], most);
+    const Triple growth = minus(constraint.impulse, constraint.remembered);
+    constraint.impulse = constraint.remembered = plus(constraint.remembered, times(growth, share));
+  });
+}
+
+}  // namespace stiction::step

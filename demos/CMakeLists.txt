@@ -13,6 +13,7 @@ foreach(name IN LISTS examples)
   endif()
 endforeach()
 target_link_libraries(bullet_drop_in PRIVATE stiction::scene)
+target_link_libraries(stacked_boxes PRIVATE stiction::step)
 
 if(STICTION_TESTS)
   add_test(NAME quoted_examples COMMAND ${CMAKE_COMMAND}

@@ -1,66 +1,54 @@
-// An engine of one's own in a few lines: it lists bodies and contacts, and moves the bodies with
-// the velocities that come back. The top box of a stack is given a shove. Friction stops it after
-// v²/(2μg) = 0.29 m, while the others stay where they are.
+// An engine of one's own: it lists contacts, and moves its bodies as a Stepper says. The top cube
+// of a stack is spun. Friction at its corners stops it after ω²·side/(6√2 μg) = 0.75 rad.
 //
 // Prints:
-//   the top box slid 0.29 m, and the one below it 0.00 m
+//   the top box turned 0.75 rad
 
 #include <cmath>
 #include <cstdio>
-#include <stiction/lcp/contact_solver.hpp>
+#include <stiction/step/stepper.hpp>
 #include <vector>
 
 namespace {
-
-using Body = stiction::RigidBody<float>;
-using Contact = stiction::Contact<float>;
-
-constexpr int kBoxes = 4;  // each 2 m by 2 m by 0.5 m, and of 1 kg
-constexpr float kHeight = 0.5;
-constexpr float kGravity = 9.81;
-constexpr float kStep = 1.0F / 1000;
-
-// Four points under each box, near its corners.
-std::vector<Contact> find_contacts(const std::vector<Body>& boxes) {
-  std::vector<Contact> contacts;
-  for (int box = 0; box < kBoxes; ++box) {
-    const auto [x, y, z] = boxes[box].centre;
-    for (const float dx : {-0.7F, 0.7F}) {
-      for (const float dy : {-0.7F, 0.7F}) {
-        contacts.push_back({.a = box,
-                            .b = box == 0 ? stiction::kGround : box - 1,
-                            .point = {x + dx, y + dy, z - kHeight / 2},
-                            .normal = {0, 0, 1},
-                            .mu = 0.4F});
-      }
-    }
-  }
-  return contacts;
+using Vec = stiction::Vector3<float>;
+Vec add(Vec a, Vec b, float s) { return {a[0] + s * b[0], a[1] + s * b[1], a[2] + s * b[2]}; }
+float dot(Vec a, Vec b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+Vec cross(Vec a, Vec b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
-
 }  // namespace
 
 int main() {
-  std::vector<Body> boxes(kBoxes, {.inverse_mass = {1, 1, 1}, .inverse_inertia = {2.8, 2.8, 1.5}});
-  for (int box = 0; box < kBoxes; ++box) {
-    boxes[box].centre[2] = (static_cast<float>(box) + 0.5F) * kHeight;
+  constexpr float kStep = 1.0F / 1000;
+  std::vector<stiction::StepBody<float>> boxes;  // A cube's inertia is the same however it turns.
+  for (const float side : {4.0F, 2.0F, 1.0F}) {
+    const float i = 6 / (side * side);
+    boxes.push_back({{1, 1, 1}, {i, i, i}, {0, 0, 8 - 1.5F * side}, {}, {{0, 0, -9.81F}}, side});
   }
-  boxes.back().velocity.linear[0] = 1.5;
-
-  stiction::ContactSolver<float> solver(stiction::Device::best(), {.tolerance = 1e-4});
-  std::vector<float> impulses(kBoxes * 4 * 3);  // each answer warm-starts the next
-  std::vector<stiction::Twist<float>> velocities(kBoxes);
+  boxes.back().velocity.angular[2] = 5;
+  std::vector axes(boxes.size(), std::array<Vec, 3>{{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}});
+  stiction::Stepper<float> stepper;
+  std::vector<stiction::Twist<float>> velocities(boxes.size());
+  std::vector<stiction::Twist<float>> corrections(boxes.size());
   for (int step = 0; step < 500; ++step) {
-    for (Body& box : boxes) box.velocity.linear[2] -= kGravity * kStep;
-    const std::vector<Contact> contacts = find_contacts(boxes);
-    const stiction::Result result = solver.solve({boxes, contacts}, impulses, velocities);
-    if (result.status != stiction::Status::solved) return 1;
-    for (int box = 0; box < kBoxes; ++box) {
-      boxes[box].velocity = velocities[box];
-      for (int k = 0; k < 3; ++k) boxes[box].centre[k] += velocities[box].linear[k] * kStep;
+    std::vector<stiction::StepContact<float>> contacts;  // Corners meet the face below them.
+    for (int a = 0, b = stiction::kGround; a < std::ssize(boxes); b = a++) {
+      const Vec up = a == 0 ? Vec{0, 0, 1} : axes[b][2];
+      const float face = a == 0 ? 0 : dot(boxes[b].centre, up) + boxes[b].size / 2;
+      for (const Vec& corner : {Vec{-1, -1, -1}, Vec{-1, 1, -1}, Vec{1, -1, -1}, Vec{1, 1, -1}}) {
+        Vec at = boxes[a].centre;
+        for (int k = 0; k < 3; ++k) at = add(at, axes[a][k], corner[k] * boxes[a].size / 2);
+        const float gap = dot(at, up) - face;
+        contacts.push_back({.a = a, .b = b, .point = at, .normal = up, .gap = gap, .mu = 0.4F});
+      }
+    }
+    stepper.step(kStep, {boxes, contacts}, {velocities, corrections});
+    for (int box = 0; box < std::ssize(boxes); ++box) {
+      const auto& [linear, angular] = boxes[box].velocity = velocities[box];
+      boxes[box].centre = add(boxes[box].centre, add(corrections[box].linear, linear, kStep), 1);
+      const Vec turn = add(corrections[box].angular, angular, kStep);  // It is a small angle.
+      for (Vec& e : axes[box]) e = add(e, cross(turn, add(e, cross(turn, e), 0.5)), 1);
     }
   }
-
-  std::printf("the top box slid %.2f m, and the one below it %.2f m\n", boxes.back().centre[0],
-              std::abs(boxes[kBoxes - 2].centre[0]));
+  std::printf("the top box turned %.2f rad\n", std::atan2(axes[2][0][1], axes[2][0][0]));
 }

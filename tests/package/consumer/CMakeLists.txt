@@ -16,6 +16,12 @@ target_link_options(plugin PRIVATE LINKER:--no-undefined)
 add_executable(solve solve.cpp)
 target_link_libraries(solve PRIVATE plugin)
 
+add_library(step_plugin SHARED step.cpp)
+target_link_libraries(step_plugin PRIVATE stiction::step)
+target_link_options(step_plugin PRIVATE LINKER:--no-undefined)
+add_executable(step solve.cpp)
+target_link_libraries(step PRIVATE step_plugin)
+
 if(scene IN_LIST PARTS)
   add_library(read_and_simulate_plugin SHARED read_and_simulate.cpp)
   target_link_libraries(read_and_simulate_plugin PRIVATE stiction::io stiction::scene)

@@ -21,14 +21,19 @@ add_executable(stiction_tests
   lcp/promises_test.cpp
   lcp/sparse_test.cpp
   lcp/stopping_test.cpp
-  lcp/zero_row_test.cpp)
+  lcp/zero_row_test.cpp
+  step/bad_input_test.cpp
+  step/contact_test.cpp
+  step/determinism_test.cpp
+  step/report_test.cpp
+  step/row_test.cpp)
 stiction_configure_test(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE
-  stiction::lcp Eigen3::Eigen GTest::gmock GTest::gtest_main)
+  stiction::step Eigen3::Eigen GTest::gmock GTest::gtest_main)
 
 if(STICTION_HAS_CUDA)
   target_sources(stiction_tests PRIVATE lcp/body_gpu_test.cpp lcp/dense_gpu_test.cpp
-    lcp/sparse_gpu_test.cpp)
+    lcp/sparse_gpu_test.cpp step/gpu_test.cpp)
   target_link_libraries(stiction_tests PRIVATE CUDA::cudart_static)
 endif()
 

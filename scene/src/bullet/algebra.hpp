@@ -59,7 +59,8 @@ inline void express_in_forces(StepRow<Real>& row, Real time_step) {
 inline bool is_sound(const StepRow<Real>& row) {
   const bool admits_a_number = row.lower < row.upper || row.lower - row.upper == 0;
   return taint(row.jacobian_a) + taint(row.jacobian_b) == 0 &&
-         std::isfinite(row.target + row.compliance + row.error) && row.compliance >= 0 && admits_a_number;
+         std::isfinite(row.target + row.compliance + row.error) && row.compliance >= 0 &&
+         admits_a_number;
 }
 
 /// J M⁻¹ Jᵀ for one body's part of a row.

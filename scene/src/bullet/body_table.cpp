@@ -171,7 +171,8 @@ StepBody<Real> BodyTable::step_body(int member, Real time_step) const {
     angular = rigid->getAngularVelocity();
   } else {
     const auto& link = *btMultiBodyLinkCollider::upcast(own.object);
-    btTransformUtil::calculateVelocity(pose_of(link), link.getInterpolationWorldTransform(), time_step, linear, angular);
+    btTransformUtil::calculateVelocity(pose_of(link), link.getInterpolationWorldTransform(),
+                                       time_step, linear, angular);
   }
   const Twist<Real> acceleration{plain((bullet(velocity.linear) - linear) / time_step),
                                  plain((bullet(velocity.angular) - angular) / time_step)};
@@ -205,7 +206,8 @@ void BodyTable::list_bodies(Real time_step, int threads, std::vector<StepBody<Re
     places_[member] = next++;
   }
   bodies.resize(size());
-  step::for_each_index(size(), threads, [&](int member) { bodies[places_[member]] = step_body(member, time_step); });
+  step::for_each_index(size(), threads,
+                       [&](int member) { bodies[places_[member]] = step_body(member, time_step); });
 }
 
 void BodyTable::dismiss(int threads) {

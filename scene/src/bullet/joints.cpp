@@ -66,21 +66,23 @@ Joints::Whereabouts Joints::Whereabouts::after(const btRigidBody& body, Real tim
 }
 
 bool Joints::Whereabouts::holds_for(const btRigidBody& body) const {
-  return proxy == proxy_of(body) && (body.isStaticOrKinematicObject() ||
-                                     body.getCenterOfMassPosition().distance2(bullet(position)) <= slack * slack);
+  return proxy == proxy_of(body) &&
+         (body.isStaticOrKinematicObject() ||
+          body.getCenterOfMassPosition().distance2(bullet(position)) <= slack * slack);
 }
 
-void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info, int stamp,
-                    BodyTable& table, std::vector<Edge>& edges, Faults& faults) {
+void Joints::gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
+                    int stamp, BodyTable& table, std::vector<Edge>& edges, Faults& faults) {
   std::swap(now_, last_);
   forget();
   rows_.clear();
   last_by_address_.clear();
   for (btTypedConstraint* joint : joints) {
     const Entry* earlier = recall(static_cast<int>(now_.size()), joint);
-    const bool remembered =
-        earlier != nullptr && earlier->applied == joint->internalGetAppliedImpulse() &&
-        earlier->bodies[0].holds_for(joint->getRigidBodyA()) && earlier->bodies[1].holds_for(joint->getRigidBodyB());
+    const bool remembered = earlier != nullptr &&
+                            earlier->applied == joint->internalGetAppliedImpulse() &&
+                            earlier->bodies[0].holds_for(joint->getRigidBodyA()) &&
+                            earlier->bodies[1].holds_for(joint->getRigidBodyB());
     joint->buildJacobian();
     clear_results(*joint);
 
@@ -118,7 +120,10 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTab
   ask_for_rows(joint, info, 0, scratch_);
   const std::size_t first = rows_.size();
   for (const btSolverConstraint& given : scratch_) {
-    rows_.push_back({.target = given.m_rhs, .erp = std::max<Real>(info.m_erp, 0), .baumgarte = true, .sweeps = joint.getOverrideNumSolverIterations()});
+    rows_.push_back({.target = given.m_rhs,
+                     .erp = std::max<Real>(info.m_erp, 0),
+                     .baumgarte = true,
+                     .sweeps = joint.getOverrideNumSolverIterations()});
   }
   const Real damping = ask_for_rows(joint, info, info.m_erp, scratch_);
   const Real strength = joint.getBreakingImpulseThreshold();
@@ -128,7 +133,8 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTab
   for (std::size_t k = 0; k < scratch_.size(); ++k) {
     const btSolverConstraint& given = scratch_[k];
     StepRow<Real>& row = rows_[first + k];
-    const bool rigid = std::isinf(bound(given.m_lowerLimit)) || std::isinf(bound(given.m_upperLimit));
+    const bool rigid =
+        std::isinf(bound(given.m_lowerLimit)) || std::isinf(bound(given.m_upperLimit));
     const Real bias = given.m_rhs - row.target;
     if (rigid && row.erp > 0 && std::isfinite(bias)) {
       row.error = -bias * info.m_timeStep / row.erp;
@@ -138,7 +144,7 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTab
     row.jacobian_a = {plain(given.m_contactNormal1), plain(given.m_relpos1CrossNormal)};
     row.jacobian_b = {plain(given.m_contactNormal2), plain(given.m_relpos2CrossNormal)};
     row.target += (1 - damping) * (dot(row.jacobian_a, table.state(edge.a).velocity) +
-                                                dot(row.jacobian_b, table.state(edge.b).velocity));
+                                   dot(row.jacobian_b, table.state(edge.b).velocity));
     if (given.m_cfm != 0) {
       row.compliance = given.m_cfm * (free_mobility_along(joint.getRigidBodyA(), row.jacobian_a) +
                                       free_mobility_along(joint.getRigidBodyB(), row.jacobian_b));

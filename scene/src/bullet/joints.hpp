@@ -13,8 +13,8 @@ namespace stiction::solver {
 class Joints {
  public:
   /// Appends an edge for each joint.
-  void gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info, int stamp,
-              BodyTable& table, std::vector<Edge>& edges, Faults& faults);
+  void gather(std::span<btTypedConstraint* const> joints, const btContactSolverInfo& info,
+              int stamp, BodyTable& table, std::vector<Edge>& edges, Faults& faults);
 
   void build(int joint, const ConstraintSlice& slice) const;
 

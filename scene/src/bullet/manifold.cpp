@@ -31,7 +31,8 @@ bool is_sound(const StepContact<Real>& contact) {
   const Real amounts = contact.mu + contact.restitution + contact.stiffness + contact.damping +
                        contact.erp + contact.tangent_compliance + square;
   return std::isfinite(sum.x() + sum.y() + sum.z() + contact.gap + amounts) && square > 0 &&
-         std::min({contact.mu, contact.stiffness, contact.damping, contact.erp, contact.tangent_compliance}) >= 0;
+         std::min({contact.mu, contact.stiffness, contact.damping, contact.erp,
+                   contact.tangent_compliance}) >= 0;
 }
 
 StepRow<Real> torsion_row(const btVector3& axis, Real friction) {
@@ -43,8 +44,13 @@ StepRow<Real> torsion_row(const btVector3& axis, Real friction) {
 
 }  // namespace
 
-Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table, const Policy& policy)
-    : manifold_(manifold), members_{edge.a, edge.b}, table_(table), info_(policy.info), policy_(policy) {}
+Manifold::Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table,
+                   const Policy& policy)
+    : manifold_(manifold),
+      members_{edge.a, edge.b},
+      table_(table),
+      info_(policy.info),
+      policy_(policy) {}
 
 Points Manifold::survey(Edge& edge, bool quick) const {
   Points points;
@@ -209,9 +215,9 @@ inline void Manifold::add_friction(btManifoldPoint& point, bool anisotropic,
     contact.target[1] = point.m_contactMotion1;
     contact.target[2] = both ? point.m_contactMotion2 : 0;
     const auto row = row_along(axes[0], bullet(contact.point));
-    contact.tangent_compliance =
-        point.m_frictionCFM * info_.m_timeStep * (mobility_along(table_.state(members_[0]), row[0]) +
-                               mobility_along(table_.state(members_[1]), row[1]));
+    contact.tangent_compliance = point.m_frictionCFM * info_.m_timeStep *
+                                 (mobility_along(table_.state(members_[0]), row[0]) +
+                                  mobility_along(table_.state(members_[1]), row[1]));
   } else {
     btPlaneSpace1(normal, axes[0], axes[1]);
     if (anisotropic) axes = stretch(axes, normal, btCollisionObject::CF_ANISOTROPIC_FRICTION);

@@ -21,7 +21,8 @@ struct Points {
 /// Turns a manifold's points into contacts, and into rows for rolling and spinning friction.
 class Manifold {
  public:
-  Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table, const Policy& policy);
+  Manifold(btPersistentManifold& manifold, const Edge& edge, const BodyTable& table,
+           const Policy& policy);
 
   /// Chooses the points, and counts their contacts and rows into `edge`. A `quick` survey reads no
   /// point where the bodies' own settings make all of them plain contacts.

@@ -311,7 +311,8 @@ void Multibodies::append_edges(std::vector<Edge>& edges) const {
 }
 
 // Bullet remembers these impulses itself, so each row is new to the stepper.
-void Multibodies::build(int row, const ConstraintSlice& slice, const Policy& policy, int stamp) const {
+void Multibodies::build(int row, const ConstraintSlice& slice, const Policy& policy,
+                        int stamp) const {
   StepRow<Real>& law = slice.rows[0] = rows_[row].law;
   law.a = slice.a;
   law.b = slice.b;
@@ -357,7 +358,8 @@ void report_link_forces(const btPersistentManifold& manifold, const ConstraintSl
     for (std::size_t k = 0; k < slice.contacts.size(); ++k) {
       const StepContact<Real>& contact = slice.contacts[k];
       const std::span<const Real> x = slice.contact_impulses.subspan(3 * k);
-      const btVector3 own = bullet(contact.normal) * x[0] + bullet(contact.tangents[0]) * x[1] + bullet(contact.tangents[1]) * x[2];
+      const btVector3 own = bullet(contact.normal) * x[0] + bullet(contact.tangents[0]) * x[1] +
+                            bullet(contact.tangents[1]) * x[2];
       impulse.force += own;
       impulse.torque += (bullet(contact.point) - pose_of(*link).getOrigin()).cross(own);
     }

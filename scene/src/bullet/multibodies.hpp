@@ -30,7 +30,8 @@ class Multibodies {
 
   void build(int row, const ConstraintSlice& slice, const Policy& policy, int stamp) const;
   void write_row(int row, Real impulse, Real time_step) const;
-  void write_velocities(int articulation, std::span<const Real> changes, std::span<const Real> corrections, Real time_step);
+  void write_velocities(int articulation, std::span<const Real> changes,
+                        std::span<const Real> corrections, Real time_step);
 
   [[nodiscard]] int row_count() const { return static_cast<int>(rows_.size()); }
 

@@ -125,7 +125,8 @@ void Step::survey_manifolds() {
       find_touching_points(given);
     }
     const auto enlist = [&](const btCollisionObject& object) {
-      return given.getNumContacts() > 0 ? table_.enlist(object, policy_.info, report_.faults) : kGround;
+      return given.getNumContacts() > 0 ? table_.enlist(object, policy_.info, report_.faults)
+                                        : kGround;
     };
     const int a = enlist(*given.getBody0());
     survey_manifold(index, a, enlist(*given.getBody1()));
@@ -139,13 +140,14 @@ void Step::survey_manifold(int index, int a, int b, bool quick) {
 }
 
 ConstraintSlice Step::slice(const Edge& edge) {
-  return {table_.place(edge.a),
-          table_.place(edge.b),
-          edge.contacts.first,
-          part(contacts_, edge.contacts),
-          part(rows_, edge.rows),
-          part(impulses_, {3 * edge.contacts.first, 3 * edge.contacts.count}),
-          part(impulses_, {3 * static_cast<int>(contacts_.size()) + edge.rows.first, edge.rows.count})};
+  return {
+      table_.place(edge.a),
+      table_.place(edge.b),
+      edge.contacts.first,
+      part(contacts_, edge.contacts),
+      part(rows_, edge.rows),
+      part(impulses_, {3 * edge.contacts.first, 3 * edge.contacts.count}),
+      part(impulses_, {3 * static_cast<int>(contacts_.size()) + edge.rows.first, edge.rows.count})};
 }
 
 void Step::assemble() {
@@ -161,10 +163,12 @@ void Step::assemble() {
     rows_.resize(rows);
     impulses_.resize(3 * contacts_.size() + rows);
     for_each_manifold([this](int index) {
-      if (!edges_[index].is_empty()) manifold(index).build(points_[index], slice(edges_[index]), stamp_);
+      if (!edges_[index].is_empty())
+        manifold(index).build(points_[index], slice(edges_[index]), stamp_);
     });
   } while (amend_manifolds());
-  for (int joint = 0; joint < joint_count(); ++joint) joints_.build(joint, slice(joint_edge(joint)));
+  for (int joint = 0; joint < joint_count(); ++joint)
+    joints_.build(joint, slice(joint_edge(joint)));
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     multibodies_.build(row, slice(link_row_edge(row)), policy_, stamp_);
   }
@@ -199,14 +203,15 @@ StepResult Step::solve() {
   joint_changes_.resize(table_.freedoms());
   joint_corrections_.resize(table_.freedoms());
   stepper_.settings() = policy_.for_stepper();
-  StepResult result = stepper_.step(policy_.info.m_timeStep,
-                                    {bodies_, contacts_, rows_, table_.articulations(), table_.all_columns()},
-                                    {.velocities = velocities_,
-                                     .corrections = corrections_,
-                                     .impulses = impulses_,
-                                     .islands = body_islands_,
-                                     .joint_changes = joint_changes_,
-                                     .joint_corrections = joint_corrections_});
+  StepResult result =
+      stepper_.step(policy_.info.m_timeStep,
+                    {bodies_, contacts_, rows_, table_.articulations(), table_.all_columns()},
+                    {.velocities = velocities_,
+                     .corrections = corrections_,
+                     .impulses = impulses_,
+                     .islands = body_islands_,
+                     .joint_changes = joint_changes_,
+                     .joint_corrections = joint_corrections_});
   has_solved_ = true;
   return result;
 }

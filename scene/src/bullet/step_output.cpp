@@ -26,7 +26,8 @@ void Step::write_manifold(int index) {
 }
 
 void Step::write_body(int member) {
-  if (!table_.is(member, Member::Kind::rigid) || !(table_[member].awake || took_part(member))) return;
+  if (!table_.is(member, Member::Kind::rigid) || !(table_[member].awake || took_part(member)))
+    return;
   btRigidBody& body = *btRigidBody::upcast(table_[member].object);
   const Twist<Real>& velocity = velocities_[table_.place(member)];
   body.setLinearVelocity(bullet(velocity.linear));
@@ -43,7 +44,8 @@ void Step::write_body(int member) {
 void Step::write_multibodies() {
   const Real time_step = policy_.info.m_timeStep;
   for (int index = 0; index < manifold_count(); ++index) {
-    if (took_part(edges_[index])) report_link_forces(*manifolds_[index], slice(edges_[index]), time_step);
+    if (took_part(edges_[index]))
+      report_link_forces(*manifolds_[index], slice(edges_[index]), time_step);
   }
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     if (!took_part(link_row_edge(row))) continue;
@@ -86,11 +88,15 @@ void Step::summarise(const StepResult& result) {
   }
   for (const auto& [object, island] : islands_) {
     if (island.status != Status::diverged) continue;
-    report_.faults.push_back({object, (object != nullptr ? "the island of " + name_of(*object) : "an island") + " has values that overflow"});
+    report_.faults.push_back(
+        {object, (object != nullptr ? "the island of " + name_of(*object) : "an island") +
+                     " has values that overflow"});
   }
   if (!report_.faults.empty()) report_.status = Status::invalid_input;
 }
 
-BodyProblem<Real> Step::problem() { return has_solved_ ? stepper_.last_problem() : BodyProblem<Real>{}; }
+BodyProblem<Real> Step::problem() {
+  return has_solved_ ? stepper_.last_problem() : BodyProblem<Real>{};
+}
 
 }  // namespace stiction::solver

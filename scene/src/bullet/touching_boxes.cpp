@@ -17,7 +17,8 @@ constexpr btScalar kRoundingsInReach = 4;
 struct GrownResult final : btManifoldResult {
   using btManifoldResult::btManifoldResult;
 
-  void addContactPoint(const btVector3& normal, const btVector3& point, btScalar distance) override {
+  void addContactPoint(const btVector3& normal, const btVector3& point,
+                       btScalar distance) override {
     btManifoldResult::addContactPoint(normal, point, distance + reach);
   }
 
@@ -28,6 +29,11 @@ const btBoxShape* box_of(const btCollisionObject& object) {
   const btCollisionShape* shape = object.getCollisionShape();
   const bool is_box = shape != nullptr && shape->getShapeType() == BOX_SHAPE_PROXYTYPE;
   return is_box ? static_cast<const btBoxShape*>(shape) : nullptr;
+}
+
+/// The links of a step are listed by now.
+bool is_link(const btCollisionObject& object) {
+  return object.getInternalType() == btCollisionObject::CO_FEATHERSTONE_LINK;
 }
 
 btVector3 velocity_of(const btCollisionObject& object) {
@@ -42,10 +48,12 @@ void find_touching_points(btPersistentManifold& manifold) {
   const btCollisionObject& b = *manifold.getBody1();
   const btBoxShape* first = box_of(a);
   const btBoxShape* second = box_of(b);
-  if (first == nullptr || second == nullptr || velocity_of(a) != velocity_of(b)) return;
+  if (first == nullptr || second == nullptr || is_link(a) || is_link(b)) return;
+  if (velocity_of(a) != velocity_of(b)) return;
   const btVector3 half = first->getHalfExtentsWithMargin();
-  const btScalar extent = std::max({a.getWorldTransform().getOrigin().length(), b.getWorldTransform().getOrigin().length(),
-                                    half.length(), second->getHalfExtentsWithMargin().length()});
+  const btScalar extent = std::max({a.getWorldTransform().getOrigin().length(),
+                                    b.getWorldTransform().getOrigin().length(), half.length(),
+                                    second->getHalfExtentsWithMargin().length()});
   const btCollisionObjectWrapper of_a(nullptr, first, &a, a.getWorldTransform(), -1, -1);
   const btCollisionObjectWrapper of_b(nullptr, second, &b, b.getWorldTransform(), -1, -1);
   GrownResult result(&of_a, &of_b);

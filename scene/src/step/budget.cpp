@@ -8,20 +8,22 @@ namespace {
 double allowance_of(const Island& island) {
   const double weight = island.weight();
   const bool has_heavy_load = island.mass_ratio >= kHardMassRatio;
-  return kForHardIslands.each * weight + (has_heavy_load ? kForHeavyLoad * std::min(weight, kMostHeavyContacts) : 0);
+  return kForHardIslands.each * weight +
+         (has_heavy_load ? kForHeavyLoad * std::min(weight, kMostHeavyContacts) : 0);
 }
 
 /// A large structure that is being knocked down would only make a long frame of its credit.
 bool may_borrow(const Island& island) {
   if (island.is_cold) return true;
   return island.is_hard && island.history.prefers_factors &&
-         (island.weight() <= kMostBorrowingInMotion || island.speed <= KNOB(stirred,kStirred) * island.pull);
+         (island.weight() <= kMostBorrowingInMotion || island.speed <= kStirred * island.pull);
 }
 
 }  // namespace
 
 double cost_of(const Island& island, int iterations) {
-  return island.weight() * (kSetUpCost + iterations * std::max(island.history.iteration_cost, kLeastIterationCost));
+  return island.weight() *
+         (kSetUpCost + iterations * std::max(island.history.iteration_cost, kLeastIterationCost));
 }
 
 void Budget::open(const Problem& problem) {
@@ -33,7 +35,7 @@ void Budget::open(const Problem& problem) {
     for_hard_ += island.is_hard ? allowance_of(island) : 0;
   }
   for_hard_ *= problem.settings.budget;
-  for_any_ = problem.settings.budget * KNOB(any,kForAnyIsland.fixed);
+  for_any_ = problem.settings.budget * kForAnyIsland.fixed;
 }
 
 std::int64_t Budget::sweeps(double cost) const {
@@ -41,7 +43,8 @@ std::int64_t Budget::sweeps(double cost) const {
   if (problem_->is_rigid()) return settings.sweeps;
   if (settings.max_sweeps > 0) return settings.max_sweeps;
   // Where no factorisation follows, the sweeps have its share.
-  const double allowance = kForSweeps.fixed + KNOB(sw,kForSweeps.each) * weight_ + (problem_->may_factorise() ? 0 : kForAnyIsland.fixed);
+  const double allowance = kForSweeps.fixed + kForSweeps.each * weight_ +
+                           (problem_->may_factorise() ? 0 : kForAnyIsland.fixed);
   const double least = settings.sweeps;
   const double most = least * kMostSweepFactor * std::max(settings.budget, 1.0);
   return std::llround(std::clamp(settings.budget * allowance / cost, least, most));

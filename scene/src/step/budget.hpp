@@ -4,7 +4,8 @@
 //
 // - a little for the sweeps, and for whatever they leave unsolved;
 // - more for the hard islands, where an error would show;
-// - each island's credit, which a structure gets when it starts at rest, and saves up while it stands.
+// - each island's credit, which a structure gets when it starts at rest, and saves up while it
+// stands.
 
 #include <cstdint>
 

@@ -1,8 +1,7 @@
 #pragma once
-#include "/tmp/s/knob.h"
 
-// Every constant of a time step. Lengths are shares of the bodies' size, and speeds are shares of an
-// island's need, so that no unit is assumed.
+// Every constant of a time step. Lengths are shares of the bodies' size, and speeds are shares of
+// an island's need, so that no unit is assumed.
 
 namespace stiction::step {
 
@@ -32,28 +31,32 @@ inline constexpr double kProbingLoad = 30;
 /// A share of the need: the least conflict that this reckons with.
 inline constexpr double kProbingSpeed = 0.1;
 
-/// A loop of joints counts as jammed once its load has passed the one at which it yields by this many.
+/// A loop of joints counts as jammed once its load has passed the one at which it yields by this
+/// many.
 inline constexpr double kJammingLoad = 2;
 
-/// The inertia that a body gets for each unit by which h²K exceeds its own. A chain's fastest mode would
-/// be stable with a quarter, but whips are not.
+/// The inertia that a body gets for each unit by which h²K exceeds its own. A chain's fastest mode
+/// would be stable with a quarter, but whips are not.
 inline constexpr double kInertiaPerLack = 2;
 
 /// The share of its turning that the added inertia keeps from step to step.
 inline constexpr double kAddedInertiaMemory = 0.9;
 
-/// The share of a joint's load that its geometric stiffness keeps from step to step, since a chain that
-/// has gone slack is soon taut again.
+/// The share of a joint's load that its geometric stiffness keeps from step to step, since a chain
+/// that has gone slack is soon taut again.
 inline constexpr double kTensionMemory = 0.9;
 
-/// A share of the size. A joint with Baumgarte's correction may open this far as its bodies turn. That
-/// takes at least the second share of it for the square of a step's angle.
+/// A share of the size. A joint with Baumgarte's correction may open this far as its bodies turn.
+/// That takes at least the second share of it for the square of a step's angle.
 inline constexpr double kOpenJoint = 0.02;
 inline constexpr double kSlowTurn = 0.1;
 
-/// A share of an island's kinetic energy. The correction of drift lags behind the loss that it makes up
-/// for, and so may run up this much debt.
+/// A share of an island's kinetic energy. The correction of drift lags behind the loss that it
+/// makes up for, and so may run up this much debt.
 inline constexpr double kEnergyMargin = 0.02;
+
+/// A share of the size. A joint's error that jumps by more was set by the engine.
+inline constexpr double kLeastCommand = 0.25;
 
 /// Steps. Once the correction of drift has added energy, it moves the bodies instead for this long.
 inline constexpr int kWithholdingSteps = 30;
@@ -76,6 +79,9 @@ inline constexpr double kSameRow = 0.9;
 
 /// The share that is kept of a load that is in doubt. It is Bullet's for every load.
 inline constexpr double kDoubtfulWarmStart = 0.85;
+
+/// The share that is kept of a load that may be growing without bound, which then levels off.
+inline constexpr double kOverloadedWarmStart = 0.98;
 
 /// A share of the size. Bodies that part by this much in a step have had an impact.
 inline constexpr double kLeastParting = 5e-4;
@@ -124,8 +130,8 @@ inline constexpr double kMostCredit = 1e-4;
 inline constexpr int kColdSteps = 10;
 inline constexpr double kSavings = 1e-6;
 
-/// A structure of more contacts borrows only while it is no faster than this many steps of its forces
-/// would make it.
+/// A structure of more contacts borrows only while it is no faster than this many steps of its
+/// forces would make it.
 inline constexpr double kMostBorrowingInMotion = 1000;
 inline constexpr double kStirred = 2;
 
@@ -145,14 +151,29 @@ inline constexpr int kMostSweepFactor = 100;
 /// Sweeps. A user's limit that is lower leaves no room for a factorisation.
 inline constexpr int kFewestSweepsForFactorising = 250;
 
-/// For one contact: preparing to factorise, the least that an iteration costs, and an iteration with
-/// kept factors. That one adds the last for each entry of a factor.
+/// For one contact: preparing to factorise, the least that an iteration costs, and an iteration
+/// with kept factors. That one adds the last for each entry of a factor.
 inline constexpr double kSetUpCost = 6e-7;
 inline constexpr double kLeastIterationCost = 4e-7;
 inline constexpr double kPrimalIterationCost = 8e-8;
+inline constexpr double kSubstitutionCost = 1e-9;
+
+/// For one contact: ordering the bodies' matrix, and filling it.
 inline constexpr double kAnalysisCost = 2e-7;
 inline constexpr double kAssemblyCost = 1.5e-7;
-inline constexpr double kSubstitutionCost = 1e-9;
+
+/// Constraints. A larger island of contacts counts as a structure, and tries sweeps first.
+inline constexpr int kLargestMachine = 32;
+
+/// In factorisations: what a turn with kept factors may cost.
+inline constexpr int kKeptFactorsTurn = 4;
+
+/// From a warm start, Newton's method on the impulses seldom succeeds after more iterations.
+inline constexpr int kDualIterations = 6;
+
+/// A structure of more constraints in motion needs fewer factorisations by Newton's method on the
+/// impulses.
+inline constexpr int kMostPrimalConstraints = 2048;
 
 /// Iterations of Newton's method from a warm start, and the fewest and the most from a cold one.
 inline constexpr int kWarmIterations = 12;
@@ -162,9 +183,7 @@ inline constexpr int kMostColdIterations = 100;
 /// Steps. An island whose factorisations have failed waits this long, unless it is hard.
 inline constexpr int kWaitAfterFailure = 8;
 
+/// Steps. A hard island that nothing has solved for this long no longer counts on its factors.
 inline constexpr int kMostUnsolvedSteps = 60;
-
-/// Overlap is removed a share at a time, so its solve need not be exact.
-inline constexpr double kCorrectionTolerance = 1e-2;
 
 }  // namespace stiction::step

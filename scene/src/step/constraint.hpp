@@ -56,8 +56,10 @@ template <class Constraint>
 void add_wrenches(const Constraint& constraint, Body* bodies, const Triple& x) {
   if (x == Triple{}) return;
   const auto [on_a, on_b] = wrenches_of(constraint, bodies, x);
-  if (constraint.a != kGround) bodies[constraint.a].wrench = plus(bodies[constraint.a].wrench, on_a);
-  if (constraint.b != kGround) bodies[constraint.b].wrench = plus(bodies[constraint.b].wrench, on_b);
+  if (constraint.a != kGround)
+    bodies[constraint.a].wrench = plus(bodies[constraint.a].wrench, on_a);
+  if (constraint.b != kGround)
+    bodies[constraint.b].wrench = plus(bodies[constraint.b].wrench, on_b);
 }
 
 inline Triple target_of(const ContactConstraint& contact) { return contact.target; }
@@ -89,7 +91,8 @@ Triple misfit_of(const Constraint& constraint, const Triple& rate) {
 
 inline std::array<double, 2> bounds_of(const RowConstraint& row, const Problem& problem) {
   if (row.scaled_by < 0) return {row.lower, row.upper};
-  return math::RowBounds{row.lower, row.upper, 0}.scaled(problem.contacts[row.scaled_by].impulse[0]);
+  return math::RowBounds{row.lower, row.upper, 0}.scaled(
+      problem.contacts[row.scaled_by].impulse[0]);
 }
 
 /// An impulse near `x` that the law admits. A contact keeps its normal one.

@@ -7,8 +7,8 @@
 
 namespace stiction::step {
 
-// A light body under a heavy one would take all of a correction, and hand it back in the next sweep.
-// So each counts as heavy as the load that it bears.
+// A light body under a heavy one would take all of a correction, and hand it back in the next
+// sweep. So each counts as heavy as the load that it bears.
 template <class T>
 void PositionCorrection<T>::weigh_by_load(Problem& problem, const Island& island, int shift) {
   const int first = island.span.bodies.first;
@@ -34,10 +34,12 @@ void PositionCorrection<T>::add(Problem& problem, const Island& island) {
   if (!problem.is_rigid()) weigh_by_load(problem, island, shift);
   for (const ContactConstraint& contact : part(problem.contacts, island.span.contacts)) {
     // Those that touch keep a correction from making new overlaps.
-    const bool touches = !problem.is_rigid() && contact.compliance == 0 && contact.push > -island.demand.push;
+    const bool touches =
+        !problem.is_rigid() && contact.compliance == 0 && contact.push > -island.demand.push;
     if (!(contact.push > 0 || touches)) continue;
     // It only makes up what their parting lacks.
-    const double parting = rate_of(contact, problem.bodies.data(), &Body::velocity)[0];
+    const double parting =
+        rate_of(contact, problem.bodies.data(), &Body::velocity)[0] + contact.driven;
     Contact<T>& own = arrays_.contacts.emplace_back(arrays_.exported(contact, shift));
     own.mu = 0;
     own.target = {static_cast<T>(contact.push - std::max(parting, 0.0)), 0, 0};
@@ -68,13 +70,16 @@ void PositionCorrection<T>::solve(Problem& problem, Sweeps<T>& sweeps) {
   }
   if (islands_.empty()) return;
   arrays_.make_room();
-  const Result result = sweeps.run(arrays_, {.tolerance = 0, .max_iterations = settings.sweeps, .relaxation = settings.relaxation});
+  const Result result = sweeps.run(
+      arrays_,
+      {.tolerance = 0, .max_iterations = settings.sweeps, .relaxation = settings.relaxation});
   if (result.status == Status::invalid_input || result.status == Status::diverged) return;
 
   const Twist<T>* velocity = arrays_.velocities.data();
   const T* change = arrays_.joint_changes.data();
   for (Island* island : islands_) {
-    const double turn = island->demand.depth >= settings.deep_overlap ? settings.deep_turn_share : 1;
+    const double turn =
+        island->demand.depth >= settings.deep_overlap ? settings.deep_turn_share : 1;
     for (Body& body : part(problem.bodies, island->span.bodies)) {
       body.push = math::as<double>(*velocity++);
       body.push.angular = times(body.push.angular, turn);

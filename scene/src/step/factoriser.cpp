@@ -25,7 +25,7 @@ struct IterationLimit final : kernels::cpu::IslandLimits {
 }  // namespace
 
 Status Factoriser::solve(Problem& problem, Island& island, Method method, double allowance,
-                           int threads) {
+                         int threads) {
   if (problem.is_solved(island)) return Status::solved;
   const std::array islands{&island};
   arrays_.gather(problem, islands);
@@ -54,11 +54,13 @@ Status Factoriser::solve(Problem& problem, Island& island, Method method, double
   const kernels::cpu::NoInterruption never;
   policy::HardIsland hard{.members = {members_.data(), island.constraints()}};
   const kernels::cpu::IslandForecast forecast = host_->plan(
-      0, hard.members, {.tolerance = problem.settings.tolerance, .least_q = island.divisor, .method = method}, never);
+      0, hard.members,
+      {.tolerance = problem.settings.tolerance, .least_q = island.divisor, .method = method},
+      never);
   hard.forecast = forecast;
   const double cost = forecast.is_usable() ? hard.iteration_cost() : HUGE_VAL;
   const double set_up = kSetUpCost * island.weight();
-  island.history.iteration_cost = cost / island.weight();
+  if (forecast.is_usable()) island.history.iteration_cost = cost / island.weight();
   island.work += set_up;
   const bool is_warm = method == Method::newton;
   const double affordable = (allowance - set_up) / cost;
@@ -66,14 +68,16 @@ Status Factoriser::solve(Problem& problem, Island& island, Method method, double
 
   threads = std::min(threads, forecast.useful_threads);
   host_->reserve(0, threads);
-  IterationLimit limit(std::llround(std::min<double>(affordable, is_warm ? KNOB(nw,6) : kMostColdIterations)));
+  IterationLimit limit(
+      std::llround(std::min<double>(affordable, is_warm ? kDualIterations : kMostColdIterations)));
   math::IslandResult result;
   kernels::cpu::ThreadTeam team;
   team.assemble(threads, [&] { result = host_->solve(0, team, limit); });
   island.iterations += result.iterations;
   island.factorisations += static_cast<int>(result.iterations);
   island.work += cost * static_cast<double>(result.iterations);
-  const bool has_ended = result.status != Status::iteration_limit && result.status != Status::stalled;
+  const bool has_ended =
+      result.status != Status::iteration_limit && result.status != Status::stalled;
   if (result.method != Method::automatic && (has_ended || !island.has_primal_velocities)) {
     island.has_primal_velocities = false;
     std::memcpy(arrays_.impulses.data(), impulses.data(), impulses.size());

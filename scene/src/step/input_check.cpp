@@ -51,11 +51,14 @@ const char* flaw_of(const StepContact<T>& contact, const Input<T>& input) {
 
 template <class T>
 const char* flaw_of(const StepRow<T>& row, const Input<T>& input) {
-  if (!math::are_two_bodies(row.a, row.b, static_cast<int>(input.bodies.size()))) return kNotTwoBodies;
-  if (!all_finite(row.jacobian_a, row.jacobian_b, std::array{row.error, row.target, row.warm_start})) {
+  if (!math::are_two_bodies(row.a, row.b, static_cast<int>(input.bodies.size())))
+    return kNotTwoBodies;
+  if (!all_finite(row.jacobian_a, row.jacobian_b,
+                  std::array{row.error, row.target, row.warm_start})) {
     return " must have finite Jacobians, and a finite error, target and warm start";
   }
-  if (!all_amounts(row.compliance, row.erp)) return " must have a compliance and an erp that are finite and not negative";
+  if (!all_amounts(row.compliance, row.erp))
+    return " must have a compliance and an erp that are finite and not negative";
   if (!(row.lower <= row.upper && row.lower != kNoBound<T> && row.upper != -kNoBound<T>)) {
     return " has no finite force between its bounds";
   }
@@ -72,7 +75,8 @@ void require_sound(const char* name, std::span<const Element> elements, const In
                    int threads) {
   std::atomic<bool> is_sound = true;
   for_each_index(static_cast<int>(elements.size()), threads, [&](int index) {
-    if (flaw_of(elements[index], input) != nullptr) is_sound.store(false, std::memory_order_relaxed);
+    if (flaw_of(elements[index], input) != nullptr)
+      is_sound.store(false, std::memory_order_relaxed);
   });
   for (std::size_t index = 0; !is_sound && index < elements.size(); ++index) {
     if (const char* flaw = flaw_of(elements[index], input)) reject(name, '[', index, ']', flaw);
@@ -96,9 +100,9 @@ void require_sound_links(const Input<T>& input, std::size_t freedoms) {
       const StepBody<T>& body = input.bodies[link];
       require_that(!math::can_move<T>({body.inverse_mass, body.inverse_inertia}), "bodies[", link,
                    "] is a link, so its inverse mass and inertia must be 0");
-      require_that(math::flaw_of(math::Link<T>(form, whole, link)) == kernels::Fault::Kind::none,
-                   "bodies[", link,
-                   "] is a link, whose columns must be finite and come from a positive mass matrix");
+      require_that(
+          math::flaw_of(math::Link<T>(form, whole, link)) == kernels::Fault::Kind::none, "bodies[",
+          link, "] is a link, whose columns must be finite and come from a positive mass matrix");
     }
   }
 }
@@ -108,7 +112,8 @@ void require_sound_links(const Input<T>& input, std::size_t freedoms) {
 void validate(const StepSettings& settings) {
   for (const auto& [name, value] :
        {std::pair("tolerance", settings.tolerance), std::pair("budget", settings.budget),
-        std::pair("warm_start", settings.warm_start), std::pair("least_speed", settings.least_speed),
+        std::pair("warm_start", settings.warm_start),
+        std::pair("least_speed", settings.least_speed),
         std::pair("deep_turn_share", settings.deep_turn_share)}) {
     require_that(all_amounts(value), name, " must be finite and not negative");
   }
@@ -147,7 +152,8 @@ void validate(const StepInput<T>& input, const StepOutput<T>& output, const Devi
   require_usable("joint_changes", output.joint_changes);
   require_usable("joint_corrections", output.joint_corrections);
   if (output.joint_changes.empty()) return;
-  require_fit("joint_corrections", output.joint_corrections, output.joint_changes.size(), "joint_changes");
+  require_fit("joint_corrections", output.joint_corrections, output.joint_changes.size(),
+              "joint_changes");
 }
 
 template <class T>

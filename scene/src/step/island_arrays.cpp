@@ -74,7 +74,8 @@ void IslandArrays<T>::make_room() {
 }
 
 template <class T>
-void IslandArrays<T>::gather(const Problem& problem, std::span<Island* const> islands, int threads) {
+void IslandArrays<T>::gather(const Problem& problem, std::span<Island* const> islands,
+                             int threads) {
   std::size_t contact_count = 0;
   std::size_t row_count = 0;
   for (const Island* island : islands) {
@@ -117,7 +118,8 @@ void IslandArrays<T>::scatter(Problem& problem, std::span<Island* const> islands
       contact.impulse = {of_contact[0], of_contact[1], of_contact[2]};
       of_contact += 3;
     }
-    for (RowConstraint& row : part(problem.rows, island->span.rows)) row.impulse = {*of_row++, 0, 0};
+    for (RowConstraint& row : part(problem.rows, island->span.rows))
+      row.impulse = {*of_row++, 0, 0};
   }
 }
 

@@ -21,7 +21,11 @@ struct IslandArrays {
   std::vector<T> joint_changes;
 
   [[nodiscard]] BodyProblem<T> view() const {
-    return {.bodies = bodies, .contacts = contacts, .rows = rows, .articulations = articulations, .columns = columns};
+    return {.bodies = bodies,
+            .contacts = contacts,
+            .rows = rows,
+            .articulations = articulations,
+            .columns = columns};
   }
 
   /// The islands as they stand, with their impulses for a warm start.

@@ -23,7 +23,9 @@ std::array<int, 2> ends_of(const Element& element) {
 }
 
 /// Hands out the next places of a slice whose count is being counted up again.
-int take(Slice& slice, int count) { return slice.first + std::exchange(slice.count, slice.count + count); }
+int take(Slice& slice, int count) {
+  return slice.first + std::exchange(slice.count, slice.count + count);
+}
 
 }  // namespace
 
@@ -75,7 +77,8 @@ void IslandBuilder::join(const Input<T>& input, const Problem& problem) {
   parents_.resize(input.bodies.size());
   for (int body = 0; body < std::ssize(parents_); ++body) {
     const StepBody<T>& given = input.bodies[body];
-    parents_[body] = math::can_move<T>({given.inverse_mass, given.inverse_inertia}) ? body : kGround;
+    parents_[body] =
+        math::can_move<T>({given.inverse_mass, given.inverse_inertia}) ? body : kGround;
   }
   for (const Articulation& whole : input.articulations) {
     std::ranges::fill(part(parents_, whole.links), whole.links.first);
@@ -151,7 +154,9 @@ void IslandBuilder::place_bodies(std::span<const Articulation> articulations, Pr
     const int place = take(span.articulations, 1);
     const Slice links{places_[whole.links.first], whole.links.count};
     problem.articulations[place] = {
-        links, {take(span.freedoms, whole.freedoms.count), whole.freedoms.count}, whole.first_column};
+        links,
+        {take(span.freedoms, whole.freedoms.count), whole.freedoms.count},
+        whole.first_column};
     for (Body& link : part(problem.bodies, links)) link.articulation = place;
   }
 }
@@ -163,7 +168,8 @@ void IslandBuilder::place_constraints(Problem& problem) {
     if (group.island < 0) continue;
     Island& island = problem.islands[group.island];
     group.bodies = {place_of_body(group.given[0]), place_of_body(group.given[1])};
-    group.constraints.first = take(group.key.of_rows ? island.span.rows : island.span.contacts, count);
+    group.constraints.first =
+        take(group.key.of_rows ? island.span.rows : island.span.contacts, count);
     problem.groups_by_island[take(island.groups, 1)] = index;
   }
   for (int index = 0; index < std::ssize(of_constraints_); ++index) {

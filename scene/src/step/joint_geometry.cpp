@@ -13,19 +13,23 @@ constexpr double kLeastWidth = 1e-6;
 // The square of the share of a body's inertia that one joint may ask for and be left out.
 constexpr double kNegligibleStiffness = 0.01;
 
+/// That takes a chain, or a load that is far heavier than its link.
+bool can_whip(const Island& island) { return island.span.bodies.count > 2 || island.is_hard; }
+
 Triple turn_of(const Body& body, const Triple& torque) {
   Motion response{};
   math::accelerate(response, body.inverse_mass, {{}, torque});
   return response.angular;
 }
 
-// I' = I + a e eᵀ, by Sherman and Morrison's formula. The added inertia keeps the spin that the body
-// shares with its neighbours. So a chain swings freely, and its zigzag is damped.
+// I' = I + a e eᵀ, by Sherman and Morrison's formula. The added inertia keeps the spin that the
+// body shares with its neighbours. So a chain swings freely, and its zigzag is damped.
 void add_inertia(Body& body, const Triple& axis, double inertia, const Triple& around) {
   const Triple turn = turn_of(body, axis);
   const double factor = inertia / (1 + inertia * dot(axis, turn));
   const double own = dot(axis, body.before.angular);
-  const double kept = std::clamp((own + dot(axis, around)) / 2, std::min(own, 0.0), std::max(own, 0.0));
+  const double kept =
+      std::clamp((own + dot(axis, around)) / 2, std::min(own, 0.0), std::max(own, 0.0));
   const double lead = dot(axis, body.free.angular) - kAddedInertiaMemory * kept;
   body.free.angular = minus(body.free.angular, times(turn, factor * lead));
   const auto& [x, y, z] = turn;
@@ -43,12 +47,14 @@ Triple solve_with_moments(std::array<Triple, 3> m, const Triple& right) {
     m[i][i] += 1 + kLeastWidth;
   }
   const Triple minor = cross(m[1], m[2]);
-  const Triple scaled{dot(right, minor), dot(right, cross(m[2], m[0])), dot(right, cross(m[0], m[1]))};
+  const Triple scaled{dot(right, minor), dot(right, cross(m[2], m[0])),
+                      dot(right, cross(m[0], m[1]))};
   return times(scaled, 1 / (dot(m[0], minor) * spread));
 }
 
 void Anchor::add(const Motion& jacobian) {
-  for (int i = 0; i < 3; ++i) moments_[i] = plus(moments_[i], times(jacobian.linear, jacobian.linear[i]));
+  for (int i = 0; i < 3; ++i)
+    moments_[i] = plus(moments_[i], times(jacobian.linear, jacobian.linear[i]));
   right_ = plus(right_, cross(jacobian.linear, jacobian.angular));
 }
 
@@ -67,9 +73,11 @@ void add_geometric_stiffness(Problem& problem, const Island& island) {
     const std::span<const RowConstraint> rows = part(problem.rows, group.constraints);
     Triple impulse{};
     for (const RowConstraint& row : rows) {
-      impulse = plus(impulse, times((row.a != kGround ? row.jacobian_a : row.jacobian_b).linear, row.impulse[0]));
+      impulse = plus(impulse, times((row.a != kGround ? row.jacobian_a : row.jacobian_b).linear,
+                                    row.impulse[0]));
     }
     group.tension = std::max(group.tension, norm(impulse));
+    if (!can_whip(island)) return;
     for (int side = 0; side < 2; ++side) {
       const auto [own, other] = std::pair(group.bodies[side], group.bodies[1 - side]);
       if (own == kGround) continue;
@@ -85,12 +93,15 @@ void add_geometric_stiffness(Problem& problem, const Island& island) {
       const double stiffness = group.tension * problem.seconds;
       if (stiffness * stiffness * mobility * mobility * reach < kNegligibleStiffness) continue;
       Anchor anchor;
-      for (const RowConstraint& row : rows) anchor.add(row.a == own ? row.jacobian_a : row.jacobian_b);
+      for (const RowConstraint& row : rows)
+        anchor.add(row.a == own ? row.jacobian_a : row.jacobian_b);
       const Triple lever = times(anchor.arm(), stiffness);
       Body::Tension& sums = body.tension;
       sums.inertia += norm(lever);
       sums.line = dot(sums.line, lever) < 0 ? minus(sums.line, lever) : plus(sums.line, lever);
-      sums.spins = plus(sums.spins, times(problem.bodies[other == kGround ? own : other].before.angular, norm(lever)));
+      sums.spins =
+          plus(sums.spins,
+               times(problem.bodies[other == kGround ? own : other].before.angular, norm(lever)));
     }
   });
   for (Body& body : bodies) {
@@ -103,7 +114,7 @@ void add_geometric_stiffness(Problem& problem, const Island& island) {
       const double own = k > 0 ? wanted : wanted - norm(line);
       const double mobility = dot(axes[k], turn_of(body, axes[k]));
       if (!(own * mobility > 1)) continue;
-      add_inertia(body, axes[k], KNOB(kappa,kInertiaPerLack) * (own - 1 / mobility), times(spins, 1 / wanted));
+      add_inertia(body, axes[k], kInertiaPerLack * (own - 1 / mobility), times(spins, 1 / wanted));
     }
   }
 }
@@ -127,26 +138,31 @@ void foresee_drift(Problem& problem, Island& island) {
       const Triple& spin = problem.bodies[body].velocity.angular;
       return dot(spin, spin) * h * h < kOpenJoint * kSlowTurn;
     };
-    if (rows[0].is_baumgarte && std::ranges::all_of(group.bodies, turns_slowly)) return;
+    if (rows[0].is_baumgarte &&
+        (!can_whip(island) || std::ranges::all_of(group.bodies, turns_slowly)))
+      return;
     std::array<Triple, 2> drifts{};
     for (int side = 0; side < 2; ++side) {
       const int body = group.bodies[side];
       if (body == kGround) continue;
       Anchor anchor;
-      for (const RowConstraint& row : rows) anchor.add(row.a == body ? row.jacobian_a : row.jacobian_b);
+      for (const RowConstraint& row : rows)
+        anchor.add(row.a == body ? row.jacobian_a : row.jacobian_b);
       drifts[side] = anchor.drift(problem.bodies[body].velocity.angular, h);
     }
     for (RowConstraint& row : rows) {
       if (!row.is_equality()) continue;
       const int a = row.a == group.bodies[0] ? 0 : 1;
-      const double drift = dot(row.jacobian_a.linear, drifts[a]) + dot(row.jacobian_b.linear, drifts[1 - a]);
+      const double drift =
+          dot(row.jacobian_a.linear, drifts[a]) + dot(row.jacobian_b.linear, drifts[1 - a]);
       if (row.is_baumgarte) {
         // The engine's own correction has the joint to itself while that is nearly closed.
         const double opening = row.error / h + row.bias + row.push + drift;
-        const double room = KNOB(open,kOpenJoint) * group.size * row.leverage / h;
-        row.push -= std::clamp(opening - std::clamp(opening, -room, room), std::min(drift, 0.0), std::max(drift, 0.0));
+        const double room = kOpenJoint * group.size * row.leverage / h;
+        row.push -= std::clamp(opening - std::clamp(opening, -room, room), std::min(drift, 0.0),
+                               std::max(drift, 0.0));
       } else {
-        row.push -= drift + row.bias;
+        row.push -= drift + row.driven_drift + row.bias;
       }
       island.demand.push = std::max(island.demand.push, std::abs(row.push));
     }

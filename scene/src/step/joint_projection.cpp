@@ -6,15 +6,19 @@
 
 namespace stiction::step {
 
-// (M + Jᵀg J) p = Jᵀg push. A finite g keeps p moderate where joints disagree, or a chain is straight.
+// (M + Jᵀg J) p = Jᵀg push. A finite g keeps p moderate where joints disagree, or a chain is
+// straight.
 void JointProjection::solve(Problem& problem, Island& island) {
   const auto lack_of = [&](const RowConstraint& row) {
     return row.push - rate_of(row, problem.bodies.data(), &Body::push)[0];
   };
   const auto is_open = [&](const RowConstraint& row) {
-    return row.is_equality() && std::abs(lack_of(row)) * problem.seconds > KNOB(closed,kClosedJoint) * island.size * row.leverage;
+    return row.is_equality() &&
+           std::abs(lack_of(row)) * problem.seconds > kClosedJoint * island.size * row.leverage;
   };
-  if (!island.is_hard || island.span.articulations.count > 0 || std::ranges::none_of(part(problem.rows, island.span.rows), is_open)) return;
+  if (!island.is_hard || island.span.articulations.count > 0 ||
+      std::ranges::none_of(part(problem.rows, island.span.rows), is_open))
+    return;
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
   matrix_.find_pattern(problem, island, /*with_contacts=*/false);
   const double cost = factors_.analyse(matrix_) + kAssemblyCost * island.span.rows.count;

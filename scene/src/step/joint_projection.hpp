@@ -6,8 +6,8 @@
 
 namespace stiction::step {
 
-/// Closes all the joints of an island at once. Sweeps cannot shorten a taut chain, each of whose links
-/// is pulled alike from both ends. It keeps its memory.
+/// Closes all the joints of an island at once. Sweeps cannot shorten a taut chain, each of whose
+/// links is pulled alike from both ends. It keeps its memory.
 class JointProjection {
  public:
   /// Adds to the bodies' pushes what those of the rows still lack, if that shows and is affordable.

@@ -75,7 +75,8 @@ double KeptFactors::analyse(const BodyMatrix& matrix) {
   const auto forecast = factors_.forecast(Kind::symmetric);
   entries_ = forecast.entries;
   return policy::kCostOfEntry * kBlockSize * matrix.graph().blocks() +
-         policy::kCostOfFactorEntry * entries_ + policy::kCostOfMultiplication * forecast.multiplications;
+         policy::kCostOfFactorEntry * entries_ +
+         policy::kCostOfMultiplication * forecast.multiplications;
 }
 
 bool KeptFactors::factor(const BodyMatrix& matrix, int threads) {
@@ -84,7 +85,8 @@ bool KeptFactors::factor(const BodyMatrix& matrix, int threads) {
   Outcome outcome{};
   kernels::cpu::ThreadTeam team;
   team.assemble(threads, [&] {
-    outcome = factors_.factor(matrix.values(), Kind::symmetric, team, kernels::cpu::NoInterruption());
+    outcome =
+        factors_.factor(matrix.values(), Kind::symmetric, team, kernels::cpu::NoInterruption());
   });
   nodes_ = outcome == Outcome::done ? matrix.graph().nodes() : 0;
   return outcome == Outcome::done;
@@ -92,8 +94,9 @@ bool KeptFactors::factor(const BodyMatrix& matrix, int threads) {
 
 // Distinct bodies come from distinct ones, unless the caller's ids have changed hands.
 bool KeptFactors::fits(std::span<const Body> bodies) const {
-  return std::ssize(bodies) == nodes_ &&
-         std::ranges::all_of(bodies, [this](const Body& body) { return body.node >= 0 && body.node < nodes_; });
+  return std::ssize(bodies) == nodes_ && std::ranges::all_of(bodies, [this](const Body& body) {
+           return body.node >= 0 && body.node < nodes_;
+         });
 }
 
 double KeptFactors::iteration_cost(double weight) const {
@@ -103,8 +106,9 @@ double KeptFactors::iteration_cost(double weight) const {
 void KeptFactors::solve(std::span<Scaled> x, int threads) {
   const std::scoped_lock lock(solving_);
   kernels::cpu::ThreadTeam team;
-  team.assemble(std::min(threads, factors_.useful_threads()),
-                [&] { factors_.solve({x.front().data(), kWidth * x.size()}, team); });
+  team.assemble(std::min(threads, factors_.useful_threads()), [&] {
+    factors_.solve({x.front().data(), kWidth * x.size()}, team);
+  });
 }
 
 }  // namespace stiction::step

@@ -20,7 +20,8 @@ inline std::array<int, 2> nodes_of(const Group& group, const Island& island) {
   return {a - first, b - first};
 }
 
-/// A symmetric matrix with a block for each body of an island, and for each pair that a group joins.
+/// A symmetric matrix with a block for each body of an island, and for each pair that a group
+/// joins.
 class BodyMatrix {
  public:
   void find_pattern(Problem& problem, const Island& island, bool with_contacts);
@@ -62,7 +63,8 @@ class BodyMatrix {
   std::vector<double> values_;
 };
 
-/// The Cholesky factors of such a matrix. Copies of a stepper's state share them, so they never change.
+/// The Cholesky factors of such a matrix. Copies of a stepper's state share them, so they never
+/// change.
 class KeptFactors {
  public:
   /// Returns the nominal cost of factor(), which is infinite if there are too many entries.

@@ -11,9 +11,7 @@ namespace stiction::step {
 /// Finds groups by their keys. It probes linearly in one array, so a step allocates nothing.
 class KeyTable {
  public:
-  void clear(std::size_t most_keys) {
-    slots_.assign(std::bit_ceil(2 * most_keys + 2), kEmpty);
-  }
+  void clear(std::size_t most_keys) { slots_.assign(std::bit_ceil(2 * most_keys + 2), kEmpty); }
 
   /// The first index under this key that `matches`, or -1.
   template <class Matches>

@@ -44,7 +44,8 @@ double bounce_speed(double before, double after, double gap, double restitution,
 
 // A body moves along a chord and turns along an arc. So two that turn together at Ω, with the
 // relative velocity w of their centres, part at their contact unless it slips at h/2 Ω × w. That is
-// the term J̇v h/2. It fades as they turn apart, since a rolling point's path is no guide to its gap.
+// the term J̇v h/2. It fades as they turn apart, since a rolling point's path is no guide to its
+// gap.
 Triple curvature_term(const Motion& a, const Motion& b, double seconds) {
   const Triple common = times(plus(a.angular, b.angular), 0.5);
   const Triple apart = minus(a.angular, b.angular);
@@ -82,6 +83,13 @@ double diagonal_of(const Constraint& constraint, const Problem& problem) {
     }
   }
   return sum > kernels::kZeroDiagonal<T> * most ? sum : 0;
+}
+
+/// The most that a body at these speeds could add to a row's rate.
+double reach_of(const Motion& jacobian, const Motion& velocity) {
+  return std::sqrt(dot(jacobian.linear, jacobian.linear) * dot(velocity.linear, velocity.linear)) +
+         std::sqrt(dot(jacobian.angular, jacobian.angular) *
+                   dot(velocity.angular, velocity.angular));
 }
 
 /// ‖F(0)‖ for q, as in math::coulomb_need.
@@ -159,7 +167,8 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
     // Until the recall is over, this says whether the point can bear a load.
     contact.impulse[0] = given.gap <= slop ? 1 : 0;
     if (group.earlier >= 0 || given.warm_start[0] <= 0) continue;
-    contact.remembered = times(as<double>(given.warm_start), problem_.seconds * problem_.settings.warm_start);
+    contact.remembered =
+        times(as<double>(given.warm_start), problem_.seconds * problem_.settings.warm_start);
     group.age = kColdSteps;
   }
   if (group.earlier >= 0) recall(memory_, group, problem_);
@@ -204,25 +213,33 @@ void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side
     normal = erp * (pushes ? excess : -gap) * rate;
   }
   contact.push = pushes && gap < -slop ? erp * excess * rate : std::min(excess, 0.0) * rate;
-  const double bounce =
-      given.restitution > 0 ? bounce_speed(before[0], free[0], gap, given.restitution, problem_) : 0;
+  const double bounce = given.restitution > 0
+                            ? bounce_speed(before[0], free[0], gap, given.restitution, problem_)
+                            : 0;
   target[0] += bounce > 0 ? std::max(normal, bounce) : normal;
   contact.give = bounce > 0 ? 1 / kBounceStiffening : 1;
   if (!problem_.is_rigid()) {
     target = plus(target, in_own_axes(contact, curvature_term(a.before, b.before, h)));
   }
   // A kinematic body is the ground with another target, so islands need not share it.
-  const bool driven = (contact.a == kGround && given.a != kGround) || (contact.b == kGround && given.b != kGround);
-  contact.target = !driven ? target
-                           : minus(target, relative(contact.a == kGround ? a.free : Motion{},
-                                                    contact.b == kGround ? b.free : Motion{}));
+  const bool is_driven =
+      (contact.a == kGround && given.a != kGround) || (contact.b == kGround && given.b != kGround);
+  const Triple driven = is_driven ? relative(contact.a == kGround ? a.free : Motion{},
+                                             contact.b == kGround ? b.free : Motion{})
+                                  : Triple{};
+  contact.target = minus(target, driven);
+  contact.driven = driven[0];
 
   contact.diagonal = diagonal_of<T>(contact, problem_);
   const bool parts = !problem_.is_rigid() && before[0] * h > kLeastParting * group.size;
-  contact.remembered = contact.diagonal == 0 ? Triple{} : admissible(contact, problem_, times(contact.remembered, parts ? kDoubtfulWarmStart : 1));
+  contact.remembered = contact.diagonal == 0
+                           ? Triple{}
+                           : admissible(contact, problem_,
+                                        times(contact.remembered, parts ? kDoubtfulWarmStart : 1));
   contact.impulse = contact.remembered;
-  contact.rounding = math::kRoundingOfTerms<T> *
-                     math::size_of_terms<double>(contact, {.axes = {}, .arms = arms}, {a.free, b.free});
+  contact.rounding =
+      math::kRoundingOfTerms<T> *
+      math::size_of_terms<double>(contact, {.axes = {}, .arms = arms}, {a.free, b.free});
   if (contact.diagonal == 0) return;
 
   const bool loaded = contact.remembered[0] > 0;
@@ -249,7 +266,8 @@ void Laws<T>::pose_rows(Group& group, const Sides& sides) const {
     row.b = places_.place_of_body(given.b);
     row.jacobian_a = as<double>(given.jacobian_a);
     row.jacobian_b = as<double>(given.jacobian_b);
-    row.bias = 0;
+    row.bias = row.driven_drift = 0;
+    row.earlier_error = HUGE_VAL;
     row.remembered = {};
     if (group.earlier >= 0 || given.warm_start == 0) continue;
     row.remembered[0] = given.warm_start * problem_.seconds * problem_.settings.warm_start;
@@ -280,7 +298,12 @@ void Laws<T>::add_curvature(const Group& group) const {
     for (const RowConstraint& row : rows) anchor.add(jacobian_of(row));
     const Triple spin = as<double>(input_.bodies[body].velocity.angular);
     const Triple drift = anchor.drift(spin, problem_.seconds);
-    for (RowConstraint& row : rows) row.bias -= curves(row) ? dot(jacobian_of(row).linear, drift) : 0;
+    const bool is_kinematic = places_.place_of_body(body) == kGround;
+    for (RowConstraint& row : rows) {
+      const double rate = curves(row) ? dot(jacobian_of(row).linear, drift) : 0;
+      row.bias -= rate;
+      row.driven_drift += is_kinematic ? rate : 0;
+    }
   }
 }
 
@@ -303,37 +326,56 @@ void Laws<T>::pose_row(RowConstraint& row, const Side& a, const Side& b, Group& 
   row.push = given.baumgarte || has_room ? 0 : -row.erp * row.error / h;
   if (given.baumgarte) row.bias = -row.erp * row.error / h;
   row.target = given.target + row.bias - (has_room && !given.baumgarte ? row.error / h : 0);
+  // Room to move corrects no drift, and is never withheld.
+  if (has_room) row.bias = row.erp = 0;
 
   const double target = row.target;
   const std::array free{dot(row.jacobian_a, a.free), dot(row.jacobian_b, b.free)};
   row.target -= (row.a == kGround ? free[0] : 0) + (row.b == kGround ? free[1] : 0);
   row.diagonal = diagonal_of<T>(row, problem_);
   row.give = 1;
-  row.remembered[0] = row.diagonal == 0 ? 0 : is_scaled ? row.remembered[0] : std::clamp(row.remembered[0], row.lower, row.upper);
+  row.remembered[0] = row.diagonal == 0 ? 0
+                      : is_scaled       ? row.remembered[0]
+                                        : std::clamp(row.remembered[0], row.lower, row.upper);
   row.impulse = row.remembered;
   row.rounding = math::kRoundingOfTerms<T> * math::size_of_terms<double>(row, {a.free, b.free});
   row.leverage = 1;
   if (row.diagonal == 0) return;
 
-  const double linear = larger(dot(row.jacobian_a.linear, row.jacobian_a.linear), dot(row.jacobian_b.linear, row.jacobian_b.linear));
-  const double angular = larger(dot(row.jacobian_a.angular, row.jacobian_a.angular), dot(row.jacobian_b.angular, row.jacobian_b.angular));
+  const double linear = larger(dot(row.jacobian_a.linear, row.jacobian_a.linear),
+                               dot(row.jacobian_b.linear, row.jacobian_b.linear));
+  const double angular = larger(dot(row.jacobian_a.angular, row.jacobian_a.angular),
+                                dot(row.jacobian_b.angular, row.jacobian_b.angular));
   row.leverage = linear > 0 ? std::sqrt(linear) : std::sqrt(angular) / group.size;
+  // Drift cannot outrun the bodies. An error that does is the engine's command, and may do work.
+  const double jump =
+      std::abs(row.error) - row.earlier_error - kLeastCommand * group.size * row.leverage;
+  if (given.baumgarte && jump > 0 &&
+      jump > h * (reach_of(row.jacobian_a, a.before) + reach_of(row.jacobian_b, b.before))) {
+    row.bias = 0;
+  }
   const std::array bounds = math::RowBounds{row.lower, row.upper, row.scaled_by}.scaled(0);
   const auto residual = [&](double x, double rate) {
-    return std::abs(math::bounded_residual(x, rate - target + row.compliance * x, bounds, row.diagonal + row.compliance));
+    return std::abs(math::bounded_residual(x, rate - target + row.compliance * x, bounds,
+                                           row.diagonal + row.compliance));
   };
   const double need = residual(0, free[0] + free[1]);
-  const double unrest = is_scaled ? 0 : residual(row.remembered[0], dot(row.jacobian_a, a.before) + dot(row.jacobian_b, b.before));
+  const double unrest = is_scaled ? 0
+                                  : residual(row.remembered[0], dot(row.jacobian_a, a.before) +
+                                                                    dot(row.jacobian_b, b.before));
   const double load = std::abs(row.remembered[0]);
-  group.demand.merge({.need = need,
-                      .impact = larger(unrest, group.earlier >= 0 || load > 0 ? 0 : need) / row.leverage,
-                      .unrest = unrest / row.leverage,
-                      .load = load * row.diagonal / row.leverage,
-                      .drive = row.is_firm() ? std::abs(row.target) / row.leverage : 0,
-                      .strength = row.is_motor ? strength * row.leverage : 0,
-                      .push = std::abs(row.push)});
+  group.demand.merge(
+      {.need = need,
+       .impact = larger(unrest, group.earlier >= 0 || load > 0 ? 0 : need) / row.leverage,
+       .unrest = unrest / row.leverage,
+       .load = load * row.diagonal / row.leverage,
+       .drive = row.is_firm() ? std::abs(row.target) / row.leverage : 0,
+       .strength = row.is_motor ? strength * row.leverage : 0,
+       .push = std::abs(row.push)});
   group.load = larger(load * row.leverage, group.load);
-  group.mass = larger(row.leverage * row.leverage / row.diagonal * (linear > 0 ? 1 : 0), group.mass);
+  group.mass =
+      larger(row.leverage * row.leverage / row.diagonal * (linear > 0 ? 1 : 0), group.mass);
+  group.turning_mass = larger(row.leverage * row.leverage / row.diagonal, group.turning_mass);
 }
 
 template class Laws<float>;

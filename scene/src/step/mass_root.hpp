@@ -41,15 +41,20 @@ class MassRoot {
 
   /// L y
   [[nodiscard]] Motion motion_of(const Scaled& y) const {
-    return {each_times(linear_, {y[0], y[1], y[2]}),
-            plus(times(columns_[0], y[3]), plus(times(columns_[1], y[4]), times(columns_[2], y[5])))};
+    return {
+        each_times(linear_, {y[0], y[1], y[2]}),
+        plus(times(columns_[0], y[3]), plus(times(columns_[1], y[4]), times(columns_[2], y[5])))};
   }
 
   /// Lᵀp
   [[nodiscard]] Scaled scaled_wrench(const Motion& wrench) const {
     const Triple force = each_times(linear_, wrench.linear);
-    return {force[0], force[1], force[2], dot(columns_[0], wrench.angular),
-            dot(columns_[1], wrench.angular), dot(columns_[2], wrench.angular)};
+    return {force[0],
+            force[1],
+            force[2],
+            dot(columns_[0], wrench.angular),
+            dot(columns_[1], wrench.angular),
+            dot(columns_[2], wrench.angular)};
   }
 
   /// L⁻¹v, as far as the body is free.

@@ -49,7 +49,8 @@ void measure(Problem& problem, Island& island) {
 
 STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
-  for (Body& body : bodies) math::accelerate(body.velocity = body.free, body.inverse_mass, body.wrench);
+  for (Body& body : bodies)
+    math::accelerate(body.velocity = body.free, body.inverse_mass, body.wrench);
   for (const Articulation& whole : part(problem.articulations, island.span.articulations)) {
     move_links(problem, whole);
   }
@@ -86,8 +87,8 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
 //   ΔE = xᵀJ v - ½ ‖v - v₋‖²_M
 //
 // So it adds no more than the work c of motors, kinematic bodies, springs and restitution if
-// xᵀJ v ≤ c. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps it in its
-// cones, and obeys it for
+// xᵀJ v ≤ c. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps it in
+// its cones, and obeys it for
 //
 //   α = clamp(1 - (xᵀJ v - c) / xᵀW x, 0, 1)
 //
@@ -116,7 +117,9 @@ bool gains_by_biases(Problem& problem, Island& island) {
   for (const Body& body : part(problem.bodies, island.span.bodies)) {
     const Motion pull = minus(body.free, body.before);
     const double speed = body.speed_of(body.before);
-    lost += (dot(body.wrench, plus(minus(body.velocity, body.free), times(pull, 2.0))) + body.mass() * dot(pull.linear, pull.linear)) / 2;
+    lost += (dot(body.wrench, plus(minus(body.velocity, body.free), times(pull, 2.0))) +
+             body.mass() * dot(pull.linear, pull.linear)) /
+            2;
     kinetic += body.mass() * speed * speed / 2;
   }
   const double gain = std::min(island.excess_work[0] - lost, work);

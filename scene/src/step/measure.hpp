@@ -18,8 +18,8 @@ void measure_from_wrenches(Problem& problem, Island& island);
 /// Scales the measured impulses of an unsolved island back until they add no energy.
 void guard_energy(Problem& problem, Island& island);
 
-/// Closing a loaded joint by a velocity is work, which can turn a taut chain into a catapult. Returns
-/// whether the measured step gains energy by that, and keeps the account of it.
+/// Closing a loaded joint by a velocity is work, which can turn a taut chain into a catapult.
+/// Returns whether the measured step gains energy by that, and keeps the account of it.
 bool gains_by_biases(Problem& problem, Island& island);
 
 /// Stops a solved island whose velocities are all well within the tolerance, and says so. Its

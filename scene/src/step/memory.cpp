@@ -101,6 +101,7 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
   for (std::size_t k = 0; k < std::min(rows.size(), earlier.size()); ++k) {
     const Motion& now = reference_jacobian(group, rows[k]);
     const Motion& old = earlier[k].jacobian;
+    if (rows.size() == earlier.size()) rows[k].earlier_error = std::abs(earlier[k].error);
     const double product = dot(now, old);
     if (product > 0 && product * product > kSameRow * kSameRow * dot(now, now) * dot(old, old)) {
       rows[k].remembered[0] = earlier[k].force * problem.seconds * problem.settings.warm_start;
@@ -111,9 +112,10 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
 /// The share of an island's impulses that the next step is to start from.
 double trust_in(Problem& problem, const Island& island, bool of_rows) {
   if (problem.is_rigid() || problem.is_solved(island) || island.is_done) return 1;
-  const bool sways = of_rows && island.error > kGlaringError;
-  if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields))) return kDoubtfulWarmStart;
-  return island.is_overloaded ? 0.98 : 1;
+  const bool sways = (of_rows || !problem.may_factorise()) && island.error > kGlaringError;
+  if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields)))
+    return kDoubtfulWarmStart;
+  return island.is_overloaded ? kOverloadedWarmStart : 1;
 }
 
 }  // namespace
@@ -163,17 +165,20 @@ void remember(Problem& problem, StepMemory& memory) {
   for_each_index(static_cast<int>(problem.groups.size()), problem.threads, [&](int index) {
     const Group& group = problem.groups[index];
     StepMemory::OfGroup& own = memory.groups[index];
-    own = {group.key, group.constraints, group.island, std::min(group.age, 1 << 30) + 1, kTensionMemory * group.tension / problem.seconds};
+    own = {group.key, group.constraints, group.island, std::min(group.age, 1 << 30) + 1,
+           kTensionMemory * group.tension / problem.seconds};
     if (group.island < 0) return;
     for (int side = 0; side < 2; ++side) {
-      own.nodes[side] = group.bodies[side] == kGround ? -1 : problem.bodies[group.bodies[side]].node;
+      own.nodes[side] =
+          group.bodies[side] == kGround ? -1 : problem.bodies[group.bodies[side]].node;
     }
-    const double scale = trust_in(problem, problem.islands[group.island], group.key.of_rows) / problem.seconds;
+    const double scale =
+        trust_in(problem, problem.islands[group.island], group.key.of_rows) / problem.seconds;
     const Triple centre = problem.bodies[reference_body(group)].centre;
     for (int k = own.constraints.first; k < own.constraints.first + own.constraints.count; ++k) {
       if (group.key.of_rows) {
         const RowConstraint& row = problem.rows[k];
-        memory.rows[k] = {reference_jacobian(group, row), row.impulse[0] * scale};
+        memory.rows[k] = {reference_jacobian(group, row), row.impulse[0] * scale, row.error};
       } else {
         const ContactConstraint& contact = problem.contacts[k];
         memory.contacts[k] = {

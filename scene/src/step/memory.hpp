@@ -18,7 +18,8 @@ struct StepMemory {
     std::array<int, 2> nodes{};
   };
 
-  /// The arm is from the centre of the group's first body that moves, and the force is on its first.
+  /// The arm is from the centre of the group's first body that moves, and the force is on its
+  /// first.
   struct OfContact {
     Triple arm{};
     Triple force{};
@@ -28,6 +29,7 @@ struct StepMemory {
   struct OfRow {
     Motion jacobian{};
     double force = 0;
+    double error = 0;
   };
 
   KeyTable table;

@@ -30,18 +30,21 @@ void write_output(const Problem& problem, const Input<T>& input, const IslandBui
   for_each_index(static_cast<int>(input.bodies.size()), problem.threads, [&](int index) {
     const int place = places.place_of_body(index);
     put(output.islands, index, places.island_of_body(index));
-    put(output.corrections, index, place < 0 ? Twist<T>{} : as<T>(times(problem.bodies[place].push, h)));
+    put(output.corrections, index,
+        place < 0 ? Twist<T>{} : as<T>(times(problem.bodies[place].push, h)));
     const StepBody<T>& given = input.bodies[index];
     put(output.velocities, index,
         as<T>(place >= 0 ? problem.bodies[place].velocity
-                         : plus(as<double>(given.velocity), times(as<double>(given.acceleration), given.asleep ? 0 : h))));
+                         : plus(as<double>(given.velocity),
+                                times(as<double>(given.acceleration), given.asleep ? 0 : h))));
   });
   for_each_index(static_cast<int>(input.contacts.size()), problem.threads, [&](int index) {
     const int place = places.place_of_contact(index);
     const Triple impulse = place < 0 ? Triple{} : problem.contacts[place].impulse;
     for (int k = 0; k < 3; ++k) put(output.impulses, 3 * index + k, static_cast<T>(impulse[k]));
     if (output.contact_forces.empty()) return;
-    const Triple force = place < 0 ? Triple{} : times(in_world_axes(problem.contacts[place], impulse), 1 / h);
+    const Triple force =
+        place < 0 ? Triple{} : times(in_world_axes(problem.contacts[place], impulse), 1 / h);
     put(output.contact_forces, index, as<T>(force));
   });
   for (int index = 0; index < std::ssize(input.rows); ++index) {
@@ -58,8 +61,10 @@ void write_output(const Problem& problem, const Input<T>& input, const IslandBui
     if (link < 0) continue;
     const int first = problem.articulations[problem.bodies[link].articulation].freedoms.first;
     for (int j = 0; j < whole.freedoms.count; ++j) {
-      put(output.joint_changes, whole.freedoms.first + j, static_cast<T>(problem.joint_changes[first + j]));
-      put(output.joint_corrections, whole.freedoms.first + j, static_cast<T>(problem.joint_pushes[first + j] * h));
+      put(output.joint_changes, whole.freedoms.first + j,
+          static_cast<T>(problem.joint_changes[first + j]));
+      put(output.joint_corrections, whole.freedoms.first + j,
+          static_cast<T>(problem.joint_pushes[first + j] * h));
     }
   }
 }
@@ -72,7 +77,7 @@ StepResult summarise(const Problem& problem, std::vector<IslandReport>& reports)
     const Status status = status_of(problem, island);
     reports.push_back({.status = status,
                        .method = island.method,
-                       .yields = island.history.yields,
+                       .yields = island.history.yields || island.has_conceded,
                        .error = island.error,
                        .body = problem.bodies[island.span.bodies.first].source,
                        .constraints = island.constraints()});
@@ -86,7 +91,9 @@ StepResult summarise(const Problem& problem, std::vector<IslandReport>& reports)
   return result;
 }
 
-template void write_output(const Problem&, const Input<float>&, const IslandBuilder&, const StepOutput<float>&);
-template void write_output(const Problem&, const Input<double>&, const IslandBuilder&, const StepOutput<double>&);
+template void write_output(const Problem&, const Input<float>&, const IslandBuilder&,
+                           const StepOutput<float>&);
+template void write_output(const Problem&, const Input<double>&, const IslandBuilder&,
+                           const StepOutput<double>&);
 
 }  // namespace stiction::step

@@ -19,6 +19,15 @@ constexpr double kLongestLeap = 4;
 constexpr int kIterationsPerReview = 4;
 constexpr double kLeastGain = 0.1;
 constexpr int kMostIterations = 60;
+// The augmented Lagrangian starts with this share of a constraint's mobility for its softness, and
+// keeps the second share of it at each update of the multipliers.
+constexpr double kFirstSoftness = 0.1;
+constexpr double kHardening = 0.2;
+// Unfinished velocities are used after so many iterations, for contacts and for joints.
+constexpr int kFewestTrustedIterations = 6;
+constexpr int kFewestTrustedWithJoints = 2;
+// Unfinished velocities that have changed by this many times the need were thrown by a stale load.
+constexpr double kMostPrimalChange = 4;
 // A bound this many times the impulse that the whole island needs is seldom reached.
 constexpr double kSeldomReached = 1e6;
 
@@ -34,7 +43,8 @@ Triple stiffness_of(const Constraint& constraint, double softness) {
 /// Whether it stays in one state, as far as the impulses of this island go.
 bool is_bilateral(const ContactConstraint& /*contact*/, const Island& /*island*/) { return false; }
 bool is_bilateral(const RowConstraint& row, const Island& island) {
-  return std::min(-row.lower, row.upper) * row.leverage > kSeldomReached * island.mass * island.demand.need;
+  return std::min(-row.lower, row.upper) * row.leverage >
+         kSeldomReached * island.mass * island.demand.need;
 }
 
 /// Π, with the disc of friction that the present impulse has.
@@ -49,11 +59,11 @@ Triple projected(const RowConstraint& row, const Triple& trial) {
   return {std::clamp(trial[0], row.lower, row.upper), 0, 0};
 }
 
-/// Calls `visit(axis, weight)` for the terms of G, in the constraint's own axes. Factors that are to
-/// be kept take a constraint at its limit for stiff, since it is likely to be so again.
+/// Calls `visit(axis, weight)` for the terms of G, in the constraint's own axes. Factors that are
+/// to be kept take a constraint at its limit for stiff, since it is likely to be so again.
 template <class Visit>
-void for_each_stiff_axis(const ContactConstraint& contact, const Triple& trial, const Triple& stiffness,
-                         bool is_kept, const Visit& visit) {
+void for_each_stiff_axis(const ContactConstraint& contact, const Triple& trial,
+                         const Triple& stiffness, bool is_kept, const Visit& visit) {
   const double load = std::max(contact.impulse[0], is_kept ? contact.remembered[0] : 0);
   if (load <= 0) return;
   visit({1, 0, 0}, stiffness[0]);
@@ -62,7 +72,8 @@ void for_each_stiff_axis(const ContactConstraint& contact, const Triple& trial, 
   const double share = slip > contact.mu * load ? contact.mu * load / slip : 1;
   // A contact that slides is free along its slip.
   const bool slides = share < 1 && !is_kept;
-  visit(slides ? Triple{0, -trial[2] / slip, trial[1] / slip} : Triple{0, 0, 1}, share * stiffness[1]);
+  visit(slides ? Triple{0, -trial[2] / slip, trial[1] / slip} : Triple{0, 0, 1},
+        share * stiffness[1]);
   if (!slides) visit({0, 1, 0}, share * stiffness[1]);
 }
 
@@ -118,7 +129,8 @@ STICTION_FLATTEN void PrimalSolver::start(Problem& problem, Island& island, int 
   for_each_term([this](const auto& constraint, Term& term) {
     const Triple rate = rate_of(constraint, problem_->bodies.data(), &Body::velocity);
     const Triple aim = plus(target_of(constraint), times(constraint.remembered, constraint.give));
-    term = {minus(rate, aim), {}, stiffness_of(constraint, 0), constraint.impulse, 0, constraint.impulse};
+    term = {minus(rate, aim),   {}, stiffness_of(constraint, 0),
+            constraint.impulse, 0,  constraint.impulse};
   });
 }
 
@@ -152,7 +164,7 @@ double PrimalSolver::find_violation() {
 void PrimalSolver::harden() {
   for_each_term([](const auto& constraint, Term& term) {
     term.multiplier = constraint.impulse;
-    term.softness *= KNOB(hard,0.2);
+    term.softness *= kHardening;
     term.stiffness = stiffness_of(constraint, term.softness);
   });
 }
@@ -177,7 +189,9 @@ STICTION_FLATTEN void PrimalSolver::assemble(const Group& group, bool is_kept) {
       const int own = constraint.a == span.bodies.first + nodes[0] ? 0 : 1;
       const auto add = [&](const Triple& axis, double weight) {
         const auto wrenches = wrenches_of(constraint, problem_->bodies.data(), axis);
-        sums.add({nodes_[nodes[0]].root.scaled_wrench(wrenches[own]), has_second ? nodes_[nodes[1]].root.scaled_wrench(wrenches[1 - own]) : Scaled{}}, weight, has_second);
+        sums.add({nodes_[nodes[0]].root.scaled_wrench(wrenches[own]),
+                  has_second ? nodes_[nodes[1]].root.scaled_wrench(wrenches[1 - own]) : Scaled{}},
+                 weight, has_second);
       };
       for_each_stiff_axis(constraint, term->trial(), term->stiffness, is_kept, add);
       ++term;
@@ -272,7 +286,8 @@ bool PrimalSolver::is_roughly_balanced() {
   const int first = island_->span.bodies.first;
   problem_->for_each_constraint(*island_, [&](const auto& constraint) {
     for (const int body : {constraint.a, constraint.b}) {
-      if (body != kGround) loads_[body - first] += std::abs(constraint.impulse[0]) * leverage_of(constraint);
+      if (body != kGround)
+        loads_[body - first] += std::abs(constraint.impulse[0]) * leverage_of(constraint);
     }
   });
   for (int node = 0; node < std::ssize(nodes_); ++node) {
@@ -284,8 +299,8 @@ bool PrimalSolver::is_roughly_balanced() {
   return true;
 }
 
-// As in guard_energy, a step adds no energy if vᵀM (v - v_free) is at most the work c of the targets.
-// Scaling v by α meets that for α = 1 - (vᵀM (v - v_free) - c) / vᵀM v.
+// As in guard_energy, a step adds no energy if vᵀM (v - v_free) is at most the work c of the
+// targets. Scaling v by α meets that for α = 1 - (vᵀM (v - v_free) - c) / vᵀM v.
 void PrimalSolver::guard_velocities() {
   double excess = 0;
   double square = 0;
@@ -295,14 +310,16 @@ void PrimalSolver::guard_velocities() {
     square += product(v, v);
   }
   problem_->for_each_constraint(*island_, [&](const auto& constraint) {
-    const double work = dot(constraint.impulse, target_of(constraint)) - constraint.impulse[0] * bias_of(constraint);
+    const double work = dot(constraint.impulse, target_of(constraint)) -
+                        constraint.impulse[0] * bias_of(constraint);
     excess -= std::max(work, 0.0);
   });
   if (!(excess > 0)) return;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
     Motion& velocity = bodies_[node].velocity;
     const MassRoot& root = nodes_[node].root;
-    velocity = minus(velocity, times(root.motion_of(root.scaled_motion(velocity)), std::min(excess / square, 1.0)));
+    velocity = minus(velocity, times(root.motion_of(root.scaled_motion(velocity)),
+                                     std::min(excess / square, 1.0)));
   }
 }
 
@@ -315,15 +332,15 @@ void PrimalSolver::take_back_unless_better(double error_before) {
   measure(*problem_, *island_);
 }
 
-void PrimalSolver::solve_at_rest(Problem& problem, Island& island, double allowance,
-                                 int threads) {
+void PrimalSolver::solve_at_rest(Problem& problem, Island& island, double allowance, int threads) {
   start(problem, island, threads);
   IslandHistory& history = island.history;
   const double tolerated = problem.settings.tolerance * island.demand.need;
   const double limit = island.work + allowance;
   const auto can_pay = [&](double cost) { return island.work + cost <= limit; };
   const auto renew_factors = [&] {
-    return can_pay((kAnalysisCost + history.factor_cost) * island.weight()) && can_pay(analyse()) && factorise(/*is_kept=*/true);
+    return can_pay((kAnalysisCost + history.factor_cost) * island.weight()) && can_pay(analyse()) &&
+           factorise(/*is_kept=*/true);
   };
   double imbalance = find_gradient();
   double reviewed = imbalance;
@@ -343,18 +360,22 @@ void PrimalSolver::solve_at_rest(Problem& problem, Island& island, double allowa
   island.is_done = problem.is_solved(island) || (history.factors && is_roughly_balanced());
   take_back_unless_better(island.is_done ? HUGE_VAL : before);
   // These velocities are far nearer to the answer than those that the impulses give.
-  if (island.is_done) take_velocities();
+  if (!island.is_done) return;
+  take_velocities();
+  if (!problem.is_solved(island)) guard_velocities();
 }
 
 void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spending& spending,
                                    int threads) {
   const double spent_before = island.work;
   start(problem, island, threads);
-  const double cost = analyse() + factors_->iteration_cost(island.weight());
+  const double factor_cost = analyse();
+  const double cost = factor_cost + factors_->iteration_cost(island.weight());
   for_each_term([&](const auto& constraint, Term& term) {
     if (constraint.diagonal == 0 || is_bilateral(constraint, island)) return;
-    const double mass = std::max(1 / constraint.diagonal, std::abs(constraint.impulse[0]) / island.demand.need);
-    term.softness = KNOB(soft,0.1) / mass;
+    const double mass =
+        std::max(1 / constraint.diagonal, std::abs(constraint.impulse[0]) / island.demand.need);
+    term.softness = kFirstSoftness / mass;
     term.stiffness = stiffness_of(constraint, term.softness);
   });
   double imbalance = find_gradient();
@@ -362,9 +383,10 @@ void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spend
   int done = 0;
   for (; done < kMostIterations; ++done) {
     const double error = 2 * (imbalance + violation) / island.divisor;
-    const double allowance = error > kGlaringError || island.is_cold ? spending.at_most : spending.freely;
+    const double allowance =
+        error > kGlaringError || island.is_cold ? spending.at_most : spending.freely;
     if (error <= problem.settings.tolerance || island.work + cost > spent_before + allowance) break;
-    if (done > 0 && imbalance <= KNOB(upd,1) * violation) {
+    if (done > 0 && imbalance <= violation) {
       harden();
       find_gradient();
     }
@@ -372,14 +394,18 @@ void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spend
     const double step = descend(*factors_, /*afresh=*/true);
     imbalance = find_gradient();
     violation = find_violation();
-    if (KNOB(dbg,0)) fprintf(stderr,"   it %d step %.3g imb %.2g vio %.2g\n",done,step,imbalance/island.divisor,violation/island.divisor);
     if (step == 0) break;
   }
   const double before = island.error;
   measure_from_wrenches(problem, island);
+  double square = 0;
+  for (const Node& node : nodes_) square += product(node.y, node.y);
+  const double most = kMostPrimalChange * (island.demand.need + island.pull);
   // Sweeps would let such an island sag or tear, and these velocities do not.
-  island.has_primal_velocities = island.is_hard && island.error > kGlaringError && std::isfinite(island.error) &&
-                                 done >= (island.is_jointed() ? 2 : KNOB(few,6));
+  island.has_primal_velocities =
+      square <= island.mass * most * most && island.is_hard && island.error > kGlaringError &&
+      std::isfinite(island.error) &&
+      done >= (island.is_jointed() ? kFewestTrustedWithJoints : kFewestTrustedIterations);
   take_back_unless_better(island.has_primal_velocities ? HUGE_VAL : before);
   if (!island.has_primal_velocities) return;
   take_velocities();

@@ -2,13 +2,14 @@
 
 // An island solved for its velocities, by Cholesky factors of M + JᵀG J.
 //
-// The give makes each impulse a function of the velocities, x(v) = Π(x₀ - (J v - target)/give). With
-// the radius of each friction disc held fixed, the answer then minimises the convex
+// The give makes each impulse a function of the velocities, x(v) = Π(x₀ - (J v - target)/give).
+// With the radius of each friction disc held fixed, the answer then minimises the convex
 //
 //   φ(v) = ½ ‖v - v_free‖²_M + Σ ψ(J v),   where ψ' = -x
 //
-// as in Castro et al. (2023). Every step descends, and meets the joints however far the contacts are
-// from settled. That suits a budget, where the methods on impulses are of use only once they end.
+// as in Castro et al. (2023). Every step descends, and meets the joints however far the contacts
+// are from settled. That suits a budget, where the methods on impulses are of use only once they
+// end.
 
 #include <memory>
 #include <vector>

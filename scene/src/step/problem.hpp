@@ -66,8 +66,8 @@ struct Body {
   Motion wrench{};    ///< Of the impulses.
   Motion push{};      ///< The velocity of its correction.
   Tension tension{};
-  double size = 0;    ///< 0 if nothing tells it.
-  int source = 0;     ///< In the caller's array.
+  double size = 0;  ///< 0 if nothing tells it.
+  int source = 0;   ///< In the caller's array.
   int articulation = -1;
   int node = -1;  ///< In its island's kept factors.
 
@@ -98,12 +98,17 @@ struct Spring {
 };
 
 /// Its normal is a unit vector, and its tangents are given.
-struct ContactConstraint : Contact<double>, Spring {};  // NOLINT(misc-multiple-inheritance)
+struct ContactConstraint : Contact<double>, Spring {  // NOLINT(misc-multiple-inheritance)
+  /// What a kinematic body adds to the speed at which it opens.
+  double driven = 0;
+};
 
 struct RowConstraint : BoundedRow<double>, Spring {  // NOLINT(misc-multiple-inheritance)
   /// The part of its target that keeps the joint from drifting, and that may do no net work.
   double bias = 0;
+  double driven_drift = 0;  ///< The curvature term of a kinematic body.
   double error = 0;
+  double earlier_error = 0;  ///< Its size in the last step, or infinite.
   double erp = 0;
   bool is_baumgarte = false;
   /// Turns its impulse into that of a force at the bodies' size.
@@ -164,6 +169,7 @@ struct Group {
   /// The impulse that its constraints are to be stiff for, and the mass that they feel.
   double load = 0;
   double mass = 0;
+  double turning_mass = 0;  ///< It stands in for that where rows only turn their bodies.
   /// A joint's largest impulse of late.
   double tension = 0;
   Demand demand{};
@@ -174,11 +180,13 @@ class KeptFactors;
 /// What an island hands on to the next step.
 struct IslandHistory {
   std::shared_ptr<KeptFactors> factors{};
-  /// These three are nominal seconds for each contact: what it may borrow, an iteration of a method on
-  /// the impulses, and a factorisation for the velocities.
+  /// These three are nominal seconds for each contact: what it may borrow, an iteration of a method
+  /// on the impulses, and a factorisation for the velocities.
   double credit = 0;
   double iteration_cost = 0;
   double factor_cost = 0;
+  /// The island's largest weight since those two were first measured.
+  double costed_weight = 0;
   /// The work that the rows' biases have done beyond what the steps have lost.
   double energy_debt = 0;
   /// Steps for which those biases are still withheld.
@@ -223,6 +231,7 @@ struct Island {
   bool has_primal_velocities = false;
   bool has_overflowed = false;
   bool is_squeezed = false;
+  bool has_conceded = false;
   /// It is unsolved, and its targets may be raising its load without bound.
   bool is_overloaded = false;
   std::int64_t iterations = 0;

@@ -22,7 +22,9 @@ void start_again(Problem& problem, Island& island) {
 }
 
 /// Its loads pass through many contacts, of which nearly all keep their state.
-bool is_structure(const Island& island) { return !island.is_jointed() && island.constraints() > KNOB(struc,32); }
+bool is_structure(const Island& island) {
+  return !island.is_jointed() && island.constraints() > kLargestMachine;
+}
 
 }  // namespace
 
@@ -37,7 +39,8 @@ void Scheduler<T>::solve(Problem& problem, Sweeps<T>& sweeps) {
   if (sweeps_all) sweep(all_, sweeps);
   for_each_island(all_, problem.threads, [&](Island& island) {
     if (island.is_done || !(island.is_calm || island.history.prefers_factors)) return;
-    if (sweeps_all && island.history.prefers_factors && !problem.is_solved(island)) start_again(problem, island);
+    if (sweeps_all && island.history.prefers_factors && !problem.is_solved(island))
+      start_again(problem, island);
     measure(problem, island);
     island.is_done = come_to_rest(problem, island);
   });
@@ -56,7 +59,8 @@ void Scheduler<T>::solve_open_islands(Sweeps<T>& sweeps, bool are_swept) {
   chosen_.clear();
   const double enough = std::max(kGlaringError, problem_->settings.tolerance);
   for (Island* island : open_) {
-    const bool is_near = island->has_primal_velocities || (island->method != Method::pgs && island->error <= enough);
+    const bool is_near =
+        island->has_primal_velocities || (island->method != Method::pgs && island->error <= enough);
     const bool is_swept = are_swept && !island->history.prefers_factors;
     if (!island->is_done && !is_near && !is_swept) chosen_.push_back(island);
   }
@@ -95,7 +99,8 @@ void Scheduler<T>::sweep(std::span<Island* const> islands, Sweeps<T>& sweeps) {
     constraints += island->constraints();
   }
   const double on_cpu = constraints < kernels::kFewestColoured ? kScalarSweepCost : kSweepCost;
-  const double cost = weight * (sweeps.backend_for(constraints) == Backend::cuda ? kSweepCostOnGpu : on_cpu);
+  const double cost =
+      weight * (sweeps.backend_for(constraints) == Backend::cuda ? kSweepCostOnGpu : on_cpu);
   sweeps.solve(*problem_, islands, budget_.sweeps(cost), cost / weight);
 }
 
@@ -104,7 +109,8 @@ bool Scheduler<T>::takes_part(const Island& island, Round round) const {
   const IslandHistory& history = island.history;
   if (island.is_done) return false;
   if (round == Round::kept_factors) {
-    const bool is_steady = island.is_calm || (KNOB(steady,1) && history.factors && is_structure(island) && island.demand.impact <= KNOB(calm,kCalm) * island.demand.need);
+    const bool is_steady = island.is_calm || (history.factors && is_structure(island) &&
+                                              island.demand.impact <= kCalm * island.demand.need);
     return is_steady && island.is_hard && !history.yields && PrimalSolver::suits(*problem_, island);
   }
   if (problem_->is_solved(island)) return false;
@@ -112,7 +118,7 @@ bool Scheduler<T>::takes_part(const Island& island, Round round) const {
   if (round == Round::before_sweeps) return skips_sweeps;
   if (!island.is_cold && !island.is_hard && history.wait > 0) return false;
   if (round == Round::after_sweeps) return !skips_sweeps && !island.is_cold;
-  return island.is_cold || island.is_calm || island.error > (is_structure(island) ? KNOB(sg,0) : kGlaringError);
+  return island.is_cold || island.is_calm || is_structure(island) || island.error > kGlaringError;
 }
 
 // Each turn has its allowance before any begins, so that threads change nothing.
@@ -131,8 +137,11 @@ void Scheduler<T>::factorise(Round round) {
   std::erase_if(turns_, [&](Turn& turn) {
     const Island& island = *turn.island;
     const int least = round == Round::cold ? kFewestColdIterations : 1;
-    const int most = round == Round::cold ? kMostColdIterations : round == Round::kept_factors ? static_cast<int>(KNOB(kept,4)) : kWarmIterations;
-    turn.spending = budget_.grant(island, round == Round::kept_factors ? 0 : cost_of(island, least), cost_of(island, most));
+    const int most = round == Round::cold           ? kMostColdIterations
+                     : round == Round::kept_factors ? kKeptFactorsTurn
+                                                    : kWarmIterations;
+    turn.spending = budget_.grant(island, round == Round::kept_factors ? 0 : cost_of(island, least),
+                                  cost_of(island, most));
     return turn.spending.at_most == 0;
   });
 
@@ -148,15 +157,19 @@ void Scheduler<T>::factorise(Round round) {
       take_turn(turn, round, problem_->threads);
     }
   }
-  for_each_island(small_turns_, problem_->threads, [&](Turn& turn) { take_turn(turn, round, 1); }, kEffortOfTurn);
+  for_each_island(
+      small_turns_, problem_->threads, [&](Turn& turn) { take_turn(turn, round, 1); },
+      kEffortOfTurn);
   for (const Turn& turn : turns_) {
     budget_.settle(*turn.island, turn.spending, turn.island->work - turn.spent_before);
   }
 }
 
 template <class T>
-void Scheduler<T>::solve_warm(Island& island, const Spending& spending, Solvers& solvers, int threads) {
-  if (PrimalSolver::suits(*problem_, island) && (!is_structure(island) || KNOB(al,0))) {
+void Scheduler<T>::solve_warm(Island& island, const Spending& spending, Solvers& solvers,
+                              int threads) {
+  if (PrimalSolver::suits(*problem_, island) &&
+      (island.is_jointed() || island.constraints() <= kMostPrimalConstraints)) {
     return solvers.primal.solve_in_motion(*problem_, island, spending, threads);
   }
   solvers.factoriser.solve(*problem_, island, Method::newton, spending.at_most, threads);
@@ -171,12 +184,12 @@ void Scheduler<T>::take_turn(const Turn& turn, Round round, int threads) {
     solvers.primal.solve_at_rest(*problem_, island, turn.spending.at_most, threads);
     if (!island.is_done) return;
   } else if (round == Round::cold) {
-    const Status status = solvers.factoriser.solve(*problem_, island, Method::automatic, turn.spending.at_most, threads);
+    const Status status = solvers.factoriser.solve(*problem_, island, Method::automatic,
+                                                   turn.spending.at_most, threads);
     is_obstructed = status == Status::infeasible || status == Status::diverged;
   } else {
     solve_warm(island, turn.spending, solvers, threads);
   }
-  if (KNOB(dbg2,0)) fprintf(stderr,"   round %d allow %.3g spent %.3g err %.2g its %ld credit %.2g impact %.2g speed %.2g\n",(int)round,turn.spending.at_most/island.weight()*1e6,(island.work-turn.spent_before)/island.weight()*1e6,island.error,(long)island.iterations,island.history.credit*1e6,island.demand.impact/island.demand.need,island.speed/island.pull);
   const bool is_near = island.is_done || is_obstructed || island.error <= kGlaringError;
   if (island.method == Method::pgs || !is_near) return;
   const double overload = overload_of(*problem_, island);
@@ -187,7 +200,8 @@ void Scheduler<T>::take_turn(const Turn& turn, Round round, int threads) {
   island.is_done = island.has_primal_velocities = false;
   measure(*problem_, island);
   // The impulses are now far from any answer, so this solve cannot be left out.
-  const Spending again{turn.spending.freely, std::max(turn.spending.at_most, cost_of(island, kWarmIterations))};
+  const Spending again{turn.spending.freely,
+                       std::max(turn.spending.at_most, cost_of(island, kWarmIterations))};
   if (!problem_->is_solved(island)) solve_warm(island, again, solvers, threads);
   island.history.yields = jammed || overload_of(*problem_, island) < overload / 2;
 }
@@ -197,17 +211,19 @@ void Scheduler<T>::finish(Island& island) {
   IslandHistory& history = island.history;
   const bool is_solved = problem_->is_solved(island);
   Budget::save(island);
-  history.wait = island.factorisations > 0 && !is_solved ? kWaitAfterFailure : std::max(history.wait - 1, 0);
+  history.wait =
+      island.factorisations > 0 && !is_solved ? kWaitAfterFailure : std::max(history.wait - 1, 0);
   if (island.method != Method::pgs && (is_solved || island.is_hard)) {
     history.prefers_factors = true;
     history.unsolved_steps = 0;
-  } else if (!island.is_done && (is_solved || ++history.unsolved_steps > kMostUnsolvedSteps || !island.is_hard)) {
+  } else if (!island.is_done &&
+             (is_solved || ++history.unsolved_steps > kMostUnsolvedSteps || !island.is_hard)) {
     history.prefers_factors = false;
     history.factors.reset();
   }
   if (island.has_overflowed) return;
   if (is_solved) {
-    if (island.method == Method::pgs) history.yields = false;
+    if (island.method == Method::pgs && !island.has_conceded) history.yields = false;
     come_to_rest(*problem_, island);
   } else if (!island.is_done) {
     if (!problem_->is_rigid()) island.is_overloaded = overload_of(*problem_, island) > 0;

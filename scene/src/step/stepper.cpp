@@ -34,9 +34,11 @@ class Stepper<T>::Workspace {
     staging_.rewind();
     const step::Input<T> input{read(given.bodies), read(given.contacts), read(given.rows),
                                read(given.articulations), read(given.columns)};
-    const bool reads_device = any_on_device(given.bodies, given.contacts, given.rows, given.articulations, given.columns);
+    const bool reads_device =
+        any_on_device(given.bodies, given.contacts, given.rows, given.articulations, given.columns);
     if (reads_device) device_.synchronize();
-    step::validate(input, std::max(output.joint_changes.size(), output.joint_corrections.size()), problem_.threads);
+    step::validate(input, std::max(output.joint_changes.size(), output.joint_corrections.size()),
+                   problem_.threads);
 
     // The last step's memory is reused, unless a StepState holds it.
     if (spare_.use_count() != 1) spare_ = std::make_shared<step::StepMemory>();
@@ -49,10 +51,11 @@ class Stepper<T>::Workspace {
     spare_ = std::const_pointer_cast<step::StepMemory>(std::move(last));
 
     writes_device_ = false;
-    step::write_output(problem_, input, builder_,
-                       {write(output.velocities), write(output.corrections), write(output.contact_forces),
-                        write(output.row_forces), write(output.impulses), write(output.islands),
-                        write(output.joint_changes), write(output.joint_corrections)});
+    step::write_output(
+        problem_, input, builder_,
+        {write(output.velocities), write(output.corrections), write(output.contact_forces),
+         write(output.row_forces), write(output.impulses), write(output.islands),
+         write(output.joint_changes), write(output.joint_corrections)});
     staging_.deliver();
     if (writes_device_) device_.synchronize();
     StepResult result = step::summarise(problem_, reports_);
@@ -93,7 +96,8 @@ class Stepper<T>::Workspace {
     problem_.settings = settings;
     problem_.columns.clear();
     for (const auto& [jacobian, response] : input.columns) {
-      problem_.columns.push_back({step::math::as<double>(jacobian), step::math::as<double>(response)});
+      problem_.columns.push_back(
+          {step::math::as<double>(jacobian), step::math::as<double>(response)});
     }
     builder_.build(input, problem_, spare_->table);
     const step::StepMemory none;
@@ -102,10 +106,12 @@ class Stepper<T>::Workspace {
     const int threads = problem_.threads;
     step::for_each_index(static_cast<int>(problem_.bodies.size()), threads,
                          [&](int body) { laws.pose_body(problem_.bodies[body]); });
-    step::for_each_index(static_cast<int>(problem_.groups.size()), threads,
-                         [&](int group) { laws.pose_group(group); }, step::kItemsPerThread / 4);
+    step::for_each_index(
+        static_cast<int>(problem_.groups.size()), threads,
+        [&](int group) { laws.pose_group(group); }, step::kItemsPerThread / 4);
     list_islands();
-    step::for_each_island(islands_, threads, [&](step::Island& island) { step::survey(earlier, problem_, island); });
+    step::for_each_island(islands_, threads,
+                          [&](step::Island& island) { step::survey(earlier, problem_, island); });
   }
 
   Device device_;
@@ -146,7 +152,8 @@ const StepSettings& Stepper<T>::settings() const {
 }
 
 template <class T>
-StepResult Stepper<T>::step(double seconds, const StepInput<T>& input, const StepOutput<T>& output) {
+StepResult Stepper<T>::step(double seconds, const StepInput<T>& input,
+                            const StepOutput<T>& output) {
   return workspace_->run(seconds, input, output);
 }
 

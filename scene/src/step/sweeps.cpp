@@ -62,16 +62,18 @@ Result Sweeps<T>::run(IslandArrays<T>& arrays, Settings settings) {
 
 template <class T>
 // NOLINTNEXTLINE(misc-no-recursion): it halves the islands, to find one that overflows.
-void Sweeps<T>::solve(Problem& problem, std::span<Island* const> islands, std::int64_t limit, double cost) {
+void Sweeps<T>::solve(Problem& problem, std::span<Island* const> islands, std::int64_t limit,
+                      double cost) {
   if (islands.empty()) return;
   const StepSettings& settings = problem.settings;
   arrays_.gather(problem, islands, problem.threads);
   // With no sweep for a warm start that passes, a body would creep by the tolerance.
-  const Result result = run(arrays_, {.tolerance = settings.tolerance,
-                                      .max_iterations = limit,
-                                      .relaxation = settings.relaxation,
-                                      .min_iterations = std::min<std::int64_t>(settings.sweeps, limit),
-                                      .least_q_norm = settings.least_speed});
+  const Result result =
+      run(arrays_, {.tolerance = settings.tolerance,
+                    .max_iterations = limit,
+                    .relaxation = settings.relaxation,
+                    .min_iterations = std::min<std::int64_t>(settings.sweeps, limit),
+                    .least_q_norm = settings.least_speed});
   if (result.status == Status::invalid_input || result.status == Status::diverged) {
     if (islands.size() > 1) {
       solve(problem, islands.first(islands.size() / 2), limit, cost);
@@ -96,9 +98,11 @@ void Sweeps<T>::solve_favoured_rows(Problem& problem, std::span<Island* const> i
     int next = std::numeric_limits<int>::max();
     arrays_.clear();
     favoured_.clear();
-    const auto is_favoured = [done](const RowConstraint& row) { return row.sweeps > done && row.scaled_by < 0; };
+    const auto is_favoured = [done](const RowConstraint& row) {
+      return row.sweeps > done && row.scaled_by < 0;
+    };
     const auto takes_part = [&](const Island& island) {
-      return !island.is_done && !problem.is_solved(island) &&
+      return !island.is_done && !island.has_primal_velocities && !problem.is_solved(island) &&
              std::ranges::any_of(part(problem.rows, island.span.rows), is_favoured);
     };
     for (const Island* island : islands) {

@@ -27,8 +27,8 @@ class Sweeps {
   /// The same for the rows that ask for more sweeps than their unsolved islands have had.
   void solve_favoured_rows(Problem& problem, std::span<Island* const> islands);
 
-  /// Solves any arrays. If the GPU fails, the CPU takes over for the rest of the step. The status is
-  /// `invalid_input` for values that overflow the precision.
+  /// Solves any arrays. If the GPU fails, the CPU takes over for the rest of the step. The status
+  /// is `invalid_input` for values that overflow the precision.
   Result run(IslandArrays<T>& arrays, Settings settings);
 
   [[nodiscard]] bool has_used_gpu() const { return has_used_gpu_; }

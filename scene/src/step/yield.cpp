@@ -12,6 +12,9 @@ namespace {
 
 // A normal this close to a right angle with the way out does not open along it.
 constexpr double kLeastCosine = 1e-3;
+// Cosines between normals that count as one, and that oppose each other as a tetrahedron's do.
+constexpr double kAlike = 0.99;
+constexpr double kOpposed = -0.3;
 // A load that has grown by less is steady.
 constexpr double kLeastGrowth = 1.001;
 // A load that is real leaves far less in the springs, unless it acts through a long lever.
@@ -29,17 +32,29 @@ template <class SideOf>
 void press_if_opposed(std::span<ContactConstraint> contacts, Demand& demand, SideOf side_of) {
   const auto for_each_overlap = [&](auto visit) {
     for (ContactConstraint& contact : contacts) {
-      if (contact.push > 0 && side_of(contact) != 0) visit(contact, times(contact.normal, side_of(contact)));
+      if (contact.push > 0 && side_of(contact) != 0)
+        visit(contact, times(contact.normal, side_of(contact)));
     }
   };
   // If every contact opens along the sum of the normals, that is a way out.
   Triple way_out{};
-  for_each_overlap([&](ContactConstraint&, const Triple& normal) { way_out = plus(way_out, normal); });
+  for_each_overlap(
+      [&](ContactConstraint&, const Triple& normal) { way_out = plus(way_out, normal); });
   bool opposed = false;
   for_each_overlap([&](ContactConstraint&, const Triple& normal) {
     opposed = opposed || dot(normal, way_out) <= kLeastCosine;
   });
-  if (opposed) for_each_overlap([&](ContactConstraint& contact, const Triple&) { press(contact, demand); });
+  if (!opposed) return;
+  // A floor between two jaws has nothing against it.
+  std::vector<Triple> normals;
+  for_each_overlap([&](ContactConstraint&, const Triple& normal) {
+    const auto is_alike = [&](const Triple& other) { return dot(normal, other) > kAlike; };
+    if (std::ranges::none_of(normals, is_alike)) normals.push_back(normal);
+  });
+  for_each_overlap([&](ContactConstraint& contact, const Triple& normal) {
+    const auto opposes = [&](const Triple& other) { return dot(normal, other) < kOpposed; };
+    if (std::ranges::any_of(normals, opposes)) press(contact, demand);
+  });
 }
 
 double side_of_moving_body(const ContactConstraint& contact) {
@@ -49,7 +64,8 @@ double side_of_moving_body(const ContactConstraint& contact) {
 
 /// A motor is to have its whole strength.
 double yield_load(const Island& island) {
-  return std::max(kYieldLoad * island.mass * island.demand.need, island.demand.strength);
+  return std::max(kYieldLoad * island.mass * std::max(island.demand.need, island.pull),
+                  island.demand.strength);
 }
 
 template <class Constraint>
@@ -95,18 +111,24 @@ void press_squeezed_bodies(Problem& problem, Island& island) {
 // its own bodies' need, or what would stop the whole island in an impact.
 void set_give(Problem& problem, const Island& island, bool probes) {
   const Demand& demand = island.demand;
-  const double least = probes ? std::max(demand.drive, kProbingSpeed * demand.need) / (kProbingLoad * yield_load(island)) : 0;
+  const double least = probes && yield_load(island) > 0
+                           ? std::max(demand.drive, kProbingSpeed * demand.need) /
+                                 (kProbingLoad * yield_load(island))
+                           : 0;
   problem.for_each_group(island, [&](const Group& group) {
     const double mass = group.mass > 0 ? group.mass : island.mass;
-    const double load = std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
+    const double load =
+        std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
     const bool is_elastic = !problem.is_rigid() && load > 0;
-    const double give = is_elastic ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
+    const double give =
+        is_elastic ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
     if (group.key.of_rows) {
       for (RowConstraint& row : part(problem.rows, group.constraints)) {
         row.give = give * row.leverage * row.leverage;
       }
     } else {
-      for (ContactConstraint& contact : part(problem.contacts, group.constraints)) contact.give *= give;
+      for (ContactConstraint& contact : part(problem.contacts, group.constraints))
+        contact.give *= give;
     }
   });
 }
@@ -123,7 +145,8 @@ double overload_of(Problem& problem, const Island& island) {
 }
 
 bool is_jammed(const Island& island, double overload) {
-  return island.has_joint_loop && overload > (island.history.yields ? 0 : kJammingLoad * yield_load(island));
+  return island.has_joint_loop &&
+         overload > (island.history.yields ? 0 : kJammingLoad * yield_load(island));
 }
 
 // It compares Δxᵀ give Δx with ΔxᵀJ M⁻¹ JᵀΔx.
@@ -159,6 +182,7 @@ void concede(Problem& problem, Island& island) {
     if (after > std::max(most, before)) share = std::min(share, (most - before) / (after - before));
   });
   share = std::max(share, 0.0);
+  island.has_conceded = true;
   problem.for_each_constraint(island, [&](auto& constraint) {
     concede(constraint, rate_of(constraint, problem.bodies.data(), &Body::velocity)[0], most);
     const Triple growth = minus(constraint.impulse, constraint.remembered);

@@ -13,14 +13,16 @@ void press_squeezed_bodies(Problem& problem, Island& island);
 /// `probes` softens them as far as it takes to keep a known conflict's impulses moderate.
 void set_give(Problem& problem, const Island& island, bool probes);
 
-/// The most by which an impulse has grown past the load at which the island yields, if it has targets.
+/// The most by which an impulse has grown past the load at which the island yields, if it has
+/// targets.
 double overload_of(Problem& problem, const Island& island);
 
 /// A loop of joints that are slightly out of true is locked in theory, by a lever that no real part
 /// would bear. This says whether it is to yield although its load is real.
 bool is_jammed(const Island& island, double overload);
 
-/// Whether the change of its impulses mostly loads the springs against each other, and moves little.
+/// Whether the change of its impulses mostly loads the springs against each other, and moves
+/// little.
 bool is_self_stress(Problem& problem, const Island& island);
 
 /// Takes the measured velocities for the targets, and leaves no more than that load in the memory.

@@ -27,7 +27,8 @@ struct BulletSettings {
   double tolerance = 1e-4;
   /// The most sweeps of an island on its way to the tolerance. 0 leaves that to the budget.
   int max_iterations = 0;
-  /// `automatic` factorises islands that the sweeps leave unsolved, on the CPU. `pgs` never does, and no other is allowed.
+  /// `automatic` factorises islands that the sweeps leave unsolved, on the CPU. `pgs` never does,
+  /// and no other is allowed.
   Method method = Method::automatic;
   /// The schedule of the sweeps. A named one also settles whether they run on the CPU or the GPU.
   Variant variant = Variant::automatic;

@@ -72,7 +72,8 @@ struct StepRow {
   std::uint64_t id = 0;
 
   T erp = T{1} / 5;
-  /// Removes the error by a velocity, as far as that adds no energy. There is then no curvature term.
+  /// Removes the error by a velocity, as far as that adds no energy. There is then no curvature
+  /// term.
   bool baumgarte = false;
   T warm_start = 0;
   /// While its island is unsolved, the rows that ask for more sweeps go on alone up to this many.

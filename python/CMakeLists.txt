@@ -19,14 +19,15 @@ nanobind_add_module(stiction_python NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
   src/matrices.cpp
   src/module.cpp
   src/options.cpp
-  src/programs.cpp)
+  src/programs.cpp
+  src/stepper.cpp)
 stiction_configure(stiction_python)
 # Nearly all the time of a source goes into nanobind's headers.
 set_target_properties(stiction_python nanobind-static PROPERTIES UNITY_BUILD ON
   UNITY_BUILD_BATCH_SIZE 0)
 set_target_properties(stiction_python PROPERTIES OUTPUT_NAME _core
   LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/stiction>)
-target_link_libraries(stiction_python PRIVATE stiction::lcp)
+target_link_libraries(stiction_python PRIVATE stiction::lcp stiction::step)
 # PyTorch and CuPy bring CUDA runtimes of their own, which must not be mixed with ours.
 target_link_options(stiction_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -15,6 +15,8 @@ void bind_files(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_programs(nb::module_& module);
+/// After bind_bodies, to whose LAYOUTS it adds.
+void bind_stepper(nb::module_& module);
 
 /// By the solver that suits it.
 Result solve_program(const Call& call, const QuadraticProgram<double>& program,

@@ -8,6 +8,7 @@
 
 #include "bindings.hpp"
 #include "pool.hpp"
+#include "record.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 
 namespace stiction::python {
@@ -59,24 +60,6 @@ nb::tuple solve_worlds(const Elements& elements, const Input& slices, const Moti
     });
   });
 }
-
-/// Builds the pair of a struct's size and its fields' offsets, in bytes.
-template <class Element>
-class Record {
- public:
-  template <class Field>
-  Record& with(const char* name, Field Element::*field) {
-    const Element element{};
-    offsets_[name] = reinterpret_cast<std::uintptr_t>(&(element.*field)) -
-                     reinterpret_cast<std::uintptr_t>(&element);
-    return *this;
-  }
-
-  [[nodiscard]] nb::tuple layout() const { return nb::make_tuple(sizeof(Element), offsets_); }
-
- private:
-  nb::dict offsets_;
-};
 
 template <class T>
 nb::dict layouts_for() {

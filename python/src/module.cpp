@@ -90,6 +90,7 @@ NB_MODULE(_core, module) {
   bind_fits(module);
   bind_matrices(module);
   bind_programs(module);
+  bind_stepper(module);
 #if STICTION_HAS_IO
   bind_files(module);
 #endif

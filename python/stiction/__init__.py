@@ -14,13 +14,15 @@ except ImportError as error:
 
 from ._assignment import linear_sum_assignment, solve_assignment
 from ._bodies import solve_bodies
-from ._core import DeviceError, Progress, cuda_count, release_memory, why_no_gpu
+from ._core import DeviceError, Progress, StepState, cuda_count, release_memory, why_no_gpu
 from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
 from ._files import ContactFile, CostFile, FileWarning, ProgramFile, read, read_costs
 from ._fits import fit_logistic, fit_norm
 from ._matrices import solve_friction, solve_lcp
 from ._programs import linprog, quadprog
 from ._result import Result
+from ._step_elements import StepBodies, StepContacts, StepRows
+from ._stepper import IslandReport, Stepper
 
 __version__: str = _core.VERSION
 
@@ -32,10 +34,16 @@ __all__ = [
     "CostFile",
     "DeviceError",
     "FileWarning",
+    "IslandReport",
     "ProgramFile",
     "Progress",
     "Result",
     "Rows",
+    "StepBodies",
+    "StepContacts",
+    "StepRows",
+    "StepState",
+    "Stepper",
     "Worlds",
     "cuda_count",
     "fit_logistic",

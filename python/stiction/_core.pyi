@@ -7,6 +7,10 @@ from typing import Any, TypeAlias, final
 
 # Status, iterations, error, objective, seconds, method and back end.
 _Summary: TypeAlias = tuple[int, int, float, float, float, str, str]
+# Status, method, whether it yields, error, first body and constraints.
+_Island: TypeAlias = tuple[str, str, bool, float, int, int]
+# Status, iterations, error, back end, factorisations, work, device failure and islands.
+_StepSummary: TypeAlias = tuple[int, int, float, str, int, float, str, list[_Island]]
 _Place: TypeAlias = tuple[int, int]
 _Options: TypeAlias = Mapping[str, object]
 _Arrays: TypeAlias = tuple[Any, ...]
@@ -80,6 +84,21 @@ def fit(
     place: _Place,
     options: _Options,
 ) -> tuple[_Summary, str]: ...
+
+@final
+class StepState:
+    def __init__(self) -> None: ...
+
+@final
+class Stepper:
+    def __init__(
+        self, single: bool, tolerance: float, budget: float, options: _Options
+    ) -> None: ...
+    def step(
+        self, seconds: float, elements: _Arrays, answers: _Arrays, tolerance: float, budget: float
+    ) -> _StepSummary: ...
+    def state(self) -> StepState: ...
+    def restore(self, state: StepState) -> None: ...
 
 @final
 class ContactFile:

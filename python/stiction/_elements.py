@@ -13,28 +13,22 @@ from ._space import INT32, NUMPY, Array
 _MOST_ELEMENTS = 2**28
 
 
-class Bodies(Records):
-    """Rigid bodies. With no inverse mass or inertia, one is static or kinematic.
-
-    `centre` is of mass. `velocity` is linear and then angular, with this step's forces.
-    `inverse_mass` has one number a body, or one for each axis. `inverse_inertia` has one number a
-    body, or a 3 × 3 matrix, or its xx, yy, zz, xy, xz and yz.
-    """
+class MassRecords(Records):
+    """The fields that the bodies of a solve and of a step share."""
 
     __slots__ = ()
-    _struct = "Bodies"
     centre = Field(3)
     inverse_mass = Field(3)
     inverse_inertia = Field(6)
     velocity = Field(6)
 
     def __init__(
-        self, centre: Array, inverse_mass: Array, inverse_inertia: Array, velocity: Array = None
+        self, centre: Array, inverse_mass: Array, inverse_inertia: Array, **others: Array
     ) -> None:
-        space = space_of(centre, inverse_mass, inverse_inertia, velocity)
-        dtype = precision_of(centre, inverse_mass, inverse_inertia, velocity)
+        space = space_of(centre, inverse_mass, inverse_inertia, *others.values())
+        dtype = precision_of(centre, inverse_mass, inverse_inertia, *others.values())
         centre = space.convert(centre, dtype, "centre")
-        super().__init__("centre", 3, centre=centre, velocity=velocity)
+        super().__init__("centre", 3, centre=centre, **others)
 
         mass = space.detach(space.convert(inverse_mass, dtype, "inverse_mass"))
         if mass.ndim > 1:
@@ -55,6 +49,23 @@ class Bodies(Records):
             self.inverse_inertia[:, :3] = isotropic[:, None]
 
 
+class Bodies(MassRecords):
+    """Rigid bodies. With no inverse mass or inertia, one is static or kinematic.
+
+    `centre` is of mass. `velocity` is linear and then angular, with this step's forces.
+    `inverse_mass` has one number a body, or one for each axis. `inverse_inertia` has one number a
+    body, or a 3 × 3 matrix, or its xx, yy, zz, xy, xz and yz.
+    """
+
+    __slots__ = ()
+    _struct = "Bodies"
+
+    def __init__(
+        self, centre: Array, inverse_mass: Array, inverse_inertia: Array, velocity: Array = None
+    ) -> None:
+        super().__init__(centre, inverse_mass, inverse_inertia, velocity=velocity)
+
+
 class Contacts(Records):
     """Points with Coulomb friction between the bodies `a` and `b`, of which -1 is the ground.
 
@@ -63,8 +74,8 @@ class Contacts(Records):
 
     __slots__ = ()
     _struct = "Contacts"
-    a = Field(integer=True)
-    b = Field(integer=True)
+    a = Field(integer=INT32)
+    b = Field(integer=INT32)
     point = Field(3)
     normal = Field(3)
     mu = Field()
@@ -110,15 +121,15 @@ class Rows(Records):
 
     __slots__ = ()
     _struct = "Rows"
-    a = Field(integer=True)
-    b = Field(integer=True)
+    a = Field(integer=INT32)
+    b = Field(integer=INT32)
     jacobian_a = Field(6)
     jacobian_b = Field(6)
     target = Field()
     compliance = Field()
     lower = Field()
     upper = Field()
-    scaled_by = Field(integer=True)
+    scaled_by = Field(integer=INT32)
 
     def __init__(
         self,

@@ -5,13 +5,13 @@ from typing import ClassVar
 
 from . import _core
 from ._dispatch import precision_of, space_of
-from ._space import INT32, Array, DType, Shape, Space
+from ._space import Array, DType, Shape, Space
 
 
 class Field:
     """Reading it gives a view, and setting it writes in place."""
 
-    def __init__(self, *shape: int, integer: bool = False) -> None:
+    def __init__(self, *shape: int, integer: DType | None = None) -> None:
         self._shape = shape
         self._integer = integer
 
@@ -23,14 +23,15 @@ class Field:
             return self
         storage = records._storage
         offset = records._layout(records._dtype)[1][self._name]
-        if self._integer:
-            return space_of(storage).reinterpret(storage, INT32)[:, offset // INT32.itemsize]
+        if self._integer is not None:
+            integers = space_of(storage).reinterpret(storage, self._integer)
+            return integers[:, offset // self._integer.itemsize]
         first = offset // records._dtype.itemsize
         return storage[:, first : first + math.prod(self._shape)].reshape(self._shape_in(records))
 
     def __set__(self, records: "Records", value: Array) -> None:
         space = space_of(records._storage)
-        dtype = INT32 if self._integer else records._dtype
+        dtype = records._dtype if self._integer is None else self._integer
         array = space.shaped(value, dtype, self._shape_in(records), self._name)
         self.__get__(records)[...] = space.detach(array)
 

@@ -54,6 +54,15 @@ class Result(dict[str, Any]):
     # Of bodies.
     velocities: Array
     joint_changes: Array
+    # Of a step, which has velocities too.
+    corrections: Array
+    contact_forces: Array
+    row_forces: Array
+    body_islands: Array
+    islands: list[Any]
+    factorisations: int
+    work: float
+    device_failure: str
     # Of linprog and quadprog.
     slack: Array
     con: Array
@@ -106,6 +115,11 @@ def result_of(summary: Summary, x: Array) -> Result:
         method=method,
         device=device,
     )
+
+
+def status_fields(index: int) -> Result:
+    name, status, message = _STATUSES[index]
+    return Result(success=status == 0, status=status, status_name=name, message=message)
 
 
 def batch_table(count: int) -> Array:

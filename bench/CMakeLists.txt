@@ -19,6 +19,7 @@ add_library(stiction_bench STATIC
   factorisation.cpp
   fclib.cpp
   fclib_steps.cpp
+  loop.cpp
   lp/reading.cpp
   lp/suite.cpp
   siconos.cpp
@@ -30,7 +31,8 @@ stiction_optimise_lightly(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR}
   PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_bench PUBLIC stiction::lcp
-  PRIVATE stiction_bench_peers stiction::io stiction::scene OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  PRIVATE stiction_bench_peers stiction_frontend stiction::io stiction::scene OpenMP::OpenMP_CXX
+    ${CMAKE_DL_LIBS})
 # The suites share most of their headers, so they make one unit.
 set_source_files_properties(lp/reading.cpp lp/suite.cpp PROPERTIES UNITY_GROUP UnifiedSource_bench)
 

@@ -22,7 +22,7 @@ struct Row {
   std::string method;
   Backend backend = Backend::cpu;
   int threads = 1;
-  double seconds = 0;  ///< A median.
+  double seconds = 0;  ///< A median, or in the loop suite a mean.
   std::vector<Figure> more{};
 };
 
@@ -37,6 +37,10 @@ struct Options {
   int threads = 0;
   /// A folder of problem files, for the suites that read any.
   std::string data{};
+  /// These cases of the loop suite, rather than all.
+  std::vector<std::string> cases{};
+  /// The simulated seconds of each run of the loop suite, rather than its own.
+  std::optional<double> duration{};
   std::function<void(const Row&)> report{};
   /// Says why something is left out.
   std::function<void(const std::string&)> notice{};
@@ -64,6 +68,7 @@ void run_dense(const Options& options);
 void run_fclib(const Options& options);
 /// The part of the fclib suite that takes steps of large scenes to the GPU.
 void run_steps(const Options& options);
+void run_loop(const Options& options);
 void run_lp(const Options& options);
 void run_sparse(const Options& options);
 void run_tight(const Options& options);

@@ -6,6 +6,7 @@
 
 #include "bench/bench.hpp"
 #include "bench/factorisation.hpp"
+#include "bench/scene_sizes.hpp"
 #include "bench/timing.hpp"
 #include "stiction/lcp/certificate.hpp"
 #include "stiction/lcp/contact_solver.hpp"
@@ -144,25 +145,13 @@ void time_structure(const Structure& structure, int size, const Options& options
   }
 }
 
-bool has_size(const Structure& structure, int size) {
-  const auto scenes = built_in_scenes();
-  const auto found = std::ranges::find(scenes, structure.scene, &BuiltInScene::name);
-  return size >= found->min_size && size <= found->max_size;
-}
-
 }  // namespace
 
 void run_tight(const Options& options) {
   for (const Structure& structure : kStructures) {
-    std::vector<int> sizes = options.sizes;
-    if (sizes.empty()) sizes = {options.quick ? structure.quick_size : structure.size};
-    for (const int size : sizes) {
-      if (has_size(structure, size)) {
-        time_structure(structure, size, options);
-      } else {
-        options.notice(std::string("left out: ") + structure.scene + " has no size " +
-                       std::to_string(size));
-      }
+    const int own = options.quick ? structure.quick_size : structure.size;
+    for (const int size : scene_sizes(structure.scene, {own}, options)) {
+      time_structure(structure, size, options);
     }
   }
   if (!options.sizes.empty() || !options.wants(Backend::cpu)) return;

@@ -17,11 +17,15 @@ namespace {
 using Suite = void (*)(const bench::Options&);
 
 const std::map<std::string, Suite>& suites() {
-  static const std::map<std::string, Suite> by_name{
-      {"assignment", bench::run_assignment}, {"bullet", bench::run_bullet},
-      {"cholesky", bench::run_cholesky},     {"dense", bench::run_dense},
-      {"fclib", bench::run_fclib},           {"lp", bench::run_lp},
-      {"sparse", bench::run_sparse},         {"tight", bench::run_tight}};
+  static const std::map<std::string, Suite> by_name{{"assignment", bench::run_assignment},
+                                                    {"bullet", bench::run_bullet},
+                                                    {"cholesky", bench::run_cholesky},
+                                                    {"dense", bench::run_dense},
+                                                    {"fclib", bench::run_fclib},
+                                                    {"loop", bench::run_loop},
+                                                    {"lp", bench::run_lp},
+                                                    {"sparse", bench::run_sparse},
+                                                    {"tight", bench::run_tight}};
   return by_name;
 }
 
@@ -51,6 +55,9 @@ void print_line(const bench::Row& row) {
 
 void run_suite(Arguments arguments) {
   bench::Options& options = arguments.options;
+  if (arguments.suite != "loop" && (!options.cases.empty() || options.duration)) {
+    throw InputError("--cases and --duration are for the loop suite");
+  }
   if (arguments.device == "cpu") options.backend = Backend::cpu;
   if (arguments.device == "cuda") options.backend = Device::cuda().backend();
   options.report = arguments.json ? print_json : print_line;
@@ -84,6 +91,12 @@ void add_bench_command(CLI::App& program, ExitStatus& status) {
   command->add_option("--threads", arguments->options.threads, "The most CPU threads");
   command->add_option("--data", arguments->options.data,
                       "Problem files, for the suites that read any");
+  command
+      ->add_option("--cases", arguments->options.cases,
+                   "For loop: these scenes, separated by commas")
+      ->delimiter(',');
+  command->add_option("--duration", arguments->options.duration,
+                      "For loop: the simulated seconds of each run");
   command->add_flag("--json", arguments->json, "Print one JSON object a line");
   command->callback([arguments, &status] {
     run_suite(*arguments);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <map>
 #include <set>
 
 #include "support/program.hpp"
@@ -43,6 +44,41 @@ TEST_F(Bench, BulletReportsBothSolversWithTheirErrors) {
   }
   EXPECT_THAT(rows, ::testing::IsSupersetOf({"pile-10 bullet", "pile-10 stiction",
                                              "pile-100 bullet", "pile-100 stiction"}));
+}
+
+TEST_F(Bench, LoopReportsTheCostAndTheOutcomeOfEachRun) {
+  const Finished finished = run({"bench", "loop", "--cases=heavy-on-light,chain,gripper",
+                                 "--sizes=3", "--duration=0.5", "--json"});
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  std::map<std::string, Record> rows;
+  for (const Record& row : finished.records()) {
+    rows[row.at("case") + " " + row.at("method")] = row;
+    EXPECT_EQ(row.at("size") + row.at("device") + row.at("threads"), "3cpu1");
+    EXPECT_EQ(std::stod(row.at("steps")), 30);
+    EXPECT_GT(std::stod(row.at("seconds")), 0);
+    EXPECT_GE(std::stod(row.at("worst_seconds")), std::stod(row.at("seconds")));
+    EXPECT_GT(std::stod(row.at("first_seconds")), 0);
+    EXPECT_EQ(row.contains("solved_share"), row.at("method") == "stiction");
+  }
+  ASSERT_EQ(rows.size(), 6);
+  const auto figure = [&](const char* row, const char* name) {
+    return std::stod(rows.at(row).at(name));
+  };
+  EXPECT_GT(figure("heavy-on-light stiction", "solved_share"), 0.9);
+  EXPECT_LT(figure("heavy-on-light stiction", "max_travel"), 2e-3);
+  EXPECT_LT(figure("heavy-on-light stiction", "energy_gain"), 1e-3);
+  EXPECT_LT(figure("chain stiction", "max_joint_opening"), 5e-3);
+  // Bullet's solver drops both loads, and motors do work, so the measures must show these.
+  EXPECT_GT(figure("heavy-on-light bullet", "max_travel"), 0.1);
+  EXPECT_GT(figure("chain bullet", "max_joint_opening"), 5e-3);
+  EXPECT_GT(figure("gripper stiction", "energy_gain"), 0.01);
+}
+
+TEST_F(Bench, LoopRefusesUnknownCasesAndBadDurations) {
+  for (const char* option : {"--cases=towre", "--duration=0.1", "--duration=nan"}) {
+    EXPECT_EQ(run({"bench", "loop", "--quick", option}).status, 2) << option;
+  }
+  EXPECT_EQ(run({"bench", "tight", "--quick", "--cases=tower"}).status, 2);
 }
 
 TEST_F(Bench, FclibJudgesEveryMethodByOneError) {

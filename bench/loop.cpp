@@ -1,0 +1,187 @@
+// Whole simulations under the drop-in and under Bullet's own solver: what their frames cost, and
+// how well the scene holds together.
+
+#include <BulletDynamics/Featherstone/btMultiBody.h>
+#include <BulletDynamics/Featherstone/btMultiBodyDynamicsWorld.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bench/bench.hpp"
+#include "bench/scene_sizes.hpp"
+#include "frontend/simulation.hpp"
+
+namespace stiction::bench {
+namespace {
+
+/// The mean and the worst frame leave out these steps, which hold the cold start.
+constexpr int kColdSteps = 10;
+/// Simulated seconds.
+constexpr double kLoopDuration = 10;
+constexpr double kQuickLoopDuration = 1;
+constexpr double kMinLoopDuration = 0.2;  // Longer than the cold start.
+constexpr double kMaxLoopDuration = 86'400;
+
+struct LoopCase {
+  std::string scene;
+  std::vector<int> sizes;
+  int quick_size;
+  std::optional<double> mass_ratio{};
+  std::optional<double> tilt_degrees{};
+};
+
+/// The cases that the options name, or all of them.
+std::vector<LoopCase> loop_cases(const Options& options) {
+  std::vector<LoopCase> all{
+      {"tower", {200}, 20},           {"arch", {101}, 15},    {"wall", {30, 60}, 6},
+      {"card-house", {16}, 4},        {"pile", {10}, 3, 1e3}, {"heavy-on-light", {5}, 5, 1e6},
+      {"chain", {10}, 10, {}, 0.001}, {"dominoes", {60}, 10}, {"grains", {8}, 3},
+      {"ragdolls", {8}, 2},           {"pinch", {1}, 1},      {"gripper", {1}, 1},
+  };
+  if (options.cases.empty()) return all;
+  std::vector<LoopCase> chosen;
+  for (const std::string& name : options.cases) {
+    const auto found = std::ranges::find(all, name, &LoopCase::scene);
+    if (found == all.end()) {
+      std::string message = "no case is called '" + name + "'; there are ";
+      for (const LoopCase& one : all) message += (&one == all.data() ? "" : ", ") + one.scene;
+      throw InputError(message);
+    }
+    chosen.push_back(*found);
+  }
+  return chosen;
+}
+
+/// The distance between the two points that a joint should hold together. It is 0 for the kinds of
+/// joint that have no such points.
+double joint_opening(const btTypedConstraint& joint) {
+  const auto between = [&](const btVector3& in_a, const btVector3& in_b) {
+    const btVector3 on_a = joint.getRigidBodyA().getWorldTransform()(in_a);
+    return on_a.distance(joint.getRigidBodyB().getWorldTransform()(in_b));
+  };
+  if (const auto* ball = dynamic_cast<const btPoint2PointConstraint*>(&joint)) {
+    return between(ball->getPivotInA(), ball->getPivotInB());
+  }
+  if (const auto* hinge = dynamic_cast<const btHingeConstraint*>(&joint)) {
+    return between(hinge->getAFrame().getOrigin(), hinge->getBFrame().getOrigin());
+  }
+  if (const auto* cone = dynamic_cast<const btConeTwistConstraint*>(&joint)) {
+    return between(cone->getAFrame().getOrigin(), cone->getBFrame().getOrigin());
+  }
+  return 0;
+}
+
+/// The kinetic and potential energy of a scene over its weight, which is a height.
+double energy_height(Scene& scene) {
+  const btVector3 gravity = scene.world().getGravity();
+  double energy = 0;
+  double total_mass = 0;
+  // The inertia and the angular velocity are in the body's own axes.
+  const auto add = [&](double mass, const btVector3& inertia, const btVector3& position,
+                       const btVector3& linear, const btVector3& angular) {
+    energy += mass * (linear.length2() / 2 - gravity.dot(position));
+    energy += angular.dot(inertia * angular) / 2;
+    total_mass += mass;
+  };
+  const btCollisionObjectArray& objects = scene.world().getCollisionObjectArray();
+  for (int i = 0; i < objects.size(); ++i) {
+    const btRigidBody* body = btRigidBody::upcast(objects[i]);
+    if (body == nullptr || body->isStaticOrKinematicObject()) continue;
+    const btTransform& pose = body->getWorldTransform();
+    add(body->getMass(), body->getLocalInertia(), pose.getOrigin(), body->getLinearVelocity(),
+        body->getAngularVelocity() * pose.getBasis());
+  }
+  const btMultiBodyDynamicsWorld* articulated = scene.articulated_world();
+  for (int i = 0; articulated != nullptr && i < articulated->getNumMultibodies(); ++i) {
+    const btMultiBody& body = *articulated->getMultiBody(i);
+    std::vector<btVector3> angular(body.getNumLinks() + 1);
+    std::vector<btVector3> linear(angular.size());
+    body.compTreeLinkVelocities(angular.data(), linear.data());
+    if (!body.hasFixedBase()) {
+      add(body.getBaseMass(), body.getBaseInertia(), body.getBasePos(), linear[0], angular[0]);
+    }
+    for (int link = 0; link < body.getNumLinks(); ++link) {
+      add(body.getLinkMass(link), body.getLinkInertia(link), body.localPosToWorld(link, {0, 0, 0}),
+          linear[link + 1], angular[link + 1]);
+    }
+  }
+  return energy / (total_mass * gravity.length());
+}
+
+/// The largest values of a run so far. A NaN stays, so that a run that diverged shows it.
+struct LoopPeaks {
+  double frame_seconds = 0;
+  double travel = 0;
+  double joint_opening = 0;
+  double energy_gain = 0;
+
+  static void raise(double& peak, double value) {
+    if (value > peak || std::isnan(value)) peak = value;
+  }
+};
+
+Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) {
+  frontend::Simulation simulation(frontend::load_scene(setup), device, setup);
+  const frontend::StepTotals& totals = simulation.tally();
+  const btDiscreteDynamicsWorld& world = simulation.scene().world();
+  const double first_energy = energy_height(simulation.scene());
+  double first_seconds = 0;
+  double warm_seconds = 0;
+  LoopPeaks peaks;
+  while (totals.steps < setup.steps && !simulation.diverged()) {
+    const double before = totals.solver_seconds;
+    simulation.step();
+    const double seconds = totals.solver_seconds - before;
+    if (totals.steps == 1) first_seconds = seconds;
+    if (totals.steps > kColdSteps) {
+      warm_seconds += seconds;
+      LoopPeaks::raise(peaks.frame_seconds, seconds);
+    }
+    LoopPeaks::raise(peaks.travel, simulation.survey().max_travel);
+    LoopPeaks::raise(peaks.energy_gain, energy_height(simulation.scene()) - first_energy);
+    for (int i = 0; i < world.getNumConstraints(); ++i) {
+      LoopPeaks::raise(peaks.joint_opening, joint_opening(*world.getConstraint(i)));
+    }
+  }
+
+  const auto steps = static_cast<double>(totals.steps);
+  Row row{setup.scene, setup.size.value_or(0), setup.solver, totals.backend, device.threads()};
+  row.seconds = steps > kColdSteps ? warm_seconds / (steps - kColdSteps) : std::nan("");
+  row.more = {{"worst_seconds", peaks.frame_seconds}, {"first_seconds", first_seconds},
+              {"max_travel", peaks.travel},           {"max_joint_opening", peaks.joint_opening},
+              {"energy_gain", peaks.energy_gain},     {"steps", steps}};
+  if (simulation.ours() != nullptr) {
+    row.more.push_back({"solved_share", static_cast<double>(totals.solved_steps) / steps});
+  }
+  return row;
+}
+
+}  // namespace
+
+void run_loop(const Options& options) {
+  const double duration =
+      options.duration.value_or(options.quick ? kQuickLoopDuration : kLoopDuration);
+  if (!std::isfinite(duration) || duration < kMinLoopDuration || duration > kMaxLoopDuration) {
+    throw InputError(fmt::format("the duration is {} s, but must be from {} to {}", duration,
+                                 kMinLoopDuration, kMaxLoopDuration));
+  }
+  const Device device =
+      options.backend == Backend::cuda ? Device::cuda() : Device::cpu(std::max(options.threads, 1));
+  for (const LoopCase& one : loop_cases(options)) {
+    const std::vector<int> own = options.quick ? std::vector{one.quick_size} : one.sizes;
+    for (const int size : scene_sizes(one.scene, own, options)) {
+      frontend::SimulateOptions setup{
+          .scene = one.scene, .size = size, .mass_ratio = one.mass_ratio, .tilt = one.tilt_degrees};
+      setup.steps = static_cast<int>(std::lround(duration / setup.step_seconds));
+      options.report(run_loop_case(setup, device));
+      setup.solver = "bullet";
+      options.report(run_loop_case(setup, Device::cpu(1)));
+    }
+  }
+}
+
+}  // namespace stiction::bench

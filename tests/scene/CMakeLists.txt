@@ -5,6 +5,8 @@ add_executable(stiction_scene_tests
   scene_test.cpp
   solver_contract_test.cpp
   solver_energy_test.cpp
+  solver_laws_test.cpp
+  solver_machines_test.cpp
   solver_multibody_test.cpp
   solver_physics_test.cpp
   solver_steps_test.cpp

@@ -5,21 +5,6 @@
 namespace stiction::testing {
 namespace {
 
-/// The height to which a scene's energy would lift its whole mass.
-double energy_as_height(Scene& scene) {
-  double energy = 0;
-  double mass = 0;
-  for (int index = 0; index < scene.world().getNumCollisionObjects(); ++index) {
-    const btRigidBody& body = *btRigidBody::upcast(&object(scene, index));
-    const btVector3 spin = body.getAngularVelocity() * body.getWorldTransform().getBasis();
-    energy += body.getMass() * (body.getLinearVelocity().length2() / 2.0 +
-                                double{kGravity} * position(body).y()) +
-              spin.dot(body.getLocalInertia() * spin) / 2.0;
-    mass += body.getMass();
-  }
-  return energy / (mass * kGravity);
-}
-
 struct Peaks {
   double gain = 0;    ///< Of energy_as_height.
   double rising = 0;  ///< The upward speed of any body.

@@ -77,6 +77,7 @@ void Step::summarise(const StepResult& result) {
   report_.islands = static_cast<int>(result.islands.size());
   report_.device_failure = result.device_failure;
   report_.factorisations = result.factorisations;
+  report_.work = result.work;
   islands_.resize(result.islands.size());
   for (std::size_t index = 0; index < islands_.size(); ++index) {
     islands_[index] = {nullptr, result.islands[index]};

@@ -111,7 +111,12 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
 
 /// The share of an island's impulses that the next step is to start from.
 double trust_in(Problem& problem, const Island& island, bool of_rows) {
-  if (problem.is_rigid() || problem.is_solved(island) || island.is_done) return 1;
+  if (problem.is_rigid()) return 1;
+  // In a loop of joints the stress of an impact would stay for good, and break them at the next
+  // one.
+  const bool was_hit = island.demand.impact > kStirred * island.pull;
+  if (of_rows && island.has_joint_loop && was_hit) return island.pull / island.demand.impact;
+  if (problem.is_solved(island) || island.is_done) return 1;
   const bool sways = (of_rows || !problem.may_factorise()) && island.error > kGlaringError;
   if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields)))
     return kDoubtfulWarmStart;

@@ -65,9 +65,25 @@ void Scheduler<T>::solve_open_islands(Sweeps<T>& sweeps, bool are_swept) {
     if (!island->is_done && !is_near && !is_swept) chosen_.push_back(island);
   }
   sweep(chosen_, sweeps);
+  relieve_swept_jams(sweeps);
   factorise(Round::after_sweeps);
   factorise(Round::cold);
   sweeps.solve_favoured_rows(*problem_, open_);
+}
+
+// Sweeps may solve a jam by raising its stress to the joints' bounds.
+template <class T>
+void Scheduler<T>::relieve_swept_jams(Sweeps<T>& sweeps) {
+  chosen_.clear();
+  for (Island* island : open_) {
+    const bool is_swept = island->method == Method::pgs && !island->is_done;
+    if (!is_swept || !island->has_joint_loop || !problem_->is_solved(*island)) continue;
+    if (!is_jammed(*island, overload_of(*problem_, *island))) continue;
+    concede(*problem_, *island);
+    island->history.yields = true;
+    chosen_.push_back(island);
+  }
+  sweep(chosen_, sweeps);
 }
 
 template <class T>
@@ -75,7 +91,9 @@ void Scheduler<T>::keep_open_those_that_gain() {
   std::erase_if(open_, [&](Island* island) {
     // The guard sees to an island that is far from solved.
     const bool is_far = !island->is_done && island->error > kGlaringError;
-    const bool gains = !island->is_done && !is_far && gains_by_biases(*problem_, *island);
+    const bool gains =
+        !island->is_done && !is_far &&
+        (breaks_by_biases(*problem_, *island) || gains_by_biases(*problem_, *island));
     int& steps = island->history.withholding;
     const bool is_at_risk = gains || (is_far && island->is_hard && island->is_jointed());
     steps = is_at_risk ? kWithholdingSteps : std::max(steps - 1, 0);

@@ -44,6 +44,7 @@ class Scheduler {
   };
 
   void solve_open_islands(Sweeps<T>& sweeps, bool are_swept);
+  void relieve_swept_jams(Sweeps<T>& sweeps);
   void keep_open_those_that_gain();
   void sweep(std::span<Island* const> islands, Sweeps<T>& sweeps);
   [[nodiscard]] bool takes_part(const Island& island, Round round) const;

@@ -15,6 +15,8 @@ constexpr double kLeastCosine = 1e-3;
 // Cosines between normals that count as one, and that oppose each other as a tetrahedron's do.
 constexpr double kAlike = 0.99;
 constexpr double kOpposed = -0.3;
+// An impulse only approaches its bound.
+constexpr double kNearBound = 0.99;
 // A load that has grown by less is steady.
 constexpr double kLeastGrowth = 1.001;
 // A load that is real leaves far less in the springs, unless it acts through a long lever.
@@ -142,6 +144,17 @@ double overload_of(Problem& problem, const Island& island) {
     overload = std::max(overload, load_of(constraint, constraint.impulse) - std::max(most, before));
   });
   return overload;
+}
+
+bool breaks_by_biases(const Problem& problem, const Island& island) {
+  if (problem.is_rigid() || !island.has_joint_loop) return false;
+  const auto rows = part(problem.rows, island.span.rows);
+  const auto is_at_its_strength = [](const RowConstraint& row) {
+    const double x = row.impulse[0];
+    return row.is_equality() && (x <= kNearBound * row.lower || x >= kNearBound * row.upper);
+  };
+  return std::ranges::any_of(rows, is_at_its_strength) &&
+         std::ranges::any_of(rows, [](const RowConstraint& row) { return row.bias != 0; });
 }
 
 bool is_jammed(const Island& island, double overload) {

@@ -29,4 +29,7 @@ bool is_self_stress(Problem& problem, const Island& island);
 /// The island then has to be solved again.
 void concede(Problem& problem, Island& island);
 
+/// Whether the correction of drift may be what has brought a joint in a loop to its strength.
+bool breaks_by_biases(const Problem& problem, const Island& island);
+
 }  // namespace stiction::step

@@ -55,6 +55,7 @@ struct StepReport {
   std::string device_failure{};
   int handed_on = 0;  ///< The islands whose answer came from a factorisation.
   int factorisations = 0;
+  double work = 0;  ///< As in a StepResult.
 };
 
 struct BulletIsland {

@@ -33,6 +33,7 @@ stiction_add_library(scene
   src/built_in/catalogue.cpp
   src/built_in/mechanisms.cpp
   src/built_in/stacks.cpp
+  src/built_in/transport.cpp
   src/bullet/body_table.cpp
   src/bullet/bullet_mlcp.cpp
   src/bullet/bullet_solver.cpp

@@ -5,8 +5,10 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "scene/observe.hpp"
+#include "stiction/scene/bullet_solver.hpp"
 #include "support/files.hpp"
 
 namespace stiction::testing {
@@ -71,6 +73,19 @@ TEST(BuiltInScenes, PinchHoldsOneKilogramButNotThree) {
 
 TEST(BuiltInScenes, GripperLiftsItsCubeToTheLimit) {
   EXPECT_NEAR(travel_of_load(converged("gripper"), 180).y(), 0.5, 0.01);
+}
+
+// The load pulls the deck's curve into a V of the same length, which is about 0.1 m deeper.
+TEST(BuiltInScenes, BridgeSagsUnderItsLoadAndCarriesIt) {
+  BulletSolver solver;
+  Scene scene = make_scene("bridge");
+  scene.set_solver(&solver);
+  EXPECT_NEAR(travel_of_load(std::move(scene), 300).y(), -0.1, 0.03);
+}
+
+TEST(BuiltInScenes, VehicleDrivesHalfALapInSixSecondsButNotOnIce) {
+  EXPECT_LT(travel_of_load(make_scene("vehicle"), 360).z(), -8);
+  EXPECT_LT(travel_of_load(make_scene("vehicle", {.friction = 0}), 60).length(), 0.2);
 }
 
 TEST(BuiltInScenes, DominoesFallToTheLast) {

@@ -72,8 +72,10 @@ BodyPainter::BodyPainter(const btCollisionWorld& world, float scene_radius, bool
 }
 
 bool is_glass(const btCollisionObject& object) {
-  return object.getWorldArrayIndex() > 0 && object.isStaticObject() &&
-         btRigidBody::upcast(&object) != nullptr;
+  const btRigidBody* body = btRigidBody::upcast(&object);
+  return object.getWorldArrayIndex() > 0 && object.isStaticObject() && body != nullptr &&
+         body->getCollisionShape()->getShapeType() == BOX_SHAPE_PROXYTYPE &&
+         body->getNumConstraintRefs() == 0;
 }
 
 void BodyPainter::add(const btCollisionObject& object) {

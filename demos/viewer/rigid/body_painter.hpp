@@ -42,7 +42,8 @@ class BodyPainter {
   std::vector<Part> parts_;
 };
 
-/// Of a body in a built-in scene: whether it is a wall that would hide the others.
+/// Of a body in a built-in scene: whether it is a wall that would hide the others. That is a static
+/// box, other than the ground, from which nothing hangs.
 bool is_glass(const btCollisionObject& object);
 
 /// A colour for each body. Those that joints connect share one, and heavy ones are dark.

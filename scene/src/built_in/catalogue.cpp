@@ -37,6 +37,10 @@ constexpr std::array kRecipes{
     Recipe{{"ragdolls", "N ragdolls dropped in heaps", 8, 1, 20'000}, built_in::ragdolls},
     Recipe{{"gripper", "N articulated grippers, each lifting and turning a cube", 1, 1, 10'000},
            built_in::gripper},
+    Recipe{{"bridge", "N hinged planks of 1 kg between two banks, under 100 kg", 20, 3, 1000, 100},
+           built_in::bridge},
+    Recipe{{"vehicle", "a car that circles over bumps and through crates, N high", 8, 1, 500},
+           built_in::vehicle},
 };
 
 constexpr double kDegree = std::numbers::pi / 180;

@@ -69,4 +69,8 @@ void chain(const Site& site);
 void ragdolls(const Site& site);
 void gripper(const Site& site);
 
+// transport.cpp
+void bridge(const Site& site);
+void vehicle(const Site& site);
+
 }  // namespace stiction::built_in

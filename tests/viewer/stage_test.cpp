@@ -77,6 +77,22 @@ TEST_F(ViewerStage, ASceneStartsAtTheSizeThatItLists) {
   EXPECT_EQ(session.snapshot.poses, poses);
 }
 
+TEST_F(ViewerStage, EachViewTellsItsEnergy) {
+  const auto energy = [this](int side) {
+    return session.snapshot.sides.at(side).history.aged(0).energy.value_or(NAN);
+  };
+  open({.scene = "tower", .size = 2, .solver = "both"});
+  advance(10);
+  for (const int side : {0, 1}) EXPECT_NEAR(energy(side), 9.81 * (0.5 + 1.5), 0.01);
+
+  // Free fall turns 5.6 J of potential energy into motion, less 1/20 that the integrator loses.
+  open({.scene = "tower", .size = 1, .tilt = 180});
+  advance(1);
+  const float start = energy(0);
+  advance(19);
+  EXPECT_NEAR(energy(0), start, 0.3);
+}
+
 TEST_F(ViewerStage, ADragInEitherViewLiftsTheSameBodyInBoth) {
   for (const int side : {0, 1}) {
     open({.scene = "tower", .size = 2, .solver = "both"});

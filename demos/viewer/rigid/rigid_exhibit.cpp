@@ -9,6 +9,7 @@
 #include "rigid/balls.hpp"
 #include "rigid/body_painter.hpp"
 #include "rigid/bridge.hpp"
+#include "rigid/energy.hpp"
 #include "rigid/hand.hpp"
 #include "rigid/judge.hpp"
 #include "rigid/shapes_scene.hpp"
@@ -97,7 +98,8 @@ class RigidExhibit final : public Exhibit {
     survey_ = simulation_.survey();
 
     Sample sample{.seconds = static_cast<float>(simulation_.tally().solver_seconds - spent),
-                  .penetration = static_cast<float>(survey_.max_penetration)};
+                  .penetration = static_cast<float>(survey_.max_penetration),
+                  .energy = static_cast<float>(energy_of(world()))};
     if (const BulletDropIn* ours = simulation_.ours()) {
       result_ = result_of(ours->last_step());
       sample.error = static_cast<float>(result_.error);

@@ -58,6 +58,7 @@ struct Sample {
   std::optional<float> seconds{};
   std::optional<float> error{};
   std::optional<float> penetration{};
+  std::optional<float> energy{};
 };
 
 /// The last few seconds' samples.

@@ -1,23 +1,27 @@
 #include "ui/plots.hpp"
 
 #include <algorithm>
+#include <cstdint>
 
 #include "ui/theme.hpp"
 
 namespace stiction::viewer {
 namespace {
 
-/// On a logarithmic axis, which ends at powers of ten.
+enum class Axis : std::uint8_t { logarithmic, linear };
+
 struct Plot {
   const char* title;
   std::optional<float> Sample::*value;
   float unit;   ///< The factor on a sample.
-  float least;  ///< Lower values lie on the axis.
+  float least;  ///< The lowest value of a logarithmic axis, or the finest step of a linear one.
+  Axis axis = Axis::logarithmic;
 };
 
-constexpr std::array<Plot, 3> kPlots{{{"Solver, ms", &Sample::seconds, 1e3, 1e-3},
+constexpr std::array<Plot, 4> kPlots{{{"Solver, ms", &Sample::seconds, 1e3, 1e-3},
                                       {"Error", &Sample::error, 1, 1e-9},
-                                      {"Overlap, mm", &Sample::penetration, 1e3, 1e-3}}};
+                                      {"Overlap, mm", &Sample::penetration, 1e3, 1e-3},
+                                      {"Energy, kJ", &Sample::energy, 1e-3, 1e-5, Axis::linear}}};
 
 std::optional<float> value_at(const Plot& plot, const History& history, int age) {
   if (age >= history.size()) return std::nullopt;
@@ -26,21 +30,35 @@ std::optional<float> value_at(const Plot& plot, const History& history, int age)
   return *value * plot.unit;
 }
 
-float exponent_of(const Plot& plot, float value) { return std::log10(std::max(value, plot.least)); }
+/// Where a value lies along the axis.
+float level_of(const Plot& plot, float value) {
+  return plot.axis == Axis::linear ? value : std::log10(std::max(value, plot.least));
+}
 
-/// The exponents at the bottom and the top, if there is anything to plot.
+/// Widens a range of levels to powers of ten, or on a linear axis to two digits, so that rounding
+/// errors do not fill the plot.
+vec2 rounded_out(const Plot& plot, const vec2& range) {
+  float step = 1;
+  if (plot.axis == Axis::linear) {
+    const float largest = std::max({-range[0], range[1], 10 * plot.least});
+    step = std::pow(10.0F, std::floor(std::log10(largest)) - 1);
+  }
+  return step * (glm::floor(range / step) + vec2(0, 1));
+}
+
+/// The levels at the bottom and the top, if there is anything to plot.
 std::optional<vec2> range_of(const Plot& plot, const Snapshot& snapshot) {
   std::optional<vec2> range;
   for (const Side& side : snapshot.shown()) {
     for (int age = 0; age < side.history.size(); ++age) {
       const std::optional<float> value = value_at(plot, side.history, age);
       if (!value) continue;
-      const float low = std::floor(exponent_of(plot, *value));
-      const vec2 known = range.value_or(vec2(low, low + 1));
-      range = vec2(std::min(known[0], low), std::max(known[1], low + 1));
+      const float level = level_of(plot, *value);
+      const vec2 known = range.value_or(vec2(level));
+      range = vec2(std::min(known[0], level), std::max(known[1], level));
     }
   }
-  return range;
+  return range ? std::optional(rounded_out(plot, *range)) : std::nullopt;
 }
 
 void show_heading(const Plot& plot, const Snapshot& snapshot) {
@@ -57,13 +75,14 @@ void show_heading(const Plot& plot, const Snapshot& snapshot) {
   }
 }
 
-void draw_axis(const Rectangle& box, const vec2& range) {
+void draw_axis(const Plot& plot, const Rectangle& box, const vec2& range) {
   ImDrawList& canvas = *ImGui::GetWindowDrawList();
   const float size = 0.75F * ImGui::GetFontSize();
   for (int end = 0; end < 2; ++end) {
     const vec2 at = box.corner + vec2(size / 4, end == 0 ? box.size.y - size : 0);
+    const double value = plot.axis == Axis::linear ? range[end] : std::pow(10.0, range[end]);
     canvas.AddText(nullptr, size, to_imgui(at), packed(theme::kDimText),
-                   Text("{:g}", std::pow(10.0, range[end])).c_str());
+                   Text("{:g}", value).c_str());
   }
 }
 
@@ -75,7 +94,7 @@ void draw_curve(const Plot& plot, const History& history, const Rectangle& box, 
     const std::optional<float> value = value_at(plot, history, age);
     if (!value) continue;
     const vec2 share(static_cast<float>(age) / (History::kLength - 1),
-                     (exponent_of(plot, *value) - range[0]) / (range[1] - range[0]));
+                     (level_of(plot, *value) - range[0]) / (range[1] - range[0]));
     const vec2 point = box.corner + 2.0F + (box.size - 4.0F) * (1.0F - share);
     if (newer) canvas.AddLine(to_imgui(*newer), to_imgui(point), packed(colour), 1.4F);
     newer = point;
@@ -94,7 +113,7 @@ void show_plot(const Plot& plot, const Snapshot& snapshot, float height) {
   for (int side = 0; side < snapshot.side_count; ++side) {
     draw_curve(plot, snapshot.sides[side].history, box, *range, colour_of_side(snapshot, side));
   }
-  draw_axis(box, *range);
+  draw_axis(plot, box, *range);
 }
 
 }  // namespace
@@ -105,7 +124,7 @@ Colour colour_of_side(const Snapshot& snapshot, int side) {
 }
 
 void show_plots(const Snapshot& snapshot) {
-  const std::span plots = std::span(kPlots).first(snapshot.facts.is_elastic ? 2 : 3);
+  const std::span plots = std::span(kPlots).first(snapshot.facts.is_elastic ? 2 : kPlots.size());
   const float em = ImGui::GetFontSize();
   const float each = ImGui::GetContentRegionAvail().y / static_cast<float>(plots.size());
   const float height = std::clamp(each - em - 2 * ImGui::GetStyle().ItemSpacing.y, 2 * em, 6 * em);

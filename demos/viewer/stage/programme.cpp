@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "elastic/pad.hpp"
@@ -13,13 +14,27 @@
 namespace stiction::viewer {
 namespace {
 
-// Each scene is simulated twice. The largest start smaller, so that two cores keep real time.
+// Each scene is simulated twice, and one core should keep real time. Within that, structures start
+// large enough to tell the solvers apart, and small enough to show each body.
 constexpr int kPadCells = 10;
 
+struct StartingSize {
+  std::string_view scene;
+  int size;
+};
+
+constexpr std::array<StartingSize, 8> kStartingSizes{{{"pile", 6},
+                                                      {"wall", 20},
+                                                      {"tower", 60},
+                                                      {"heavy-on-light", 10},
+                                                      {"chain", 20},
+                                                      {"card-house", 10},
+                                                      {"arch", 51},
+                                                      {"grains", 7}}};
+
 int starting_size(const BuiltInScene& scene) {
-  if (scene.name == "pile") return 6;
-  if (scene.name == "grains") return 7;
-  return scene.default_size;
+  const auto* found = std::ranges::find(kStartingSizes, scene.name, &StartingSize::scene);
+  return found == kStartingSizes.end() ? scene.default_size : found->size;
 }
 
 std::vector<Act> list_acts() {

@@ -37,10 +37,20 @@ struct LoopCase {
 /// The cases that the options name, or all of them.
 std::vector<LoopCase> loop_cases(const Options& options) {
   std::vector<LoopCase> all{
-      {"tower", {200}, 20},           {"arch", {101}, 15},    {"wall", {30, 60}, 6},
-      {"card-house", {16}, 4},        {"pile", {10}, 3, 1e3}, {"heavy-on-light", {5}, 5, 1e6},
-      {"chain", {10}, 10, {}, 0.001}, {"dominoes", {60}, 10}, {"grains", {8}, 3},
-      {"ragdolls", {8}, 2},           {"pinch", {1}, 1},      {"gripper", {1}, 1},
+      {"tower", {200}, 20},
+      {"arch", {101}, 15},
+      {"wall", {30, 60}, 6},
+      {"card-house", {16}, 4},
+      {"pile", {10}, 3, 1e3},
+      {"heavy-on-light", {5}, 5, 1e6},
+      {"chain", {10}, 10, {}, 0.001},
+      {"dominoes", {60}, 10},
+      {"grains", {8}, 3},
+      {"ragdolls", {8}, 2},
+      {"pinch", {1}, 1},
+      {"gripper", {1}, 1},
+      {"bridge", {20}, 5},
+      {"vehicle", {5}, 1},
   };
   if (options.cases.empty()) return all;
   std::vector<LoopCase> chosen;
@@ -56,9 +66,24 @@ std::vector<LoopCase> loop_cases(const Options& options) {
   return chosen;
 }
 
+/// How far a joint of six axes has slid beyond its limits.
+double slide_beyond_limits(btGeneric6DofSpring2Constraint& joint) {
+  const btTransform on_a = joint.getRigidBodyA().getWorldTransform() * joint.getFrameOffsetA();
+  const btTransform on_b = joint.getRigidBodyB().getWorldTransform() * joint.getFrameOffsetB();
+  const btVector3 slide = on_a.invXform(on_b.getOrigin());
+  const btTranslationalLimitMotor2& limits = *joint.getTranslationalLimitMotor();
+  btVector3 allowed = slide;
+  for (int axis = 0; axis < 3; ++axis) {
+    const btScalar lower = limits.m_lowerLimit[axis];
+    const btScalar upper = limits.m_upperLimit[axis];
+    if (lower <= upper) allowed[axis] = std::clamp(slide[axis], lower, upper);  // Else it is free.
+  }
+  return slide.distance(allowed);
+}
+
 /// The distance between the two points that a joint should hold together. It is 0 for the kinds of
-/// joint that have no such points.
-double joint_opening(const btTypedConstraint& joint) {
+/// joint that no built-in scene has.
+double joint_opening(btTypedConstraint& joint) {
   const auto between = [&](const btVector3& in_a, const btVector3& in_b) {
     const btVector3 on_a = joint.getRigidBodyA().getWorldTransform()(in_a);
     return on_a.distance(joint.getRigidBodyB().getWorldTransform()(in_b));
@@ -71,6 +96,9 @@ double joint_opening(const btTypedConstraint& joint) {
   }
   if (const auto* cone = dynamic_cast<const btConeTwistConstraint*>(&joint)) {
     return between(cone->getAFrame().getOrigin(), cone->getBFrame().getOrigin());
+  }
+  if (auto* spring = dynamic_cast<btGeneric6DofSpring2Constraint*>(&joint)) {
+    return slide_beyond_limits(*spring);
   }
   return 0;
 }
@@ -127,7 +155,7 @@ struct LoopPeaks {
 Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) {
   frontend::Simulation simulation(frontend::load_scene(setup), device, setup);
   const frontend::StepTotals& totals = simulation.tally();
-  const btDiscreteDynamicsWorld& world = simulation.scene().world();
+  btDiscreteDynamicsWorld& world = simulation.scene().world();
   const double first_energy = energy_height(simulation.scene());
   double first_seconds = 0;
   double warm_seconds = 0;

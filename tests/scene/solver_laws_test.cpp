@@ -38,8 +38,9 @@ btScalar enlarge(Scene& scene, btScalar scale) {
       shape->setLocalScaling(shape->getLocalScaling() * scale);
       shape->setMargin(margin * scale);
       auto* hull = dynamic_cast<btPolyhedralConvexShape*>(shape);
-      if (hull != nullptr && hull->getConvexPolyhedron() != nullptr)
+      if (hull != nullptr && hull->getConvexPolyhedron() != nullptr) {
         hull->initializePolyhedralFeatures();
+      }
     }
     body.setMassProps(body.getMass(), body.getLocalInertia() * scale * scale);
     body.setCenterOfMassTransform(btTransform(body.getOrientation(), position(body) * scale));

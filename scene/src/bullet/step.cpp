@@ -163,12 +163,14 @@ void Step::assemble() {
     rows_.resize(rows);
     impulses_.resize(3 * contacts_.size() + rows);
     for_each_manifold([this](int index) {
-      if (!edges_[index].is_empty())
+      if (!edges_[index].is_empty()) {
         manifold(index).build(points_[index], slice(edges_[index]), stamp_);
+      }
     });
   } while (amend_manifolds());
-  for (int joint = 0; joint < joint_count(); ++joint)
+  for (int joint = 0; joint < joint_count(); ++joint) {
     joints_.build(joint, slice(joint_edge(joint)));
+  }
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     multibodies_.build(row, slice(link_row_edge(row)), policy_, stamp_);
   }

@@ -26,8 +26,9 @@ void Step::write_manifold(int index) {
 }
 
 void Step::write_body(int member) {
-  if (!table_.is(member, Member::Kind::rigid) || !(table_[member].awake || took_part(member)))
+  if (!table_.is(member, Member::Kind::rigid) || !(table_[member].awake || took_part(member))) {
     return;
+  }
   btRigidBody& body = *btRigidBody::upcast(table_[member].object);
   const Twist<Real>& velocity = velocities_[table_.place(member)];
   body.setLinearVelocity(bullet(velocity.linear));
@@ -44,8 +45,9 @@ void Step::write_body(int member) {
 void Step::write_multibodies() {
   const Real time_step = policy_.info.m_timeStep;
   for (int index = 0; index < manifold_count(); ++index) {
-    if (took_part(edges_[index]))
+    if (took_part(edges_[index])) {
       report_link_forces(*manifolds_[index], slice(edges_[index]), time_step);
+    }
   }
   for (int row = 0; row < multibodies_.row_count(); ++row) {
     if (!took_part(link_row_edge(row))) continue;

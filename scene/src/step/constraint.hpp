@@ -56,10 +56,12 @@ template <class Constraint>
 void add_wrenches(const Constraint& constraint, Body* bodies, const Triple& x) {
   if (x == Triple{}) return;
   const auto [on_a, on_b] = wrenches_of(constraint, bodies, x);
-  if (constraint.a != kGround)
+  if (constraint.a != kGround) {
     bodies[constraint.a].wrench = plus(bodies[constraint.a].wrench, on_a);
-  if (constraint.b != kGround)
+  }
+  if (constraint.b != kGround) {
     bodies[constraint.b].wrench = plus(bodies[constraint.b].wrench, on_b);
+  }
 }
 
 inline Triple target_of(const ContactConstraint& contact) { return contact.target; }

@@ -51,14 +51,16 @@ const char* flaw_of(const StepContact<T>& contact, const Input<T>& input) {
 
 template <class T>
 const char* flaw_of(const StepRow<T>& row, const Input<T>& input) {
-  if (!math::are_two_bodies(row.a, row.b, static_cast<int>(input.bodies.size())))
+  if (!math::are_two_bodies(row.a, row.b, static_cast<int>(input.bodies.size()))) {
     return kNotTwoBodies;
+  }
   if (!all_finite(row.jacobian_a, row.jacobian_b,
                   std::array{row.error, row.target, row.warm_start})) {
     return " must have finite Jacobians, and a finite error, target and warm start";
   }
-  if (!all_amounts(row.compliance, row.erp))
+  if (!all_amounts(row.compliance, row.erp)) {
     return " must have a compliance and an erp that are finite and not negative";
+  }
   if (!(row.lower <= row.upper && row.lower != kNoBound<T> && row.upper != -kNoBound<T>)) {
     return " has no finite force between its bounds";
   }
@@ -75,8 +77,9 @@ void require_sound(const char* name, std::span<const Element> elements, const In
                    int threads) {
   std::atomic<bool> is_sound = true;
   for_each_index(static_cast<int>(elements.size()), threads, [&](int index) {
-    if (flaw_of(elements[index], input) != nullptr)
+    if (flaw_of(elements[index], input) != nullptr) {
       is_sound.store(false, std::memory_order_relaxed);
+    }
   });
   for (std::size_t index = 0; !is_sound && index < elements.size(); ++index) {
     if (const char* flaw = flaw_of(elements[index], input)) reject(name, '[', index, ']', flaw);

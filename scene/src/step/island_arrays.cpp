@@ -118,8 +118,9 @@ void IslandArrays<T>::scatter(Problem& problem, std::span<Island* const> islands
       contact.impulse = {of_contact[0], of_contact[1], of_contact[2]};
       of_contact += 3;
     }
-    for (RowConstraint& row : part(problem.rows, island->span.rows))
+    for (RowConstraint& row : part(problem.rows, island->span.rows)) {
       row.impulse = {*of_row++, 0, 0};
+    }
   }
 }
 

@@ -17,8 +17,9 @@ void JointProjection::solve(Problem& problem, Island& island) {
            std::abs(lack_of(row)) * problem.seconds > kClosedJoint * island.size * row.leverage;
   };
   if (!island.is_hard || island.span.articulations.count > 0 ||
-      std::ranges::none_of(part(problem.rows, island.span.rows), is_open))
+      std::ranges::none_of(part(problem.rows, island.span.rows), is_open)) {
     return;
+  }
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
   matrix_.find_pattern(problem, island, /*with_contacts=*/false);
   const double cost = factors_.analyse(matrix_) + kAssemblyCost * island.span.rows.count;

@@ -85,6 +85,42 @@ double diagonal_of(const Constraint& constraint, const Problem& problem) {
   return sum > kernels::kZeroDiagonal<T> * most ? sum : 0;
 }
 
+/// How far a step opens a contact by its velocity, and by a correction.
+struct GapResponse {
+  double opening = 0;
+  double push = 0;
+};
+
+// A gap may close within the step. A spring k with a damper c removes the share hk/(hk + c) of its
+// overlap. A correction leaves a slight overlap, and a sliding contact sinks into one, since many
+// engines find no new points between faces that rounding has parted.
+template <class T>
+GapResponse response_to_gap(const StepContact<T>& given, double slop, bool slides, double h) {
+  const double gap = given.gap;
+  const double firmness = h * given.stiffness + given.damping;
+  const double erp = given.stiffness > 0 ? h * given.stiffness / firmness : given.erp;
+  const bool pushes = !given.baumgarte && given.stiffness == 0;
+  const double excess = -gap - slop / 2;
+  const double push = pushes && gap < -slop ? erp * excess : std::min(excess, 0.0);
+  if (firmness > 0 || given.baumgarte ? gap > 0 : gap > slop) return {-gap, push};
+  if (!pushes) return {-erp * gap, push};
+  return {excess < 0 && slides ? erp * excess : 0, push};
+}
+
+/// Sets a row's target and push from its position error.
+template <class T>
+void respond_to_error(const StepRow<T>& given, RowConstraint& row, double h) {
+  const bool has_room = (row.lower == 0 && given.error > 0) || (row.upper == 0 && given.error < 0);
+  row.is_baumgarte = given.baumgarte;
+  row.error = given.error;
+  row.erp = given.erp;
+  row.push = given.baumgarte || has_room ? 0 : -row.erp * row.error / h;
+  if (given.baumgarte) row.bias = -row.erp * row.error / h;
+  row.target = given.target + row.bias - (has_room && !given.baumgarte ? row.error / h : 0);
+  // Room to move corrects no drift, and is never withheld.
+  if (has_room) row.bias = row.erp = 0;
+}
+
 /// The most that a body at these speeds could add to a row's rate.
 double reach_of(const Motion& jacobian, const Motion& velocity) {
   return std::sqrt(dot(jacobian.linear, jacobian.linear) * dot(velocity.linear, velocity.linear)) +
@@ -180,8 +216,7 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
   group.load /= group.constraints.count;
 }
 
-// A gap may close within the step. An implicit step of a spring k and a damper c has the compliance
-// 1/(h (hk + c)), and removes the share hk/(hk + c) of its overlap.
+// An implicit step of a spring k and a damper c has the compliance 1/(h (hk + c)).
 template <class T>
 void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side& b, double slop,
                            Group& group) const {
@@ -196,23 +231,14 @@ void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side
   const Triple free = relative(a.free, b.free);
   const double gap = given.gap;
   const double firmness = h * given.stiffness + given.damping;
-  const double erp = given.stiffness > 0 ? h * given.stiffness / firmness : given.erp;
   contact.compliance = firmness > 0 ? rate / firmness : 0;
   contact.tangent_compliance = given.tangent_compliance * rate;
 
   Triple target = as<double>(given.target);
-  const bool pushes = !given.baumgarte && given.stiffness == 0;
   const double slip = std::abs(before[1] - target[1]) + std::abs(before[2] - target[2]);
-  // A correction leaves a slight overlap, and a sliding contact sinks into one, since many engines
-  // find no new points between faces that rounding has parted.
-  const double excess = -gap - slop / 2;
-  double normal = 0;
-  if (firmness > 0 || given.baumgarte ? gap > 0 : gap > slop) {
-    normal = -gap * rate;
-  } else if (!pushes || (excess < 0 && slip * h > slop)) {
-    normal = erp * (pushes ? excess : -gap) * rate;
-  }
-  contact.push = pushes && gap < -slop ? erp * excess * rate : std::min(excess, 0.0) * rate;
+  const auto [opening, push] = response_to_gap(given, slop, /*slides=*/slip * h > slop, h);
+  contact.push = push * rate;
+  const double normal = opening * rate;
   const double bounce = given.restitution > 0
                             ? bounce_speed(before[0], free[0], gap, given.restitution, problem_)
                             : 0;
@@ -319,15 +345,7 @@ void Laws<T>::pose_row(RowConstraint& row, const Side& a, const Side& b, Group& 
   row.sweeps = given.sweeps;
   const double strength = std::max(-row.lower, row.upper);
   row.is_motor = !is_scaled && strength < kFarBound && given.target != 0;
-  const bool has_room = (row.lower == 0 && given.error > 0) || (row.upper == 0 && given.error < 0);
-  row.is_baumgarte = given.baumgarte;
-  row.error = given.error;
-  row.erp = given.erp;
-  row.push = given.baumgarte || has_room ? 0 : -row.erp * row.error / h;
-  if (given.baumgarte) row.bias = -row.erp * row.error / h;
-  row.target = given.target + row.bias - (has_room && !given.baumgarte ? row.error / h : 0);
-  // Room to move corrects no drift, and is never withheld.
-  if (has_room) row.bias = row.erp = 0;
+  respond_to_error(given, row, h);
 
   const double target = row.target;
   const std::array free{dot(row.jacobian_a, a.free), dot(row.jacobian_b, b.free)};
@@ -352,7 +370,7 @@ void Laws<T>::pose_row(RowConstraint& row, const Side& a, const Side& b, Group& 
       std::abs(row.error) - row.earlier_error - kLeastCommand * group.size * row.leverage;
   if (given.baumgarte && jump > 0 &&
       jump > h * (reach_of(row.jacobian_a, a.before) + reach_of(row.jacobian_b, b.before))) {
-    row.bias = 0;
+    row.bias = row.erp = 0;
   }
   const std::array bounds = math::RowBounds{row.lower, row.upper, row.scaled_by}.scaled(0);
   const auto residual = [&](double x, double rate) {

@@ -49,8 +49,9 @@ void measure(Problem& problem, Island& island) {
 
 STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
-  for (Body& body : bodies)
+  for (Body& body : bodies) {
     math::accelerate(body.velocity = body.free, body.inverse_mass, body.wrench);
+  }
   for (const Articulation& whole : part(problem.articulations, island.span.articulations)) {
     move_links(problem, whole);
   }

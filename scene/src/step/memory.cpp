@@ -118,8 +118,9 @@ double trust_in(Problem& problem, const Island& island, bool of_rows) {
   if (of_rows && island.has_joint_loop && was_hit) return island.pull / island.demand.impact;
   if (problem.is_solved(island) || island.is_done) return 1;
   const bool sways = (of_rows || !problem.may_factorise()) && island.error > kGlaringError;
-  if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields)))
+  if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields))) {
     return kDoubtfulWarmStart;
+  }
   return island.is_overloaded ? kOverloadedWarmStart : 1;
 }
 

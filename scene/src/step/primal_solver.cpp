@@ -286,8 +286,9 @@ bool PrimalSolver::is_roughly_balanced() {
   const int first = island_->span.bodies.first;
   problem_->for_each_constraint(*island_, [&](const auto& constraint) {
     for (const int body : {constraint.a, constraint.b}) {
-      if (body != kGround)
+      if (body != kGround) {
         loads_[body - first] += std::abs(constraint.impulse[0]) * leverage_of(constraint);
+      }
     }
   });
   for (int node = 0; node < std::ssize(nodes_); ++node) {
@@ -357,7 +358,8 @@ void PrimalSolver::solve_at_rest(Problem& problem, Island& island, double allowa
 
   const double before = island.error;
   measure_from_wrenches(problem, island);
-  island.is_done = problem.is_solved(island) || (history.factors && is_roughly_balanced());
+  island.is_done = problem.is_solved(island) ||
+                   (history.factors && !island.is_jointed() && is_roughly_balanced());
   take_back_unless_better(island.is_done ? HUGE_VAL : before);
   // These velocities are far nearer to the answer than those that the impulses give.
   if (!island.is_done) return;

@@ -39,8 +39,9 @@ void Scheduler<T>::solve(Problem& problem, Sweeps<T>& sweeps) {
   if (sweeps_all) sweep(all_, sweeps);
   for_each_island(all_, problem.threads, [&](Island& island) {
     if (island.is_done || !(island.is_calm || island.history.prefers_factors)) return;
-    if (sweeps_all && island.history.prefers_factors && !problem.is_solved(island))
+    if (sweeps_all && island.history.prefers_factors && !problem.is_solved(island)) {
       start_again(problem, island);
+    }
     measure(problem, island);
     island.is_done = come_to_rest(problem, island);
   });

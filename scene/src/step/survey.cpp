@@ -53,8 +53,9 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
     const auto is_massless = [&](int body) {
       return body != kGround && problem.bodies[body].mass() == 0;
     };
-    if (std::ranges::any_of(group.bodies, is_massless))
+    if (std::ranges::any_of(group.bodies, is_massless)) {
       weigh(group.mass > 0 ? group.mass : group.turning_mass);
+    }
   });
   // A piece of a dense heap may be far cheaper than the heap was.
   if (island.weight() < island.history.costed_weight / 2) {

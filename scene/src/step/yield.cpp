@@ -34,8 +34,9 @@ template <class SideOf>
 void press_if_opposed(std::span<ContactConstraint> contacts, Demand& demand, SideOf side_of) {
   const auto for_each_overlap = [&](auto visit) {
     for (ContactConstraint& contact : contacts) {
-      if (contact.push > 0 && side_of(contact) != 0)
+      if (contact.push > 0 && side_of(contact) != 0) {
         visit(contact, times(contact.normal, side_of(contact)));
+      }
     }
   };
   // If every contact opens along the sum of the normals, that is a way out.
@@ -129,8 +130,9 @@ void set_give(Problem& problem, const Island& island, bool probes) {
         row.give = give * row.leverage * row.leverage;
       }
     } else {
-      for (ContactConstraint& contact : part(problem.contacts, group.constraints))
+      for (ContactConstraint& contact : part(problem.contacts, group.constraints)) {
         contact.give *= give;
+      }
     }
   });
 }

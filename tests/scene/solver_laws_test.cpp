@@ -139,5 +139,15 @@ TEST_P(SolverLaws, StructuresStandWithNoCliffInTheirSize) {
   }
 }
 
+TEST_P(SolverLaws, FixedSweepsDoNotLetAPileSpread) {
+  for (const int size : {4, 6}) {
+    Scene scene = make_scene("pile", {.size = size});
+    const btVector3 corner = position(object(scene, -1));
+    use_ours(scene, kFixedSweeps);
+    run(scene, 2);
+    EXPECT_LT(position(object(scene, -1)).distance(corner), 1e-3 * size) << size;
+  }
+}
+
 }  // namespace
 }  // namespace stiction::testing

@@ -69,6 +69,11 @@ inline constexpr double kMostProjectedTurn = 0.2;
 /// A share of the size. A correction that opens a joint by less is left as it is.
 inline constexpr double kClosedJoint = 2e-3;
 
+/// With fixed sweeps, a step undoes this share of the creep of a contact whose friction is within
+/// the second share of its bound.
+inline constexpr double kCreepRecovery = 0.2;
+inline constexpr double kSticking = 0.99;
+
 // The memory.
 
 /// A share of the size. A point that has moved less is the same one.

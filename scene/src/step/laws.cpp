@@ -199,7 +199,7 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
       contact.normal = math::direction(contact.normal);
     }
     contact.mu = given.mu;
-    contact.remembered = {};
+    contact.remembered = contact.creep = {};
     // Until the recall is over, this says whether the point can bear a load.
     contact.impulse[0] = given.gap <= slop ? 1 : 0;
     if (group.earlier >= 0 || given.warm_start[0] <= 0) continue;
@@ -244,7 +244,10 @@ void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side
                             : 0;
   target[0] += bounce > 0 ? std::max(normal, bounce) : normal;
   contact.give = bounce > 0 ? 1 / kBounceStiffening : 1;
-  if (!problem_.is_rigid()) {
+  if (problem_.is_rigid()) {
+    const Triple back = in_own_axes(contact, times(contact.creep, -kCreepRecovery * rate));
+    target = plus(target, {0, back[1], back[2]});
+  } else {
     target = plus(target, in_own_axes(contact, curvature_term(a.before, b.before, h)));
   }
   // A kinematic body is the ground with another target, so islands need not share it.

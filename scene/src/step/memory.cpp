@@ -86,6 +86,7 @@ void recall_contacts(std::span<const StepMemory::OfContact> earlier, const Group
     contacts[nearest].remembered = plus(contacts[nearest].remembered, impulse);
     if (least <= near) {
       ++stayed;
+      contacts[nearest].creep = times(earlier[old].creep, side_of(group, contacts[nearest]));
     } else {
       lost_torque = plus(lost_torque, cross(minus(point, contacts[nearest].point), impulse));
     }
@@ -107,6 +108,19 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
       rows[k].remembered[0] = earlier[k].force * problem.seconds * problem.settings.warm_start;
     }
   }
+}
+
+// A fixed number of sweeps leaves some slip in contacts that stick, and a pile would spread by it.
+// So that is undone like an overlap. The target already takes back a share.
+Triple creep_after(const Problem& problem, const ContactConstraint& contact) {
+  const Triple& x = contact.impulse;
+  const double radius = kSticking * contact.mu * x[0];
+  const bool sticks = x[1] * x[1] + x[2] * x[2] < radius * radius;
+  if (!problem.is_rigid() || !sticks || contact.tangent_compliance > 0) return {};
+  Triple slip = minus(rate_of(contact, problem.bodies.data(), &Body::velocity), contact.target);
+  slip[0] = 0;
+  return plus(times(contact.creep, 1 - kCreepRecovery),
+              times(in_world_axes(contact, slip), problem.seconds));
 }
 
 /// The share of an island's impulses that the next step is to start from.
@@ -189,7 +203,8 @@ void remember(Problem& problem, StepMemory& memory) {
         const ContactConstraint& contact = problem.contacts[k];
         memory.contacts[k] = {
             minus(contact.point, centre),
-            times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale)};
+            times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale),
+            times(creep_after(problem, contact), side_of(group, contact))};
       }
     }
   });

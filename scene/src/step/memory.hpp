@@ -23,6 +23,7 @@ struct StepMemory {
   struct OfContact {
     Triple arm{};
     Triple force{};
+    Triple creep{};
   };
 
   /// The Jacobian is at that body.

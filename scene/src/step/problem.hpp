@@ -101,6 +101,8 @@ struct Spring {
 struct ContactConstraint : Contact<double>, Spring {  // NOLINT(misc-multiple-inheritance)
   /// What a kinematic body adds to the speed at which it opens.
   double driven = 0;
+  /// How far it has slipped while it was to stick, in world axes.
+  Triple creep{};
 };
 
 struct RowConstraint : BoundedRow<double>, Spring {  // NOLINT(misc-multiple-inheritance)

@@ -75,6 +75,20 @@ TEST_P(SolverMachines, ADoorHoldsOnHingesThatDisagree) {
   }
 }
 
+TEST_P(SolverMachines, HingesInALoopBreakUnderARealLoad) {
+  for (const btScalar strength : {btScalar{80}, btScalar{200}}) {
+    Scene scene;
+    btRigidBody& door = add_box(scene, {0, 0, 0}, 20, {1, 2, 0.05});
+    for (const btScalar height : {btScalar{-0.8}, btScalar{0.8}}) {
+      join<btHingeConstraint>(scene, door, btVector3(0, height, 0), btVector3(0, 1, 0))
+          .setBreakingImpulseThreshold(strength * kStep);
+    }
+    use_ours(scene);
+    run(scene, 1);
+    EXPECT_EQ(position(door).y() < -1, 2 * strength < 20 * kGravity) << strength;
+  }
+}
+
 TEST_P(SolverMachines, ABoxKeepsItsPlaceOnATurntable) {
   Scene scene;
   const btRigidBody& box = add_box(scene, {1, 0.2499, 0}, 1, {0.5, 0.5, 0.5});

@@ -119,10 +119,10 @@ struct Allowance {
   [[nodiscard]] constexpr double of(double contacts) const { return fixed + each * contacts; }
 };
 
-inline constexpr Allowance kForSweeps{8e-6, 2e-7};
+inline constexpr Allowance kForSweeps{8e-6, 1.2e-7};
 
 /// For factorising whatever the sweeps leave unsolved, and for islands where that shows.
-inline constexpr Allowance kForAnyIsland{6e-5, 0};
+inline constexpr Allowance kForAnyIsland{4e-5, 0};
 inline constexpr Allowance kForHardIslands{6e-4, 1.6e-6};
 
 /// For each of the first contacts of an island with a mass ratio, which sweeps cannot hold at all.
@@ -144,6 +144,9 @@ inline constexpr double kStirred = 2;
 /// its constraints in the weights of its own bodies.
 inline constexpr double kHardMassRatio = 30;
 inline constexpr double kHardLoad = 12;
+/// The same in a jointed island that sweeps have not failed yet. A ragdoll in a heap stays below
+/// it.
+inline constexpr double kHardLoadInJoints = 40;
 
 /// A sweep of one contact: on vector lanes, without them, and on a GPU.
 inline constexpr double kSweepCost = 8e-9;

@@ -248,6 +248,7 @@ void Scheduler<T>::finish(Island& island) {
     if (!problem_->is_rigid()) island.is_overloaded = overload_of(*problem_, island) > 0;
     if (!island.has_primal_velocities) guard_energy(*problem_, island);
   }
+  ease_rows_that_hold(*problem_, island);
   if (!problem_->is_rigid()) foresee_drift(*problem_, island);
 }
 

@@ -12,16 +12,16 @@ namespace {
 
 bool is_hard(const Island& island) {
   const IslandHistory& history = island.history;
-  const bool is_deep =
-      island.demand.load >=
-      kHardLoad *
-          (island.pull > 0 && (history.prefers_factors || history.factors) && !island.is_jointed()
-               ? std::min(island.demand.need, island.pull)
-               : island.demand.need);
-  const bool holds_together = history.prefers_factors || island.is_jointed() || island.is_calm;
+  const Demand& demand = island.demand;
+  // A blow raises the need of a structure, but does not make it shallower.
+  const bool has_stood = (history.prefers_factors || history.factors) && !island.is_jointed();
+  const double need =
+      has_stood && island.pull > 0 ? std::min(demand.need, island.pull) : demand.need;
+  const bool is_deep = demand.load >= kHardLoad * need;
+  const bool is_taut = island.is_jointed() && demand.load >= kHardLoadInJoints * need;
+  const bool holds_together = history.prefers_factors || is_taut || island.is_calm;
   return island.mass_ratio >= kHardMassRatio || history.yields || (is_deep && holds_together) ||
-         (history.prefers_factors && island.is_calm) ||
-         (island.is_jointed() && history.withholding > 0);
+         (history.prefers_factors && island.is_calm);
 }
 
 }  // namespace

@@ -159,6 +159,17 @@ bool breaks_by_biases(const Problem& problem, const Island& island) {
          std::ranges::any_of(rows, [](const RowConstraint& row) { return row.bias != 0; });
 }
 
+void ease_rows_that_hold(Problem& problem, const Island& island) {
+  if (!island.has_joint_loop || island.method == Method::pgs) return;
+  const double noise = kCalm * island.divisor;
+  for (RowConstraint& row : part(problem.rows, island.span.rows)) {
+    if (!row.is_equality()) continue;
+    const double slip = rate_of(row, problem.bodies.data(), &Body::velocity)[0] - row.target;
+    if (std::abs(slip) > noise) continue;
+    row.impulse[0] = std::clamp(row.impulse[0], kNearBound * row.lower, kNearBound * row.upper);
+  }
+}
+
 bool is_jammed(const Island& island, double overload) {
   return island.has_joint_loop &&
          overload > (island.history.yields ? 0 : kJammingLoad * yield_load(island));

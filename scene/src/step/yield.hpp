@@ -32,4 +32,8 @@ void concede(Problem& problem, Island& island);
 /// Whether the correction of drift may be what has brought a joint in a loop to its strength.
 bool breaks_by_biases(const Problem& problem, const Island& island);
 
+/// A loop of joints may carry any stress that moves nothing, up to its rows' bounds. So a row that
+/// does not give way is reported just inside them, and the engine does not break it.
+void ease_rows_that_hold(Problem& problem, const Island& island);
+
 }  // namespace stiction::step

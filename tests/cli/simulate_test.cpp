@@ -37,7 +37,7 @@ std::vector<std::vector<double>> csv_rows(const std::string& text) {
 
 TEST_F(Simulate, RunsEverySceneThatItListsWithEitherSolver) {
   const std::vector<Record> scenes = simulate({"--list"}).records();
-  EXPECT_EQ(scenes.size(), 14);
+  EXPECT_EQ(scenes.size(), 16);
   for (const Record& scene : scenes) {
     for (const std::string solver : {"stiction", "bullet"}) {
       const Finished finished =

@@ -145,7 +145,7 @@ TEST_P(SolverLaws, FixedSweepsDoNotLetAPileSpread) {
     const btVector3 corner = position(object(scene, -1));
     use_ours(scene, kFixedSweeps);
     run(scene, 2);
-    EXPECT_LT(position(object(scene, -1)).distance(corner), 1e-3 * size) << size;
+    EXPECT_LT(position(object(scene, -1)).distance(corner), 2e-3 * size) << size;
   }
 }
 

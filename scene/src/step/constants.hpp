@@ -122,7 +122,7 @@ struct Allowance {
 inline constexpr Allowance kForSweeps{8e-6, 1.2e-7};
 
 /// For factorising whatever the sweeps leave unsolved, and for islands where that shows.
-inline constexpr Allowance kForAnyIsland{4e-5, 0};
+inline constexpr Allowance kForAnyIsland{6e-5, 0};
 inline constexpr Allowance kForHardIslands{6e-4, 1.6e-6};
 
 /// For each of the first contacts of an island with a mass ratio, which sweeps cannot hold at all.

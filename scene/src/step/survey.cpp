@@ -19,9 +19,10 @@ bool is_hard(const Island& island) {
       has_stood && island.pull > 0 ? std::min(demand.need, island.pull) : demand.need;
   const bool is_deep = demand.load >= kHardLoad * need;
   const bool is_taut = island.is_jointed() && demand.load >= kHardLoadInJoints * need;
+  const bool is_jam = island.is_squeezed && island.constraints() <= kLargestMachine;
   const bool holds_together = history.prefers_factors || is_taut || island.is_calm;
-  return island.mass_ratio >= kHardMassRatio || history.yields || (is_deep && holds_together) ||
-         (history.prefers_factors && island.is_calm);
+  return island.mass_ratio >= kHardMassRatio || history.yields || is_jam ||
+         (is_deep && holds_together) || (history.prefers_factors && island.is_calm);
 }
 
 }  // namespace
@@ -72,6 +73,8 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
   const double divisor = std::max(demand.need, problem.settings.least_speed);
   island.divisor = divisor > 0 ? divisor : 1;
   island.is_calm = !problem.is_rigid() && demand.unrest <= kCalm * demand.need;
+  // The engine's own warm start tells that an island is not new, but a small one is cheap to solve.
+  if (!is_known && island.constraints() <= kLargestMachine) young = island.constraints();
   // It has begun at rest if it is no faster than the forces could have made it since.
   island.is_cold =
       2 * young > island.constraints() && demand.impact <= (kColdSteps + 1) * island.pull;

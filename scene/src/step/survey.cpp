@@ -25,10 +25,8 @@ bool is_hard(const Island& island) {
          (is_deep && holds_together) || (history.prefers_factors && island.is_calm);
 }
 
-}  // namespace
-
-void survey(const StepMemory& memory, Problem& problem, Island& island) {
-  const bool is_known = recall(memory, island, problem);
+/// Sums up its bodies and groups. Returns how many of its constraints are new.
+int take_stock(Problem& problem, Island& island) {
   double lightest = HUGE_VAL;
   double heaviest = 0;
   double energy = 0;
@@ -67,6 +65,14 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
   island.has_joint_loop = joints > island.span.bodies.count;
   island.speed = island.mass > 0 ? std::sqrt(energy / island.mass) : 0;
   island.mass_ratio = heaviest / lightest;
+  return young;
+}
+
+}  // namespace
+
+void survey(const StepMemory& memory, Problem& problem, Island& island) {
+  const bool is_known = recall(memory, island, problem);
+  int young = take_stock(problem, island);
   if (!problem.is_rigid()) press_squeezed_bodies(problem, island);
 
   const Demand& demand = island.demand;

@@ -85,6 +85,10 @@ inline constexpr double kSameRow = 0.9;
 /// The share that is kept of a load that is in doubt. It is Bullet's for every load.
 inline constexpr double kDoubtfulWarmStart = 0.85;
 
+/// The share that is kept of a heavy load that sweeps alone have failed to bear. More would build
+/// up under it, and throw the light bodies that slip out.
+inline constexpr double kCrushingWarmStart = 0.5;
+
 /// The share that is kept of a load that may be growing without bound, which then levels off.
 inline constexpr double kOverloadedWarmStart = 0.98;
 

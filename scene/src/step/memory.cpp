@@ -131,6 +131,8 @@ double trust_in(Problem& problem, const Island& island, bool of_rows) {
   const bool was_hit = island.demand.impact > kStirred * island.pull;
   if (of_rows && island.has_joint_loop && was_hit) return island.pull / island.demand.impact;
   if (problem.is_solved(island) || island.is_done) return 1;
+  const bool is_crushed = !problem.may_factorise() && island.mass_ratio >= kHardMassRatio;
+  if (!of_rows && is_crushed && island.error > kGlaringError) return kCrushingWarmStart;
   const bool sways = (of_rows || !problem.may_factorise()) && island.error > kGlaringError;
   if (sways || (island.is_overloaded && (island.is_squeezed || island.history.yields))) {
     return kDoubtfulWarmStart;

@@ -140,12 +140,12 @@ TEST_P(SolverLaws, StructuresStandWithNoCliffInTheirSize) {
 }
 
 TEST_P(SolverLaws, FixedSweepsDoNotLetAPileSpread) {
-  for (const int size : {4, 6}) {
+  for (const int size : {4, 6, 8}) {
     Scene scene = make_scene("pile", {.size = size});
     const btVector3 corner = position(object(scene, -1));
     use_ours(scene, kFixedSweeps);
     run(scene, 2);
-    EXPECT_LT(position(object(scene, -1)).distance(corner), 2e-3 * size) << size;
+    EXPECT_LT(position(object(scene, -1)).distance(corner), 1e-3 * size) << size;
   }
 }
 

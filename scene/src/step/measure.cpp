@@ -33,6 +33,13 @@ void move_links(Problem& problem, const Articulation& whole) {
 bool is_forced(const ContactConstraint& /*contact*/) { return false; }
 bool is_forced(const RowConstraint& row) { return row.lower > 0 || row.upper < 0; }
 
+// A stalled motor or press does less than it offers, and must not leave the rest to others. The
+// overlaps of a rigid island are one spring, whose work may surface at any of its contacts.
+bool may_stall(const ContactConstraint& contact, const Problem& problem) {
+  return !problem.is_rigid() || contact.driven != 0;
+}
+bool may_stall(const RowConstraint& /*row*/, const Problem& /*problem*/) { return true; }
+
 }  // namespace
 
 STICTION_FLATTEN void sum_wrenches(Problem& problem, const Island& island) {
@@ -72,8 +79,7 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
     const double done = dot(x, rate) + stored;
     const double offered = is_forced(constraint) ? HUGE_VAL : dot(x, target_of(constraint));
     curvature += stored;
-    // A stalled motor does less than it offers, and must not leave the rest to others.
-    const double most = math::larger(done, 0.0);
+    const double most = may_stall(constraint, problem) ? math::larger(done, 0.0) : HUGE_VAL;
     excess[0] += done - math::smaller(offered - x[0] * bias_of(constraint), most);
     excess[1] += done - math::smaller(offered, most);
   });

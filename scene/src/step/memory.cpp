@@ -110,17 +110,20 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
   }
 }
 
-// A fixed number of sweeps leaves some slip in contacts that stick, and a pile would spread by it.
-// So that is undone like an overlap. The target already takes back a share.
-Triple creep_after(const Problem& problem, const ContactConstraint& contact) {
+// A fixed number of sweeps leaves some slip in contacts that should stick, and a pile would spread
+// by it. So that is undone like an overlap. The target already takes back a share.
+Triple creep_after(const Problem& problem, const Island& island, const ContactConstraint& contact) {
   const Triple& x = contact.impulse;
-  const double radius = kSticking * contact.mu * x[0];
-  const bool sticks = x[1] * x[1] + x[2] * x[2] < radius * radius;
-  if (!problem.is_rigid() || !sticks || contact.tangent_compliance > 0) return {};
+  const double radius = contact.mu * x[0];
+  if (!problem.is_rigid() || !(radius > 0) || contact.tangent_compliance > 0) return {};
   Triple slip = minus(rate_of(contact, problem.bodies.data(), &Body::velocity), contact.target);
   slip[0] = 0;
-  return plus(times(contact.creep, 1 - kCreepRecovery),
-              times(in_world_axes(contact, slip), problem.seconds));
+  const Triple creep = plus(times(contact.creep, 1 - kCreepRecovery),
+                            times(in_world_axes(contact, slip), problem.seconds));
+  // The sweeps' error also drives light contacts to their bound. A real slide outruns that error.
+  const double most = island.error * island.divisor * problem.seconds / kCreepRecovery;
+  const bool sticks = x[1] * x[1] + x[2] * x[2] < kSticking * kSticking * radius * radius;
+  return sticks || dot(creep, creep) < most * most ? creep : Triple{};
 }
 
 /// The share of an island's impulses that the next step is to start from.
@@ -206,7 +209,8 @@ void remember(Problem& problem, StepMemory& memory) {
         memory.contacts[k] = {
             minus(contact.point, centre),
             times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale),
-            times(creep_after(problem, contact), side_of(group, contact))};
+            times(creep_after(problem, problem.islands[group.island], contact),
+                  side_of(group, contact))};
       }
     }
   });

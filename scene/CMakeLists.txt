@@ -1,6 +1,7 @@
 stiction_add_library(step
   src/step/budget.cpp
   src/step/correction.cpp
+  src/step/energy.cpp
   src/step/factoriser.cpp
   src/step/input_check.cpp
   src/step/island_arrays.cpp

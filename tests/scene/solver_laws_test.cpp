@@ -2,6 +2,7 @@
 
 #include <random>
 #include <set>
+#include <utility>
 
 #include "scene/solver_test.hpp"
 
@@ -55,6 +56,7 @@ class SolverLaws : public SolverTest {
  protected:
   struct Outcome {
     double gain = 0;    ///< Of energy, as a height in the scene's own metres.
+    double jump = 0;    ///< The same, within one step.
     double travel = 0;  ///< Of any body, in the same.
   };
 
@@ -72,6 +74,7 @@ class SolverLaws : public SolverTest {
     for (int index = 0; index < count; ++index) starts[index] = position(object(scene, index));
     const BulletDropIn& solver = use_ours(scene);
     const double first = energy_as_height(scene);
+    double last = first;
     Outcome outcome;
     for (int step = 0; step < kSteps; ++step) {
       scene.step(variation.step);
@@ -82,7 +85,9 @@ class SolverLaws : public SolverTest {
         constraints += island.report.constraints;
       }
       EXPECT_LE(report.work, 2e-3 + 1.5e-4 * constraints) << "in step " << step;
-      outcome.gain = larger(outcome.gain, (energy_as_height(scene) - first) / metre);
+      const double energy = energy_as_height(scene);
+      outcome.gain = larger(outcome.gain, (energy - first) / metre);
+      outcome.jump = larger(outcome.jump, (energy - std::exchange(last, energy)) / metre);
     }
     for (int index = 0; index < count; ++index) {
       const double travel = position(object(scene, index)).distance(starts[index]);
@@ -117,6 +122,14 @@ TEST_P(SolverLaws, EverySceneHasAnswersWithinItsBudgetAndGainsNoEnergy) {
       const double gain = simulate(scene.name, variation).gain;
       EXPECT_TRUE(motorised.contains(scene.name) || gain < 1e-3) << gain;
     }
+  }
+}
+
+// At a scale of 1 cm, Bullet's contacts with the walls are stale, and wedge the grains.
+TEST_P(SolverLaws, NoStepThrowsWedgedGrains) {
+  for (int run = 0; run < 4 * kRungs; ++run) {
+    const Variation variation = vary(/*rung=*/1, 3 + run % 2, std::pow(10, run % 3));
+    EXPECT_LT(simulate("grains", variation).jump, 0.01) << run;
   }
 }
 

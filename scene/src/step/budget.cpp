@@ -1,6 +1,7 @@
 #include "step/budget.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace stiction::step {
 namespace {
@@ -29,6 +30,7 @@ double cost_of(const Island& island, int iterations) {
 void Budget::open(const Problem& problem) {
   problem_ = &problem;
   weight_ = 0;
+  is_swept_ = false;
   for_hard_ = kForHardIslands.fixed;
   for (const Island& island : problem.islands) {
     weight_ += island.weight();
@@ -38,12 +40,12 @@ void Budget::open(const Problem& problem) {
   for_any_ = problem.settings.budget * kForAnyIsland.fixed;
 }
 
-std::int64_t Budget::sweeps(double cost) const {
+std::int64_t Budget::sweeps(double cost, double weight) {
   const StepSettings& settings = problem_->settings;
   if (problem_->is_rigid()) return settings.sweeps;
   if (settings.max_sweeps > 0) return settings.max_sweeps;
   // Where no factorisation follows, the sweeps have its share.
-  const double allowance = kForSweeps.fixed + kForSweeps.each * weight_ +
+  const double allowance = kForSweeps.of(std::exchange(is_swept_, true) ? weight : weight_) +
                            (problem_->may_factorise() ? 0 : kForAnyIsland.fixed);
   const double least = settings.sweeps;
   const double most = least * kMostSweepFactor * std::max(settings.budget, 1.0);

@@ -29,8 +29,9 @@ class Budget {
  public:
   void open(const Problem& problem);
 
-  /// The limit on the sweeps of islands with this weight, each of which costs `cost`.
-  [[nodiscard]] std::int64_t sweeps(double cost) const;
+  /// The limit on the sweeps of islands with this weight, each of which costs `cost`. The first to
+  /// ask also get the allowance of those that need no sweeps.
+  [[nodiscard]] std::int64_t sweeps(double cost, double weight);
 
   /// Sets up to `wanted` aside for an island, or nothing if there is less than `least`.
   Spending grant(const Island& island, double least, double wanted);
@@ -47,6 +48,7 @@ class Budget {
  private:
   const Problem* problem_ = nullptr;
   double weight_ = 0;
+  bool is_swept_ = false;
   double for_any_ = 0;
   double for_hard_ = 0;
 };

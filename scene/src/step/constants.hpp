@@ -160,6 +160,9 @@ inline constexpr double kSweepCostOnGpu = 1.6e-9;
 /// The budget's sweeps are at most this many times the least.
 inline constexpr int kMostSweepFactor = 100;
 
+/// Sweeps. Up to this many cost less than the checks that could end them early.
+inline constexpr int kMostUncheckedSweeps = 50;
+
 /// Sweeps. A user's limit that is lower leaves no room for a factorisation.
 inline constexpr int kFewestSweepsForFactorising = 250;
 

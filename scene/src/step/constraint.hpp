@@ -12,6 +12,22 @@ inline Triple velocity_at(const Motion& motion, const Triple& arm) {
   return plus(motion.linear, cross(motion.angular, arm));
 }
 
+/// A motion about `centre` as one about `point`.
+inline Motion seen_from(const Triple& point, const Motion& motion, const Triple& centre) {
+  return {velocity_at(motion, minus(point, centre)), motion.angular};
+}
+
+/// The first of a group's bodies that moves.
+inline int reference_body(const Group& group) {
+  return group.bodies[group.bodies[0] == kGround ? 1 : 0];
+}
+
+/// 1 if a constraint has its bodies in the order of its group, and otherwise -1.
+template <class Constraint>
+double side_of(const Group& group, const Constraint& constraint) {
+  return constraint.a == group.bodies[0] ? 1 : -1;
+}
+
 inline Triple in_own_axes(const Contact<double>& contact, const Triple& v) {
   return {dot(contact.normal, v), dot(contact.tangents[0], v), dot(contact.tangents[1], v)};
 }
@@ -51,6 +67,29 @@ inline std::array<Motion, 2> wrenches_of(const RowConstraint& row, const Body* /
                                          const Triple& x) {
   return {times(row.jacobian_a, x[0]), times(row.jacobian_b, x[0])};
 }
+
+/// J v for the contacts of one group, which share the motion of its bodies against each other.
+class ManifoldRates {
+ public:
+  ManifoldRates(const Group& group, const Body* bodies, Motion Body::*motion)
+      : group_(group), centre_(bodies[reference_body(group)].centre) {
+    const auto of = [&](int body) {
+      return body == kGround ? Motion{}
+                             : seen_from(centre_, bodies[body].*motion, bodies[body].centre);
+    };
+    relative_ = minus(of(group.bodies[0]), of(group.bodies[1]));
+  }
+
+  Triple operator()(const ContactConstraint& contact) const {
+    const Triple velocity = velocity_at(relative_, minus(contact.point, centre_));
+    return times(in_own_axes(contact, velocity), side_of(group_, contact));
+  }
+
+ private:
+  const Group& group_;
+  Triple centre_;
+  Motion relative_{};
+};
 
 template <class Constraint>
 void add_wrenches(const Constraint& constraint, Body* bodies, const Triple& x) {

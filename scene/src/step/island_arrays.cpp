@@ -114,10 +114,11 @@ void IslandArrays<T>::scatter(Problem& problem, std::span<Island* const> islands
   const T* of_contact = impulses.data();
   const T* of_row = impulses.data() + 3 * contacts.size();
   for (const Island* island : islands) {
-    for (ContactConstraint& contact : part(problem.contacts, island->span.contacts)) {
-      contact.impulse = {of_contact[0], of_contact[1], of_contact[2]};
-      of_contact += 3;
-    }
+    const std::span<ContactConstraint> own = part(problem.contacts, island->span.contacts);
+    for_each_index(island->span.contacts.count, island->threads, [&](int k) {
+      own[k].impulse = {of_contact[3 * k], of_contact[3 * k + 1], of_contact[3 * k + 2]};
+    });
+    of_contact += 3 * own.size();
     for (RowConstraint& row : part(problem.rows, island->span.rows)) {
       row.impulse = {*of_row++, 0, 0};
     }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "graph/union_find.hpp"
+#include "step/parallel.hpp"
 
 namespace stiction::step {
 namespace {
@@ -14,6 +15,9 @@ constexpr std::array kSlices{&World::bodies, &World::contacts, &World::rows, &Wo
 // The states of a root before it has its island.
 constexpr int kAsleep = -2;
 constexpr int kAwake = -1;
+
+// An island gets threads of its own if the step has fewer than this many times its constraints.
+constexpr int kMostThreadedIslands = 4;
 
 /// Without an id, the order of the two bodies may change from one point to the next.
 template <class Element>
@@ -31,49 +35,58 @@ int take(Slice& slice, int count) {
 
 template <class T>
 void IslandBuilder::build(const Input<T>& input, Problem& problem, KeyTable& table) {
-  const auto runs = [](auto elements) {
-    std::size_t count = 0;
-    for (std::size_t k = 0; k < elements.size(); ++k) {
-      const auto& [now, last] = std::tie(elements[k], elements[k > 0 ? k - 1 : 0]);
-      count += k == 0 || now.id != last.id || now.a != last.a || now.b != last.b ? 1 : 0;
-    }
-    return count;
-  };
   contacts_ = static_cast<int>(input.contacts.size());
-  of_constraints_.clear();
-  problem.groups.clear();
-  table.clear(runs(input.contacts) + runs(input.rows));
-  find_groups(input.contacts, /*of_rows=*/false, problem, table);
-  find_groups(input.rows, /*of_rows=*/true, problem, table);
-  join(input, problem);
+  of_constraints_.resize(input.contacts.size() + input.rows.size());
+  sources_.resize(of_constraints_.size());
+  runs_.clear();
+  find_runs(input.contacts, /*of_rows=*/false, problem.threads);
+  find_runs(input.rows, /*of_rows=*/true, problem.threads);
+  find_groups(table);
+  join(input);
   count(input, problem);
   place_bodies(input.articulations, problem);
   place_constraints(problem);
 }
 
 template <class Element>
-void IslandBuilder::find_groups(std::span<const Element> elements, bool of_rows, Problem& problem,
-                                KeyTable& table) {
-  std::vector<Group>& groups = problem.groups;
-  int group = -1;
-  for (const Element& element : elements) {
-    const std::array<int, 2> ends = ends_of(element);
-    const auto pair = static_cast<std::uint64_t>(ends[0]) << 32 | static_cast<unsigned>(ends[1]);
-    const Key key{element.id != 0 ? element.id : pair, element.id != 0, of_rows};
+void IslandBuilder::find_runs(std::span<const Element> elements, bool of_rows, int threads) {
+  const auto count = static_cast<int>(elements.size());
+  const int offset = of_rows ? contacts_ : 0;
+  starts_run_.resize(count);
+  for_each_index(count, threads, [&](int index) {
+    const Element& now = elements[index];
+    const Element& last = elements[std::max(index - 1, 0)];
+    starts_run_[index] = index == 0 || now.id != last.id || now.a != last.a || now.b != last.b;
+  });
+  const auto earlier = static_cast<int>(runs_.size());
+  for (int index = 0; index < count; ++index) {
+    if (starts_run_[index] != 0) runs_.push_back({.elements = {offset + index, 0}});
+    ++runs_.back().elements.count;
+  }
+  for_each_index(static_cast<int>(runs_.size()) - earlier, threads, [&](int index) {
+    Run& run = runs_[earlier + index];
+    const Element& element = elements[run.elements.first - offset];
+    const auto [a, b] = run.ends = ends_of(element);
+    const auto pair = static_cast<std::uint64_t>(a) << 32 | static_cast<unsigned>(b);
+    run.key = {element.id != 0 ? element.id : pair, element.id != 0, of_rows};
+  });
+}
+
+void IslandBuilder::find_groups(KeyTable& table) {
+  table.clear(runs_.size());
+  groups_.clear();
+  for (Run& run : runs_) {
     const auto matches = [&](int index) {
-      return groups[index].key == key && groups[index].given == ends;
+      return groups_[index].key == run.key && groups_[index].given == run.ends;
     };
-    if (group < 0 || !matches(group)) {
-      group = table.find_or_add(key, matches, static_cast<int>(groups.size()));
-      if (group == std::ssize(groups)) groups.push_back({.key = key, .given = ends});
-    }
-    ++groups[group].constraints.count;
-    of_constraints_.push_back(group);
+    run.group = table.find_or_add(run.key, matches, static_cast<int>(groups_.size()));
+    if (run.group == std::ssize(groups_)) groups_.push_back({.key = run.key, .given = run.ends});
+    groups_[run.group].constraints.count += run.elements.count;
   }
 }
 
 template <class T>
-void IslandBuilder::join(const Input<T>& input, const Problem& problem) {
+void IslandBuilder::join(const Input<T>& input) {
   parents_.resize(input.bodies.size());
   for (int body = 0; body < std::ssize(parents_); ++body) {
     const StepBody<T>& given = input.bodies[body];
@@ -83,7 +96,7 @@ void IslandBuilder::join(const Input<T>& input, const Problem& problem) {
   for (const Articulation& whole : input.articulations) {
     std::ranges::fill(part(parents_, whole.links), whole.links.first);
   }
-  for (const Group& group : problem.groups) {
+  for (const GroupPlace& group : groups_) {
     const auto [a, b] = group.given;
     if (std::min(a, b) == kGround || std::min(parents_[a], parents_[b]) == kGround) continue;
     kernels::UnionFind{parents_.data()}.unite(a, b);
@@ -100,7 +113,7 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   }
   problem.islands.clear();
   const auto root_of = [this](int body) { return body == kGround ? kGround : parents_[body]; };
-  for (Group& group : problem.groups) {
+  for (GroupPlace& group : groups_) {
     const int root = std::max(root_of(group.given[0]), root_of(group.given[1]));
     if (root == kGround || islands_[root] == kAsleep) continue;
     if (islands_[root] == kAwake) {
@@ -124,6 +137,9 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   World all;
   Slice groups;
   for (Island& island : problem.islands) {
+    if (island.constraints() > std::ssize(sources_) / kMostThreadedIslands) {
+      island.threads = std::clamp(island.constraints() / kItemsPerThread, 1, problem.threads);
+    }
     for (const auto slice : kSlices) {
       island.span.*slice = {take(all.*slice, (island.span.*slice).count), 0};
     }
@@ -135,7 +151,9 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   problem.articulations.resize(all.articulations.count);
   problem.joint_changes.assign(all.freedoms.count, 0);
   problem.joint_pushes.assign(all.freedoms.count, 0);
+  problem.groups.resize(groups_.size());
   problem.groups_by_island.resize(groups.count);
+  problem.group_wrenches.resize(problem.threads > 1 ? groups.count : 0);
 }
 
 void IslandBuilder::place_bodies(std::span<const Articulation> articulations, Problem& problem) {
@@ -162,8 +180,8 @@ void IslandBuilder::place_bodies(std::span<const Articulation> articulations, Pr
 }
 
 void IslandBuilder::place_constraints(Problem& problem) {
-  for (int index = 0; index < std::ssize(problem.groups); ++index) {
-    Group& group = problem.groups[index];
+  for (int index = 0; index < std::ssize(groups_); ++index) {
+    GroupPlace& group = groups_[index];
     const int count = std::exchange(group.constraints.count, 0);
     if (group.island < 0) continue;
     Island& island = problem.islands[group.island];
@@ -172,16 +190,20 @@ void IslandBuilder::place_constraints(Problem& problem) {
         take(group.key.of_rows ? island.span.rows : island.span.contacts, count);
     problem.groups_by_island[take(island.groups, 1)] = index;
   }
-  for (int index = 0; index < std::ssize(of_constraints_); ++index) {
-    Group& group = problem.groups[of_constraints_[index]];
-    const int place = of_constraints_[index] = group.island < 0 ? -1 : take(group.constraints, 1);
-    if (place < 0) continue;
-    if (index < contacts_) {
-      problem.contacts[place].source = index;
-    } else {
-      problem.rows[place].source = index - contacts_;
-    }
+  for (Run& run : runs_) {
+    GroupPlace& group = groups_[run.group];
+    if (group.island >= 0) run.place = take(group.constraints, run.elements.count);
   }
+  for_each_index(static_cast<int>(runs_.size()), problem.threads, [&](int index) {
+    const Run& run = runs_[index];
+    const std::span<int> places = part(of_constraints_, run.elements);
+    if (run.place < 0) return static_cast<void>(std::ranges::fill(places, -1));
+    const int first = run.place + (run.key.of_rows ? contacts_ : 0);
+    for (int k = 0; k < run.elements.count; ++k) {
+      places[k] = run.place + k;
+      sources_[first + k] = run.elements.first + k;
+    }
+  });
 }
 
 template void IslandBuilder::build(const Input<float>&, Problem&, KeyTable&);

@@ -140,7 +140,7 @@ double need_of(const Triple& q, double mu) {
 }  // namespace
 
 template <class T>
-typename Laws<T>::Side Laws<T>::side_of(int body) const {
+typename Laws<T>::Side Laws<T>::given_side(int body) const {
   if (body == kGround) return {};
   const StepBody<T>& given = input_.bodies[body];
   const Motion before = as<double>(given.velocity);
@@ -151,7 +151,7 @@ typename Laws<T>::Side Laws<T>::side_of(int body) const {
 template <class T>
 void Laws<T>::pose_body(Body& body) const {
   const StepBody<T>& given = input_.bodies[body.source];
-  const Side side = side_of(body.source);
+  const Side side = given_side(body.source);
   body.inverse_mass = {as<double>(given.inverse_mass), as<double>(given.inverse_inertia)};
   body.centre = side.centre;
   body.before = side.before;
@@ -163,20 +163,45 @@ void Laws<T>::pose_body(Body& body) const {
 
 template <class T>
 void Laws<T>::pose_group(int index) const {
-  Group& group = problem_.groups[index];
+  Group& group = problem_.groups[index] = {places_.place_of_group(index)};
   if (group.island < 0) return;
   find_earlier(memory_, index, problem_.seconds, group);
   for (const int body : group.bodies) {
     const double size = body == kGround ? 0 : problem_.bodies[body].size;
     if (size > 0 && (group.size == 0 || size < group.size)) group.size = size;
   }
-  const Sides sides{side_of(group.given[0]), side_of(group.given[1])};
+  const Sides sides{given_side(group.given[0]), given_side(group.given[1])};
   group.key.of_rows ? pose_rows(group, sides) : pose_contacts(group, sides);
+}
+
+template <class T>
+typename Laws<T>::Manifold Laws<T>::manifold_of(const Group& group, const Sides& sides,
+                                                double slop) const {
+  const Triple& centre = sides[group.bodies[0] == kGround ? 1 : 0].centre;
+  const auto relative = [&](const Motion& first, const Motion& second) {
+    return minus(seen_from(centre, first, sides[0].centre),
+                 seen_from(centre, second, sides[1].centre));
+  };
+  // A kinematic body is the ground with another target, so islands need not share it.
+  const auto driving = [&](int side) {
+    return group.bodies[side] == kGround ? sides[side].free : Motion{};
+  };
+  Manifold manifold{.centre = centre,
+                    .before = relative(sides[0].before, sides[1].before),
+                    .free = relative(sides[0].free, sides[1].free),
+                    .is_driven = driving(0) != Motion{} || driving(1) != Motion{}};
+  if (manifold.is_driven) manifold.driven = relative(driving(0), driving(1));
+  if (problem_.is_rigid()) return manifold;
+  manifold.curvature = curvature_term(sides[0].before, sides[1].before, problem_.seconds);
+  manifold.slop = slop;
+  return manifold;
 }
 
 template <class T>
 void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
   const std::span<ContactConstraint> contacts = part(problem_.contacts, group.constraints);
+  int place = group.constraints.first;
+  for (ContactConstraint& contact : contacts) contact.source = places_.source_of_contact(place++);
   const Triple first_point = as<double>(input_.contacts[contacts[0].source].point);
   if (group.size == 0) {
     const double reach = norm(minus(first_point, sides[group.bodies[0] == kGround ? 1 : 0].centre));
@@ -186,8 +211,8 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
                                                largest_magnitude(first_point);
   for (ContactConstraint& contact : contacts) {
     const StepContact<T>& given = input_.contacts[contact.source];
-    contact.a = places_.place_of_body(given.a);
-    contact.b = places_.place_of_body(given.b);
+    contact.a = group.bodies[given.a == group.given[0] ? 0 : 1];
+    contact.b = group.bodies[given.a == group.given[0] ? 1 : 0];
     contact.point = as<double>(given.point);
     contact.normal = as<double>(given.normal);
     contact.tangents = {as<double>(given.tangents[0]), as<double>(given.tangents[1])};
@@ -199,6 +224,7 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
       contact.normal = math::direction(contact.normal);
     }
     contact.mu = given.mu;
+    contact.is_pressed = false;
     contact.remembered = contact.creep = {};
     // Until the recall is over, this says whether the point can bear a load.
     contact.impulse[0] = given.gap <= slop ? 1 : 0;
@@ -209,53 +235,57 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
   }
   if (group.earlier >= 0) recall(memory_, group, problem_);
 
+  const Manifold manifold = manifold_of(group, sides, slop);
+  Demand demand;
+  double load = 0;
+  double least_diagonal = HUGE_VAL;
   for (ContactConstraint& contact : contacts) {
-    const int a = input_.contacts[contact.source].a == group.given[0] ? 0 : 1;
-    pose_contact(contact, sides[a], sides[1 - a], problem_.is_rigid() ? 0 : slop, group);
+    demand.merge(pose_contact(contact, group, sides, manifold));
+    load += contact.remembered[0];
+    if (contact.diagonal > 0) least_diagonal = math::smaller(contact.diagonal, least_diagonal);
   }
-  group.load /= group.constraints.count;
+  group.demand = demand;
+  group.load = load / group.constraints.count;
+  group.mass = 1 / least_diagonal;
 }
 
 // An implicit step of a spring k and a damper c has the compliance 1/(h (hk + c)).
 template <class T>
-void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side& b, double slop,
-                           Group& group) const {
+Demand Laws<T>::pose_contact(ContactConstraint& contact, const Group& group, const Sides& sides,
+                             const Manifold& manifold) const {
   const StepContact<T>& given = input_.contacts[contact.source];
   const double h = problem_.seconds;
-  const double rate = 1 / h;
-  const std::array arms{minus(contact.point, a.centre), minus(contact.point, b.centre)};
-  const auto relative = [&](const Motion& of_a, const Motion& of_b) {
-    return in_own_axes(contact, minus(velocity_at(of_a, arms[0]), velocity_at(of_b, arms[1])));
+  const double slop = manifold.slop;
+  const double sign = side_of(group, contact);
+  const Triple arm = minus(contact.point, manifold.centre);
+  const auto rate_at_point = [&](const Motion& relative) {
+    return times(in_own_axes(contact, velocity_at(relative, arm)), sign);
   };
-  const Triple before = relative(a.before, b.before);
-  const Triple free = relative(a.free, b.free);
+  const Triple before = rate_at_point(manifold.before);
+  const Triple free = rate_at_point(manifold.free);
   const double gap = given.gap;
   const double firmness = h * given.stiffness + given.damping;
-  contact.compliance = firmness > 0 ? rate / firmness : 0;
-  contact.tangent_compliance = given.tangent_compliance * rate;
+  contact.compliance = firmness > 0 ? rate_ / firmness : 0;
+  contact.tangent_compliance = given.tangent_compliance * rate_;
 
   Triple target = as<double>(given.target);
   const double slip = std::abs(before[1] - target[1]) + std::abs(before[2] - target[2]);
   const auto [opening, push] = response_to_gap(given, slop, /*slides=*/slip * h > slop, h);
-  contact.push = push * rate;
-  const double normal = opening * rate;
+  contact.push = push * rate_;
+  const double normal = opening * rate_;
   const double bounce = given.restitution > 0
                             ? bounce_speed(before[0], free[0], gap, given.restitution, problem_)
                             : 0;
   target[0] += bounce > 0 ? std::max(normal, bounce) : normal;
-  contact.give = bounce > 0 ? 1 / kBounceStiffening : 1;
   if (problem_.is_rigid()) {
-    const Triple back = in_own_axes(contact, times(contact.creep, -kCreepRecovery * rate));
+    contact.give = 0;
+    const Triple back = in_own_axes(contact, times(contact.creep, -kCreepRecovery * rate_));
     target = plus(target, {0, back[1], back[2]});
   } else {
-    target = plus(target, in_own_axes(contact, curvature_term(a.before, b.before, h)));
+    contact.give = bounce > 0 ? 1 / kBounceStiffening : 1;
+    target = plus(target, times(in_own_axes(contact, manifold.curvature), sign));
   }
-  // A kinematic body is the ground with another target, so islands need not share it.
-  const bool is_driven =
-      (contact.a == kGround && given.a != kGround) || (contact.b == kGround && given.b != kGround);
-  const Triple driven = is_driven ? relative(contact.a == kGround ? a.free : Motion{},
-                                             contact.b == kGround ? b.free : Motion{})
-                                  : Triple{};
+  const Triple driven = manifold.is_driven ? rate_at_point(manifold.driven) : Triple{};
   contact.target = minus(target, driven);
   contact.driven = driven[0];
 
@@ -266,31 +296,32 @@ void Laws<T>::pose_contact(ContactConstraint& contact, const Side& a, const Side
                            : admissible(contact, problem_,
                                         times(contact.remembered, parts ? kDoubtfulWarmStart : 1));
   contact.impulse = contact.remembered;
+  const std::array arms{minus(contact.point, sides[0].centre),
+                        minus(contact.point, sides[1].centre)};
   contact.rounding =
-      math::kRoundingOfTerms<T> *
-      math::size_of_terms<double>(contact, {.axes = {}, .arms = arms}, {a.free, b.free});
-  if (contact.diagonal == 0) return;
+      math::kRoundingOfTerms<T> * math::size_of_terms<double>(contact, {.axes = {}, .arms = arms},
+                                                              {sides[0].free, sides[1].free});
+  if (contact.diagonal == 0) return {};
 
   const bool loaded = contact.remembered[0] > 0;
   const double need = need_of(minus(free, target), contact.mu);
   const double impact = larger(target[0] - before[0], loaded || group.earlier >= 0 ? 0 : need);
-  group.demand.merge({.need = need,
-                      .impact = impact,
-                      .unrest = loaded ? larger(std::abs(target[0] - before[0]), slip) : impact,
-                      .load = contact.remembered[0] * contact.diagonal,
-                      .drive = firmness > 0 ? 0 : contact.target[0],
-                      .depth = contact.push > 0 ? -gap : 0,
-                      .push = contact.push});
-  group.load += contact.remembered[0];
-  group.mass = larger(1 / contact.diagonal, group.mass);
+  return {.need = need,
+          .impact = impact,
+          .unrest = loaded ? larger(std::abs(target[0] - before[0]), slip) : impact,
+          .load = contact.remembered[0] * contact.diagonal,
+          .drive = firmness > 0 ? 0 : contact.target[0],
+          .depth = contact.push > 0 ? -gap : 0,
+          .push = contact.push};
 }
 
 template <class T>
 void Laws<T>::pose_rows(Group& group, const Sides& sides) const {
   const std::span<RowConstraint> rows = part(problem_.rows, group.constraints);
   if (group.size == 0) group.size = 1;
+  int place = group.constraints.first;
   for (RowConstraint& row : rows) {
-    const StepRow<T>& given = input_.rows[row.source];
+    const StepRow<T>& given = input_.rows[row.source = places_.source_of_row(place++)];
     row.a = places_.place_of_body(given.a);
     row.b = places_.place_of_body(given.b);
     row.jacobian_a = as<double>(given.jacobian_a);
@@ -354,7 +385,7 @@ void Laws<T>::pose_row(RowConstraint& row, const Side& a, const Side& b, Group& 
   const std::array free{dot(row.jacobian_a, a.free), dot(row.jacobian_b, b.free)};
   row.target -= (row.a == kGround ? free[0] : 0) + (row.b == kGround ? free[1] : 0);
   row.diagonal = diagonal_of<T>(row, problem_);
-  row.give = 1;
+  row.give = 0;
   row.remembered[0] = row.diagonal == 0 ? 0
                       : is_scaled       ? row.remembered[0]
                                         : std::clamp(row.remembered[0], row.lower, row.upper);

@@ -12,7 +12,11 @@ class Laws {
  public:
   Laws(const Input<T>& input, const IslandBuilder& places, const StepMemory& memory,
        Problem& problem)
-      : input_(input), places_(places), memory_(memory), problem_(problem) {}
+      : input_(input),
+        places_(places),
+        memory_(memory),
+        problem_(problem),
+        rate_(1 / problem.seconds) {}
 
   void pose_body(Body& body) const;
 
@@ -28,10 +32,23 @@ class Laws {
   };
   using Sides = std::array<Side, 2>;
 
-  [[nodiscard]] Side side_of(int body) const;
+  /// What the points of a group share. Each motion is that of its first side against its second,
+  /// seen from `centre`.
+  struct Manifold {
+    Triple centre{};
+    Motion before{};
+    Motion free{};
+    bool is_driven = false;
+    Motion driven{};  ///< The part of `free` that a kinematic body makes.
+    Triple curvature{};
+    double slop = 0;
+  };
+
+  [[nodiscard]] Side given_side(int body) const;
+  [[nodiscard]] Manifold manifold_of(const Group& group, const Sides& sides, double slop) const;
   void pose_contacts(Group& group, const Sides& sides) const;
-  void pose_contact(ContactConstraint& contact, const Side& a, const Side& b, double slop,
-                    Group& group) const;
+  Demand pose_contact(ContactConstraint& contact, const Group& group, const Sides& sides,
+                      const Manifold& manifold) const;
   void pose_rows(Group& group, const Sides& sides) const;
   void pose_row(RowConstraint& row, const Side& a, const Side& b, Group& group) const;
   void add_curvature(const Group& group) const;
@@ -40,6 +57,7 @@ class Laws {
   const IslandBuilder& places_;
   const StepMemory& memory_;
   Problem& problem_;
+  double rate_;  ///< Steps in a second.
 };
 
 extern template class Laws<float>;

@@ -5,6 +5,7 @@
 #include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
+#include "step/parallel.hpp"
 
 namespace stiction::step {
 namespace {
@@ -40,13 +41,94 @@ bool may_stall(const ContactConstraint& contact, const Problem& problem) {
 }
 bool may_stall(const RowConstraint& /*row*/, const Problem& /*problem*/) { return true; }
 
+/// Jᵀx on a group's two bodies. Contacts are summed about one point, and then shifted.
+GroupWrenches wrenches_of(const Problem& problem, const Group& group) {
+  std::array<Motion, 2> sums{};
+  if (group.key.of_rows) {
+    for (const RowConstraint& row : part(problem.rows, group.constraints)) {
+      const int a = row.a == group.bodies[0] ? 0 : 1;
+      sums[a] = plus(sums[a], times(row.jacobian_a, row.impulse[0]));
+      sums[1 - a] = plus(sums[1 - a], times(row.jacobian_b, row.impulse[0]));
+    }
+    return {group.bodies, sums};
+  }
+  const Triple centre = problem.bodies[reference_body(group)].centre;
+  Motion on_first{};
+  for (const ContactConstraint& contact : part(problem.contacts, group.constraints)) {
+    const Triple force = times(in_world_axes(contact, contact.impulse), side_of(group, contact));
+    on_first = plus(on_first, {force, cross(minus(contact.point, centre), force)});
+  }
+  sums = {on_first, times(on_first, -1.0)};
+  if (group.bodies[0] != kGround && group.bodies[1] != kGround) {
+    const Triple shift = minus(centre, problem.bodies[group.bodies[1]].centre);
+    sums[1].angular = plus(sums[1].angular, cross(shift, sums[1].linear));
+  }
+  return {group.bodies, sums};
+}
+
+/// What the check gathers over constraints. The last two are as in an Island.
+struct Balance {
+  double worst = 0;  ///< Residual.
+  double curvature = 0;
+  std::array<double, 2> excess_work{};
+
+  template <class Constraint>
+  void add(const Problem& problem, const Constraint& constraint, const Triple& rate) {
+    if (constraint.diagonal == 0) return;
+    const double residual = residual_of(constraint, problem, misfit_of(constraint, rate));
+    worst = math::larger(residual - constraint.rounding, worst);
+
+    const Triple& x = constraint.impulse;
+    const Triple compliance = compliance_of(constraint);
+    const double stored = compliance[0] * x[0] * x[0] + compliance[1] * (x[1] * x[1] + x[2] * x[2]);
+    const double done = dot(x, rate) + stored;
+    const double offered = is_forced(constraint) ? HUGE_VAL : dot(x, target_of(constraint));
+    curvature += stored;
+    const double most = may_stall(constraint, problem) ? math::larger(done, 0.0) : HUGE_VAL;
+    excess_work[0] += done - math::smaller(offered - x[0] * bias_of(constraint), most);
+    excess_work[1] += done - math::smaller(offered, most);
+  }
+
+  void add(const Problem& problem, const Group& group) {
+    if (group.key.of_rows) {
+      for (const RowConstraint& row : part(problem.rows, group.constraints)) {
+        add(problem, row, rate_of(row, problem.bodies.data(), &Body::velocity));
+      }
+      return;
+    }
+    const ManifoldRates rates(group, problem.bodies.data(), &Body::velocity);
+    for (const ContactConstraint& contact : part(problem.contacts, group.constraints)) {
+      add(problem, contact, rates(contact));
+    }
+  }
+
+  void merge(const Balance& other) {
+    worst = math::larger(other.worst, worst);
+    curvature += other.curvature;
+    for (int k = 0; k < 2; ++k) excess_work[k] += other.excess_work[k];
+  }
+};
+
 }  // namespace
 
+// A body's terms are added in the order of the groups, whichever threads have found them.
 STICTION_FLATTEN void sum_wrenches(Problem& problem, const Island& island) {
+  const std::span<const int> groups = part(problem.groups_by_island, island.groups);
+  const auto find = [&](int k) { return wrenches_of(problem, problem.groups[groups[k]]); };
+  const bool is_shared = island.threads > 1;
+  for_each_index(
+      is_shared ? island.groups.count : 0, island.threads,
+      [&](int k) { problem.group_wrenches[island.groups.first + k] = find(k); }, kGroupsPerThread);
   for (Body& body : part(problem.bodies, island.span.bodies)) body.wrench = {};
-  problem.for_each_constraint(island, [&](const auto& constraint) {
-    add_wrenches(constraint, problem.bodies.data(), constraint.impulse);
-  });
+  for (int k = 0; k < island.groups.count; ++k) {
+    const auto [bodies, wrenches] =
+        is_shared ? problem.group_wrenches[island.groups.first + k] : find(k);
+    for (int side = 0; side < 2; ++side) {
+      if (bodies[side] == kGround) continue;
+      Motion& sum = problem.bodies[bodies[side]].wrench;
+      sum = plus(sum, wrenches[side]);
+    }
+  }
 }
 
 void measure(Problem& problem, Island& island) {
@@ -65,76 +147,12 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
   double curvature = 0;
   for (const Body& body : bodies) curvature += dot(body.wrench, minus(body.velocity, body.free));
 
-  double worst = 0;
-  std::array<double, 2> excess{};
-  problem.for_each_constraint(island, [&](const auto& constraint) {
-    if (constraint.diagonal == 0) return;
-    const Triple rate = rate_of(constraint, problem.bodies.data(), &Body::velocity);
-    const double residual = residual_of(constraint, problem, misfit_of(constraint, rate));
-    worst = math::larger(residual - constraint.rounding, worst);
-
-    const Triple& x = constraint.impulse;
-    const Triple compliance = compliance_of(constraint);
-    const double stored = compliance[0] * x[0] * x[0] + compliance[1] * (x[1] * x[1] + x[2] * x[2]);
-    const double done = dot(x, rate) + stored;
-    const double offered = is_forced(constraint) ? HUGE_VAL : dot(x, target_of(constraint));
-    curvature += stored;
-    const double most = may_stall(constraint, problem) ? math::larger(done, 0.0) : HUGE_VAL;
-    excess[0] += done - math::smaller(offered - x[0] * bias_of(constraint), most);
-    excess[1] += done - math::smaller(offered, most);
-  });
-  island.error = std::isfinite(worst + curvature) ? worst / island.divisor : HUGE_VAL;
-  island.excess_work = excess;
-  island.curvature = curvature;
-}
-
-// A semi-implicit Euler step from the velocities v₋ to v, with the impulses x, changes the sum of
-// kinetic and potential energy by
-//
-//   ΔE = xᵀJ v - ½ ‖v - v₋‖²_M
-//
-// So it adds no more than the work c of motors, kinematic bodies, springs and restitution if
-// xᵀJ v ≤ c. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps it in
-// its cones, and obeys it for
-//
-//   α = clamp(1 - (xᵀJ v - c) / xᵀW x, 0, 1)
-//
-// Correcting the drift of joints is work too. It counts towards c only in an island that is nearly
-// solved, or it would feed the sway of a chain that the sweeps cannot hold.
-void guard_energy(Problem& problem, Island& island) {
-  const bool bias_may_work = problem.is_rigid() || island.error <= kGlaringError;
-  const double excess = island.excess_work[bias_may_work ? 1 : 0];
-  if (!(excess > 0 && island.curvature > 0)) return;
-  const double factor = std::max(1 - excess / island.curvature, 0.0);
-  problem.for_each_constraint(
-      island, [&](Spring& spring) { spring.impulse = times(spring.impulse, factor); });
-  for (double& change : part(problem.joint_changes, island.span.freedoms)) change *= factor;
-  for (Body& body : part(problem.bodies, island.span.bodies)) {
-    body.velocity = plus(body.free, times(minus(body.velocity, body.free), factor));
-  }
-}
-
-// With p = Jᵀx and the change d that the forces make, ‖v - v₋‖²_M = pᵀM⁻¹p + 2 pᵀd + dᵀM d.
-bool gains_by_biases(Problem& problem, Island& island) {
-  double& debt = island.history.energy_debt;
-  const double work = island.excess_work[0] - island.excess_work[1];
-  if (problem.is_rigid() || (work == 0 && debt == 0)) return false;
-  double lost = 0;
-  double kinetic = island.mass * island.demand.need * island.demand.need;
-  for (const Body& body : part(problem.bodies, island.span.bodies)) {
-    const Motion pull = minus(body.free, body.before);
-    const double speed = body.speed_of(body.before);
-    lost += (dot(body.wrench, plus(minus(body.velocity, body.free), times(pull, 2.0))) +
-             body.mass() * dot(pull.linear, pull.linear)) /
-            2;
-    kinetic += body.mass() * speed * speed / 2;
-  }
-  const double gain = std::min(island.excess_work[0] - lost, work);
-  if (gain <= 0 || debt + gain <= kEnergyMargin * kinetic) {
-    debt = std::max(debt + gain, 0.0);
-    return false;
-  }
-  return true;
+  const auto balance = reduce_groups<Balance>(
+      problem, island, [&](Balance& sums, const Group& group) { sums.add(problem, group); });
+  island.curvature = curvature + balance.curvature;
+  island.excess_work = balance.excess_work;
+  const bool is_finite = std::isfinite(balance.worst + island.curvature);
+  island.error = is_finite ? balance.worst / island.divisor : HUGE_VAL;
 }
 
 bool come_to_rest(Problem& problem, const Island& island) {

@@ -15,13 +15,6 @@ void measure(Problem& problem, Island& island);
 /// The same, with the wrenches as they stand.
 void measure_from_wrenches(Problem& problem, Island& island);
 
-/// Scales the measured impulses of an unsolved island back until they add no energy.
-void guard_energy(Problem& problem, Island& island);
-
-/// Closing a loaded joint by a velocity is work, which can turn a taut chain into a catapult.
-/// Returns whether the measured step gains energy by that, and keeps the account of it.
-bool gains_by_biases(Problem& problem, Island& island);
-
 /// Stops a solved island whose velocities are all well within the tolerance, and says so. Its
 /// contacts then stay as they are, and so does its answer.
 bool come_to_rest(Problem& problem, const Island& island);

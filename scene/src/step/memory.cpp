@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/joint_geometry.hpp"
@@ -13,12 +14,6 @@ namespace {
 
 // A mesh may give a pair thousands of points. Each is sought among this many near its old place.
 constexpr int kMostCandidates = 64;
-
-int reference_body(const Group& group) { return group.bodies[group.bodies[0] == kGround ? 1 : 0]; }
-
-double side_of(const Group& group, const ContactConstraint& contact) {
-  return contact.a == group.bodies[0] ? 1 : -1;
-}
 
 const Motion& reference_jacobian(const Group& group, const RowConstraint& row) {
   return row.a == reference_body(group) ? row.jacobian_a : row.jacobian_b;
@@ -112,11 +107,12 @@ void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group,
 
 // A fixed number of sweeps leaves some slip in contacts that should stick, and a pile would spread
 // by it. So that is undone like an overlap. The target already takes back a share.
-Triple creep_after(const Problem& problem, const Island& island, const ContactConstraint& contact) {
+Triple creep_after(const Problem& problem, const Island& island, const ContactConstraint& contact,
+                   const Triple& rate) {
   const Triple& x = contact.impulse;
   const double radius = contact.mu * x[0];
-  if (!problem.is_rigid() || !(radius > 0) || contact.tangent_compliance > 0) return {};
-  Triple slip = minus(rate_of(contact, problem.bodies.data(), &Body::velocity), contact.target);
+  if (!(radius > 0) || contact.tangent_compliance > 0) return {};
+  Triple slip = minus(rate, contact.target);
   slip[0] = 0;
   const Triple creep = plus(times(contact.creep, 1 - kCreepRecovery),
                             times(in_world_axes(contact, slip), problem.seconds));
@@ -143,6 +139,26 @@ double trust_in(Problem& problem, const Island& island, bool of_rows) {
   return island.is_overloaded ? kOverloadedWarmStart : 1;
 }
 
+STICTION_FLATTEN void remember_contacts(const Problem& problem, const Group& group, double scale,
+                                        StepMemory& memory) {
+  const Triple centre = problem.bodies[reference_body(group)].centre;
+  const std::span<const ContactConstraint> contacts = part(problem.contacts, group.constraints);
+  const std::span<StepMemory::OfContact> kept = part(memory.contacts, group.constraints);
+  for (std::size_t k = 0; k < contacts.size(); ++k) {
+    const ContactConstraint& contact = contacts[k];
+    kept[k] = {minus(contact.point, centre),
+               times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale)};
+  }
+  if (!problem.is_rigid()) return;
+  const ManifoldRates rates(group, problem.bodies.data(), &Body::velocity);
+  for (std::size_t k = 0; k < contacts.size(); ++k) {
+    const ContactConstraint& contact = contacts[k];
+    kept[k].creep =
+        times(creep_after(problem, problem.islands[group.island], contact, rates(contact)),
+              side_of(group, contact));
+  }
+}
+
 }  // namespace
 
 void find_earlier(const StepMemory& memory, int index, double seconds, Group& group) {
@@ -155,21 +171,16 @@ void find_earlier(const StepMemory& memory, int index, double seconds, Group& gr
   group.tension = memory.groups[found].tension * seconds;
 }
 
-void recall(const StepMemory& memory, const Group& group, Problem& problem) {
+STICTION_FLATTEN void recall(const StepMemory& memory, const Group& group, Problem& problem) {
   const Slice earlier = memory.groups[group.earlier].constraints;
   if (group.key.of_rows) return recall_rows(part(memory.rows, earlier), group, problem);
   recall_contacts(part(memory.contacts, earlier), group, problem);
 }
 
-bool recall(const StepMemory& memory, Island& island, Problem& problem) {
-  const Group* oldest = nullptr;
-  problem.for_each_group(island, [&](const Group& group) {
-    if (group.earlier >= 0 && (oldest == nullptr || group.age > oldest->age)) oldest = &group;
-  });
-  if (oldest == nullptr) return false;
-  const int earlier = memory.groups[oldest->earlier].island;
+void recall(const StepMemory& memory, const Group& oldest, Island& island, Problem& problem) {
+  const int earlier = memory.groups[oldest.earlier].island;
   island.history = memory.islands[earlier];
-  if (!island.history.factors) return true;
+  if (!island.history.factors) return;
   problem.for_each_group(island, [&](const Group& group) {
     if (group.earlier < 0 || memory.groups[group.earlier].island != earlier) return;
     for (int side = 0; side < 2; ++side) {
@@ -180,40 +191,34 @@ bool recall(const StepMemory& memory, Island& island, Problem& problem) {
   if (!island.history.factors->fits(part(problem.bodies, island.span.bodies))) {
     island.history.factors.reset();
   }
-  return true;
 }
 
 void remember(Problem& problem, StepMemory& memory) {
   memory.groups.resize(problem.groups.size());
   memory.contacts.resize(problem.contacts.size());
   memory.rows.resize(problem.rows.size());
-  for_each_index(static_cast<int>(problem.groups.size()), problem.threads, [&](int index) {
-    const Group& group = problem.groups[index];
-    StepMemory::OfGroup& own = memory.groups[index];
-    own = {group.key, group.constraints, group.island, std::min(group.age, 1 << 30) + 1,
-           kTensionMemory * group.tension / problem.seconds};
-    if (group.island < 0) return;
-    for (int side = 0; side < 2; ++side) {
-      own.nodes[side] =
-          group.bodies[side] == kGround ? -1 : problem.bodies[group.bodies[side]].node;
-    }
-    const double scale =
-        trust_in(problem, problem.islands[group.island], group.key.of_rows) / problem.seconds;
-    const Triple centre = problem.bodies[reference_body(group)].centre;
-    for (int k = own.constraints.first; k < own.constraints.first + own.constraints.count; ++k) {
-      if (group.key.of_rows) {
-        const RowConstraint& row = problem.rows[k];
-        memory.rows[k] = {reference_jacobian(group, row), row.impulse[0] * scale, row.error};
-      } else {
-        const ContactConstraint& contact = problem.contacts[k];
-        memory.contacts[k] = {
-            minus(contact.point, centre),
-            times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale),
-            times(creep_after(problem, problem.islands[group.island], contact),
-                  side_of(group, contact))};
-      }
-    }
-  });
+  for_each_index(
+      static_cast<int>(problem.groups.size()), problem.threads,
+      [&](int index) {
+        const Group& group = problem.groups[index];
+        StepMemory::OfGroup& own = memory.groups[index];
+        own = {group.key, group.constraints, group.island, std::min(group.age, 1 << 30) + 1,
+               kTensionMemory * group.tension / problem.seconds};
+        if (group.island < 0) return;
+        for (int side = 0; side < 2; ++side) {
+          own.nodes[side] =
+              group.bodies[side] == kGround ? -1 : problem.bodies[group.bodies[side]].node;
+        }
+        const double scale =
+            trust_in(problem, problem.islands[group.island], group.key.of_rows) / problem.seconds;
+        if (!group.key.of_rows) return remember_contacts(problem, group, scale, memory);
+        for (int k = own.constraints.first; k < own.constraints.first + own.constraints.count;
+             ++k) {
+          const RowConstraint& row = problem.rows[k];
+          memory.rows[k] = {reference_jacobian(group, row), row.impulse[0] * scale, row.error};
+        }
+      },
+      kGroupsPerThread);
   memory.islands.resize(problem.islands.size());
   for (std::size_t index = 0; index < problem.islands.size(); ++index) {
     memory.islands[index] = problem.islands[index].history;

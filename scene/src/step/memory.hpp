@@ -46,9 +46,8 @@ void find_earlier(const StepMemory& memory, int index, double seconds, Group& gr
 /// Sets the remembered impulses of a group that has an earlier one.
 void recall(const StepMemory& memory, const Group& group, Problem& problem);
 
-/// Gives the island the history of its oldest group, and its bodies their nodes. Returns false if
-/// all its groups are new.
-bool recall(const StepMemory& memory, Island& island, Problem& problem);
+/// Gives the island the history of its oldest group, and its bodies their nodes.
+void recall(const StepMemory& memory, const Group& oldest, Island& island, Problem& problem);
 
 /// The table is already this step's.
 void remember(Problem& problem, StepMemory& memory);

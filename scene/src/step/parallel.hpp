@@ -6,11 +6,13 @@
 #include <mutex>
 
 #include "exec/thread_team.hpp"
+#include "step/problem.hpp"
 
 namespace stiction::step {
 
-/// With fewer bodies or manifolds, a thread costs more to wake than it saves.
+/// With fewer bodies or constraints, a thread costs more to wake than it saves.
 inline constexpr int kItemsPerThread = 2048;
+inline constexpr int kGroupsPerThread = kItemsPerThread / 4;
 
 /// Calls `work(index)` for each index below `count`. An exception waits until all have ended.
 template <class Work>
@@ -39,17 +41,49 @@ void for_each_index(int count, int most_threads, const Work& work,
   if (thrown) std::rethrow_exception(thrown);
 }
 
-/// Calls `work(island)` for a list of pointers. `effort` is what it spends on a constraint, in
-/// passes over it.
-template <class Islands, class Work>
-void for_each_island(const Islands& islands, int most_threads, const Work& work, int effort = 1) {
-  const auto count = static_cast<int>(islands.size());
+/// Calls `work(task)` for a list of pointers. `effort` is what it spends on each of a task's
+/// constraints, in passes over it.
+template <class Tasks, class Work>
+void for_each_task(const Tasks& tasks, int most_threads, const Work& work, int effort = 1) {
+  const auto count = static_cast<int>(tasks.size());
   double passes = 1;
-  for (const auto* island : islands) passes += 1.0 * effort * island->constraints();
-  const double islands_per_thread = std::min(kItemsPerThread / passes, 1.0) * count;
+  for (const auto* task : tasks) passes += 1.0 * effort * task->constraints();
+  const double tasks_per_thread = std::min(kItemsPerThread / passes, 1.0) * count;
   for_each_index(
-      count, most_threads, [&](int index) { work(*islands[index]); },
-      std::max(static_cast<int>(islands_per_thread), 1));
+      count, most_threads, [&](int index) { work(*tasks[index]); },
+      std::max(static_cast<int>(tasks_per_thread), 1));
+}
+
+/// The same for islands. Those with threads of their own go first, one at a time.
+template <class Work>
+void for_each_island(std::span<Island* const> islands, int most_threads, const Work& work) {
+  for (Island* island : islands) {
+    if (island->threads > 1) work(*island);
+  }
+  for_each_task(islands, most_threads, [&](Island& island) {
+    if (island.threads == 1) work(island);
+  });
+}
+
+/// Calls `add(value, group)` on the island's threads, and merges the values in an order that does
+/// not depend on their number. `add` must not throw.
+template <class Value, class Add>
+Value reduce_groups(Problem& problem, const Island& island, const Add& add) {
+  Value all;
+  kernels::cpu::ThreadTeam team;
+  team.assemble(island.threads, [&] {
+    all = team.accumulate<Value>(island.groups.count, [&](Value& value, int index) {
+      add(value, problem.groups[problem.groups_by_island[island.groups.first + index]]);
+    });
+  });
+  return all;
+}
+
+/// Calls `visit(group)` on the island's threads, in any order. It must not throw.
+template <class Visit>
+void visit_groups(Problem& problem, const Island& island, const Visit& visit) {
+  reduce_groups<kernels::Nothing>(problem, island,
+                                  [&](kernels::Nothing& /*none*/, Group& group) { visit(group); });
 }
 
 }  // namespace stiction::step

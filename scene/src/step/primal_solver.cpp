@@ -6,6 +6,7 @@
 #include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
+#include "step/energy.hpp"
 #include "step/measure.hpp"
 
 namespace stiction::step {
@@ -300,30 +301,6 @@ bool PrimalSolver::is_roughly_balanced() {
   return true;
 }
 
-// As in guard_energy, a step adds no energy if vᵀM (v - v_free) is at most the work c of the
-// targets. Scaling v by α meets that for α = 1 - (vᵀM (v - v_free) - c) / vᵀM v.
-void PrimalSolver::guard_velocities() {
-  double excess = 0;
-  double square = 0;
-  for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    const Scaled v = nodes_[node].root.scaled_motion(bodies_[node].velocity);
-    excess += product(v, nodes_[node].y);
-    square += product(v, v);
-  }
-  problem_->for_each_constraint(*island_, [&](const auto& constraint) {
-    const double work = dot(constraint.impulse, target_of(constraint)) -
-                        constraint.impulse[0] * bias_of(constraint);
-    excess -= std::max(work, 0.0);
-  });
-  if (!(excess > 0)) return;
-  for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    Motion& velocity = bodies_[node].velocity;
-    const MassRoot& root = nodes_[node].root;
-    velocity = minus(velocity, times(root.motion_of(root.scaled_motion(velocity)),
-                                     std::min(excess / square, 1.0)));
-  }
-}
-
 void PrimalSolver::take_back_unless_better(double error_before) {
   if (island_->error < error_before) {
     island_->method = Method::newton;
@@ -364,7 +341,7 @@ void PrimalSolver::solve_at_rest(Problem& problem, Island& island, double allowa
   // These velocities are far nearer to the answer than those that the impulses give.
   if (!island.is_done) return;
   take_velocities();
-  if (!problem.is_solved(island)) guard_velocities();
+  if (!problem.is_solved(island)) guard_velocities(problem, island);
 }
 
 void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spending& spending,
@@ -411,7 +388,7 @@ void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spend
   take_back_unless_better(island.has_primal_velocities ? HUGE_VAL : before);
   if (!island.has_primal_velocities) return;
   take_velocities();
-  guard_velocities();
+  guard_velocities(problem, island);
 }
 
 }  // namespace stiction::step

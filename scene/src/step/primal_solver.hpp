@@ -70,7 +70,6 @@ class PrimalSolver {
   double search_line(double slope);
   [[nodiscard]] bool is_roughly_balanced();
   void take_velocities();
-  void guard_velocities();
   void take_back_unless_better(double error_before);
 
   template <class Visit>

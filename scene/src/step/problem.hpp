@@ -95,6 +95,8 @@ struct Spring {
   /// The speed at which a correction should open it. A negative one is room to close.
   double push = 0;
   int source = 0;
+  /// Its target holds the speed that would remove its overlap, since it is squeezed.
+  bool is_pressed = false;
 };
 
 /// Its normal is a unit vector, and its tangents are given.
@@ -157,14 +159,18 @@ struct Demand {
   }
 };
 
-/// A manifold or a joint: the contacts, or the rows, that share a key.
-struct Group {
+/// Where a group lies in the problem.
+struct GroupPlace {
   Key key{};
   /// In the caller's array, and in the problem's, where a body that cannot move is kGround.
   std::array<int, 2> given{};
   std::array<int, 2> bodies{};
   Slice constraints{};
   int island = -1;
+};
+
+/// A manifold or a joint: the contacts, or the rows, that share a key.
+struct Group : GroupPlace {
   int earlier = -1;  ///< In the memory.
   int age = 0;       ///< In steps.
   double size = 0;
@@ -175,6 +181,12 @@ struct Group {
   /// A joint's largest impulse of late.
   double tension = 0;
   Demand demand{};
+};
+
+/// Jᵀx of a group.
+struct GroupWrenches {
+  std::array<int, 2> bodies{};
+  std::array<Motion, 2> wrenches{};
 };
 
 class KeptFactors;
@@ -199,11 +211,15 @@ struct IslandHistory {
   /// Sweeps have failed where a factorisation has not.
   bool prefers_factors = false;
   bool yields = false;
+  /// Its last sweeps have ended unsolved.
+  bool outlasts_sweeps = false;
 };
 
 struct Island {
   World span{};
   Slice groups{};
+  /// For the passes over its own groups. Several are only for an island that is much of the step.
+  int threads = 1;
   Demand demand{};
   IslandHistory history{};
   double mass = 0;
@@ -233,6 +249,7 @@ struct Island {
   bool has_primal_velocities = false;
   bool has_overflowed = false;
   bool is_squeezed = false;
+  bool has_pressed_contacts = false;
   bool has_conceded = false;
   /// It is unsolved, and its targets may be raising its load without bound.
   bool is_overloaded = false;
@@ -262,6 +279,8 @@ struct Problem {
   /// Those of one island after another.
   std::vector<int> groups_by_island;
   std::vector<Island> islands;
+  /// By `groups_by_island`, while threads sum an island's wrenches.
+  std::vector<GroupWrenches> group_wrenches;
 
   [[nodiscard]] bool is_rigid() const { return settings.tolerance == 0; }
   [[nodiscard]] bool may_factorise() const {
@@ -281,6 +300,15 @@ struct Problem {
   template <class Visit>
   void for_each_group(const Island& island, const Visit& visit) {
     for (const int group : part(groups_by_island, island.groups)) visit(groups[group]);
+  }
+
+  template <class Visit>
+  void for_each_constraint(const Group& group, const Visit& visit) {
+    if (group.key.of_rows) {
+      for (RowConstraint& row : part(rows, group.constraints)) visit(row);
+    } else {
+      for (ContactConstraint& contact : part(contacts, group.constraints)) visit(contact);
+    }
   }
 
   /// A link's columns, one for each freedom of its articulation.

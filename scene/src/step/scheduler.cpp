@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "step/energy.hpp"
 #include "step/joint_geometry.hpp"
 #include "step/measure.hpp"
 #include "step/yield.hpp"
@@ -120,7 +121,7 @@ void Scheduler<T>::sweep(std::span<Island* const> islands, Sweeps<T>& sweeps) {
   const double on_cpu = constraints < kernels::kFewestColoured ? kScalarSweepCost : kSweepCost;
   const double cost =
       weight * (sweeps.backend_for(constraints) == Backend::cuda ? kSweepCostOnGpu : on_cpu);
-  sweeps.solve(*problem_, islands, budget_.sweeps(cost), cost / weight);
+  sweeps.solve(*problem_, islands, budget_.sweeps(cost, weight), cost / weight);
 }
 
 template <class T>
@@ -176,7 +177,7 @@ void Scheduler<T>::factorise(Round round) {
       take_turn(turn, round, problem_->threads);
     }
   }
-  for_each_island(
+  for_each_task(
       small_turns_, problem_->threads, [&](Turn& turn) { take_turn(turn, round, 1); },
       kEffortOfTurn);
   for (const Turn& turn : turns_) {
@@ -249,6 +250,8 @@ void Scheduler<T>::finish(Island& island) {
     if (!island.has_primal_velocities) guard_energy(*problem_, island);
   }
   ease_rows_that_hold(*problem_, island);
+  if (island.has_pressed_contacts && !island.has_primal_velocities)
+    guard_velocities(*problem_, island);
   if (!problem_->is_rigid()) foresee_drift(*problem_, island);
 }
 

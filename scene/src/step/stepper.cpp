@@ -108,7 +108,7 @@ class Stepper<T>::Workspace {
                          [&](int body) { laws.pose_body(problem_.bodies[body]); });
     step::for_each_index(
         static_cast<int>(problem_.groups.size()), threads,
-        [&](int group) { laws.pose_group(group); }, step::kItemsPerThread / 4);
+        [&](int group) { laws.pose_group(group); }, step::kGroupsPerThread);
     list_islands();
     step::for_each_island(islands_, threads,
                           [&](step::Island& island) { step::survey(earlier, problem_, island); });

@@ -4,6 +4,7 @@
 
 #include "step/constants.hpp"
 #include "step/joint_geometry.hpp"
+#include "step/parallel.hpp"
 #include "step/yield.hpp"
 
 namespace stiction::step {
@@ -25,54 +26,90 @@ bool is_hard(const Island& island) {
          (is_deep && holds_together) || (history.prefers_factors && island.is_calm);
 }
 
-/// Sums up its bodies and groups. Returns how many of its constraints are new.
-int take_stock(Problem& problem, Island& island) {
+/// Sums over an island's bodies and groups.
+struct Stock {
+  Demand demand{};
+  double mass = 0;
   double lightest = HUGE_VAL;
   double heaviest = 0;
-  double energy = 0;
-  const auto weigh = [&](double mass) {
-    island.mass += mass;
-    if (mass > 0) lightest = std::min(lightest, mass);
-    heaviest = std::max(heaviest, mass);
-  };
-  for (const Body& body : part(problem.bodies, island.span.bodies)) {
-    weigh(body.mass());
-    energy += body.mass() * dot(body.before.linear, body.before.linear);
-    island.pull =
-        std::max(island.pull, math::largest_magnitude(minus(body.free.linear, body.before.linear)));
-  }
-  int young = 0;
+  double size = HUGE_VAL;
   int joints = 0;
-  problem.for_each_group(island, [&](const Group& group) {
-    island.demand.merge(group.demand);
-    island.size = std::min(island.size, group.size);
+  int young = 0;  ///< Constraints.
+  /// The first of the oldest groups that the memory knows.
+  const Group* oldest = nullptr;
+
+  void weigh(double more) {
+    mass += more;
+    if (more > 0) lightest = std::min(lightest, more);
+    heaviest = std::max(heaviest, more);
+  }
+
+  void date(const Group* group) {
+    if (group != nullptr && (oldest == nullptr || group->age > oldest->age)) oldest = group;
+  }
+
+  void add(const Problem& problem, const Group& group) {
+    demand.merge(group.demand);
+    size = std::min(size, group.size);
     joints += group.key.of_rows && problem.rows[group.constraints.first].scaled_by < 0 ? 1 : 0;
     young += group.age < kColdSteps ? group.constraints.count : 0;
+    if (group.earlier >= 0) date(&group);
     // A link, or a body that can only turn, has the mass that its constraints feel.
     const auto is_massless = [&](int body) {
-      return body != kGround && problem.bodies[body].mass() == 0;
+      return body != kGround && problem.bodies[body].inverse_mass.linear == Triple{};
     };
     if (std::ranges::any_of(group.bodies, is_massless)) {
       weigh(group.mass > 0 ? group.mass : group.turning_mass);
     }
-  });
+  }
+
+  void merge(const Stock& other) {
+    demand.merge(other.demand);
+    mass += other.mass;
+    lightest = std::min(lightest, other.lightest);
+    heaviest = std::max(heaviest, other.heaviest);
+    size = std::min(size, other.size);
+    joints += other.joints;
+    young += other.young;
+    date(other.oldest);
+  }
+};
+
+Stock take_stock(Problem& problem, Island& island) {
+  auto stock = reduce_groups<Stock>(
+      problem, island, [&](Stock& sums, const Group& group) { sums.add(problem, group); });
+  double energy = 0;
+  for (const Body& body : part(problem.bodies, island.span.bodies)) {
+    stock.weigh(body.mass());
+    energy += body.mass() * dot(body.before.linear, body.before.linear);
+    island.pull =
+        std::max(island.pull, math::largest_magnitude(minus(body.free.linear, body.before.linear)));
+  }
+  island.demand = stock.demand;
+  island.mass = stock.mass;
+  island.size = stock.size;
+  island.has_joint_loop = stock.joints > island.span.bodies.count;
+  island.speed = stock.mass > 0 ? std::sqrt(energy / stock.mass) : 0;
+  island.mass_ratio = stock.heaviest / stock.lightest;
+  return stock;
+}
+
+void review_costs(Island& island) {
   // A piece of a dense heap may be far cheaper than the heap was.
   if (island.weight() < island.history.costed_weight / 2) {
     island.history.iteration_cost = island.history.factor_cost = 0;
     island.history.costed_weight = 0;
   }
   island.history.costed_weight = std::max(island.history.costed_weight, island.weight());
-  island.has_joint_loop = joints > island.span.bodies.count;
-  island.speed = island.mass > 0 ? std::sqrt(energy / island.mass) : 0;
-  island.mass_ratio = heaviest / lightest;
-  return young;
 }
 
 }  // namespace
 
 void survey(const StepMemory& memory, Problem& problem, Island& island) {
-  const bool is_known = recall(memory, island, problem);
-  int young = take_stock(problem, island);
+  const Stock stock = take_stock(problem, island);
+  const bool is_known = stock.oldest != nullptr;
+  if (is_known) recall(memory, *stock.oldest, island, problem);
+  review_costs(island);
   if (!problem.is_rigid()) press_squeezed_bodies(problem, island);
 
   const Demand& demand = island.demand;
@@ -80,16 +117,16 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
   island.divisor = divisor > 0 ? divisor : 1;
   island.is_calm = !problem.is_rigid() && demand.unrest <= kCalm * demand.need;
   // The engine's own warm start tells that an island is not new, but a small one is cheap to solve.
-  if (!is_known && island.constraints() <= kLargestMachine) young = island.constraints();
+  const bool is_new = !is_known && island.constraints() <= kLargestMachine;
+  const int young = is_new ? island.constraints() : stock.young;
   // It has begun at rest if it is no faster than the forces could have made it since.
   island.is_cold =
       2 * young > island.constraints() && demand.impact <= (kColdSteps + 1) * island.pull;
   if (island.is_cold && !is_known) island.history.credit = kMostCredit;
   island.is_hard = is_hard(island);
-  if (!problem.is_rigid()) {
-    add_geometric_stiffness(problem, island);
-    if (island.history.withholding > 0) withhold_biases(problem, island);
-  }
+  if (problem.is_rigid()) return;
+  add_geometric_stiffness(problem, island);
+  if (island.history.withholding > 0) withhold_biases(problem, island);
   set_give(problem, island, island.history.yields);
 }
 

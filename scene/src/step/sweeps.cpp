@@ -67,13 +67,19 @@ void Sweeps<T>::solve(Problem& problem, std::span<Island* const> islands, std::i
   if (islands.empty()) return;
   const StepSettings& settings = problem.settings;
   arrays_.gather(problem, islands, problem.threads);
-  // With no sweep for a warm start that passes, a body would creep by the tolerance.
+  // With no sweep for a warm start that passes, a body would creep by the tolerance. A check costs
+  // as much as ten sweeps, and so is left for the end where the last step had to get there.
+  const bool runs_to_limit =
+      limit <= kMostUncheckedSweeps && std::ranges::any_of(islands, [](const Island* island) {
+        return island->history.outlasts_sweeps;
+      });
   const Result result =
-      run(arrays_, {.tolerance = settings.tolerance,
-                    .max_iterations = limit,
-                    .relaxation = settings.relaxation,
-                    .min_iterations = std::min<std::int64_t>(settings.sweeps, limit),
-                    .least_q_norm = settings.least_speed});
+      run(arrays_,
+          {.tolerance = settings.tolerance,
+           .max_iterations = limit,
+           .relaxation = settings.relaxation,
+           .min_iterations = runs_to_limit ? limit : std::min<std::int64_t>(settings.sweeps, limit),
+           .least_q_norm = settings.least_speed});
   if (result.status == Status::invalid_input || result.status == Status::diverged) {
     if (islands.size() > 1) {
       solve(problem, islands.first(islands.size() / 2), limit, cost);
@@ -88,6 +94,7 @@ void Sweeps<T>::solve(Problem& problem, std::span<Island* const> islands, std::i
     island.work += cost * island.weight() * static_cast<double>(result.iterations);
     island.method = Method::pgs;
     measure(problem, island);
+    island.history.outlasts_sweeps = !problem.is_solved(island);
   });
 }
 

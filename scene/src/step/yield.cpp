@@ -6,6 +6,7 @@
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/measure.hpp"
+#include "step/parallel.hpp"
 
 namespace stiction::step {
 namespace {
@@ -25,6 +26,7 @@ constexpr double kLeastShareInSprings = 0.1;
 void press(ContactConstraint& contact, Demand& demand) {
   const double speed = std::exchange(contact.push, 0);
   contact.target[0] += speed;
+  contact.is_pressed = true;
   demand.merge({.need = speed, .impact = speed, .unrest = speed, .drive = speed});
 }
 
@@ -108,23 +110,23 @@ void press_squeezed_bodies(Problem& problem, Island& island) {
   for (ContactConstraint& contact : island.history.yields ? contacts : contacts.first(0)) {
     if (contact.push > 0) press(contact, island.demand);
   }
+  island.has_pressed_contacts = std::ranges::any_of(contacts, &Spring::is_pressed);
 }
 
 // The give is kGive of the size under the load that a constraint is likely to bear: the last one,
 // its own bodies' need, or what would stop the whole island in an impact.
 void set_give(Problem& problem, const Island& island, bool probes) {
   const Demand& demand = island.demand;
-  const double least = probes && yield_load(island) > 0
-                           ? std::max(demand.drive, kProbingSpeed * demand.need) /
-                                 (kProbingLoad * yield_load(island))
-                           : 0;
-  problem.for_each_group(island, [&](const Group& group) {
+  const double conflict = probes ? std::max(demand.drive, kProbingSpeed * demand.need) : 0;
+  const double probing_load = kProbingLoad * yield_load(island);
+  visit_groups(problem, island, [&](const Group& group) {
     const double mass = group.mass > 0 ? group.mass : island.mass;
     const double load =
         std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
-    const bool is_elastic = !problem.is_rigid() && load > 0;
+    // A soft spring that remembered a far larger load would throw its bodies apart.
+    const double least = probing_load > 0 ? conflict / std::max(probing_load, group.load) : 0;
     const double give =
-        is_elastic ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
+        load > 0 ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
     if (group.key.of_rows) {
       for (RowConstraint& row : part(problem.rows, group.constraints)) {
         row.give = give * row.leverage * row.leverage;

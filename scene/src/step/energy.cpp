@@ -1,0 +1,102 @@
+#include "step/energy.hpp"
+
+#include <algorithm>
+
+#include "step/constraint.hpp"
+#include "step/mass_root.hpp"
+#include "step/parallel.hpp"
+
+namespace stiction::step {
+namespace {
+
+// The work that a target may do. Removing an overlap or a drift is no part of it.
+
+double work_of(const ContactConstraint& contact) {
+  Triple target = contact.target;
+  if (contact.is_pressed) target[0] = std::max(-contact.driven, 0.0);
+  return dot(contact.impulse, target);
+}
+
+double work_of(const RowConstraint& row) { return row.impulse[0] * (row.target - row.bias); }
+
+}  // namespace
+
+// A semi-implicit Euler step from the velocities v₋ to v, with the impulses x, changes the sum of
+// kinetic and potential energy by
+//
+//   ΔE = xᵀJ v - ½ ‖v - v₋‖²_M
+//
+// So it adds no more than the work c of motors, kinematic bodies, springs and restitution if
+// xᵀJ v ≤ c. A solution obeys that, but an unfinished solve need not. Scaling x by α keeps it in
+// its cones, and obeys it for
+//
+//   α = clamp(1 - (xᵀJ v - c) / xᵀW x, 0, 1)
+//
+// Correcting the drift of joints is work too. It counts towards c only in an island that is nearly
+// solved, or it would feed the sway of a chain that the sweeps cannot hold.
+void guard_energy(Problem& problem, Island& island) {
+  const bool bias_may_work = problem.is_rigid() || island.error <= kGlaringError;
+  const double excess = island.excess_work[bias_may_work ? 1 : 0];
+  if (!(excess > 0 && island.curvature > 0)) return;
+  const double factor = std::max(1 - excess / island.curvature, 0.0);
+  visit_groups(problem, island, [&](const Group& group) {
+    problem.for_each_constraint(
+        group, [&](Spring& spring) { spring.impulse = times(spring.impulse, factor); });
+  });
+  for (double& change : part(problem.joint_changes, island.span.freedoms)) change *= factor;
+  for (Body& body : part(problem.bodies, island.span.bodies)) {
+    body.velocity = plus(body.free, times(minus(body.velocity, body.free), factor));
+  }
+}
+
+// The same law reads vᵀM (v - v_free) ≤ c. Scaling v by α meets it for
+//
+//   α = 1 - (vᵀM (v - v_free) - c) / vᵀM v
+void guard_velocities(Problem& problem, const Island& island) {
+  const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
+  double excess = 0;
+  double square = 0;
+  for (const Body& body : bodies) {
+    const MassRoot root(body.inverse_mass);
+    const Scaled v = root.scaled_motion(body.velocity);
+    excess += product(v, root.scaled_motion(minus(body.velocity, body.free)));
+    square += product(v, v);
+  }
+  problem.for_each_constraint(
+      island, [&](const auto& constraint) { excess -= std::max(work_of(constraint), 0.0); });
+  if (!(excess > 0)) return;
+  // A wedge that squeezes a body out is still to move it.
+  const bool moves = island.has_pressed_contacts && island.error <= kGlaringError;
+  for (Body& body : bodies) {
+    const MassRoot root(body.inverse_mass);
+    const Motion shed =
+        times(root.motion_of(root.scaled_motion(body.velocity)), std::min(excess / square, 1.0));
+    body.velocity = minus(body.velocity, shed);
+    if (moves) body.push = shed;
+  }
+}
+
+// With p = Jᵀx and the change d that the forces make, ‖v - v₋‖²_M = pᵀM⁻¹p + 2 pᵀd + dᵀM d.
+bool gains_by_biases(Problem& problem, Island& island) {
+  double& debt = island.history.energy_debt;
+  const double work = island.excess_work[0] - island.excess_work[1];
+  if (problem.is_rigid() || (work == 0 && debt == 0)) return false;
+  double lost = 0;
+  double kinetic = island.mass * island.demand.need * island.demand.need;
+  for (const Body& body : part(problem.bodies, island.span.bodies)) {
+    const Motion pull = minus(body.free, body.before);
+    const double speed = body.speed_of(body.before);
+    lost += (dot(body.wrench, plus(minus(body.velocity, body.free), times(pull, 2.0))) +
+             body.mass() * dot(pull.linear, pull.linear)) /
+            2;
+    kinetic += body.mass() * speed * speed / 2;
+  }
+  const double gain = std::min(island.excess_work[0] - lost, work);
+  if (gain <= 0 || debt + gain <= kEnergyMargin * kinetic) {
+    debt = std::max(debt + gain, 0.0);
+    return false;
+  }
+  return true;
+}
+
+}  // namespace stiction::step

@@ -53,6 +53,7 @@ double* BodyMatrix::block(int node, int other) {
 }
 
 void BodyMatrix::add(const std::array<int, 2>& nodes, const Terms& terms) {
+  if (terms.is_empty) return;
   const auto add_block = [this](int node, int other, const auto& entry) {
     double* const entries = block(node, other);
     for (int i = 0; i < kWidth; ++i) {

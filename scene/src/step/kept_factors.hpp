@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "cpu/factor/sparse_factors.hpp"
@@ -26,13 +27,19 @@ class BodyMatrix {
  public:
   void find_pattern(Problem& problem, const Island& island, bool with_contacts);
   void set_to_identity();
+  /// These keep the values for as long as the pattern stays.
+  void save() { saved_ = values_; }
+  void restore() { values_ = saved_; }
 
   /// The terms of one group: those at its first node, at its second, and between them.
   struct Terms {
-    std::array<std::array<Scaled, 6>, 3> blocks{};
+    /// They have no values while there is no term.
+    std::array<std::array<Scaled, 6>, 3> blocks;
+    bool is_empty = true;
 
     /// Adds `weight` r rᵀ.
     void add(const std::array<Scaled, 2>& row, double weight, bool has_second) {
+      if (std::exchange(is_empty, false)) blocks = {};
       add(blocks[0], row[0], row[0], weight);
       if (!has_second) return;
       add(blocks[1], row[1], row[1], weight);
@@ -61,6 +68,7 @@ class BodyMatrix {
   std::vector<int> starts_;
   std::vector<int> neighbours_;
   std::vector<double> values_;
+  std::vector<double> saved_;
 };
 
 /// The Cholesky factors of such a matrix. Copies of a stepper's state share them, so they never

@@ -115,6 +115,7 @@ STICTION_FLATTEN void PrimalSolver::start(Problem& problem, Island& island, int 
   island_ = &island;
   bodies_ = part(problem.bodies, island.span.bodies);
   threads_ = threads;
+  has_bilateral_part_ = false;
   const bool stands = std::ranges::all_of(bodies_, [this](const Body& body) {
     return body.speed_of(body.before) <= kCalm * island_->demand.need;
   });
@@ -130,8 +131,13 @@ STICTION_FLATTEN void PrimalSolver::start(Problem& problem, Island& island, int 
   for_each_term([this](const auto& constraint, Term& term) {
     const Triple rate = rate_of(constraint, problem_->bodies.data(), &Body::velocity);
     const Triple aim = plus(target_of(constraint), times(constraint.remembered, constraint.give));
-    term = {minus(rate, aim),   {}, stiffness_of(constraint, 0),
-            constraint.impulse, 0,  constraint.impulse};
+    term = {minus(rate, aim),
+            {},
+            stiffness_of(constraint, 0),
+            constraint.impulse,
+            0,
+            constraint.impulse,
+            is_bilateral(constraint, *island_)};
   });
 }
 
@@ -179,7 +185,7 @@ double PrimalSolver::analyse() {
   return cost;
 }
 
-STICTION_FLATTEN void PrimalSolver::assemble(const Group& group, bool is_kept) {
+STICTION_FLATTEN void PrimalSolver::assemble(const Group& group, bool bilateral, bool is_kept) {
   const World& span = island_->span;
   const std::array nodes = nodes_of(group, *island_);
   const bool has_second = nodes[1] >= 0;
@@ -194,7 +200,10 @@ STICTION_FLATTEN void PrimalSolver::assemble(const Group& group, bool is_kept) {
                   has_second ? nodes_[nodes[1]].root.scaled_wrench(wrenches[1 - own]) : Scaled{}},
                  weight, has_second);
       };
-      for_each_stiff_axis(constraint, term->trial(), term->stiffness, is_kept, add);
+      if (bilateral && term->is_bilateral) add({1, 0, 0}, term->stiffness[0]);
+      if (!bilateral && !term->is_bilateral) {
+        for_each_stiff_axis(constraint, term->trial(), term->stiffness, is_kept, add);
+      }
       ++term;
     }
   };
@@ -207,8 +216,19 @@ STICTION_FLATTEN void PrimalSolver::assemble(const Group& group, bool is_kept) {
 }
 
 bool PrimalSolver::factorise(bool is_kept) {
-  matrix_.set_to_identity();
-  problem_->for_each_group(*island_, [&](const Group& group) { assemble(group, is_kept); });
+  // Bilateral rows add the same terms in every iteration of a solve.
+  if (has_bilateral_part_) {
+    matrix_.restore();
+  } else {
+    matrix_.set_to_identity();
+    problem_->for_each_group(*island_, [&](const Group& group) {
+      if (group.key.of_rows) assemble(group, /*bilateral=*/true, is_kept);
+    });
+    has_bilateral_part_ = island_->span.rows.count > 0;
+    if (has_bilateral_part_) matrix_.save();
+  }
+  problem_->for_each_group(
+      *island_, [&](const Group& group) { assemble(group, /*bilateral=*/false, is_kept); });
   island_->work += island_->history.factor_cost * island_->weight();
   ++island_->factorisations;
   for (int node = 0; node < std::ssize(bodies_); ++node) bodies_[node].node = node;
@@ -351,7 +371,7 @@ void PrimalSolver::solve_in_motion(Problem& problem, Island& island, const Spend
   const double factor_cost = analyse();
   const double cost = factor_cost + factors_->iteration_cost(island.weight());
   for_each_term([&](const auto& constraint, Term& term) {
-    if (constraint.diagonal == 0 || is_bilateral(constraint, island)) return;
+    if (constraint.diagonal == 0 || term.is_bilateral) return;
     const double mass =
         std::max(1 / constraint.diagonal, std::abs(constraint.impulse[0]) / island.demand.need);
     term.softness = kFirstSoftness / mass;

@@ -49,6 +49,7 @@ class PrimalSolver {
     Triple multiplier;
     double softness;
     Triple first;  ///< Its impulse on entry.
+    bool is_bilateral;
 
     [[nodiscard]] Triple trial(double step = 0) const;
   };
@@ -61,7 +62,8 @@ class PrimalSolver {
   void harden();
   /// Returns the nominal cost of factorise().
   double analyse();
-  void assemble(const Group& group, bool is_kept);
+  /// Adds the terms of the bilateral constraints, or of the others.
+  void assemble(const Group& group, bool bilateral, bool is_kept);
   bool factorise(bool is_kept);
   /// Returns the length of the step, or 0 if there is no descent.
   double descend(KeptFactors& factors, bool afresh);
@@ -84,6 +86,7 @@ class PrimalSolver {
   std::vector<Scaled> work_;
   std::vector<double> loads_;
   BodyMatrix matrix_;
+  bool has_bilateral_part_ = false;
   std::shared_ptr<KeptFactors> factors_;
   double last_product_ = 0;
 };

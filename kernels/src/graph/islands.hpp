@@ -73,11 +73,11 @@ STICTION_HD void find_islands(const Team& team, const Operator& op, const Island
   const UnionFind sets{islands.roots};
   team.for_each(islands.nodes, [&](int node) { islands.roots[node] = apart ? node : 0; });
   if (apart) op.link(team, islands);
-  team.distribute(islands.nodes, [&](int node) {
+  team.for_each(islands.nodes, [&](int node) {
     if (sets.flatten(node) == node) islands.states[node] = {};
   });
   team.for_each(islands.constraints, [&](int constraint) {
-    islands.labels[constraint] = sets.flatten(op.node_of(constraint));
+    islands.labels[constraint] = apart ? islands.roots[op.node_of(constraint, islands)] : 0;
   });
 }
 

@@ -39,9 +39,8 @@ struct BodyGraph : BodySystem<T> {
   [[nodiscard]] STICTION_HD int constraints() const { return form.constraint_count(); }
   [[nodiscard]] STICTION_HD int nodes() const { return form.body_count; }
 
-  [[nodiscard]] STICTION_HD int node_of(int constraint) const {
-    const auto [a, b] = bodies_of(form, constraint);
-    return b == kGround || block_of(*this, a) != kFixed ? a : b;
+  [[nodiscard]] STICTION_HD int node_of(int constraint, const Islands& islands) const {
+    return islands.labels[constraint];
   }
 
   [[nodiscard]] STICTION_HD T& impulse(int row) const {
@@ -67,24 +66,31 @@ struct BodyGraph : BodySystem<T> {
     return {fault};
   }
 
+  /// A pass over the caller's constraints is bound by their size. So the first one leaves a body of
+  /// each in its label, and the complement where it has two to join.
   template <class Team>
   STICTION_HD void link(const Team& team, const Islands& islands) const {
     const UnionFind sets{islands.roots};
-    const auto for_each_link = [&](auto join) {
-      team.for_each(constraints(), [&](int index) {
-        if (continues_pair(form, index)) return;
-        const auto [a, b] = bodies_of(form, index);
-        if (block_of(*this, a) != kFixed && block_of(*this, b) != kFixed) join(a, b);
-      });
-    };
-    if (team.size() > kMostUncontended) {
-      for_each_link([&](int a, int b) { sets.hook(a, b); });
-      team.for_each(form.body_count, [&](int body) { sets.flatten(body); });
-    }
+    const bool hooks = team.size() > kMostUncontended;
+    team.for_each(constraints(), [&](int index) {
+      const auto [a, b] = bodies_of(form, index);
+      const bool a_moves = block_of(*this, a) != kFixed;
+      const bool joins = a_moves && !continues_pair(form, index) && block_of(*this, b) != kFixed;
+      const int node = a_moves || b == kGround ? a : b;
+      islands.labels[index] = joins && hooks ? ~a : node;
+      if (joins) hooks ? sets.hook(a, b) : sets.unite(a, b);
+    });
+    if (hooks) team.for_each(form.body_count, [&](int body) { sets.flatten(body); });
     team.distribute(form.articulation_count > 0 ? form.body_count : 0, [&](int body) {
       if (this->is_link(body)) sets.unite(body, block_of(*this, body));
     });
-    for_each_link([&](int a, int b) { sets.unite(a, b); });
+    team.for_each(hooks ? constraints() : 0, [&](int index) {
+      if (islands.labels[index] >= 0) return;
+      const int a = islands.labels[index] = ~islands.labels[index];
+      const int b = bodies_of(form, index)[1];
+      // Most have one parent by now, and need not queue at their root to learn that.
+      if (load_relaxed(islands.roots[a]) != load_relaxed(islands.roots[b])) sets.unite(a, b);
+    });
   }
 
   /// Hands the caller the velocities of a check, in those islands that it has improved.

@@ -46,7 +46,9 @@ struct DenseOperator {
     return form.law == Law::coulomb ? constraints() : 0;
   }
   [[nodiscard]] STICTION_HD int nodes() const { return constraints(); }
-  [[nodiscard]] STICTION_HD int node_of(int constraint) const { return constraint; }
+  [[nodiscard]] STICTION_HD int node_of(int constraint, const Islands& /*islands*/) const {
+    return constraint;
+  }
   [[nodiscard]] STICTION_HD T& impulse(int row) const { return form.impulses[row]; }
   /// The numbers that a product reads.
   [[nodiscard]] double size() const {

@@ -8,7 +8,7 @@
 //   worlds(), world(index)           one world of a batch, as an operator of its own
 //   contacts(), constraints()
 //   validate(team)                   validates the problem
-//   nodes(), node_of(constraint), link(team, islands)       the graph of its islands
+//   nodes(), link(team, islands), then node_of(constraint, islands)   the graph of its islands
 //   prepare(team)                    must come before the next four
 //   law(constraint, state)
 //   apply<Value>(team, islands, x, map, take)               W x; see below

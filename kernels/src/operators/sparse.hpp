@@ -57,7 +57,9 @@ struct SparseOperator {
   [[nodiscard]] STICTION_HD int contacts() const { return form.contacts; }
   [[nodiscard]] STICTION_HD int constraints() const { return form.contacts; }
   [[nodiscard]] STICTION_HD int nodes() const { return form.contacts; }
-  [[nodiscard]] STICTION_HD int node_of(int contact) const { return contact; }
+  [[nodiscard]] STICTION_HD int node_of(int contact, const Islands& /*islands*/) const {
+    return contact;
+  }
   [[nodiscard]] STICTION_HD T& impulse(int row) const { return form.impulses[row]; }
   [[nodiscard]] double size() const { return double{kBlockEntries} * form.capacity; }
 

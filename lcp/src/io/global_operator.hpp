@@ -44,7 +44,7 @@ struct GlobalOperator {
   [[nodiscard]] int contacts() const { return static_cast<int>(form.mu.size()); }
   [[nodiscard]] int constraints() const { return contacts(); }
   [[nodiscard]] int nodes() const { return contacts(); }
-  static int node_of(int contact) { return contact; }
+  static int node_of(int contact, const kernels::math::Islands& /*islands*/) { return contact; }
   [[nodiscard]] double& impulse(int row) const { return form.impulses[row]; }
 
   static kernels::math::Validation validate(const kernels::cpu::ThreadTeam& /*team*/) { return {}; }

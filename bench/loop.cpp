@@ -1,8 +1,6 @@
 // Whole simulations under the drop-in and under Bullet's own solver: what their frames cost, and
 // how well the scene holds together.
 
-#include <BulletDynamics/Featherstone/btMultiBody.h>
-#include <BulletDynamics/Featherstone/btMultiBodyDynamicsWorld.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -14,6 +12,7 @@
 #include "bench/bench.hpp"
 #include "bench/scene_sizes.hpp"
 #include "frontend/simulation.hpp"
+#include "stiction/scene/energy.hpp"
 
 namespace stiction::bench {
 namespace {
@@ -103,43 +102,6 @@ double joint_opening(btTypedConstraint& joint) {
   return 0;
 }
 
-/// The kinetic and potential energy of a scene over its weight, which is a height.
-double energy_height(Scene& scene) {
-  const btVector3 gravity = scene.world().getGravity();
-  double energy = 0;
-  double total_mass = 0;
-  // The inertia and the angular velocity are in the body's own axes.
-  const auto add = [&](double mass, const btVector3& inertia, const btVector3& position,
-                       const btVector3& linear, const btVector3& angular) {
-    energy += mass * (linear.length2() / 2 - gravity.dot(position));
-    energy += angular.dot(inertia * angular) / 2;
-    total_mass += mass;
-  };
-  const btCollisionObjectArray& objects = scene.world().getCollisionObjectArray();
-  for (int i = 0; i < objects.size(); ++i) {
-    const btRigidBody* body = btRigidBody::upcast(objects[i]);
-    if (body == nullptr || body->isStaticOrKinematicObject()) continue;
-    const btTransform& pose = body->getWorldTransform();
-    add(body->getMass(), body->getLocalInertia(), pose.getOrigin(), body->getLinearVelocity(),
-        body->getAngularVelocity() * pose.getBasis());
-  }
-  const btMultiBodyDynamicsWorld* articulated = scene.articulated_world();
-  for (int i = 0; articulated != nullptr && i < articulated->getNumMultibodies(); ++i) {
-    const btMultiBody& body = *articulated->getMultiBody(i);
-    std::vector<btVector3> angular(body.getNumLinks() + 1);
-    std::vector<btVector3> linear(angular.size());
-    body.compTreeLinkVelocities(angular.data(), linear.data());
-    if (!body.hasFixedBase()) {
-      add(body.getBaseMass(), body.getBaseInertia(), body.getBasePos(), linear[0], angular[0]);
-    }
-    for (int link = 0; link < body.getNumLinks(); ++link) {
-      add(body.getLinkMass(link), body.getLinkInertia(link), body.localPosToWorld(link, {0, 0, 0}),
-          linear[link + 1], angular[link + 1]);
-    }
-  }
-  return energy / (total_mass * gravity.length());
-}
-
 /// The largest values of a run so far. A NaN stays, so that a run that diverged shows it.
 struct LoopPeaks {
   double frame_seconds = 0;
@@ -156,7 +118,7 @@ Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) 
   frontend::Simulation simulation(frontend::load_scene(setup), device, setup);
   const frontend::StepTotals& totals = simulation.tally();
   btDiscreteDynamicsWorld& world = simulation.scene().world();
-  const double first_energy = energy_height(simulation.scene());
+  const double first_energy = energy_of(world).height();
   double first_seconds = 0;
   double warm_seconds = 0;
   LoopPeaks peaks;
@@ -170,7 +132,7 @@ Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) 
       LoopPeaks::raise(peaks.frame_seconds, seconds);
     }
     LoopPeaks::raise(peaks.travel, simulation.survey().max_travel);
-    LoopPeaks::raise(peaks.energy_gain, energy_height(simulation.scene()) - first_energy);
+    LoopPeaks::raise(peaks.energy_gain, energy_of(world).height() - first_energy);
     for (int i = 0; i < world.getNumConstraints(); ++i) {
       LoopPeaks::raise(peaks.joint_opening, joint_opening(*world.getConstraint(i)));
     }

@@ -7,13 +7,13 @@ stiction_add_library(step
   src/step/island_arrays.cpp
   src/step/island_builder.cpp
   src/step/joint_geometry.cpp
-  src/step/joint_projection.cpp
   src/step/kept_factors.cpp
   src/step/laws.cpp
   src/step/measure.cpp
   src/step/memory.cpp
   src/step/output.cpp
   src/step/primal_solver.cpp
+  src/step/projection.cpp
   src/step/scheduler.cpp
   src/step/stepper.cpp
   src/step/survey.cpp
@@ -45,6 +45,7 @@ stiction_add_library(scene
   src/bullet/step.cpp
   src/bullet/step_output.cpp
   src/bullet/touching_boxes.cpp
+  src/energy.cpp
   src/import/bullet_file.cpp
   src/import/dna.cpp
   src/import/import.cpp

@@ -19,7 +19,6 @@ add_library(stiction_viewer_parts STATIC
   render/renderer.cpp
   rigid/balls.cpp
   rigid/body_painter.cpp
-  rigid/energy.cpp
   rigid/hand.cpp
   rigid/judge.cpp
   rigid/proportions.cpp

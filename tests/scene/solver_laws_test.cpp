@@ -152,6 +152,22 @@ TEST_P(SolverLaws, StructuresStandWithNoCliffInTheirSize) {
   }
 }
 
+// Bullet finds a box's points only once it overlaps, so the wider gaps end in deep overlaps.
+TEST_P(SolverLaws, TowersThatAreBuiltWithGapsStand) {
+  for (const auto& [cubes, gap] : {std::pair(60, 0.001F), {40, 0.01F}, {36, 0.03F}}) {
+    Scene scene;
+    add_ground(scene);
+    for (int k = 0; k < cubes; ++k) {
+      const auto level = static_cast<btScalar>(k);
+      add_box(scene, {0, (1 + gap) * (level + 1) - 0.5F, 0}, 1, {1, 1, 1});
+    }
+    use_ours(scene);
+    run(scene, 5);
+    const btVector3 top(0, static_cast<btScalar>(cubes) - 0.5F, 0);
+    EXPECT_LT(position(object(scene, -1)).distance(top), gap < 0.02F ? 1e-3 : 0.1) << gap;
+  }
+}
+
 TEST_P(SolverLaws, FixedSweepsDoNotLetAPileSpread) {
   for (const int size : {4, 6, 8}) {
     Scene scene = make_scene("pile", {.size = size});

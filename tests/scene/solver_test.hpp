@@ -11,6 +11,7 @@
 #include "scene/observe.hpp"
 #include "stiction/scene/built_in.hpp"
 #include "stiction/scene/bullet_solver.hpp"
+#include "stiction/scene/energy.hpp"
 
 namespace stiction::testing {
 
@@ -63,22 +64,7 @@ inline void run(Scene& scene, double seconds) {
   for (long step = std::lround(seconds / kStep); step > 0; --step) scene.step();
 }
 
-/// The height to which a scene's energy would lift its whole mass.
-inline double energy_as_height(Scene& scene) {
-  const btVector3 gravity = scene.world().getGravity();
-  double energy = 0;
-  double mass = 0;
-  for (int index = 0; index < scene.world().getNumCollisionObjects(); ++index) {
-    const btRigidBody* body = btRigidBody::upcast(&object(scene, index));
-    if (body == nullptr) continue;
-    const btVector3 spin = body->getAngularVelocity() * body->getWorldTransform().getBasis();
-    energy += body->getMass() *
-                  (body->getLinearVelocity().length2() / 2.0 - gravity.dot(position(*body))) +
-              spin.dot(body->getLocalInertia() * spin) / 2.0;
-    mass += body->getMass();
-  }
-  return energy / (mass * gravity.length());
-}
+inline double energy_as_height(Scene& scene) { return energy_of(scene.world()).height(); }
 
 class SolverTest : public BackendTest {
  protected:

@@ -9,7 +9,6 @@
 #include "rigid/balls.hpp"
 #include "rigid/body_painter.hpp"
 #include "rigid/bridge.hpp"
-#include "rigid/energy.hpp"
 #include "rigid/hand.hpp"
 #include "rigid/judge.hpp"
 #include "rigid/shapes_scene.hpp"
@@ -17,6 +16,7 @@
 #include "stage/programme.hpp"
 #include "stiction/scene/built_in.hpp"
 #include "stiction/scene/bullet_solver.hpp"
+#include "stiction/scene/energy.hpp"
 
 namespace stiction::viewer {
 namespace {
@@ -99,7 +99,7 @@ class RigidExhibit final : public Exhibit {
 
     Sample sample{.seconds = static_cast<float>(simulation_.tally().solver_seconds - spent),
                   .penetration = static_cast<float>(survey_.max_penetration),
-                  .energy = static_cast<float>(energy_of(world()))};
+                  .energy = static_cast<float>(energy_of(world()).total)};
     if (const BulletDropIn* ours = simulation_.ours()) {
       result_ = result_of(ours->last_step());
       sample.error = static_cast<float>(result_.error);

@@ -6,6 +6,8 @@
 #include <BulletDynamics/Dynamics/btRigidBody.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 
 namespace stiction::solver {
 namespace {
@@ -13,16 +15,21 @@ namespace {
 // Roundings of the larger of the positions and the half extents.
 constexpr btScalar kRoundingsInReach = 4;
 
-/// Takes the points of two boxes of which the first has grown by `reach`.
+// A cosine. Faces that are steeper carry no stack.
+constexpr btScalar kLeastLevel = 0.7;
+
+/// Takes the points of two boxes of which the first has grown by `reach`, and moved by `shift`.
 struct GrownResult final : btManifoldResult {
   using btManifoldResult::btManifoldResult;
 
   void addContactPoint(const btVector3& normal, const btVector3& point,
                        btScalar distance) override {
-    btManifoldResult::addContactPoint(normal, point, distance + reach);
+    const btScalar gap = distance + reach - shift.dot(normal);
+    btManifoldResult::addContactPoint(normal, point, gap);
   }
 
   btScalar reach = 0;
+  btVector3 shift{0, 0, 0};
 };
 
 const btBoxShape* box_of(const btCollisionObject& object) {
@@ -39,6 +46,33 @@ bool is_link(const btCollisionObject& object) {
 btVector3 velocity_of(const btCollisionObject& object) {
   const btRigidBody* body = btRigidBody::upcast(&object);
   return body != nullptr ? body->getLinearVelocity() : btVector3(0, 0, 0);
+}
+
+btVector3 gravity_of(const btCollisionObject& object) {
+  const btRigidBody* body = btRigidBody::upcast(&object);
+  return body != nullptr ? body->getGravity() : btVector3(0, 0, 0);
+}
+
+/// What moves the first box onto the second, if the faces that part them most are level and near.
+btVector3 way_to_rest(const btPersistentManifold& manifold) {
+  const std::array boxes{manifold.getBody0(), manifold.getBody1()};
+  const btVector3 between =
+      boxes[1]->getWorldTransform().getOrigin() - boxes[0]->getWorldTransform().getOrigin();
+  btVector3 way(0, 0, 0);
+  btScalar widest = 0;
+  for (int face = 0; face < 6; ++face) {
+    const btVector3 axis = boxes[face / 3]->getWorldTransform().getBasis().getColumn(face % 3);
+    btScalar gap = std::abs(between.dot(axis));
+    for (const btCollisionObject* box : boxes) {
+      gap -= (axis * box->getWorldTransform().getBasis())
+                 .absolute()
+                 .dot(box_of(*box)->getHalfExtentsWithMargin());
+    }
+    if (gap > widest) way = axis * std::copysign(widest = gap, between.dot(axis));
+  }
+  const btVector3 down = gravity_of(*boxes[0]) + gravity_of(*boxes[1]);
+  const bool is_level = std::abs(way.dot(down)) > kLeastLevel * widest * down.length();
+  return is_level && widest < manifold.getContactBreakingThreshold() ? way : btVector3(0, 0, 0);
 }
 
 }  // namespace
@@ -63,7 +97,9 @@ void find_touching_points(btPersistentManifold& manifold) {
   result.reach = kRoundingsInReach * SIMD_EPSILON * extent;
   const btBoxShape grown(half + btVector3(result.reach, result.reach, result.reach));
   btDiscreteCollisionDetectorInterface::ClosestPointInput input;
+  result.shift = way_to_rest(manifold);
   input.m_transformA = a.getWorldTransform();
+  input.m_transformA.getOrigin() += result.shift;
   input.m_transformB = b.getWorldTransform();
   btBoxBoxDetector(&grown, second).getClosestPoints(input, result, nullptr);
 }

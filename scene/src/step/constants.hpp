@@ -61,13 +61,15 @@ inline constexpr double kLeastCommand = 0.25;
 /// Steps. Once the correction of drift has added energy, it moves the bodies instead for this long.
 inline constexpr int kWithholdingSteps = 30;
 
-/// A projection of the joints takes them for this many times as firm as their island is heavy, and
+/// A projection takes constraints for this many times as firm as their island is heavy, and
 /// turns no body by more radians than it can foresee.
 inline constexpr double kProjectionStiffness = 1e3;
 inline constexpr double kMostProjectedTurn = 0.2;
 
-/// A share of the size. A correction that opens a joint by less is left as it is.
+/// Shares of the size. A correction that misses a joint, or a contact of a structure that stands,
+/// by less is left as it is.
 inline constexpr double kClosedJoint = 2e-3;
+inline constexpr double kClosedContact = 2e-4;
 
 /// With fixed sweeps, a step undoes this share of the creep of a contact whose friction is within
 /// the second share of its bound.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "step/joint_projection.hpp"
+#include "step/projection.hpp"
 #include "step/sweeps.hpp"
 
 namespace stiction::step {
@@ -22,7 +22,7 @@ class PositionCorrection {
   IslandArrays<T> arrays_;
   std::vector<Island*> islands_;
   std::vector<double> loads_;
-  JointProjection projection_;
+  Projection projection_;
 };
 
 extern template class PositionCorrection<float>;

@@ -30,6 +30,7 @@ stiction_add_library(kernels
   src/cpu/factor/supernodes.cpp
   src/cpu/gradient.cpp
   src/cpu/island_solver.cpp
+  src/cpu/joint_space/simd.cpp
   src/cpu/pdhg_engine.cpp
   src/cpu/queued_islands.cpp
   src/cpu/runtime.cpp

@@ -63,6 +63,21 @@ set_source_files_properties(src/linear/pivoted_lu.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 # A square root that may set errno puts a branch and a call into every contact's update.
 set_property(SOURCE src/contact/host_problem.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno)
+# A library of its own has its own flags, and a unity build still reads its headers only once.
+add_library(stiction_joint_space OBJECT
+  src/joint_space/as_bodies.cpp
+  src/joint_space/dense_island.cpp
+  src/joint_space/exact_island.cpp
+  src/joint_space/problem.cpp
+  src/joint_space/solver.cpp
+  src/joint_space/warm_newton.cpp
+  src/joint_space/whitening.cpp)
+stiction_configure(stiction_joint_space)
+target_include_directories(stiction_joint_space PRIVATE include src ${PROJECT_SOURCE_DIR}/kernels/src)
+target_link_libraries(stiction_joint_space PRIVATE stiction::kernels)
+target_compile_options(stiction_joint_space PRIVATE -fno-math-errno $<$<CONFIG:Release>:-O2>)
+set_target_properties(stiction_joint_space PROPERTIES EXCLUDE_FROM_ALL ON)
+target_sources(stiction_lcp PRIVATE $<TARGET_OBJECTS:stiction_joint_space>)
 # Eigen unrolls its own loops, so -O3 would only lengthen the build.
 set_property(SOURCE src/linear/pivoted_lu.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 

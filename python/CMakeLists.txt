@@ -16,6 +16,7 @@ nanobind_add_module(stiction_python NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
   src/bodies.cpp
   src/call.cpp
   src/fits.cpp
+  src/joint_space.cpp
   src/matrices.cpp
   src/module.cpp
   src/options.cpp

@@ -18,6 +18,7 @@ from ._core import DeviceError, Progress, StepState, cuda_count, release_memory,
 from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
 from ._files import ContactFile, CostFile, FileWarning, ProgramFile, read, read_costs
 from ._fits import fit_logistic, fit_norm
+from ._joint_space import solve_joint_space
 from ._matrices import solve_friction, solve_lcp
 from ._programs import linprog, quadprog
 from ._result import Result
@@ -57,6 +58,7 @@ __all__ = [
     "solve_assignment",
     "solve_bodies",
     "solve_friction",
+    "solve_joint_space",
     "solve_lcp",
     "why_no_gpu",
 ]

@@ -54,6 +54,8 @@ class Result(dict[str, Any]):
     # Of bodies.
     velocities: Array
     joint_changes: Array
+    # In joint space.
+    v: Array
     # Of a step, which has velocities too.
     corrections: Array
     contact_forces: Array

@@ -7,6 +7,7 @@
 
 #include "contact/dense_batch_input.hpp"
 #include "contact/workspace.hpp"
+#include "joint_space/solver.hpp"
 #include "policy/strategy.hpp"
 
 namespace stiction {
@@ -64,6 +65,10 @@ class ContactSolver<T>::Workspace {
     workspace.staging.deliver();
   }
 
+  joint_space::Solver& in_joint_space() {
+    return joint_space_ ? *joint_space_ : joint_space_.emplace(device_);
+  }
+
   Settings settings;
 
  private:
@@ -83,6 +88,7 @@ class ContactSolver<T>::Workspace {
 
   Device device_;
   policy::HardIslands hard_islands_;
+  std::optional<joint_space::Solver> joint_space_;
   std::tuple<Both<kernels::DenseProblem<T>>, Both<kernels::SparseProblem<T>>,
              Both<kernels::BodyForm<T>>>
       forms_;
@@ -161,6 +167,12 @@ Result ContactSolver<T>::solve(const BodyProblem<T>& problem, VectorView<T> impu
   const BodyInput<T> input(problem, impulses, velocities, joint_changes);
   require_one_world(problem.worlds, "solve");
   return workspace_->solve(input, impulses);
+}
+
+template <class T>
+Result ContactSolver<T>::solve(const JointSpaceProblem<T>& problem, VectorView<T> impulses,
+                               VectorView<T> velocities) {
+  return workspace_->in_joint_space().solve(problem, workspace_->settings, impulses, velocities);
 }
 
 template <class T>

@@ -6,6 +6,7 @@
 #include "stiction/kernels/errors.hpp"
 #include "stiction/kernels/result.hpp"
 #include "stiction/kernels/vector.hpp"
+#include "stiction/lcp/joint_space.hpp"
 #include "stiction/lcp/problem.hpp"
 #include "stiction/lcp/settings.hpp"
 
@@ -42,6 +43,10 @@ class ContactSolver {
   /// and `joint_changes` what they add to the joint velocities of articulations.
   Result solve(const BodyProblem<T>& problem, VectorView<T> impulses,
                VectorView<Twist<T>> velocities, VectorView<T> joint_changes = {});
+
+  /// The same in joint space. `velocities`, unless empty, gets the new joint velocities.
+  Result solve(const JointSpaceProblem<T>& problem, VectorView<T> impulses,
+               VectorView<T> velocities);
 
   /// Queues a solve on the device's stream and returns at once; on the CPU it runs now. The one
   /// element of `results`, in host or device memory, is valid after Device::synchronize().

@@ -1,0 +1,157 @@
+#include "cpu/joint_space/simd.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/joint_space/simd.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace stiction::kernels::cpu::joint_space::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Tag = hn::CappedTag<double, kPadding>;
+using Wide = hn::Vec<Tag>;
+constexpr int kLanes = static_cast<int>(hn::MaxLanes(Tag()));
+
+HWY_INLINE Wide load(const double* from) { return hn::LoadU(Tag(), from); }
+HWY_INLINE void store(Wide value, double* to) { hn::StoreU(value, Tag(), to); }
+HWY_INLINE Wide splat(double value) { return hn::Set(Tag(), value); }
+
+/// row -= multiple × top, in whole vectors from `begin` until `end` is covered.
+HWY_INLINE void subtract(double* row, double multiple, const double* top, int begin, int end) {
+  const Wide wide = splat(multiple);
+  for (int j = begin; j < end; j += kLanes) {
+    store(hn::NegMulAdd(wide, load(top + j), load(row + j)), row + j);
+  }
+}
+
+// Eliminating from the last row up fills nothing in a tree whose parents come first (Featherstone
+// 2005), and the zeros are skipped.
+int whiten(Rows augmented, int size) {
+  const int right = padded(size);
+  for (int k = size - 1; k >= 0; --k) {
+    double* const top = augmented[k];
+    if (!(top[k] > 0)) return k;
+    const double inverse = 1 / std::sqrt(top[k]);
+    const Wide scale = splat(inverse);
+    for (int j = 0; j < augmented.stride; j += kLanes) store(hn::Mul(load(top + j), scale), top + j);
+    for (int i = k - 1; i >= 0; --i) {
+      const double multiple = top[i];
+      if (multiple == 0) continue;
+      subtract(augmented[i], multiple, top, 0, i + 1);
+      subtract(augmented[i], multiple, top, right, augmented.stride);
+    }
+    top[k] = inverse;
+  }
+  return -1;
+}
+
+void combine(Rows rows, int count, const double* weights, double* out) {
+  for (int j = 0; j < rows.stride; j += kLanes) {
+    // Two sums hide half of the latency.
+    Wide even = hn::Zero(Tag());
+    Wide odd = even;
+    int i = 0;
+    for (; i + 1 < count; i += 2) {
+      even = hn::MulAdd(splat(weights[i]), load(rows[i] + j), even);
+      odd = hn::MulAdd(splat(weights[i + 1]), load(rows[i + 1] + j), odd);
+    }
+    if (i < count) even = hn::MulAdd(splat(weights[i]), load(rows[i] + j), even);
+    store(hn::Add(even, odd), out + j);
+  }
+}
+
+/// Sets the first `size` rows of `product`, and some padding, to YᵀZ with Z = G Y.
+HWY_INLINE void multiply(Rows y, std::span<const GainRow> gain, int size, Rows z, Rows product) {
+  const auto count = static_cast<int>(gain.size());
+  for (int r = 0; r < count; ++r) {
+    const auto& [row, columns, values] = gain[r];
+    for (int j = 0; j < y.stride; j += kLanes) {
+      Wide sum = hn::Mul(splat(values[0]), load(y[columns[0]] + j));
+      sum = hn::MulAdd(splat(values[1]), load(y[columns[1]] + j), sum);
+      store(hn::MulAdd(splat(values[2]), load(y[columns[2]] + j), sum), z[r] + j);
+    }
+  }
+  for (int i = 0; i < size; i += kPadding) {
+    for (int j = 0; j < size; j += kLanes) {
+      Wide sums[kPadding];  // NOLINT(*-c-arrays): std::array would drop the vectors' attributes.
+      for (Wide& sum : sums) sum = hn::Zero(Tag());
+      for (int r = 0; r < count; ++r) {
+        const double* left = y[gain[r].row] + i;
+        const Wide right = load(z[r] + j);
+        for (int k = 0; k < kPadding; ++k) sums[k] = hn::MulAdd(splat(left[k]), right, sums[k]);
+      }
+      for (int k = 0; k < kPadding; ++k) store(sums[k], product[i + k] + j);
+    }
+  }
+}
+
+// U takes the first rows of `factors`. Each step's multipliers follow in a row of their own, behind
+// the inverse of its pivot, so that whole vectors may spoil what lies left of U's diagonal.
+bool factor(Rows y, std::span<const GainRow> gain, int size, Rows scratch, Rows factors,
+            int* pivots) {
+  multiply(y, gain, size, scratch, factors);
+  for (int i = 0; i < size; ++i) factors[i][i] += 1;
+  for (int k = 0; k < size; ++k) {
+    double* const multiples = factors[factors.stride + k];
+    double largest = 0;
+    int pivot = k;
+    for (int i = k; i < size; ++i) {
+      multiples[i] = factors[i][k];
+      largest = std::max(largest, std::abs(multiples[i]));
+    }
+    if (!(largest > 0 && std::isfinite(largest))) return false;
+    // A pivot within this share of the largest is stable enough, and seldom needs an exchange.
+    constexpr double kThreshold = 0.1;
+    if (!(std::abs(multiples[k]) >= kThreshold * largest)) {
+      while (std::abs(multiples[pivot]) != largest) ++pivot;
+      std::swap_ranges(factors[k], factors[k] + size, factors[pivot]);
+      std::swap(multiples[k], multiples[pivot]);
+    }
+    pivots[k] = pivot;
+    const double inverse = 1 / multiples[k];
+    multiples[k] = inverse;
+    for (int i = k + 1; i < size; ++i) {
+      if (multiples[i] == 0) continue;
+      multiples[i] *= inverse;
+      subtract(factors[i], multiples[i], factors[k], (k + 1) / kLanes * kLanes, size);
+    }
+  }
+  return true;
+}
+
+void solve(Rows factors, int size, const int* pivots, double* x) {
+  for (int k = 0; k < size; ++k) {
+    const double* multiples = factors[factors.stride + k];
+    const double top = x[pivots[k]];
+    x[pivots[k]] = x[k];
+    x[k] = top;
+    for (int i = k + 1; i < size; ++i) x[i] -= multiples[i] * top;
+  }
+  for (int k = size - 1; k >= 0; --k) {
+    const double answer = x[k] * factors[factors.stride + k][k];
+    x[k] = answer;
+    for (int i = 0; i < k; ++i) x[i] -= factors[i][k] * answer;
+  }
+}
+
+Kernels kernel_table() { return {&whiten, &combine, &factor, &solve}; }
+
+}  // namespace
+}  // namespace stiction::kernels::cpu::joint_space::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace stiction::kernels::cpu::joint_space {
+
+HWY_EXPORT(kernel_table);
+
+Kernels dense_kernels() { return HWY_DYNAMIC_DISPATCH(kernel_table)(); }
+
+}  // namespace stiction::kernels::cpu::joint_space
+#endif

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "operators/law.hpp"
+#include "stiction/lcp/joint_space.hpp"
+
+namespace stiction::joint_space {
+
+/// The most bounded rows that one contact may scale: one for spinning, and two for rolling.
+inline constexpr int kMostScaledRows = 3;
+
+/// A valid JointSpaceProblem in float64, in the one layout that the solver reads.
+struct Problem {
+  /// Block i of M has the freedoms from block_starts[i] up to block_starts[i + 1].
+  std::vector<int> block_starts;
+  /// One whole block after another, by rows. Only their lower triangles are read.
+  std::vector<double> mass;
+  /// J by compressed rows. The last two may be longer than they need be.
+  std::vector<int> starts;
+  std::vector<int> columns;
+  std::vector<double> values;
+  std::vector<double> velocity;
+  std::vector<double> target;
+  std::vector<double> compliance;
+  std::vector<double> mu;
+  /// Of the bounded rows. Their `scaled_by` names a contact.
+  std::vector<kernels::math::RowBounds> bounds;
+  /// Whether the caller's arrays, and so the answer, are in float.
+  bool in_float = false;
+
+  [[nodiscard]] int blocks() const { return static_cast<int>(block_starts.size()) - 1; }
+  [[nodiscard]] int freedoms() const { return block_starts.back(); }
+  [[nodiscard]] int contacts() const { return static_cast<int>(mu.size()); }
+  [[nodiscard]] int constraints() const { return contacts() + static_cast<int>(bounds.size()); }
+  [[nodiscard]] int rows() const { return constraints() + 2 * contacts(); }
+  [[nodiscard]] kernels::math::RowLayout layout() const { return {contacts()}; }
+
+  /// Row `row` of J times `v`.
+  [[nodiscard]] double rate(int row, const double* v) const {
+    double sum = 0;
+    for (int at = starts[row]; at < starts[row + 1]; ++at) sum += values[at] * v[columns[at]];
+    return sum;
+  }
+};
+
+/// Throws InputError, which names the cause, for anything but an M that is not positive definite.
+template <class T>
+void read_problem(const JointSpaceProblem<T>& given, Problem& problem);
+
+/// Copies a host array of `count` finite `things`, or throws InputError. An empty one that is
+/// `optional` gives zeros.
+template <class T>
+void read_finite(const char* name, VectorView<const T> given, std::size_t count, const char* things,
+                 bool optional, std::vector<double>& copy);
+
+/// Throws InputError unless the array is in host memory, and has `count` entries or none.
+template <class T>
+void require_output(const char* name, VectorView<T> output, std::size_t count, const char* things);
+
+/// Rounds the first values into an array that `require_output` has passed.
+template <class T>
+void write_output(std::span<const double> values, VectorView<T> output) {
+  for (std::size_t i = 0; i < output.size(); ++i) output.data()[i] = static_cast<T>(values[i]);
+}
+
+}  // namespace stiction::joint_space

@@ -1,0 +1,285 @@
+#include "joint_space/solver.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "driver.hpp"
+#include "graph/union_find.hpp"
+#include "joint_space/constants.hpp"
+#include "messages.hpp"
+
+namespace stiction::joint_space {
+
+namespace math = kernels::math;
+
+void Solver::factor() {
+  whitening_.factor(problem);
+  gathered_ = nullptr;
+  find_islands();
+}
+
+/// A constraint that can move nothing gets no impulse, and nor do the rows that it scales.
+bool Solver::is_idle(int constraint) const {
+  if (whitening_.diagonal(problem.layout().first_row_of(constraint)) == 0) return true;
+  if (constraint < problem.contacts()) return false;
+  const int contact = problem.bounds[constraint - problem.contacts()].scaled_by;
+  return contact >= 0 && whitening_.diagonal(3 * contact) == 0;
+}
+
+void Solver::find_islands() {
+  const auto sets = kernels::UnionFind::apart(parents_, problem.blocks());
+  const auto block_of = [this](int constraint) { return whitening_.touches(constraint)[0].block; };
+  laws_.resize(problem.constraints());
+  for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
+    ConstraintLaw& law = laws_[constraint];
+    law = {.is_contact = constraint < problem.contacts(), .idle = is_idle(constraint)};
+    if (law.idle) continue;
+    if (law.is_contact) {
+      law.mu = problem.mu[constraint];
+    } else {
+      law.bounds = problem.bounds[constraint - problem.contacts()];
+    }
+    const int anchor = block_of(law.bounds.scaled_by < 0 ? constraint : law.bounds.scaled_by);
+    for (const Whitening::Touch touch : whitening_.touches(constraint)) {
+      if (touch.block != anchor) sets.unite(anchor, touch.block);
+    }
+  }
+
+  islands_.clear();
+  island_of_.assign(problem.blocks(), -1);
+  for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
+    if (laws_[constraint].idle) continue;
+    int& island = island_of_[sets.find(block_of(constraint))];
+    if (island < 0) {
+      island = static_cast<int>(islands_.size());
+      islands_.emplace_back();
+    }
+    ++islands_[island].count;
+  }
+  for (int block = 0; block < problem.blocks(); ++block) {
+    const int island = island_of_[block] = island_of_[sets.find(block)];
+    if (island >= 0) islands_[island].freedoms += whitening_.size_of(block);
+  }
+  int members = 0;
+  for (Island& island : islands_) {
+    island.first = members;
+    members += std::exchange(island.count, 0);
+  }
+  members_.resize(members);
+  for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
+    if (laws_[constraint].idle) continue;
+    Island& island = islands_[island_of_[block_of(constraint)]];
+    members_[island.first + island.count++] = constraint;
+  }
+}
+
+void Solver::find_laws() {
+  const math::RowLayout layout = problem.layout();
+  const double rounding =
+      problem.in_float ? math::kRoundingOfTerms<float> : math::kRoundingOfTerms<double>;
+  for (Island& island : islands_) {
+    if (!island.open) continue;
+    island.need = 0;
+    for (const int constraint : members(island)) {
+      ConstraintLaw& law = laws_[constraint];
+      double terms = 0;
+      for (int k = 0; k < layout.width_of(constraint); ++k) {
+        const int row = layout.first_row_of(constraint) + k;
+        double sum = -problem.target[row];
+        double size = std::abs(sum);
+        for (int at = problem.starts[row]; at < problem.starts[row + 1]; ++at) {
+          const double term = problem.values[at] * problem.velocity[problem.columns[at]];
+          sum += term;
+          size += std::abs(term);
+        }
+        law.q[k] = sum;
+        law.diagonal[k] = whitening_.diagonal(row) + problem.compliance[row];
+        terms = std::max(terms, size);
+      }
+      law.rounding =
+          std::max(rounding * terms, math::kRoundingOfCheck * math::largest_magnitude(law.q));
+      island.need = std::max(island.need, law.need());
+    }
+  }
+}
+
+bool Solver::suits_dense_factors(const Settings& settings) const {
+  const Method method = settings.method;
+  return (method == Method::automatic || method == Method::newton ||
+          method == Method::interior_point) &&
+         settings.tolerance > 0 && settings.variant == Variant::automatic &&
+         settings.min_iterations == 0 && settings.error_measure == ErrorMeasure::scaled &&
+         (device_.backend() == Backend::cpu || device_.automatic());
+}
+
+void Solver::solve_densely(Island& island, const Settings& settings, const Effort& effort,
+                           const Deadline& deadline, double* x) {
+  const std::span<const int> constraints = members(island);
+  if (gathered_ != &island) dense_.gather(problem, whitening_, constraints);
+  gathered_ = &island;
+  dense_.set_laws(problem, laws_);
+  const math::RowLayout layout = problem.layout();
+  island_impulses_.resize(island.count);
+  for (int index = 0; index < island.count; ++index) {
+    island_impulses_[index] = layout.read(x, constraints[index]);
+  }
+
+  const double divisor = std::max(island.need, settings.least_q_norm);
+  const double goal = kMargin * settings.tolerance * (divisor > 0 ? divisor : 1);
+  // In float the answer is rounded afterwards, for which only the exact methods allow.
+  const bool tries_warm = settings.method != Method::interior_point && !problem.in_float;
+  const auto most_steps =
+      static_cast<int>(std::min<std::int64_t>(kMostWarmSteps, settings.max_iterations));
+  const WarmNewton::Outcome warm =
+      tries_warm ? newton_.run(dense_, {goal, effort.share_of_start * goal, most_steps},
+                               island_impulses_.data())
+                 : WarmNewton::Outcome{};
+  island.iterations = warm.steps;
+  island.status = Status::solved;
+  island.method = tries_warm || settings.method == Method::automatic ? Method::newton
+                                                                     : settings.method;
+  if (!warm.passed) {
+    gathered_ = nullptr;
+    const math::IslandResult found = exact_.run(dense_, settings, deadline, warm.steps,
+                                                problem.in_float, island_impulses_.data());
+    island.iterations += found.iterations;
+    island.status = found.status;
+    if (found.method != Method::automatic) island.method = found.method;
+  }
+  for (int index = 0; index < island.count; ++index) {
+    layout.write(x, constraints[index], island_impulses_[index]);
+  }
+}
+
+Result Solver::solve_as_bodies(Settings settings, const Stopwatch& stopwatch, double* x) {
+  deferred_constraints_.clear();
+  std::int64_t spent = 0;
+  for (const Island* island : deferred_) {
+    const std::span<const int> own = members(*island);
+    deferred_constraints_.insert(deferred_constraints_.end(), own.begin(), own.end());
+    spent = std::max(spent, island->iterations);
+  }
+  std::ranges::sort(deferred_constraints_);
+  settings.max_iterations -= spent;
+  settings.time_limit = std::max(settings.time_limit - stopwatch.seconds(), 1e-9);
+  if (!as_bodies_) as_bodies_ = std::make_unique<AsBodies>(device_);
+  const Result result =
+      as_bodies_->solve(problem, whitening_, laws_, deferred_constraints_, settings, x);
+  for (Island* island : deferred_) {
+    island->iterations += result.iterations;
+    island->status = result.status;
+    island->method = result.method;
+  }
+  return result;
+}
+
+Result Solver::solve(const Settings& settings, const Effort& effort, std::span<double> x) {
+  const Stopwatch stopwatch;
+  const Deadline deadline(settings, stopwatch);
+  find_laws();
+  for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
+    if (laws_[constraint].idle) problem.layout().write(x.data(), constraint, {});
+  }
+  const bool dense = suits_dense_factors(settings);
+  deferred_.clear();
+  for (Island& island : islands_) {
+    if (!island.open) continue;
+    island.iterations = 0;
+    if (dense && island.freedoms <= kMostDenseFreedoms) {
+      solve_densely(island, settings, effort, deadline, x.data());
+      const bool goes_on = effort.persists && settings.method == Method::automatic;
+      if (!goes_on || island.status != Status::stalled) continue;
+    }
+    deferred_.push_back(&island);
+  }
+  // Settings that no dense island would meet are judged by the solver of bodies.
+  const Result result = dense && deferred_.empty()
+                            ? Result{.method = Method::newton}
+                            : solve_as_bodies(settings, stopwatch, x.data());
+  if (problem.in_float) {
+    constexpr double kLargest = std::numeric_limits<float>::max();
+    for (double& impulse : x) impulse = static_cast<float>(std::clamp(impulse, -kLargest, kLargest));
+  }
+  check(settings, x);
+  return summarise(settings, result);
+}
+
+void Solver::check(const Settings& settings, std::span<const double> x) {
+  const math::RowLayout layout = problem.layout();
+  velocity_.resize(problem.freedoms());
+  whitening_.respond(problem, x.data(), velocity_.data());
+  math::EuclideanNorm residuals;
+  math::EuclideanNorm references;
+  for (Island& island : islands_) {
+    if (!island.open) continue;
+    double worst = 0;
+    for (const int constraint : members(island)) {
+      const ConstraintLaw& law = laws_[constraint];
+      const Triple impulse = layout.read(x.data(), constraint);
+      Triple product{};
+      for (int k = 0; k < layout.width_of(constraint); ++k) {
+        const int row = layout.first_row_of(constraint) + k;
+        product[k] = problem.rate(row, velocity_.data()) + problem.compliance[row] * impulse[k];
+      }
+      const double anchor = law.bounds.scaled_by < 0 ? 0 : x[3 * law.bounds.scaled_by];
+      const auto terms = law.error(impulse, product, anchor, settings.error_measure);
+      worst = std::isnan(terms.residual) ? HUGE_VAL
+                                         : std::max(worst, terms.residual - terms.rounding);
+      if (settings.error_measure == ErrorMeasure::scaled) continue;
+      residuals.add(terms.residual);
+      references.add(terms.reference);
+    }
+    const double divisor = std::max(island.need, settings.least_q_norm);
+    island.error = worst / (divisor > 0 ? divisor : 1);
+  }
+  if (settings.error_measure == ErrorMeasure::plain) {
+    const double divisor = std::max(references.value(), settings.least_q_norm);
+    for (Island& island : islands_) island.error = residuals.value() / (divisor > 0 ? divisor : 1);
+  }
+  for (int j = 0; j < problem.freedoms(); ++j) velocity_[j] += problem.velocity[j];
+}
+
+Result Solver::summarise(const Settings& settings, Result result) {
+  result.status = settings.tolerance > 0 ? Status::solved : Status::unchecked;
+  result.error = 0;
+  result.iterations = 0;
+  for (Island& island : islands_) {
+    if (!island.open) continue;
+    if (settings.tolerance > 0 && island.error <= settings.tolerance) {
+      island.status = Status::solved;
+    } else if (island.status == Status::solved) {
+      island.status = Status::stalled;
+    }
+    if (island.status != Status::solved && result.status != Status::infeasible) {
+      result.status = island.status == Status::infeasible ? island.status
+                                                          : std::max(result.status, island.status);
+    }
+    if (island.iterations >= result.iterations) result.method = island.method;
+    result.iterations = std::max(result.iterations, island.iterations);
+    result.error = std::max(result.error, island.error);
+  }
+  return result;
+}
+
+template <class T>
+Result Solver::solve(const JointSpaceProblem<T>& given, const Settings& settings,
+                     VectorView<T> impulses, VectorView<T> velocities) {
+  const Stopwatch stopwatch;
+  validate(settings);
+  read_problem(given, problem);
+  read_finite<T>("impulses", impulses, given.impulse_count(), "rows", false, impulses_);
+  require_output("velocities", velocities, given.velocity.size(), "freedoms");
+  factor();
+  Result result = solve(settings, {}, impulses_);
+  write_output<T>(impulses_, impulses);
+  write_output<T>(velocity_, velocities);
+  result.seconds = stopwatch.seconds();
+  return result;
+}
+
+template Result Solver::solve(const JointSpaceProblem<float>&, const Settings&, VectorView<float>,
+                              VectorView<float>);
+template Result Solver::solve(const JointSpaceProblem<double>&, const Settings&, VectorView<double>,
+                              VectorView<double>);
+
+}  // namespace stiction::joint_space

@@ -1,0 +1,131 @@
+// The root of F(x) = x - Π(x - u/ρ), where Π clamps a bounded row, makes a normal impulse
+// non-negative, and projects the tangents on the disc of μ times that. Each step holds every
+// constraint's state fixed, and adds σρ to the diagonal of W, since contacts may be redundant.
+
+#include "joint_space/warm_newton.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "joint_space/constants.hpp"
+
+namespace stiction::joint_space {
+
+namespace math = kernels::math;
+
+double WarmNewton::evaluate(DenseIsland& island) {
+  island.multiply(x_.data(), u_.data());
+  double worst = 0;
+  double sum = 0;
+  for (int index = 0; index < island.count(); ++index) {
+    const ConstraintLaw& law = island.law(index);
+    const Triple u = u_[index] = math::plus(u_[index], law.q);
+    double residual = 0;
+    if (law.is_contact) {
+      const Triple impulse = math::times(x_[index], law.diagonal[0]);
+      Triple z = math::minus(impulse, u);
+      z[0] -= law.mu * math::slip_of(u);
+      const Triple miss = math::minus(impulse, math::project_on_cone(z, law.mu));
+      residual = std::sqrt(math::dot(miss, miss));
+    } else {
+      const int anchor = law.bounds.scaled_by;
+      residual = std::abs(math::bounded_residual(
+          x_[index][0], u[0], law.bounds.scaled(anchor < 0 ? 0 : x_[anchor][0]), law.diagonal[0]));
+    }
+    worst = std::max(worst, residual - law.rounding);
+    sum += residual;
+  }
+  return std::isfinite(sum) ? worst : HUGE_VAL;
+}
+
+void WarmNewton::linearise_contact(const ConstraintLaw& law, int index, double sigma) {
+  const Triple& x = x_[index];
+  const Triple& u = u_[index];
+  Linearisation& line = lines_[index] = {};
+  Triple& f = f_[index] = math::opposite(x);
+  const double normal = x[0] - u[0] / law.diagonal[0];
+  if (!(normal > 0)) return;
+  line.a[0] = sigma * law.diagonal[0];
+  line.b[0] = 1;
+  f[0] = -u[0];
+  const double rho = std::max(law.diagonal[1], law.diagonal[2]);
+  if (law.mu == 0 || rho == 0) return;
+  const Triple z = math::minus(x, math::times(u, 1 / rho));
+  const double tangent = math::slip_of(z);
+  line.a[2] = sigma * rho;
+  line.b[2] = 1;
+  // Friction that would reverse passes through sticking, or else it flips back and forth.
+  if (tangent <= law.mu * normal || (x[0] > 0 && z[1] * x[1] + z[2] * x[2] < 0)) {
+    line.a[1] = line.a[2];
+    line.b[1] = 1;
+    f = math::opposite(u);
+    return;
+  }
+  // With t along z's tangent part and p across it, a sliding contact has
+  //
+  //   t·x = μ x_n,   p·u + e p·x = 0   with e = ρ (‖z_t‖/(μ z_n) - 1)
+  const double e = std::min(tangent / (law.mu * normal) - 1, kStiffestTurn) * rho;
+  line.t = {z[1] / tangent, z[2] / tangent};
+  line.k = law.mu;
+  line.a[2] += e;
+  const Triple own = line.to_own_axes(x);
+  f[1] = law.mu * x[0] - own[1];
+  f[2] = -(line.to_own_axes(u)[2] + e * own[2]);
+}
+
+void WarmNewton::linearise_row(const DenseIsland& island, int index, double sigma) {
+  const ConstraintLaw& law = island.law(index);
+  const double x = x_[index][0];
+  const double z = x - u_[index][0] / law.diagonal[0];
+  Linearisation& line = lines_[index] = {};
+  const int contact = law.bounds.scaled_by;
+  const bool closed = contact >= 0 && lines_[contact].b[0] > 0;
+  const double anchor =
+      closed ? x_[contact][0] - u_[contact][0] / island.law(contact).diagonal[0] : 0;
+  const auto [lower, upper] = law.bounds.scaled(anchor);
+  const bool reverses = lower < 0 && upper > 0 && z * x < 0;
+  if ((lower < z && z < upper) || reverses) {
+    line.a[0] = sigma * law.diagonal[0];
+    line.b[0] = 1;
+    f_[index] = {-u_[index][0], 0, 0};
+    return;
+  }
+  double bound = z <= lower ? lower : upper;
+  if (closed) {
+    line.k = bound / anchor;
+    bound = line.k * x_[contact][0];
+  }
+  f_[index] = {bound - x, 0, 0};
+}
+
+WarmNewton::Outcome WarmNewton::run(DenseIsland& island, const Goal& goal, Triple* best) {
+  const int count = island.count();
+  x_.assign(best, best + count);
+  u_.resize(count);
+  f_.resize(count);
+  dx_.resize(count);
+  lines_.resize(count);
+  double least = evaluate(island);
+  if (least <= goal.of_start) return {0, true};
+  int steps = 0;
+  while (steps < goal.most_steps) {
+    const double sigma = kLeastSigma;
+    for (int index = 0; index < count; ++index) {
+      const ConstraintLaw& law = island.law(index);
+      law.is_contact ? linearise_contact(law, index, sigma) : linearise_row(island, index, sigma);
+    }
+    ++steps;
+    if (!island.factor(lines_.data())) break;
+    island.solve(lines_.data(), f_.data(), dx_.data());
+    for (int index = 0; index < count; ++index) x_[index] = math::plus(x_[index], dx_[index]);
+    const double residual = evaluate(island);
+    if (residual < least) {
+      least = residual;
+      std::ranges::copy(x_, best);
+    }
+    if (least <= goal.residual || std::isinf(residual)) break;
+  }
+  return {steps, least <= goal.residual};
+}
+
+}  // namespace stiction::joint_space

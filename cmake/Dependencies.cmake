@@ -1,4 +1,4 @@
-# Finds what the libraries need, and sets STICTION_HAS_IO, _LZF and _BULLET.
+# Finds what the libraries need, and sets STICTION_HAS_IO, _LZF, _BULLET and _MUJOCO.
 
 # Sets STICTION_HAS_<part>, or stops if the part cannot be done without. MISSING lists the Debian
 # packages that it lacks, and WANTED_BY the options that need it.
@@ -96,3 +96,20 @@ if(STICTION_BULLET)
   endif()
 endif()
 stiction_decide(BULLET stiction::scene MISSING ${missing} WANTED_BY STICTION_PROGRAMS)
+
+set(STICTION_MUJOCO_ROOT "" CACHE PATH "A folder with MuJoCo's library and include/, such as its wheel's")
+set(STICTION_HAS_MUJOCO OFF)
+if(STICTION_MUJOCO)
+  if(STICTION_PYTHON)
+    find_package(Python 3.11 QUIET COMPONENTS Interpreter)
+  endif()
+  include(${CMAKE_CURRENT_LIST_DIR}/Mujoco.cmake)
+  if(TARGET mujoco::mujoco)
+    set(STICTION_HAS_MUJOCO ON)
+  elseif(STICTION_MUJOCO STREQUAL "AUTO")
+    message(STATUS "stiction: without stiction::mujoco, since MuJoCo 4.2 was not found")
+  else()
+    message(FATAL_ERROR "STICTION_MUJOCO needs MuJoCo 4.2, which was not found. Set "
+      "STICTION_MUJOCO_ROOT to the folder of its wheel or its release, or set STICTION_MUJOCO=OFF.")
+  endif()
+endif()

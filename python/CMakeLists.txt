@@ -38,6 +38,30 @@ if(STICTION_HAS_IO)
   target_link_libraries(stiction_python PRIVATE stiction::io)
 endif()
 
+set(mujoco_release "")
+if(STICTION_HAS_MUJOCO)
+  get_target_property(mujoco_includes mujoco::mujoco INTERFACE_INCLUDE_DIRECTORIES)
+  find_file(mujoco_header mujoco/mujoco.h PATHS ${mujoco_includes} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  file(STRINGS ${mujoco_header} mujoco_version REGEX "^#define mjVERSION_HEADER")
+  string(REGEX MATCH "[0-9]+" mujoco_version ${mujoco_version})
+  math(EXPR mujoco_patch "${mujoco_version} % 1000")
+  set(mujoco_release ${STICTION_MUJOCO_RELEASE}.${mujoco_patch})
+
+  nanobind_add_module(stiction_python_mujoco NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
+    src/mujoco/module.cpp)
+  stiction_configure(stiction_python_mujoco)
+  set_target_properties(stiction_python_mujoco PROPERTIES OUTPUT_NAME _mujoco
+    LIBRARY_OUTPUT_DIRECTORY $<1:${CMAKE_CURRENT_BINARY_DIR}/stiction>)
+  target_link_libraries(stiction_python_mujoco PRIVATE stiction::mujoco)
+  target_link_options(stiction_python_mujoco PRIVATE LINKER:--exclude-libs,ALL)
+  add_dependencies(stiction_python stiction_python_mujoco)
+  if(SKBUILD)
+    # It has no path to MuJoCo's library, which `import mujoco` has loaded before it.
+    install(TARGETS stiction_python_mujoco LIBRARY DESTINATION stiction COMPONENT python)
+  endif()
+endif()
+target_compile_definitions(stiction_python PRIVATE STICTION_MUJOCO_RELEASE="${mujoco_release}")
+
 if(SKBUILD)
   # The wheel must find libraries that are not in the system's folders, such as conda's.
   set_target_properties(stiction_python PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -1,4 +1,5 @@
 stiction_add_library(step
+  src/joint_step/joint_step.cpp
   src/step/budget.cpp
   src/step/correction.cpp
   src/step/factoriser.cpp
@@ -24,6 +25,10 @@ set(shared_sources ${PROJECT_SOURCE_DIR}/kernels/src ${PROJECT_SOURCE_DIR}/lcp/s
 target_include_directories(stiction_step PRIVATE ${shared_sources})
 # A square root that may set errno puts a branch and a call into every contact's set-up.
 target_compile_options(stiction_step PRIVATE -fno-math-errno)
+
+if(STICTION_HAS_MUJOCO)
+  include(src/mujoco/mujoco.cmake)
+endif()
 
 if(NOT STICTION_HAS_BULLET)
   return()

@@ -62,6 +62,7 @@ void bind_basics(nb::module_& module) {
       .def_ro("error", &Progress::error)
       .def_ro("seconds", &Progress::seconds);
   module.attr("VERSION") = version();
+  module.attr("MUJOCO_RELEASE") = STICTION_MUJOCO_RELEASE;
   module.attr("STATUS_NAMES") = status_names();
   module.def("cuda_count", Device::cuda_count, "The number of GPUs that the driver shows.");
   module.def("why_no_gpu", Device::why_no_gpu,

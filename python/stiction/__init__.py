@@ -4,6 +4,9 @@ Arrays may be NumPy's, SciPy's, PyTorch's or CuPy's. Answers are of the same kin
 where the arrays are.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 try:
     from . import _core
 except ImportError as error:
@@ -26,6 +29,17 @@ from ._step_elements import StepBodies, StepContacts, StepRows
 from ._stepper import IslandReport, Stepper
 
 __version__: str = _core.VERSION
+
+if TYPE_CHECKING:
+    from . import mujoco as mujoco
+else:
+
+    def __getattr__(name):
+        """MuJoCo is optional and slow to import, so stiction.mujoco loads on first use."""
+        if name == "mujoco":
+            return importlib.import_module(".mujoco", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "Articulations",

@@ -17,6 +17,8 @@ _Arrays: TypeAlias = tuple[Any, ...]
 _Path: TypeAlias = str | PathLike[str]
 
 VERSION: str
+# The release that stiction._mujoco was built for, or empty if there is no such module.
+MUJOCO_RELEASE: str
 STATUS_NAMES: list[str]
 # By the bytes of a number and the name of a struct: its size, and its fields' offsets.
 LAYOUTS: dict[int, dict[str, tuple[int, dict[str, int]]]]

@@ -43,6 +43,15 @@ struct Problem {
     for (int at = starts[row]; at < starts[row + 1]; ++at) sum += values[at] * v[columns[at]];
     return sum;
   }
+
+  /// forces += factor Jᵀ x
+  void add_forces(const double* x, double factor, double* forces) const {
+    for (int row = 0; row < rows(); ++row) {
+      const double weight = factor * x[row];
+      if (weight == 0) continue;
+      for (int at = starts[row]; at < starts[row + 1]; ++at) forces[columns[at]] += values[at] * weight;
+    }
+  }
 };
 
 /// Throws InputError, which names the cause, for anything but an M that is not positive definite.

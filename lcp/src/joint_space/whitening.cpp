@@ -111,13 +111,7 @@ void Whitening::find_diagonal(const Problem& problem) {
 
 void Whitening::respond(const Problem& problem, const double* x, double* change) {
   std::fill_n(change, problem.freedoms(), 0);
-  for (int row = 0; row < problem.rows(); ++row) {
-    const double impulse = x[row];
-    if (impulse == 0 || sizes_[row] == 0) continue;
-    for (int at = problem.starts[row]; at < problem.starts[row + 1]; ++at) {
-      change[problem.columns[at]] += problem.values[at] * impulse;
-    }
-  }
+  problem.add_forces(x, 1, change);
   solve_mass(change);
 }
 

@@ -1,0 +1,26 @@
+#pragma once
+
+// Every constant of the MuJoCo step. Lengths are shares of a geom's or a joint's size.
+
+namespace stiction::mujoco {
+
+/// A contact or limit is listed if it would close within this many steps at its present speed.
+inline constexpr double kStepsAhead = 1.5;
+
+/// A share of the size that is added to that distance, for what the step's forces add to the speed.
+inline constexpr double kReachOfContact = 0.005;
+inline constexpr double kReachOfLimit = 0.01;
+
+/// A share of the size. A contact that has moved further over its geom is another one.
+inline constexpr double kSameContact = 0.25;
+
+/// The drift of one step foretells that of the next if it has changed by no more than the first
+/// share of itself, or the second of the size. Anything else was an impact, or a jump of a mocap
+/// body.
+inline constexpr double kSteadyDrift = 0.5;
+inline constexpr double kSmallJump = 1e-3;
+
+/// A contact sticks if its friction is within this share of its bound.
+inline constexpr double kSticking = 0.999;
+
+}  // namespace stiction::mujoco

@@ -75,7 +75,7 @@ add_library(stiction_joint_space OBJECT
 stiction_configure(stiction_joint_space)
 target_include_directories(stiction_joint_space PRIVATE include src ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_joint_space PRIVATE stiction::kernels)
-target_compile_options(stiction_joint_space PRIVATE -fno-math-errno $<$<CONFIG:Release>:-O2>)
+target_compile_options(stiction_joint_space PRIVATE -fno-math-errno)
 set_target_properties(stiction_joint_space PROPERTIES EXCLUDE_FROM_ALL ON)
 target_sources(stiction_lcp PRIVATE $<TARGET_OBJECTS:stiction_joint_space>)
 # Eigen unrolls its own loops, so -O3 would only lengthen the build.

@@ -8,7 +8,21 @@ namespace stiction::joint_space {
 inline constexpr int kMostDenseFreedoms = 128;
 
 /// Steps of the warm Newton method, after which the interior-point method is the better bet.
-inline constexpr int kMostWarmSteps = 12;
+inline constexpr int kMostWarmSteps = 20;
+
+/// The warm method's σ, as a share of W's diagonal, for each unit of the error. This and the next
+/// three took the fewest steps over walking, falling and grasping robots, by a broad optimum.
+inline constexpr double kSigmaPerError = 0.03;
+
+/// An error. A start within it is close.
+inline constexpr double kCloseStart = 0.1;
+
+/// A step that multiplies the residual by more is halved, at most so many times.
+inline constexpr double kMostGrowth = 3;
+inline constexpr int kMostHalvings = 8;
+
+/// A contact sticks if its friction is within this share of its bound.
+inline constexpr double kSticking = 0.999;
 
 /// A share of W's diagonal. With less, rounding swamps the directions of redundant contacts.
 inline constexpr double kLeastSigma = 1e-10;

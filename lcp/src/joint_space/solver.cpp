@@ -12,6 +12,16 @@ namespace stiction::joint_space {
 
 namespace math = kernels::math;
 
+namespace {
+
+/// Where nothing is needed, the error is absolute.
+double divisor_of(double need, const Settings& settings) {
+  const double divisor = std::max(need, settings.least_q_norm);
+  return divisor > 0 ? divisor : 1;
+}
+
+}  // namespace
+
 void Solver::factor() {
   whitening_.factor(problem);
   gathered_ = nullptr;
@@ -32,13 +42,12 @@ void Solver::find_islands() {
   laws_.resize(problem.constraints());
   for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
     ConstraintLaw& law = laws_[constraint];
-    law = {.is_contact = constraint < problem.contacts(), .idle = is_idle(constraint)};
+    law.q = law.diagonal = {};
+    law.is_contact = constraint < problem.contacts();
+    law.idle = is_idle(constraint);
+    law.mu = law.is_contact ? problem.mu[constraint] : 0;
+    law.bounds = law.is_contact ? math::RowBounds{} : problem.bounds[constraint - problem.contacts()];
     if (law.idle) continue;
-    if (law.is_contact) {
-      law.mu = problem.mu[constraint];
-    } else {
-      law.bounds = problem.bounds[constraint - problem.contacts()];
-    }
     const int anchor = block_of(law.bounds.scaled_by < 0 ? constraint : law.bounds.scaled_by);
     for (const Whitening::Touch touch : whitening_.touches(constraint)) {
       if (touch.block != anchor) sets.unite(anchor, touch.block);
@@ -124,14 +133,14 @@ void Solver::solve_densely(Island& island, const Settings& settings, const Effor
     island_impulses_[index] = layout.read(x, constraints[index]);
   }
 
-  const double divisor = std::max(island.need, settings.least_q_norm);
-  const double goal = kMargin * settings.tolerance * (divisor > 0 ? divisor : 1);
+  const double need = divisor_of(island.need, settings);
+  const double goal = kMargin * settings.tolerance * need;
   // In float the answer is rounded afterwards, for which only the exact methods allow.
   const bool tries_warm = settings.method != Method::interior_point && !problem.in_float;
   const auto most_steps =
       static_cast<int>(std::min<std::int64_t>(kMostWarmSteps, settings.max_iterations));
   const WarmNewton::Outcome warm =
-      tries_warm ? newton_.run(dense_, {goal, effort.share_of_start * goal, most_steps},
+      tries_warm ? newton_.run(dense_, {need, goal, effort.share_of_start * goal, most_steps},
                                island_impulses_.data())
                  : WarmNewton::Outcome{};
   island.iterations = warm.steps;
@@ -229,12 +238,11 @@ void Solver::check(const Settings& settings, std::span<const double> x) {
       residuals.add(terms.residual);
       references.add(terms.reference);
     }
-    const double divisor = std::max(island.need, settings.least_q_norm);
-    island.error = worst / (divisor > 0 ? divisor : 1);
+    island.error = worst / divisor_of(island.need, settings);
   }
   if (settings.error_measure == ErrorMeasure::plain) {
-    const double divisor = std::max(references.value(), settings.least_q_norm);
-    for (Island& island : islands_) island.error = residuals.value() / (divisor > 0 ? divisor : 1);
+    const double error = residuals.value() / divisor_of(references.value(), settings);
+    for (Island& island : islands_) island.error = error;
   }
   for (int j = 0; j < problem.freedoms(); ++j) velocity_[j] += problem.velocity[j];
 }

@@ -1,6 +1,7 @@
 // The root of F(x) = x - Π(x - u/ρ), where Π clamps a bounded row, makes a normal impulse
 // non-negative, and projects the tangents on the disc of μ times that. Each step holds every
-// constraint's state fixed, and adds σρ to the diagonal of W, since contacts may be redundant.
+// constraint's state fixed, and adds σρ to the diagonal of W. That keeps the loads of redundant
+// contacts from overshooting, and σ falls with the residual, as in Levenberg and Marquardt's method.
 
 #include "joint_space/warm_newton.hpp"
 
@@ -13,13 +14,12 @@ namespace stiction::joint_space {
 
 namespace math = kernels::math;
 
-double WarmNewton::evaluate(DenseIsland& island) {
-  island.multiply(x_.data(), u_.data());
+double WarmNewton::largest_residual(const DenseIsland& island) const {
   double worst = 0;
   double sum = 0;
   for (int index = 0; index < island.count(); ++index) {
     const ConstraintLaw& law = island.law(index);
-    const Triple u = u_[index] = math::plus(u_[index], law.q);
+    const Triple& u = u_[index];
     double residual = 0;
     if (law.is_contact) {
       const Triple impulse = math::times(x_[index], law.diagonal[0]);
@@ -54,8 +54,7 @@ void WarmNewton::linearise_contact(const ConstraintLaw& law, int index, double s
   const double tangent = math::slip_of(z);
   line.a[2] = sigma * rho;
   line.b[2] = 1;
-  // Friction that would reverse passes through sticking, or else it flips back and forth.
-  if (tangent <= law.mu * normal || (x[0] > 0 && z[1] * x[1] + z[2] * x[2] < 0)) {
+  if (tangent <= law.mu * normal) {
     line.a[1] = line.a[2];
     line.b[1] = 1;
     f = math::opposite(u);
@@ -83,8 +82,7 @@ void WarmNewton::linearise_row(const DenseIsland& island, int index, double sigm
   const double anchor =
       closed ? x_[contact][0] - u_[contact][0] / island.law(contact).diagonal[0] : 0;
   const auto [lower, upper] = law.bounds.scaled(anchor);
-  const bool reverses = lower < 0 && upper > 0 && z * x < 0;
-  if ((lower < z && z < upper) || reverses) {
+  if (lower < z && z < upper) {
     line.a[0] = sigma * law.diagonal[0];
     line.b[0] = 1;
     f_[index] = {-u_[index][0], 0, 0};
@@ -98,18 +96,59 @@ void WarmNewton::linearise_row(const DenseIsland& island, int index, double sigm
   f_[index] = {bound - x, 0, 0};
 }
 
+void WarmNewton::find_velocities(DenseIsland& island) {
+  island.multiply(x_.data(), u_.data());
+  for (int index = 0; index < island.count(); ++index) {
+    u_[index] = math::plus(u_[index], island.law(index).q);
+  }
+}
+
+bool WarmNewton::has_sliding_contact(const DenseIsland& island) const {
+  for (int index = 0; index < island.contacts(); ++index) {
+    const double bound = island.law(index).mu * x_[index][0];
+    if (bound > 0 && math::slip_of(x_[index]) > kSticking * bound) return true;
+  }
+  return false;
+}
+
+// A full step that raises the residual a little often finds the right states for the next. So the
+// search only cuts back one that overshoots, and needs no product with W to do that.
+double WarmNewton::search_line(DenseIsland& island, double before) {
+  const int count = island.count();
+  du_ = u_;
+  for (int index = 0; index < count; ++index) x_[index] = math::plus(x_[index], dx_[index]);
+  find_velocities(island);
+  double residual = largest_residual(island);
+  if (residual <= kMostGrowth * before) return residual;
+  for (int index = 0; index < count; ++index) du_[index] = math::minus(u_[index], du_[index]);
+  double share = 1;
+  for (int halving = 0; halving < kMostHalvings && residual > kMostGrowth * before; ++halving) {
+    share /= 2;
+    for (int index = 0; index < count; ++index) {
+      x_[index] = math::minus(x_[index], math::times(dx_[index], share));
+      u_[index] = math::minus(u_[index], math::times(du_[index], share));
+    }
+    residual = largest_residual(island);
+  }
+  return residual;
+}
+
 WarmNewton::Outcome WarmNewton::run(DenseIsland& island, const Goal& goal, Triple* best) {
   const int count = island.count();
   x_.assign(best, best + count);
-  u_.resize(count);
-  f_.resize(count);
-  dx_.resize(count);
+  for (std::vector<Triple>* array : {&u_, &f_, &dx_, &du_}) array->resize(count);
   lines_.resize(count);
-  double least = evaluate(island);
-  if (least <= goal.of_start) return {0, true};
+  find_velocities(island);
+  double residual = largest_residual(island);
+  if (residual <= goal.of_start) return {0, true};
+  // While all contacts stick, a close start needs one undamped step.
+  bool damps = residual > kCloseStart * goal.need || has_sliding_contact(island);
+  double least = residual;
   int steps = 0;
-  while (steps < goal.most_steps) {
-    const double sigma = kLeastSigma;
+  while (steps < goal.most_steps && std::isfinite(residual)) {
+    const double error = std::min(residual / goal.need, 1.0);
+    const double sigma = std::max(damps ? kSigmaPerError * error : 0, kLeastSigma);
+    damps = true;
     for (int index = 0; index < count; ++index) {
       const ConstraintLaw& law = island.law(index);
       law.is_contact ? linearise_contact(law, index, sigma) : linearise_row(island, index, sigma);
@@ -117,13 +156,12 @@ WarmNewton::Outcome WarmNewton::run(DenseIsland& island, const Goal& goal, Tripl
     ++steps;
     if (!island.factor(lines_.data())) break;
     island.solve(lines_.data(), f_.data(), dx_.data());
-    for (int index = 0; index < count; ++index) x_[index] = math::plus(x_[index], dx_[index]);
-    const double residual = evaluate(island);
+    residual = search_line(island, residual);
     if (residual < least) {
       least = residual;
       std::ranges::copy(x_, best);
     }
-    if (least <= goal.residual || std::isinf(residual)) break;
+    if (least <= goal.residual) break;
   }
   return {steps, least <= goal.residual};
 }

@@ -13,6 +13,8 @@ class WarmNewton {
  public:
   /// Residuals, as velocities.
   struct Goal {
+    /// The divisor of the error.
+    double need = 1;
     double residual = 0;
     /// A start within this is left as it is.
     double of_start = 0;
@@ -28,8 +30,12 @@ class WarmNewton {
   Outcome run(DenseIsland& island, const Goal& goal, Triple* best);
 
  private:
-  /// Finds u, and returns the largest residual beyond rounding.
-  double evaluate(DenseIsland& island);
+  void find_velocities(DenseIsland& island);
+  /// Beyond rounding. It is infinite for an iterate that is not finite.
+  [[nodiscard]] double largest_residual(const DenseIsland& island) const;
+  [[nodiscard]] bool has_sliding_contact(const DenseIsland& island) const;
+  /// Moves along dx, and returns the new residual.
+  double search_line(DenseIsland& island, double before);
   void linearise_contact(const ConstraintLaw& law, int index, double sigma);
   void linearise_row(const DenseIsland& island, int index, double sigma);
 
@@ -37,6 +43,7 @@ class WarmNewton {
   std::vector<Triple> u_;
   std::vector<Triple> f_;
   std::vector<Triple> dx_;
+  std::vector<Triple> du_;
   std::vector<Linearisation> lines_;
 };
 

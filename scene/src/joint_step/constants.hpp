@@ -14,8 +14,10 @@ inline constexpr double kGiveOfCorrection = 1e-4;
 /// A share of the size. Gaps and overlaps within it are noise, and count as closed.
 inline constexpr double kSlop = 5e-5;
 
-/// A share of the size: the most overlap that one step removes.
+/// A step removes all of an overlap up to this share of the size, and of a deeper one that much or
+/// the second share of its depth.
 inline constexpr double kRecovery = 0.01;
+inline constexpr double kDeepRecovery = 0.05;
 
 /// Radians, or shares of the largest size if that is more. Near a singular pose a small correction
 /// of a row would move the joints further than J can foresee.

@@ -125,7 +125,7 @@ bool JointStep::aim_correction(const Island& island, double seconds) {
   }
   if (deepest == 0) return false;
   is_recovering = is_recovering || deepest > kRecovery;
-  const double rate = std::min(kRecovery / deepest, 1.0) / seconds;
+  const double rate = std::clamp(kRecovery / deepest, kDeepRecovery, 1.0) / seconds;
   for (const int constraint : solver.members(island)) {
     problem.target[problem.layout().first_row_of(constraint)] -= rate * closed_error(constraint);
   }

@@ -20,7 +20,4 @@ inline constexpr double kSameContact = 0.25;
 inline constexpr double kSteadyDrift = 0.5;
 inline constexpr double kSmallJump = 1e-3;
 
-/// A contact sticks if its friction is within this share of its bound.
-inline constexpr double kSticking = 0.999;
-
 }  // namespace stiction::mujoco

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "joint_space/constants.hpp"
 #include "mujoco/constants.hpp"
 #include "mujoco/lookahead.hpp"
 
@@ -81,7 +82,7 @@ bool remember(const mjData& d, const Memory::Pair& pair, const ContactRows& rows
     std::copy_n(impulses + rows.first_angular, contact.dim - 3, torque.begin());
     kept.torque = rotate_back(axes, rotate_back(contact.frame, torque));
   }
-  return norm(friction) < kSticking * contact.friction[0] * kept.normal;
+  return norm(friction) < joint_space::kSticking * contact.friction[0] * kept.normal;
 }
 
 }  // namespace

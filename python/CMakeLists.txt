@@ -17,6 +17,7 @@ nanobind_add_module(stiction_python NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
   src/call.cpp
   src/fits.cpp
   src/joint_space.cpp
+  src/matcher.cpp
   src/matrices.cpp
   src/module.cpp
   src/options.cpp

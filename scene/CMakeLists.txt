@@ -1,5 +1,6 @@
 stiction_add_library(step
   src/joint_step/joint_step.cpp
+  src/joint_step/stepper.cpp
   src/step/budget.cpp
   src/step/correction.cpp
   src/step/factoriser.cpp

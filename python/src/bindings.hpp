@@ -14,6 +14,7 @@ void bind_bodies(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_fits(nb::module_& module);
 void bind_joint_space(nb::module_& module);
+void bind_matcher(nb::module_& module);
 void bind_matrices(nb::module_& module);
 void bind_programs(nb::module_& module);
 /// After bind_bodies, to whose LAYOUTS it adds.

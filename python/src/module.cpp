@@ -90,6 +90,7 @@ NB_MODULE(_core, module) {
   bind_bodies(module);
   bind_fits(module);
   bind_joint_space(module);
+  bind_matcher(module);
   bind_matrices(module);
   bind_programs(module);
   bind_stepper(module);

@@ -10,6 +10,7 @@
 #include <variant>
 
 #include "bindings.hpp"
+#include "joint_space.hpp"
 #include "record.hpp"
 
 namespace stiction::python {
@@ -20,6 +21,10 @@ using StepElements = std::tuple<Input, std::optional<Input>, std::optional<Input
 
 /// Velocities, corrections, contact forces, row forces and each body's island.
 using StepAnswers = std::tuple<Output, Output, Output, Output, Output>;
+
+/// In joint space: gaps and ids; and velocities, corrections and impulses.
+using JointNames = std::tuple<Input, std::optional<Input>>;
+using JointAnswers = std::tuple<Output, Output, Output>;
 
 nb::tuple summary_of_step(const StepResult& result) {
   nb::list islands;
@@ -56,6 +61,24 @@ class AnyStepper {
                            .contact_forces = view_of<T, Vector3<T>>(contact_forces),
                            .row_forces = view_of<T>(row_forces),
                            .islands = view_of<int>(islands)});
+    };
+    return summary_of_step(std::visit(run, stepper_));
+  }
+
+  nb::tuple step_joint_space(double seconds, const JointArrays& problem, const JointNames& names,
+                             double size, const JointAnswers& answers, double tolerance,
+                             double budget) {
+    const auto run = [&]<class T>(Stepper<T>& stepper) {
+      const auto& [gaps, ids] = names;
+      const auto& [velocities, corrections, impulses] = answers;
+      stepper.settings().tolerance = tolerance;
+      stepper.settings().budget = budget;
+      const WithoutGil gil;
+      return stepper.step_joint_space(
+          seconds,
+          {joint_problem_of<T>(problem), view_of<T>(gaps), view_of<std::int64_t, std::uint64_t>(ids),
+           size},
+          {view_of<T>(velocities), view_of<T>(corrections), view_of<T>(impulses)});
     };
     return summary_of_step(std::visit(run, stepper_));
   }
@@ -133,6 +156,8 @@ void bind_stepper(nb::module_& module) {
            arg("budget"), arg("options"))
       .def("step", &AnyStepper::step, arg("seconds"), arg("elements"), arg("answers"),
            arg("tolerance"), arg("budget"))
+      .def("step_joint_space", &AnyStepper::step_joint_space, arg("seconds"), arg("problem"),
+           arg("names"), arg("size"), arg("answers"), arg("tolerance"), arg("budget"))
       .def("state", &AnyStepper::state)
       .def("restore", &AnyStepper::restore, arg("state"));
 }

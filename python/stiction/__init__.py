@@ -22,6 +22,7 @@ from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
 from ._files import ContactFile, CostFile, FileWarning, ProgramFile, read, read_costs
 from ._fits import fit_logistic, fit_norm
 from ._joint_space import solve_joint_space
+from ._matcher import ContactMatcher
 from ._matrices import solve_friction, solve_lcp
 from ._programs import linprog, quadprog
 from ._result import Result
@@ -45,6 +46,7 @@ __all__ = [
     "Articulations",
     "Bodies",
     "ContactFile",
+    "ContactMatcher",
     "Contacts",
     "CostFile",
     "DeviceError",

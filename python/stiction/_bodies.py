@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Unpack
 
+import numpy as np
+
 from . import _core
 from ._dispatch import space_of
 from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
@@ -29,6 +31,9 @@ def solve_bodies(
 
     `x` has three for each contact and then one for each row. `velocities` has six numbers for each
     body, after the impulses. With articulations, add `joint_changes` to their joint velocities.
+
+    A batch's `x` has the contacts of all worlds before the rows of any. `x0` is in that order too,
+    or is a list of each world's own impulses, as `worlds.split(x)` gives.
     """
     parts = (bodies, contacts, rows, articulations)
     storages = []
@@ -41,7 +46,15 @@ def solve_bodies(
             raise ValueError(f"{kind.__name__.lower()} must be a stiction.{kind.__name__}")
     if worlds is not None:
         _check_worlds(worlds, parts)
+        if _has_a_row_for_each_world(x0):
+            x0 = worlds._join(x0)
     return _solve(space_of(*storages, x0), dtype, parts, worlds, x0, options)
+
+
+def _has_a_row_for_each_world(x0: Array) -> bool:
+    if isinstance(x0, list | tuple):
+        return len(x0) > 0 and np.ndim(x0[0]) > 0
+    return getattr(x0, "ndim", 0) == 2
 
 
 def _count(part: Records | None) -> int:

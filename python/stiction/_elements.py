@@ -11,6 +11,8 @@ from ._records import Field, Records
 from ._space import INT32, NUMPY, Array
 
 _MOST_ELEMENTS = 2**28
+# A share of the largest entry, far beyond rounding in float32.
+_MOST_ASYMMETRY = 0.01
 
 
 class MassRecords(Records):
@@ -164,7 +166,8 @@ class Articulations(Records):
 
     Each has a pair (first, count) of `links` among the bodies, and one of `freedoms` among the
     joint changes. From its `first_column` on, `jacobian` holds the columns of each link's G, and
-    `response` the rows of its M⁻¹Gᵀ.
+    `response` the rows of its M⁻¹Gᵀ. Where all have n freedoms, they may also be given as the
+    stacks of those matrices, of shapes (links, 6, n) and (links, n, 6).
     """
 
     __slots__ = ("_freedoms", "_table")
@@ -175,7 +178,6 @@ class Articulations(Records):
     def __init__(
         self, links: Array, freedoms: Array, first_column: Array, jacobian: Array, response: Array
     ) -> None:
-        super().__init__("jacobian", 6, jacobian=jacobian, response=response)
         count = NUMPY.convert(links, INT32, "links").size // 2
         self._table = np.column_stack(
             [
@@ -187,6 +189,43 @@ class Articulations(Records):
         self._freedoms = int(self._table[:, 2:4].sum(axis=1).max(initial=0))
         if self._freedoms > _MOST_ELEMENTS:
             raise ValueError(f"there are {self._freedoms} freedoms, past the limit of 2^28")
+        if np.ndim(jacobian) == 3:
+            jacobian, response = self._columns_of(jacobian, response)
+        super().__init__("jacobian", 6, jacobian=jacobian, response=response)
+        if isinstance(self._storage, np.ndarray):
+            self._check_columns()
+
+    def _columns_of(self, jacobian: Array, response: Array) -> tuple[Array, Array]:
+        space = space_of(jacobian, response)
+        dtype = precision_of(jacobian, response)
+        jacobian = space.convert(jacobian, dtype, "jacobian")
+        links = len(jacobian)
+        for n in np.unique(self._table[:, 3]).tolist():
+            if tuple(jacobian.shape) != (links, 6, n):
+                raise ValueError(
+                    f"jacobian has shape {tuple(jacobian.shape)}, but must have {(links, 6, n)}"
+                )
+        response = space.shaped(response, dtype, (links, jacobian.shape[2], 6), "response")
+        return jacobian.swapaxes(1, 2).reshape(-1, 6), response.reshape(-1, 6)
+
+    def _check_columns(self) -> None:
+        """A G that was reshaped without its transpose has the right shape, but G M⁻¹ Gᵀ tells."""
+        for index, (_, links, _, n, first) in enumerate(self._table.tolist()):
+            end = first + links * n
+            if min(first, links, n) < 0 or first == end or end > len(self):
+                continue  # The solve names a slice that does not fit.
+            G, response = (
+                part[first:end].reshape(links, n, 6) for part in (self.jacobian, self.response)
+            )
+            with np.errstate(all="ignore"):
+                mobility = G.swapaxes(1, 2) @ response
+                asymmetry = np.abs(mobility - mobility.swapaxes(1, 2)).max(axis=(1, 2))
+                wrong = asymmetry > _MOST_ASYMMETRY * np.abs(mobility).max(axis=(1, 2))
+            if wrong.any():
+                raise ValueError(
+                    f"G M⁻¹ Gᵀ of link {wrong.argmax()} of articulation {index} is not symmetric. "
+                    "Each row of jacobian must be a column of G, so G may need transposing"
+                )
 
 
 class Worlds:
@@ -217,3 +256,30 @@ class Worlds:
 
     def __len__(self) -> int:
         return len(self._table)
+
+    def split(self, x: Array) -> list[Array]:
+        """Each world's impulses, as it would have them alone. The list serves as `x0`.
+
+        A batch's own `x` has those of all worlds' contacts, and then those of all their rows.
+        """
+        shape = (3 * self._totals["contacts"] + self._totals["rows"],)
+        if tuple(np.shape(x)) != shape:
+            raise ValueError(f"x has shape {tuple(np.shape(x))}, but must have {shape}")
+        x = x if hasattr(x, "shape") else np.asarray(x)
+        return [x[places.tolist()] for places in self._places()]
+
+    def _places(self) -> list[Array]:
+        """Where each world's impulses lie in those of the batch."""
+        after = 3 * self._totals["contacts"]
+        return [
+            np.r_[3 * contact : 3 * (contact + contacts), after + row : after + row + rows]
+            for (contact, contacts), (row, rows) in self._table[:, 1:3].tolist()
+        ]
+
+    def _join(self, parts: Array) -> Array:
+        if len(parts) != len(self):
+            raise ValueError(f"x0 has {len(parts)} worlds, but must have {len(self)}")
+        x = np.empty(3 * self._totals["contacts"] + self._totals["rows"])
+        for world, (places, part) in enumerate(zip(self._places(), parts, strict=True)):
+            x[places] = NUMPY.shaped(part, x.dtype, places.shape, f"x0[{world}]")
+        return x

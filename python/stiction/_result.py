@@ -78,6 +78,8 @@ class Result(dict[str, Any]):
     # Of a program in a file.
     duals: Array
     reduced_costs: Array
+    # Of a ContactMatcher.
+    matches: Array
     # Of assignments.
     row_duals: Array
     column_duals: Array

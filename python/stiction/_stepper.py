@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike
 from . import _core
 from ._core import StepState
 from ._dispatch import space_of
+from ._joint_space import joint_arrays
 from ._result import Result, status_fields
-from ._space import FLOAT32, FLOAT64, INT32, NUMPY, as_number
+from ._space import FLOAT32, FLOAT64, INT32, INT64, NUMPY, Array, as_number
 from ._step_elements import StepBodies, StepContacts, StepRows
 
 
@@ -95,6 +96,59 @@ class Stepper:
             factorisations=factorisations,
             work=work,
             device_failure=device_failure,
+        )
+
+    def step_joint_space(
+        self,
+        seconds: float,
+        M: Array,
+        J: Array,
+        v: Array,
+        target: Array = None,
+        mu: Array = None,
+        lower: Array = None,
+        upper: Array = None,
+        *,
+        scaled_by: Array = None,
+        compliance: Array = None,
+        gap: Array = 0,
+        ids: Array = None,
+        size: float = 0.1,
+    ) -> Result:
+        """Takes one step of a mechanism, with the arguments of solve_joint_space.
+
+        `gap` and `ids` have an entry for each contact and then for each bounded row. `size` is about
+        the width of the smaller bodies. Move the joints by `corrections`, and by `v` times `seconds`.
+        """
+        dtype = self._dtype
+        arrays = joint_arrays(dtype, M, J, v, target, mu, lower, upper, scaled_by, compliance)
+        shape = (len(arrays.mu) + len(arrays.lower),)
+        names = (
+            NUMPY.shaped(gap, dtype, shape, "gap"),
+            None if ids is None else NUMPY.shaped(ids, INT64, shape, "ids"),
+        )
+        answers = {
+            "v": np.empty_like(arrays.velocity),
+            "corrections": np.empty_like(arrays.velocity),
+            "x": np.empty_like(arrays.target),
+        }
+        with self._lock:
+            status, nit, error, device, *_, islands = self._stepper.step_joint_space(
+                as_number(seconds, "seconds"),
+                tuple(arrays),
+                names,
+                as_number(size, "size"),
+                tuple(answers.values()),
+                *self._settings(),
+            )
+        space = space_of(J, v)
+        return Result(
+            {name: space.convert(array, dtype, name) for name, array in answers.items()},
+            **status_fields(status),
+            nit=nit,
+            error=error,
+            device=device,
+            islands=[IslandReport(*island) for island in islands],
         )
 
     def state(self) -> StepState:

@@ -67,7 +67,10 @@ void Solver::find_islands() {
   }
   for (int block = 0; block < problem.blocks(); ++block) {
     const int island = island_of_[block] = island_of_[sets.find(block)];
-    if (island >= 0) islands_[island].freedoms += whitening_.size_of(block);
+    if (island < 0) continue;
+    Island& own = islands_[island];
+    if (own.freedoms == 0) own.first_freedom = problem.block_starts[block];
+    own.freedoms += whitening_.size_of(block);
   }
   int members = 0;
   for (Island& island : islands_) {

@@ -18,6 +18,7 @@ class Solver {
     /// Its constraints are members(island).
     int first = 0;
     int count = 0;
+    int first_freedom = 0;
     int freedoms = 0;
     /// Whether `solve` works on it.
     bool open = true;

@@ -130,7 +130,7 @@ class Stepper<T>::Workspace {
 
 template <class T>
 Stepper<T>::Stepper(const Device& device, const StepSettings& settings)
-    : workspace_(std::make_unique<Workspace>(device, settings)) {}
+    : workspace_(std::make_unique<Workspace>(device, settings)), device_(device) {}
 
 template <class T>
 Stepper<T>::Stepper(Stepper&& other) noexcept = default;
@@ -161,12 +161,14 @@ template <class T>
 StepState Stepper<T>::state() const {
   StepState saved;
   saved.memory_ = workspace_->memory;
+  saved.joint_memory_ = joint_memory_;
   return saved;
 }
 
 template <class T>
 void Stepper<T>::restore(const StepState& state) {
   workspace_->memory = state.memory_;
+  joint_memory_ = state.joint_memory_;
 }
 
 template <class T>

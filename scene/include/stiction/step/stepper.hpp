@@ -14,12 +14,18 @@
 #include "stiction/kernels/vector.hpp"
 #include "stiction/lcp/problem.hpp"
 #include "stiction/step/elements.hpp"
+#include "stiction/step/joint_step.hpp"
 
 namespace stiction {
 
 namespace step {
 struct StepMemory;
 }
+
+namespace joint_step {
+struct Memory;
+class Workspace;
+}  // namespace joint_step
 
 struct StepSettings {
   /// The error that each island should reach. With 0, all is rigid, and gets exactly `sweeps`.
@@ -113,6 +119,7 @@ class StepState {
   friend class Stepper;
 
   std::shared_ptr<const step::StepMemory> memory_;
+  std::shared_ptr<const joint_step::Memory> joint_memory_;
 };
 
 /// Finds the velocities of one time step after another, in float or double. One stepper serves one
@@ -133,6 +140,10 @@ class Stepper {
   /// Bad input throws InputError, and leaves the output and the state as they were.
   StepResult step(double seconds, const StepInput<T>& input, const StepOutput<T>& output);
 
+  /// The same for a mechanism in joint coordinates. An island's `body` is its first freedom.
+  StepResult step_joint_space(double seconds, const JointStepInput<T>& input,
+                              const JointStepOutput<T>& output);
+
   /// After restore(), the same steps give the same bits.
   [[nodiscard]] StepState state() const;
   void restore(const StepState& state);
@@ -144,6 +155,9 @@ class Stepper {
  private:
   class Workspace;
   std::unique_ptr<Workspace> workspace_;
+  Device device_;
+  std::shared_ptr<joint_step::Workspace> joint_workspace_;
+  std::shared_ptr<const joint_step::Memory> joint_memory_;
 };
 
 extern template class Stepper<float>;

@@ -35,6 +35,7 @@ install(FILES
   ${PROJECT_BINARY_DIR}/package/stiction-config.cmake
   ${PROJECT_BINARY_DIR}/package/stiction-config-version.cmake
   ${CMAKE_CURRENT_LIST_DIR}/Bullet.cmake
+  ${CMAKE_CURRENT_LIST_DIR}/Mujoco.cmake
   DESTINATION ${STICTION_PACKAGE_DIR})
 
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE

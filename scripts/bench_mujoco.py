@@ -155,7 +155,9 @@ def main() -> None:
             continue
         try:
             if given.resets:
-                counts = (resets(solver, make(), given.resets, given.soft) for solver in SOLVERS[:2])
+                counts = (
+                    resets(solver, make(), given.resets, given.soft) for solver in SOLVERS[:2]
+                )
                 print(name, *counts, sep="; ", flush=True)
             else:
                 results[name] = compare(make, given.repeats, given.soft)

@@ -53,8 +53,9 @@ configure() {
     ${STICTION_PROGRAMS:+"-DSTICTION_PROGRAMS=$STICTION_PROGRAMS"} "${@:2}"
 }
 
-# The same, with the Python package and its tests.
+# The same, with the Python package, MuJoCo and their tests. STICTION_MUJOCO sets that option.
 configure_with_python() {
   install_requirements test
-  configure "$1" -DSTICTION_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python"
+  configure "$1" -DSTICTION_PYTHON=ON -DPython_EXECUTABLE="$PWD/.venv/bin/python" \
+    ${STICTION_MUJOCO:+"-DSTICTION_MUJOCO=$STICTION_MUJOCO"}
 }

@@ -14,6 +14,7 @@ add_executable(stiction_tests
   lcp/exact_test.cpp
   lcp/gradient_test.cpp
   lcp/island_test.cpp
+  lcp/joint_space_test.cpp
   lcp/ladder_test.cpp
   lcp/measure_test.cpp
   lcp/methods_test.cpp
@@ -25,6 +26,7 @@ add_executable(stiction_tests
   step/bad_input_test.cpp
   step/contact_test.cpp
   step/determinism_test.cpp
+  step/joint_step_test.cpp
   step/report_test.cpp
   step/row_test.cpp)
 stiction_configure_test(stiction_tests)
@@ -98,6 +100,9 @@ if(STICTION_HAS_CUDA)
 endif()
 if(STICTION_PROGRAMS)
   add_subdirectory(many)
+endif()
+if(TARGET stiction::mujoco)
+  add_subdirectory(mujoco)
 endif()
 if(STICTION_PYTHON)
   add_subdirectory(python)

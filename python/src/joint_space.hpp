@@ -10,13 +10,14 @@
 namespace stiction::python {
 
 /// The fields of _joint_space.JointArrays.
-using JointArrays = std::tuple<Input, std::optional<Input>, Input, std::optional<Input>,
-                               std::optional<Input>, Input, Input, Input, Input, Input, Input, Input>;
+using JointArrays =
+    std::tuple<Input, std::optional<Input>, Input, std::optional<Input>, std::optional<Input>,
+               Input, Input, Input, Input, Input, Input, Input>;
 
 template <class T>
 JointSpaceProblem<T> joint_problem_of(const JointArrays& arrays) {
-  const auto& [mass, block_sizes, jacobian, starts, columns, velocity, target, compliance, mu, lower,
-               upper, scaled_by] = arrays;
+  const auto& [mass, block_sizes, jacobian, starts, columns, velocity, target, compliance, mu,
+               lower, upper, scaled_by] = arrays;
   JointSpaceProblem<T> problem{.velocity = view_of<T>(velocity),
                                .target = view_of<T>(target),
                                .compliance = view_of<T>(compliance),

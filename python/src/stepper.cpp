@@ -76,8 +76,8 @@ class AnyStepper {
       const WithoutGil gil;
       return stepper.step_joint_space(
           seconds,
-          {joint_problem_of<T>(problem), view_of<T>(gaps), view_of<std::int64_t, std::uint64_t>(ids),
-           size},
+          {joint_problem_of<T>(problem), view_of<T>(gaps),
+           view_of<std::int64_t, std::uint64_t>(ids), size},
           {view_of<T>(velocities), view_of<T>(corrections), view_of<T>(impulses)});
     };
     return summary_of_step(std::visit(run, stepper_));

@@ -91,7 +91,9 @@ def fit(
 @final
 class ContactMatcher:
     def __init__(self, max_distance: float, max_angle: float) -> None: ...
-    def match(self, previous: Any, previous_x: Any, contacts: Any, x: Any, matches: Any) -> None: ...
+    def match(
+        self, previous: Any, previous_x: Any, contacts: Any, x: Any, matches: Any
+    ) -> None: ...
 
 @final
 class StepState:

@@ -51,7 +51,9 @@ def _jacobian_of(J: Array, dtype: DType, freedoms: int) -> tuple[tuple[Array, Ar
     sparse = package_of(type(J)) == "sparse"
     J = J.tocsr() if sparse else NUMPY.matrix(J, dtype, "J")
     if J.ndim != 2 or J.shape[1] != freedoms:
-        raise ValueError(f"J has shape {J.shape}, but must have a column for each of M's {freedoms}")
+        raise ValueError(
+            f"J has shape {J.shape}, but must have a column for each of M's {freedoms}"
+        )
     if not sparse:
         return (J, None, None), len(J)
     parts = zip((J.data, J.indptr, J.indices), (dtype, INT32, INT32), strict=True)

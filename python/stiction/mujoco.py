@@ -49,7 +49,7 @@ class Stepper:
     What it has that is not supported raises ValueError.
     """
 
-    __slots__ = ("_busy", "_dead", "_known", "_lock", "_model", "_stepper")
+    __slots__ = ("_busy", "_dead", "_known", "_lock", "_model", "_soft", "_stepper")
 
     def __init__(
         self, model: _Model, *, soft: bool = False, tol: float = 1e-6, threads: int | None = None
@@ -58,7 +58,8 @@ class Stepper:
             raise ValueError(f"model is a {type(model).__name__}, but must be a mujoco.MjModel")
         count = 0 if threads is None else operator.index(threads)
         self._model = model
-        self._stepper = _mujoco.Stepper(model._address, bool(soft), as_number(tol, "tol"), count)
+        self._soft = bool(soft)
+        self._stepper = _mujoco.Stepper(model._address, self._soft, as_number(tol, "tol"), count)
         self._lock = threading.RLock()  # A step runs without the GIL.
         self._busy = False
         # The data that have been stepped, by their addresses, and the addresses of those that died.
@@ -76,6 +77,9 @@ class Stepper:
         The Report has `success`, `status_name`, `error` and `nit`. Without success the step is
         still usable, and has added no energy.
         """
+        # MuJoCo's bindings find a callback's model by its address, and ours is that of a copy.
+        if not self._soft and mujoco.get_mjcb_contactfilter() is not None:
+            raise ValueError("stiction's hard contacts do not support mjcb_contactfilter in Python")
         with self._lock:
             if self._busy:
                 raise RuntimeError("a callback of MuJoCo's must not call the stepper that runs it")

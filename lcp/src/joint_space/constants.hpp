@@ -5,7 +5,7 @@
 namespace stiction::joint_space {
 
 /// Freedoms. An island of more is solved as bodies, whose sparse factors are then cheaper.
-inline constexpr int kMostDenseFreedoms = 128;
+inline constexpr int kMostDenseFreedoms = 96;
 
 /// Steps of the warm Newton method, after which the interior-point method is the better bet.
 inline constexpr int kMostWarmSteps = 20;

@@ -65,7 +65,8 @@ void DenseIsland::set_laws(const Problem& problem, std::span<const ConstraintLaw
     compliance_[index] = problem.layout().read(problem.compliance.data(), constraints_[index]);
     int& anchor = laws_[index].bounds.scaled_by;
     if (anchor < 0) continue;
-    anchor = static_cast<int>(std::ranges::lower_bound(constraints_, anchor) - constraints_.begin());
+    anchor =
+        static_cast<int>(std::ranges::lower_bound(constraints_, anchor) - constraints_.begin());
   }
 }
 

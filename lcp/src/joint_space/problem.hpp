@@ -49,7 +49,8 @@ struct Problem {
     for (int row = 0; row < rows(); ++row) {
       const double weight = factor * x[row];
       if (weight == 0) continue;
-      for (int at = starts[row]; at < starts[row + 1]; ++at) forces[columns[at]] += values[at] * weight;
+      for (int at = starts[row]; at < starts[row + 1]; ++at)
+        forces[columns[at]] += values[at] * weight;
     }
   }
 };

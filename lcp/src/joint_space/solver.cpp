@@ -46,7 +46,8 @@ void Solver::find_islands() {
     law.is_contact = constraint < problem.contacts();
     law.idle = is_idle(constraint);
     law.mu = law.is_contact ? problem.mu[constraint] : 0;
-    law.bounds = law.is_contact ? math::RowBounds{} : problem.bounds[constraint - problem.contacts()];
+    law.bounds =
+        law.is_contact ? math::RowBounds{} : problem.bounds[constraint - problem.contacts()];
     if (law.idle) continue;
     const int anchor = block_of(law.bounds.scaled_by < 0 ? constraint : law.bounds.scaled_by);
     for (const Whitening::Touch touch : whitening_.touches(constraint)) {
@@ -140,16 +141,16 @@ void Solver::solve_densely(Island& island, const Settings& settings, const Effor
   const double goal = kMargin * settings.tolerance * need;
   // In float the answer is rounded afterwards, for which only the exact methods allow.
   const bool tries_warm = settings.method != Method::interior_point && !problem.in_float;
-  const auto most_steps =
-      static_cast<int>(std::min<std::int64_t>(kMostWarmSteps, settings.max_iterations));
+  const auto most_steps = static_cast<int>(
+      deadline.has_passed() ? 0 : std::min<std::int64_t>(kMostWarmSteps, settings.max_iterations));
   const WarmNewton::Outcome warm =
       tries_warm ? newton_.run(dense_, {need, goal, effort.share_of_start * goal, most_steps},
                                island_impulses_.data())
                  : WarmNewton::Outcome{};
   island.iterations = warm.steps;
   island.status = Status::solved;
-  island.method = tries_warm || settings.method == Method::automatic ? Method::newton
-                                                                     : settings.method;
+  island.method =
+      tries_warm || settings.method == Method::automatic ? Method::newton : settings.method;
   if (!warm.passed) {
     gathered_ = nullptr;
     const math::IslandResult found = exact_.run(dense_, settings, deadline, warm.steps,
@@ -199,18 +200,22 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
     island.iterations = 0;
     if (dense && island.freedoms <= kMostDenseFreedoms) {
       solve_densely(island, settings, effort, deadline, x.data());
-      const bool goes_on = effort.persists && settings.method == Method::automatic;
+      const bool goes_on = effort.tries_all && settings.method == Method::automatic;
       if (!goes_on || island.status != Status::stalled) continue;
     }
     deferred_.push_back(&island);
   }
   // Settings that no dense island would meet are judged by the solver of bodies.
-  const Result result = dense && deferred_.empty()
-                            ? Result{.method = Method::newton}
-                            : solve_as_bodies(settings, stopwatch, x.data());
+  Result result{.method = Method::newton};
+  if (!dense || !deferred_.empty()) {
+    Settings chosen = settings;
+    if (dense && !effort.tries_all) chosen.method = Method::newton;
+    result = solve_as_bodies(std::move(chosen), stopwatch, x.data());
+  }
   if (problem.in_float) {
     constexpr double kLargest = std::numeric_limits<float>::max();
-    for (double& impulse : x) impulse = static_cast<float>(std::clamp(impulse, -kLargest, kLargest));
+    for (double& impulse : x)
+      impulse = static_cast<float>(std::clamp(impulse, -kLargest, kLargest));
   }
   check(settings, x);
   return summarise(settings, result);
@@ -235,8 +240,8 @@ void Solver::check(const Settings& settings, std::span<const double> x) {
       }
       const double anchor = law.bounds.scaled_by < 0 ? 0 : x[3 * law.bounds.scaled_by];
       const auto terms = law.error(impulse, product, anchor, settings.error_measure);
-      worst = std::isnan(terms.residual) ? HUGE_VAL
-                                         : std::max(worst, terms.residual - terms.rounding);
+      worst =
+          std::isnan(terms.residual) ? HUGE_VAL : std::max(worst, terms.residual - terms.rounding);
       if (settings.error_measure == ErrorMeasure::scaled) continue;
       residuals.add(terms.residual);
       references.add(terms.reference);

@@ -34,8 +34,9 @@ class Solver {
   struct Effort {
     /// The share of the tolerance within which a start is left as it is.
     double share_of_start = 1;
-    /// Whether an island that dense factors have not solved goes on to the other methods.
-    bool persists = true;
+    /// Whether `automatic` tries sweeps and gradient steps too. From a time step's warm start, they
+    /// cost several times what Newton's method does.
+    bool tries_all = true;
   };
 
   explicit Solver(const Device& device) : device_(device) {}

@@ -1,7 +1,8 @@
 // The root of F(x) = x - Π(x - u/ρ), where Π clamps a bounded row, makes a normal impulse
 // non-negative, and projects the tangents on the disc of μ times that. Each step holds every
 // constraint's state fixed, and adds σρ to the diagonal of W. That keeps the loads of redundant
-// contacts from overshooting, and σ falls with the residual, as in Levenberg and Marquardt's method.
+// contacts from overshooting, and σ falls with the residual, as in Levenberg and Marquardt's
+// method.
 
 #include "joint_space/warm_newton.hpp"
 

@@ -50,9 +50,9 @@ void Whitening::find_touches(const Problem& problem) {
     touch_starts_[constraint + 1] = static_cast<int>(touches_.size());
   }
   // As among bodies, unit axes set the scale of J, and a long lever arm must not raise it.
-  const double zero = std::min(largest, 1.0) * std::sqrt(problem.in_float
-                                                             ? kernels::kZeroDiagonal<float>
-                                                             : kernels::kZeroDiagonal<double>);
+  const double zero =
+      std::min(largest, 1.0) *
+      std::sqrt(problem.in_float ? kernels::kZeroDiagonal<float> : kernels::kZeroDiagonal<double>);
   for (double& size : sizes_) size = size > zero ? size : 0;
 }
 

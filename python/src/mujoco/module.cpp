@@ -41,8 +41,9 @@ void run_without_gil(const Work& work) {
 
 void construct(mujoco::Stepper* self, std::uintptr_t model, bool soft, double tolerance,
                int threads) {
-  run_without_gil(
-      [&] { new (self) mujoco::Stepper(struct_at<const mjModel>(model), {soft, tolerance, threads}); });
+  run_without_gil([&] {
+    new (self) mujoco::Stepper(struct_at<const mjModel>(model), {soft, tolerance, threads});
+  });
 }
 
 Report step_one(mujoco::Stepper& stepper, std::uintptr_t data) {
@@ -82,6 +83,8 @@ NB_MODULE(_mujoco, module) {
       .def("step_all", step_all, arg("data"))
       .def(
           "forget",
-          [](mujoco::Stepper& stepper, std::uintptr_t data) { stepper.forget(struct_at<mjData>(data)); },
+          [](mujoco::Stepper& stepper, std::uintptr_t data) {
+            stepper.forget(struct_at<mjData>(data));
+          },
           arg("data"));
 }

@@ -26,10 +26,11 @@ inline constexpr double kMostJointCorrection = 0.1;
 /// The error that the removal of overlaps should reach. What it misses is left to the next step.
 inline constexpr double kToleranceOfCorrection = 1e-4;
 
-/// A share of the tolerance. A start that was left at the tolerance itself would creep at that speed.
+/// A share of the tolerance. A start that was left at the tolerance itself would creep at that
+/// speed.
 inline constexpr double kShareOfStart = 0.01;
 
-/// Iterations of one island at a budget of 1. From about 180, large islands may be factorised.
+/// The most iterations of one island at a budget of 1, and of the removal of its overlaps.
 inline constexpr double kIterations = 300;
 inline constexpr double kIterationsOfCorrection = 40;
 

@@ -71,8 +71,8 @@ void JointStep::project(int constraint) {
   layout.write(impulses.data(), constraint, x);
 }
 
-// Impulses α x change the energy, less the work of the targets, by α x·q + ½ α² x·W x. Where that is
-// positive for an island that has not been solved, α goes to the bottom of the parabola.
+// Impulses α x change the energy, less the work of the targets, by α x·q + ½ α² x·W x. Where that
+// is positive for an island that has not been solved, α goes to the bottom of the parabola.
 void JointStep::guard_energy(const Settings& settings) {
   const joint_space::Problem& problem = solver.problem;
   const math::RowLayout layout = problem.layout();
@@ -146,7 +146,7 @@ void JointStep::correct(double seconds, Settings settings) {
     settings.max_iterations = std::llround(std::ceil(static_cast<double>(settings.max_iterations) *
                                                      (kIterationsOfCorrection / kIterations)));
   }
-  solver.solve(settings, {.share_of_start = 0, .persists = false}, corrected_);
+  solver.solve(settings, {.share_of_start = 0, .tries_all = false}, corrected_);
 
   const std::span<const double> found = solver.velocity();
   double furthest = 0;
@@ -173,7 +173,7 @@ Result JointStep::run(double seconds, const Settings& settings) {
     if (settings.tolerance > 0) add_give(island, kGive, impulses);
   }
   const Result result =
-      solver.solve(settings, {.share_of_start = kShareOfStart, .persists = false}, impulses);
+      solver.solve(settings, {.share_of_start = kShareOfStart, .tries_all = false}, impulses);
   islands.assign(solver.islands().begin(), solver.islands().end());
   if (result.status != Status::solved) guard_energy(settings);
   velocity.assign(solver.velocity().begin(), solver.velocity().end());

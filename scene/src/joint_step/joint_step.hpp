@@ -3,7 +3,8 @@
 // What a time step adds to a solve in joint space. It knows no engine, and remembers nothing.
 //
 // Hard constraints may be redundant, and their targets may disagree by noise. So each has a slight
-// compliance c about its last impulse x₀, which makes the step one proximal step (Rockafellar 1976):
+// compliance c about its last impulse x₀, which makes the step one proximal step (Rockafellar
+// 1976):
 //
 //   u = J v - target + c (x - x₀)
 //

@@ -60,7 +60,8 @@ void require_support(const mjModel& m) {
   };
   const int integrator = m.opt.integrator;
   refuse(integrator == mjINT_RK4, "the integrator RK4; use Euler, implicit or implicitfast");
-  refuse(integrator == mjINT_DISCRETE, "the integrator discrete; use Euler, implicit or implicitfast");
+  refuse(integrator == mjINT_DISCRETE,
+         "the integrator discrete; use Euler, implicit or implicitfast");
   refuse(integrator < mjINT_EULER || integrator > mjINT_DISCRETE, "an unknown integrator");
   refuse(m.nflex > 0, "flex objects");
   refuse(m.ncap > 0, "capstan friction of tendons");

@@ -54,8 +54,8 @@ void require_release();
 /// Throws InputError, which names what the model has that is not supported.
 void require_support(const mjModel& m);
 
-/// Calls `work(argument)`, and turns an error of MuJoCo's into an EngineError. That leaves by a long
-/// jump, so no caller of MuJoCo below this may hold an object with a destructor.
+/// Calls `work(argument)`, and turns an error of MuJoCo's into an EngineError. That leaves by a
+/// long jump, so no caller of MuJoCo below this may hold an object with a destructor.
 void catch_engine_errors(void (*work)(void*), void* argument);
 
 template <class Work>

@@ -72,7 +72,7 @@ double gap_of(const mjModel& m, const mjContact& contact) {
 
 // Bodies that move fast together are within each other's reach, but will not touch. Their contacts
 // would cost time, and mislead whoever reads the list.
-void Lookahead::choose_contacts(const mjModel& m, mjData& d) const {
+void Lookahead::choose_contacts(const mjModel& m, mjData& d, const MovedMocap& mocap) const {
   constexpr int kInGap = 1;
   int kept = 0;
   for (int index = 0; index < d.ncon; ++index) {
@@ -83,7 +83,9 @@ void Lookahead::choose_contacts(const mjModel& m, mjData& d) const {
       const double approach = std::max(-math::dot(velocity, vec_at(contact.frame, 0)), 0.0);
       const double gap = contact.dist - contact.includemargin;
       const double size = m.geom_rbound[smaller_geom(m, contact)];
-      if (gap < kStepsAhead * (m.opt.timestep * approach + fall_) + kReachOfContact * size) {
+      const double reach =
+          kStepsAhead * (m.opt.timestep * approach + fall_) + kReachOfContact * size;
+      if (gap < reach && !mocap.drives(m, contact)) {
         contact.exclude = 0;
       } else if (gap >= gap_of(m, contact)) {
         continue;
@@ -96,7 +98,7 @@ void Lookahead::choose_contacts(const mjModel& m, mjData& d) const {
   d.parena = kept * sizeof(mjContact);
 }
 
-void Lookahead::make_constraints(const mjModel& m, mjData& d) {
+void Lookahead::make_constraints(const mjModel& m, mjData& d, const MovedMocap& mocap) {
   widened_ = m;
   // MuJoCo's own speculative contacts have distances that are made up for its soft law.
   widened_.opt.enableflags &= ~mjENBL_SPECULATIVE;
@@ -104,7 +106,7 @@ void Lookahead::make_constraints(const mjModel& m, mjData& d) {
   widen_geoms(m, d);
   widen_limits(m, d);
   mj_collision(&widened_, &d);
-  choose_contacts(m, d);
+  choose_contacts(m, d, mocap);
   mj_makeConstraint(&widened_, &d);
   for (int row = d.ne + d.nf; row < d.ne + d.nf + d.nl && row < d.nefc; ++row) {
     const bool of_joint = d.efc_type[row] == mjCNSTR_LIMIT_JOINT;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "mujoco/body_motion.hpp"
+#include "mujoco/mocap.hpp"
 
 namespace stiction::mujoco {
 
@@ -25,12 +26,12 @@ inline int smaller_geom(const mjModel& m, const mjContact& contact) {
 class Lookahead {
  public:
   /// In place of mj_collision and mj_makeConstraint.
-  void make_constraints(const mjModel& m, mjData& d);
+  void make_constraints(const mjModel& m, mjData& d, const MovedMocap& mocap);
 
  private:
   void widen_geoms(const mjModel& m, const mjData& d);
   void widen_limits(const mjModel& m, const mjData& d);
-  void choose_contacts(const mjModel& m, mjData& d) const;
+  void choose_contacts(const mjModel& m, mjData& d, const MovedMocap& mocap) const;
 
   mjModel widened_{};
   BodyMotion motion_;

@@ -12,7 +12,8 @@ double damping_of(const mjModel& m, const mjData& d, int dof) {
   std::copy_n(m.dof_dampingpoly + mjNPOLY * dof, mjNPOLY, poly.begin());
   double linear = m.dof_damping[dof];
   const int joint = m.dof_jntid[dof];
-  if (m.jnt_actuatorid[joint] != -1) linear += mj_actuatorDamping(&m, mjOBJ_JOINT, joint, poly.data());
+  if (m.jnt_actuatorid[joint] != -1)
+    linear += mj_actuatorDamping(&m, mjOBJ_JOINT, joint, poly.data());
   if (poly == decltype(poly){}) return linear;
   return mjd_xPolyForce(linear, poly.data(), d.qvel[dof], mjNPOLY, 1);
 }

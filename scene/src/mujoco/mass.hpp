@@ -1,7 +1,7 @@
 #pragma once
 
-// MuJoCo's integrators take the velocities from (M - h D) Δv = h f, where D is the part of ∂f/∂v that
-// each treats implicitly: joint damping for Euler, and servo gains too for the others. Its own
+// MuJoCo's integrators take the velocities from (M - h D) Δv = h f, where D is the part of ∂f/∂v
+// that each treats implicitly: joint damping for Euler, and servo gains too for the others. Its own
 // solver sees only M, so a contact that it has stopped moves again. Here the solver sees M - h D.
 
 #include <vector>

@@ -30,14 +30,15 @@ void oppose(const mjModel& m, const mjData& d, const Memory::Pair& pair, const T
             const ContactRows& rows, joint_space::Problem& problem) {
   const mjContact& contact = d.contact[rows.contact];
   const Vec arm = math::minus(vec_at(contact.pos, 0), vec_at(d.geom_xpos, pair.geom));
-  const Vec shift = rotate(contact.frame, math::plus(drift.linear, math::cross(drift.angular, arm)));
+  const Vec shift =
+      rotate(contact.frame, math::plus(drift.linear, math::cross(drift.angular, arm)));
   const Vec turn = rotate(contact.frame, drift.angular);
   // MuJoCo's rows give the motion of the second geom on the first.
   const double rate = (pair.geom == contact.geom[1] ? -1 : 1) / m.opt.timestep;
   const bool is_soft = problem.compliance[rows.first] > 0;
   for (int direction = is_soft ? 1 : 0; direction < contact.dim; ++direction) {
-    problem.target[rows.row(direction)] +=
-        rate * scale_of(contact, direction) * (direction < 3 ? shift[direction] : turn[direction - 3]);
+    problem.target[rows.row(direction)] += rate * scale_of(contact, direction) *
+                                           (direction < 3 ? shift[direction] : turn[direction - 3]);
   }
 }
 
@@ -109,7 +110,11 @@ void Memory::clear() {
 void Memory::notice_reset(const mjModel& m, const mjData& d) {
   const bool continues = d.time == time && m.opt.timestep == timestep &&
                          std::ranges::equal(qpos, std::span(d.qpos, m.nq));
-  if (!continues) clear();
+  if (!continues) {
+    clear();
+    mocap.clear();
+  }
+  mocap.update(m, d);
 }
 
 void Memory::mark(const mjModel& m, const mjData& d) {
@@ -200,7 +205,8 @@ void Recall::after(const mjModel& m, const mjData& d, const RowMap& rows,
     const auto [linear, angular] =
         motion_.relative(m, d, pair.geom, pair.other, vec_at(d.geom_xpos, pair.geom));
     const double* axes = d.geom_xmat + 9 * pair.other;
-    pair.expected = math::times(Twist<double>{rotate_back(axes, linear), rotate_back(axes, angular)}, h);
+    pair.expected =
+        math::times(Twist<double>{rotate_back(axes, linear), rotate_back(axes, angular)}, h);
     for (int index = pair.first_contact; index < pair.first_contact + pair.contacts; ++index) {
       pair.sticks |=
           remember(d, pair, rows.contacts()[index], step.impulses.data(), next_.contacts[index]);

@@ -4,10 +4,10 @@
 //
 // A step moves the joints in a straight line, so bodies that stick to each other on a curved path
 // part by a drift δ of the order of h², which adds up. MuJoCo's contacts have no J̇ to foretell it
-// by, but the next step can measure it: δ is how far two geoms have moved on each other, less h J v.
-// Each step aims at minus the last δ, and makes up for what the one before has missed by that rule.
-// The sum of all the slip is then one change of δ. A mocap body that moves steadily has such a drift
-// too, and so carries what rests on it.
+// by, but the next step can measure it: δ is how far two geoms have moved on each other, less h J
+// v. Each step aims at minus the last δ, and makes up for what the one before has missed by that
+// rule. The sum of all the slip is then one change of δ. A mocap body that moves steadily has such
+// a drift too, and so carries what rests on it.
 
 #include <array>
 #include <cstdint>
@@ -67,6 +67,7 @@ struct Memory {
   std::vector<Pair> pairs;
   std::vector<Contact> contacts;
   std::vector<JointRow> joint_rows;
+  MovedMocap mocap;
   /// The last step removed a deep overlap, so its drift says nothing of the next.
   bool was_recovering = false;
 
@@ -75,8 +76,9 @@ struct Memory {
   double time = 0;
   double timestep = 0;
 
+  /// Forgets the forces and the drift.
   void clear();
-  /// Clears it if the data is not where `mark` has left it.
+  /// Forgets all if the data is not where `mark` has left it.
   void notice_reset(const mjModel& m, const mjData& d);
   void mark(const mjModel& m, const mjData& d);
 };

@@ -37,7 +37,7 @@ Pipeline::Pipeline(const Options& options) : soft_(options.soft) {
 }
 
 /// mj_fwdPosition, without the islands that only MuJoCo's own solver reads.
-void Pipeline::find_positions(const mjModel& m, mjData& d) {
+void Pipeline::find_positions(const mjModel& m, mjData& d, const MovedMocap& mocap) {
   d.flg_energypos = false;
   d.efm_active = 0;
   mj_fwdKinematics(&m, &d);
@@ -47,14 +47,14 @@ void Pipeline::find_positions(const mjModel& m, mjData& d) {
     mj_collision(&m, &d);
     mj_makeConstraint(&m, &d);
   } else {
-    lookahead_.make_constraints(m, d);
+    lookahead_.make_constraints(m, d, mocap);
   }
   mj_projectConstraint(&m, &d);
   mj_transmission(&m, &d);
 }
 
 Report Pipeline::solve(const mjModel& m, mjData& d, Memory& memory) {
-  rows_.read(m, d, soft_, step_);
+  rows_.read(m, d, soft_, memory.mocap, step_);
   read_mass(m, d, step_.solver.problem);
   step_.solver.factor();
   find_free_velocity(m, d, step_.solver, scratch_);
@@ -89,7 +89,7 @@ Report Pipeline::step(const mjModel& m, mjData& d, Memory& memory) {
   mj_checkPos(&m, &d);
   mj_checkVel(&m, &d);
   memory.notice_reset(m, d);
-  find_positions(m, d);
+  find_positions(m, d, memory.mocap);
   find_smooth_acceleration(m, d);
 
   Report report;

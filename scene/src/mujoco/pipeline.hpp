@@ -17,7 +17,7 @@ class Pipeline {
   Report step(const mjModel& m, mjData& d, Memory& memory);
 
  private:
-  void find_positions(const mjModel& m, mjData& d);
+  void find_positions(const mjModel& m, mjData& d, const MovedMocap& mocap);
   [[nodiscard]] Report solve(const mjModel& m, mjData& d, Memory& memory);
   void advance(const mjModel& m, mjData& d);
 

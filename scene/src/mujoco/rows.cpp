@@ -1,5 +1,5 @@
-// With pyramidal cones, MuJoCo has the two rows n ± μ t for each direction t of friction. Their mean
-// and their difference give back n and t, and the law is Coulomb's round cone either way.
+// With pyramidal cones, MuJoCo has the two rows n ± μ t for each direction t of friction. Their
+// mean and their difference give back n and t, and the law is Coulomb's round cone either way.
 
 #include "mujoco/rows.hpp"
 
@@ -80,7 +80,7 @@ void RowMap::append_normal(const mjModel& m, const mjData& d, const mjContact& c
   append(m, d, mix);
   step_->positions.push_back(
       {contact.dist - contact.includemargin, m.geom_rbound[smaller_geom(m, contact)]});
-  if (!soft_) return;
+  if (!soft_ && !mocap_->drives(m, contact)) return;
   // The edges of a pyramid bear a load side by side.
   const int edges = mix.weight_of_next != 0 ? 2 * (contact.dim - 1) : 1;
   soften(m, d, mix, d.efc_R[contact.efc_address] / edges);
@@ -118,8 +118,10 @@ void RowMap::append_joint_row(const mjModel& m, const mjData& d, int row) {
   }
 }
 
-void RowMap::read(const mjModel& m, const mjData& d, bool soft, joint_step::JointStep& step) {
+void RowMap::read(const mjModel& m, const mjData& d, bool soft, const MovedMocap& mocap,
+                  joint_step::JointStep& step) {
   step_ = &step;
+  mocap_ = &mocap;
   soft_ = soft;
   pyramidal_ = mj_isPyramidal(&m) != 0;
   sparse_ = mj_isSparse(&m) != 0;
@@ -175,7 +177,8 @@ void RowMap::write_contact(mjData& d, const ContactRows& rows, const double* imp
   };
   double* const written = d.efc_force + contact.efc_address;
   if (!pyramidal_ || contact.dim == 1) {
-    for (int direction = 0; direction < contact.dim; ++direction) written[direction] = force(direction);
+    for (int direction = 0; direction < contact.dim; ++direction)
+      written[direction] = force(direction);
     return;
   }
   const int edges = 2 * (contact.dim - 1);

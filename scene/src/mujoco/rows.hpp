@@ -7,6 +7,7 @@
 
 #include "joint_step/joint_step.hpp"
 #include "mujoco/engine.hpp"
+#include "mujoco/mocap.hpp"
 
 namespace stiction::mujoco {
 
@@ -32,7 +33,8 @@ inline double scale_of(const mjContact& contact, int direction) {
 class RowMap {
  public:
   /// Fills all of the step's problem but M and the velocity, and the step's positions.
-  void read(const mjModel& m, const mjData& d, bool soft, joint_step::JointStep& step);
+  void read(const mjModel& m, const mjData& d, bool soft, const MovedMocap& mocap,
+            joint_step::JointStep& step);
 
   /// Fills efc_force, efc_state and qfrc_constraint.
   void write_forces(const mjModel& m, mjData& d, const joint_step::JointStep& step) const;
@@ -59,6 +61,7 @@ class RowMap {
   void write_contact(mjData& d, const ContactRows& rows, const double* impulses, double rate) const;
 
   joint_step::JointStep* step_ = nullptr;
+  const MovedMocap* mocap_ = nullptr;
   bool soft_ = false;
   bool pyramidal_ = false;
   bool sparse_ = false;

@@ -39,7 +39,8 @@ int whiten(Rows augmented, int size) {
     if (!(top[k] > 0)) return k;
     const double inverse = 1 / std::sqrt(top[k]);
     const Wide scale = splat(inverse);
-    for (int j = 0; j < augmented.stride; j += kLanes) store(hn::Mul(load(top + j), scale), top + j);
+    for (int j = 0; j < augmented.stride; j += kLanes)
+      store(hn::Mul(load(top + j), scale), top + j);
     for (int i = k - 1; i >= 0; --i) {
       const double multiple = top[i];
       if (multiple == 0) continue;

@@ -117,8 +117,9 @@ class Stepper:
     ) -> Result:
         """Takes one step of a mechanism, with the arguments of solve_joint_space.
 
-        `gap` and `ids` have an entry for each contact and then for each bounded row. `size` is about
-        the width of the smaller bodies. Move the joints by `corrections`, and by `v` times `seconds`.
+        `gap` and `ids` have an entry for each contact and then for each bounded row. `size` is
+        about the width of the smaller bodies. Move the joints by `corrections`, and by `v` times
+        `seconds`.
         """
         dtype = self._dtype
         arrays = joint_arrays(dtype, M, J, v, target, mu, lower, upper, scaled_by, compliance)

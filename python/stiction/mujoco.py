@@ -98,7 +98,7 @@ class Stepper:
             address = self._dead.pop()
             self._known.pop(address, None)
             self._stepper.forget(address)
-        address = data._address
+        address: int = data._address
         if address not in self._known:
             dead = self._dead
             self._known[address] = weakref.ref(data, lambda _: dead.append(address))

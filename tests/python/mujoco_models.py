@@ -34,7 +34,8 @@ ARM = """
           <geom size=".03" contype="0"/><site name="tip"/></body></body></body>
     <body pos="1 0 90"><freejoint/><geom type="box" size=".1 .2 .05" contype="0"/></body>"""
 ARM_PARTS = """
-    <tendon><fixed name="t" damping=".2"><joint joint="a" coef="1"/><joint joint="b" coef="2"/></fixed>
+    <tendon><fixed name="t" damping=".2">
+      <joint joint="a" coef="1"/><joint joint="b" coef="2"/></fixed>
     </tendon>
     <actuator><position joint="a" kp="20" kv="1"/><general joint="b" dyntype="filter" dynprm=".1"/>
     </actuator>
@@ -42,14 +43,16 @@ ARM_PARTS = """
 
 # Two servo fingers with a coupling, on an arm of two hinges, around a box.
 GRIPPER = """
-    <body pos="0 0 1"><joint name="yaw" armature=".1"/><geom size=".03" contype="0" conaffinity="0"/>
+    <body pos="0 0 1"><joint name="yaw" armature=".1"/>
+      <geom size=".03" contype="0" conaffinity="0"/>
       <body name="palm" pos=".3 0 0"><joint name="pitch" axis="0 1 0" armature=".1"/>
         <geom size=".02" contype="0" conaffinity="0"/>
         <body pos=".1 .025 0"><joint name="left" type="slide" axis="0 -1 0" damping="20"/>
           <geom type="box" size=".015 .005 .015" mass=".02"/></body>
         <body pos=".1 -.025 0"><joint name="right" type="slide" axis="0 1 0" damping="20"/>
           <geom type="box" size=".015 .005 .015" mass=".02"/></body></body></body>
-    <body name="box" pos=".4 0 1"><freejoint/><geom type="box" size=".02 .02 .02" mass="{}"/></body>"""
+    <body name="box" pos=".4 0 1"><freejoint/>
+      <geom type="box" size=".02 .02 .02" mass="{}"/></body>"""
 GRIPPER_PARTS = """
     <equality><joint joint1="left" joint2="right"/></equality>
     <actuator><position joint="yaw" kp="500" kv="40"/><position joint="pitch" kp="500" kv="20"/>

@@ -93,7 +93,8 @@ def test_blocks_and_sparse_matrices_give_the_same_bits() -> None:
         (np.asfortranarray(p["M"]), np.asfortranarray(p["J"])),
         (p["M"].tolist(), scipy.sparse.coo_array(p["J"])),
     ):
-        assert_array_equal(stiction.solve_joint_space(**p | {"M": M, "J": J}).x, dense.x)
+        p.update(M=M, J=J)
+        assert_array_equal(stiction.solve_joint_space(**p).x, dense.x)
     assert stiction.solve_joint_space(**p, x0=dense.x).nit == 0
 
 

@@ -45,6 +45,18 @@ def test_the_model_is_left_unchanged() -> None:
     assert data.ncon > 0 and bytes_of(model) == before
 
 
+def test_the_viewers_scene_gets_an_arrow_for_each_contact_force() -> None:
+    model, data = load(FLOOR + free())
+    trajectory(stiction.mujoco.Stepper(model), data)
+    scene, options = mujoco.MjvScene(model, 100), mujoco.MjvOption()
+    for flag in ("mjVIS_CONTACTFORCE", "mjVIS_CONTACTPOINT", "mjVIS_ISLAND"):
+        options.flags[getattr(mujoco.mjtVisFlag, flag)] = True
+    everything = mujoco.mjtCatBit.mjCAT_ALL
+    mujoco.mjv_updateScene(model, data, options, None, mujoco.MjvCamera(), everything, scene)
+    kinds = [geom.type for geom in scene.geoms[: scene.ngeom]]
+    assert kinds.count(int(mujoco.mjtGeom.mjGEOM_ARROW)) == 4
+
+
 @pytest.mark.parametrize("whole", [True, False], ids=["mj_resetData", "qpos and qvel"])
 def test_after_a_reset_the_same_steps_give_the_same_bits(whole: bool) -> None:
     model, data = load(HEAP)

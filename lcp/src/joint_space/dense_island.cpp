@@ -24,8 +24,8 @@ void DenseIsland::gather(const Problem& problem, Whitening& whitening,
   }
 
   const std::size_t stride = padded(freedoms_);
-  y_.assign(rows_ * stride, 0);
-  y_transposed_.assign(std::size_t{1} * freedoms_ * padded(rows_), 0);
+  assign_zeros(y_, rows_ * stride);
+  assign_zeros(y_transposed_, std::size_t{1} * freedoms_ * padded(rows_));
   const Rows by_rows = y();
   const Rows by_columns = y_transposed();
   for (int index = 0; index < size; ++index) {

@@ -11,6 +11,12 @@ namespace stiction::joint_space {
 /// The most bounded rows that one contact may scale: one for spinning, and two for rolling.
 inline constexpr int kMostScaledRows = 3;
 
+/// As `assign`, which does not compile to memset.
+inline void assign_zeros(std::vector<double>& values, std::size_t count) {
+  values.clear();
+  values.resize(count);
+}
+
 /// A valid JointSpaceProblem in float64, in the one layout that the solver reads.
 struct Problem {
   /// Block i of M has the freedoms from block_starts[i] up to block_starts[i + 1].
@@ -49,8 +55,9 @@ struct Problem {
     for (int row = 0; row < rows(); ++row) {
       const double weight = factor * x[row];
       if (weight == 0) continue;
-      for (int at = starts[row]; at < starts[row + 1]; ++at)
+      for (int at = starts[row]; at < starts[row + 1]; ++at) {
         forces[columns[at]] += values[at] * weight;
+      }
     }
   }
 };

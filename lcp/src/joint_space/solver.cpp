@@ -25,6 +25,7 @@ double divisor_of(double need, const Settings& settings) {
 void Solver::factor() {
   whitening_.factor(problem);
   gathered_ = nullptr;
+  join_blocks();
   find_islands();
 }
 
@@ -36,9 +37,8 @@ bool Solver::is_idle(int constraint) const {
   return contact >= 0 && whitening_.diagonal(3 * contact) == 0;
 }
 
-void Solver::find_islands() {
+void Solver::join_blocks() {
   const auto sets = kernels::UnionFind::apart(parents_, problem.blocks());
-  const auto block_of = [this](int constraint) { return whitening_.touches(constraint)[0].block; };
   laws_.resize(problem.constraints());
   for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
     ConstraintLaw& law = laws_[constraint];
@@ -54,7 +54,10 @@ void Solver::find_islands() {
       if (touch.block != anchor) sets.unite(anchor, touch.block);
     }
   }
+}
 
+void Solver::find_islands() {
+  const kernels::UnionFind sets{parents_.data()};
   islands_.clear();
   island_of_.assign(problem.blocks(), -1);
   for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
@@ -214,8 +217,9 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
   }
   if (problem.in_float) {
     constexpr double kLargest = std::numeric_limits<float>::max();
-    for (double& impulse : x)
+    for (double& impulse : x) {
       impulse = static_cast<float>(std::clamp(impulse, -kLargest, kLargest));
+    }
   }
   check(settings, x);
   return summarise(settings, result);

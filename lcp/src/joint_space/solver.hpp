@@ -70,6 +70,11 @@ class Solver {
 
  private:
   [[nodiscard]] bool is_idle(int constraint) const;
+  /// One of those that it touches.
+  [[nodiscard]] int block_of(int constraint) const {
+    return whitening_.touches(constraint)[0].block;
+  }
+  void join_blocks();
   void find_islands();
   void find_laws();
   [[nodiscard]] bool suits_dense_factors(const Settings& settings) const;

@@ -62,7 +62,7 @@ void Whitening::load(const Problem& problem) {
     block.offset = entries;
     entries += std::size_t{1} * (block.size + 1) * (padded(block.size) + padded(block.places));
   }
-  storage_.assign(entries, 0);
+  assign_zeros(storage_, entries);
   const double* mass = problem.mass.data();
   for (int block = 0; block < problem.blocks(); ++block) {
     const Rows own = augmented(block);

@@ -60,12 +60,7 @@ std::vector<Report> step_all(mujoco::Stepper& stepper, const std::vector<std::ui
   return reports;
 }
 
-}  // namespace
-}  // namespace stiction::python
-
-NB_MODULE(_mujoco, module) {
-  using namespace stiction;
-  using namespace stiction::python;
+void bind_mujoco(nb::module_& module) {
   using nb::arg;
   nb::set_leak_warnings(false);
   nb::class_<Report>(module, "Report", "How the solve of one step fared.")
@@ -88,3 +83,8 @@ NB_MODULE(_mujoco, module) {
           },
           arg("data"));
 }
+
+}  // namespace
+}  // namespace stiction::python
+
+NB_MODULE(_mujoco, module) { stiction::python::bind_mujoco(module); }

@@ -122,7 +122,9 @@ class Workspace {
       return kept ? status : Status::iteration_limit;
     };
     reports_.clear();
+    std::int64_t factorisations = 0;
     for (const joint_space::Solver::Island& island : step_.islands) {
+      if (island.method != Method::pgs) factorisations += island.iterations;
       reports_.push_back({.status = status_of(island.status),
                           .method = island.method,
                           .error = island.error,
@@ -133,6 +135,7 @@ class Workspace {
             .backend = result.backend,
             .error = result.error,
             .iterations = result.iterations,
+            .factorisations = static_cast<int>(factorisations),
             .islands = reports_};
   }
 

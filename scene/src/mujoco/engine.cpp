@@ -14,7 +14,7 @@ namespace {
 /// is installed by default would end the program.
 class ErrorTrap {
  public:
-  ErrorTrap() : outer_(current), replaced_(_mjPRIVATE_setTlsLogHandler(handle)) { current = this; }
+  ErrorTrap() : replaced_(_mjPRIVATE_setTlsLogHandler(handle)) { current = this; }
   ErrorTrap(const ErrorTrap&) = delete;
   ErrorTrap& operator=(const ErrorTrap&) = delete;
   ~ErrorTrap() {
@@ -29,6 +29,7 @@ class ErrorTrap {
   static void handle(const mjLogMessage* message) {
     if (message->level == mjLOG_ERROR) {
       std::snprintf(subject.data(), subject.size(), "%s", message->subject);
+      // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): an exception must not pass through C.
       std::longjmp(current->landing, 1);
     }
     const mjfLogHandler next = current->replaced_;
@@ -36,7 +37,7 @@ class ErrorTrap {
   }
 
   static inline thread_local ErrorTrap* current = nullptr;
-  ErrorTrap* outer_;
+  ErrorTrap* outer_ = current;
   mjfLogHandler replaced_;
 };
 
@@ -44,6 +45,7 @@ class ErrorTrap {
 
 void catch_engine_errors(void (*work)(void*), void* argument) {
   ErrorTrap trap;
+  // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   if (setjmp(trap.landing) != 0) throw EngineError(sentence("MuJoCo: ", ErrorTrap::subject.data()));
   work(argument);
 }

@@ -12,8 +12,9 @@ double damping_of(const mjModel& m, const mjData& d, int dof) {
   std::copy_n(m.dof_dampingpoly + mjNPOLY * dof, mjNPOLY, poly.begin());
   double linear = m.dof_damping[dof];
   const int joint = m.dof_jntid[dof];
-  if (m.jnt_actuatorid[joint] != -1)
+  if (m.jnt_actuatorid[joint] != -1) {
     linear += mj_actuatorDamping(&m, mjOBJ_JOINT, joint, poly.data());
+  }
   if (poly == decltype(poly){}) return linear;
   return mjd_xPolyForce(linear, poly.data(), d.qvel[dof], mjNPOLY, 1);
 }
@@ -77,7 +78,7 @@ void read_mass(const mjModel& m, mjData& d, joint_space::Problem& problem) {
   for (int tree = 0; tree < m.ntree; ++tree) {
     entries += std::size_t{1} * m.tree_dofnum[tree] * m.tree_dofnum[tree];
   }
-  problem.mass.assign(entries, 0);
+  joint_space::assign_zeros(problem.mass, entries);
   double* row = problem.mass.data();
   for (int dof = 0; dof < m.nv; ++dof) {
     const int tree = m.dof_treeid[dof];

@@ -54,7 +54,10 @@ void RowMap::append(const mjModel& m, const mjData& d, const Mix& mix) {
   const double weight = mix.weight;
   const double weight_of_next = mix.weight_of_next;
   int end = problem.starts.back();
-  for (int at = 0; at < count; ++at) {
+  // A row of dry friction in a joint has one entry, which a dense J would hide among zeros.
+  const bool is_single = !sparse_ && d.efc_type[mix.row] == mjCNSTR_FRICTION_DOF;
+  const int begin = is_single ? d.efc_id[mix.row] : 0;
+  for (int at = begin; at < (is_single ? begin + 1 : count); ++at) {
     const double value = weight * own[at] + weight_of_next * next[at];
     columns[end] = given_columns != nullptr ? given_columns[at] : at;
     values[end] = value;
@@ -89,7 +92,7 @@ void RowMap::append_normal(const mjModel& m, const mjData& d, const mjContact& c
 void RowMap::append_friction(const mjModel& m, const mjData& d, const mjContact& contact,
                              int direction) {
   append(m, d, mix_of(contact, direction));
-  if (!m.flg_surfacevel || direction > 3) return;
+  if (!m.flg_surfacevel || direction < 1 || direction > 3) return;
   step_->solver.problem.target.back() =
       -scale_of(contact, direction) * contact.surfacevel[direction - 1];
 }
@@ -177,8 +180,9 @@ void RowMap::write_contact(mjData& d, const ContactRows& rows, const double* imp
   };
   double* const written = d.efc_force + contact.efc_address;
   if (!pyramidal_ || contact.dim == 1) {
-    for (int direction = 0; direction < contact.dim; ++direction)
+    for (int direction = 0; direction < contact.dim; ++direction) {
       written[direction] = force(direction);
+    }
     return;
   }
   const int edges = 2 * (contact.dim - 1);

@@ -39,8 +39,9 @@ int whiten(Rows augmented, int size) {
     if (!(top[k] > 0)) return k;
     const double inverse = 1 / std::sqrt(top[k]);
     const Wide scale = splat(inverse);
-    for (int j = 0; j < augmented.stride; j += kLanes)
+    for (int j = 0; j < augmented.stride; j += kLanes) {
       store(hn::Mul(load(top + j), scale), top + j);
+    }
     for (int i = k - 1; i >= 0; --i) {
       const double multiple = top[i];
       if (multiple == 0) continue;
@@ -54,16 +55,22 @@ int whiten(Rows augmented, int size) {
 
 void combine(Rows rows, int count, const double* weights, double* out) {
   for (int j = 0; j < rows.stride; j += kLanes) {
-    // Two sums hide half of the latency.
-    Wide even = hn::Zero(Tag());
-    Wide odd = even;
+    const auto add = [&](int i, Wide sum)
+                         HWY_ATTR { return hn::MulAdd(splat(weights[i]), load(rows[i] + j), sum); };
+    // Four sums hide the latency.
+    Wide a = hn::Zero(Tag());
+    Wide b = a;
+    Wide c = a;
+    Wide d = a;
     int i = 0;
-    for (; i + 1 < count; i += 2) {
-      even = hn::MulAdd(splat(weights[i]), load(rows[i] + j), even);
-      odd = hn::MulAdd(splat(weights[i + 1]), load(rows[i + 1] + j), odd);
+    for (; i + 4 <= count; i += 4) {
+      a = add(i, a);
+      b = add(i + 1, b);
+      c = add(i + 2, c);
+      d = add(i + 3, d);
     }
-    if (i < count) even = hn::MulAdd(splat(weights[i]), load(rows[i] + j), even);
-    store(hn::Add(even, odd), out + j);
+    for (; i < count; ++i) a = add(i, a);
+    store(hn::Add(hn::Add(a, b), hn::Add(c, d)), out + j);
   }
 }
 
@@ -92,35 +99,36 @@ HWY_INLINE void multiply(Rows y, std::span<const GainRow> gain, int size, Rows z
   }
 }
 
-// U takes the first rows of `factors`. Each step's multipliers follow in a row of their own, behind
-// the inverse of its pivot, so that whole vectors may spoil what lies left of U's diagonal.
+// U takes the first rows of `factors`. Each step's column follows in a row of its own, behind the
+// inverse of its pivot, so that whole vectors may spoil what lies left of U's diagonal.
 bool factor(Rows y, std::span<const GainRow> gain, int size, Rows scratch, Rows factors,
             int* pivots) {
   multiply(y, gain, size, scratch, factors);
   for (int i = 0; i < size; ++i) factors[i][i] += 1;
   for (int k = 0; k < size; ++k) {
-    double* const multiples = factors[factors.stride + k];
+    double* const column = factors[factors.stride + k];
     double largest = 0;
     int pivot = k;
     for (int i = k; i < size; ++i) {
-      multiples[i] = factors[i][k];
-      largest = std::max(largest, std::abs(multiples[i]));
+      column[i] = factors[i][k];
+      largest = std::max(largest, std::abs(column[i]));
     }
     if (!(largest > 0 && std::isfinite(largest))) return false;
     // A pivot within this share of the largest is stable enough, and seldom needs an exchange.
     constexpr double kThreshold = 0.1;
-    if (!(std::abs(multiples[k]) >= kThreshold * largest)) {
-      while (std::abs(multiples[pivot]) != largest) ++pivot;
+    if (!(std::abs(column[k]) >= kThreshold * largest)) {
+      while (std::abs(column[pivot]) != largest) ++pivot;
       std::swap_ranges(factors[k], factors[k] + size, factors[pivot]);
-      std::swap(multiples[k], multiples[pivot]);
+      std::swap(column[k], column[pivot]);
     }
     pivots[k] = pivot;
-    const double inverse = 1 / multiples[k];
-    multiples[k] = inverse;
-    for (int i = k + 1; i < size; ++i) {
-      if (multiples[i] == 0) continue;
-      multiples[i] *= inverse;
-      subtract(factors[i], multiples[i], factors[k], (k + 1) / kLanes * kLanes, size);
+    const double inverse = 1 / column[k];
+    column[k] = inverse;
+    for (int j = (k + 1) / kLanes * kLanes; j < size; j += kLanes) {
+      const Wide top = hn::Mul(load(factors[k] + j), splat(inverse));
+      for (int i = k + 1; i < size; ++i) {
+        store(hn::NegMulAdd(splat(column[i]), top, load(factors[i] + j)), factors[i] + j);
+      }
     }
   }
   return true;
@@ -128,11 +136,12 @@ bool factor(Rows y, std::span<const GainRow> gain, int size, Rows scratch, Rows 
 
 void solve(Rows factors, int size, const int* pivots, double* x) {
   for (int k = 0; k < size; ++k) {
-    const double* multiples = factors[factors.stride + k];
+    const double* column = factors[factors.stride + k];
     const double top = x[pivots[k]];
     x[pivots[k]] = x[k];
     x[k] = top;
-    for (int i = k + 1; i < size; ++i) x[i] -= multiples[i] * top;
+    const double scaled = top * column[k];
+    for (int i = k + 1; i < size; ++i) x[i] -= column[i] * scaled;
   }
   for (int k = size - 1; k >= 0; --k) {
     const double answer = x[k] * factors[factors.stride + k][k];

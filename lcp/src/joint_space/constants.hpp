@@ -11,8 +11,11 @@ inline constexpr int kMostDenseFreedoms = 96;
 inline constexpr int kMostWarmSteps = 20;
 
 /// The warm method's σ, as a share of W's diagonal, for each unit of the error. This and the next
-/// three took the fewest steps over walking, falling and grasping robots, by a broad optimum.
+/// four took the fewest steps over walking, falling and grasping robots, by a broad optimum.
 inline constexpr double kSigmaPerError = 0.03;
+
+/// After a step that leaves less than this share of the residual, that factor falls by as much.
+inline constexpr double kGoodStep = 0.1;
 
 /// An error. A start within it is close.
 inline constexpr double kCloseStart = 0.1;

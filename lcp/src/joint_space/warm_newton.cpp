@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "joint_space/constants.hpp"
 
@@ -144,11 +145,12 @@ WarmNewton::Outcome WarmNewton::run(DenseIsland& island, const Goal& goal, Tripl
   if (residual <= goal.of_start) return {0, true};
   // While all contacts stick, a close start needs one undamped step.
   bool damps = residual > kCloseStart * goal.need || has_sliding_contact(island);
+  double sigma_per_error = kSigmaPerError;
   double least = residual;
   int steps = 0;
   while (steps < goal.most_steps && std::isfinite(residual)) {
     const double error = std::min(residual / goal.need, 1.0);
-    const double sigma = std::max(damps ? kSigmaPerError * error : 0, kLeastSigma);
+    const double sigma = std::max(damps ? sigma_per_error * error : 0, kLeastSigma);
     damps = true;
     for (int index = 0; index < count; ++index) {
       const ConstraintLaw& law = island.law(index);
@@ -157,7 +159,8 @@ WarmNewton::Outcome WarmNewton::run(DenseIsland& island, const Goal& goal, Tripl
     ++steps;
     if (!island.factor(lines_.data())) break;
     island.solve(lines_.data(), f_.data(), dx_.data());
-    residual = search_line(island, residual);
+    const double before = std::exchange(residual, search_line(island, residual));
+    sigma_per_error = residual < kGoodStep * before ? kGoodStep * sigma_per_error : kSigmaPerError;
     if (residual < least) {
       least = residual;
       std::ranges::copy(x_, best);

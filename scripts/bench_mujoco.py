@@ -19,7 +19,7 @@ import stiction
 SOLVERS = ("stiction", "MuJoCo", "MuJoCo, no-slip")
 SETTLING_SECONDS = 2
 STEPS_AFTER_RESET = 200
-# Radians or metres a second. No joint of these robots is driven a tenth as fast.
+# Radians or metres a second. No servo of these robots drives a joint nearly as fast.
 BLOWN_UP_SPEED = 1000
 
 
@@ -71,7 +71,7 @@ def compare(make: Callable[[], Scene], repeats: int, soft: bool) -> dict[str, Ru
 
 
 def millimetres(metres: float) -> str:
-    return f"{1e3 * metres:.2g}" if metres >= 1e-7 else "< 0.0001"
+    return f"{float(f'{1e3 * metres:.2g}'):g}" if metres >= 1e-7 else "< 0.0001"
 
 
 def row_of(name: str, runs: dict[str, Run]) -> str:
@@ -132,8 +132,9 @@ def plot(results: dict[str, dict[str, Run]], path: str) -> None:
     for panel, name in zip(panels[0], shown, strict=True):
         for solver, one in results[name].items():
             furthest = 1e3 * np.maximum.accumulate(one.slips)
-            panel.semilogy(np.linspace(0, 3, len(furthest))[1:], furthest[1:], label=solver)
-        panel.set(title=name, xlabel="Seconds", ylim=(1e-9, 1e2))
+            seconds, style = np.linspace(0, 3, len(furthest)), "--" if "no-slip" in solver else "-"
+            panel.semilogy(seconds[1:], furthest[1:], style, label=solver)
+        panel.set(title=name, xlabel="Seconds", ylim=(1e-10, 1e3))
         panel.grid(alpha=0.3)
     panels[0, 0].set_ylabel("Furthest slip so far, mm")
     figure.legend(*panels[0, 0].get_legend_handles_labels(), loc="outside lower center", ncols=3)

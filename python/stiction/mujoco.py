@@ -21,13 +21,14 @@ if not _RELEASE:
     )
 try:
     import mujoco
+    from mujoco import mj_versionString  # A mere folder of that name would import too.
 except ImportError as error:
     raise ImportError(f"stiction.mujoco needs MuJoCo: pip install mujoco=={_RELEASE}") from error
 
 # MuJoCo's structs change between releases, so nothing compiled may see those of another.
-if mujoco.mj_versionString() != _RELEASE:
+if mj_versionString() != _RELEASE:
     raise ImportError(
-        f"MuJoCo {mujoco.mj_versionString()} is installed, but stiction was built for MuJoCo "
+        f"MuJoCo {mj_versionString()} is installed, but stiction was built for MuJoCo "
         f"{_RELEASE}: pip install mujoco=={_RELEASE}"
     )
 
@@ -95,9 +96,9 @@ class Stepper:
         if not isinstance(data, mujoco.MjData):
             raise ValueError(f"data is a {type(data).__name__}, but must be a mujoco.MjData")
         while self._dead:
-            address = self._dead.pop()
-            self._known.pop(address, None)
-            self._stepper.forget(address)
+            gone = self._dead.pop()
+            self._known.pop(gone, None)
+            self._stepper.forget(gone)
         address: int = data._address
         if address not in self._known:
             dead = self._dead

@@ -48,7 +48,7 @@ if(STICTION_HAS_MUJOCO)
   math(EXPR mujoco_patch "${mujoco_version} % 1000")
   set(mujoco_release ${STICTION_MUJOCO_RELEASE}.${mujoco_patch})
 
-  nanobind_add_module(stiction_python_mujoco NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
+  nanobind_add_module(stiction_python_mujoco NB_SUPPRESS_WARNINGS NB_DOMAIN stiction
     src/mujoco/module.cpp)
   stiction_configure(stiction_python_mujoco)
   set_target_properties(stiction_python_mujoco PROPERTIES OUTPUT_NAME _mujoco

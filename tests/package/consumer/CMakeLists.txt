@@ -33,6 +33,7 @@ if(scene IN_LIST PARTS)
   get_target_property(include_dirs stiction::lcp INTERFACE_INCLUDE_DIRECTORIES)
   list(GET include_dirs 0 include_dir)
   file(GLOB_RECURSE headers ${include_dir}/stiction/*.hpp)
+  list(FILTER headers EXCLUDE REGEX "/stiction/mujoco/[^/]*$")  # It needs MuJoCo's own.
   add_library(headers OBJECT)
   target_link_libraries(headers PRIVATE stiction::scene)
   foreach(header IN LISTS headers)

@@ -4,6 +4,9 @@ Arrays may be NumPy's, SciPy's, PyTorch's or CuPy's. Answers are of the same kin
 where the arrays are.
 """
 
+import importlib
+from typing import TYPE_CHECKING
+
 try:
     from . import _core
 except ImportError as error:
@@ -18,6 +21,8 @@ from ._core import DeviceError, Progress, StepState, cuda_count, release_memory,
 from ._elements import Articulations, Bodies, Contacts, Rows, Worlds
 from ._files import ContactFile, CostFile, FileWarning, ProgramFile, read, read_costs
 from ._fits import fit_logistic, fit_norm
+from ._joint_space import solve_joint_space
+from ._matcher import ContactMatcher
 from ._matrices import solve_friction, solve_lcp
 from ._programs import linprog, quadprog
 from ._result import Result
@@ -26,10 +31,22 @@ from ._stepper import IslandReport, Stepper
 
 __version__: str = _core.VERSION
 
+if TYPE_CHECKING:
+    from . import mujoco as mujoco
+else:
+
+    def __getattr__(name):
+        """MuJoCo is optional and slow to import, so stiction.mujoco loads on first use."""
+        if name == "mujoco":
+            return importlib.import_module(".mujoco", __name__)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
 __all__ = [
     "Articulations",
     "Bodies",
     "ContactFile",
+    "ContactMatcher",
     "Contacts",
     "CostFile",
     "DeviceError",
@@ -57,6 +74,7 @@ __all__ = [
     "solve_assignment",
     "solve_bodies",
     "solve_friction",
+    "solve_joint_space",
     "solve_lcp",
     "why_no_gpu",
 ]

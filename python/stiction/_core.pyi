@@ -17,6 +17,8 @@ _Arrays: TypeAlias = tuple[Any, ...]
 _Path: TypeAlias = str | PathLike[str]
 
 VERSION: str
+# The release that stiction._mujoco was built for, or empty if there is no such module.
+MUJOCO_RELEASE: str
 STATUS_NAMES: list[str]
 # By the bytes of a number and the name of a struct: its size, and its fields' offsets.
 LAYOUTS: dict[int, dict[str, tuple[int, dict[str, int]]]]
@@ -57,6 +59,7 @@ def solve_bodies(
 def solve_worlds(
     elements: _Arrays, worlds: Any, motion: _Arrays, table: Any, place: _Place, options: _Options
 ) -> _Summary: ...
+def solve_joint_space(problem: _Arrays, x: Any, v: Any, options: _Options) -> _Summary: ...
 def solve_assignment(
     costs: Any, maximize: bool, matching: _Arrays, resumes: bool, place: _Place, options: _Options
 ) -> _Summary: ...
@@ -86,6 +89,13 @@ def fit(
 ) -> tuple[_Summary, str]: ...
 
 @final
+class ContactMatcher:
+    def __init__(self, max_distance: float, max_angle: float) -> None: ...
+    def match(
+        self, previous: Any, previous_x: Any, contacts: Any, x: Any, matches: Any
+    ) -> None: ...
+
+@final
 class StepState:
     def __init__(self) -> None: ...
 
@@ -96,6 +106,16 @@ class Stepper:
     ) -> None: ...
     def step(
         self, seconds: float, elements: _Arrays, answers: _Arrays, tolerance: float, budget: float
+    ) -> _StepSummary: ...
+    def step_joint_space(
+        self,
+        seconds: float,
+        problem: _Arrays,
+        names: _Arrays,
+        size: float,
+        answers: _Arrays,
+        tolerance: float,
+        budget: float,
     ) -> _StepSummary: ...
     def state(self) -> StepState: ...
     def restore(self, state: StepState) -> None: ...

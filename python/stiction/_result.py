@@ -54,6 +54,8 @@ class Result(dict[str, Any]):
     # Of bodies.
     velocities: Array
     joint_changes: Array
+    # In joint space.
+    v: Array
     # Of a step, which has velocities too.
     corrections: Array
     contact_forces: Array
@@ -76,6 +78,8 @@ class Result(dict[str, Any]):
     # Of a program in a file.
     duals: Array
     reduced_costs: Array
+    # Of a ContactMatcher.
+    matches: Array
     # Of assignments.
     row_duals: Array
     column_duals: Array

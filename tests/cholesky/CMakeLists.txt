@@ -2,7 +2,10 @@
 
 add_executable(stiction_cholesky_tests
   ../kernels/allocation_count.cpp
-  cholesky_test.cpp)
+  agreement_test.cpp
+  batch_test.cpp
+  input_test.cpp
+  workspace_test.cpp)
 stiction_configure_test(stiction_cholesky_tests)
 target_link_libraries(stiction_cholesky_tests PRIVATE
   stiction::lcp Eigen3::Eigen hwy::hwy GTest::gmock GTest::gtest_main)

@@ -10,6 +10,9 @@
 
 namespace stiction::testing {
 
+// Rounding errors of sums of some hundreds of terms, on matrices that are well conditioned.
+inline constexpr double kRoundings = 16;
+
 /// Entries from −1 to 1.
 inline Eigen::MatrixXd random_entries(int rows, int columns, unsigned seed = 1) {
   std::mt19937 random(seed);

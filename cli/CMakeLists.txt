@@ -4,27 +4,25 @@ find_package(Threads REQUIRED)
 find_path(STICTION_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(STICTION_XXHASH_LIBRARY xxhash REQUIRED)
 
-set(parsers
-  assign/command.cpp
-  bench/command.cpp
-  common/scene_arguments.cpp
-  info/command.cpp
-  main.cpp
-  simulate/command.cpp
-  solve/command.cpp
-  stability/command.cpp)
-set(workers
+set(sources
   assign/assign.cpp
+  assign/command.cpp
   assign/report.cpp
+  bench/command.cpp
   common/check_output.cpp
   common/json_line.cpp
   common/messages.cpp
   common/out_of_memory.cpp
   common/outcome.cpp
   common/progress_line.cpp
+  common/scene_arguments.cpp
   common/signals.cpp
+  info/command.cpp
+  main.cpp
+  simulate/command.cpp
   simulate/simulate.cpp
   solve/checked_solve.cpp
+  solve/command.cpp
   solve/digest.cpp
   solve/file_solver.cpp
   solve/out_dir.cpp
@@ -38,13 +36,14 @@ set(workers
   solve/solve_contacts.cpp
   solve/solve_paths.cpp
   solve/solve_program.cpp
+  stability/command.cpp
   stability/stability.cpp)
-add_executable(stiction_cli ${parsers} ${workers})
+add_executable(stiction_cli ${sources})
 # A unit for each folder would compile CLI11 and the JSON library several times over.
-set_source_files_properties(${parsers} PROPERTIES UNITY_GROUP UnifiedSource_parsers)
-set_source_files_properties(${workers} PROPERTIES UNITY_GROUP UnifiedSource_workers)
+set_source_files_properties(${sources} PROPERTIES UNITY_GROUP UnifiedSource_cli)
 stiction_configure(stiction_cli)
-stiction_optimise_lightly(stiction_cli)
+# It only parses and prints, so it takes the level that compiles fastest.
+target_compile_options(stiction_cli PRIVATE $<$<CONFIG:Release>:-Og>)
 set_target_properties(stiction_cli PROPERTIES OUTPUT_NAME stiction)
 target_include_directories(stiction_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(stiction_cli SYSTEM PRIVATE ${STICTION_XXHASH_INCLUDE_DIR})

@@ -30,21 +30,12 @@ if(NOT STICTION_HAS_BULLET)
   return()
 endif()
 
-stiction_add_library(scene
+# These make scenes and problems, and take no part in a step.
+add_library(stiction_scene_setup OBJECT
   src/built_in/catalogue.cpp
   src/built_in/mechanisms.cpp
   src/built_in/stacks.cpp
   src/built_in/transport.cpp
-  src/bullet/body_table.cpp
-  src/bullet/bullet_mlcp.cpp
-  src/bullet/bullet_solver.cpp
-  src/bullet/groups.cpp
-  src/bullet/joints.cpp
-  src/bullet/manifold.cpp
-  src/bullet/multibodies.cpp
-  src/bullet/step.cpp
-  src/bullet/step_output.cpp
-  src/bullet/touching_boxes.cpp
   src/import/bullet_file.cpp
   src/import/dna.cpp
   src/import/import.cpp
@@ -62,6 +53,25 @@ stiction_add_library(scene
   src/stability/structure.cpp
   src/stability/touches.cpp
   src/step_problem.cpp)
+stiction_configure(stiction_scene_setup)
+stiction_optimise_lightly(stiction_scene_setup)
+stiction_share_unit(stiction_scene_setup setup src src/built_in src/import src/stability)
+set_target_properties(stiction_scene_setup PROPERTIES EXCLUDE_FROM_ALL ON)
+target_include_directories(stiction_scene_setup PRIVATE include src ${shared_sources})
+target_link_libraries(stiction_scene_setup PRIVATE stiction::step stiction::bullet fmt::fmt)
+
+stiction_add_library(scene
+  $<TARGET_OBJECTS:stiction_scene_setup>
+  src/bullet/body_table.cpp
+  src/bullet/bullet_mlcp.cpp
+  src/bullet/bullet_solver.cpp
+  src/bullet/groups.cpp
+  src/bullet/joints.cpp
+  src/bullet/manifold.cpp
+  src/bullet/multibodies.cpp
+  src/bullet/step.cpp
+  src/bullet/step_output.cpp
+  src/bullet/touching_boxes.cpp)
 target_link_libraries(stiction_scene PUBLIC stiction::step stiction::bullet PRIVATE fmt::fmt)
 target_include_directories(stiction_scene PRIVATE ${shared_sources})
 target_compile_options(stiction_scene PRIVATE -fno-math-errno)

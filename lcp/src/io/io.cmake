@@ -31,6 +31,7 @@ stiction_add_library(io
   src/io/text_file.cpp
   src/io/vector_file.cpp
   src/io/words.cpp)
+stiction_share_unit(stiction_io io src/io src/io/costs src/io/mps)
 target_link_libraries(stiction_io
   PUBLIC stiction::lcp
   PRIVATE $<BUILD_INTERFACE:FastFloat::fast_float> fmt::fmt

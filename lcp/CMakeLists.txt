@@ -26,9 +26,11 @@ stiction_add_library(lcp
   src/fit/norm_fit.cpp
   src/fit/samples.cpp
   src/fit/separation.cpp
+  src/linear/front.cpp
   src/linear/pivoted_lu.cpp
   src/linear/scalar_factors.cpp
   src/linear/stable_lu.cpp
+  src/linear/transpose.cpp
   src/lp/answer.cpp
   src/lp/lp_solver.cpp
   src/lp/pdhg.cpp
@@ -56,15 +58,12 @@ stiction_add_library(lcp
   src/qp/search.cpp)
 # It shares the operators and the maths of the checks with the kernels.
 target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
-target_link_libraries(stiction_lcp PUBLIC stiction::kernels PRIVATE $<BUILD_INTERFACE:Eigen3::Eigen>)
-# Under its own name, the linker would mix our Eigen with a user's, which may align its arrays
-# for other instructions.
-set_source_files_properties(src/linear/pivoted_lu.cpp
-  PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
+target_link_libraries(stiction_lcp PUBLIC stiction::kernels)
 # A square root that may set errno puts a branch and a call into every contact's update.
-set_property(SOURCE src/contact/host_problem.cpp PROPERTY COMPILE_OPTIONS -fno-math-errno)
-# Eigen unrolls its own loops, so -O3 would only lengthen the build.
-set_property(SOURCE src/linear/pivoted_lu.cpp PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+target_compile_options(stiction_lcp PRIVATE -fno-math-errno)
+stiction_share_unit(stiction_lcp contacts
+  src src/assignment src/cholesky src/contact src/contact/methods src/derivative src/policy)
+stiction_share_unit(stiction_lcp programs src/fit src/linear src/lp src/program src/qp)
 
 if(STICTION_HAS_IO)
   include(src/io/io.cmake)

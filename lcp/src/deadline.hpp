@@ -34,6 +34,10 @@ class Deadline final : public kernels::cpu::Interruption {
     return settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit;
   }
 
+  [[nodiscard]] bool is_overdue_by(double seconds) const {
+    return settings_ != nullptr && stopwatch_->seconds() >= settings_->time_limit + seconds;
+  }
+
   /// Of a solve that it has ended.
   [[nodiscard]] Status status() const {
     return settings_->stop.stop_requested() ? Status::interrupted : Status::time_limit;
@@ -60,13 +64,20 @@ class Deadline final : public kernels::cpu::Interruption {
 /// that the limit would no longer hold. Only one thread may ask.
 class Overtime final : public kernels::cpu::Interruption {
  public:
-  static constexpr double kSeconds = 0.25;
+  static constexpr double kSeconds = 0.2;
 
   explicit Overtime(Deadline deadline = {}) : deadline_(std::move(deadline)) {}
 
-  [[nodiscard]] bool has_passed() const override {
+  /// A stop token does not say when it was set, so its overtime runs from the first look after
+  /// that.
+  void look() const {
     if (!since_deadline_ && deadline_.has_passed()) since_deadline_.emplace();
-    return since_deadline_ && since_deadline_->seconds() >= kSeconds;
+  }
+
+  [[nodiscard]] bool has_passed() const override {
+    look();
+    return since_deadline_ &&
+           (since_deadline_->seconds() >= kSeconds || deadline_.is_overdue_by(kSeconds));
   }
 
  private:

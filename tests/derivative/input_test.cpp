@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <functional>
+#include <stop_token>
 #include <utility>
 
 #include "derivative/derivative_case.hpp"
@@ -71,6 +72,20 @@ TEST(DerivativeInput, NeedNotOutliveTheDerivative) {
   EXPECT_EQ(row, (std::vector<float>{-0.5, 0}));
   derivative.backward(std::vector<float>{0, 1}, {.q = row});
   EXPECT_EQ(row, (std::vector<float>{0, -0.25}));
+}
+
+TEST(DerivativeInput, AStopTokenEndsTheFactorisation) {
+  const DenseCase<double> problem = unit_contact({-2, 0, 0}, 0.5);
+  const Numbers x{2, 0, 0};
+  for (const int last : {1, 2}) {
+    std::stop_source source;
+    int looks = 0;
+    const auto count = [&] {
+      if (++looks == last) source.request_stop();
+    };
+    EXPECT_THROW(slopes_of(problem, x, x, {.stop = source.get_token(), .on_poll = count}),
+                 Interrupted);
+  }
 }
 
 TEST(DerivativeInput, MayBeEmpty) {

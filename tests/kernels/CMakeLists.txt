@@ -7,6 +7,7 @@ add_executable(stiction_kernel_tests
   dense_simd_test.cpp
   device_test.cpp
   exact_workspace_test.cpp
+  program_polls_test.cpp
   sparse_factors_test.cpp
   sparse_workspace_test.cpp
   stable_lu_test.cpp

@@ -2,9 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <random>
 #include <vector>
+
+#include "kernels/instruction_sets.hpp"
 
 namespace stiction::linear {
 namespace {
@@ -51,6 +55,81 @@ TEST(StableLu, ExchangesRowsWhereTheDiagonalWillNotDo) {
 TEST(StableLu, ReportsASingularMatrix) {
   const SparseColumns ones{{0, 2, 4}, {0, 1, 0, 1}, {1, 1, 1, 1}};
   EXPECT_EQ(StableLu("the test").factor(ones, NoInterruption()), StableLu::Outcome::singular);
+}
+
+/// Each column has so many entries in random rows, and one that keeps the matrix regular. Most of
+/// the diagonal is zero.
+SparseColumns scattered(int size, int per_column, unsigned seed) {
+  std::mt19937 random(seed);
+  std::vector<int> rows(size);
+  std::iota(rows.begin(), rows.end(), 0);
+  std::ranges::shuffle(rows, random);
+  SparseColumns matrix;
+  ColumnBuilder builder(matrix, size);
+  for (const int row : rows) {
+    builder.add(row, 1);
+    for (int k = 0; k < per_column; ++k) {
+      const auto other = static_cast<int>(random() % size);
+      builder.add(other, std::sin(random()));
+    }
+    builder.end_column();
+  }
+  return with_symmetric_pattern(matrix, NoInterruption()).value_or(SparseColumns());
+}
+
+/// ‖b − A x‖ / ‖|A| |x|‖ in the 1-norm, where b is all ones.
+double backward_error(SparseColumns matrix, std::vector<double> x) {
+  std::vector<double> rest(x.size(), -1);
+  matrix.add_product(x, rest);
+  for (auto* numbers : {&matrix.values, &x, &rest}) {
+    for (double& number : *numbers) number = std::abs(number);
+  }
+  std::vector<double> sizes(x.size());
+  matrix.add_product(x, sizes);
+  return std::reduce(rest.begin(), rest.end()) / std::reduce(sizes.begin(), sizes.end());
+}
+
+void expect_stable(const SparseColumns& matrix) {
+  PivotedLu lu;
+  ASSERT_EQ(lu.factor(matrix, "the test", NoInterruption()), PivotedLu::Outcome::done);
+  std::vector<double> x(matrix.size(), 1);
+  std::vector<double> y = x;
+  lu.solve(x);
+  lu.solve_transposed(y);
+  EXPECT_LT(backward_error(matrix, x), 1e-14);
+  EXPECT_LT(backward_error(matrix.transposed(), y), 1e-14);
+}
+
+TEST(PivotedLu, IsBackwardStableOnRandomPatterns) {
+  testing::on_every_instruction_set([] {
+    for (const int size : {1, 2, 23, 24, 25, 48, 100, 300}) {
+      for (const int per_column : {0, 1, 3, size}) {
+        SCOPED_TRACE(::testing::Message() << size << " rows, " << per_column);
+        expect_stable(scattered(size, per_column, size + per_column));
+      }
+    }
+  });
+}
+
+struct StopAtLook final : Interruption {
+  explicit StopAtLook(int given) : last(given) {}
+  [[nodiscard]] bool has_passed() const override { return ++looks >= last; }
+
+  int last;
+  mutable int looks = 0;
+};
+
+TEST(PivotedLu, StopsAtAnyLook) {
+  const SparseColumns matrix = scattered(700, 4, 1);
+  PivotedLu lu;
+  const StopAtLook never(1'000'000);
+  ASSERT_EQ(lu.factor(matrix, "the test", never), PivotedLu::Outcome::done);
+  EXPECT_GT(never.looks, 100);
+  for (int last = 1; last <= never.looks; last += 1 + last / 4) {
+    const StopAtLook stop(last);
+    EXPECT_EQ(lu.factor(matrix, "the test", stop), PivotedLu::Outcome::interrupted);
+    EXPECT_EQ(stop.looks, last);
+  }
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "backends.hpp"
+#include "cpu/factor/interruption.hpp"
 #include "cpu/range.hpp"
 #include "exec/thread_team.hpp"
 #include "methods/pdhg/rules.hpp"
@@ -88,15 +89,16 @@ class CpuPdhgEngine final : public PdhgIn<T> {
   bool start(const PdhgProblem& problem) override {
     const std::optional<std::size_t> entries = program_->count_entries<T>(problem);
     if (!entries) return false;
+    parts_ = static_cast<int>(std::clamp<std::size_t>(*entries / kEntriesPerPart, 1, kMostParts));
+    interruption_ = parts_ == kMostParts ? problem.interruption : nullptr;
     program_->make_room<T>(kCpuSlices);
-    x_.clear_slots();
-    y_.clear_slots();
+    if (!clear_slots(x_) || !clear_slots(y_)) return false;
     const auto put = [this](const Placement<T>& entry) { entry.write(x_.slots, y_.slots); };
     if (!program_->place_entries<T>(problem, put)) return false;
     program_->fill_vectors<T>(problem);
-    parts_ = static_cast<int>(std::clamp<std::size_t>(*entries / kEntriesPerPart, 1, kMostParts));
     partials_.resize(parts_);
     for (Side* side : {&x_, &y_}) {
+      if (is_interrupted()) return false;
       side->vectors = side->packed.template vectors<T>();
       for (int k = 0; k < side->packed.plan.lines(); ++k) side->vectors.begin(k);
       side->packed.plan.cut(parts_, side->cuts);
@@ -106,7 +108,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
 
   void advance(PdhgState& state, std::int64_t iterations) override {
     team_.assemble(std::min(threads_, parts_), [&] {
-      for (; iterations > 0 && state.running; --iterations) {
+      for (; iterations > 0 && state.running && !is_interrupted(); --iterations) {
         if (state.iterations + 1 < state.next_check) {
           iterate<false>(state);
         } else {
@@ -128,12 +130,6 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     math::PdhgVectors<T> vectors{};
     std::vector<int> cuts{};
 
-    void clear_slots() {
-      slots = {packed.indices.data(), packed.values<T>()};
-      std::fill_n(slots.indices, packed.plan.slots(), 0);
-      std::fill_n(slots.values, packed.plan.slots(), T(0));
-    }
-
     [[nodiscard]] std::span<const LineSlice> slices(int part) const {
       return packed.plan.slices().subspan(cuts[part], cuts[part + 1] - cuts[part]);
     }
@@ -144,6 +140,23 @@ class CpuPdhgEngine final : public PdhgIn<T> {
       return {own.front().first_line, own.back().first_line + own.back().lines};
     }
   };
+
+  [[nodiscard]] bool is_interrupted() const {
+    return interruption_ != nullptr && interruption_->has_passed();
+  }
+
+  /// It goes in runs, since fresh pages take long. Returns false if it is interrupted.
+  bool clear_slots(Side& side) const {
+    constexpr std::size_t kRun = 1 << 20;
+    side.slots = {side.packed.indices.data(), side.packed.template values<T>()};
+    const std::size_t count = side.packed.plan.slots();
+    for (std::size_t first = 0; first < count; first += kRun) {
+      if (is_interrupted()) return false;
+      std::fill_n(side.slots.indices + first, std::min(kRun, count - first), 0);
+      std::fill_n(side.slots.values + first, std::min(kRun, count - first), T(0));
+    }
+    return true;
+  }
 
   template <bool kRecords, class Step>
   void sweep(const Side& side, const T* source, const Step& step) {
@@ -162,6 +175,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
 
   template <auto kMeasure>
   void measure(const PdhgUnits& units, const Side& side, const T* source) {
+    if (is_interrupted()) return;
     team_.for_each(parts_, [&](int part) {
       multiply<false>(side.slots, side.slices(part), source, side.vectors.product);
       math::PdhgSums sums = partials_[part];
@@ -173,6 +187,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
 
   /// Follows the measure of the side's image, which leaves the residuals.
   void measure_errors(const PdhgUnits& units, const Side& side, const T* source) {
+    if (is_interrupted()) return;
     team_.for_each(parts_, [&](int part) {
       math::PdhgSums sums = partials_[part];
       sum_lines<true>(side.slots, side.slices(part), source, [&](int k, T terms) {
@@ -192,6 +207,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     measure_errors(units, y_, x_.vectors.image);
     measure<math::measure_column_move<T>>(units, x_, y_.vectors.move);
     measure<math::measure_row_move<T>>(units, y_, x_.vectors.move);
+    if (is_interrupted()) return;
     math::PdhgSums total;
     for (int part = 0; part < parts_; ++part) total.merge(partials_[part]);
 
@@ -221,6 +237,7 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     });
   }
 
+  const Interruption* interruption_ = nullptr;
   int threads_;
   int parts_ = 1;
   ThreadTeam team_;

@@ -95,6 +95,7 @@ struct BlockPattern {
     first_rows[0] = 0;
     offsets[0] = 0;
     for (int node = 0; node < nodes; ++node) {
+      if (breaks_off(starts[node + 1] - starts[node], interruption)) return false;
       first_rows[node + 1] = first_rows[node] + widths[node];
       for (int at = starts[node]; at < starts[node + 1]; ++at) {
         offsets[at + 1] = offsets[at] + std::int64_t{widths[node]} * widths[neighbours[at]];

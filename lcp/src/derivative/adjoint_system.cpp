@@ -8,7 +8,7 @@
 #include <span>
 #include <utility>
 
-#include "stiction/kernels/errors.hpp"
+#include "stiction/lcp/derivative.hpp"
 
 namespace stiction::derivative {
 namespace {
@@ -38,7 +38,9 @@ Values fixed_noise(std::size_t size) {
 
 }  // namespace
 
-AdjointSystem::AdjointSystem(linear::SparseColumns a, double cutoff) : factors_(kActiveFactors) {
+AdjointSystem::AdjointSystem(linear::SparseColumns a, double cutoff,
+                             const linear::Interruption& interruption)
+    : factors_(kActiveFactors) {
   if (a.size() == 0) return;
   linear::require_room_to_order(a.starts.back(), kActiveFactors);
   for (int i = 0; i < a.size(); ++i) {
@@ -46,20 +48,23 @@ AdjointSystem::AdjointSystem(linear::SparseColumns a, double cutoff) : factors_(
     row_lengths_.push_back(std::max(methods::norm(row), 1.0));
     for (double& entry : row) entry /= row_lengths_[i];
   }
-  a = a.transposed();
-  shifted_ = linear::with_symmetric_pattern(std::move(a), kernels::cpu::NoInterruption())
-                 .value_or(linear::SparseColumns());
-  factor(cutoff);
+  kernels::cpu::Poller poller(interruption);
+  a = a.transposed(&poller);
+  auto matrix = linear::with_symmetric_pattern(std::move(a), interruption);
+  if (!matrix || interruption.has_passed()) throw Interrupted();
+  shifted_ = std::move(*matrix);
+  factor(cutoff, interruption);
 }
 
-void AdjointSystem::factor(double cutoff) {
+void AdjointSystem::factor(double cutoff, const linear::Interruption& interruption) {
   for (int attempt = 1;; ++attempt, cutoff *= kShiftGrowth) {
     for (int j = 0; j < shifted_.size(); ++j) {
       shifted_.values[linear::diagonal_place(shifted_, j)] += cutoff - shift_;
     }
     shift_ = cutoff;
-    const bool is_regular = factors_.factor(shifted_, kernels::cpu::NoInterruption()) ==
-                            linear::StableLu::Outcome::done;
+    const bool is_regular =
+        factors_.factor(shifted_, interruption) == linear::StableLu::Outcome::done;
+    if (interruption.has_passed()) throw Interrupted();
     contraction_ = is_regular ? largest_eigenvalue_of_p() : HUGE_VAL;
     if (contraction_ <= kMostContraction && !(singular() && filter_amplifies())) return;
     if (attempt < kMostShifts) continue;

@@ -17,8 +17,9 @@ using methods::Values;
 /// g and λ. That applies M's group inverse, which is the pseudo-inverse if M is symmetric.
 class AdjointSystem {
  public:
-  /// `cutoff` is ε. Throws InputError if the factors would not fit in memory.
-  AdjointSystem(linear::SparseColumns a, double cutoff);
+  /// `cutoff` is ε. Throws InputError if the factors would not fit in memory, and Interrupted
+  /// once `interruption` has passed.
+  AdjointSystem(linear::SparseColumns a, double cutoff, const linear::Interruption& interruption);
 
   /// Whether M has an eigenvalue within about ε of 0.
   [[nodiscard]] bool singular() const { return contraction_ > 0.5; }
@@ -30,7 +31,7 @@ class AdjointSystem {
   [[nodiscard]] Solution solve(const Values& g);
 
  private:
-  void factor(double cutoff);
+  void factor(double cutoff, const linear::Interruption& interruption);
   void apply_p(Values& v);
   double largest_eigenvalue_of_p();
   void remove_null_part(Values& v);

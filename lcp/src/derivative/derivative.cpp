@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "available_memory.hpp"
+#include "deadline.hpp"
 #include "derivative/active_set.hpp"
 #include "derivative/adjoint_system.hpp"
 #include "derivative/solved_problem.hpp"
@@ -96,7 +97,8 @@ class Derivative<T>::Workspace {
         active_(solved_.system, solved_.impulses,
                 margins_of(solved_, std::numeric_limits<T>::epsilon())),
         adjoint_(active_.reduce(solved_.system.w),
-                 settings.cutoff > 0 ? settings.cutoff : kDefaultCutoff<T>) {}
+                 settings.cutoff > 0 ? settings.cutoff : kDefaultCutoff<T>,
+                 Deadline({.stop = settings.stop, .on_poll = settings.on_poll}, Stopwatch())) {}
 
   // In the symbols of ActiveSet, a loss with the gradient g changes by g·dx. With Aᵀ λ = Bᵀ g, its
   // gradients are  q̄ = -C λ,  W̄ = q̄ xᵀ  and  θ̄ = Eᵀ(g + Wᵀ q̄).

@@ -22,7 +22,16 @@ template <class Fit, class T, class Run>
 FitResult solve_fit(const Fit& fit, VectorView<T> coefficients, const Device& device,
                     const Settings& settings, Run run) {
   Monitor monitor(settings, Method::newton);
-  const fits::Samples samples = fits::checked_samples(fit, coefficients, device);
+  const auto checked = fits::checked_samples(fit, coefficients, device, monitor.deadline());
+  if (!checked) {
+    programs::deliver(programs::Values(coefficients.size()), coefficients, device);
+    return {{.status = monitor.deadline().status(),
+             .method = Method::newton,
+             .error = programs::kInfinity,
+             .seconds = monitor.seconds(),
+             .objective = programs::kInfinity}};
+  }
+  const fits::Samples& samples = *checked;
   const Device place = place_fit(samples, device);
   fits::Newton newton(samples, place, monitor.deadline());
   fits::BestFit best(samples.columns(), settings.tolerance, programs::round_to<T>);

@@ -7,6 +7,7 @@
 #include "fit/samples.hpp"
 #include "messages.hpp"
 #include "program/transfer.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 #include "stiction/lcp/program.hpp"
 
 namespace stiction::fits {
@@ -55,8 +56,9 @@ void require_shapes(const FitData<T>& data, VectorView<T> coefficients, const De
 
 /// The targets go to `offsets`. Of a sample whose weight is 0, nothing else is read.
 template <class T>
-Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const char* rule,
-                     const Device& device) {
+std::optional<Samples> copy_samples(const FitData<T>& data, bool (*is_target)(double),
+                                    const char* rule, const Device& device,
+                                    const Deadline& deadline) {
   Values targets;
   Values weights(data.matrix.rows(), 1);
   programs::fetch(data.targets_name, data.targets, device, targets);
@@ -67,10 +69,14 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
 
   Samples samples{.ridges = Values(matrix.columns, data.ridge),
                   .rounding = std::numeric_limits<T>::epsilon(),
-                  .from_device = any_on_device(data.matrix, data.targets, data.weights)};
+                  .from_device = any_on_device(data.matrix, data.targets, data.weights),
+                  .overtime = Overtime(deadline)};
   samples.ridges.resize(data.coefficients());
-  samples.matrix.reserve(matrix.rows * samples.columns());
+  kernels::cpu::reserve_huge_pages(matrix.rows * samples.columns(), samples.matrix);
+  kernels::cpu::reserve_huge_pages(matrix.rows, samples.offsets, samples.weights, samples.factors);
+  kernels::cpu::Poller poller(samples.overtime);
   for (int i = 0; i < matrix.rows; ++i) {
+    if (poller.stops_after(matrix.columns)) return {};
     require_that(weights[i] >= 0 && std::isfinite(weights[i]), "weights[", i, "] is ", weights[i],
                  ", but must be finite and not negative");
     if (weights[i] == 0) continue;
@@ -93,33 +99,41 @@ Samples copy_samples(const FitData<T>& data, bool (*is_target)(double), const ch
 }  // namespace
 
 template <class T>
-Samples checked_samples(const NormFit<T>& fit, VectorView<T> coefficients, const Device& device) {
+std::optional<Samples> checked_samples(const NormFit<T>& fit, VectorView<T> coefficients,
+                                       const Device& device, const Deadline& deadline) {
   require_that(fit.p >= 1, "p is ", fit.p, ", but must be at least 1, or the fit is not convex");
   const FitData<T> data{fit.matrix, "targets", fit.targets, fit.weights, fit.ridge, fit.intercept};
   require_shapes(data, coefficients, device);
-  Samples samples = copy_samples(
-      data, [](double target) { return std::isfinite(target); }, "finite", device);
-  for (const double weight : samples.weights) {
-    samples.factors.push_back(std::isinf(fit.p) ? weight : std::pow(weight, 1 / fit.p));
+  std::optional<Samples> samples = copy_samples(
+      data, [](double target) { return std::isfinite(target); }, "finite", device, deadline);
+  if (!samples) return {};
+  for (const double weight : samples->weights) {
+    samples->factors.push_back(std::isinf(fit.p) ? weight : std::pow(weight, 1 / fit.p));
   }
   return samples;
 }
 
 template <class T>
-Samples checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
-                        const Device& device) {
+std::optional<Samples> checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
+                                       const Device& device, const Deadline& deadline) {
   const FitData<T> data{fit.matrix, "labels", fit.labels, fit.weights, fit.ridge, fit.intercept};
   require_shapes(data, coefficients, device);
-  Samples samples = copy_samples(
-      data, [](double label) { return label == 0 || std::abs(label) == 1; }, "1, 0 or -1", device);
-  for (const double label : samples.offsets) samples.factors.push_back(label == 1 ? 1 : -1);
-  std::ranges::fill(samples.offsets, 0);
+  std::optional<Samples> samples = copy_samples(
+      data, [](double label) { return label == 0 || std::abs(label) == 1; }, "1, 0 or -1", device,
+      deadline);
+  if (!samples) return {};
+  for (const double label : samples->offsets) samples->factors.push_back(label == 1 ? 1 : -1);
+  std::ranges::fill(samples->offsets, 0);
   return samples;
 }
 
-template Samples checked_samples(const NormFit<float>&, VectorView<float>, const Device&);
-template Samples checked_samples(const NormFit<double>&, VectorView<double>, const Device&);
-template Samples checked_samples(const LogisticFit<float>&, VectorView<float>, const Device&);
-template Samples checked_samples(const LogisticFit<double>&, VectorView<double>, const Device&);
+template std::optional<Samples> checked_samples(const NormFit<float>&, VectorView<float>,
+                                                const Device&, const Deadline&);
+template std::optional<Samples> checked_samples(const NormFit<double>&, VectorView<double>,
+                                                const Device&, const Deadline&);
+template std::optional<Samples> checked_samples(const LogisticFit<float>&, VectorView<float>,
+                                                const Device&, const Deadline&);
+template std::optional<Samples> checked_samples(const LogisticFit<double>&, VectorView<double>,
+                                                const Device&, const Deadline&);
 
 }  // namespace stiction::fits

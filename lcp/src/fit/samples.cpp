@@ -5,19 +5,36 @@
 #include "program/algebra.hpp"
 
 namespace stiction::fits {
+namespace {
 
-Values Samples::values_at(const Values& x) const {
-  Values values(rows());
-  for (std::size_t i = 0; i < rows(); ++i) {
-    values[i] = factors[i] * (programs::dot(row(i), x) - offsets[i]);
+/// Calls `visit(i)` for each sample. Returns false if it broke off.
+template <class Visit>
+bool for_each_sample(const Samples& samples, Visit visit) {
+  kernels::cpu::Poller poller(samples.overtime);
+  for (std::size_t i = 0; i < samples.rows(); ++i) {
+    if (poller.stops_after(std::ssize(samples.ridges))) return false;
+    visit(i);
   }
+  return true;
+}
+
+template <class Value>
+Values map_samples(const Samples& samples, Value value) {
+  Values values(samples.rows(), NAN);
+  for_each_sample(samples, [&](std::size_t i) { values[i] = value(i); });
   return values;
 }
 
+}  // namespace
+
+Values Samples::values_at(const Values& x) const {
+  return map_samples(
+      *this, [&](std::size_t i) { return factors[i] * (programs::dot(row(i), x) - offsets[i]); });
+}
+
 Values Samples::changes_by(const Values& step) const {
-  Values changes(rows());
-  for (std::size_t i = 0; i < rows(); ++i) changes[i] = factors[i] * programs::dot(row(i), step);
-  return changes;
+  return map_samples(*this,
+                     [&](std::size_t i) { return factors[i] * programs::dot(row(i), step); });
 }
 
 double Samples::penalty(const Values& x) const {
@@ -32,11 +49,12 @@ Samples::Gradient Samples::gradient(const Values& slopes, const Values& x) const
     gradient.sums[j] += term;
     gradient.sizes[j] += std::abs(term);
   };
-  for (std::size_t i = 0; i < rows(); ++i) {
+  const bool is_whole = for_each_sample(*this, [&](std::size_t i) {
     const double slope = factors[i] * slopes[i];
     const std::span<const double> entries = row(i);
     for (std::size_t j = 0; j < entries.size(); ++j) add(j, slope * entries[j]);
-  }
+  });
+  if (!is_whole) return {Values(columns(), NAN), Values(columns(), NAN)};
   for (std::size_t j = 0; j < columns(); ++j) add(j, 2 * ridges[j] * x[j]);
   return gradient;
 }

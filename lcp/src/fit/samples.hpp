@@ -1,7 +1,9 @@
 #pragma once
 
+#include <optional>
 #include <span>
 
+#include "deadline.hpp"
 #include "program/algebra.hpp"
 #include "stiction/lcp/fit.hpp"
 
@@ -19,6 +21,8 @@ struct Samples {
   Values ridges{};
   double rounding = 0;  ///< The machine epsilon of the type in which the data came.
   bool from_device = false;
+  /// Once this has passed, the products below break off and give NaN, which no check accepts.
+  Overtime overtime{};
 
   [[nodiscard]] std::size_t rows() const { return factors.size(); }
   [[nodiscard]] std::size_t columns() const { return ridges.size(); }
@@ -42,12 +46,14 @@ struct Samples {
 };
 
 /// Checks and copies a fit's data, which must suit `coefficients`. `device` fetches arrays in
-/// device memory. Throws InputError, naming the field and the index.
+/// device memory. Throws InputError, naming the field and the index. Returns nothing if it is still
+/// copying in the deadline's overtime.
 template <class T>
-Samples checked_samples(const NormFit<T>& fit, VectorView<T> coefficients, const Device& device);
+std::optional<Samples> checked_samples(const NormFit<T>& fit, VectorView<T> coefficients,
+                                       const Device& device, const Deadline& deadline);
 
 template <class T>
-Samples checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
-                        const Device& device);
+std::optional<Samples> checked_samples(const LogisticFit<T>& fit, VectorView<T> coefficients,
+                                       const Device& device, const Deadline& deadline);
 
 }  // namespace stiction::fits

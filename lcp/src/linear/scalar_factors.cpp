@@ -4,7 +4,6 @@
 #include <array>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <utility>
 
 #include "available_memory.hpp"
@@ -20,36 +19,9 @@ using kernels::cpu::ThreadTeam;
 constexpr int kMostOrderedEntries = std::numeric_limits<int>::max() / 2;
 constexpr double kBytesPerOrderedEntry = 64;
 
-std::span<const int> rows_of(const SparseColumns& matrix, int column) {
-  return {matrix.rows.data() + matrix.starts[column],
-          matrix.rows.data() + matrix.starts[column + 1]};
-}
-
-/// Its rows ascend. It means nothing if the poller stops.
-SparseColumns transpose_of(const SparseColumns& matrix, Poller& poller) {
-  SparseColumns turned{std::vector<int>(matrix.starts.size())};
-  const auto for_each_entry = [&](const auto& visit) {
-    for (int j = matrix.size() - 1; j >= 0 && !poller.stops_after(std::ssize(rows_of(matrix, j)));
-         --j) {
-      for (int k = matrix.starts[j]; k < matrix.starts[j + 1]; ++k) visit(j, k);
-    }
-  };
-  for_each_entry([&](int, int k) { ++turned.starts[matrix.rows[k]]; });
-  if (poller.has_stopped()) return {};
-  std::partial_sum(turned.starts.begin(), turned.starts.end(), turned.starts.begin());
-  turned.rows.resize(matrix.rows.size());
-  turned.values.resize(matrix.rows.size());
-  for_each_entry([&](int j, int k) {
-    const int place = --turned.starts[matrix.rows[k]];
-    turned.rows[place] = j;
-    turned.values[place] = matrix.values[k];
-  });
-  return turned;
-}
-
 bool has_diagonal(const SparseColumns& matrix) {
   for (int j = 0; j < matrix.size(); ++j) {
-    if (!std::ranges::binary_search(rows_of(matrix, j), j)) return false;
+    if (!std::ranges::binary_search(matrix.rows_of(j), j)) return false;
   }
   return true;
 }
@@ -77,11 +49,11 @@ std::optional<SparseColumns> with_symmetric_pattern(SparseColumns matrix,
                                                     const Interruption& interruption) {
   Poller poller(interruption);
   const int size = matrix.size();
-  SparseColumns turned = transpose_of(matrix, poller);
+  SparseColumns turned = matrix.transposed(&poller);
   if (poller.has_stopped()) return {};
   bool ascends = true;
-  for (int j = 0; j < size && ascends; ++j) ascends = std::ranges::is_sorted(rows_of(matrix, j));
-  if (!ascends) matrix = transpose_of(turned, poller);
+  for (int j = 0; j < size && ascends; ++j) ascends = std::ranges::is_sorted(matrix.rows_of(j));
+  if (!ascends) matrix = turned.transposed(&poller);
   if (poller.has_stopped()) return {};
   if (matrix.starts == turned.starts && matrix.rows == turned.rows && has_diagonal(matrix)) {
     return matrix;
@@ -91,7 +63,7 @@ std::optional<SparseColumns> with_symmetric_pattern(SparseColumns matrix,
   SparseColumns both;
   both.reserve(size, matrix.rows.size() + size);
   for (int j = 0; j < size; ++j) {
-    if (poller.stops_after(std::ssize(rows_of(matrix, j)) + std::ssize(rows_of(turned, j)))) {
+    if (poller.stops_after(std::ssize(matrix.rows_of(j)) + std::ssize(turned.rows_of(j)))) {
       return {};
     }
     append_merged_column(matrix, turned, j, both);
@@ -100,7 +72,7 @@ std::optional<SparseColumns> with_symmetric_pattern(SparseColumns matrix,
 }
 
 int diagonal_place(const SparseColumns& matrix, int column) {
-  const std::span rows = rows_of(matrix, column);
+  const std::span rows = matrix.rows_of(column);
   return matrix.starts[column] +
          static_cast<int>(std::ranges::lower_bound(rows, column) - rows.begin());
 }

@@ -40,8 +40,6 @@ class ScalarFactors {
   /// The matrix has the pattern that was analysed.
   [[nodiscard]] Outcome factor(const SparseColumns& matrix, const Interruption& interruption);
 
-  /// Of one triangular factor.
-  [[nodiscard]] double entries() const { return factors_.forecast(kind_).entries; }
   [[nodiscard]] double pivot(int row) const { return factors_.pivot(row); }
 
   /// x ← A⁻¹ x

@@ -1,9 +1,11 @@
 #pragma once
 
-#include <algorithm>
-#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
+
+#include "linear/transpose.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction::linear {
 
@@ -15,6 +17,10 @@ struct SparseColumns {
 
   [[nodiscard]] int size() const { return static_cast<int>(starts.size()) - 1; }
 
+  [[nodiscard]] std::span<const int> rows_of(int column) const {
+    return {rows.data() + starts[column], rows.data() + starts[column + 1]};
+  }
+
   void clear() {
     starts.assign(1, 0);
     rows.clear();
@@ -23,8 +29,7 @@ struct SparseColumns {
 
   void reserve(std::size_t columns, std::size_t entries) {
     starts.reserve(columns + 1);
-    rows.reserve(entries);
-    values.reserve(entries);
+    kernels::cpu::reserve_huge_pages(entries, rows, values);
   }
 
   void append(int row, double value) {
@@ -34,19 +39,10 @@ struct SparseColumns {
 
   void end_column() { starts.push_back(static_cast<int>(rows.size())); }
 
-  /// The matrix must be square.
-  [[nodiscard]] SparseColumns transposed() const {
-    SparseColumns turned{std::vector<int>(starts.size()), rows, values};
-    for (const int row : rows) ++turned.starts[row];
-    std::partial_sum(turned.starts.begin(), turned.starts.end(), turned.starts.begin());
-    for (int column = size() - 1; column >= 0; --column) {
-      for (int k = starts[column]; k < starts[column + 1]; ++k) {
-        const int place = --turned.starts[rows[k]];
-        turned.rows[place] = column;
-        turned.values[place] = values[k];
-      }
-    }
-    return turned;
+  /// The matrix must be square. The result has no entries if the poller stops.
+  [[nodiscard]] SparseColumns transposed(kernels::cpu::Poller* poller = nullptr) const {
+    Lines turned = transpose(starts, rows, values, size(), poller);
+    return {std::move(turned.starts), std::move(turned.indices), std::move(turned.values)};
   }
 
   /// y += A x

@@ -2,21 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
-
-#include "available_memory.hpp"
-#include "messages.hpp"
 
 namespace stiction::linear {
 namespace {
 
 // Some hundreds of roundings, which a factorisation without growth stays below.
 constexpr double kMostBackwardError = 5e-14;
-// Pivoted factors count their entries in an int, with both triangles and room to grow.
-constexpr int kMostPivotedEntries = std::numeric_limits<int>::max() / 4;
-constexpr double kBytesPerPivotedEntry = 48;
 
 // Rows ascend, so a walk over the columns meets each one's mirror images in its own order.
 bool equals_its_transpose(const SparseColumns& matrix) {
@@ -80,12 +73,8 @@ StableLu::Outcome StableLu::factor(const SparseColumns& matrix, const Interrupti
     if (is_definite || solves_accurately(matrix, *on_diagonal_)) return outcome;
   }
 
-  const double entries = on_diagonal_->entries();
   on_diagonal_.reset();
-  require_that(entries <= kMostPivotedEntries, what_, " needs more than the limit of ",
-               kMostPivotedEntries, " entries");
-  require_memory(kBytesPerPivotedEntry * entries, what_);
-  return pivoted_.emplace().factor(matrix) ? Outcome::done : Outcome::singular;
+  return pivoted_.emplace().factor(matrix, what_, interruption);
 }
 
 void StableLu::solve(std::span<double> x) {

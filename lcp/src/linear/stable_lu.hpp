@@ -18,7 +18,7 @@ class StableLu {
   explicit StableLu(const char* what) : what_(what) {}
 
   /// Every call has the same pattern, and the same symmetry. Throws InputError if the factors would
-  /// not fit in memory. Once it exchanges rows, it cannot be interrupted.
+  /// not fit in memory.
   [[nodiscard]] Outcome factor(const SparseColumns& matrix, const Interruption& interruption);
 
   /// x ← A⁻¹ x

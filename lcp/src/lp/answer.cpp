@@ -42,7 +42,9 @@ bool Answer::offer_ray(programs::Ray kind, double tolerance) {
   check.normalise(trial);
   round(trial);
   if (!check.certifies(trial, tolerance)) return false;
-  error_ = check.error(trial);
+  const double error = check.error(trial);
+  if (std::isinf(error)) return false;  // The deadline has come since.
+  error_ = error;
   trial.swap(kind == programs::Ray::descent ? x : y);
   return true;
 }

@@ -63,7 +63,7 @@ class LpSolver<T>::Workspace {
     Result result = strategy_.solve(
         {place(on_device), std::is_same_v<T, float>, settings.max_iterations, settings, stopwatch},
         on_device || gpu_is_named);
-    if (result.status == Status::solved && !program_.has_least_sizes) {
+    if (result.status == Status::solved && !program_.is_complete) {
       result.status = deadline.status();
     }
     result.through_host = on_device;

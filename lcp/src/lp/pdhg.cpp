@@ -45,8 +45,9 @@ double guess_check_seconds(const GivenProgram& program) {
 class PreparedProgram final : public kernels::PdhgProblem {
  public:
   PreparedProgram(const GivenProgram& program, const Presolve& presolve, const Scaling& scaling,
-                  const Answer& answer, Deadline deadline)
-      : program_(&program), presolve_(&presolve), answer_(&answer), deadline_(std::move(deadline)) {
+                  const Answer& answer, const Deadline& deadline)
+      : program_(&program), presolve_(&presolve), answer_(&answer) {
+    interruption = &deadline;
     row_scale = scaling.row_scale();
     column_scale = scaling.column_scale();
     units = scaling.units();
@@ -57,14 +58,14 @@ class PreparedProgram final : public kernels::PdhgProblem {
     const programs::GivenMatrix& matrix = program_->matrix;
     std::array<Entry, kBatchEntries> batch{};
     std::size_t count = 0;
-    bool in_time = !deadline_.has_passed();
+    bool in_time = !interruption->has_passed();
     for (int line = 0; line < matrix.lines() && in_time; ++line) {
       matrix.for_each_in(line, [&](int index, double value, int /*place*/) {
         batch[count++] = matrix.by_rows ? Entry{line, index, value} : Entry{index, line, value};
         if (count < batch.size()) return;
         visit(batch);
         count = 0;
-        in_time = !deadline_.has_passed();
+        in_time = !interruption->has_passed();
       });
     }
     visit(std::span(batch).first(count));
@@ -88,13 +89,13 @@ class PreparedProgram final : public kernels::PdhgProblem {
   const GivenProgram* program_;
   const Presolve* presolve_;
   const Answer* answer_;
-  Deadline deadline_;
 };
 
 }  // namespace
 
 Result Pdhg::solve(const Request& request, std::int64_t spent) {
   request_ = &request;
+  deadline_ = request.deadline();
   const Settings& settings = request.settings;
   const Backend backend = request.device.backend();
   progress_ = {.sweeps = spent};
@@ -130,9 +131,9 @@ Result Pdhg::solve(const Request& request, std::int64_t spent) {
 }
 
 void Pdhg::set_up() {
-  if (has_time()) presolve_.reduce(*program_, request_->deadline());
+  if (has_time()) presolve_.reduce(*program_, deadline_);
   if (has_time() && request_->settings.tolerance > 0) offer_rays_of_presolve();
-  if (has_time()) scaling_.fit(*program_, presolve_, request_->deadline());
+  if (has_time()) scaling_.fit(*program_, presolve_, deadline_);
   if (!has_time()) return;
   state_ = {.units = scaling_.units(),
             .max_iterations = request_->max_iterations,
@@ -143,7 +144,8 @@ void Pdhg::set_up() {
 
 /// Whether the solve goes on. It ends it if the deadline has passed.
 bool Pdhg::has_time() {
-  if (progress_.running && request_->deadline().has_passed()) end(request_->deadline().status());
+  program_->overtime.look();
+  if (progress_.running && deadline_.has_passed()) end(deadline_.status());
   return progress_.running;
 }
 
@@ -167,9 +169,8 @@ void Pdhg::start_engine(bool in_float) {
   if (!engine && in_float) engine = kernels::make<kernels::PdhgIn<float>>(device, engines.memory);
   if (!engine) engine = kernels::make<kernels::PdhgIn<double>>(device, engines.memory);
   engine_ = engine.get();
-  const Deadline deadline = request_->deadline();
-  if (!engine_->start(PreparedProgram(*program_, presolve_, scaling_, *answer_, deadline))) {
-    return end(deadline.status());
+  if (!engine_->start(PreparedProgram(*program_, presolve_, scaling_, *answer_, deadline_))) {
+    return end(deadline_.status());
   }
 
   state_.tolerance = request_->settings.tolerance;

@@ -58,6 +58,7 @@ class Pdhg final : kernels::Sweeper {
   const GivenProgram* program_;
   Answer* answer_;
   const Request* request_ = nullptr;
+  Deadline deadline_;
   Presolve presolve_;
   Scaling scaling_;
   std::array<Engines, 2> engines_;  ///< By back end.

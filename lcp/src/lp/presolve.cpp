@@ -30,9 +30,10 @@ void Presolve::reduce(const GivenProgram& program, const Deadline& deadline) {
   contradiction_ = descent_ = {};
 
   take_out_fixed_columns();
+  kernels::cpu::Poller poller(deadline);
   for (int round = 0, changes = 1; changes > 0 && !deadline.has_passed(); ++round) {
-    changes = inspect_rows(round);
-    if (round == kMostRounds) break;
+    changes = inspect_rows(round, poller);
+    if (round == kMostRounds || poller.has_stopped()) break;
     fix_empty_columns();
     changes += take_out_fixed_columns();
   }
@@ -51,7 +52,7 @@ int Presolve::take_out_fixed_columns() {
 }
 
 /// Moves the fixed columns into the rows' bounds, and marks the columns that a row still holds.
-int Presolve::inspect_rows(int round) {
+int Presolve::inspect_rows(int round, kernels::cpu::Poller& poller) {
   occupied_.assign(program_->columns(), 0);
   const auto add = [this, rows = kept_rows_.data(), columns = kept_columns_.data(),
                     occupied = occupied_.data()](RowContents& contents, Entry entry) {
@@ -71,7 +72,7 @@ int Presolve::inspect_rows(int round) {
     kept_rows_[i] = 0;
     ++taken;
   };
-  program_->matrix.reduce<Side::rows, RowContents>(program_->scratch, add, finish);
+  program_->matrix.reduce<Side::rows, RowContents>(program_->scratch, add, finish, &poller);
   return taken;
 }
 

@@ -79,7 +79,7 @@ class Presolve {
   };
 
   int take_out_fixed_columns();
-  int inspect_rows(int round);
+  int inspect_rows(int round, kernels::cpu::Poller& poller);
   bool take_out_row(int i, const RowContents& contents, int round);
   void check_row_feasibility(int i, double least, double most);
   void fix_empty_columns();

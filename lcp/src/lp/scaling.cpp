@@ -86,47 +86,55 @@ void Scaling::fit(const GivenProgram& program, const Presolve& presolve, const D
 
   SizeRange range;
   double least = 0;
-  program.matrix.for_each_entry([&](Entry entry) {
-    range.include(std::abs(entry.value));
-    least = std::min(least, entry.value);
-  });
+  program.matrix.for_each_entry(
+      [&](Entry entry) {
+        range.include(std::abs(entry.value));
+        least = std::min(least, entry.value);
+      },
+      deadline);
   // The matrices of networks and coverings need no more than the last pass, and without negative
   // entries that leaves ‖A‖₂ = 1.
   if (range.least < range.largest) even_out_entries(deadline);
   if (deadline.has_passed()) return;
-  equilibrate(std::plus<>{});
+  equilibrate(std::plus<>{}, deadline);
+  if (deadline.has_passed()) return;
   find_units(presolve);
   step_ = kernels::kSafeStep / (least < 0 ? estimate_norm(deadline) : 1);
 }
 
 void Scaling::even_out_entries(const Deadline& deadline) {
-  mark_noise();
+  mark_noise(deadline);
+  if (deadline.has_passed()) return;
   if (is_noise_.empty()) {
     centre_ranges([](int /*place*/) { return true; }, deadline);
   } else {
     centre_ranges([this](std::size_t place) { return !is_noise_[place]; }, deadline);
   }
   for (int pass = 0; pass < kRuizPasses && !deadline.has_passed(); ++pass) {
-    if (!equilibrate([](double a, double b) { return std::max(a, b); })) break;
+    if (!equilibrate([](double a, double b) { return std::max(a, b); }, deadline)) break;
   }
 }
 
-void Scaling::mark_noise() {
+void Scaling::mark_noise(const Deadline& deadline) {
   const programs::GivenMatrix& matrix = program_->matrix;
   programs::Scratch scratch = program_->scratch;
   const std::span<double> of_row = scratch.take<double>(matrix.rows);
   const std::span<double> of_column = scratch.take<double>(matrix.columns);
-  matrix.for_each_entry([&](Entry entry) {
-    of_row[entry.row] = std::max(of_row[entry.row], std::abs(entry.value));
-    of_column[entry.column] = std::max(of_column[entry.column], std::abs(entry.value));
-  });
+  matrix.for_each_entry(
+      [&](Entry entry) {
+        of_row[entry.row] = std::max(of_row[entry.row], std::abs(entry.value));
+        of_column[entry.column] = std::max(of_column[entry.column], std::abs(entry.value));
+      },
+      deadline);
   is_noise_.clear();
-  matrix.for_each_entry([&](Entry entry) {
-    const double largest = std::min(of_row[entry.row], of_column[entry.column]);
-    if (std::abs(entry.value) >= kNoiseLevel * largest) return;
-    is_noise_.resize(matrix.places());
-    is_noise_[entry.place] = true;
-  });
+  matrix.for_each_entry(
+      [&](Entry entry) {
+        const double largest = std::min(of_row[entry.row], of_column[entry.column]);
+        if (std::abs(entry.value) >= kNoiseLevel * largest) return;
+        is_noise_.resize(matrix.places());
+        is_noise_[entry.place] = true;
+      },
+      deadline);
 }
 
 /// Calls `visit(index, size, place)` with the scaled magnitude of each of a line's entries.
@@ -164,11 +172,16 @@ void Scaling::centre_ranges(Counts counts, const Deadline& deadline) {
     }
   };
   const programs::GivenMatrix& matrix = program_->matrix;
-  for (int line = 0; !matrix.by_rows && line < matrix.lines(); ++line) gather(line);
+  kernels::cpu::Poller poller(deadline);
+  for (int line = 0; !matrix.by_rows && line < matrix.lines(); ++line) {
+    if (poller.stops_after(matrix.length_of(line))) return;
+    gather(line);
+  }
   for (int pass = 0; pass < kGeometricPasses && changed && !deadline.has_passed(); ++pass) {
     changed = false;
     if (!matrix.by_rows) centre_across();
     for (int line = 0; line < matrix.lines(); ++line) {
+      if (poller.stops_after(matrix.length_of(line))) return;
       SizeRange range;
       for_each_size(line, [&](int /*k*/, double size, int place) {
         if (counts(place)) range.include(size);
@@ -183,11 +196,13 @@ void Scaling::centre_ranges(Counts counts, const Deadline& deadline) {
 // Divides rows and columns at once by the roots of their norms. With the largest entry as the norm
 // this is Ruiz's pass. With the sum it is Pock and Chambolle's, after which ‖A‖₂ ≤ 1.
 template <class Combine>
-bool Scaling::equilibrate(Combine combine) {
+bool Scaling::equilibrate(Combine combine, const Deadline& deadline) {
   const std::span<double> across = cross_scale();
   const std::span<double> norms = programs::Scratch(program_->scratch).take<double>(across.size());
   bool changed = false;
+  kernels::cpu::Poller poller(deadline);
   for (int line = 0; double& scale : line_scale()) {
+    if (poller.stops_after(program_->matrix.length_of(line))) return false;
     double norm = 0;
     for_each_size(line++, [&](int k, double size, int /*place*/) {
       norm = combine(norm, size);
@@ -256,11 +271,13 @@ double Scaling::estimate_norm(const Deadline& deadline) {
   for (double& entry : v) entry = 0.5 + static_cast<double>(random()) / std::minstd_rand::max();
 
   double estimate = 0;
+  kernels::cpu::Poller poller(deadline);
   for (int step = 0; step < kPowerSteps && !deadline.has_passed(); ++step) {
     const double length = programs::norm(v);
     for (std::size_t k = 0; k < v.size(); ++k) v[k] *= across[k] / length;
     std::ranges::fill(image, 0);
     for (int line = 0; line < matrix.lines(); ++line) {
+      if (poller.stops_after(matrix.length_of(line))) return 1;
       double product = 0;
       matrix.for_each_in(line, [&](int k, double value, int) { product += value * v[k]; });
       product = product * along[line] * along[line];

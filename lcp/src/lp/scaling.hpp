@@ -22,13 +22,13 @@ class Scaling {
 
  private:
   void even_out_entries(const Deadline& deadline);
-  void mark_noise();
+  void mark_noise(const Deadline& deadline);
   template <class Visit>
   void for_each_size(int line, Visit visit);
   template <class Counts>
   void centre_ranges(Counts counts, const Deadline& deadline);
   template <class Combine>
-  bool equilibrate(Combine combine);
+  bool equilibrate(Combine combine, const Deadline& deadline);
   void find_units(const Presolve& presolve);
   double estimate_norm(const Deadline& deadline);
 

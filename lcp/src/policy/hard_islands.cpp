@@ -98,7 +98,7 @@ void HardIslands::choose_affordable(const kernels::SolveState& state, double cos
   for (HardIsland* island : open(state)) {
     if (island->settled) continue;
     try {
-      if (island->iteration_cost() > cost) break;
+      if (island->iteration_cost() > cost || deadline_->has_passed()) break;
       if (!island->entries) island->entries = task_->on_host().entries(island->members);
       if (island->iteration_cost() > cost) break;
       plan(*island);

@@ -190,6 +190,14 @@ class Attempt {
       best_ = {.method = method, .iterations = best_.iterations, .error = best_.error};
       if (verdict == Status::solved) solved_by_ = method;
     }
+    // The check of a large problem takes long, and these impulses have had theirs.
+    const bool is_unchanged = !obstruction_ && std::ranges::all_of(islands, [](HardIsland* island) {
+      return island->result.method == Method::automatic;
+    });
+    if (is_unchanged && deadline_.has_passed()) {
+      best_.status = deadline_.status();
+      return;
+    }
     task_->store_impulses();
     check();
     if (best_.error > before.error) take_back(before);

@@ -55,28 +55,29 @@ GivenProgram view_of(const Program& program, ScratchMemory& memory) {
 }
 
 // A transpose comes out with its rows in order.
-Matrix copy_of(const GivenMatrix& matrix) {
+Matrix copy_of(const GivenMatrix& matrix, kernels::cpu::Poller& poller) {
   require_memory(kBytesPerCopiedEntry * matrix.entries +
                      kBytesPerCopiedLine * (static_cast<double>(matrix.rows) + matrix.columns),
                  "the program");
   Matrix lines{.columns = matrix.line_length()};
-  lines.indices.reserve(matrix.entries);
-  lines.values.reserve(matrix.entries);
+  lines.reserve(matrix.entries);
   for (int line = 0; line < matrix.lines(); ++line) {
+    if (poller.stops_after(matrix.length_of(line))) return {};
     matrix.for_each_in(line, [&](int index, double value, int) { lines.append(index, value); });
     lines.end_row();
   }
   if (matrix.by_rows && matrix.is_in_order()) return lines;
-  lines = lines.transposed();
-  if (matrix.by_rows) lines = lines.transposed();
+  lines = lines.transposed(poller);
+  if (matrix.by_rows) lines = lines.transposed(poller);
   return lines;
 }
 
-Program copy_of(const GivenProgram& program) {
-  Program copy{.hessian = copy_of(program.hessian),
-               .matrix = copy_of(program.matrix),
-               .cost = Values(program.columns()),
+Program copy_of(const GivenProgram& program, kernels::cpu::Poller& poller) {
+  Program copy{.hessian = copy_of(program.hessian, poller),
+               .matrix = copy_of(program.matrix, poller),
                .offset = program.offset};
+  if (poller.has_stopped()) return copy;
+  copy.cost.resize(program.columns());
   for (int j = 0; j < program.columns(); ++j) copy.cost[j] = program.cost[j];
   copy_bounds(program.row_bounds, program.rows(), copy.row_lower, copy.row_upper);
   copy_bounds(program.bounds, program.columns(), copy.lower, copy.upper);

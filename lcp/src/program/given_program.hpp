@@ -70,8 +70,9 @@ struct GivenProgram {
   double rounding = std::numeric_limits<double>::epsilon();
   /// Whether a row or a column has its lower bound above its upper one.
   bool has_crossed_bounds = false;
-  /// Otherwise the deadline cut their fit short, and no answer may be called solved.
-  bool has_least_sizes = true;
+  /// Otherwise the deadline cut short its check or the fit of its least sizes, and no answer may
+  /// be called solved.
+  bool is_complete = true;
   /// The check of an answer breaks off once this has passed.
   Overtime overtime{};
   /// Two doubles for each row and each column, which all who work on the program use in turn.
@@ -99,8 +100,8 @@ GivenMatrix view_of(const Matrix& matrix);
 /// It has no least sizes yet.
 GivenProgram view_of(const Program& program, ScratchMemory& memory);
 
-/// Each needs the memory of a second matrix for a moment.
-Matrix copy_of(const GivenMatrix& matrix);
-Program copy_of(const GivenProgram& program);
+/// Each needs the memory of a second matrix for a moment, and means nothing if the poller stops.
+Matrix copy_of(const GivenMatrix& matrix, kernels::cpu::Poller& poller);
+Program copy_of(const GivenProgram& program, kernels::cpu::Poller& poller);
 
 }  // namespace stiction::programs

@@ -10,6 +10,8 @@
 namespace stiction::programs {
 namespace {
 
+using kernels::cpu::Poller;
+
 // These cover the scratch memory, the least sizes, and the copies of arrays.
 constexpr double kBytesPerCheckedLine = 56;
 constexpr std::size_t kBytesPerFetchedEntry = 12;
@@ -54,7 +56,8 @@ void require_indices(const char* name, const GivenMatrix& matrix) {
 
 /// Calls `visit(line, place, value)` with the shared places and values of a GivenMatrix.
 template <class Visit>
-void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Visit visit) {
+void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Poller& poller,
+                           Visit visit) {
   struct Position {
     int first_place = -1;
     bool is_shared = false;
@@ -66,6 +69,7 @@ void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Visit vis
     const int end = matrix.starts[line + 1];
     const std::span<const int> indices(matrix.indices + begin, matrix.indices + end);
     if (std::ranges::adjacent_find(indices, std::greater_equal<>()) == indices.end()) continue;
+    if (poller.stops_after(end - begin)) return;
     if (positions.empty()) positions = scratch.take<Position>(matrix.line_length());
     for (int k = begin; k < end; ++k) {
       Position& position = positions[matrix.indices[k]];
@@ -80,14 +84,15 @@ void for_each_shared_place(const GivenMatrix& matrix, Scratch scratch, Visit vis
   }
 }
 
-void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch, Overrides& sums) {
+void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch, Overrides& sums,
+                          Poller& poller) {
   std::size_t count = 0;
-  for_each_shared_place(matrix, scratch, [&](int, int, double) { ++count; });
+  for_each_shared_place(matrix, scratch, poller, [&](int, int, double) { ++count; });
   if (count == 0) return;
   sums.clear();
   sums.places.reserve(count);
   sums.values.reserve(count);
-  for_each_shared_place(matrix, scratch, [&](int line, int place, double value) {
+  for_each_shared_place(matrix, scratch, poller, [&](int line, int place, double value) {
     const int index = matrix.indices[place];
     require_that(!std::isinf(value), "the entries of ", name, " at (",
                  matrix.by_rows ? line : index, ", ", matrix.by_rows ? index : line, ") overflow");
@@ -100,11 +105,12 @@ void add_up_shared_places(const char* name, GivenMatrix& matrix, Scratch scratch
 
 /// Whether it can be read where it lies. The indices ascend, so a walk over the lines meets each
 /// one's mirror images in its own order.
-bool is_stored_symmetric(const GivenMatrix& hessian, Scratch scratch) {
+bool is_stored_symmetric(const GivenMatrix& hessian, Scratch scratch, Poller& poller) {
   if (!hessian.shared_places.empty() || !hessian.is_in_order()) return false;
   const std::span<int> mirrors = scratch.take<int>(hessian.lines());
   std::copy_n(hessian.starts, hessian.lines(), mirrors.begin());
   for (int i = 0; i < hessian.lines(); ++i) {
+    if (poller.stops_after(hessian.length_of(i))) return false;
     for (int k = hessian.starts[i]; k < hessian.starts[i + 1]; ++k) {
       const int j = hessian.indices[k];
       if (j <= i) continue;
@@ -120,13 +126,15 @@ bool is_stored_symmetric(const GivenMatrix& hessian, Scratch scratch) {
   return true;
 }
 
-/// (P + Pᵀ) / 2, for a P that differs from it by rounding alone.
-Matrix symmetric_part(const Matrix& hessian, double rounding) {
-  const Matrix mirror = hessian.transposed();
+/// (P + Pᵀ) / 2, for a P that differs from it by rounding alone. It is unfinished if the poller
+/// stops.
+Matrix symmetric_part(const Matrix& hessian, double rounding, Poller& poller) {
+  const Matrix mirror = hessian.transposed(poller);
   Values root = hessian.diagonal();
   for (double& entry : root) entry = std::sqrt(std::abs(entry));
   Matrix mean{.columns = hessian.columns};
-  for (int i = 0; i < hessian.rows(); ++i) {
+  mean.reserve(hessian.entries());
+  for (int i = 0; i < hessian.rows() && !poller.stops_after(mirror.length_of(i)); ++i) {
     int k = hessian.starts[i];
     int l = mirror.starts[i];
     while (k < hessian.starts[i + 1] || l < mirror.starts[i + 1]) {
@@ -202,7 +210,7 @@ Numbers ProgramInput::check_bounds(const char* name, VectorView<const T> view, i
 
 template <class T>
 GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
-                                       Scratch scratch, Overrides& sums) {
+                                       Scratch scratch, Overrides& sums, Poller& poller) {
   GivenMatrix matrix{.rows = static_cast<int>(view.rows),
                      .columns = static_cast<int>(view.columns),
                      .by_rows = view.layout == Layout::row_major};
@@ -218,7 +226,7 @@ GivenMatrix ProgramInput::check_matrix(const MatrixNames& names, const SparseMat
   require_starts(names.starts, matrix, places);
   require_indices(names.indices, matrix);
   matrix.entries = require_finite(names.values, matrix.values, places);
-  add_up_shared_places(names.matrix, matrix, scratch, sums);
+  add_up_shared_places(names.matrix, matrix, scratch, sums, poller);
   if (matrix.entries == places && matrix.shared_places.empty()) {
     matrix.plain_values = matrix.values.doubles();
   }
@@ -251,19 +259,24 @@ GivenProgram ProgramInput::check(const QuadraticProgram<T>& given, const Deadlin
                         check_bounds("row_upper", linear.row_upper, m, "rows", kInfinity)};
   program.bounds = {check_bounds("lower", linear.lower, n, "columns", -kInfinity),
                     check_bounds("upper", linear.upper, n, "columns", kInfinity)};
+  // The passes that miss the cache may break off, since nothing will then be solved.
+  Poller poller(program.overtime);
   program.matrix = check_matrix({"matrix", "matrix.starts", "matrix.indices", "matrix.values"},
-                                matrix, program.scratch, sums_);
+                                matrix, program.scratch, sums_, poller);
   Overrides hessian_sums;
   program.hessian = check_matrix({"hessian", "hessian.starts", "hessian.indices", "hessian.values"},
-                                 hessian, program.scratch, hessian_sums);
+                                 hessian, program.scratch, hessian_sums, poller);
   if (program.hessian.entries == 0) {
     program.hessian = {.rows = n, .columns = n};
-  } else if (is_stored_symmetric(program.hessian, program.scratch)) {
+  } else if (is_stored_symmetric(program.hessian, program.scratch, poller)) {
     program.hessian.by_rows = true;
   } else {
-    hessian_ = symmetric_part(copy_of(program.hessian), program.rounding);
-    program.hessian = view_of(hessian_);
+    hessian_ = symmetric_part(copy_of(program.hessian, poller), program.rounding, poller);
+    // The sums end with this call, and the entries that they stand for can be read one by one.
+    program.hessian.shared_places = {};
+    if (!poller.has_stopped()) program.hessian = view_of(hessian_);
   }
+  program.is_complete = !poller.has_stopped();
   least_sizes_.fit(program, deadline);
   program.has_crossed_bounds = any_cross(program.row_bounds, m) || any_cross(program.bounds, n);
   return program;

@@ -45,7 +45,7 @@ class ProgramInput {
                        double none);
   template <class T>
   GivenMatrix check_matrix(const MatrixNames& names, const SparseMatrixView<T>& view,
-                           Scratch scratch, Overrides& sums);
+                           Scratch scratch, Overrides& sums, kernels::cpu::Poller& poller);
 
   Device device_;
   Staging staging_;

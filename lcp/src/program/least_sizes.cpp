@@ -85,8 +85,11 @@ double median_row_bound(const GivenProgram& program, std::span<const bool> occup
 void LeastSizeFinder::fit(GivenProgram& program, const Deadline& deadline) {
   sizes_.resize(static_cast<std::size_t>(program.columns()) + program.rows());
   const bool is_large = program.matrix.entries >= kFewestEntriesToBreakOff;
-  program.has_least_sizes = find_sizes(program, is_large ? deadline : Deadline());
-  if (!program.has_least_sizes) std::ranges::fill(sizes_, 1);
+  if (!find_sizes(program, is_large ? deadline : Deadline())) {
+    program.is_complete = false;
+    program.overtime.look();
+    std::ranges::fill(sizes_, 1);
+  }
   program.least = {std::span(sizes_).first(program.columns()),
                    std::span(sizes_).last(program.rows())};
   clear_rounded_bounds(program);

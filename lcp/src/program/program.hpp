@@ -1,10 +1,12 @@
 #pragma once
 
-#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
+#include "linear/transpose.hpp"
 #include "program/algebra.hpp"
+#include "stiction/kernels/internal/pages.hpp"
 
 namespace stiction::programs {
 
@@ -20,6 +22,9 @@ struct Matrix {
 
   [[nodiscard]] int rows() const { return static_cast<int>(starts.size()) - 1; }
   [[nodiscard]] int entries() const { return starts.back(); }
+  [[nodiscard]] int length_of(int row) const { return starts[row + 1] - starts[row]; }
+
+  void reserve(std::size_t count) { kernels::cpu::reserve_huge_pages(count, indices, values); }
 
   void append(int column, double value) {
     indices.push_back(column);
@@ -55,19 +60,10 @@ struct Matrix {
     return found;
   }
 
-  [[nodiscard]] Matrix transposed() const {
-    Matrix turned{rows(), std::vector<int>(columns + 1), indices, values};
-    for (const int j : indices) ++turned.starts[j];
-    std::partial_sum(turned.starts.begin(), turned.starts.end(), turned.starts.begin());
-    // Each row fills from its end, which leaves its start where it belongs.
-    for (int i = rows() - 1; i >= 0; --i) {
-      for (int k = starts[i]; k < starts[i + 1]; ++k) {
-        const int place = --turned.starts[indices[k]];
-        turned.indices[place] = i;
-        turned.values[place] = values[k];
-      }
-    }
-    return turned;
+  /// The result has no entries if the poller stops.
+  [[nodiscard]] Matrix transposed(kernels::cpu::Poller& poller) const {
+    linear::Lines turned = linear::transpose(starts, indices, values, columns, &poller);
+    return {rows(), std::move(turned.starts), std::move(turned.indices), std::move(turned.values)};
   }
 };
 

@@ -30,10 +30,12 @@ struct ColumnSum {
   double natural_terms = 0;  ///< The same, with no entry below its natural size.
 };
 
-/// −P below A.
-Matrix stack_hessian(const GivenProgram& program) {
-  Matrix stacked = copy_of(program.matrix);
-  for (int j = 0; j < program.columns(); ++j) {
+/// −P below A. It means nothing past the deadline.
+Matrix stack_hessian(const GivenProgram& program, const Deadline& deadline) {
+  kernels::cpu::Poller poller(deadline);
+  Matrix stacked = copy_of(program.matrix, poller);
+  stacked.reserve(static_cast<std::size_t>(stacked.entries()) + program.hessian.entries);
+  for (int j = 0; j < program.columns() && !poller.stops_after(program.hessian.length_of(j)); ++j) {
     program.hessian.for_each_in(j, [&](int k, double value, int) { stacked.append(k, -value); });
     stacked.end_row();
   }
@@ -61,7 +63,10 @@ void RayCheck::normalise(std::span<double> ray) const {
 
 bool RayCheck::prepare() {
   if (!sizes_.empty()) return true;
-  if (kind_ == Ray::descent && program_->hessian.entries > 0) stacked_ = stack_hessian(*program_);
+  if (kind_ == Ray::descent && program_->hessian.entries > 0) {
+    stacked_ = stack_hessian(*program_, deadline_);
+  }
+  if (deadline_.has_passed()) return false;
   find_natural_sizes(constraints(), program_->scratch, deadline_, sizes_);
   if (deadline_.has_passed()) sizes_.clear();
   return !sizes_.empty();
@@ -123,7 +128,9 @@ double RayCheck::farkas_error(std::span<const double> y) {
     }
   };
   uncancelled_.assign(system.matrix().columns, false);
-  system.matrix().reduce<Side::columns, ColumnSum>(program_->scratch, add, finish);
+  kernels::cpu::Poller poller(deadline_);
+  system.matrix().reduce<Side::columns, ColumnSum>(program_->scratch, add, finish, &poller);
+  if (poller.has_stopped()) return kInfinity;
 
   const double sure_gain = static_cast<double>(gain) - kRoundingsInAGain * rounding * gain_terms;
   if (!(sure_gain > 0 && std::isfinite(ray_size))) return kInfinity;
@@ -150,14 +157,16 @@ bool RayCheck::certifies(std::span<const double> ray, double tolerance) {
     if (std::isinf(remaining_error)) return false;
   }
   // The gain may have come from the dropped rows, and left only two rows that repeat each other.
-  return remaining_error <= kMostRemainingError;
+  return remaining_error <= kMostRemainingError && !deadline_.has_passed();
 }
 
 bool RayCheck::drop_rows_of_uncancelled_columns() {
   bool dropped_any = false;
-  constraints().matrix().for_each_entry([&](Entry entry) {
-    if (uncancelled_[entry.column]) dropped_[entry.row] = dropped_any = true;
-  });
+  constraints().matrix().for_each_entry(
+      [&](Entry entry) {
+        if (uncancelled_[entry.column]) dropped_[entry.row] = dropped_any = true;
+      },
+      deadline_);
   return dropped_any;
 }
 

@@ -21,6 +21,7 @@ constexpr const char* kNotConvex =
 
 // With its diagonal scaled to 1, P + εI has a Cholesky factor just if no eigenvalue is below −ε.
 bool require_convex(const GivenProgram& program, int threads, const Deadline& deadline) {
+  if (!program.is_complete) return false;
   const GivenMatrix& hessian = program.hessian;
   Values diagonal(hessian.rows);
   for (int j = 0; j < hessian.rows; ++j) {
@@ -28,6 +29,7 @@ bool require_convex(const GivenProgram& program, int threads, const Deadline& de
     if (diagonal[j] < 0) reject(kNotConvex, "has ", diagonal[j], " at (", j, ", ", j, ")");
   }
   linear::SparseColumns scaled;
+  scaled.reserve(hessian.rows, hessian.entries);
   double widest = 0;
   kernels::cpu::Poller poller(deadline);
   for (int i = 0; i < hessian.rows; ++i) {

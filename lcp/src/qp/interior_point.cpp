@@ -65,6 +65,7 @@ InteriorPoint::InteriorPoint(const Program& given, Units units, Monitor& monitor
       monitor_(&monitor) {
   if (!monitor.allows_work()) return;
   const int n = program_.columns();
+  kernels::cpu::reserve_huge_pages(std::size_t{2} * (n + program_.rows()), sides_);
   for (int line = 0; line < n + program_.rows(); ++line) {
     if (is_equality(line)) continue;
     const double lower = line < n ? program_.lower[line] : program_.row_lower[line - n];
@@ -72,8 +73,8 @@ InteriorPoint::InteriorPoint(const Program& given, Units units, Monitor& monitor
     if (std::isfinite(lower)) sides_.push_back({line, 1, lower});
     if (std::isfinite(upper)) sides_.push_back({line, -1, upper});
   }
-  point_ =
-      step_ = {Values(n), Values(program_.rows()), Values(sides_.size()), Values(sides_.size())};
+  if (!monitor.allows_work()) return;
+  point_ = {Values(n), Values(program_.rows()), Values(sides_.size()), Values(sides_.size())};
 }
 
 bool InteriorPoint::is_equality(int line) const {
@@ -98,12 +99,7 @@ bool InteriorPoint::polish() {
   for (std::size_t k = 0; k < sides_.size(); ++k) {
     (slacks[k] < multipliers[k] ? slacks[k] : multipliers[k]) *= kGuessedZero;
   }
-  sum_multipliers();
-  find_residuals();
-  if (!factor()) return false;
-  step_ = newton_step(changes_to_zero());
-  if (!monitor_->allows_work()) return false;
-  move({1, 1});
+  if (!take_full_step()) return false;
   for (double& slack : slacks) slack = std::max(slack, 0.0);
   for (double& multiplier : multipliers) multiplier = std::max(multiplier, 0.0);
   sum_multipliers();
@@ -133,18 +129,25 @@ bool InteriorPoint::factor() {
   return false;
 }
 
+bool InteriorPoint::take_full_step() {
+  sum_multipliers();
+  if (!monitor_->allows_work()) return false;
+  find_residuals();
+  if (!monitor_->allows_work() || !factor()) return false;
+  std::optional<Point> step = newton_step(changes_to_zero());
+  if (!step) return false;
+  step_ = std::move(*step);
+  move({1, 1});
+  return true;
+}
+
 // One full Newton step from x = 0 meets the linear equations.
 bool InteriorPoint::start() {
   for (std::size_t k = 0; k < sides_.size(); ++k) {
     point_.slacks[k] = std::max(1.0, -sides_[k].sign * sides_[k].bound);
     point_.multipliers[k] = 1 / point_.slacks[k];
   }
-  sum_multipliers();
-  find_residuals();
-  if (!factor()) return false;
-  step_ = newton_step(changes_to_zero());
-  if (!monitor_->allows_work()) return false;
-  move({1, 1});
+  if (!take_full_step()) return false;
   if (!sides_.empty()) move_inside();
   return true;
 }
@@ -173,7 +176,9 @@ void InteriorPoint::move_inside() {
 bool InteriorPoint::step() {
   if (!factor()) return false;
   Values changes = changes_to_zero();
-  step_ = newton_step(changes);
+  std::optional<Point> found = newton_step(changes);
+  if (!found) return false;
+  step_ = std::move(*found);
   Lengths lengths = longest(step_);
   if (!sides_.empty()) {
     const double mu = -mean_of(changes);
@@ -182,7 +187,9 @@ bool InteriorPoint::step() {
     for (std::size_t k = 0; k < sides_.size(); ++k) {
       changes[k] += target - step_.slacks[k] * step_.multipliers[k];
     }
-    step_ = newton_step(changes);
+    found = newton_step(changes);
+    if (!found) return false;
+    step_ = std::move(*found);
     lengths = longest(step_);
     recentre(std::move(changes), target, lengths);
   }
@@ -198,7 +205,7 @@ bool InteriorPoint::step() {
 // where h = Σ sign · (t − z r) / w. That leaves, for the columns and for the inequalities,
 //
 //   (P + Θ) Δx − AᵀΔy = h − residual      A Δx + Δy / Θ = h / Θ.
-InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
+std::optional<InteriorPoint::Point> InteriorPoint::newton_step(const Values& product_changes) {
   const int n = program_.columns();
   const auto& [x, y, slacks, multipliers] = point_;
   Values right_side(theta_.size());
@@ -209,6 +216,7 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
   }
   add_multiple(-1, line_residuals_, right_side);
   const Values answer = system_.solve(right_side);
+  if (!monitor_->allows_work()) return {};
 
   Point step{Values(answer.begin(), answer.begin() + n), Values(y.size()), slacks, multipliers};
   add_multiple(-1, std::span(answer).subspan(n), step.y);
@@ -219,6 +227,7 @@ InteriorPoint::Point InteriorPoint::newton_step(const Values& product_changes) {
     step.multipliers[k] = (product_changes[k] - multipliers[k] * step.slacks[k]) / slacks[k];
   }
   restore_stationarity(step);
+  if (!monitor_->allows_work()) return {};
   return step;
 }
 
@@ -278,10 +287,11 @@ void InteriorPoint::recentre(Values changes, double target, Lengths& lengths) {
       changes[k] += std::max(
           std::clamp(products[k], target / kWidthOfCentre, highest) - products[k], -highest);
     }
-    Point candidate = newton_step(changes);
-    const Lengths longer = longest(candidate);
+    std::optional<Point> candidate = newton_step(changes);
+    if (!candidate) return;
+    const Lengths longer = longest(*candidate);
     if (!(longer.primal * longer.dual > 1.01 * lengths.primal * lengths.dual)) return;
-    step_ = std::move(candidate);
+    step_ = std::move(*candidate);
     lengths = longer;
   }
 }
@@ -307,13 +317,14 @@ void InteriorPoint::sum_multipliers() {
 void InteriorPoint::find_residuals() {
   const int n = program_.columns();
   const auto& [x, y, slacks, multipliers] = point_;
-  Values values = x;
-  values.resize(n + program_.rows());
+  Values values(n + program_.rows());
+  std::ranges::copy(x, values.begin());
   program_.matrix.add_product(x, std::span(values).subspan(n));
   curvature_.assign(n, 0);
   program_.hessian.add_product(x, curvature_);
 
-  line_residuals_ = program_.cost;
+  kernels::cpu::reserve_huge_pages(values.size(), line_residuals_);
+  line_residuals_.assign(program_.cost.begin(), program_.cost.end());
   add_multiple(1, curvature_, line_residuals_);
   program_.matrix.subtract_transposed_product(y, line_residuals_);
   for (int i = 0; i < program_.rows(); ++i) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "monitor.hpp"
@@ -64,10 +65,12 @@ class InteriorPoint {
 
   [[nodiscard]] bool is_equality(int line) const;
   [[nodiscard]] bool factor();
+  [[nodiscard]] bool take_full_step();
   [[nodiscard]] bool start();
   void move_inside();
   [[nodiscard]] bool step();
-  [[nodiscard]] Point newton_step(const Values& product_changes);
+  /// Returns nothing at a limit.
+  [[nodiscard]] std::optional<Point> newton_step(const Values& product_changes);
   void restore_stationarity(Point& step) const;
   [[nodiscard]] Lengths longest(const Point& step) const;
   [[nodiscard]] Values changes_to_zero() const;

@@ -32,26 +32,28 @@ std::optional<linear::SparseColumns> kkt_without_diagonal(const Program& program
   const double entries = program.hessian.entries() + 2.0 * program.matrix.entries();
   linear::require_room_to_order(entries + lines, kKktFactors);
   if (deadline.has_passed()) return {};
+  kernels::cpu::Poller poller(deadline);
+  const Matrix transpose = program.matrix.transposed(poller);
   linear::SparseColumns kkt;
-  kkt.reserve(lines, static_cast<std::size_t>(entries));
-  const auto append_row = [&](const Matrix& matrix, int i, int first) {
+  kkt.reserve(lines, static_cast<std::size_t>(entries) + lines);
+  // Those of a row's entries that land between two rows of the whole.
+  const auto append = [&](const Matrix& matrix, int i, int shift, int above, int below) {
     for (int k = matrix.starts[i]; k < matrix.starts[i + 1]; ++k) {
-      const int row = first + matrix.indices[k];
-      if (row != kkt.size()) kkt.append(row, matrix.values[k]);
+      const int row = shift + matrix.indices[k];
+      if (above < row && row < below) kkt.append(row, matrix.values[k]);
     }
   };
-  const Matrix transpose = program.matrix.transposed();
-  if (deadline.has_passed()) return {};
-  for (int j = 0; j < program.columns(); ++j) {
-    append_row(program.hessian, j, 0);
-    append_row(transpose, j, program.columns());
+  const int n = program.columns();
+  for (int line = 0; line < lines; ++line) {
+    const int first = kkt.starts.back();
+    append(line < n ? program.hessian : program.matrix, line < n ? line : line - n, 0, -1, line);
+    kkt.append(line, 0);
+    if (line < n) append(program.hessian, line, 0, line, lines);
+    if (line < n) append(transpose, line, n, line, lines);
     kkt.end_column();
+    if (poller.stops_after(kkt.starts.back() - first)) return {};
   }
-  for (int i = 0; i < program.rows(); ++i) {
-    append_row(program.matrix, i, 0);
-    kkt.end_column();
-  }
-  return linear::with_symmetric_pattern(std::move(kkt), deadline);
+  return kkt;
 }
 
 }  // namespace
@@ -66,6 +68,7 @@ KktSystem::KktSystem(const Program& program, int threads, Deadline deadline)
   std::optional<linear::SparseColumns> kkt = kkt_without_diagonal(program, deadline_);
   if (!kkt || !factors_.analyse(*kkt, deadline_, kBytesPerKktRow * kkt->size())) return;
   matrix_ = std::move(*kkt);
+  diagonal_places_.reserve(matrix_.size());
   for (int i = 0; i < matrix_.size(); ++i) {
     diagonal_places_.push_back(linear::diagonal_place(matrix_, i));
   }
@@ -129,6 +132,7 @@ Values KktSystem::solve(Values right_side) {
     return residual;
   };
   Values answer = rough_solution(right_side);
+  if (deadline_.has_passed()) return answer;
   Values residual = residual_of(answer);
   const double enough = kRefinedResidual * norm(right_side);
   std::vector<Values> corrections;
@@ -136,6 +140,7 @@ Values KktSystem::solve(Values right_side) {
   while (std::ssize(corrections) < kMostRefinements && norm(residual) > enough &&
          !deadline_.has_passed()) {
     Values correction = rough_solution(residual);
+    if (deadline_.has_passed()) break;
     Values image = product(correction);
     for (std::size_t k = 0; k < images.size(); ++k) {
       const double overlap = dot(image, images[k]);
@@ -143,7 +148,7 @@ Values KktSystem::solve(Values right_side) {
       add_multiple(-overlap, corrections[k], correction);
     }
     const double size = norm(image);
-    if (!std::isnormal(size)) break;
+    if (!std::isnormal(size) || deadline_.has_passed()) break;
     for (double& entry : image) entry /= size;
     for (double& entry : correction) entry /= size;
     Values refined = answer;

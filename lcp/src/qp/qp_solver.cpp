@@ -23,7 +23,7 @@ Result QpSolver<T>::solve(const QuadraticProgram<T>& program, const ProgramSolut
   programs::Answer answer =
       programs::search(checked, monitor, programs::round_to<T>, device_.threads());
   // If the deadline cut either of those short, a point that passes the check need be no optimum.
-  if (answer.status == Status::solved && !(is_convex && checked.has_least_sizes)) {
+  if (answer.status == Status::solved && !(is_convex && checked.is_complete)) {
     answer.status = monitor.deadline().status();
   }
   programs::deliver(answer.x, solution.x, device_);

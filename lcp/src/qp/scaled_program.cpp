@@ -74,14 +74,18 @@ void ScaledProgram::copy_what_varies(const Deadline& deadline) {
     return constant;
   };
   hessian.columns = matrix.columns = static_cast<int>(given_columns_.size());
+  hessian.reserve(given.hessian.entries());
+  matrix.reserve(given.matrix.entries());
+  kernels::cpu::reserve_huge_pages(given_columns_.size(), cost, lower, upper);
+  kernels::cpu::Poller poller(deadline);
   for (const int j : given_columns_) {
+    if (poller.stops_after(1 + given.hessian.length_of(j))) return;
     cost.push_back(-copy_row(given.hessian, j, hessian).taken_from(-given.cost[j]));
     lower.push_back(given.lower[j]);
     upper.push_back(given.upper[j]);
   }
-  kernels::cpu::Poller poller(deadline);
   for (int i = 0; i < given.rows(); ++i) {
-    if (poller.stops_after(given.matrix.starts[i + 1] - given.matrix.starts[i])) return;
+    if (poller.stops_after(given.matrix.length_of(i))) return;
     if (std::isinf(given.row_lower[i]) && std::isinf(given.row_upper[i])) continue;
     const Terms constant = copy_row(given.matrix, i, matrix);
     const double least = constant.taken_from(given.row_lower[i]);

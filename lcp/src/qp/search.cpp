@@ -32,13 +32,16 @@ void copy_entries(const Matrix& from, int i, Matrix& to) {
 /// for it, in the row's natural size.
 Program least_violation(const Program& program, const Deadline& deadline) {
   const Values sizes = natural_sizes(program, deadline);
+  kernels::cpu::Poller poller(deadline);
   Program elastic{.cost = Values(program.columns()),
                   .row_lower = program.row_lower,
                   .row_upper = program.row_upper,
                   .lower = program.lower,
                   .upper = program.upper};
   int columns = program.columns();
+  elastic.matrix.reserve(program.matrix.entries() + std::size_t{2} * program.rows());
   for (int i = 0; i < program.rows(); ++i) {
+    if (poller.stops_after(1 + program.matrix.length_of(i))) return {};
     const double size = sizes[program.columns() + i];
     copy_entries(program.matrix, i, elastic.matrix);
     if (std::isfinite(program.row_lower[i])) elastic.matrix.append(columns++, size);
@@ -108,7 +111,9 @@ class Search {
     offer_origin();
     if (given_->has_crossed_bounds) infeasibility_ = {Values(given_->rows()), 0};
     if (!monitor_->allows_work()) return make_answer();
-    program_ = copy_of(*given_);
+    const Deadline deadline = monitor_->deadline();
+    kernels::cpu::Poller poller(deadline);
+    program_ = copy_of(*given_, poller);
     for (const Units units : {Units::natural, Units::given, Units::least}) {
       if (!decided()) optimise(units);
       // No other units can improve on the rounding of the caller's precision.
@@ -164,6 +169,7 @@ class Search {
       converged = converged || own.largest() <= tolerance;
       optimal_ = converged && best_.error <= tolerance;
       if (optimal_ || monitor_->iterations() < kStepsBeforeRays) return optimal_;
+      if (!monitor_->allows_work()) return true;
       if (own.primal > kRayTolerance) {
         offer_infeasibility(method.y());
         offer_infeasibility(method.y_step());
@@ -175,7 +181,7 @@ class Search {
 
   // Between huge bounds even this search runs far out, where rounding hides a small contradiction.
   void look_for_infeasibility(Units units) {
-    if (minimise_violation(program_, units)) return;
+    if (minimise_violation(program_, units) || !monitor_->allows_work()) return;
     const std::optional<Program> relaxed = without_huge_bounds(program_, given_->least);
     if (relaxed) minimise_violation(*relaxed, units);
   }
@@ -280,8 +286,8 @@ class Search {
     } else if (cut_short_) {
       answer.status = *cut_short_;
     } else if (descent_ && feasible_) {
-      answer = {Status::unbounded,           descent_->error,         -kInfinity,
-                std::move(descent_->values), Values(program_.rows()), Values(program_.columns())};
+      answer = {Status::unbounded,           descent_->error,        -kInfinity,
+                std::move(descent_->values), Values(given_->rows()), Values(given_->columns())};
     }
     return answer;
   }

@@ -26,6 +26,7 @@ class Poller {
 
   /// Whether to stop, after so many more steps of about a nanosecond, or a cache miss at worst.
   [[nodiscard]] bool stops_after(std::int64_t steps) {
+    if (has_stopped()) return true;
     left_ -= steps;
     if (left_ > 0) return false;
     if (interruption_->has_passed()) return true;

@@ -74,7 +74,10 @@ void order_with_eigen(const BlockGraph& graph, Poller& poller, std::vector<int>&
   // With the room that the method will ask for.
   pattern.resizeNonZeros(graph.blocks() + graph.blocks() / 5 + 2 * graph.nodes());
   std::copy_n(graph.starts.begin(), graph.nodes() + 1, pattern.outerIndexPtr());
-  std::copy_n(graph.neighbours.begin(), graph.blocks(), pattern.innerIndexPtr());
+  for (int node = 0; node < graph.nodes(); ++node) {
+    if (poller.stops_after(graph.degree(node))) return;
+    std::ranges::copy(graph.neighbours_of(node), pattern.innerIndexPtr() + graph.starts[node]);
+  }
   Eigen::PermutationMatrix<Eigen::Dynamic, Eigen::Dynamic, int> permutation;
   ordering_poller = &poller;
   try {

@@ -8,7 +8,6 @@
 #include <utility>
 #include <vector>
 
-#include "cpu/factor/ordering.hpp"
 #include "cpu/factor/simd.hpp"
 
 namespace stiction::kernels::cpu {
@@ -53,13 +52,6 @@ class StoredGraph {
   std::vector<int> starts_;
   std::vector<int> neighbours_;
 };
-
-factor::Supernodes find_supernodes(const BlockGraph& graph, Poller& poller) {
-  std::vector<int> order = factor::minimum_degree_order(graph, poller);
-  if (poller.has_stopped()) return {};
-  const factor::EliminationTree tree = factor::elimination_tree(graph, std::move(order), poller);
-  return poller.has_stopped() ? factor::Supernodes{} : factor::amalgamate(graph, tree);
-}
 
 int triangles_of(SparseFactors::Kind kind) { return kind == SparseFactors::Kind::lu ? 2 : 1; }
 
@@ -198,7 +190,7 @@ class SparseFactors::State {
     if (std::max<std::int64_t>(rows, graph.nodes()) > kMostRows || graph.blocks() > kMostBlocks) {
       return Outcome::too_large;
     }
-    factor::Supernodes supernodes = find_supernodes(graph, poller);
+    factor::Supernodes supernodes = factor::find_supernodes(graph, poller);
     if (poller.stops_after(graph.nodes())) return Outcome::interrupted;
     plan_ = factor::Plan(graph, std::move(supernodes));
     graph_.assign(graph);

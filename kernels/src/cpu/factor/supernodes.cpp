@@ -3,7 +3,9 @@
 #include "cpu/factor/supernodes.hpp"
 
 #include <algorithm>
+#include <utility>
 
+#include "cpu/factor/ordering.hpp"
 #include "cpu/factor/panel.hpp"
 
 namespace stiction::kernels::cpu::factor {
@@ -32,6 +34,9 @@ double factoring_cost(int width, int height) {
          kCostPerUpdatedEntry * rows * rows / 2;
 }
 
+namespace {
+
+/// Merges each node into its parent wherever the zeros cost less than the overheads that it saves.
 Supernodes amalgamate(const BlockGraph& graph, const EliminationTree& tree) {
   // Each node heads a supernode until it joins that of its parent.
   struct Head {
@@ -81,6 +86,15 @@ Supernodes amalgamate(const BlockGraph& graph, const EliminationTree& tree) {
         tree.nodes[i];
   }
   return supernodes;
+}
+
+}  // namespace
+
+Supernodes find_supernodes(const BlockGraph& graph, Poller& poller) {
+  std::vector<int> order = minimum_degree_order(graph, poller);
+  if (poller.has_stopped()) return {};
+  const EliminationTree tree = elimination_tree(graph, std::move(order), poller);
+  return poller.has_stopped() ? Supernodes{} : amalgamate(graph, tree);
 }
 
 }  // namespace stiction::kernels::cpu::factor

@@ -30,7 +30,7 @@ double multiplications_of(double width, double height);
 /// The time that those take, with their overheads, as a number of multiplications.
 double factoring_cost(int width, int height);
 
-/// Merges each node into its parent wherever the zeros cost less than the overheads that it saves.
-Supernodes amalgamate(const BlockGraph& graph, const EliminationTree& tree);
+/// Orders the graph, and groups its nodes. It returns none if the poller stops.
+Supernodes find_supernodes(const BlockGraph& graph, Poller& poller);
 
 }  // namespace stiction::kernels::cpu::factor

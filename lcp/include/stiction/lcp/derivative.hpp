@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <stdexcept>
+#include <stop_token>
 
 #include "stiction/kernels/device.hpp"
 #include "stiction/kernels/errors.hpp"
@@ -14,6 +17,16 @@ struct DerivativeSettings {
   /// Directions in which the active part of W is below this share of its size count as singular.
   /// 0 means 1e-5 for float and 1e-10 for double.
   double cutoff = 0;
+  /// Makes a constructor throw Interrupted.
+  std::stop_token stop{};
+  /// Called just before each look at `stop`, as that of Settings is.
+  std::function<void()> on_poll{};
+};
+
+/// A Derivative has no best iterate to return when it is stopped.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("the derivative was interrupted") {}
 };
 
 /// Where the gradient of a loss goes, for each array of a problem. Empty views are skipped.

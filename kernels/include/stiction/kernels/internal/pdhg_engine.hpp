@@ -13,6 +13,10 @@
 
 namespace stiction::kernels {
 
+namespace cpu {
+class Interruption;
+}
+
 /// A program on the host, in the caller's order and units. An engine asks for it piece by piece, so
 /// that nobody need hold a copy.
 ///
@@ -48,6 +52,8 @@ class PdhgProblem {
   PdhgUnits units;
   /// The engine uses it only within start() and read().
   Scratch scratch;
+  /// Breaks off the CPU's work between its passes over a large program. It may be null.
+  const cpu::Interruption* interruption = nullptr;
 
  protected:
   ~PdhgProblem() = default;
@@ -61,8 +67,8 @@ class PdhgEngine {
   PdhgEngine& operator=(const PdhgEngine&) = delete;
   virtual ~PdhgEngine() = default;
 
-  /// Returns false if the problem broke off. Its scales and its scratch memory must last until the
-  /// last read().
+  /// Returns false if the problem broke off. Its scales, its scratch memory and its interruption
+  /// must last until the last read().
   [[nodiscard]] virtual bool start(const PdhgProblem& problem) = 0;
 
   /// Runs up to `iterations` iterations with their checks and restarts, and waits for them.

@@ -32,6 +32,7 @@ stiction_add_library(kernels
   src/cpu/island_solver.cpp
   src/cpu/pdhg_engine.cpp
   src/cpu/queued_islands.cpp
+  src/cpu/rigid_block.cpp
   src/cpu/runtime.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
@@ -49,10 +50,10 @@ stiction_use_openmp(stiction_kernels)
 target_compile_definitions(stiction_kernels PRIVATE
   "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 # A square root that may set errno puts a branch and a call into every contact's update.
-set_source_files_properties(src/cpu/bodies/simd.cpp src/cpu/bodies/sweeper.cpp
-  src/cpu/dense/band.cpp src/cpu/gradient.cpp src/cpu/island_solver.cpp
-  src/cpu/queued_islands.cpp src/cpu/sparse/sweeper.cpp
-  PROPERTIES COMPILE_OPTIONS -fno-math-errno)
+target_compile_options(stiction_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+stiction_share_unit(stiction_kernels operators src/cpu src/cpu/bodies src/cpu/dense src/cpu/sparse)
+stiction_share_unit(stiction_kernels others
+  src/cpu/algebra src/cpu/assignment src/cpu/factor src/exec src/pdhg)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/bodies/batch.cpp
   PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)

@@ -8,6 +8,7 @@ add_executable(stiction_kernel_tests
   device_test.cpp
   exact_workspace_test.cpp
   program_polls_test.cpp
+  rigid_block_test.cpp
   sparse_factors_test.cpp
   sparse_workspace_test.cpp
   stable_lu_test.cpp

@@ -28,6 +28,36 @@ TEST(ExactWorkspace, ARepeatSolveAllocatesNothing) {
   }
 }
 
+/// Solves from zero, and returns the number of allocations.
+std::int64_t solve_cold(BodyCase<double>& world, ContactSolver<double>& solver) {
+  world.make_room();
+  std::ranges::fill(world.impulses, 0);
+  const auto before = allocation_count();
+  EXPECT_EQ(world.solve(solver).status, Status::solved);
+  return allocation_count() - before;
+}
+
+// An analysis allocates. The lost contacts include the first, by which the bodies were first met.
+TEST(ExactWorkspace, KeepsItsAnalysisForFewerContactsOnlyOnRequest) {
+  BodyCase<double> whole = ball_heap(5, 100, 1);
+  BodyCase<double> part = whole;
+  for (const int lost : {80, 61, 40, 0}) part.contacts.erase(part.contacts.begin() + lost);
+  const Settings settings{.tolerance = 1e-8, .method = Method::interior_point};
+  ContactSolver<double> fresh(Device::cpu(1), settings);
+  solve_cold(part, fresh);
+  const std::vector<double> without_history = part.impulses;
+
+  ContactSolver<double> solver(Device::cpu(1), settings);
+  solve_cold(whole, solver);
+  EXPECT_GT(solve_cold(part, solver), 0);
+  EXPECT_EQ(part.impulses, without_history);
+
+  solver.settings().keep_analysis = true;
+  EXPECT_GT(solve_cold(whole, solver), 0);
+  EXPECT_EQ(solve_cold(part, solver), 0);
+  EXPECT_EQ(solve_cold(whole, solver), 0);
+}
+
 // The second has no solution, which takes the search of the cones to prove.
 TEST(ExactWorkspace, NorDoPivots) {
   const std::vector<double> q{-1, -1, -1};

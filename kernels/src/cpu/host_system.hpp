@@ -36,7 +36,9 @@ class HostFactors {
 
   [[nodiscard]] const Interruption& interruption() const { return *interruption_; }
 
-  [[nodiscard]] FactorForecast analyse(const math::BlockPattern& pattern) const {
+  [[nodiscard]] FactorForecast analyse(
+      const math::BlockPattern& pattern,
+      SparseFactors::Reuse reuse = SparseFactors::Reuse::same_graph) const {
     const auto rows = static_cast<double>(rows_);
     if (is_dense()) return {{rows * rows / 2, rows * rows * rows / 3}};
     const auto nodes = static_cast<std::size_t>(pattern.nodes);
@@ -44,7 +46,7 @@ class HostFactors {
         sparse_->analyse({{pattern.widths, nodes},
                           {pattern.starts, nodes + 1},
                           {pattern.neighbours, static_cast<std::size_t>(pattern.blocks())}},
-                         *interruption_);
+                         *interruption_, reuse);
     if (outcome != SparseFactors::Outcome::done) return {{}, outcome};
     return {sparse_->forecast(Kind::lu), outcome, sparse_->useful_threads()};
   }
@@ -103,6 +105,7 @@ class HostSystem {
   const math::ScaledIsland* island_ = nullptr;
 };
 
+// NOLINTBEGIN(portability-template-virtual-member-function): island_solver.cpp instantiates them.
 template <class Space>
 struct HostSystemOf final : HostSystem {
   math::LinearSystem<Space, HostFactors> own{};
@@ -124,5 +127,6 @@ struct HostSystemOf final : HostSystem {
     own.solve(team, lines, f, dx, du);
   }
 };
+// NOLINTEND(portability-template-virtual-member-function)
 
 }  // namespace stiction::kernels::cpu

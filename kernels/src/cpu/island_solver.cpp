@@ -1,5 +1,6 @@
 #include "cpu/island_solver.hpp"
 
+#include "cpu/compiled_islands.hpp"
 #include "methods/exact/island_solve.hpp"
 
 namespace stiction::kernels::cpu {
@@ -9,5 +10,7 @@ math::IslandResult solve_island(const ThreadTeam& team, const HostSystem& system
                                 IslandLimits& limits) {
   return math::IslandSolve(team, system, at, criteria.tolerance, limits).run(criteria.method);
 }
+
+STICTION_ISLAND_SOLVERS()
 
 }  // namespace stiction::kernels::cpu

@@ -49,32 +49,13 @@ template <class Space>
 class IslandSolver {
  public:
   /// `places` has room for each of the operator's nodes. `sparse` keeps its analysis while the
-  /// graph stays the same; that of a larger graph would let an earlier problem change the bits. The
+  /// graph stays the same, or has only lost edges if the criteria allow that. The
   /// arguments must outlive the solve. The large arrays are taken, but not yet touched.
   template <class Operator>
   [[nodiscard]] IslandForecast plan(const Operator& op, const math::Members& members,
                                     const SolveState& state, int* places,
                                     std::unique_ptr<SparseFactors>& sparse,
-                                    const Interruption& interruption) {
-    using Outcome = SparseFactors::Outcome;
-    auto& own = system_.own;
-    arena_.rewind();
-    interruption_ = &interruption;
-    const bool fits = own.space.plan(arena_, op, members, state, places, interruption);
-    if (interruption.has_passed()) return {{{}, Outcome::interrupted}};
-    if (!fits) return {{{}, Outcome::too_large}};
-    own.factors.use(sparse, interruption);
-    own.plan(arena_);
-    iterates_.plan(arena_, members.count);
-    const FactorForecast factors = own.factors.analyse(own.space.pattern);
-    IslandForecast forecast{
-        .factors = factors,
-        .entries = static_cast<double>(own.space.pattern.values()),
-        .bytes = arena_.bytes() + factors.bytes,
-        .useful_threads = std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
-    if constexpr (requires { own.space.wide_work; }) forecast.assembly = own.space.wide_work;
-    return forecast;
-  }
+                                    const Interruption& interruption);
 
   /// Takes the memory of the factors, for a team of up to so many threads.
   void reserve(int threads) { system_.own.factors.reserve(threads); }
@@ -82,15 +63,7 @@ class IslandSolver {
   /// Improves the operator's impulses, if it can. It neither allocates nor throws.
   template <class Operator>
   math::IslandResult solve(const ThreadTeam& team, const Operator& op, const SolveState& state,
-                           IslandLimits& limits) const {
-    system_.own.space.fill(team, op, state, *interruption_);
-    if (interruption_->has_passed()) return {};
-    system_.island().read(team, op, iterates_.x);
-    const math::IslandResult result =
-        solve_island(team, system_, iterates_, state.criteria, limits);
-    if (result.method != Method::automatic) system_.island().write(team, op, iterates_.best);
-    return result;
-  }
+                           IslandLimits& limits) const;
 
  private:
   Arena arena_{Device::cpu(1)};
@@ -98,5 +71,45 @@ class IslandSolver {
   math::Iterates iterates_;
   const Interruption* interruption_ = nullptr;
 };
+
+template <class Space>
+template <class Operator>
+IslandForecast IslandSolver<Space>::plan(const Operator& op, const math::Members& members,
+                                         const SolveState& state, int* places,
+                                         std::unique_ptr<SparseFactors>& sparse,
+                                         const Interruption& interruption) {
+  using Outcome = SparseFactors::Outcome;
+  auto& own = system_.own;
+  arena_.rewind();
+  interruption_ = &interruption;
+  const bool fits = own.space.plan(arena_, op, members, state, places, interruption);
+  if (interruption.has_passed()) return {{{}, Outcome::interrupted}};
+  if (!fits) return {{{}, Outcome::too_large}};
+  own.factors.use(sparse, interruption);
+  own.plan(arena_);
+  iterates_.plan(arena_, members.count);
+  using Reuse = SparseFactors::Reuse;
+  const FactorForecast factors = own.factors.analyse(
+      own.space.pattern, state.criteria.keeps_analysis ? Reuse::subgraph : Reuse::same_graph);
+  IslandForecast forecast{
+      .factors = factors,
+      .entries = static_cast<double>(own.space.pattern.values()),
+      .bytes = arena_.bytes() + factors.bytes,
+      .useful_threads = std::max(factors.useful_threads, members.count / kConstraintsPerThread)};
+  if constexpr (requires { own.space.wide_work; }) forecast.assembly = own.space.wide_work;
+  return forecast;
+}
+
+template <class Space>
+template <class Operator>
+math::IslandResult IslandSolver<Space>::solve(const ThreadTeam& team, const Operator& op,
+                                              const SolveState& state, IslandLimits& limits) const {
+  system_.own.space.fill(team, op, state, *interruption_);
+  if (interruption_->has_passed()) return {};
+  system_.island().read(team, op, iterates_.x);
+  const math::IslandResult result = solve_island(team, system_, iterates_, state.criteria, limits);
+  if (result.method != Method::automatic) system_.island().write(team, op, iterates_.best);
+  return result;
+}
 
 }  // namespace stiction::kernels::cpu

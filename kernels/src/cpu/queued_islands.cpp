@@ -3,12 +3,9 @@
 #include <new>
 #include <vector>
 
-#include "cpu/island_solver.hpp"
+#include "cpu/compiled_islands.hpp"
 #include "cpu/solver.hpp"
 #include "methods/exact/island_lists.hpp"
-#include "operators/dense.hpp"
-#include "operators/sparse.hpp"
-#include "spaces/space_of.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -69,9 +66,10 @@ class IslandsInTurn final : public QueuedIslands<typename Operator::Form> {
   /// For one island. Nothing can stop a queued solve, or refuse it once it has begun.
   static constexpr double kMostBytes = 1 << 28;
 
-  static void solve_world(const ThreadTeam& team, Solver& solver, Factors& factors,
-                          const math::IslandLists<Operator>& world, const StopCriteria& criteria,
-                          Result& result) {
+  [[gnu::noinline]] static void solve_world(const ThreadTeam& team, Solver& solver,
+                                            Factors& factors,
+                                            const math::IslandLists<Operator>& world,
+                                            const StopCriteria& criteria, Result& result) {
     const bool listed = world.list(team, criteria, result);
     const NoInterruption never;
     std::size_t used = 0;

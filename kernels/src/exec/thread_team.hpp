@@ -10,9 +10,10 @@
 
 namespace stiction::kernels::cpu {
 
-// Flattened, since passing their many small vectors through calls would double the time.
+// Flattened, since passing their many small vectors through calls would double the time. A
+// copy in each caller would only lengthen the build.
 template <class Work>
-STICTION_FLATTEN void each_of(Range range, const Work& work) {
+[[gnu::noinline]] STICTION_FLATTEN void each_of(Range range, const Work& work) {
   for (int index = range.begin; index < range.end; ++index) work(index);
 }
 

@@ -9,6 +9,9 @@
 // That is M + JᵀG J, with a block for each pair of bodies however many contacts they share. An
 // articulation is one node, as wide as it has freedoms.
 
+#include <algorithm>
+
+#include "cpu/rigid_block.hpp"
 #include "operators/bodies.hpp"
 #include "spaces/mass_roots.hpp"
 #include "spaces/scaled_island.hpp"
@@ -30,11 +33,11 @@ class BodySpace {
                                       const Interruption& interruption) {
     island.plan(memory, op, members, state);
     memory.provide(ends_, members.count);
+    memory.provide(incident_, std::size_t{2} * members.count);
     if (!memory.fits()) return false;
-    number_nodes(op, places);
+    number_nodes(op, places, state.criteria.keeps_analysis);
     memory.provide(pattern.widths, pattern.nodes);
     memory.provide(nodes_, pattern.nodes + 1);
-    memory.provide(incident_, std::size_t{2} * members.count);
     if (!memory.fits()) return false;
     const std::int64_t entries = list_ends(op);
     const auto for_each_edge = [this](auto visit) {
@@ -50,6 +53,7 @@ class BodySpace {
     memory.provide(jacobians_, entries);
     memory.provide(responses_, articulated_ ? entries : 0);
     if (!articulated_) responses_ = jacobians_;
+    memory.provide(gains_, members.count);
     memory.provide(eliminated_, members.count);
     memory.provide(velocities_, pattern.rows());
     return memory.fits();
@@ -102,7 +106,9 @@ class BodySpace {
       for (int row = first; row < last; ++row) {
         values[nodes_[node].diagonal + row * width + row] = 1;
       }
-      for (int at = nodes_[node].first; at < nodes_[node + 1].first; ++at) {
+      int at = nodes_[node].first;
+      if constexpr (std::is_same_v<decltype(width), Rigid>) at = add_rigid_contacts(node, values);
+      for (; at < nodes_[node + 1].first; ++at) {
         if (breaks_off(std::int64_t{width} * width, interruption)) return;
         add_terms(incident_[at] / 2, incident_[at] % 2, first, last, width, values);
       }
@@ -132,7 +138,7 @@ class BodySpace {
     team.for_each(island.constraints(), [&](int index) {
       const Eliminated& own = eliminated_[index];
       const Triple change = rows_of(index, y);
-      dx[index] = minus(dx[index], times(own.g, change));
+      dx[index] = minus(dx[index], times(gains_[index], change));
       if (own.tie != 0) dx[index][0] -= own.tie * rows_of(anchor_of(index), y)[0];
       if (du != nullptr) du[index] = plus(change, each_times(compliance(index), dx[index]));
     });
@@ -186,7 +192,6 @@ class BodySpace {
   };
 
   struct Eliminated {
-    Block g{};
     /// Of the diagonal of A + B C, in the constraint's own axes.
     Triple inverse{};
     /// A scaled row's entry of G in the column of its contact's normal.
@@ -209,9 +214,12 @@ class BodySpace {
     return {normal, tangent, tangent};
   }
 
+  /// The nodes come as the constraints meet them. `by_body` sorts them, so that they keep their
+  /// numbers when a contact is lost.
   template <class T>
   // NOLINTNEXTLINE(*-non-const-parameter): the visitors write to it.
-  STICTION_HD void number_nodes(const BodyOperator<T>& op, int* places) {
+  STICTION_HD void number_nodes(const BodyOperator<T>& op, int* places,
+                                [[maybe_unused]] bool by_body) {
     const auto for_each_end = [&](auto visit) {
       for (int index = 0; index < island.constraints(); ++index) {
         for (int side = 0; side < 2; ++side) {
@@ -223,10 +231,20 @@ class BodySpace {
     };
     for_each_end([](std::array<int, 2>& /*nodes*/, int /*side*/, int& place) { place = -1; });
     pattern.nodes = 0;
-    for_each_end([this](std::array<int, 2>& nodes, int side, int& place) {
-      if (place < 0) place = pattern.nodes++;
+    const auto number = [&](std::array<int, 2>& nodes, int side, int& place) {
+      if (place < 0) {
+        place = pattern.nodes++;
+        incident_[place] = static_cast<int>(&place - places);
+      }
       if (place != nodes[0]) nodes[side] = place;
-    });
+    };
+    for_each_end(number);
+#ifndef __CUDA_ARCH__  // A GPU's dense factors have no analysis.
+    if (!by_body) return;
+    std::sort(incident_, incident_ + pattern.nodes);
+    for (int node = 0; node < pattern.nodes; ++node) places[incident_[node]] = node;
+    for_each_end(number);
+#endif
   }
 
   /// Returns the entries of J.
@@ -373,9 +391,9 @@ class BodySpace {
   STICTION_HD void eliminate(int index, const Linearisation* lines) const {
     const Linearisation& line = lines[index];
     const Triple inverse = line.inverse_pivots(compliance(index));
-    Eliminated own{index < island.contacts ? line.gain(inverse)
-                                           : line.matrix({line.b[0] * inverse[0], 0, 0}, 0),
-                   inverse};
+    gains_[index] = index < island.contacts ? line.gain(inverse)
+                                            : line.matrix({line.b[0] * inverse[0], 0, 0}, 0);
+    Eliminated own{inverse};
     if (const int anchor = anchor_of(index); anchor >= 0) {
       const Linearisation& scaling = lines[anchor];
       own.tie = line.k * inverse[0] * scaling.b[0] * scaling.inverse_pivots(compliance(anchor))[0];
@@ -399,12 +417,38 @@ class BodySpace {
     }
   }
 
+  /// Adds the parts of a node's contacts, a manifold at a time, on a CPU and among rigid bodies.
+  /// Returns where the node's bounded rows begin in `incident_`.
+  STICTION_HD int add_rigid_contacts(int node, [[maybe_unused]] double* values) const {
+    int at = nodes_[node].first;
+#ifndef __CUDA_ARCH__
+    const auto is_contact = [&](int place) {
+      return place < nodes_[node + 1].first && incident_[place] / 2 < island.contacts;
+    };
+    while (is_contact(at)) {
+      const int index = incident_[at] / 2;
+      const int side = incident_[at] % 2;
+      const Ends& own = ends_[index];
+      std::size_t count = 1;
+      for (++at; is_contact(at) && ends_[index + count].nodes == own.nodes; ++at) ++count;
+      const bool has_peer = own.nodes[1 - side] >= 0;
+      const auto add = [&](int end, std::int64_t block) {
+        cpu::add_rigid_block({gains_ + index, count}, jacobians_ + own.jacobians[side],
+                             jacobians_ + own.jacobians[end], has_peer ? 36 : 18, values + block);
+      };
+      add(side, nodes_[node].diagonal);
+      if (has_peer) add(1 - side, own.blocks[side]);
+    }
+#endif
+    return at;
+  }
+
   /// Adds a constraint's part of Rᵀ G J to some rows of the node at one of its sides.
   template <class Width>
   STICTION_HD void add_terms(int index, int side, int first, int last, Width width,
                              double* values) const {
     const Ends& own = ends_[index];
-    const Block& g = eliminated_[index].g;
+    const Block& g = gains_[index];
     const double tie = eliminated_[index].tie;
     if (g[0][0] == 0 && g[1][1] == 0 && g[2][2] == 0 && tie == 0) return;
     for (; first < last; first += kRun) {
@@ -441,6 +485,7 @@ class BodySpace {
   double* roots_ = nullptr;
   double* jacobians_ = nullptr;
   double* responses_ = nullptr;
+  Block* gains_ = nullptr;
   Eliminated* eliminated_ = nullptr;
   double* velocities_ = nullptr;
   bool articulated_ = false;

@@ -6,7 +6,7 @@
 
 #include "contact/host_operator.hpp"
 #include "contact/host_problem.hpp"
-#include "spaces/space_of.hpp"
+#include "cpu/compiled_islands.hpp"
 
 namespace stiction {
 

@@ -16,7 +16,8 @@ inline kernels::StopCriteria criteria_of(const Settings& settings, Method method
           .variant = method == Method::pgs ? variant : Variant::automatic,
           .min_sweeps = settings.min_iterations,
           .least_q = settings.least_q_norm,
-          .method = method};
+          .method = method,
+          .keeps_analysis = settings.keep_analysis};
 }
 
 /// One staged problem and its impulses, whatever their form, precision and memory.

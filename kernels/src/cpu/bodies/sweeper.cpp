@@ -10,7 +10,7 @@ namespace stiction::kernels::cpu {
 namespace {
 
 // With less than this, a thread's share of a colour takes no longer than handing it over.
-constexpr int kConstraintsPerThread = 1024;
+constexpr int kSweptConstraintsPerThread = 1024;
 
 template <class T>
 class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
@@ -40,7 +40,8 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
     load(form);
     scan_reaches(form, earlier_);
     const int threads = useful_threads(form.constraint_count());
-    const int fair_share = std::max(form.constraint_count() / threads, 2 * kConstraintsPerThread);
+    const int fair_share =
+        std::max(form.constraint_count() / threads, 2 * kSweptConstraintsPerThread);
     const bool coloured = criteria.variant == Variant::simd;
     ready_threads(threads, coloured ? fair_share : 0);
 
@@ -66,7 +67,7 @@ class BodyGaussSeidel final : public CpuSolver<BodyForm<T>> {
   }
 
   [[nodiscard]] int useful_threads(int constraints) const {
-    return this->threads_for(static_cast<double>(constraints) / kConstraintsPerThread);
+    return this->threads_for(static_cast<double>(constraints) / kSweptConstraintsPerThread);
   }
 
   /// A world's constraints, or 0 if it does not fit.

@@ -43,6 +43,9 @@ struct Settings {
   /// Called just before each look at `stop`, also inside a factorisation and on any of the solve's
   /// threads, so that a host can attend to its signals. It must be quick, and must not throw.
   std::function<void()> on_poll{};
+  /// Lets a contact solver keep the order of elimination of an island that has only lost contacts
+  /// between its bodies, or blocks of its W. The last bits then depend on the earlier solves too.
+  bool keep_analysis = false;
 };
 
 }  // namespace stiction

@@ -25,6 +25,8 @@ struct StopCriteria {
   /// left at `iteration_limit` gets the rest of `max_sweeps`, and any other that is open only a
   /// check.
   bool resumes = false;
+  /// Whether sparse factors may keep the analysis of a graph that had more edges.
+  bool keeps_analysis = false;
 };
 
 /// Whether a later stage of a queued solve has anything to do.

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <vector>
 
+#include "stiction/lcp/derivative.hpp"
+
 namespace stiction::python {
 namespace {
 
@@ -60,12 +62,14 @@ nb::tuple Call::solve_batch(const Output& table, const Chunk& work) {
 }
 
 void Call::run(const std::function<void()>& work) {
-  {
+  try {
     WithoutGil gil;
     gil_ = &gil;
     work();
-    gil_ = nullptr;
+  } catch (const Interrupted&) {
+    if (!raised_) throw;
   }
+  gil_ = nullptr;
   if (raised_) std::rethrow_exception(raised_);
 }
 

@@ -119,16 +119,24 @@ using GradientOutputs = std::tuple<Output, std::optional<Output>, std::optional<
 double differentiate(MatrixProblem::Tuple fields, const Input& x, double tolerance,
                      const Input& x_gradient, const GradientOutputs& gradients) {
   const MatrixProblem problem(std::move(fields));
-  const WithoutGil gil;
-  return with_scalar_of(x, [&]<class T>(T) {
-    const auto& [q, matrix, mu, lower, upper] = gradients;
-    Derivative<T> derivative = problem.visit<T>(false, [&](const auto& view) {
-      return Derivative<T>(view, view_of<T>(x), Device::cpu(), {.tolerance = tolerance});
+  nb::dict options;
+  options["device"] = "cpu";
+  Call call(options, {-1, 0});
+  const DerivativeSettings settings{
+      .tolerance = tolerance, .stop = call.settings().stop, .on_poll = call.settings().on_poll};
+  double unresolved = 0;
+  call.run([&] {
+    with_scalar_of(x, [&]<class T>(T) {
+      const auto& [q, matrix, mu, lower, upper] = gradients;
+      Derivative<T> derivative = problem.visit<T>(false, [&](const auto& view) {
+        return Derivative<T>(view, view_of<T>(x), Device::cpu(), settings);
+      });
+      const Gradients<T> outputs{view_of<T>(q), view_of<T>(matrix), view_of<T>(mu),
+                                 view_of<T>(lower), view_of<T>(upper)};
+      unresolved = derivative.backward(view_of<T>(x_gradient), outputs).unresolved;
     });
-    const Gradients<T> outputs{view_of<T>(q), view_of<T>(matrix), view_of<T>(mu), view_of<T>(lower),
-                               view_of<T>(upper)};
-    return derivative.backward(view_of<T>(x_gradient), outputs).unresolved;
   });
+  return unresolved;
 }
 
 }  // namespace

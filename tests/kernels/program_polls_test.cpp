@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fit/certificate.hpp"
+#include "fit/separation.hpp"
 #include "lp/scaling.hpp"
 #include "program/certificate.hpp"
 #include "program/input.hpp"
@@ -90,6 +91,20 @@ TEST_F(ProgramPolls, ReachIntoTheCopyAndTheChecksOfAFit) {
   while (!samples.overtime.has_passed()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
   EXPECT_EQ(fits::check_norm_fit(samples, 2, x, slopes).error, kInfinity);
   EXPECT_EQ(fits::check_logistic_fit(samples, x).error, kInfinity);
+}
+
+TEST_F(ProgramPolls, ACheckThatIsBrokenOffShowsNoSeparation) {
+  constexpr std::size_t kSamples = 200'000;
+  fits::Samples samples{Values(kSamples, 1), Values(kSamples), Values(kSamples, 1),
+                        Values(kSamples, 1), Values(1)};
+  samples.overtime = Overtime(deadline);
+  const fits::Separation separation(samples, deadline);
+  EXPECT_TRUE(separation.is_shown_by({1}));
+
+  samples.matrix.back() = -1;
+  settings.time_limit = 0;
+  while (!samples.overtime.has_passed()) std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  EXPECT_FALSE(separation.is_shown_by({1}));
 }
 
 }  // namespace

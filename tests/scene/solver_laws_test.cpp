@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "scene/observe.hpp"
 #include "scene/solver_test.hpp"
 
 namespace stiction::testing {
@@ -165,6 +166,18 @@ TEST_P(SolverLaws, TowersThatAreBuiltWithGapsStand) {
     run(scene, 5);
     const btVector3 top(0, static_cast<btScalar>(cubes) - 0.5F, 0);
     EXPECT_LT(position(object(scene, -1)).distance(top), gap < 0.02F ? 1e-3 : 0.1) << gap;
+  }
+}
+
+TEST_P(SolverLaws, ACubeAboveASlotOfItsWidthFindsNoPointsAtTheEdges) {
+  for (const btVector3& across : {btVector3(1, 0, 0), btVector3(0, 0, 1)}) {
+    Scene scene;
+    for (const btScalar side : {-1, 1}) add_box(scene, across * side, 0, {1, 1, 1});
+    const btRigidBody& cube = add_box(scene, {0, 1.01, 0}, 1, {1, 1, 1});
+    use_ours(scene);
+    scene.step();
+    EXPECT_EQ(contact_count(scene), 0);
+    EXPECT_LT(cube.getLinearVelocity().y(), -0.16);
   }
 }
 

@@ -71,6 +71,8 @@ bool Separation::is_shown_by(const Values& direction) const {
   double rise = 0;
   double fall = 0;
   for (std::size_t i = 0; i < changes.size(); ++i) {
+    // A check that was broken off has not seen all the samples.
+    if (std::isnan(changes[i])) return false;
     if (changes[i] == 0) continue;
     rise = std::max(rise, changes[i] / row_sizes_[i]);
     fall = std::max(fall, -changes[i] / row_sizes_[i]);

@@ -58,21 +58,27 @@ btVector3 way_to_rest(const btPersistentManifold& manifold) {
   const std::array boxes{manifold.getBody0(), manifold.getBody1()};
   const btVector3 between =
       boxes[1]->getWorldTransform().getOrigin() - boxes[0]->getWorldTransform().getOrigin();
-  btVector3 way(0, 0, 0);
-  btScalar widest = 0;
+  std::array<btVector3, 6> axes;
+  std::array<btScalar, 6> gaps{};
   for (int face = 0; face < 6; ++face) {
-    const btVector3 axis = boxes[face / 3]->getWorldTransform().getBasis().getColumn(face % 3);
-    btScalar gap = std::abs(between.dot(axis));
+    axes[face] = boxes[face / 3]->getWorldTransform().getBasis().getColumn(face % 3);
+    gaps[face] = std::abs(between.dot(axes[face]));
     for (const btCollisionObject* box : boxes) {
-      gap -= (axis * box->getWorldTransform().getBasis())
-                 .absolute()
-                 .dot(box_of(*box)->getHalfExtentsWithMargin());
+      const btVector3 own = axes[face] * box->getWorldTransform().getBasis();
+      gaps[face] -= own.absolute().dot(box_of(*box)->getHalfExtentsWithMargin());
     }
-    if (gap > widest) way = axis * std::copysign(widest = gap, between.dot(axis));
   }
+  const auto widest = std::ranges::max_element(gaps) - gaps.begin();
+  const btVector3& axis = axes[widest];
+  const btScalar gap = gaps[widest];
   const btVector3 down = gravity_of(*boxes[0]) + gravity_of(*boxes[1]);
-  const bool is_level = std::abs(way.dot(down)) > kLeastLevel * widest * down.length();
-  return is_level && widest < manifold.getContactBreakingThreshold() ? way : btVector3(0, 0, 0);
+  bool rests = gap > 0 && gap < manifold.getContactBreakingThreshold() &&
+               std::abs(axis.dot(down)) > kLeastLevel * down.length();
+  // Boxes that meet only at an edge would pass each other.
+  for (int face = 0; face < 6; ++face) {
+    rests = rests && (std::abs(axes[face].dot(axis)) > kLeastLevel || gaps[face] < -gap);
+  }
+  return rests ? axis * std::copysign(gap, between.dot(axis)) : btVector3(0, 0, 0);
 }
 
 }  // namespace

@@ -112,9 +112,6 @@ inline Triple compliance_of(const ContactConstraint& contact) {
 }
 inline Triple compliance_of(const RowConstraint& row) { return {row.compliance, 0, 0}; }
 
-inline double bias_of(const ContactConstraint& /*contact*/) { return 0; }
-inline double bias_of(const RowConstraint& row) { return row.bias; }
-
 inline double leverage_of(const ContactConstraint& /*contact*/) { return 1; }
 inline double leverage_of(const RowConstraint& row) { return row.leverage; }
 

@@ -7,19 +7,6 @@
 #include "step/parallel.hpp"
 
 namespace stiction::step {
-namespace {
-
-// The work that a target may do. Removing an overlap or a drift is no part of it.
-
-double work_of(const ContactConstraint& contact) {
-  Triple target = contact.target;
-  if (contact.is_pressed) target[0] = std::max(-contact.driven, 0.0);
-  return dot(contact.impulse, target);
-}
-
-double work_of(const RowConstraint& row) { return row.impulse[0] * (row.target - row.bias); }
-
-}  // namespace
 
 // A semi-implicit Euler step from the velocities v₋ to v, with the impulses x, changes the sum of
 // kinetic and potential energy by
@@ -62,17 +49,16 @@ void guard_velocities(Problem& problem, const Island& island) {
     excess += product(v, root.scaled_motion(minus(body.velocity, body.free)));
     square += product(v, v);
   }
-  problem.for_each_constraint(
-      island, [&](const auto& constraint) { excess -= std::max(work_of(constraint), 0.0); });
+  problem.for_each_constraint(island, [&](const auto& constraint) {
+    const Triple& x = constraint.impulse;
+    excess -= std::max(dot(x, target_of(constraint)) - x[0] * constraint.bias, 0.0);
+  });
   if (!(excess > 0)) return;
-  // A wedge that squeezes a body out is still to move it.
-  const bool moves = island.has_pressed_contacts && island.error <= kGlaringError;
   for (Body& body : bodies) {
     const MassRoot root(body.inverse_mass);
     const Motion shed =
         times(root.motion_of(root.scaled_motion(body.velocity)), std::min(excess / square, 1.0));
     body.velocity = minus(body.velocity, shed);
-    if (moves) body.push = shed;
   }
 }
 
@@ -82,7 +68,11 @@ bool gains_by_biases(Problem& problem, Island& island) {
   const double work = island.excess_work[0] - island.excess_work[1];
   if (problem.is_rigid() || (work == 0 && debt == 0)) return false;
   double lost = 0;
-  double kinetic = island.mass * island.demand.need * island.demand.need;
+  // The need of a squeeze is itself a bias.
+  const double need = island.has_pressed_contacts
+                          ? std::max(island.pull, kProbingSpeed * island.demand.need)
+                          : island.demand.need;
+  double kinetic = island.mass * need * need;
   for (const Body& body : part(problem.bodies, island.span.bodies)) {
     const Motion pull = minus(body.free, body.before);
     const double speed = body.speed_of(body.before);

@@ -224,7 +224,7 @@ void Laws<T>::pose_contacts(Group& group, const Sides& sides) const {
       contact.normal = math::direction(contact.normal);
     }
     contact.mu = given.mu;
-    contact.is_pressed = false;
+    contact.bias = 0;
     contact.remembered = contact.creep = {};
     // Until the recall is over, this says whether the point can bear a load.
     contact.impulse[0] = given.gap <= slop ? 1 : 0;

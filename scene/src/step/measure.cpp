@@ -85,7 +85,7 @@ struct Balance {
     const double offered = is_forced(constraint) ? HUGE_VAL : dot(x, target_of(constraint));
     curvature += stored;
     const double most = may_stall(constraint, problem) ? math::larger(done, 0.0) : HUGE_VAL;
-    excess_work[0] += done - math::smaller(offered - x[0] * bias_of(constraint), most);
+    excess_work[0] += done - math::smaller(offered - x[0] * constraint.bias, most);
     excess_work[1] += done - math::smaller(offered, most);
   }
 

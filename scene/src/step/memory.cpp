@@ -116,10 +116,14 @@ Triple creep_after(const Problem& problem, const Island& island, const ContactCo
   slip[0] = 0;
   const Triple creep = plus(times(contact.creep, 1 - kCreepRecovery),
                             times(in_world_axes(contact, slip), problem.seconds));
-  // The sweeps' error also drives light contacts to their bound. A real slide outruns that error.
-  const double most = island.error * island.divisor * problem.seconds / kCreepRecovery;
+  // It is never more than the fall of one step. The sweeps' error also drives light contacts to
+  // their bound, but a real slide outruns that error.
+  const double length = norm(creep);
+  const double most = island.pull * problem.seconds;
   const bool sticks = x[1] * x[1] + x[2] * x[2] < kSticking * kSticking * radius * radius;
-  return sticks || dot(creep, creep) < most * most ? creep : Triple{};
+  if (sticks) return length > most ? times(creep, most / length) : creep;
+  const double by_error = island.error * island.divisor * problem.seconds / kCreepRecovery;
+  return length < std::min(by_error, most) ? creep : Triple{};
 }
 
 /// The share of an island's impulses that the next step is to start from.

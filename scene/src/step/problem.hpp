@@ -94,9 +94,10 @@ struct Spring {
   double rounding = 0;
   /// The speed at which a correction should open it. A negative one is room to close.
   double push = 0;
+  /// The part of its target that may do no net work: it keeps a joint from drifting, or presses on
+  /// a squeezed body.
+  double bias = 0;
   int source = 0;
-  /// Its target holds the speed that would remove its overlap, since it is squeezed.
-  bool is_pressed = false;
 };
 
 /// Its normal is a unit vector, and its tangents are given.
@@ -108,9 +109,7 @@ struct ContactConstraint : Contact<double>, Spring {  // NOLINT(misc-multiple-in
 };
 
 struct RowConstraint : BoundedRow<double>, Spring {  // NOLINT(misc-multiple-inheritance)
-  /// The part of its target that keeps the joint from drifting, and that may do no net work.
-  double bias = 0;
-  double driven_drift = 0;  ///< The curvature term of a kinematic body.
+  double driven_drift = 0;                           ///< The curvature term of a kinematic body.
   double error = 0;
   double earlier_error = 0;  ///< Its size in the last step, or infinite.
   double erp = 0;
@@ -201,7 +200,7 @@ struct IslandHistory {
   double factor_cost = 0;
   /// The island's largest weight since those two were first measured.
   double costed_weight = 0;
-  /// The work that the rows' biases have done beyond what the steps have lost.
+  /// The work that the biases have done beyond what the steps have lost.
   double energy_debt = 0;
   /// Steps for which those biases are still withheld.
   int withholding = 0;
@@ -238,7 +237,7 @@ struct Island {
 
   // These are from the last measurement.
   double error = HUGE_VAL;
-  /// The work of its impulses beyond that of its targets, without and with the rows' biases.
+  /// The work of its impulses beyond that of its targets, without and with their biases.
   std::array<double, 2> excess_work{};
   double curvature = 0;  ///< xᵀW x
 

@@ -103,6 +103,7 @@ void Scheduler<T>::keep_open_those_that_gain() {
   });
   for (Island* island : open_) {
     withhold_biases(*problem_, *island);
+    release_pressed_contacts(*problem_, *island);
     start_again(*problem_, *island);
     measure(*problem_, *island);
     if (island->is_hard) budget_.add_for_hard_islands(cost_of(*island, kFewestColdIterations));
@@ -250,8 +251,6 @@ void Scheduler<T>::finish(Island& island) {
     if (!island.has_primal_velocities) guard_energy(*problem_, island);
   }
   ease_rows_that_hold(*problem_, island);
-  if (island.has_pressed_contacts && !island.has_primal_velocities)
-    guard_velocities(*problem_, island);
   if (!problem_->is_rigid()) foresee_drift(*problem_, island);
 }
 

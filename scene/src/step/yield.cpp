@@ -26,7 +26,7 @@ constexpr double kLeastShareInSprings = 0.1;
 void press(ContactConstraint& contact, Demand& demand) {
   const double speed = std::exchange(contact.push, 0);
   contact.target[0] += speed;
-  contact.is_pressed = true;
+  contact.bias = speed;
   demand.merge({.need = speed, .impact = speed, .unrest = speed, .drive = speed});
 }
 
@@ -79,7 +79,9 @@ double load_of(const Constraint& constraint, const Triple& impulse) {
 }
 
 void concede(ContactConstraint& contact, double rate, double /*most*/) {
-  if (contact.compliance == 0) contact.target[0] = std::min(contact.target[0], rate);
+  if (contact.compliance > 0 || rate >= contact.target[0]) return;
+  contact.bias = std::max(contact.bias + rate - contact.target[0], 0.0);
+  contact.target[0] = rate;
 }
 
 void concede(RowConstraint& row, double rate, double most) {
@@ -110,7 +112,18 @@ void press_squeezed_bodies(Problem& problem, Island& island) {
   for (ContactConstraint& contact : island.history.yields ? contacts : contacts.first(0)) {
     if (contact.push > 0) press(contact, island.demand);
   }
-  island.has_pressed_contacts = std::ranges::any_of(contacts, &Spring::is_pressed);
+  island.has_pressed_contacts =
+      std::ranges::any_of(contacts, [](const Spring& spring) { return spring.bias > 0; });
+}
+
+void release_pressed_contacts(Problem& problem, Island& island) {
+  if (!std::exchange(island.has_pressed_contacts, false)) return;
+  for (ContactConstraint& contact : part(problem.contacts, island.span.contacts)) {
+    if (contact.bias == 0) continue;
+    contact.push = std::exchange(contact.bias, 0);
+    contact.target[0] -= contact.push;
+    island.demand.push = std::max(island.demand.push, contact.push);
+  }
 }
 
 // The give is kGive of the size under the load that a constraint is likely to bear: the last one,

@@ -10,6 +10,9 @@ namespace stiction::step {
 /// press on it. That is the force of a kinematic gripper.
 void press_squeezed_bodies(Problem& problem, Island& island);
 
+/// Takes that back where it would shoot a body out of a wedge. A correction then moves the body.
+void release_pressed_contacts(Problem& problem, Island& island);
+
 /// `probes` softens them as far as it takes to keep a known conflict's impulses moderate.
 void set_give(Problem& problem, const Island& island, bool probes);
 

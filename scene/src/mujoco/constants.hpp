@@ -11,6 +11,12 @@ inline constexpr double kStepsAhead = 1.5;
 inline constexpr double kReachOfContact = 0.005;
 inline constexpr double kReachOfLimit = 0.01;
 
+/// A share of the size. Geoms that would overlap by less as they pass only graze each other.
+inline constexpr double kGraze = 2e-4;
+
+/// Distances that are measured along their paths. Geoms that are not yet seen to pass will meet.
+inline constexpr int kMostProbes = 16;
+
 /// A share of the size. A contact that has moved further over its geom is another one.
 inline constexpr double kSameContact = 0.25;
 
@@ -19,5 +25,9 @@ inline constexpr double kSameContact = 0.25;
 /// body.
 inline constexpr double kSteadyDrift = 0.5;
 inline constexpr double kSmallJump = 1e-3;
+
+/// An equality's drift turns with its bodies. A forecast that lagged would pull them forwards, and
+/// add energy. With this multiple of its last change it leads instead, at any steady rate.
+inline constexpr double kLeadOfEquality = 1.5;
 
 }  // namespace stiction::mujoco

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "mujoco/constants.hpp"
+#include "mujoco/near_miss.hpp"
 
 namespace stiction::mujoco {
 
@@ -85,7 +86,8 @@ void Lookahead::choose_contacts(const mjModel& m, mjData& d, const MovedMocap& m
       const double size = m.geom_rbound[smaller_geom(m, contact)];
       const double reach =
           kStepsAhead * (m.opt.timestep * approach + fall_) + kReachOfContact * size;
-      if (gap < reach && !mocap.drives(m, contact)) {
+      if (gap < reach && !mocap.drives(m, contact) &&
+          !is_near_miss(m, d, motion_, contact, approach, size)) {
         contact.exclude = 0;
       } else if (gap >= gap_of(m, contact)) {
         continue;

@@ -3,6 +3,7 @@ stiction_add_library(mujoco
   src/mujoco/lookahead.cpp
   src/mujoco/mass.cpp
   src/mujoco/memory.cpp
+  src/mujoco/near_miss.cpp
   src/mujoco/pipeline.cpp
   src/mujoco/rows.cpp
   src/mujoco/stepper.cpp)

@@ -22,6 +22,10 @@ class BodyMotion {
     }
   }
 
+  [[nodiscard]] const Vec& angular(const mjModel& m, int geom) const {
+    return twists_[m.geom_bodyid[geom]].angular;
+  }
+
   /// Of the point of a geom's body that lies at `point`, in world axes.
   [[nodiscard]] Twist<double> at(const mjModel& m, const mjData& d, int geom,
                                  const Vec& point) const {

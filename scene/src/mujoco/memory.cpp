@@ -14,15 +14,25 @@ Twist<double> difference_of(const Twist<double>& a, const Twist<double>& b) {
   return math::plus(a, math::times(b, -1.0));
 }
 
+/// `radius` turns an angle into a length.
+double length_of(const Twist<double>& twist, double radius) {
+  return norm(twist.linear) + radius * norm(twist.angular);
+}
+
 /// How far a pair has moved since `old`, beyond what was expected.
-Twist<double> drift_since(const Memory::Pair& old, const Memory::Pair& now) {
+Twist<double> drift_since(const Memory::Pair& old, const Memory::Pair& now, double radius) {
   std::array<double, 4> back{};
   std::array<double, 4> turn{};
   Twist<double> moved{.linear = math::minus(now.position, old.position)};
   mju_negQuat(back.data(), old.orientation.data());
   mju_mulQuat(turn.data(), now.orientation.data(), back.data());
   mju_quat2Vel(moved.angular.data(), turn.data(), 1);
-  return difference_of(moved, old.expected);
+  const Twist<double> drift = difference_of(moved, old.expected);
+  // Geoms that roll or slide follow each other's curves. A wheel sees what rides on it go round,
+  // and to straighten that path would lift the rider off. So such a bend does not count.
+  const double bend = (old.turn_of_other + norm(moved.angular)) * length_of(moved, radius);
+  if (bend == 0) return drift;
+  return math::times(drift, std::clamp(length_of(drift, radius) / bend - 1, 0.0, 1.0));
 }
 
 /// Aims a contact's rows against a drift of its pair, which is in world axes.
@@ -88,16 +98,16 @@ bool remember(const mjData& d, const Memory::Pair& pair, const ContactRows& rows
 
 }  // namespace
 
-Twist<double> Drift::update(const Twist<double>& latest, double radius, bool was_held) {
-  const auto length = [radius](const Twist<double>& twist) {
-    return norm(twist.linear) + radius * norm(twist.angular);
-  };
+Twist<double> Drift::update(const Twist<double>& latest, double radius, bool was_held,
+                            double lead) {
   const bool repays = is_steady && was_held;
   const Twist<double> missed = difference_of(latest, foreseen);
-  is_steady = length(difference_of(latest, measured)) <=
-              std::max(kSteadyDrift * length(measured), kSmallJump * radius);
+  is_steady = length_of(difference_of(latest, measured), radius) <=
+              std::max(kSteadyDrift * length_of(measured, radius), kSmallJump * radius);
+  const Twist<double> trend = math::times(difference_of(latest, measured), has_trend ? lead : 0);
+  has_trend = is_steady;
   measured = latest;
-  foreseen = is_steady ? latest : Twist<double>{};
+  foreseen = is_steady ? math::plus(latest, trend) : Twist<double>{};
   return is_steady && repays ? math::plus(foreseen, missed) : foreseen;
 }
 
@@ -159,7 +169,8 @@ void Recall::recall_joint_rows(const mjModel& m, const mjData& d, const RowMap& 
       own.drift = old->drift;
       const Twist<double> latest{.linear = {d.efc_pos[index] - old->expected, 0, 0}};
       const double size = step.positions[problem.contacts() + index].size;
-      problem.target[row] -= own.drift.update(latest, size, true).linear[0] / m.opt.timestep;
+      problem.target[row] -=
+          own.drift.update(latest, size, true, kLeadOfEquality).linear[0] / m.opt.timestep;
     }
     ++old;
   }
@@ -177,7 +188,8 @@ void Recall::before(const mjModel& m, const mjData& d, const RowMap& rows, Memor
     Twist<double> drift{};
     if (!memory.was_recovering) {
       pair.drift = old->drift;
-      drift = pair.drift.update(drift_since(*old, pair), m.geom_rbound[pair.geom], old->sticks);
+      const double radius = m.geom_rbound[pair.geom];
+      drift = pair.drift.update(drift_since(*old, pair, radius), radius, old->sticks, 0);
       const double* axes = d.geom_xmat + 9 * pair.other;
       drift = {rotate(axes, drift.linear), rotate(axes, drift.angular)};
     }
@@ -207,6 +219,7 @@ void Recall::after(const mjModel& m, const mjData& d, const RowMap& rows,
     const double* axes = d.geom_xmat + 9 * pair.other;
     pair.expected =
         math::times(Twist<double>{rotate_back(axes, linear), rotate_back(axes, angular)}, h);
+    pair.turn_of_other = h * norm(motion_.angular(m, pair.other));
     for (int index = pair.first_contact; index < pair.first_contact + pair.contacts; ++index) {
       pair.sticks |=
           remember(d, pair, rows.contacts()[index], step.impulses.data(), next_.contacts[index]);

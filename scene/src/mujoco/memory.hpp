@@ -23,10 +23,11 @@ struct Drift {
   Twist<double> measured{};
   Twist<double> foreseen{};
   bool is_steady = true;
+  bool has_trend = false;
 
   /// Takes the drift of the last step, and returns what this step should make up for. `radius`
-  /// turns an angle into a length.
-  Twist<double> update(const Twist<double>& latest, double radius, bool was_held);
+  /// turns an angle into a length, and `lead` is the multiple of its change that is foreseen.
+  Twist<double> update(const Twist<double>& latest, double radius, bool was_held, double lead);
 };
 
 struct Memory {
@@ -40,6 +41,8 @@ struct Memory {
     std::array<double, 4> orientation{};
     /// h J v, at the smaller geom's centre.
     Twist<double> expected{};
+    /// The angle by which the other geom turns in that step.
+    double turn_of_other = 0;
     Drift drift{};
     bool sticks = false;
 

@@ -73,6 +73,8 @@ Report Pipeline::solve(const mjModel& m, mjData& d, Memory& memory) {
 // Without its implicit damping, mj_Euler adds h qacc to the velocities, and advances all else that
 // has a state. So it moves the positions at any velocity that we choose.
 void Pipeline::advance(const mjModel& m, mjData& d) {
+  // mj_Euler also samples the sensors that have a delay, and they must see the true acceleration.
+  if (m.nhistory > 0 && !d.flg_rnepost) mj_rnePostConstraint(&m, &d);
   mjModel undamped = m;
   undamped.opt.disableflags |= mjDSBL_EULERDAMP;
   scratch_.assign(d.qacc, d.qacc + m.nv);

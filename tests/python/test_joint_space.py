@@ -141,6 +141,19 @@ def test_bad_input_is_named(change: Any, message: str) -> None:
         stiction.solve_joint_space(**p | change(p))
 
 
+def recorded_step(name: str) -> dict[str, Array]:
+    with np.load(data_folder("robot-steps") / f"{name}.npz") as file:
+        names = ("M", "J", "target", "mu", "lower", "upper", "scaled_by", "compliance")
+        return {name: file[name] for name in names} | {"v": file["v_free"]}
+
+
+@pytest.mark.parametrize("name", ["robotiq_shake-0619", "robotiq_heavy-0799", "ur5e_2f85-0222"])
+def test_the_interior_point_method_finishes_a_redundant_grasp(name: str) -> None:
+    p = recorded_step(name)
+    result = stiction.solve_joint_space(**p, method="interior-point")
+    assert result.success and error_of(p, result.x) <= 1e-6
+
+
 def test_every_solvable_recorded_step_is_solved_from_zero() -> None:
     folder = data_folder("robot-steps")
     with (folder / "index.tsv").open() as index:
@@ -149,9 +162,7 @@ def test_every_solvable_recorded_step_is_solved_from_zero() -> None:
         ]
     assert rows
     for row in rows:
-        with np.load(folder / f"{row['file']}.npz") as file:
-            names = ("M", "J", "target", "mu", "lower", "upper", "scaled_by", "compliance")
-            p = {name: file[name] for name in names} | {"v": file["v_free"]}
+        p = recorded_step(row["file"])
         result = stiction.solve_joint_space(**p)
         assert result.success == (row["solvable"] == "yes"), row["file"]
         assert not result.success or error_of(p, result.x) <= 1e-6, row["file"]

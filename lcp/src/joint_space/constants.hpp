@@ -7,6 +7,11 @@ namespace stiction::joint_space {
 /// Freedoms. An island of more is solved as bodies, whose sparse factors are then cheaper.
 inline constexpr int kMostDenseFreedoms = 96;
 
+/// In a time step, large islands get all their iterations while they have this many constraints
+/// together. With more they get the same work, but at least the second share of the iterations.
+inline constexpr double kConstraintsAtFullEffort = 32;
+inline constexpr double kLeastShareOfIterations = 0.1;
+
 /// Steps of the warm Newton method, after which the interior-point method is the better bet.
 inline constexpr int kMostWarmSteps = 20;
 

@@ -144,27 +144,44 @@ void Solver::solve_densely(Island& island, const Settings& settings, const Effor
   const double goal = kMargin * settings.tolerance * need;
   // In float the answer is rounded afterwards, for which only the exact methods allow.
   const bool tries_warm = settings.method != Method::interior_point && !problem.in_float;
-  const auto most_steps = static_cast<int>(
-      deadline.has_passed() ? 0 : std::min<std::int64_t>(kMostWarmSteps, settings.max_iterations));
-  const WarmNewton::Outcome warm =
-      tries_warm ? newton_.run(dense_, {need, goal, effort.share_of_start * goal, most_steps},
-                               island_impulses_.data())
-                 : WarmNewton::Outcome{};
-  island.iterations = warm.steps;
+  const auto run_warm = [&] {
+    const std::int64_t left =
+        deadline.has_passed() ? 0 : settings.max_iterations - island.iterations;
+    const auto most_steps = static_cast<int>(std::min<std::int64_t>(kMostWarmSteps, left));
+    const WarmNewton::Outcome warm = newton_.run(
+        dense_, {need, goal, effort.share_of_start * goal, most_steps}, island_impulses_.data());
+    island.iterations += warm.steps;
+    return warm.passed;
+  };
   island.status = Status::solved;
   island.method =
       tries_warm || settings.method == Method::automatic ? Method::newton : settings.method;
-  if (!warm.passed) {
+  if (!tries_warm || !run_warm()) {
     gathered_ = nullptr;
-    const math::IslandResult found = exact_.run(dense_, settings, deadline, warm.steps,
+    const math::IslandResult found = exact_.run(dense_, settings, deadline, island.iterations,
                                                 problem.in_float, island_impulses_.data());
     island.iterations += found.iterations;
     island.status = found.status;
     if (found.method != Method::automatic) island.method = found.method;
   }
+  // Where redundant contacts' targets disagree by noise, their loads must shift far for a tiny
+  // gain. The exact methods stall on that plateau, and the warm one has the long steps to cross it.
+  if (island.status == Status::stalled && !problem.in_float) {
+    dense_.gather(problem, whitening_, constraints);
+    dense_.set_laws(problem, laws_);
+    if (run_warm()) island.status = Status::solved;
+  }
   for (int index = 0; index < island.count; ++index) {
     layout.write(x, constraints[index], island_impulses_[index]);
   }
+}
+
+std::int64_t Solver::affordable(std::int64_t iterations) const {
+  double constraints = 0;
+  for (const Island* island : deferred_) constraints += island->count;
+  const double share =
+      std::clamp(kConstraintsAtFullEffort / constraints, kLeastShareOfIterations, 1.0);
+  return std::llround(std::ceil(share * static_cast<double>(iterations)));
 }
 
 Result Solver::solve_as_bodies(Settings settings, const Stopwatch& stopwatch, double* x) {
@@ -213,6 +230,7 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
   if (!dense || !deferred_.empty()) {
     Settings chosen = settings;
     if (dense && !effort.tries_all) chosen.method = Method::newton;
+    if (dense && effort.bounds_work) chosen.max_iterations = affordable(settings.max_iterations);
     result = solve_as_bodies(std::move(chosen), stopwatch, x.data());
   }
   if (problem.in_float) {

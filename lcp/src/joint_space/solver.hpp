@@ -37,6 +37,8 @@ class Solver {
     /// Whether `automatic` tries sweeps and gradient steps too. From a time step's warm start, they
     /// cost several times what Newton's method does.
     bool tries_all = true;
+    /// Whether the islands that are too large for dense factors share one allowance of work.
+    bool bounds_work = false;
   };
 
   explicit Solver(const Device& device) : device_(device) {}
@@ -80,6 +82,8 @@ class Solver {
   [[nodiscard]] bool suits_dense_factors(const Settings& settings) const;
   void solve_densely(Island& island, const Settings& settings, const Effort& effort,
                      const Deadline& deadline, double* x);
+  /// The part of `iterations` that the deferred islands get.
+  [[nodiscard]] std::int64_t affordable(std::int64_t iterations) const;
   [[nodiscard]] Result solve_as_bodies(Settings settings, const Stopwatch& stopwatch, double* x);
   [[nodiscard]] Result summarise(const Settings& settings, Result result);
 

@@ -105,6 +105,20 @@ void JointStep::guard_energy(const Settings& settings) {
   solver.check(settings, impulses);
 }
 
+// Opposed overlaps press hard in the correction. If its friction could stop what slides, a body
+// would hang in place while its speed grew. So it resists only what the correction adds.
+void JointStep::keep_sliding(int constraint) {
+  joint_space::Problem& problem = solver.problem;
+  const bool is_contact = constraint < problem.contacts();
+  if (!is_contact && solver.law(constraint).bounds.scaled_by < 0) return;
+  const int first = problem.layout().first_row_of(constraint);
+  const int end = first + problem.layout().width_of(constraint);
+  for (int row = is_contact ? first + 1 : first; row < end; ++row) {
+    problem.target[row] =
+        problem.rate(row, velocity.data()) + problem.compliance[row] * impulses[row];
+  }
+}
+
 // All of an island's constraints remove the same share of their errors. One motion then meets the
 // targets of redundant contacts, as it made their overlaps.
 bool JointStep::aim_correction(const Island& island, double seconds) {
@@ -128,6 +142,7 @@ bool JointStep::aim_correction(const Island& island, double seconds) {
   const double rate = std::clamp(kRecovery / deepest, kDeepRecovery, 1.0) / seconds;
   for (const int constraint : solver.members(island)) {
     problem.target[problem.layout().first_row_of(constraint)] -= rate * closed_error(constraint);
+    keep_sliding(constraint);
   }
   add_give(island, kGiveOfCorrection, impulses);
   return true;
@@ -146,7 +161,8 @@ void JointStep::correct(double seconds, Settings settings) {
     settings.max_iterations = std::llround(std::ceil(static_cast<double>(settings.max_iterations) *
                                                      (kIterationsOfCorrection / kIterations)));
   }
-  solver.solve(settings, {.share_of_start = 0, .tries_all = false}, corrected_);
+  solver.solve(settings, {.share_of_start = 0, .tries_all = false, .bounds_work = bounds_work},
+               corrected_);
 
   const std::span<const double> found = solver.velocity();
   double furthest = 0;
@@ -172,8 +188,9 @@ Result JointStep::run(double seconds, const Settings& settings) {
   for (const Island& island : solver.islands()) {
     if (settings.tolerance > 0) add_give(island, kGive, impulses);
   }
-  const Result result =
-      solver.solve(settings, {.share_of_start = kShareOfStart, .tries_all = false}, impulses);
+  const Result result = solver.solve(
+      settings, {.share_of_start = kShareOfStart, .tries_all = false, .bounds_work = bounds_work},
+      impulses);
   islands.assign(solver.islands().begin(), solver.islands().end());
   if (result.status != Status::solved) guard_energy(settings);
   velocity.assign(solver.velocity().begin(), solver.velocity().end());

@@ -39,6 +39,8 @@ class JointStep {
   std::vector<Position> positions;
   /// Those of the last step, and then those of this one.
   std::vector<double> impulses;
+  /// Whether large islands get fewer iterations than the settings allow, which bounds their work.
+  bool bounds_work = true;
 
   /// The velocities at the end of the step.
   std::vector<double> velocity;
@@ -65,6 +67,7 @@ class JointStep {
   void add_give(const Island& island, double share, const std::vector<double>& centre);
   void guard_energy(const Settings& settings);
   void project(int constraint);
+  void keep_sliding(int constraint);
   [[nodiscard]] bool aim_correction(const Island& island, double seconds);
   void correct(double seconds, Settings settings);
 

@@ -46,6 +46,7 @@ class Workspace {
     step_.solver.factor();
 
     recall(memory.get(), chosen.warm_start * seconds);
+    step_.bounds_work = chosen.max_sweeps == 0;
     const Result result = step_.run(seconds, settings);
     for (Memory::Entry& entry : spare_->entries) {
       entry.force = kernels::math::times(

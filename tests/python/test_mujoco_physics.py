@@ -279,3 +279,86 @@ def test_an_adhesion_actuator_keeps_its_own_reach() -> None:
         data.ctrl[0] = 1
         run(model, data, 100)
         assert_array_equal(abs(data.qpos[2] - 1) < 1e-5, holds)
+
+
+@pytest.mark.parametrize("rider", ["slides", "rolls", "turns along"])
+def test_a_spinning_wheel_does_not_lift_what_rides_on_it(rider: str) -> None:
+    condim, spin = {"slides": (1, 0), "rolls": (3, -200), "turns along": (1, 50)}[rider]
+    model, data = load(f"""
+        <body><joint axis="0 1 0"/><geom size=".2" condim="{condim}"/></body>
+        <body pos="0 0 .25"><joint type="slide"/><joint axis="0 1 0"/>
+          <geom size=".05" condim="{condim}"/></body>""")
+    data.qvel[:] = 50, 0, spin
+    heights = []
+    run(model, data, 200, lambda: heights.append(data.qpos[1]))
+    assert_allclose(heights, 0, atol=1e-7)
+    assert_allclose(data.qvel, [50, 0, spin], atol=1e-6)
+
+
+@pytest.mark.parametrize("obstacle", ['size=".05"', 'type="box" size=".05 .05 .05"'])
+@pytest.mark.parametrize("speed", [2, 20, 200])
+def test_a_ball_is_deflected_only_by_what_it_meets(obstacle: str, speed: float) -> None:
+    for clearance in (1e-3, -1e-3):
+        ball = free('size=".02"', f"-.5 0 {0.07 + clearance}")
+        model, data = load(f"<geom {obstacle}/>{ball}", 'gravity="0 0 0"')
+        data.qvel[0] = speed
+        run(model, data, 200)
+        assert np.array_equal(data.qvel, [speed, 0, 0, 0, 0, 0]) == (clearance > 0)
+
+
+@pytest.mark.parametrize("shape", ["", 'size=".05"'], ids=["box", "ball"])
+def test_the_seams_of_a_floor_trip_nothing(shape: str) -> None:
+    tile = '<geom type="box" size=".1 .1 .02" pos="{} 0 -.02" condim="1"/>'
+    model, data = load(
+        "".join(tile.format(0.2 * i) for i in range(9)) + free(f'{shape} condim="1"')
+    )
+    data.qvel[0] = 2.9
+    run(model, data, 250)
+    assert_allclose(data.qvel, [2.9, 0, 0, 0, 0, 0], atol=1e-4)
+
+
+@pytest.mark.parametrize("condim", [3, 6])
+def test_a_squeezed_body_moves_at_its_velocity(condim: int) -> None:
+    wall = f'<geom type="box" size=".01 1 1" pos="{{}} 0 0" condim="{condim}"/>'
+    model, data = load(wall.format(0.059) + wall.format(-0.059) + free('size=".05"', "0 0 0"))
+    data.qvel[3] = 1
+    velocities = []
+    run(model, data, 100, lambda: velocities.append(data.qvel.copy()))
+    path = model.opt.timestep * (np.sum(velocities[1:], axis=0) + data.qvel)
+    assert_allclose([data.qpos[2], 2 * np.arcsin(data.qpos[4])], path[2:4], atol=1e-5)
+
+
+def test_a_sensor_with_a_delay_reads_what_one_without_did() -> None:
+    """Implicit damping makes the change of velocity differ from qacc."""
+    body = '<body><joint type="slide" damping="100"/><geom size=".05"/><site name="s"/></body>'
+    readings = []
+    for delay in ("", 'delay=".01" nsample="10"'):
+        sensor = f'<sensor><accelerometer site="s" {delay}/></sensor>'
+        model, data = load(FLOOR + body, parts=sensor)
+        data.qvel[0] = 1
+        run(model, data, 10 if delay else 5)
+        readings.append(data.sensordata)
+    assert_allclose(*readings, atol=1e-9)
+
+
+@pytest.mark.parametrize(("radius", "spin"), [(0.05, 10), (0.05, 25), (0.3, 25), (0.3, 50)])
+def test_a_body_that_whirls_on_an_equality_gains_no_energy(radius: float, spin: float) -> None:
+    ball = free(f'size="{radius}"', ".3 0 0").replace("<body", '<body name="ball"')
+    pivot = '<equality><connect body1="ball" anchor="-.3 0 0"/></equality>'
+    model, data = load(ball, 'gravity="0 0 0"', pivot)
+    data.qvel[[1, 5]] = 0.3 * spin, spin
+    run(model, data, 3000)
+    assert 0.9 * spin < data.qvel[5] <= spin
+
+
+def test_a_large_heap_gets_bounded_work_and_still_settles() -> None:
+    rng = np.random.default_rng(0)
+    sides = ("1 0 0", "-1 0 0", "0 1 0", "0 -1 0")
+    wall = '<frame zaxis="{}"><geom type="plane" size="0 0 1" pos="0 0 -.2"/></frame>'
+    cells = [(x, y, 0.06 + 0.11 * z) for x, y, z in np.ndindex(3, 3, 5)]
+    boxes = "".join(free(position=f"{0.11 * x - 0.11} {0.11 * y - 0.11} {z}") for x, y, z in cells)
+    model, data = load(FLOOR + "".join(map(wall.format, sides)) + boxes)
+    data.qvel[:] = rng.normal(size=model.nv)
+    stepper = stiction.mujoco.Stepper(model)
+    assert max(stepper.step(data).nit for _ in range(300)) < 100
+    assert data.contact.dist.min() > -1e-3 and np.abs(data.qvel).max() < 1

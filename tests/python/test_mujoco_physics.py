@@ -338,7 +338,7 @@ def test_a_sensor_with_a_delay_reads_what_one_without_did() -> None:
         data.qvel[0] = 1
         run(model, data, 10 if delay else 5)
         readings.append(data.sensordata)
-    assert_allclose(*readings, atol=1e-9)
+    assert_allclose(readings[1], readings[0], atol=1e-9)
 
 
 @pytest.mark.parametrize(("radius", "spin"), [(0.05, 10), (0.05, 25), (0.3, 25), (0.3, 50)])

@@ -134,6 +134,8 @@ double trust_in(Problem& problem, const Island& island, bool of_rows) {
   const bool was_hit = island.demand.impact > kStirred * island.pull;
   if (of_rows && island.has_joint_loop && was_hit) return island.pull / island.demand.impact;
   if (problem.is_solved(island) || island.is_done) return 1;
+  // Such a stress has no bound, and its springs would later throw the bodies.
+  if (island.is_overloaded && island.has_pressed_contacts && island.error > kGlaringError) return 0;
   const bool is_crushed = !problem.may_factorise() && island.mass_ratio >= kHardMassRatio;
   if (!of_rows && is_crushed && island.error > kGlaringError) return kCrushingWarmStart;
   const bool sways = (of_rows || !problem.may_factorise()) && island.error > kGlaringError;

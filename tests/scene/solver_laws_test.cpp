@@ -169,6 +169,18 @@ TEST_P(SolverLaws, TowersThatAreBuiltWithGapsStand) {
   }
 }
 
+TEST_P(SolverLaws, APebbleThatSinksIntoAWallDoesNotBendIt) {
+  Scene scene = make_scene("wall", {.size = 10});
+  const btCollisionObject& top = object(scene, -1);
+  const btVector3 start = position(top);
+  btRigidBody& pebble = add(scene, scene.make<btSphereShape>(0.3), 0.02, {0.1, 3, -0.75});
+  pebble.setGravity({0, 0, 0});
+  pebble.setLinearVelocity({0, 0, 5});
+  use_ours(scene);
+  run(scene, 1);
+  EXPECT_LT(position(top).distance(start), 2e-4);
+}
+
 TEST_P(SolverLaws, ACubeAboveASlotOfItsWidthFindsNoPointsAtTheEdges) {
   for (const btVector3& across : {btVector3(1, 0, 0), btVector3(0, 0, 1)}) {
     Scene scene;

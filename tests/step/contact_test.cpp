@@ -116,5 +116,14 @@ TYPED_TEST(StepContacts, FewSweepsAddNoEnergy) {
   }
 }
 
+TEST(StepWithoutForces, ALoadThatHasFadedOverflowsNothing) {
+  StepWorld<float> world;
+  world.add_stack({1});
+  world.bodies[0].acceleration = {};
+  world.supports[0].warm_start = {1e-43F, 0, 0};
+  Stepper<float> stepper(Device::cpu(1));
+  EXPECT_EQ(world.step(stepper, 3).status, Status::solved);
+}
+
 }  // namespace
 }  // namespace stiction::testing

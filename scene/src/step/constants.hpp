@@ -69,7 +69,7 @@ inline constexpr double kMostProjectedTurn = 0.2;
 /// Shares of the size. A correction that misses a joint, or a contact of a structure that stands,
 /// by less is left as it is.
 inline constexpr double kClosedJoint = 2e-3;
-inline constexpr double kClosedContact = 2e-4;
+inline constexpr double kClosedContact = 6e-4;
 
 /// With fixed sweeps, a step undoes this share of the creep of a contact whose friction is within
 /// the second share of its bound.

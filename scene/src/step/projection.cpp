@@ -38,11 +38,14 @@ bool stands(const Island& island) {
 
 void Projection::assemble(Problem& problem, const Island& island, const Group& group) {
   const std::array nodes = nodes_of(group, island);
+  // A light body that has hit a structure must not bend it, so a contact counts for what it bears.
+  const double borne = island.pull > 0 ? group.load * group.constraints.count / island.pull : 0;
+  const double mass = group.key.of_rows ? island.mass : std::max(group.mass, borne);
   BodyMatrix::Terms sums;
   problem.for_each_constraint(group, [&](const auto& constraint) {
     const int own = constraint.a == island.span.bodies.first + nodes[0] ? 0 : 1;
     const double leverage = leverage_of(constraint);
-    const double weight = kProjectionStiffness * island.mass / (leverage * leverage);
+    const double weight = kProjectionStiffness * mass / (leverage * leverage);
     for_each_held_axis(problem, constraint, [&](const Triple& axis, double lack) {
       const std::array wrenches = wrenches_of(constraint, problem.bodies.data(), axis);
       std::array<Scaled, 2> scaled{};

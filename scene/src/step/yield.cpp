@@ -80,7 +80,7 @@ double load_of(const Constraint& constraint, const Triple& impulse) {
 
 void concede(ContactConstraint& contact, double rate, double /*most*/) {
   if (contact.compliance > 0 || rate >= contact.target[0]) return;
-  contact.bias = std::max(contact.bias + rate - contact.target[0], 0.0);
+  contact.bias += rate - contact.target[0];
   contact.target[0] = rate;
 }
 
@@ -119,9 +119,9 @@ void press_squeezed_bodies(Problem& problem, Island& island) {
 void release_pressed_contacts(Problem& problem, Island& island) {
   if (!std::exchange(island.has_pressed_contacts, false)) return;
   for (ContactConstraint& contact : part(problem.contacts, island.span.contacts)) {
-    if (contact.bias == 0) continue;
-    contact.push = std::exchange(contact.bias, 0);
-    contact.target[0] -= contact.push;
+    if (!(contact.bias > 0)) continue;
+    contact.push = contact.bias;
+    contact.target[0] -= std::exchange(contact.bias, 0);
     island.demand.push = std::max(island.demand.push, contact.push);
   }
 }
@@ -138,8 +138,9 @@ void set_give(Problem& problem, const Island& island, bool probes) {
         std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
     // A soft spring that remembered a far larger load would throw its bodies apart.
     const double least = probing_load > 0 ? conflict / std::max(probing_load, group.load) : 0;
-    const double give =
-        load > 0 ? std::max(kGive * group.size / (problem.seconds * load), least) : 0;
+    // Under a load that has all but faded, the give would overflow. It stops at the mobility.
+    const double speed = kGive * group.size / problem.seconds;
+    const double give = load > 0 ? std::max(speed / std::max(load, mass * speed), least) : 0;
     if (group.key.of_rows) {
       for (RowConstraint& row : part(problem.rows, group.constraints)) {
         row.give = give * row.leverage * row.leverage;

@@ -184,7 +184,7 @@ TEST_P(SolverLaws, APebbleThatSinksIntoAWallDoesNotBendIt) {
 TEST_P(SolverLaws, ACubeAboveASlotOfItsWidthFindsNoPointsAtTheEdges) {
   for (const btVector3& across : {btVector3(1, 0, 0), btVector3(0, 0, 1)}) {
     Scene scene;
-    for (const btScalar side : {-1, 1}) add_box(scene, across * side, 0, {1, 1, 1});
+    for (const btScalar side : {-1.0F, 1.0F}) add_box(scene, across * side, 0, {1, 1, 1});
     const btRigidBody& cube = add_box(scene, {0, 1.01, 0}, 1, {1, 1, 1});
     use_ours(scene);
     scene.step();

@@ -26,6 +26,11 @@ std::array<int, 2> ends_of(const Element& element) {
   return {element.a, element.b};
 }
 
+int threads_of(const Island& island, int all_constraints, int most) {
+  if (island.constraints() <= all_constraints / kMostThreadedIslands) return 1;
+  return std::clamp(island.constraints() / kItemsPerThread, 1, most);
+}
+
 /// Hands out the next places of a slice whose count is being counted up again.
 int take(Slice& slice, int count) {
   return slice.first + std::exchange(slice.count, slice.count + count);
@@ -137,9 +142,7 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   World all;
   Slice groups;
   for (Island& island : problem.islands) {
-    if (island.constraints() > std::ssize(sources_) / kMostThreadedIslands) {
-      island.threads = std::clamp(island.constraints() / kItemsPerThread, 1, problem.threads);
-    }
+    island.threads = threads_of(island, static_cast<int>(sources_.size()), problem.threads);
     for (const auto slice : kSlices) {
       island.span.*slice = {take(all.*slice, (island.span.*slice).count), 0};
     }

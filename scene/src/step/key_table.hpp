@@ -34,7 +34,7 @@ class KeyTable {
   template <class Matches>
   [[nodiscard]] std::size_t probe(const Key& key, const Matches& matches) const {
     const std::uint64_t mixed = (key.value ^ key.value >> 29) * 0x9E37'79B9'7F4A'7C15U;
-    std::size_t at = mixed >> (std::countl_zero<std::uint64_t>(slots_.size()) + 1);
+    std::size_t at = (mixed >> 32) & (slots_.size() - 1);
     while (slots_[at] != kEmpty && !matches(slots_[at])) at = (at + 1) & (slots_.size() - 1);
     return at;
   }

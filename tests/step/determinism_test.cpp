@@ -56,5 +56,23 @@ TYPED_TEST(StepBits, ThreadsChangeNoBit) {
   EXPECT_EQ(result.work, expected.work);
 }
 
+TYPED_TEST(StepBits, ThreadsWithinAnIslandChangeNoBit) {
+  StepWorld<TypeParam> world;
+  world.add_stack(std::vector<double>(1100, 1));
+  for (std::size_t body = 0; body < world.bodies.size(); ++body) {
+    world.bodies[body].velocity.linear =
+        world.rounded({0.01 * static_cast<double>(body % 7), 0, 0});
+  }
+  for (const double tolerance : {0.0, 1e-4}) {
+    const StepSettings settings{.tolerance = tolerance, .method = Method::pgs};
+    Stepper<TypeParam> stepper(Device::cpu(1), settings);
+    Stepper<TypeParam> team(Device::cpu(3), settings);
+    auto alone = world;
+    auto shared = world;
+    EXPECT_EQ(alone.step(stepper, 3).error, shared.step(team, 3).error);
+    expect_same(alone, shared);
+  }
+}
+
 }  // namespace
 }  // namespace stiction::testing

@@ -83,7 +83,8 @@ TEST_F(Limits, OfMatrixMarket) {
 }
 
 TEST_F(Limits, OfMps) {
-  const std::string columns = repeated(" x r 1 r 1\n", kMebibyte);
+  // The entries must also outgrow what earlier tests have left free in the heap.
+  const std::string columns = repeated(" x r 1 r 1\n", 4 * kMebibyte);
   const std::string file = write("a", "ROWS\n E r\nCOLUMNS\n" + columns + "ENDATA\n");
   EXPECT_THAT(capped_refusal([&] { io::read_program(file); }), HasSubstr("memory"));
 }

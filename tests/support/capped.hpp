@@ -46,23 +46,10 @@ class CappedTest : public FileTest {
   }
 
  private:
-  /// What earlier tests have freed, in any thread's arena, would add to the spare bytes.
-  static void use_up_the_heap() {
-    constexpr int kMostArenas = 256;
-    constexpr std::size_t kBlock = std::size_t{1} << 16;
-    for (int failures = 0; failures < kMostArenas;) {
-      void* volatile block = std::malloc(kBlock);  // NOLINT(*-no-malloc, *-owning-memory)
-      failures += block == nullptr ? 1 : 0;        // NOLINT(clang-analyzer-unix.Malloc)
-    }
-  }
-
   static void cap_this_process() {
     rlim_t pages = 0;
     std::ifstream("/proc/self/statm") >> pages;
     const rlim_t bytes = pages * getpagesize() + kSpareBytes;
-    const rlimit no_more{bytes - kSpareBytes, bytes};
-    if (setrlimit(RLIMIT_AS, &no_more) != 0) std::_Exit(1);
-    use_up_the_heap();
     const rlimit memory{bytes, bytes};
     const rlimit time{kProcessorSeconds, kProcessorSeconds};
     if (setrlimit(RLIMIT_AS, &memory) != 0 || setrlimit(RLIMIT_CPU, &time) != 0) std::_Exit(1);

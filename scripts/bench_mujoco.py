@@ -1,4 +1,4 @@
-"""Measures stiction's MuJoCo step beside mj_step, and prints the table of docs/mujoco.md.
+"""Measures stiction's MuJoCo step beside mj_step, and prints the figures for docs/benchmarks.md.
 
 bench_mujoco.py [--plot FILE] [--resets COUNT] [--soft] [PART_OF_A_SCENES_NAME ...]
 """

@@ -1,4 +1,4 @@
-// Where the derivative does not exist: what docs/gradients.md promises.
+// Where the derivative does not exist: what docs/derivatives.md promises.
 
 #include <cmath>
 #include <numbers>

@@ -42,7 +42,7 @@ struct Gradients {
 };
 
 /// How far gradients can be trusted. They are the true ones if there are no kinks and the system
-/// is not singular; docs/gradients.md says what they are otherwise.
+/// is not singular; docs/derivatives.md says what they are otherwise.
 struct GradientResult {
   double error = 0;     ///< The solution_error of the impulses.
   int active_rows = 0;  ///< The size of the system that was factorised.

@@ -60,7 +60,7 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
       .add_option_function<std::string>(
           "--solver",
           [&](const std::string& name) { settings.method = method_named(name).value(); },
-          "pdhg and interior-point are for programs, and the others for contact problems")
+          "Programs take pdhg and interior-point, and contact problems all but pdhg")
       ->check(CLI::IsMember(names_up_to(Method::pdhg)))
       ->default_str("auto");
   command

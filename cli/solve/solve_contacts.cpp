@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "cli/solve/checked_solve.hpp"
-#include "cli/solve/solve_program.hpp"
 
 namespace stiction::cli {
 namespace {
@@ -13,8 +12,7 @@ void refuse_program_options(const std::string& file, const SolveOptions& options
     throw InputError(
         fmt::format("{}: {} is for MPS and QPS files, not contact problems", file, option));
   };
-  const Method method = options.settings.method;
-  if (is_for_programs(method)) refuse(fmt::format("--solver {}", to_string(method)));
+  if (options.settings.method == Method::pdhg) refuse("--solver pdhg");
   if (!options.start_duals.empty()) refuse("--start-duals");
   if (!options.duals.empty()) refuse("--duals");
   if (!options.reduced_costs.empty()) refuse("--reduced-costs");

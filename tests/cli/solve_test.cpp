@@ -48,7 +48,7 @@ TEST_F(Solve, PrintsATableForPeople) {
 }
 
 TEST_F(Solve, RunsTheNamedSolverAndSaysWhichAnswered) {
-  for (const std::string solver : {"pgs", "admm", "newton", "lemke"}) {
+  for (const std::string solver : {"pgs", "admm", "newton", "interior-point", "lemke"}) {
     const Finished finished = solve({slow(), "--solver=" + solver, "--tol=1e-10", "--out=z"});
     expect_solution(finished, {100, 100});
     EXPECT_EQ(finished.field("solver"), solver);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "backends.hpp"
+#include "cpu/flatten.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
 
 namespace stiction::kernels::cpu {
@@ -13,7 +14,7 @@ class CpuFrameMatcher final : public FrameMatcher<T> {
  public:
   explicit CpuFrameMatcher(const Device& device) : storage_(device) {}
 
-  void match(const TwoFrames<T>& frames) override {
+  STICTION_FLATTEN void match(const TwoFrames<T>& frames) override {
     using hungarian::kNone;
     const hungarian::ContactMatching<T> matching = storage_.reserve(frames);
     std::fill_n(matching.table, matching.slots, hungarian::PairSlot{kNone, kNone});

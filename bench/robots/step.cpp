@@ -45,7 +45,8 @@ PosedStep pose(RobotStep step) {
     if (step.gaps[i] > kernels::joint::kSlop * step.size) {
       posed.target[first] -= step.gaps[i] / step.seconds;
     }
-    const double give = kernels::joint::kGive * transposed.col(first).dot(response.col(first));
+    const double give =
+        kernels::joint::kGiveOfDiagonal * transposed.col(first).dot(response.col(first));
     for (int k = 0; k < (i < contacts ? 3 : 1); ++k) {
       if (old < std::ssize(last.ids)) posed.start[first + k] = last.values[old_first + k];
       posed.compliance[first + k] += give;

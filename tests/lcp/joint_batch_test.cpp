@@ -170,6 +170,11 @@ TEST_P(JointBatch, SmallBadWorldsGetAStatusAndSpoilNoOther) {
       [](Worlds& w) { w.jacobian[14] = INFINITY; },
       [](Worlds& w) { w.velocity[11] = NAN; },
       [](Worlds& w) { w.target[2] = NAN; },
+      [](Worlds& w) { w.mass[0] = 1e150; },
+      [](Worlds& w) { w.jacobian[3] = 1e158; },
+      [](Worlds& w) { std::fill_n(w.jacobian.begin(), 12 * w.rows, 1e-167); },
+      [](Worlds& w) { w.velocity[11] = 1e150; },
+      [](Worlds& w) { w.target[2] = -1e150; },
       [](Worlds& w) { w.compliance[0] = -1; },
       [](Worlds& w) { w.compliance[1] *= 2; },
       [](Worlds& w) { w.mu[3] = -0.1; },
@@ -249,6 +254,42 @@ TEST_P(JointBatch, AnIllConditionedMassIsNotHiddenByFairPivots) {
     } else {
       ASSERT_EQ(given.impulses[world], 0);
     }
+  }
+}
+
+TEST_P(JointBatch, SmallIllConditionedWorldsReportTheirTrueErrorAsTheyDoSingly) {
+  constexpr int kWorlds = 40;
+  constexpr double kTolerance = 1e-9;
+  JointWorlds<double> given({.worlds = kWorlds, .freedoms = 3, .contacts = 0, .bounded_rows = 1});
+  std::ranges::fill(given.row_counts, 1);
+  std::ranges::fill(given.compliance, 0);
+  std::ranges::fill(given.target, 1);
+  std::ranges::fill(given.lower, -HUGE_VAL);
+  std::ranges::fill(given.upper, HUGE_VAL);
+  std::ranges::fill(given.scaled_by, -1);
+  std::ranges::fill(given.velocity, 0);
+  // Small integers make M = R Rᵀ and J = (R w)ᵀ exact, so W = w·w. M's condition is about 10⁹.
+  const Eigen::Vector3d whitened(1, 2, 1);
+  for (int world = 0; world < kWorlds; ++world) {
+    Eigen::Matrix3d root{{3, 0, 0}, {200.0 + world, 1, 0}, {7, 150.0 + 3 * world, 1}};
+    if (world % 2 == 1) root.row(0).swap(root.row(2));
+    Eigen::Map<Eigen::Matrix3d>(&given.mass[9 * world]) = root * root.transpose();
+    Eigen::Map<Eigen::Vector3d>(&given.jacobian[3 * world]) = root * whitened;
+  }
+  const auto expect_truth = [&](const Result& result, double impulse) {
+    const double error = std::abs(whitened.squaredNorm() * impulse - 1);
+    EXPECT_NEAR(result.error, error, 0.01 * kTolerance);
+    EXPECT_EQ(result.status == Status::solved, result.error <= kTolerance);
+  };
+  given.solve(device(), {.tolerance = kTolerance});
+  ContactSolver<double> single(Device::cpu(1), {.tolerance = kTolerance});
+  for (int world = 0; world < kWorlds; ++world) {
+    SCOPED_TRACE(world);
+    expect_truth(given.results[world], given.impulses[world]);
+    std::vector<double> x(1);
+    const Result result =
+        given.with_world(world, [&](const auto& own) { return single.solve(own, x, {}); });
+    expect_truth(result, x[0]);
   }
 }
 

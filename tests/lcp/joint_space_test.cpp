@@ -220,6 +220,12 @@ TEST(JointSpace, BadInputIsNamedAndLeavesTheImpulses) {
   refuses(problem, "velocity is in device memory");
   given.mass(2, 2) = -1;
   refuses(given.problem(), "not positive definite, at row 2");
+  given.mass(2, 2) = 1e150;
+  refuses(given.problem(), "on its diagonal, which is too far from 1");
+  given.jacobian *= 1e-167;
+  refuses(given.problem(), "the largest entry of J is");
+  given.velocity[1] = 1e150;
+  refuses(given.problem(), "velocity[1] is 1e+150, which is too far from 1");
 }
 
 }  // namespace

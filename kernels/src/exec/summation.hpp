@@ -20,6 +20,14 @@ struct CompensatedSum {
     sum = next;
   }
 
+  // With p = fl(a b), fma(a, b, -p) is a b - p exactly. A plain product for p could be fused into
+  // the sum, and its rounding would then count twice.
+  STICTION_HD void add_product(double a, double b) {
+    const double product = std::fma(a, b, 0.0);
+    add(product);
+    lost += std::fma(a, b, -product);
+  }
+
   STICTION_HD void merge(const CompensatedSum& other) {
     add(other.sum);
     lost += other.lost;

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "stiction/kernels/internal/host_device.hpp"
+
 namespace stiction::kernels::joint {
 
 /// The most bounded rows that one contact may scale: one for spinning, and two for rolling.
@@ -12,6 +14,14 @@ inline constexpr int kMostScaledRows = 3;
 
 /// A mass matrix that was assembled in float differs from its transpose by a few roundings.
 inline constexpr double kMostAsymmetry = 1e-5;
+
+/// No velocity or target may be larger. M's diagonal, and the largest entry of J unless it is 0,
+/// must also be above its inverse. Neither W nor q can then leave the range of float64.
+inline constexpr double kWidestScale = 1e80;
+
+STICTION_HD bool is_fair_scale(double size) {
+  return size >= 1 / kWidestScale && size <= kWidestScale;
+}
 
 // The warm Newton method.
 
@@ -38,8 +48,8 @@ inline constexpr int kStepsOfCycle = 2;
 inline constexpr double kSigmaAfterCycle = 3;
 inline constexpr double kMostGrowthAfterCycle = 10;
 
-/// A contact sticks if its friction is within this share of its bound.
-inline constexpr double kSticking = 0.999;
+/// A contact slides if its friction has reached this share of its bound.
+inline constexpr double kSliding = 0.999;
 
 /// A share of W's diagonal. With less, the rounding of factors in this precision swamps the
 /// directions of redundant contacts.
@@ -56,7 +66,7 @@ inline constexpr double kMargin = 0.9;
 
 /// A share of W's diagonal: the compliance about the last step's impulses. A load that changes by
 /// the weight of what it moves then compresses a contact by this share of g h².
-inline constexpr double kGive = 1e-6;
+inline constexpr double kGiveOfDiagonal = 1e-6;
 
 /// The same for the solve that removes overlaps, whose targets may contradict each other.
 inline constexpr double kGiveOfCorrection = 1e-4;
@@ -115,6 +125,9 @@ inline constexpr double kLeastPivot = 100;
 /// error.
 inline constexpr int kMostRefinements = 8;
 inline constexpr double kShareOfRefinement = 1e-3;
+
+/// How far a check supposes that loads may magnify the error of a solve with M.
+inline constexpr double kRoomForLoads = 1e3;
 
 /// A share of W's diagonal, for arrays in this precision. To a derivative, a direction in which W
 /// is smaller is one of redundant contacts.

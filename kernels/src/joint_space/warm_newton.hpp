@@ -132,7 +132,7 @@ class WarmNewton {
   [[nodiscard]] STICTION_HD bool has_sliding_contact() const {
     const auto add = [this](int& found, int index) {
       const double bound = system_.laws[index].mu * at_.x[index][0];
-      if (bound > 0 && math::slip_of(at_.x[index]) > kSticking * bound) ++found;
+      if (bound > 0 && math::slip_of(at_.x[index]) > kSliding * bound) ++found;
     };
     return team_.template reduce<int>(system_.layout.contacts, add) > 0;
   }

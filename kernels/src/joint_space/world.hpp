@@ -63,7 +63,9 @@ struct World {
     if (!input.has_valid_counts()) return false;
     if (!take_memory(team, [this] { return plan_world(), memory.fits(); })) return false;
     const int constraints = graph.find_constraints(team, input);
-    if (constraints < 0 || !mass.factor(team, input.given.mass, system.algebra)) return false;
+    if (constraints < 0 ||
+        !mass.factor(team, input.given.mass, system.algebra, input.criteria.tolerance))
+      return false;
     const int blocks = graph.find_blocks(team, mass.first_coupled, input.freedoms);
     const auto plan = [&] {
       graph.plan_islands(memory, constraints, blocks);
@@ -75,7 +77,7 @@ struct World {
       found += input.has_valid_values(graph.slots[place]) ? 0 : 1;
     });
     faults += team.template accumulate<int>(input.freedoms, [this](int& found, int j) {
-      found += std::isfinite(input.given.velocity[j]) ? 0 : 1;
+      found += std::abs(input.given.velocity[j]) <= kWidestScale ? 0 : 1;
       total_change[j] = 0;
     });
     return team.combine(faults) == 0;
@@ -144,8 +146,9 @@ struct World {
       found.add(math::largest_magnitude(system.laws[index].diagonal));
     };
     const double reach = std::sqrt(team.template reduce<Largest>(system.count, add_diagonal).value);
-    const double doubt = reach * mass.solve(team, input.given.mass, system.algebra, forces, change,
-                                            accuracy / reach);
+    const double doubt =
+        reach * mass.solve(team, input.given.mass, system.algebra, forces, change, accuracy / reach,
+                           [this](int j) { return exact_force_on(j); });
     for_each_row(team, [this](int index, int k, const auto* row) {
       at.u[index][k] = rate(row, change) + system.compliance[index][k] * at.best[index][k];
     });
@@ -186,6 +189,17 @@ struct World {
   }
 
  private:
+  [[nodiscard]] STICTION_HD_RARE math::CompensatedSum exact_force_on(int freedom) const {
+    math::CompensatedSum sum;
+    STICTION_UNROLL(1)
+    for (int row = 0; row < system.rows(); ++row) {
+      const int index = system.layout.constraint_of(row);
+      sum.add_product(input.given.jacobian[given_row(row) * input.freedoms + freedom],
+                      at.best[index][row - system.layout.first_row_of(index)]);
+    }
+    return sum;
+  }
+
   /// Sets a row of Y, and returns the sum of its squares.
   template <class T>
   STICTION_HD double whiten(const T* entries, int row) const {

@@ -93,7 +93,8 @@ class WorldDerivative {
 
   STICTION_HD void find_adjoint_change() const {
     world_.mass.solve(team_, input_.given.mass, system_.algebra, world_.adjoint_forces,
-                      world_.adjoint_change, HUGE_VAL);
+                      world_.adjoint_change, HUGE_VAL,
+                      [this](int j) { return math::CompensatedSum{world_.adjoint_forces[j]}; });
   }
 
   [[nodiscard]] STICTION_HD Status find_adjoints() {

@@ -65,7 +65,7 @@ class WorldGraph {
             if (size > 0 && size <= share) rows = input.layout().width_of(slot);
           }
         });
-    if (std::isinf(largest.value)) return -1;
+    if (largest.value != 0 && !is_fair_scale(largest.value)) return -1;
     // As among bodies, unit axes set the scale of J, and a long lever arm must not raise it.
     const double least = math::smaller(largest.value, 1.0) * share;
     if (team.leads()) zero = least;

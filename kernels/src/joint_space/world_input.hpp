@@ -115,8 +115,10 @@ struct WorldInput : JointForm {
   /// Of all but J and the start, for a slot that is in use.
   [[nodiscard]] STICTION_HD bool has_valid_values(int slot) const {
     const Triple compliance = read(given.compliance, slot);
-    bool valid = is_finite(read(given.target, slot)) && is_finite(compliance) &&
-                 compliance[0] >= 0 && compliance[1] >= 0 && compliance[1] == compliance[2];
+    const Triple target = read(given.target, slot);
+    bool valid = is_finite(target) && math::largest_magnitude(target) <= kWidestScale &&
+                 is_finite(compliance) && compliance[0] >= 0 && compliance[1] >= 0 &&
+                 compliance[1] == compliance[2];
     if (is_step()) {
       valid = valid && is_finite({step.gaps[slot], size_of(slot), 0}) && size_of(slot) > 0;
     }

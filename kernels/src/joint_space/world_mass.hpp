@@ -5,6 +5,7 @@
 
 #include <limits>
 
+#include "joint_space/exact_sums.hpp"
 #include "joint_space/small_algebra.hpp"
 #include "joint_space/warm_newton.hpp"
 #include "joint_space/world_input.hpp"
@@ -18,6 +19,7 @@ struct WorldMass {
   /// For each freedom, the first that M couples it with.
   int* first_coupled = nullptr;
   bool is_symmetric = true;
+  bool sums_exactly = false;
 
   template <class Memory>
   STICTION_HD void plan(Memory& memory, int freedoms) {
@@ -25,10 +27,10 @@ struct WorldMass {
     memory.provide(first_coupled, freedoms);
   }
 
-  /// Returns false unless M is finite, symmetric and, in this precision, positive definite.
+  /// Returns false unless M is within range, symmetric and, in this precision, positive definite.
   template <class Team>
   [[nodiscard]] STICTION_HD_RARE bool factor(const Team& team, const Reals& mass,
-                                             const SmallAlgebra<Real>& algebra) {
+                                             const SmallAlgebra<Real>& algebra, double tolerance) {
     const SmallMatrix<Real> a = algebra.factors;
     const int size = a.columns;
     const auto asymmetry = team.template reduce<Largest>(size, [&](Largest& found, int i) {
@@ -43,7 +45,7 @@ struct WorldMass {
     team.for_each(size, [&](int j) { inverses[j] = std::sqrt(inverses[j]); });
     // Pivots alone would miss a freedom that several others nearly replace together.
     const SmallMatrix<Real> z = root;
-    const auto condition = team.template reduce<Largest>(size, [&](Largest& found, int i) {
+    const auto largest = team.template reduce<Largest>(size, [&](Largest& found, int i) {
       z.packed(i)[z.packs - 1] = {};
       Real inverse = 0;
       STICTION_UNROLL(1)
@@ -51,17 +53,20 @@ struct WorldMass {
         const Real entry = z[i][j] = j < i ? 0 : inverses[j] * (j == i ? 1 : a[j][i]);
         inverse += entry * entry;
       }
-      found.add(inverse * mass[i * (size + 1)]);
+      const double diagonal = mass[i * (size + 1)];
+      found.add(is_fair_scale(diagonal) ? inverse * diagonal : HUGE_VAL);
     });
-    return condition.value < 1 / (kLeastPivot * std::numeric_limits<Real>::epsilon());
+    if (team.leads()) sums_exactly = needs_exact_sums(largest.value, tolerance);
+    team.sync();
+    return largest.value < 1 / (kLeastPivot * std::numeric_limits<Real>::epsilon());
   }
 
   /// v = M⁻¹ forces. Returns an estimate of √(δᵀM δ) for the error δ of v, which it tries to bring
-  /// below `enough`.
-  template <class Team>
+  /// below `enough`. `exact_force(i)` gives an entry of the forces with its rounding error.
+  template <class Team, class ExactForce>
   STICTION_HD_RARE double solve(const Team& team, const Reals& mass,
                                 const SmallAlgebra<Real>& algebra, const double* forces, double* v,
-                                double enough) const {
+                                double enough, const ExactForce exact_force) const {
     const int size = root.columns;
     Real* const work = algebra.work;
     team.for_each(size, [&](int i) {
@@ -77,8 +82,13 @@ struct WorldMass {
       if ((round > 0 && left <= enough) || stalls || round == kMostRefinements) return left;
       last = change;
       team.for_each(size, [&](int i) {
-        const double product = mass.visit([&](const auto* given) { return times(given, i, v); });
-        work[i] = static_cast<Real>(forces[i] - product);
+        work[i] = static_cast<Real>(mass.visit([&](const auto* given) {
+          if (!sums_exactly) return forces[i] - times(given, i, v);
+          const auto entry = [=](int j) {
+            return 0.5 * given[i * size + j] + 0.5 * given[j * size + i];
+          };
+          return exact_residual(exact_force(i), entry, size, v);
+        }));
       });
     }
   }

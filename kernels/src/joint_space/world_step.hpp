@@ -29,7 +29,7 @@ class IslandStep {
     team_.for_each(system_.count, [this](int index) {
       ConstraintLaw& law = system_.laws[index];
       law.q[0] += position(index).opening(law) / input_.step.seconds;
-      add_give(index, kGive, input_.remembered(world_.slots[index]));
+      add_give(index, kGiveOfDiagonal, input_.remembered(world_.slots[index]));
     });
   }
 

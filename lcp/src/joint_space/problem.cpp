@@ -228,6 +228,13 @@ void require_not_negative(const char* name, const std::vector<double>& values) {
   }
 }
 
+void require_moderate(const char* name, const std::vector<double>& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    require_that(std::abs(values[i]) <= kernels::joint::kWidestScale, name, '[', i, "] is ",
+                 values[i], ", which is too far from 1 for float64: choose other units");
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -256,6 +263,8 @@ void read_problem(const JointSpaceProblem<T>& given, Problem& problem) {
   read_finite("mu", given.mu, given.mu.size(), "contacts", false, problem.mu);
   read_finite("target", given.target, rows, "rows", true, problem.target);
   read_finite("compliance", given.compliance, rows, "rows", true, problem.compliance);
+  require_moderate("velocity", problem.velocity);
+  require_moderate("target", problem.target);
   require_not_negative("mu", problem.mu);
   require_not_negative("compliance", problem.compliance);
   for (int i = 0; i < problem.contacts(); ++i) {

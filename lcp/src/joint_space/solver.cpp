@@ -253,7 +253,8 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
 void Solver::check(const Settings& settings, std::span<const double> x) {
   const math::RowLayout layout = problem.layout();
   velocity_.resize(problem.freedoms());
-  whitening_.respond(problem, x.data(), velocity_.data());
+  const std::span<const double> doubts =
+      whitening_.respond(problem, x.data(), settings.tolerance, velocity_.data());
   math::EuclideanNorm residuals;
   math::EuclideanNorm references;
   for (Island& island : islands_) {
@@ -263,12 +264,15 @@ void Solver::check(const Settings& settings, std::span<const double> x) {
       const ConstraintLaw& law = laws_[constraint];
       const Triple impulse = layout.read(x.data(), constraint);
       Triple product{};
+      double doubt = 0;
       for (int k = 0; k < layout.width_of(constraint); ++k) {
         const int row = layout.first_row_of(constraint) + k;
         product[k] = problem.rate(row, velocity_.data()) + problem.compliance[row] * impulse[k];
+        if (!doubts.empty()) doubt += std::abs(problem.rate(row, doubts.data()));
       }
       const double anchor = law.bounds.scaled_by < 0 ? 0 : x[3 * law.bounds.scaled_by];
-      const auto terms = law.error(impulse, product, anchor, settings.error_measure);
+      auto terms = law.error(impulse, product, anchor, settings.error_measure);
+      terms.residual += doubt;
       worst =
           std::isnan(terms.residual) ? HUGE_VAL : std::max(worst, terms.residual - terms.rounding);
       if (settings.error_measure == ErrorMeasure::scaled) continue;

@@ -7,12 +7,14 @@
 #include <vector>
 
 #include "cpu/joint_space/simd.hpp"
+#include "exec/summation.hpp"
 #include "joint_space/problem.hpp"
 
 namespace stiction::joint_space {
 
 using kernels::cpu::joint_space::padded;
 using kernels::cpu::joint_space::Rows;
+using kernels::math::CompensatedSum;
 
 class Whitening {
  public:
@@ -41,8 +43,10 @@ class Whitening {
   /// J M⁻¹ Jᵀ's entry on the diagonal. It is 0 for a row of J that is zero but for rounding.
   [[nodiscard]] double diagonal(int row) const { return diagonal_[row]; }
 
-  /// change = M⁻¹ Jᵀ x
-  void respond(const Problem& problem, const double* x, double* change);
+  /// change = M⁻¹ Jᵀ x, refined in the blocks whose rounding could matter at this tolerance.
+  /// Returns an estimate of its error where refinement has failed, and otherwise nothing.
+  std::span<const double> respond(const Problem& problem, const double* x, double tolerance,
+                                  double* change);
 
   /// v ← M⁻¹ v
   void solve_mass(double* v);
@@ -54,6 +58,8 @@ class Whitening {
     int places = 0;
     /// The last constraint to have touched it.
     int constraint = -1;
+    /// At least the largest Mᵢᵢ (M⁻¹)ᵢᵢ.
+    double condition = 1;
   };
 
   [[nodiscard]] Rows augmented(int block) {
@@ -64,6 +70,11 @@ class Whitening {
   void find_touches(const Problem& problem);
   void load(const Problem& problem);
   void find_diagonal(const Problem& problem);
+  [[nodiscard]] double bound_condition(int block, const double* mass);
+  void solve_block(int block, double* v);
+  /// Returns whether it has converged. `correction` gets the last one.
+  bool refine(int block, const double* mass, const CompensatedSum* forces, double* v,
+              double* correction);
 
   kernels::cpu::joint_space::Kernels kernels_ = kernels::cpu::joint_space::dense_kernels();
   std::vector<Block> blocks_;
@@ -75,6 +86,9 @@ class Whitening {
   /// Of each row, the largest entry of J, or 0 if that is rounding.
   std::vector<double> sizes_;
   std::vector<double> diagonal_;
+  /// These have an entry for each freedom.
+  std::vector<CompensatedSum> forces_;
+  std::vector<double> doubts_;
 };
 
 }  // namespace stiction::joint_space

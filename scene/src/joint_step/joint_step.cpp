@@ -143,7 +143,7 @@ Result JointStep::run(double seconds, const Settings& settings) {
   }
   find_give();
   for (const Island& island : solver.islands()) {
-    if (settings.tolerance > 0) add_give(island, joint::kGive, impulses);
+    if (settings.tolerance > 0) add_give(island, joint::kGiveOfDiagonal, impulses);
   }
   const Result result = solver.solve(
       settings,

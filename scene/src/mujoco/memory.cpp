@@ -93,7 +93,7 @@ bool remember(const mjData& d, const Memory::Pair& pair, const ContactRows& rows
     std::copy_n(impulses + rows.first_angular, contact.dim - 3, torque.begin());
     kept.torque = rotate_back(axes, rotate_back(contact.frame, torque));
   }
-  return norm(friction) < kernels::joint::kSticking * contact.friction[0] * kept.normal;
+  return norm(friction) < kernels::joint::kSliding * contact.friction[0] * kept.normal;
 }
 
 }  // namespace

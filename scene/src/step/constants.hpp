@@ -3,6 +3,8 @@
 // Every constant of a time step. Lengths are shares of the bodies' size, and speeds are shares of
 // an island's need, so that no unit is assumed.
 
+#include "joint_space/constants.hpp"
+
 namespace stiction::step {
 
 // The model.
@@ -11,9 +13,9 @@ namespace stiction::step {
 /// elastically at about √(0.4/kGive) cubes.
 inline constexpr double kGive = 1e-6;
 
-/// A share of the size, and roundings of the position. Gaps and overlaps within their sum are
-/// noise, and drive no force.
-inline constexpr double kSlop = 5e-5;
+/// Gaps and overlaps within the slop and so many roundings of the position are noise, and drive no
+/// force.
+using kernels::joint::kSlop;
 inline constexpr double kRoundingsInSlop = 2;
 
 /// A contact that bounces is this much stiffer, or each bounce would lose the give's speed.

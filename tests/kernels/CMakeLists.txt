@@ -10,6 +10,7 @@ add_executable(stiction_kernel_tests
   device_test.cpp
   exact_workspace_test.cpp
   fronts_test.cpp
+  multilevel_test.cpp
   program_polls_test.cpp
   rigid_block_test.cpp
   sparse_factors_test.cpp

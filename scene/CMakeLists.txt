@@ -17,6 +17,8 @@ stiction_add_library(step
   src/step/output.cpp
   src/step/primal_solver.cpp
   src/step/projection.cpp
+  src/step/queued/kept_state.cpp
+  src/step/queued/queued_step.cpp
   src/step/scheduler.cpp
   src/step/stepper.cpp
   src/step/survey.cpp
@@ -27,7 +29,12 @@ target_link_libraries(stiction_step PUBLIC stiction::lcp)
 set(shared_sources ${PROJECT_SOURCE_DIR}/kernels/src ${PROJECT_SOURCE_DIR}/lcp/src)
 target_include_directories(stiction_step PRIVATE ${shared_sources})
 # A square root that may set errno puts a branch and a call into every contact's set-up.
-target_compile_options(stiction_step PRIVATE -fno-math-errno)
+target_compile_options(stiction_step PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+if(STICTION_HAS_CUDA)
+  target_sources(stiction_step PRIVATE src/step/queued/launch.cu)
+  target_compile_definitions(stiction_step PRIVATE
+    $<$<COMPILE_LANGUAGE:CUDA>:_CG_LIMIT_INCLUDED_DEPENDENCIES>)
+endif()
 
 if(STICTION_HAS_MUJOCO)
   include(src/mujoco/mujoco.cmake)

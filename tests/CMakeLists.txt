@@ -30,6 +30,7 @@ add_executable(stiction_tests
   step/determinism_test.cpp
   step/joint_batch_step_test.cpp
   step/joint_step_test.cpp
+  step/queued_step_test.cpp
   step/report_test.cpp
   step/row_test.cpp
   step/squeeze_test.cpp)

@@ -2,7 +2,7 @@
 
 #include "support/gpu.hpp"
 
-#include "step/world.hpp"
+#include "step/masonry.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -25,6 +25,47 @@ TEST_F(StepOnGpu, DeviceArraysGiveTheBitsOfHostArrays) {
     EXPECT_FALSE(world.step(on_host).through_host);
     EXPECT_TRUE(velocities.to_host() == world.velocities);
     EXPECT_TRUE(forces.to_host() == world.contact_forces);
+  }
+}
+
+TEST_F(StepOnGpu, OneGraphServesEveryFrameAndAnyCountThatFits) {
+  Masonry<float> world({.length = 5, .height = 6, .bonded = true});
+  world.find_contacts();
+  const int capacity = static_cast<int>(world.contacts.size());
+  Vector<StepBody<float>> bodies(device(), world.bodies);
+  Vector<StepContact<float>> contacts(device(), world.contacts);
+  Vector<int> count(device(), std::vector{capacity});
+  Vector<Twist<float>> velocities(device(), bodies.size());
+  Vector<StepReport> report(device(), 1);
+  Stepper<float> captured(device());
+  const auto work = [&] {
+    captured.enqueue(world.seconds, {bodies, contacts, count}, {.velocities = velocities}, report);
+  };
+  work();
+  captured.restore({});
+  capture(work);
+
+  Stepper<float> direct(device());
+  for (int step = 0; step < 4; ++step) {
+    world.find_contacts();
+    bodies.assign(world.bodies);
+    contacts.assign(world.contacts);
+    count.assign(std::vector{capacity + 1});
+    replay();
+    EXPECT_TRUE(report.to_host()[0].over_capacity);
+
+    // The last cubes lose their support.
+    world.contacts.resize(step < 2 ? capacity : capacity - 20);
+    world.contact_forces.resize(world.contacts.size());
+    count.assign(std::vector{static_cast<int>(world.contacts.size())});
+    replay();
+    EXPECT_EQ(world.solve(direct, device()).standing_islands, report.to_host()[0].standing_islands);
+    const std::vector<Twist<float>> found = velocities.to_host();
+    for (std::size_t body = 0; body < found.size(); ++body) {
+      EXPECT_NEAR(found[body].linear[2], world.velocities[body].linear[2], 1e-2) << body;
+    }
+    EXPECT_EQ(found.back().linear[2] == 0, step < 2);
+    world.move();
   }
 }
 

@@ -27,6 +27,16 @@ double cost_of(const Island& island, int iterations) {
          (kSetUpCost + iterations * std::max(island.history.iteration_cost, kLeastIterationCost));
 }
 
+std::int64_t affordable_sweeps(const StepSettings& settings, double allowance, double cost) {
+  if (settings.tolerance == 0) return settings.sweeps;
+  if (settings.max_sweeps > 0) return settings.max_sweeps;
+  // Where no factorisation follows, the sweeps have its share.
+  if (!may_factorise(settings)) allowance += kForAnyIsland.fixed;
+  const double least = settings.sweeps;
+  const double most = least * kMostSweepFactor * std::max(settings.budget, 1.0);
+  return std::llround(std::clamp(settings.budget * allowance / cost, least, most));
+}
+
 void Budget::open(const Problem& problem) {
   problem_ = &problem;
   weight_ = 0;
@@ -41,15 +51,8 @@ void Budget::open(const Problem& problem) {
 }
 
 std::int64_t Budget::sweeps(double cost, double weight) {
-  const StepSettings& settings = problem_->settings;
-  if (problem_->is_rigid()) return settings.sweeps;
-  if (settings.max_sweeps > 0) return settings.max_sweeps;
-  // Where no factorisation follows, the sweeps have its share.
-  const double allowance = kForSweeps.of(std::exchange(is_swept_, true) ? weight : weight_) +
-                           (problem_->may_factorise() ? 0 : kForAnyIsland.fixed);
-  const double least = settings.sweeps;
-  const double most = least * kMostSweepFactor * std::max(settings.budget, 1.0);
-  return std::llround(std::clamp(settings.budget * allowance / cost, least, most));
+  const double allowance = kForSweeps.of(std::exchange(is_swept_, true) ? weight : weight_);
+  return affordable_sweeps(problem_->settings, allowance, cost);
 }
 
 Spending Budget::grant(const Island& island, double least, double wanted) {

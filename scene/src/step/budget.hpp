@@ -25,6 +25,9 @@ struct Spending {
 /// The least that so many factorisations of an island would cost, by what is known so far.
 double cost_of(const Island& island, int iterations);
 
+/// The limit on sweeps that cost `cost` each. The allowance is that at a budget of 1.
+std::int64_t affordable_sweeps(const StepSettings& settings, double allowance, double cost);
+
 class Budget {
  public:
   void open(const Problem& problem);

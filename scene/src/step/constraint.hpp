@@ -8,37 +8,38 @@
 
 namespace stiction::step {
 
-inline Triple velocity_at(const Motion& motion, const Triple& arm) {
+STICTION_HD Triple velocity_at(const Motion& motion, const Triple& arm) {
   return plus(motion.linear, cross(motion.angular, arm));
 }
 
 /// A motion about `centre` as one about `point`.
-inline Motion seen_from(const Triple& point, const Motion& motion, const Triple& centre) {
+STICTION_HD Motion seen_from(const Triple& point, const Motion& motion, const Triple& centre) {
   return {velocity_at(motion, minus(point, centre)), motion.angular};
 }
 
 /// The first of a group's bodies that moves.
-inline int reference_body(const Group& group) {
+STICTION_HD int reference_body(const Group& group) {
   return group.bodies[group.bodies[0] == kGround ? 1 : 0];
 }
 
 /// 1 if a constraint has its bodies in the order of its group, and otherwise -1.
 template <class Constraint>
-double side_of(const Group& group, const Constraint& constraint) {
+STICTION_HD double side_of(const Group& group, const Constraint& constraint) {
   return constraint.a == group.bodies[0] ? 1 : -1;
 }
 
-inline Triple in_own_axes(const Contact<double>& contact, const Triple& v) {
+STICTION_HD Triple in_own_axes(const Contact<double>& contact, const Triple& v) {
   return {dot(contact.normal, v), dot(contact.tangents[0], v), dot(contact.tangents[1], v)};
 }
 
-inline Triple in_world_axes(const Contact<double>& contact, const Triple& x) {
+STICTION_HD Triple in_world_axes(const Contact<double>& contact, const Triple& x) {
   return plus(times(contact.normal, x[0]),
               plus(times(contact.tangents[0], x[1]), times(contact.tangents[1], x[2])));
 }
 
 /// J v, for one of the bodies' motions.
-inline Triple rate_of(const ContactConstraint& contact, const Body* bodies, Motion Body::*motion) {
+STICTION_HD Triple rate_of(const ContactConstraint& contact, const Body* bodies,
+                           Motion Body::*motion) {
   const auto at_point = [&](int body) {
     if (body == kGround) return Triple{};
     return velocity_at(bodies[body].*motion, minus(contact.point, bodies[body].centre));
@@ -46,15 +47,15 @@ inline Triple rate_of(const ContactConstraint& contact, const Body* bodies, Moti
   return in_own_axes(contact, minus(at_point(contact.a), at_point(contact.b)));
 }
 
-inline Triple rate_of(const RowConstraint& row, const Body* bodies, Motion Body::*motion) {
+STICTION_HD Triple rate_of(const RowConstraint& row, const Body* bodies, Motion Body::*motion) {
   return {(row.a == kGround ? 0 : dot(row.jacobian_a, bodies[row.a].*motion)) +
               (row.b == kGround ? 0 : dot(row.jacobian_b, bodies[row.b].*motion)),
           0, 0};
 }
 
 /// Jᵀx, on `a` and on `b`. That on the ground means nothing.
-inline std::array<Motion, 2> wrenches_of(const ContactConstraint& contact, const Body* bodies,
-                                         const Triple& x) {
+STICTION_HD std::array<Motion, 2> wrenches_of(const ContactConstraint& contact, const Body* bodies,
+                                              const Triple& x) {
   const auto arm = [&](int body) {
     return body == kGround ? Triple{} : minus(contact.point, bodies[body].centre);
   };
@@ -63,24 +64,28 @@ inline std::array<Motion, 2> wrenches_of(const ContactConstraint& contact, const
           Motion{math::opposite(force), cross(force, arm(contact.b))}};
 }
 
-inline std::array<Motion, 2> wrenches_of(const RowConstraint& row, const Body* /*bodies*/,
-                                         const Triple& x) {
+STICTION_HD std::array<Motion, 2> wrenches_of(const RowConstraint& row, const Body* /*bodies*/,
+                                              const Triple& x) {
   return {times(row.jacobian_a, x[0]), times(row.jacobian_b, x[0])};
 }
 
 /// J v for the contacts of one group, which share the motion of its bodies against each other.
 class ManifoldRates {
  public:
-  ManifoldRates(const Group& group, const Body* bodies, Motion Body::*motion)
+  STICTION_HD ManifoldRates(const Group& group, const Body* bodies, Motion Body::*motion)
+      : ManifoldRates(group, bodies, [=](int body) { return bodies[body].*motion; }) {}
+
+  /// `motion_of(body)` gives a twist.
+  template <class MotionOf>
+  STICTION_HD ManifoldRates(const Group& group, const Body* bodies, const MotionOf& motion_of)
       : group_(group), centre_(bodies[reference_body(group)].centre) {
     const auto of = [&](int body) {
-      return body == kGround ? Motion{}
-                             : seen_from(centre_, bodies[body].*motion, bodies[body].centre);
+      return body == kGround ? Motion{} : seen_from(centre_, motion_of(body), bodies[body].centre);
     };
     relative_ = minus(of(group.bodies[0]), of(group.bodies[1]));
   }
 
-  Triple operator()(const ContactConstraint& contact) const {
+  STICTION_HD Triple operator()(const ContactConstraint& contact) const {
     const Triple velocity = velocity_at(relative_, minus(contact.point, centre_));
     return times(in_own_axes(contact, velocity), side_of(group_, contact));
   }
@@ -103,21 +108,21 @@ void add_wrenches(const Constraint& constraint, Body* bodies, const Triple& x) {
   }
 }
 
-inline Triple target_of(const ContactConstraint& contact) { return contact.target; }
-inline Triple target_of(const RowConstraint& row) { return {row.target, 0, 0}; }
+STICTION_HD Triple target_of(const ContactConstraint& contact) { return contact.target; }
+STICTION_HD Triple target_of(const RowConstraint& row) { return {row.target, 0, 0}; }
 
 /// Without the give.
-inline Triple compliance_of(const ContactConstraint& contact) {
+STICTION_HD Triple compliance_of(const ContactConstraint& contact) {
   return {contact.compliance, contact.tangent_compliance, contact.tangent_compliance};
 }
-inline Triple compliance_of(const RowConstraint& row) { return {row.compliance, 0, 0}; }
+STICTION_HD Triple compliance_of(const RowConstraint& row) { return {row.compliance, 0, 0}; }
 
-inline double leverage_of(const ContactConstraint& /*contact*/) { return 1; }
-inline double leverage_of(const RowConstraint& row) { return row.leverage; }
+STICTION_HD double leverage_of(const ContactConstraint& /*contact*/) { return 1; }
+STICTION_HD double leverage_of(const RowConstraint& row) { return row.leverage; }
 
 /// The u of its law, from J v.
 template <class Constraint>
-Triple misfit_of(const Constraint& constraint, const Triple& rate) {
+STICTION_HD Triple misfit_of(const Constraint& constraint, const Triple& rate) {
   const Triple compliance = compliance_of(constraint);
   Triple u = minus(rate, target_of(constraint));
   for (int k = 0; k < 3; ++k) {
@@ -134,7 +139,7 @@ inline std::array<double, 2> bounds_of(const RowConstraint& row, const Problem& 
 }
 
 /// An impulse near `x` that the law admits. A contact keeps its normal one.
-inline Triple admissible(const ContactConstraint& contact, const Problem& /*problem*/, Triple x) {
+STICTION_HD Triple admissible(const ContactConstraint& contact, Triple x) {
   if (!(x[0] > 0)) return {};
   const double square = x[1] * x[1] + x[2] * x[2];
   const double radius = contact.mu * x[0];
@@ -143,13 +148,18 @@ inline Triple admissible(const ContactConstraint& contact, const Problem& /*prob
   return {x[0], shrink * x[1], shrink * x[2]};
 }
 
+inline Triple admissible(const ContactConstraint& contact, const Problem& /*problem*/,
+                         const Triple& x) {
+  return admissible(contact, x);
+}
+
 inline Triple admissible(const RowConstraint& row, const Problem& problem, const Triple& x) {
   const auto [lower, upper] = bounds_of(row, problem);
   return {std::clamp(x[0], lower, upper), 0, 0};
 }
 
 /// ‖F‖, as in docs/library.md.
-inline double residual_of(const ContactConstraint& contact, const Problem& /*problem*/, Triple u) {
+STICTION_HD double residual_of(const ContactConstraint& contact, Triple u) {
   if (contact.impulse == Triple{} && u[0] >= 0) return 0;
   const double mu = contact.mu;
   const Triple scaled = times(contact.impulse, contact.diagonal + contact.compliance);

@@ -7,8 +7,6 @@
 
 namespace stiction::step {
 
-// A light body under a heavy one would take all of a correction, and hand it back in the next
-// sweep. So each counts as heavy as the load that it bears.
 template <class T>
 void PositionCorrection<T>::weigh_by_load(Problem& problem, const Island& island, int shift) {
   const int first = island.span.bodies.first;
@@ -20,11 +18,8 @@ void PositionCorrection<T>::weigh_by_load(Problem& problem, const Island& island
     }
   });
   for (int body = first; body < first + island.span.bodies.count; ++body) {
-    const double own = problem.bodies[body].mass() * island.demand.need;
-    if (!(own > 0 && loads_[body - first] > own)) continue;
-    const auto share = static_cast<T>(own / loads_[body - first]);
-    for (T& entry : arrays_.bodies[body + shift].inverse_mass) entry *= share;
-    for (T& entry : arrays_.bodies[body + shift].inverse_inertia) entry *= share;
+    weigh(arrays_.bodies[body + shift], problem.bodies[body].mass() * island.demand.need,
+          loads_[body - first]);
   }
 }
 
@@ -33,24 +28,15 @@ void PositionCorrection<T>::add(Problem& problem, const Island& island) {
   const int shift = arrays_.add_bodies(problem, island, &Body::push);
   if (!problem.is_rigid()) weigh_by_load(problem, island, shift);
   for (const ContactConstraint& contact : part(problem.contacts, island.span.contacts)) {
-    // Those that touch keep a correction from making new overlaps.
-    const bool touches =
-        !problem.is_rigid() && contact.compliance == 0 && contact.push > -island.demand.push;
-    if (!(contact.push > 0 || touches)) continue;
-    // It only makes up what their parting lacks.
-    const double parting =
-        rate_of(contact, problem.bodies.data(), &Body::velocity)[0] + contact.driven;
-    Contact<T>& own = arrays_.contacts.emplace_back(arrays_.exported(contact, shift));
-    own.mu = 0;
-    own.target = {static_cast<T>(contact.push - std::max(parting, 0.0)), 0, 0};
-    own.compliance = static_cast<T>(contact.compliance);
+    if (!takes_part_in_correction(contact, island.demand, problem.is_rigid())) continue;
+    arrays_.contacts.push_back(exported_for_correction<T>(contact, problem.bodies.data(), shift));
   }
   const auto rows = part(problem.rows, island.span.rows);
   if (std::ranges::all_of(rows, [](const RowConstraint& row) { return row.push == 0; })) return;
   for (const RowConstraint& row : rows) {
     const bool holds = row.is_equality();
     if (row.scaled_by >= 0 || (row.push == 0 && !holds)) continue;
-    BoundedRow<T>& own = arrays_.rows.emplace_back(arrays_.exported(row, shift));
+    BoundedRow<T>& own = arrays_.rows.emplace_back(exported<T>(row, shift));
     own.target = static_cast<T>(row.push);
     own.compliance = 0;
     own.lower = row.lower < 0 ? -kNoBound<T> : 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "step/balance.hpp"
 #include "step/constraint.hpp"
 #include "step/mass_root.hpp"
 #include "step/parallel.hpp"
@@ -23,9 +24,8 @@ namespace stiction::step {
 // solved, or it would feed the sway of a chain that the sweeps cannot hold.
 void guard_energy(Problem& problem, Island& island) {
   const bool bias_may_work = problem.is_rigid() || island.error <= kGlaringError;
-  const double excess = island.excess_work[bias_may_work ? 1 : 0];
-  if (!(excess > 0 && island.curvature > 0)) return;
-  const double factor = std::max(1 - excess / island.curvature, 0.0);
+  const double factor = safe_share(island.excess_work[bias_may_work ? 1 : 0], island.curvature);
+  if (factor == 1) return;
   visit_groups(problem, island, [&](const Group& group) {
     problem.for_each_constraint(
         group, [&](Spring& spring) { spring.impulse = times(spring.impulse, factor); });

@@ -3,13 +3,6 @@
 #include <algorithm>
 
 namespace stiction::step {
-namespace {
-
-using math::as;
-
-int shifted(int body, int shift) { return body == kGround ? kGround : body + shift; }
-
-}  // namespace
 
 template <class T>
 void IslandArrays<T>::clear() {
@@ -26,8 +19,7 @@ int IslandArrays<T>::add_bodies(const Problem& problem, const Island& island,
                                 Motion Body::*velocity) {
   const int shift = static_cast<int>(bodies.size()) - island.span.bodies.first;
   for (const Body& body : part(problem.bodies, island.span.bodies)) {
-    bodies.push_back({as<T>(body.inverse_mass.linear), as<T>(body.inverse_mass.angular),
-                      as<T>(body.centre), as<T>(body.*velocity)});
+    bodies.push_back(exported<T>(body, body.*velocity));
   }
   for (const Articulation& whole : part(problem.articulations, island.span.articulations)) {
     articulations.push_back({{whole.links.first + shift, whole.links.count},
@@ -40,31 +32,6 @@ int IslandArrays<T>::add_bodies(const Problem& problem, const Island& island,
     }
   }
   return shift;
-}
-
-template <class T>
-Contact<T> IslandArrays<T>::exported(const ContactConstraint& contact, int shift) {
-  return {.a = shifted(contact.a, shift),
-          .b = shifted(contact.b, shift),
-          .point = as<T>(contact.point),
-          .normal = as<T>(contact.normal),
-          .mu = static_cast<T>(contact.mu),
-          .target = as<T>(plus(contact.target, times(contact.remembered, contact.give))),
-          .compliance = static_cast<T>(contact.compliance + contact.give),
-          .tangent_compliance = static_cast<T>(contact.tangent_compliance + contact.give),
-          .tangents = {as<T>(contact.tangents[0]), as<T>(contact.tangents[1])}};
-}
-
-template <class T>
-BoundedRow<T> IslandArrays<T>::exported(const RowConstraint& row, int shift) {
-  return {.a = shifted(row.a, shift),
-          .b = shifted(row.b, shift),
-          .jacobian_a = as<T>(row.jacobian_a),
-          .jacobian_b = as<T>(row.jacobian_b),
-          .target = static_cast<T>(row.target + row.give * row.remembered[0]),
-          .compliance = static_cast<T>(row.compliance + row.give),
-          .lower = static_cast<T>(row.lower),
-          .upper = static_cast<T>(row.upper)};
 }
 
 template <class T>
@@ -96,12 +63,12 @@ void IslandArrays<T>::gather(const Problem& problem, std::span<Island* const> is
     const Slice own = island->span.contacts;
     for_each_index(own.count, threads, [&](int k) {
       const ContactConstraint& contact = problem.contacts[own.first + k];
-      contacts[first_contact + k] = exported(contact, shift);
+      contacts[first_contact + k] = exported<T>(contact, shift);
       std::ranges::copy(as<T>(contact.impulse), &impulses[3 * (first_contact + k)]);
     });
     for (const RowConstraint& row : part(problem.rows, island->span.rows)) {
       impulses[3 * contact_count + next_row] = static_cast<T>(row.impulse[0]);
-      BoundedRow<T>& copy = rows[next_row++] = exported(row, shift);
+      BoundedRow<T>& copy = rows[next_row++] = exported<T>(row, shift);
       if (row.scaled_by >= 0) copy.scaled_by = row.scaled_by - own.first + first_contact;
     }
     first_contact += own.count;

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "step/export.hpp"
 #include "step/parallel.hpp"
 #include "step/problem.hpp"
 
@@ -40,10 +41,6 @@ struct IslandArrays {
 
   /// Returns what to add to the index of one of its bodies.
   int add_bodies(const Problem& problem, const Island& island, Motion Body::*velocity);
-
-  /// The give becomes a compliance, and a part of the target.
-  static Contact<T> exported(const ContactConstraint& contact, int shift);
-  static BoundedRow<T> exported(const RowConstraint& row, int shift);
 
   /// Sizes the answer, whose impulses start as zeros.
   void make_room();

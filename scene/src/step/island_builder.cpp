@@ -19,13 +19,6 @@ constexpr int kAwake = -1;
 // An island gets threads of its own if the step has fewer than this many times its constraints.
 constexpr int kMostThreadedIslands = 4;
 
-/// Without an id, the order of the two bodies may change from one point to the next.
-template <class Element>
-std::array<int, 2> ends_of(const Element& element) {
-  if (element.id == 0 && element.a < element.b) return {element.b, element.a};
-  return {element.a, element.b};
-}
-
 int threads_of(const Island& island, int all_constraints, int most) {
   if (island.constraints() <= all_constraints / kMostThreadedIslands) return 1;
   return std::clamp(island.constraints() / kItemsPerThread, 1, most);
@@ -71,9 +64,8 @@ void IslandBuilder::find_runs(std::span<const Element> elements, bool of_rows, i
   for_each_index(static_cast<int>(runs_.size()) - earlier, threads, [&](int index) {
     Run& run = runs_[earlier + index];
     const Element& element = elements[run.elements.first - offset];
-    const auto [a, b] = run.ends = ends_of(element);
-    const auto pair = static_cast<std::uint64_t>(a) << 32 | static_cast<unsigned>(b);
-    run.key = {element.id != 0 ? element.id : pair, element.id != 0, of_rows};
+    run.ends = Key::ends_of(element);
+    run.key = Key::of(element, of_rows);
   });
 }
 

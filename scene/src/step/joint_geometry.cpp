@@ -4,12 +4,11 @@
 #include <utility>
 
 #include "step/constants.hpp"
+#include "step/moments.hpp"
 
 namespace stiction::step {
 namespace {
 
-// This share of the spread of points on a line stands in for its width.
-constexpr double kLeastWidth = 1e-6;
 // The square of the share of a body's inertia that one joint may ask for and be left out.
 constexpr double kNegligibleStiffness = 0.01;
 
@@ -116,19 +115,6 @@ double push_against_drift(Problem& problem, const Group& joint) {
 }
 
 }  // namespace
-
-Triple solve_with_moments(std::array<Triple, 3> m, const Triple& right) {
-  const double spread = m[0][0] + m[1][1] + m[2][2];
-  if (!(spread > 0)) return {};
-  for (int i = 0; i < 3; ++i) {
-    m[i] = times(m[i], -1 / spread);
-    m[i][i] += 1 + kLeastWidth;
-  }
-  const Triple minor = cross(m[1], m[2]);
-  const Triple scaled{dot(right, minor), dot(right, cross(m[2], m[0])),
-                      dot(right, cross(m[0], m[1]))};
-  return times(scaled, 1 / (dot(m[0], minor) * spread));
-}
 
 void Anchor::add(const Motion& jacobian) {
   for (int i = 0; i < 3; ++i) {

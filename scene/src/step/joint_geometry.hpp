@@ -27,9 +27,6 @@ class Anchor {
   Triple right_{};
 };
 
-/// Solves (tr(m) 1 - m) x = right for m = Σ r rᵀ. Points on a line give no part along it.
-Triple solve_with_moments(std::array<Triple, 3> m, const Triple& right);
-
 /// Adds inertia to the bodies that their joints' loads would otherwise shake apart.
 void add_geometric_stiffness(Problem& problem, const Island& island);
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <bit>
-#include <cstdint>
 #include <vector>
 
 #include "step/problem.hpp"
@@ -30,11 +29,9 @@ class KeyTable {
  private:
   static constexpr int kEmpty = -1;
 
-  // Fibonacci hashing (Knuth 1973).
   template <class Matches>
   [[nodiscard]] std::size_t probe(const Key& key, const Matches& matches) const {
-    const std::uint64_t mixed = (key.value ^ key.value >> 29) * 0x9E37'79B9'7F4A'7C15U;
-    std::size_t at = (mixed >> 32) & (slots_.size() - 1);
+    std::size_t at = key.hash() & (slots_.size() - 1);
     while (slots_[at] != kEmpty && !matches(slots_[at])) at = (at + 1) & (slots_.size() - 1);
     return at;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "step/contact_laws.hpp"
 #include "step/island_builder.hpp"
 #include "step/memory.hpp"
 
@@ -16,40 +17,15 @@ class Laws {
         places_(places),
         memory_(memory),
         problem_(problem),
-        rate_(1 / problem.seconds) {}
+        contact_laws_{problem.view(), input.bodies.data(), input.contacts.data()} {}
 
-  void pose_body(Body& body) const;
+  void pose_body(Body& body) const { contact_laws_.pose_body(body); }
 
   /// Once all bodies are posed.
   void pose_group(int index) const;
 
  private:
-  /// The two sides of a group as they are given, also where one is kinematic.
-  struct Side {
-    Triple centre{};
-    Motion before{};
-    Motion free{};
-  };
-  using Sides = std::array<Side, 2>;
-
-  /// What the points of a group share. Each motion is that of its first side against its second,
-  /// seen from `centre`.
-  struct Manifold {
-    Triple centre{};
-    Motion before{};
-    Motion free{};
-    bool is_driven = false;
-    Motion driven{};  ///< The part of `free` that a kinematic body makes.
-    Triple curvature{};
-    double slop = 0;
-  };
-
-  [[nodiscard]] Side given_side(int body) const;
-  [[nodiscard]] Manifold manifold_of(const Group& group, const Sides& sides, double slop) const;
-  void pose_contacts(Group& group, const Sides& sides) const;
-  Demand pose_contact(ContactConstraint& contact, const Group& group, const Sides& sides,
-                      const Manifold& manifold) const;
-  void pose_rows(Group& group, const Sides& sides) const;
+  void pose_rows(Group& group) const;
   void pose_row(RowConstraint& row, const Side& a, const Side& b, Group& group) const;
   void add_curvature(const Group& group) const;
 
@@ -57,7 +33,7 @@ class Laws {
   const IslandBuilder& places_;
   const StepMemory& memory_;
   Problem& problem_;
-  double rate_;  ///< Steps in a second.
+  ContactLaws<T> contact_laws_;
 };
 
 extern template class Laws<float>;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cpu/flatten.hpp"
+#include "step/balance.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/parallel.hpp"
@@ -16,13 +17,13 @@ void move_links(Problem& problem, const Articulation& whole) {
   std::ranges::fill(changes, 0);
   const int end = whole.links.first + whole.links.count;
   for (int link = whole.links.first; link < end; ++link) {
-    const auto columns = problem.columns_of(link);
+    const auto columns = problem.view().columns_of(link);
     for (std::size_t j = 0; j < changes.size(); ++j) {
       changes[j] += dot(columns[j].response, problem.bodies[link].wrench);
     }
   }
   for (int link = whole.links.first; link < end; ++link) {
-    const auto columns = problem.columns_of(link);
+    const auto columns = problem.view().columns_of(link);
     Motion& velocity = problem.bodies[link].velocity;
     for (std::size_t j = 0; j < changes.size(); ++j) {
       velocity = plus(velocity, times(columns[j].jacobian, changes[j]));
@@ -30,84 +31,33 @@ void move_links(Problem& problem, const Articulation& whole) {
   }
 }
 
-/// A row whose bounds force an impulse is a motor, and may do any work.
-bool is_forced(const ContactConstraint& /*contact*/) { return false; }
-bool is_forced(const RowConstraint& row) { return row.lower > 0 || row.upper < 0; }
-
-// A stalled motor or press does less than it offers, and must not leave the rest to others. The
-// overlaps of a rigid island are one spring, whose work may surface at any of its contacts.
-bool may_stall(const ContactConstraint& contact, const Problem& problem) {
-  return !problem.is_rigid() || contact.driven != 0;
-}
-bool may_stall(const RowConstraint& /*row*/, const Problem& /*problem*/) { return true; }
-
-/// Jᵀx on a group's two bodies. Contacts are summed about one point, and then shifted.
+/// Jᵀx on a group's two bodies.
 GroupWrenches wrenches_of(const Problem& problem, const Group& group) {
+  if (!group.key.of_rows) {
+    return wrenches_of(group, part(problem.contacts, group.constraints), problem.bodies.data());
+  }
   std::array<Motion, 2> sums{};
-  if (group.key.of_rows) {
-    for (const RowConstraint& row : part(problem.rows, group.constraints)) {
-      const int a = row.a == group.bodies[0] ? 0 : 1;
-      sums[a] = plus(sums[a], times(row.jacobian_a, row.impulse[0]));
-      sums[1 - a] = plus(sums[1 - a], times(row.jacobian_b, row.impulse[0]));
-    }
-    return {group.bodies, sums};
-  }
-  const Triple centre = problem.bodies[reference_body(group)].centre;
-  Motion on_first{};
-  for (const ContactConstraint& contact : part(problem.contacts, group.constraints)) {
-    const Triple force = times(in_world_axes(contact, contact.impulse), side_of(group, contact));
-    on_first = plus(on_first, {force, cross(minus(contact.point, centre), force)});
-  }
-  sums = {on_first, times(on_first, -1.0)};
-  if (group.bodies[0] != kGround && group.bodies[1] != kGround) {
-    const Triple shift = minus(centre, problem.bodies[group.bodies[1]].centre);
-    sums[1].angular = plus(sums[1].angular, cross(shift, sums[1].linear));
+  for (const RowConstraint& row : part(problem.rows, group.constraints)) {
+    const int a = row.a == group.bodies[0] ? 0 : 1;
+    sums[a] = plus(sums[a], times(row.jacobian_a, row.impulse[0]));
+    sums[1 - a] = plus(sums[1 - a], times(row.jacobian_b, row.impulse[0]));
   }
   return {group.bodies, sums};
 }
 
-/// What the check gathers over constraints. The last two are as in an Island.
-struct Balance {
-  double worst = 0;  ///< Residual.
-  double curvature = 0;
-  std::array<double, 2> excess_work{};
-
-  template <class Constraint>
-  void add(const Problem& problem, const Constraint& constraint, const Triple& rate) {
-    if (constraint.diagonal == 0) return;
-    const double residual = residual_of(constraint, problem, misfit_of(constraint, rate));
-    worst = math::larger(residual - constraint.rounding, worst);
-
-    const Triple& x = constraint.impulse;
-    const Triple compliance = compliance_of(constraint);
-    const double stored = compliance[0] * x[0] * x[0] + compliance[1] * (x[1] * x[1] + x[2] * x[2]);
-    const double done = dot(x, rate) + stored;
-    const double offered = is_forced(constraint) ? HUGE_VAL : dot(x, target_of(constraint));
-    curvature += stored;
-    const double most = may_stall(constraint, problem) ? math::larger(done, 0.0) : HUGE_VAL;
-    excess_work[0] += done - math::smaller(offered - x[0] * constraint.bias, most);
-    excess_work[1] += done - math::smaller(offered, most);
+void add_group(Balance& balance, const Problem& problem, const Group& group) {
+  if (!group.key.of_rows) {
+    return balance.add(group, part(problem.contacts, group.constraints), problem.bodies.data(),
+                       problem.is_rigid());
   }
-
-  void add(const Problem& problem, const Group& group) {
-    if (group.key.of_rows) {
-      for (const RowConstraint& row : part(problem.rows, group.constraints)) {
-        add(problem, row, rate_of(row, problem.bodies.data(), &Body::velocity));
-      }
-      return;
-    }
-    const ManifoldRates rates(group, problem.bodies.data(), &Body::velocity);
-    for (const ContactConstraint& contact : part(problem.contacts, group.constraints)) {
-      add(problem, contact, rates(contact));
-    }
+  for (const RowConstraint& row : part(problem.rows, group.constraints)) {
+    if (row.diagonal == 0) continue;
+    const Triple rate = rate_of(row, problem.bodies.data(), &Body::velocity);
+    // A row whose bounds force an impulse is a motor, and may do any work.
+    balance.add(row, rate, residual_of(row, problem, misfit_of(row, rate)),
+                /*is_forced=*/row.lower > 0 || row.upper < 0, /*may_stall=*/true);
   }
-
-  void merge(const Balance& other) {
-    worst = math::larger(other.worst, worst);
-    curvature += other.curvature;
-    for (int k = 0; k < 2; ++k) excess_work[k] += other.excess_work[k];
-  }
-};
+}
 
 }  // namespace
 
@@ -148,7 +98,7 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
   for (const Body& body : bodies) curvature += dot(body.wrench, minus(body.velocity, body.free));
 
   const auto balance = reduce_groups<Balance>(
-      problem, island, [&](Balance& sums, const Group& group) { sums.add(problem, group); });
+      problem, island, [&](Balance& sums, const Group& group) { add_group(sums, problem, group); });
   island.curvature = curvature + balance.curvature;
   island.excess_work = balance.excess_work;
   const bool is_finite = std::isfinite(balance.worst + island.curvature);
@@ -157,7 +107,7 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
 
 bool come_to_rest(Problem& problem, const Island& island) {
   if (!problem.is_solved(island) || island.span.articulations.count > 0) return false;
-  const double limit = kStandstill * problem.settings.tolerance * island.demand.need;
+  const double limit = standstill_speed(problem.settings, island.demand);
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
   const auto rests = [&](const Body& body) { return body.speed_of(body.velocity) <= limit; };
   if (!std::ranges::all_of(bodies, rests)) return false;

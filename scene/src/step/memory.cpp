@@ -5,125 +5,14 @@
 #include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
-#include "step/joint_geometry.hpp"
 #include "step/kept_factors.hpp"
 #include "step/parallel.hpp"
 
 namespace stiction::step {
 namespace {
 
-// A mesh may give a pair thousands of points. Each is sought among this many near its old place.
-constexpr int kMostCandidates = 64;
-
 const Motion& reference_jacobian(const Group& group, const RowConstraint& row) {
   return row.a == reference_body(group) ? row.jacobian_a : row.jacobian_b;
-}
-
-/// The impulse in a contact's own axes, whose tangents need not be of unit length.
-Triple components_of(const ContactConstraint& contact, const Triple& impulse) {
-  const auto& [first, second] = contact.tangents;
-  const auto along = [&](const Triple& tangent) {
-    const double square = dot(tangent, tangent);
-    return square > 0 ? dot(tangent, impulse) / square : 0;
-  };
-  return {dot(contact.normal, impulse), along(first), along(second)};
-}
-
-// The least change that adds a torque is p = w × r, at the arms r from the middle of the points.
-// Only those that bear a load take part. The impulses are still in world axes.
-void add_torque(std::span<ContactConstraint> contacts, const Triple& torque) {
-  const auto bears = [](const ContactConstraint& contact) { return contact.impulse[0] > 0; };
-  Triple middle{};
-  double count = 0;
-  for (const ContactConstraint& contact : contacts) {
-    if (!bears(contact)) continue;
-    middle = plus(middle, contact.point);
-    ++count;
-  }
-  if (count < 2) return;
-  middle = times(middle, 1 / count);
-  std::array<Triple, 3> moments{};
-  for (const ContactConstraint& contact : contacts) {
-    const Triple arm = bears(contact) ? minus(contact.point, middle) : Triple{};
-    for (int i = 0; i < 3; ++i) moments[i] = plus(moments[i], times(arm, arm[i]));
-  }
-  const Triple twist = solve_with_moments(moments, torque);
-  for (ContactConstraint& contact : contacts) {
-    if (!bears(contact)) continue;
-    contact.remembered = plus(contact.remembered, cross(twist, minus(contact.point, middle)));
-  }
-}
-
-// Between faces at rest, an engine may pick other points in each step. Each old force goes to the
-// nearest new point, and where some points have stayed, the torque of the others is restored.
-void recall_contacts(std::span<const StepMemory::OfContact> earlier, const Group& group,
-                     Problem& problem) {
-  const std::span<ContactConstraint> contacts = part(problem.contacts, group.constraints);
-  const Triple centre = problem.bodies[reference_body(group)].centre;
-  const double near = kSamePoint * kSamePoint * group.size * group.size;
-  const double scale = problem.seconds * problem.settings.warm_start;
-  const int count = group.constraints.count;
-  Triple lost_torque{};
-  int stayed = 0;
-  for (int old = 0; old < std::ssize(earlier); ++old) {
-    const Triple point = plus(centre, earlier[old].arm);
-    const auto distance_to = [&](int k) {
-      const Triple offset = minus(contacts[k].point, point);
-      return dot(offset, offset);
-    };
-    int nearest = std::min(old, count - 1);
-    double least = distance_to(nearest);
-    const int first = std::max(nearest - kMostCandidates / 2, 0);
-    for (int k = first; least > near && k < std::min(first + kMostCandidates, count); ++k) {
-      if (distance_to(k) < least) least = distance_to(nearest = k);
-    }
-    const Triple impulse = times(earlier[old].force, scale);
-    contacts[nearest].remembered = plus(contacts[nearest].remembered, impulse);
-    if (least <= near) {
-      ++stayed;
-      contacts[nearest].creep = times(earlier[old].creep, side_of(group, contacts[nearest]));
-    } else {
-      lost_torque = plus(lost_torque, cross(minus(point, contacts[nearest].point), impulse));
-    }
-  }
-  if (stayed > 0 && lost_torque != Triple{}) add_torque(contacts, lost_torque);
-  for (ContactConstraint& contact : contacts) {
-    contact.remembered = components_of(contact, times(contact.remembered, side_of(group, contact)));
-  }
-}
-
-void recall_rows(std::span<const StepMemory::OfRow> earlier, const Group& group, Problem& problem) {
-  const std::span<RowConstraint> rows = part(problem.rows, group.constraints);
-  for (std::size_t k = 0; k < std::min(rows.size(), earlier.size()); ++k) {
-    const Motion& now = reference_jacobian(group, rows[k]);
-    const Motion& old = earlier[k].jacobian;
-    if (rows.size() == earlier.size()) rows[k].earlier_error = std::abs(earlier[k].error);
-    const double product = dot(now, old);
-    if (product > 0 && product * product > kSameRow * kSameRow * dot(now, now) * dot(old, old)) {
-      rows[k].remembered[0] = earlier[k].force * problem.seconds * problem.settings.warm_start;
-    }
-  }
-}
-
-// A fixed number of sweeps leaves some slip in contacts that should stick, and a pile would spread
-// by it. So that is undone like an overlap. The target already takes back a share.
-Triple creep_after(const Problem& problem, const Island& island, const ContactConstraint& contact,
-                   const Triple& rate) {
-  const Triple& x = contact.impulse;
-  const double radius = contact.mu * x[0];
-  if (!(radius > 0) || contact.tangent_compliance > 0) return {};
-  Triple slip = minus(rate, contact.target);
-  slip[0] = 0;
-  const Triple creep = plus(times(contact.creep, 1 - kCreepRecovery),
-                            times(in_world_axes(contact, slip), problem.seconds));
-  // It is never more than the fall of one step. The sweeps' error also drives light contacts to
-  // their bound, but a real slide outruns that error.
-  const double length = norm(creep);
-  const double most = island.pull * problem.seconds;
-  const bool sticks = x[1] * x[1] + x[2] * x[2] < kSticking * kSticking * radius * radius;
-  if (sticks) return length > most ? times(creep, most / length) : creep;
-  const double by_error = island.error * island.divisor * problem.seconds / kCreepRecovery;
-  return length < std::min(by_error, most) ? creep : Triple{};
 }
 
 /// The share of an island's impulses that the next step is to start from.
@@ -147,22 +36,10 @@ double trust_in(Problem& problem, const Island& island, bool of_rows) {
 
 STICTION_FLATTEN void remember_contacts(const Problem& problem, const Group& group, double scale,
                                         StepMemory& memory) {
-  const Triple centre = problem.bodies[reference_body(group)].centre;
-  const std::span<const ContactConstraint> contacts = part(problem.contacts, group.constraints);
-  const std::span<StepMemory::OfContact> kept = part(memory.contacts, group.constraints);
-  for (std::size_t k = 0; k < contacts.size(); ++k) {
-    const ContactConstraint& contact = contacts[k];
-    kept[k] = {minus(contact.point, centre),
-               times(in_world_axes(contact, contact.impulse), side_of(group, contact) * scale)};
-  }
-  if (!problem.is_rigid()) return;
-  const ManifoldRates rates(group, problem.bodies.data(), &Body::velocity);
-  for (std::size_t k = 0; k < contacts.size(); ++k) {
-    const ContactConstraint& contact = contacts[k];
-    kept[k].creep =
-        times(creep_after(problem, problem.islands[group.island], contact, rates(contact)),
-              side_of(group, contact));
-  }
+  const Island& island = problem.islands[group.island];
+  keep_contacts(problem.view(), group, part(problem.contacts, group.constraints),
+                {scale, island.pull, island.error * island.divisor},
+                part(memory.contacts, group.constraints));
 }
 
 }  // namespace
@@ -177,10 +54,18 @@ void find_earlier(const StepMemory& memory, int index, double seconds, Group& gr
   group.tension = memory.groups[found].tension * seconds;
 }
 
-STICTION_FLATTEN void recall(const StepMemory& memory, const Group& group, Problem& problem) {
-  const Slice earlier = memory.groups[group.earlier].constraints;
-  if (group.key.of_rows) return recall_rows(part(memory.rows, earlier), group, problem);
-  recall_contacts(part(memory.contacts, earlier), group, problem);
+void recall_rows(const StepMemory& memory, const Group& group, Problem& problem) {
+  const auto earlier = part(memory.rows, memory.groups[group.earlier].constraints);
+  const std::span<RowConstraint> rows = part(problem.rows, group.constraints);
+  for (std::size_t k = 0; k < std::min(rows.size(), earlier.size()); ++k) {
+    const Motion& now = reference_jacobian(group, rows[k]);
+    const Motion& old = earlier[k].jacobian;
+    if (rows.size() == earlier.size()) rows[k].earlier_error = std::abs(earlier[k].error);
+    const double product = dot(now, old);
+    if (product > 0 && product * product > kSameRow * kSameRow * dot(now, now) * dot(old, old)) {
+      rows[k].remembered[0] = earlier[k].force * problem.seconds * problem.settings.warm_start;
+    }
+  }
 }
 
 void recall(const StepMemory& memory, const Group& oldest, Island& island, Problem& problem) {

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "step/contact_memory.hpp"
 #include "step/key_table.hpp"
 
 namespace stiction::step {
@@ -18,15 +19,7 @@ struct StepMemory {
     std::array<int, 2> nodes{};
   };
 
-  /// The arm is from the centre of the group's first body that moves, and the force is on its
-  /// first.
-  struct OfContact {
-    Triple arm{};
-    Triple force{};
-    Triple creep{};
-  };
-
-  /// The Jacobian is at that body.
+  /// The Jacobian is at the group's first body that moves.
   struct OfRow {
     Motion jacobian{};
     double force = 0;
@@ -35,7 +28,7 @@ struct StepMemory {
 
   KeyTable table;
   std::vector<OfGroup> groups;
-  std::vector<OfContact> contacts;
+  std::vector<KeptContact> contacts;
   std::vector<OfRow> rows;
   std::vector<IslandHistory> islands;
 };
@@ -43,8 +36,8 @@ struct StepMemory {
 /// Sets the group's `earlier` and `age`. `index` is its place among this step's groups.
 void find_earlier(const StepMemory& memory, int index, double seconds, Group& group);
 
-/// Sets the remembered impulses of a group that has an earlier one.
-void recall(const StepMemory& memory, const Group& group, Problem& problem);
+/// Sets the remembered impulses of a group of rows that has an earlier one.
+void recall_rows(const StepMemory& memory, const Group& group, Problem& problem);
 
 /// Gives the island the history of its oldest group, and its bodies their nodes.
 void recall(const StepMemory& memory, const Group& oldest, Island& island, Problem& problem);

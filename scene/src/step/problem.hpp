@@ -31,12 +31,17 @@ using math::times;
 using Triple = Vector3<double>;
 using Motion = Twist<double>;
 
-inline double norm(const Triple& v) { return std::sqrt(dot(v, v)); }
-inline Motion minus(const Motion& a, const Motion& b) { return plus(a, times(b, -1.0)); }
+STICTION_HD double norm(const Triple& v) { return std::sqrt(dot(v, v)); }
+STICTION_HD Motion minus(const Motion& a, const Motion& b) { return plus(a, times(b, -1.0)); }
 
 template <class Array>
 auto part(Array& array, Slice slice) {
   return std::span(array).subspan(slice.first, slice.count);
+}
+
+template <class Element>
+STICTION_HD std::span<Element> part(Element* array, Slice slice) {
+  return {array + slice.first, static_cast<std::size_t>(slice.count)};
 }
 
 /// The caller's arrays, in host memory.
@@ -71,13 +76,13 @@ struct Body {
   int articulation = -1;
   int node = -1;  ///< In its island's kept factors.
 
-  [[nodiscard]] double mass() const {
+  [[nodiscard]] STICTION_HD double mass() const {
     const double inverse = math::largest_magnitude(inverse_mass.linear);
     return inverse > 0 ? 1 / inverse : 0;
   }
 
   /// About that of its fastest point.
-  [[nodiscard]] double speed_of(const Motion& motion) const {
+  [[nodiscard]] STICTION_HD double speed_of(const Motion& motion) const {
     return math::largest_magnitude(motion.linear) +
            math::largest_magnitude(motion.angular) * (size > 0 ? size : 1);
   }
@@ -131,6 +136,25 @@ struct Key {
   bool of_rows = false;
 
   bool operator==(const Key&) const = default;
+
+  /// Without an id, the order of the two bodies may change from one point to the next.
+  template <class Element>
+  static STICTION_HD std::array<int, 2> ends_of(const Element& element) {
+    if (element.id == 0 && element.a < element.b) return {element.b, element.a};
+    return {element.a, element.b};
+  }
+
+  template <class Element>
+  static STICTION_HD Key of(const Element& element, bool of_rows) {
+    const auto [a, b] = ends_of(element);
+    const auto pair = static_cast<std::uint64_t>(a) << 32 | static_cast<unsigned>(b);
+    return {element.id != 0 ? element.id : pair, element.id != 0, of_rows};
+  }
+
+  // Fibonacci hashing (Knuth 1973).
+  [[nodiscard]] STICTION_HD std::size_t hash() const {
+    return (value ^ value >> 29) * 0x9E37'79B9'7F4A'7C15U >> 32;
+  }
 };
 
 /// How far some constraints are from rest. Each is the largest of theirs.
@@ -150,11 +174,19 @@ struct Demand {
   double depth = 0;  ///< Of an overlap that is to be corrected.
   double push = 0;
 
-  void merge(const Demand& other) {
-    for (const auto field : {&Demand::need, &Demand::impact, &Demand::unrest, &Demand::load,
-                             &Demand::drive, &Demand::strength, &Demand::depth, &Demand::push}) {
-      this->*field = math::larger(other.*field, this->*field);
-    }
+  [[nodiscard]] STICTION_HD bool is_calm() const { return unrest <= kCalm * need; }
+
+  /// For a young island: it is no faster than the forces could have made it since.
+  [[nodiscard]] STICTION_HD bool began_at_rest(double pull) const {
+    return impact <= (kColdSteps + 1) * pull;
+  }
+
+  STICTION_HD void merge(const Demand& other) {
+    using math::larger;
+    *this = {larger(other.need, need),     larger(other.impact, impact),
+             larger(other.unrest, unrest), larger(other.load, load),
+             larger(other.drive, drive),   larger(other.strength, strength),
+             larger(other.depth, depth),   larger(other.push, push)};
   }
 };
 
@@ -262,6 +294,29 @@ struct Island {
   [[nodiscard]] double weight() const { return span.contacts.count + span.rows.count / 3.0; }
 };
 
+inline bool may_factorise(const StepSettings& settings) {
+  return settings.tolerance > 0 && settings.method == Method::automatic && settings.budget > 0 &&
+         (settings.max_sweeps == 0 || settings.max_sweeps >= kFewestSweepsForFactorising);
+}
+
+/// What the laws of one group need to know of their step, on either back end.
+struct StepView {
+  double seconds = 0;
+  StepSettings settings{};
+  const Body* bodies = nullptr;
+  const Articulation* articulations = nullptr;
+  const LinkColumn<double>* columns = nullptr;
+
+  [[nodiscard]] STICTION_HD bool is_rigid() const { return settings.tolerance == 0; }
+
+  /// A link's columns, one for each freedom of its articulation.
+  [[nodiscard]] STICTION_HD std::span<const LinkColumn<double>> columns_of(int link) const {
+    const Articulation& whole = articulations[bodies[link].articulation];
+    const int count = whole.freedoms.count;
+    return part(columns, {whole.first_column + (link - whole.links.first) * count, count});
+  }
+};
+
 struct Problem {
   double seconds = 0;
   StepSettings settings{};
@@ -281,11 +336,11 @@ struct Problem {
   /// By `groups_by_island`, while threads sum an island's wrenches.
   std::vector<GroupWrenches> group_wrenches;
 
-  [[nodiscard]] bool is_rigid() const { return settings.tolerance == 0; }
-  [[nodiscard]] bool may_factorise() const {
-    return !is_rigid() && settings.method == Method::automatic && settings.budget > 0 &&
-           (settings.max_sweeps == 0 || settings.max_sweeps >= kFewestSweepsForFactorising);
+  [[nodiscard]] StepView view() const {
+    return {seconds, settings, bodies.data(), articulations.data(), columns.data()};
   }
+  [[nodiscard]] bool is_rigid() const { return settings.tolerance == 0; }
+  [[nodiscard]] bool may_factorise() const { return step::may_factorise(settings); }
   [[nodiscard]] bool is_solved(const Island& island) const {
     return !is_rigid() && island.error <= settings.tolerance;
   }
@@ -308,13 +363,6 @@ struct Problem {
     } else {
       for (ContactConstraint& contact : part(contacts, group.constraints)) visit(contact);
     }
-  }
-
-  /// A link's columns, one for each freedom of its articulation.
-  [[nodiscard]] std::span<const LinkColumn<double>> columns_of(int link) const {
-    const Articulation& whole = articulations[bodies[link].articulation];
-    const int count = whole.freedoms.count;
-    return part(columns, {whole.first_column + (link - whole.links.first) * count, count});
   }
 };
 

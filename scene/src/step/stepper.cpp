@@ -11,6 +11,7 @@
 #include "step/input_check.hpp"
 #include "step/laws.hpp"
 #include "step/output.hpp"
+#include "step/queued/queued_step.hpp"
 #include "step/scheduler.hpp"
 #include "step/survey.hpp"
 
@@ -20,7 +21,11 @@ template <class T>
 class Stepper<T>::Workspace {
  public:
   Workspace(const Device& device, const StepSettings& chosen)
-      : settings(chosen), device_(device), staging_(Device::cpu(1), device), sweeps_(device) {
+      : settings(chosen),
+        queued(device),
+        device_(device),
+        staging_(Device::cpu(1), device),
+        sweeps_(device) {
     step::validate(settings);
     sweeps_.begin(settings);
     problem_.threads = policy::host_threads(device);
@@ -73,6 +78,7 @@ class Stepper<T>::Workspace {
 
   StepSettings settings;
   std::shared_ptr<const step::StepMemory> memory;
+  step::queued::QueuedStep<T> queued;
 
  private:
   template <class Element>
@@ -158,15 +164,23 @@ StepResult Stepper<T>::step(double seconds, const StepInput<T>& input,
 }
 
 template <class T>
+void Stepper<T>::enqueue(double seconds, const QueuedStepInput<T>& input,
+                         const StepOutput<T>& output, VectorView<StepReport> report) {
+  workspace_->queued.enqueue(seconds, workspace_->settings, input, output, report);
+}
+
+template <class T>
 StepState Stepper<T>::state() const {
   StepState saved;
   saved.memory_ = workspace_->memory;
   saved.joint_memory_ = joint_memory_;
+  saved.queued_memory_ = workspace_->queued.state();
   return saved;
 }
 
 template <class T>
 void Stepper<T>::restore(const StepState& state) {
+  workspace_->queued.restore(state.queued_memory_.get());
   workspace_->memory = state.memory_;
   joint_memory_ = state.joint_memory_;
 }

@@ -119,7 +119,7 @@ void Sweeps<T>::solve_favoured_rows(Problem& problem, std::span<Island* const> i
         if (!is_favoured(row)) continue;
         next = std::min(next, row.sweeps);
         favoured_.push_back(&row);
-        BoundedRow<T>& change = arrays_.rows.emplace_back(arrays_.exported(row, shift));
+        BoundedRow<T>& change = arrays_.rows.emplace_back(exported<T>(row, shift));
         const auto impulse = static_cast<T>(row.impulse[0]);
         change.target -= change.compliance * impulse;
         change.lower -= impulse;

@@ -5,6 +5,7 @@
 
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
+#include "step/contact_laws.hpp"
 #include "step/measure.hpp"
 #include "step/parallel.hpp"
 
@@ -126,21 +127,15 @@ void release_pressed_contacts(Problem& problem, Island& island) {
   }
 }
 
-// The give is kGive of the size under the load that a constraint is likely to bear: the last one,
-// its own bodies' need, or what would stop the whole island in an impact.
 void set_give(Problem& problem, const Island& island, bool probes) {
   const Demand& demand = island.demand;
   const double conflict = probes ? std::max(demand.drive, kProbingSpeed * demand.need) : 0;
   const double probing_load = kProbingLoad * yield_load(island);
   visit_groups(problem, island, [&](const Group& group) {
-    const double mass = group.mass > 0 ? group.mass : island.mass;
-    const double load =
-        std::max({group.load, mass * demand.need, kImpactStiffening * island.mass * demand.impact});
     // A soft spring that remembered a far larger load would throw its bodies apart.
     const double least = probing_load > 0 ? conflict / std::max(probing_load, group.load) : 0;
-    // Under a load that has all but faded, the give would overflow. It stops at the mobility.
-    const double speed = kGive * group.size / problem.seconds;
-    const double give = load > 0 ? std::max(speed / std::max(load, mass * speed), least) : 0;
+    const double own = give_of(group, demand, island.mass, problem.seconds);
+    const double give = own > 0 ? std::max(own, least) : 0;
     if (group.key.of_rows) {
       for (RowConstraint& row : part(problem.rows, group.constraints)) {
         row.give = give * row.leverage * row.leverage;

@@ -15,12 +15,16 @@
 #include "stiction/lcp/problem.hpp"
 #include "stiction/step/elements.hpp"
 #include "stiction/step/joint_step.hpp"
+#include "stiction/step/queued_step.hpp"
 
 namespace stiction {
 
 namespace step {
 struct StepMemory;
+namespace queued {
+class KeptState;
 }
+}  // namespace step
 
 namespace joint_step {
 struct Memory;
@@ -120,6 +124,7 @@ class StepState {
 
   std::shared_ptr<const step::StepMemory> memory_;
   std::shared_ptr<const joint_step::Memory> joint_memory_;
+  std::shared_ptr<const step::queued::KeptState> queued_memory_;
 };
 
 /// Finds the velocities of one time step after another, in float or double. One stepper serves one
@@ -140,7 +145,14 @@ class Stepper {
   /// Bad input throws InputError, and leaves the output and the state as they were.
   StepResult step(double seconds, const StepInput<T>& input, const StepOutput<T>& output);
 
-  /// The same for a mechanism in joint coordinates. An island's `body` is its first freedom.
+  /// Queues a step of bodies and contacts on the device's stream, and never waits, so it may be
+  /// captured in a CUDA graph after one call of the same sizes. Bad sizes and settings throw
+  /// InputError, and bad values are a status. It has a memory of its own, apart from step()'s.
+  void enqueue(double seconds, const QueuedStepInput<T>& input, const StepOutput<T>& output,
+               VectorView<StepReport> report);
+
+  /// The same as step() for a mechanism in joint coordinates. An island's `body` is its first
+  /// freedom.
   StepResult step_joint_space(double seconds, const JointStepInput<T>& input,
                               const JointStepOutput<T>& output);
 
@@ -151,7 +163,8 @@ class Stepper {
                            const JointStepMemory<T>& memory, const JointStepOutput<T>& output,
                            VectorView<Result> results);
 
-  /// After restore(), the same steps give the same bits.
+  /// After restore(), the same steps give the same bits. Once there has been an enqueue(), both
+  /// wait for the device, and copy its memory.
   [[nodiscard]] StepState state() const;
   void restore(const StepState& state);
 

@@ -1,0 +1,80 @@
+#pragma once
+
+// A contact's law as a spring, which gives its impulse from the velocities. With the softness R,
+// which is compliance plus give, the law's u is w + R x, where w = J v - target - give x₀. So
+//
+//   x = Π(-R⁻¹ w)
+//
+// with Π the projection on the cone in the metric R (Castro et al. 2022). This is the gradient of a
+// convex energy. It is Coulomb's law for a contact that sticks or parts, as all do at rest.
+
+#include "step/constraint.hpp"
+
+namespace stiction::step::queued {
+
+struct ConeSpring {
+  Triple strain{};  ///< w
+  /// What a whole Newton step adds to that.
+  Triple change{};
+  /// R⁻¹, along the normal and along the tangents.
+  double normal = 0;
+  double tangent = 0;
+  double mu = 0;
+
+  /// `rate` is J v. A contact that moves nothing gets no stiffness.
+  static STICTION_HD ConeSpring of(const ContactConstraint& contact, const Triple& rate) {
+    if (contact.diagonal == 0 || !(contact.give > 0)) return {};
+    return {.strain = minus(rate, plus(contact.target, times(contact.remembered, contact.give))),
+            .normal = 1 / (contact.compliance + contact.give),
+            .tangent = 1 / (contact.tangent_compliance + contact.give),
+            .mu = contact.mu};
+  }
+
+  STICTION_HD void advance(double share) { strain = plus(strain, times(change, share)); }
+
+  /// After `share` of the Newton step.
+  [[nodiscard]] STICTION_HD Triple impulse(double share) const {
+    const Triple y = trial(share);
+    const double slip = std::sqrt(y[1] * y[1] + y[2] * y[2]);
+    if (sticks(y, slip)) return y;
+    const double load = sliding_load(y, slip);
+    return load > 0 ? Triple{load, mu * load / slip * y[1], mu * load / slip * y[2]} : Triple{};
+  }
+
+  // G = -∂x/∂w is R⁻¹ inside the cone. On it, with the direction t of the friction and b across,
+  //
+  //   G = (n + μt)(n + μt)ᵀ / (R_n + μ²R_t) + μ x_n / (‖y_t‖ R_t) b bᵀ
+  /// Calls `add(weight, d)` for each term weight d dᵀ of G, in the contact's own axes.
+  template <class Add>
+  STICTION_HD void linearise(const Add& add) const {
+    const Triple y = trial(0);
+    const double slip = std::sqrt(y[1] * y[1] + y[2] * y[2]);
+    if (sticks(y, slip)) {
+      add(normal, {1, 0, 0});
+      add(mu > 0 ? tangent : 0, {0, 1, 0});
+      return add(mu > 0 ? tangent : 0, {0, 0, 1});
+    }
+    const double load = sliding_load(y, slip);
+    if (!(load > 0)) return;
+    add(normal / (1 + mu * dual_mu()), {1, mu * y[1] / slip, mu * y[2] / slip});
+    add(tangent * mu * load / slip, {0, -y[2] / slip, y[1] / slip});
+  }
+
+ private:
+  [[nodiscard]] STICTION_HD Triple trial(double share) const {
+    const Triple w = plus(strain, times(change, share));
+    return {-normal * w[0], -tangent * w[1], -tangent * w[2]};
+  }
+
+  [[nodiscard]] STICTION_HD bool sticks(const Triple& y, double slip) const {
+    return y[0] >= 0 && slip <= mu * y[0];
+  }
+
+  [[nodiscard]] STICTION_HD double dual_mu() const { return mu * normal / tangent; }
+
+  [[nodiscard]] STICTION_HD double sliding_load(const Triple& y, double slip) const {
+    return (y[0] + dual_mu() * slip) / (1 + mu * dual_mu());
+  }
+};
+
+}  // namespace stiction::step::queued

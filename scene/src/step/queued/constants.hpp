@@ -1,0 +1,42 @@
+#pragma once
+
+// The constants that only a queued step has. Its work is counted in Krylov steps, each of which
+// costs about as much as four sweeps.
+
+namespace stiction::step::queued {
+
+/// Contacts. No group reaches twice this length, since one thread takes it.
+inline constexpr int kGroupGrain = 32;
+
+/// The work that a world may spend on structures at rest: what it starts with, which is also the
+/// most that it can save, and what each step adds.
+inline constexpr double kMostSavedWork = 2000;
+inline constexpr double kSavedWork = 8;
+
+/// The most of that which a step takes, unless a structure is new.
+inline constexpr double kMostWarmWork = 250;
+
+/// With less, Newton's method would not get far enough to help.
+inline constexpr double kLeastWork = 100;
+
+/// What the rest of a Newton step costs, and a trial of its line search.
+inline constexpr double kWorkOfNewtonStep = 12;
+inline constexpr double kWorkOfTrial = 0.5;
+
+/// The factor by which a Newton step's linear solve lowers its error, and its most Krylov steps.
+inline constexpr double kKrylovReduction = 0.03;
+inline constexpr int kMostKrylovSteps = 200;
+
+/// A line search ends once the slope has fallen to this share, or after so many trials.
+inline constexpr double kFlatSlope = 0.1;
+inline constexpr int kMostTrials = 24;
+
+/// Newton's method gives up after so many steps in a row of which it could take only this share.
+/// Many contacts are then opening and closing, and the island is not at rest after all.
+inline constexpr int kMostJams = 6;
+inline constexpr double kJammedShare = 1e-3;
+
+/// A share of a body's largest inverse mass or inertia, which stands in for that of a locked axis.
+inline constexpr double kLockedMobility = 1e-12;
+
+}  // namespace stiction::step::queued

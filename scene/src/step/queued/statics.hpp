@@ -1,0 +1,123 @@
+#pragma once
+
+// The second stage balances the islands that are at rest, or have just begun so. Sweeps would need
+// the square of a structure's height for that, and its fourth power to stop it bending. So Newton's
+// method takes them. The usual check judges each iterate, and each island keeps the best that it
+// has seen.
+
+#include "step/queued/spring_newton.hpp"
+
+namespace stiction::step::queued {
+
+struct StaticsArrays {
+  struct OfIsland {
+    double best_error = 0;
+    bool takes_part = false;
+    bool has_improved = false;
+  };
+
+  BodySystem system{};
+  /// Of each contact.
+  Triple* best_impulses = nullptr;
+  OfIsland* islands = nullptr;
+};
+
+template <class Team>
+class Statics {
+ public:
+  STICTION_HD Statics(const Team& team, const QueuedWorld& world, const StaticsArrays& arrays)
+      : team_(team), world_(world), at_(arrays) {}
+
+  STICTION_HD void run() {
+    if (world_.control->is_refused()) return;
+    const double budget = world_.step.settings.budget;
+    const double debt = larger(world_.memory.header->debt - kSavedWork, 0.0);
+    const auto is_new = [](const QueuedIsland& island) { return island.is_cold && !island.stands; };
+    const double most = world_.open(team_, is_new) > 0 ? HUGE_VAL : +kMostWarmWork;
+    allowance_ = budget * smaller(kMostSavedWork - debt, most);
+    if (allowance_ >= kLeastWork) balance();
+    if (!team_.leads()) return;
+    world_.memory.header->debt = debt + work_ / budget;
+    world_.control->report.newton_steps = newton_steps_;
+    world_.control->report.krylov_steps = krylov_steps_;
+  }
+
+ private:
+  STICTION_HD void balance() {
+    open_ = world_.open(team_, [&](const QueuedIsland& island) {
+      const bool is_settled = island.is_slow() ? island.stands : is_balanced(island);
+      const bool takes_part = (island.is_cold || island.is_calm) && !is_settled;
+      of(island) = {island.error, takes_part, /*has_improved=*/true};
+      return takes_part;
+    });
+    if (open_ == 0) return;
+    keep_impulses();
+    const SpringNewton newton(team_, world_, at_.system);
+    for (int jams = 0; can_go_on() && jams < kMostJams;) {
+      jams = take_step(newton) < kJammedShare ? jams + 1 : 0;
+    }
+    world_.open(team_, [&](const QueuedIsland& island) { return of(island).takes_part; });
+    world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& /*island*/) {
+      for (ContactConstraint& contact : world_.contacts_of(group)) {
+        contact.impulse = at_.best_impulses[contact.source];
+      }
+    });
+    measure(team_, world_);
+  }
+
+  [[nodiscard]] STICTION_HD StaticsArrays::OfIsland& of(const QueuedIsland& island) const {
+    return at_.islands[&island - world_.islands];
+  }
+
+  /// Forces that are only just within the tolerance would never let it come to rest.
+  [[nodiscard]] STICTION_HD bool is_balanced(const QueuedIsland& island) const {
+    return island.stands || island.error <= kBalance * world_.step.settings.tolerance;
+  }
+
+  [[nodiscard]] STICTION_HD bool can_go_on() const {
+    return open_ > 0 && work_ + kWorkOfNewtonStep < allowance_;
+  }
+
+  /// Returns the share of the step that was taken.
+  STICTION_HD double take_step(const SpringNewton<Team>& newton) {
+    const StepTaken taken =
+        newton.step(static_cast<int>(smaller<double>(allowance_ - work_, kMostKrylovSteps)));
+    ++newton_steps_;
+    krylov_steps_ += taken.krylov_steps;
+    work_ += kWorkOfNewtonStep + taken.krylov_steps + taken.work;
+    measure(team_, world_);
+    team_.for_each(world_.control->islands, [&](int index) {
+      const QueuedIsland& island = world_.islands[index];
+      StaticsArrays::OfIsland& own = at_.islands[index];
+      own.has_improved = island.is_open && (island.stands || island.error < own.best_error);
+      if (own.has_improved) own.best_error = island.error;
+    });
+    keep_impulses();
+    // One that has overflowed would spoil the sums that all islands share.
+    open_ = world_.open(team_, [&](const QueuedIsland& island) {
+      return island.is_open && !is_balanced(island) && !island.has_overflowed();
+    });
+    return taken.share;
+  }
+
+  STICTION_HD_RARE void keep_impulses() const {
+    world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
+      if (!of(island).has_improved) return;
+      for (const ContactConstraint& contact : world_.contacts_of(group)) {
+        at_.best_impulses[contact.source] = contact.impulse;
+      }
+    });
+  }
+
+  const Team& team_;
+  const QueuedWorld& world_;
+  const StaticsArrays& at_;
+  /// These are the same in every thread.
+  double allowance_ = 0;
+  double work_ = 0;
+  int open_ = 0;
+  int newton_steps_ = 0;
+  int krylov_steps_ = 0;
+};
+
+}  // namespace stiction::step::queued

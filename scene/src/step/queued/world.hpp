@@ -1,0 +1,224 @@
+#pragma once
+
+// A queued step's problem in float64, and its memory, as arrays on the device. Unlike in a Problem,
+// bodies and contacts keep the caller's order. Every stage is written over a team, and reads its
+// counts from the Control.
+
+#include "exec/buckets.hpp"
+#include "exec/team.hpp"
+#include "step/balance.hpp"
+#include "step/contact_memory.hpp"
+#include "step/queued/constants.hpp"
+#include "stiction/step/queued_step.hpp"
+
+namespace stiction::step::queued {
+
+using kernels::Buckets;
+using kernels::Nothing;
+using math::larger;
+using math::smaller;
+
+/// Sums over an island's bodies and groups, before its solve.
+struct Stock {
+  Demand demand{};
+  double mass = 0;
+  double lightest = HUGE_VAL;
+  double heaviest = 0;
+  /// The most that the forces add to a body's speed in a step, and the most speed that one has.
+  double pull = 0;
+  double fastest = 0;
+  int contacts = 0;
+  int young_contacts = 0;
+  int driven_contacts = 0;
+  int awake_bodies = 0;
+
+  STICTION_HD void merge(const Stock& other) {
+    demand.merge(other.demand);
+    mass += other.mass;
+    lightest = smaller(other.lightest, lightest);
+    heaviest = larger(other.heaviest, heaviest);
+    pull = larger(other.pull, pull);
+    fastest = larger(other.fastest, fastest);
+    contacts += other.contacts;
+    young_contacts += other.young_contacts;
+    driven_contacts += other.driven_contacts;
+    awake_bodies += other.awake_bodies;
+  }
+};
+
+/// The same from a check.
+struct Measurement {
+  Balance balance{};
+  double fastest = 0;
+
+  STICTION_HD void merge(const Measurement& other) {
+    balance.merge(other.balance);
+    fastest = larger(other.fastest, fastest);
+  }
+};
+
+struct QueuedIsland {
+  Stock stock{};
+  Measurement measured{};
+  double divisor = 1;
+  double error = HUGE_VAL;
+  bool is_asleep = false;
+  bool is_cold = false;
+  bool is_calm = false;
+  /// The running stage works on it.
+  bool is_open = false;
+  /// It is solved, and so slow that its velocities are zero.
+  bool stands = false;
+
+  /// Nothing drives it, and its forces could have given it its speed in a few steps.
+  [[nodiscard]] STICTION_HD bool is_slow() const {
+    return stock.driven_contacts == 0 && stock.fastest <= (kColdSteps + 1) * stock.pull;
+  }
+  [[nodiscard]] STICTION_HD bool has_overflowed() const { return !is_asleep && error == HUGE_VAL; }
+};
+
+/// What the stages of a step hand on to each other.
+struct Control {
+  StepReport report{};
+  int contacts = 0;
+  int groups = 0;
+  int islands = 0;
+  /// How much of the exported arrays the next sweeps take, and how those have ended.
+  World swept{};
+  Result sweeps{};
+
+  [[nodiscard]] STICTION_HD bool is_refused() const {
+    return report.status == Status::invalid_input;
+  }
+};
+
+/// With all bytes zero, it knows nothing.
+struct MemoryHeader {
+  int groups = 0;
+  int slots = 0;  ///< A power of two.
+  /// The part of kMostSavedWork that has been spent.
+  double debt = 0;
+};
+
+struct KeptGroup {
+  Key key{};
+  /// There are none if it was in no island that was awake.
+  Slice contacts{};
+  int age = 0;
+};
+
+/// What one step hands on to the next. A step reads it first and rewrites it last, so a captured
+/// graph needs only the one copy.
+struct KeptArrays {
+  MemoryHeader* header = nullptr;
+  /// The first group under each key, or -1, by linear probing.
+  int* table = nullptr;
+  KeptGroup* groups = nullptr;
+  KeptContact* contacts = nullptr;
+};
+
+struct QueuedWorld {
+  StepView step{};
+  int body_count = 0;
+  Control* control = nullptr;
+  KeptArrays memory{};
+  kernels::Sorter sorter{};
+
+  Body* bodies = nullptr;
+  ContactConstraint* contacts = nullptr;
+  Group* groups = nullptr;
+  QueuedIsland* islands = nullptr;
+  /// Of each body, or -1.
+  int* island_of = nullptr;
+  /// Of each body: twice a group, plus the body's side of it.
+  Buckets incident{};
+  /// Of each island: its bodies, and then its groups, which are numbered on from the last body.
+  Buckets members{};
+
+  // The rest is scratch.
+  std::array<Motion, 2>* group_wrenches = nullptr;
+  Balance* balances = nullptr;
+  std::byte* tiles = nullptr;
+  /// One more than there are bodies or contacts.
+  int* places = nullptr;
+
+  [[nodiscard]] STICTION_HD std::span<ContactConstraint> contacts_of(const Group& group) const {
+    return part(contacts, group.constraints);
+  }
+
+  [[nodiscard]] STICTION_HD bool is_open(int island) const {
+    return island >= 0 && islands[island].is_open;
+  }
+
+  [[nodiscard]] STICTION_HD bool is_solved(const QueuedIsland& island) const {
+    return !step.is_rigid() && island.error <= step.settings.tolerance;
+  }
+
+  /// Calls `work(body, index, its island)` in the open islands, and ends with a barrier.
+  template <class Team, class Work>
+  STICTION_HD void for_open_bodies(const Team& team, const Work& work) const {
+    team.for_each(body_count, [&](int index) {
+      if (is_open(island_of[index])) work(bodies[index], index, islands[island_of[index]]);
+    });
+  }
+
+  /// The same with `work(group, its island)`.
+  template <class Team, class Work>
+  STICTION_HD void for_open_groups(const Team& team, const Work& work) const {
+    team.for_each(control->groups, [&](int index) {
+      Group& group = groups[index];
+      if (is_open(group.island)) work(group, islands[group.island]);
+    });
+  }
+
+  /// Opens the islands that `opens(island)` chooses, closes the rest, and returns how many are
+  /// open.
+  template <class Team, class Opens>
+  STICTION_HD int open(const Team& team, const Opens& opens) const {
+    return team.template reduce<int>(control->islands, [&](int& count, int index) {
+      QueuedIsland& island = islands[index];
+      island.is_open = !island.is_asleep && opens(island);
+      count += island.is_open ? 1 : 0;
+    });
+  }
+
+  /// Calls `take(island, value)` for each open island, with what `of_body(index)` and
+  /// `of_group(index)` give for its members. It ends with a barrier.
+  template <class Team, class OfBody, class OfGroup, class Take>
+  STICTION_HD void reduce_islands(const Team& team, OfBody of_body, OfGroup of_group,
+                                  Take take) const {
+    using Value = decltype(of_body(0));
+    static_assert(sizeof(Value) <= sizeof(Stock), "The tiles are sized for a Stock.");
+    const auto add = [&](Value& value, int item) {
+      value.merge(item < body_count ? of_body(item) : of_group(item - body_count));
+    };
+    members.reduce(team, control->islands, reinterpret_cast<Value*>(tiles), add,
+                   [&](int island, const Value& value) {
+                     if (islands[island].is_open) take(islands[island], value);
+                   });
+  }
+};
+
+/// The caller's arrays, and the BodyProblem that is exported for sweeps.
+template <class T>
+struct QueuedArrays {
+  const StepBody<T>* given_bodies = nullptr;
+  const StepContact<T>* given_contacts = nullptr;
+  const int* given_count = nullptr;
+  int capacity = 0;
+
+  RigidBody<T>* swept_bodies = nullptr;
+  Contact<T>* swept_contacts = nullptr;
+  T* swept_impulses = nullptr;
+  Twist<T>* swept_velocities = nullptr;
+
+  /// Each of these but the report may be null.
+  Twist<T>* velocities = nullptr;
+  Twist<T>* corrections = nullptr;
+  Vector3<T>* contact_forces = nullptr;
+  T* impulses = nullptr;
+  int* islands = nullptr;
+  StepReport* report = nullptr;
+};
+
+}  // namespace stiction::step::queued

@@ -36,7 +36,7 @@ TEST_F(StepOnGpu, OneGraphServesEveryFrameAndAnyCountThatFits) {
   Vector<StepContact<float>> contacts(device(), world.contacts);
   Vector<int> count(device(), std::vector{capacity});
   Vector<Twist<float>> velocities(device(), bodies.size());
-  Vector<StepReport> report(device(), 1);
+  Vector<QueuedStepReport> report(device(), 1);
   Stepper<float> captured(device());
   const auto work = [&] {
     captured.enqueue(world.seconds, {bodies, contacts, count}, {.velocities = velocities}, report);

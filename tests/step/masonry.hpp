@@ -54,7 +54,9 @@ struct Masonry : StepWorld<T> {
     }
     for (int a = first; a < std::ssize(this->bodies); ++a) {
       if (this->centres[a].z() < plan.side) join(a, kGround, Vec(0, 0, plan.side));
-      for (int b = first; b < a; ++b) join(a, b, this->centres[a] - this->centres[b]);
+      for (int b = std::max(first, a - 2 * plan.length * plan.depth); b < a; ++b) {
+        join(a, b, this->centres[a] - this->centres[b]);
+      }
     }
     starts = this->centres;
   }
@@ -77,7 +79,7 @@ struct Masonry : StepWorld<T> {
   }
 
   /// One step of the contacts as they stand, through the device's memory. It moves no body.
-  StepReport solve(Stepper<T>& stepper, const Device& device) {
+  QueuedStepReport solve(Stepper<T>& stepper, const Device& device) {
     const auto copy = [&]<class Element>(const std::vector<Element>& array) {
       return Vector<Element>(device, array);
     };
@@ -87,7 +89,7 @@ struct Masonry : StepWorld<T> {
     auto shifts = copy(this->corrections);
     auto forces = copy(this->contact_forces);
     auto places = copy(this->islands);
-    Vector<StepReport> report(device, 1);
+    Vector<QueuedStepReport> report(device, 1);
     stepper.enqueue(
         this->seconds, {given_bodies, given_contacts},
         {.velocities = after, .corrections = shifts, .contact_forces = forces, .islands = places},
@@ -99,9 +101,9 @@ struct Masonry : StepWorld<T> {
     return report.to_host()[0];
   }
 
-  StepReport advance(Stepper<T>& stepper, const Device& device) {
+  QueuedStepReport advance(Stepper<T>& stepper, const Device& device) {
     find_contacts();
-    const StepReport report = solve(stepper, device);
+    const QueuedStepReport report = solve(stepper, device);
     this->move();
     return report;
   }

@@ -20,7 +20,7 @@ class QueuedStep : public BackendTest {
   template <class T>
   static void expect_to_stand(Masonry<T>& world, int steps = 6) {
     Stepper<T> stepper(device());
-    StepReport report;
+    QueuedStepReport report;
     for (int step = 0; step < steps; ++step) {
       report = world.advance(stepper, device());
       ASSERT_EQ(report.status, Status::solved) << "step " << step;
@@ -176,7 +176,7 @@ TEST_P(QueuedStep, AStackRidesAKinematicBodyAndASleepingOneIsLeftAlone) {
   world.bodies[9].asleep = world.bodies[10].asleep = true;
   Stepper<double> stepper(device());
   for (int step = 0; step < 5; ++step) {
-    const StepReport report = world.advance(stepper, device());
+    const QueuedStepReport report = world.advance(stepper, device());
     EXPECT_EQ(report.status, Status::solved);
     EXPECT_EQ(report.islands, 1);
   }
@@ -190,7 +190,7 @@ TEST_P(QueuedStep, ManifoldsAreRememberedInAnyOrderAndScatteredPointsNeverTwice)
   Stepper<double> stepper(device());
   for (int step = 0; step < 2; ++step) world.advance(stepper, device());
   std::ranges::reverse(world.corners);
-  StepReport report = world.advance(stepper, device());
+  QueuedStepReport report = world.advance(stepper, device());
   EXPECT_EQ(report.standing_islands, 1);
   EXPECT_EQ(report.newton_steps + report.sweeps, 0);
 
@@ -241,7 +241,7 @@ TEST_P(QueuedStep, SmallBadValuesAreNamedAndChangeNothing) {
   const auto report_with = [&](auto spoil) {
     Masonry<float> bad = world;
     spoil(bad);
-    const StepReport report = bad.solve(stepper, device());
+    const QueuedStepReport report = bad.solve(stepper, device());
     EXPECT_EQ(report.status, Status::invalid_input);
     EXPECT_EQ(bad.velocities, world.velocities);
     return std::pair(report.bad_body, report.bad_contact);
@@ -261,7 +261,7 @@ TEST_P(QueuedStep, SmallCountsAreReadWhenTheStepRunsAndMustFit) {
   const Vector<StepBody<float>> bodies(device(), world.bodies);
   const Vector<StepContact<float>> contacts(device(), world.contacts);
   Vector<Twist<float>> velocities(device(), 2);
-  Vector<StepReport> report(device(), 1);
+  Vector<QueuedStepReport> report(device(), 1);
   Stepper<float> stepper(device());
   const auto step_with = [&](int count) {
     const Vector<int> used(device(), std::vector{count});
@@ -283,9 +283,9 @@ TEST(QueuedStepInput, SizesThatCannotBeRightAreNamed) {
   Masonry<float> world({.height = 2});
   world.find_contacts();
   Stepper<float> stepper(Device::cpu(1));
-  std::vector<StepReport> report(1);
+  std::vector<QueuedStepReport> report(1);
   const auto refuses = [&](double seconds, const QueuedStepInput<float>& input,
-                           VectorView<StepReport> reports, const char* words) {
+                           VectorView<QueuedStepReport> reports, const char* words) {
     EXPECT_THAT([&] { stepper.enqueue(seconds, input, {.velocities = world.velocities}, reports); },
                 ThrowsMessage<InputError>(HasSubstr(words)));
   };

@@ -56,7 +56,7 @@ Status Factoriser::solve(Problem& problem, Island& island, Method method, double
   const kernels::cpu::IslandForecast forecast = host_->plan(
       0, hard.members,
       {.tolerance = problem.settings.tolerance, .least_q = island.divisor, .method = method},
-      Device::cpu(1), never);
+      problem.device, never);
   hard.forecast = forecast;
   const double cost = forecast.is_usable() ? hard.iteration_cost() : HUGE_VAL;
   const double set_up = kSetUpCost * island.weight();

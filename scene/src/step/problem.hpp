@@ -321,6 +321,8 @@ struct Problem {
   double seconds = 0;
   StepSettings settings{};
   int threads = 1;
+  /// A GPU takes the factorisations that are large enough to gain from it.
+  Device device = Device::cpu(1);
 
   std::vector<Body> bodies;
   std::vector<ContactConstraint> contacts;

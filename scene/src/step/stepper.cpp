@@ -28,6 +28,7 @@ class Stepper<T>::Workspace {
         sweeps_(device) {
     step::validate(settings);
     sweeps_.begin(settings);
+    problem_.device = device;
     problem_.threads = policy::host_threads(device);
   }
 
@@ -165,7 +166,7 @@ StepResult Stepper<T>::step(double seconds, const StepInput<T>& input,
 
 template <class T>
 void Stepper<T>::enqueue(double seconds, const QueuedStepInput<T>& input,
-                         const StepOutput<T>& output, VectorView<StepReport> report) {
+                         const StepOutput<T>& output, VectorView<QueuedStepReport> report) {
   workspace_->queued.enqueue(seconds, workspace_->settings, input, output, report);
 }
 

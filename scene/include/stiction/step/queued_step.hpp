@@ -19,7 +19,7 @@ struct QueuedStepInput {
   VectorView<const int> contact_count{};
 };
 
-struct StepReport {
+struct QueuedStepReport {
   /// That of the worst island. After `invalid_input` the output and the memory are as they were.
   Status status = Status::solved;
   /// With `invalid_input`: the count was negative, or more than the array of contacts holds.

@@ -149,7 +149,7 @@ class Stepper {
   /// captured in a CUDA graph after one call of the same sizes. Bad sizes and settings throw
   /// InputError, and bad values are a status. It has a memory of its own, apart from step()'s.
   void enqueue(double seconds, const QueuedStepInput<T>& input, const StepOutput<T>& output,
-               VectorView<StepReport> report);
+               VectorView<QueuedStepReport> report);
 
   /// The same as step() for a mechanism in joint coordinates. An island's `body` is its first
   /// freedom.

@@ -213,7 +213,7 @@ class Finishing {
                      island.has_overflowed() ? 1 : 0});
         });
     if (!team_.leads()) return;
-    StepReport report = world_.control->report;
+    QueuedStepReport report = world_.control->report;
     if (all.unsolved > 0) report.status = Status::iteration_limit;
     if (world_.step.is_rigid()) report.status = Status::unchecked;
     if (all.overflowed > 0) report.status = Status::diverged;

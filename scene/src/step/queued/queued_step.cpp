@@ -18,7 +18,7 @@ namespace {
 /// Whether the arrays lie in device memory. Throws InputError unless they all lie in one memory.
 template <class T>
 bool lie_on_device(const QueuedStepInput<T>& input, const StepOutput<T>& output,
-                   VectorView<StepReport> report) {
+                   VectorView<QueuedStepReport> report) {
   const Memory memory = report.memory();
   const auto require_with_report = [memory](const char* name, auto view) {
     require_that(view.empty() || view.memory() == memory, name,
@@ -166,7 +166,7 @@ void QueuedStep<T>::reserve(const Device& where, int capacity) {
 template <class T>
 void QueuedStep<T>::enqueue(double seconds, const StepSettings& settings,
                             const QueuedStepInput<T>& input, const StepOutput<T>& output,
-                            VectorView<StepReport> report) {
+                            VectorView<QueuedStepReport> report) {
   require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
   validate(settings);
   validate(StepInput<T>{input.bodies, input.contacts}, output, device_);

@@ -16,7 +16,7 @@ class QueuedStep {
   ~QueuedStep();
 
   void enqueue(double seconds, const StepSettings& settings, const QueuedStepInput<T>& input,
-               const StepOutput<T>& output, VectorView<StepReport> report);
+               const StepOutput<T>& output, VectorView<QueuedStepReport> report);
 
   /// A copy of the memory, or null if there has been no step.
   [[nodiscard]] std::shared_ptr<const KeptState> state() const;

@@ -79,7 +79,7 @@ struct QueuedIsland {
 
 /// What the stages of a step hand on to each other.
 struct Control {
-  StepReport report{};
+  QueuedStepReport report{};
   int contacts = 0;
   int groups = 0;
   int islands = 0;
@@ -218,7 +218,7 @@ struct QueuedArrays {
   Vector3<T>* contact_forces = nullptr;
   T* impulses = nullptr;
   int* islands = nullptr;
-  StepReport* report = nullptr;
+  QueuedStepReport* report = nullptr;
 };
 
 }  // namespace stiction::step::queued

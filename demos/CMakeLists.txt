@@ -1,3 +1,4 @@
+add_subdirectory(device_boxes)
 add_subdirectory(elastic)
 
 set(examples bullet_drop_in dense_friction dense_lcp device_batch fit_friction joint_batch

@@ -33,6 +33,7 @@ add_library(stiction_bench STATIC
   contact_matching.cpp
   dense.cpp
   dense_problem.cpp
+  device_boxes.cpp
   factorisation.cpp
   fclib.cpp
   fclib_steps.cpp
@@ -50,8 +51,8 @@ stiction_optimise_lightly(stiction_bench)
 target_include_directories(stiction_bench PUBLIC ${PROJECT_SOURCE_DIR}
   PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_bench PUBLIC stiction::lcp
-  PRIVATE stiction_bench_peers stiction_bench_robots stiction_frontend stiction::io stiction::scene
-    OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+  PRIVATE stiction_bench_peers stiction_bench_robots stiction_device_boxes stiction_frontend
+    stiction::io stiction::scene OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 # The suites share most of their headers, so they make one unit.
 set_source_files_properties(lp/reading.cpp lp/suite.cpp robots/link_batch.cpp robots/suite.cpp
   PROPERTIES UNITY_GROUP UnifiedSource_bench)

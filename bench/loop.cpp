@@ -10,6 +10,8 @@
 #include <vector>
 
 #include "bench/bench.hpp"
+#include "bench/device_boxes.hpp"
+#include "bench/loop_peaks.hpp"
 #include "bench/scene_sizes.hpp"
 #include "frontend/simulation.hpp"
 #include "stiction/scene/energy.hpp"
@@ -17,8 +19,6 @@
 namespace stiction::bench {
 namespace {
 
-/// The mean and the worst frame leave out these steps, which hold the cold start.
-constexpr int kColdSteps = 10;
 /// Simulated seconds.
 constexpr double kLoopDuration = 10;
 constexpr double kQuickLoopDuration = 1;
@@ -27,8 +27,8 @@ constexpr double kMaxLoopDuration = 86'400;
 
 struct LoopCase {
   std::string scene;
-  std::vector<int> sizes;
-  int quick_size;
+  std::vector<int> sizes{};
+  int quick_size = 0;
   std::optional<double> mass_ratio{};
   std::optional<double> tilt_degrees{};
 };
@@ -50,6 +50,7 @@ std::vector<LoopCase> loop_cases(const Options& options) {
       {"gripper", {1}, 1},
       {"bridge", {20}, 5},
       {"vehicle", {5}, 1},
+      {std::string(kDeviceBoxesCase)},
   };
   if (options.cases.empty()) return all;
   std::vector<LoopCase> chosen;
@@ -102,18 +103,6 @@ double joint_opening(btTypedConstraint& joint) {
   return 0;
 }
 
-/// The largest values of a run so far. A NaN stays, so that a run that diverged shows it.
-struct LoopPeaks {
-  double frame_seconds = 0;
-  double travel = 0;
-  double joint_opening = 0;
-  double energy_gain = 0;
-
-  static void raise(double& peak, double value) {
-    if (value > peak || std::isnan(value)) peak = value;
-  }
-};
-
 Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) {
   frontend::Simulation simulation(frontend::load_scene(setup), device, setup);
   const frontend::StepTotals& totals = simulation.tally();
@@ -162,6 +151,10 @@ void run_loop(const Options& options) {
   const Device device =
       options.backend == Backend::cuda ? Device::cuda() : Device::cpu(std::max(options.threads, 1));
   for (const LoopCase& one : loop_cases(options)) {
+    if (one.scene == kDeviceBoxesCase) {
+      run_device_boxes(options, duration);
+      continue;
+    }
     const std::vector<int> own = options.quick ? std::vector{one.quick_size} : one.sizes;
     for (const int size : scene_sizes(one.scene, own, options)) {
       frontend::SimulateOptions setup{

@@ -76,6 +76,25 @@ TEST_F(Bench, LoopReportsTheCostAndTheOutcomeOfEachRun) {
   EXPECT_GT(figure("gripper stiction", "energy_gain"), 0.01);
 }
 
+TEST_F(Bench, LoopTimesAWallAtRestAndInItsCollapse) {
+  const Finished finished =
+      run({"bench", "loop", "--cases=device-boxes", "--sizes=3,60", "--duration=0.5", "--json"});
+  EXPECT_EQ(finished.status, 0) << finished.err;
+  const std::vector<Record> rows = finished.records();
+  ASSERT_EQ(rows.size(), 2);
+  for (const Record& row : rows) {
+    EXPECT_EQ(row.at("size") + row.at("method"), "60stiction");
+    EXPECT_GT(std::stod(row.at("seconds")), 0);
+    EXPECT_GT(std::stod(row.at("collision_share")), 0);
+    EXPECT_LT(std::stod(row.at("energy_gain")), 1e-4);
+  }
+  EXPECT_EQ(rows[0].at("case"), "device-boxes");
+  EXPECT_GT(std::stod(rows[0].at("solved_share")), 0.9);
+  EXPECT_LT(std::stod(rows[0].at("max_travel")), 1e-3);
+  EXPECT_EQ(rows[1].at("case"), "device-boxes-collapse");
+  EXPECT_GT(std::stod(rows[1].at("max_travel")), 0.1);
+}
+
 TEST_F(Bench, LoopRefusesUnknownCasesAndBadDurations) {
   for (const char* option : {"--cases=towre", "--duration=0.1", "--duration=nan"}) {
     EXPECT_EQ(run({"bench", "loop", "--quick", option}).status, 2) << option;

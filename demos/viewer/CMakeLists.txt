@@ -30,6 +30,7 @@ add_library(stiction_viewer_parts STATIC
   stage/pad_exhibit.cpp
   stage/programme.cpp
   stage/stage.cpp
+  stage/wall_exhibit.cpp
   ui/captions.cpp
   ui/input.cpp
   ui/panel.cpp
@@ -40,7 +41,8 @@ add_library(stiction_viewer_parts STATIC
 stiction_configure(stiction_viewer_parts)
 target_include_directories(stiction_viewer_parts PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(stiction_viewer_parts PUBLIC
-  stiction::io stiction_elastic stiction_frontend stiction::graphics Threads::Threads)
+  stiction::io stiction_device_boxes stiction_elastic stiction_frontend stiction::graphics
+  Threads::Threads)
 
 add_executable(stiction_viewer
   app/launch.cpp

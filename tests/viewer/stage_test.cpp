@@ -62,11 +62,24 @@ TEST_F(ViewerStage, ShowsEverySceneBesideItsRivalWithEveryOverlay) {
     input.type(']');
     advance(2);
     EXPECT_EQ(session.snapshot.options.scene, act.name);
+    EXPECT_EQ(session.snapshot.steps, 2);
+    EXPECT_GT(session.snapshot.shown().back().history.aged(0).seconds, 0);
+    if (act.name == kDeviceBoxesScene) continue;
     ASSERT_EQ(session.snapshot.side_count, 2);
     EXPECT_EQ(session.snapshot.sides[0].title, act.name == kElasticScene ? "reference" : "Bullet");
-    EXPECT_EQ(session.snapshot.steps, 2);
-    EXPECT_GT(session.snapshot.sides[1].history.aged(0).seconds, 0);
   }
+}
+
+TEST_F(ViewerStage, TheWallOfBricksRunsAloneAndTakesABall) {
+  open({.scene = std::string(kDeviceBoxesScene), .size = 40, .solver = "both"});
+  ASSERT_EQ(session.snapshot.side_count, 1);
+  const Side& side = session.snapshot.sides[0];
+  advance(2);
+  EXPECT_EQ(drawn(0, box_model).size(), 39);
+  const float at_rest = side.history.aged(0).energy.value_or(NAN);
+  session.orders.events.ball = Aim{0, session.camera.ray_through(vec2(0.5), Rectangle{})};
+  advance(1);
+  EXPECT_GT(side.history.aged(0).energy, 1.01F * at_rest);
 }
 
 TEST_F(ViewerStage, ASceneStartsAtTheSizeThatItLists) {

@@ -6,9 +6,11 @@
 #include <array>
 #include <vector>
 
+#include "device_boxes/wall.hpp"
 #include "elastic/pad.hpp"
 #include "rigid/rigid_exhibit.hpp"
 #include "stage/pad_exhibit.hpp"
+#include "stage/wall_exhibit.hpp"
 #include "stiction/scene/built_in.hpp"
 
 namespace stiction::viewer {
@@ -17,6 +19,7 @@ namespace {
 // Each scene is simulated twice, and one core should keep real time. Within that, structures start
 // large enough to tell the solvers apart, and small enough to show each body.
 constexpr int kPadCells = 10;
+constexpr int kWallBodies = 500;
 
 struct StartingSize {
   std::string_view scene;
@@ -38,6 +41,7 @@ int starting_size(const BuiltInScene& scene) {
 }
 
 std::vector<Act> list_acts() {
+  using device_boxes::Wall;
   using elastic::Pad;
   std::vector<Act> acts;
   for (const BuiltInScene& scene : built_in_scenes()) {
@@ -48,6 +52,8 @@ std::vector<Act> list_acts() {
       {std::string(kShapesScene), "N of each common shape, dropped on a heightfield", 3, 1, 100});
   acts.push_back({std::string(kElasticScene), "a soft pad, N cells long, dragged over rough ground",
                   kPadCells, Pad::kFewestCells, Pad::kMostCells});
+  acts.push_back({std::string(kDeviceBoxesScene), "a wall and a ball, N bodies, wholly on the GPU",
+                  kWallBodies, Wall::kFewestBodies, Wall::kMostBodies});
   return acts;
 }
 
@@ -92,6 +98,10 @@ Options moved_to(Options options, const std::string& scene) {
   return options;
 }
 
+bool has_rival(const Options& options) {
+  return options.solver == kBothSolvers && options.scene != kDeviceBoxesScene;
+}
+
 Options rival_of(Options options) {
   options.solver = "bullet";
   options.device = "cpu";
@@ -102,6 +112,7 @@ Options rival_of(Options options) {
 std::unique_ptr<Exhibit> make_exhibit(const Options& options) {
   require_scene(options);
   if (options.scene == kElasticScene) return make_pad_exhibit(options);
+  if (options.scene == kDeviceBoxesScene) return make_wall_exhibit(options);
   return make_rigid_exhibit(options);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// What there is to see: the built-in scenes, and two of the viewer's own.
+// What there is to see: the built-in scenes, and three of the viewer's own.
 
 #include <memory>
 #include <span>
@@ -13,6 +13,7 @@ namespace stiction::viewer {
 
 inline constexpr std::string_view kShapesScene = "shapes";
 inline constexpr std::string_view kElasticScene = "elastic";
+inline constexpr std::string_view kDeviceBoxesScene = "device-boxes";
 
 struct Act {
   std::string name;
@@ -32,6 +33,9 @@ int size_of_scene(const Options& options);
 
 /// The same options for another scene, without those that were meant for the old one.
 Options moved_to(Options options, const std::string& scene);
+
+/// Whether these options ask for two views, and the scene can run under a second solver.
+bool has_rival(const Options& options);
 
 /// The options of the view that another is compared with: Bullet's solver, or for the elastic pad
 /// the reference variant.

@@ -104,6 +104,8 @@ struct Facts {
   int iterations = 0;
   vec3 up{0, 1, 0};
   bool is_elastic = false;
+  /// It runs without Bullet and keeps its contacts to itself, so it has no rival and no overlays.
+  bool has_own_engine = false;
 };
 
 struct Snapshot {

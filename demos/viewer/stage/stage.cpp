@@ -23,7 +23,7 @@ bool is_same_scene(const Options& a, const Options& b) {
 Stage::Stage(const Options& options, Pace pace) : pace_(pace) { open(options); }
 
 void Stage::open(const Options& options) {
-  std::vector<Lane> lanes(options.solver == kBothSolvers ? 2 : 1);
+  std::vector<Lane> lanes(has_rival(options) ? 2 : 1);
   lanes.back().exhibit = make_exhibit(options);
   if (lanes.size() > 1) lanes.front().exhibit = make_exhibit(rival_of(options));
 

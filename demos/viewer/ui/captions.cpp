@@ -99,7 +99,8 @@ void draw_side(const Session& session, int index) {
                 place, {0, 0}, widest,
                 {first, {effort.c_str()}, {progress_of(snapshot, side).c_str(), theme::kDimText}})
           : draw_card(place, {0, 0}, widest, {first, {effort.c_str()}});
-  if (session.orders.overlays.stability && !snapshot.facts.is_elastic) {
+  if (session.orders.overlays.stability && !snapshot.facts.is_elastic &&
+      !snapshot.facts.has_own_engine) {
     draw_verdict(side.opinion, place + vec2(0, margin() / 2), widest);
   }
 }
@@ -133,6 +134,7 @@ float draw_keys(const Rectangle& area) {
 /// Its entries pile up from `place`, the bottom right corner.
 void draw_legend(const Session& session, vec2 place) {
   const Snapshot& snapshot = session.snapshot;
+  if (snapshot.facts.has_own_engine) return;
   const Overlays& overlays = session.orders.overlays;
   const auto entry = [&](Colour colour, const Text& text) {
     const float em = ImGui::GetFontSize();

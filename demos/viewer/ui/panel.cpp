@@ -112,8 +112,12 @@ void show_variant_menu(Options& options, bool is_elastic, bool has_gpu) {
   }
 }
 
+bool is_ours(const Options& options, const Facts& facts) {
+  return options.solver != "bullet" || facts.is_elastic || facts.has_own_engine;
+}
+
 void show_effort(Options& options, const Facts& facts) {
-  const bool can_choose = options.solver != "bullet" || facts.is_elastic;
+  const bool can_choose = is_ours(options, facts);
   bool fixed = options.iterations || options.tolerance == 0.0 || !can_choose;
   if (can_choose &&
       menu<bool>("Stop at", fixed, {{false, "a tolerance"}, {true, "fixed iterations"}})) {
@@ -177,12 +181,12 @@ void Panel::show_solver(Session& session) const {
   if (facts.is_elastic) {
     menu<std::string_view>("Show", options.solver,
                            {{kBothSolvers, "beside reference"}, {"stiction", "alone"}});
-  } else {
+  } else if (!facts.has_own_engine) {
     menu<std::string_view>(
         "Solver", options.solver,
         {{kBothSolvers, "side by side"}, {"stiction", "stiction"}, {"bullet", "Bullet"}});
   }
-  ImGui::BeginDisabled(options.solver == "bullet" && !facts.is_elastic);
+  ImGui::BeginDisabled(!is_ours(options, facts));
   if (!facts.is_elastic) {
     menu<std::string_view>("Method", options.method,
                            {{"auto", "sweeps, then Newton"}, {"pgs", "sweeps only"}});
@@ -193,7 +197,7 @@ void Panel::show_solver(Session& session) const {
                               {"cuda", has_gpu_ ? "GPU" : "GPU (none found)", has_gpu_}})) {
     options.variant = Variant::automatic;
   }
-  show_variant_menu(options, facts.is_elastic, has_gpu_);
+  if (!facts.has_own_engine) show_variant_menu(options, facts.is_elastic, has_gpu_);
   ImGui::EndDisabled();
   show_effort(options, facts);
 }
@@ -211,8 +215,10 @@ void Panel::show(Session& session) {
   show_scene(session);
   heading("Contact solver");
   show_solver(session);
-  heading("Overlays");
-  show_overlays(session.orders.overlays, session.snapshot.facts.is_elastic);
+  if (!session.snapshot.facts.has_own_engine) {
+    heading("Overlays");
+    show_overlays(session.orders.overlays, session.snapshot.facts.is_elastic);
+  }
   show_notices(session.snapshot.notices);
   heading("The last four seconds");
   show_plots(session.snapshot);

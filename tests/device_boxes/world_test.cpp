@@ -77,10 +77,12 @@ TEST_P(BoxWorld, TwoRunsGiveTheSameBits) {
 
 TEST_P(BoxWorld, SmallListsGrowWithoutLosingAStep) {
   const Wall wall(20);
-  const WorldSettings cramped{.pairs_per_body = 0, .contacts_per_body = 0};
-  const WorldSettings roomy{.pairs_per_body = 20, .contacts_per_body = 80};
+  // The stepper's budget would depend on the capacity.
+  const stiction::StepSettings solver{.max_sweeps = 12};
+  const WorldSettings cramped{.pairs_per_body = 0, .contacts_per_body = 0, .solver = solver};
+  const WorldSettings roomy{.pairs_per_body = 20, .contacts_per_body = 80, .solver = solver};
   const std::vector<Body> grown = after_steps(with_ball_thrown(device(), wall, cramped), 10);
-  EXPECT_LT(max_travel(grown, after_steps(with_ball_thrown(device(), wall, roomy), 10)), 1e-3);
+  EXPECT_LT(max_travel(grown, after_steps(with_ball_thrown(device(), wall, roomy), 10)), 1e-4);
   EXPECT_GT(max_travel(wall.bodies(), grown), 0.1);
 }
 

@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <Eigen/Dense>
-#include <numeric>
+#include <Eigen/SparseCore>
 #include <random>
 
 #include "exec/thread_team.hpp"
@@ -31,7 +31,7 @@ TEST(Buckets, HoldTheirItemsInOrderAndReduceThemInThatOrder) {
   for (const int count : {0, 1, 15, 16, 17, 513, 1024, 40'000}) {
     for (const int buckets : {1, 3, 16, 5000}) {
       kernels::Arena arena(Device::cpu(1));
-      const auto sorter = kernels::Sorter::allocate(arena, count);
+      const auto sorter = kernels::Sorter::allocate(arena, std::max(count, buckets));
       const auto filled = kernels::Buckets::allocate(arena, buckets, count);
       std::vector<int> keys(count);
       std::vector<ItemHash> expected(buckets);
@@ -72,9 +72,9 @@ struct Lattice {
     for (int row = 0; row < 12; ++row) couplings.back().stiffness.add(weight, {noise(), noise()});
   }
 
-  [[nodiscard]] Eigen::MatrixXd dense() const {
+  [[nodiscard]] Eigen::SparseMatrix<double> matrix() const {
     const auto rows = 6 * std::ssize(centres);
-    Eigen::MatrixXd matrix = Eigen::MatrixXd::Zero(rows, rows);
+    std::vector<Eigen::Triplet<double>> entries;
     for (const multilevel::Coupling& coupling : couplings) {
       const Eigen::MatrixXd own = Eigen::MatrixXd::NullaryExpr(6, 6, [&](auto i, auto j) {
         return coupling.stiffness
@@ -89,12 +89,17 @@ struct Lattice {
       const int sides = coupling.nodes[1] == kGround ? 1 : 2;
       for (int i = 0; i < sides; ++i) {
         for (int j = 0; j < sides; ++j) {
-          matrix.block(6 * coupling.nodes[i], 6 * coupling.nodes[j], 6, 6) +=
-              strain_by(i).transpose() * own * strain_by(j);
+          const Eigen::MatrixXd block = strain_by(i).transpose() * own * strain_by(j);
+          for (int k = 0; k < 36; ++k) {
+            entries.emplace_back(6 * coupling.nodes[i] + k % 6, 6 * coupling.nodes[j] + k / 6,
+                                 block(k));
+          }
         }
       }
     }
-    return matrix;
+    Eigen::SparseMatrix<double> sum(rows, rows);
+    sum.setFromTriplets(entries.begin(), entries.end());
+    return sum;
   }
 
   /// Returns the steps that it took.
@@ -124,7 +129,7 @@ TEST(Multilevel, AgreesWithADenseSolve) {
   for (const auto sides : {std::array{1, 1, 1}, {2, 3, 4}, {5, 5, 1}, {1, 1, 70}, {4, 4, 5}}) {
     for (const double spread : {1.0, 1e4}) {
       const Lattice lattice(sides, spread, ++seed);
-      const Eigen::MatrixXd matrix = lattice.dense();
+      const Eigen::MatrixXd matrix = lattice.matrix();
       const Eigen::VectorXd right = Eigen::VectorXd::LinSpaced(matrix.rows(), -1, 2);
       const Eigen::VectorXd expected = matrix.llt().solve(right);
       Eigen::VectorXd x;
@@ -133,6 +138,15 @@ TEST(Multilevel, AgreesWithADenseSolve) {
       EXPECT_LE(steps, std::ssize(lattice.centres) <= multilevel::kMostDenseNodes ? 2 : 200);
     }
   }
+}
+
+TEST(Multilevel, TakesAHubThatAllOtherNodesTouch) {
+  Lattice lattice({40, 1, 40}, 1, 0);
+  for (int node = 1; node < 1600; ++node) lattice.add(node, 0, 1e-3);
+  const Eigen::VectorXd right = Eigen::VectorXd::Ones(6 * 1600);
+  Eigen::VectorXd x;
+  lattice.solve(right, x, 1e-10);
+  EXPECT_LT((lattice.matrix() * x - right).norm(), 1e-6 * right.norm());
 }
 
 TEST(Multilevel, ItsStepsGrowMoreSlowlyThanAWallsHeight) {

@@ -69,6 +69,7 @@ TEST_P(QueuedStep, StructuresOfManyShapesAndScalesStand) {
       {.length = 17, .depth = 2, .height = 8, .bonded = true, .side = 3},
       {.length = 5, .depth = 5, .height = 6, .looseness = 1e-5},
       {.length = 7, .height = 10, .bonded = true, .mass_ratio = 1000, .seed = 1},
+      {.length = 6, .depth = 6, .height = 8, .mass_ratio = 1000, .seed = 3},
       {.height = 12, .mass_ratio = 1e4, .seed = 2}};
   for (std::size_t index = 0; index < plans.size(); ++index) {
     SCOPED_TRACE(index);
@@ -166,6 +167,19 @@ TEST_P(QueuedStep, NoStepAddsEnergyHoweverFewItsSweeps) {
   }
 }
 
+TEST_P(QueuedStep, AHeavyBodyThatSlidesNearOneEndLeavesTheRestOfAWallAlone) {
+  Masonry<double> world({.length = 30, .height = 12, .bonded = true});
+  StepBody<double>& heavy = world.bodies[world.bodies.size() - 5];
+  for (double& entry : heavy.inverse_mass) entry /= 100;
+  for (double& entry : heavy.inverse_inertia) entry /= 100;
+  Stepper<double> stepper(device());
+  ASSERT_EQ(world.advance(stepper, device()).status, Status::solved);
+  heavy.velocity.linear = {0, 1, 0};
+  for (int step = 0; step < 6; ++step) EXPECT_EQ(world.advance(stepper, device()).newton_steps, 0);
+  const std::size_t far_top = world.bodies.size() - 29;
+  EXPECT_LT((world.centres[far_top] - world.starts[far_top]).norm(), 1e-4);
+}
+
 TEST_P(QueuedStep, AStackRidesAKinematicBodyAndASleepingOneIsLeftAlone) {
   Masonry<double> world({.height = 9});
   world.add({.height = 2}, {1, 0, 0});
@@ -188,7 +202,8 @@ TEST_P(QueuedStep, AStackRidesAKinematicBodyAndASleepingOneIsLeftAlone) {
 TEST_P(QueuedStep, ManifoldsAreRememberedInAnyOrderAndScatteredPointsNeverTwice) {
   Masonry<double> world({.length = 5, .height = 6, .bonded = true});
   Stepper<double> stepper(device());
-  for (int step = 0; step < 2; ++step) world.advance(stepper, device());
+  for (int step = 0; step < 6; ++step) world.advance(stepper, device());
+  ASSERT_EQ(world.advance(stepper, device()).newton_steps, 0);
   std::ranges::reverse(world.corners);
   QueuedStepReport report = world.advance(stepper, device());
   EXPECT_EQ(report.standing_islands, 1);

@@ -1,13 +1,13 @@
 #pragma once
 
-// Sorting into buckets and reducing each, by any team. The order of every sum is fixed, and no
+// Reductions over buckets of items, by any team. The order of every sum is fixed, and no
 // bucket is so large that one thread has to walk it.
 
+#include <algorithm>
+#include <array>
 #include <bit>
-#include <cstdint>
 
-#include "exec/prefix_sums.hpp"
-#include "stiction/kernels/bodies.hpp"
+#include "exec/arena.hpp"
 
 namespace stiction::kernels {
 
@@ -89,95 +89,6 @@ struct Buckets {
       }
       take(bucket, value);
     });
-  }
-};
-
-/// A stable radix sort, in which each thread counts and moves a few consecutive items.
-struct Sorter {
-  struct Keyed {
-    std::uint64_t key = 0;
-    int item = 0;
-  };
-
-  static constexpr int kDigitBits = 4;
-  static constexpr int kDigits = 1 << kDigitBits;
-  static constexpr int kPiece = 16;
-
-  PrefixSums sums{};
-  std::array<Keyed*, 2> buffers{};
-  /// By digit, and then by piece.
-  int* counts = nullptr;
-
-  /// Its `sums` can scan `most` + 1 values too.
-  static Sorter allocate(Arena& arena, std::size_t most) {
-    const std::size_t counters = (most / kPiece + 1) * kDigits;
-    return {PrefixSums::allocate(arena, counters),
-            {arena.take<Keyed>(most), arena.take<Keyed>(most)},
-            arena.take<int>(counters)};
-  }
-
-  /// The items below `count` by their keys, until the next call. It ends with a barrier.
-  template <class Team, class KeyOf>
-  STICTION_HD const Keyed* sort(const Team& team, int count, std::uint64_t largest_key,
-                                const KeyOf& key_of) const {
-    team.for_each(count, [&](int item) {
-      buffers[0][item] = {static_cast<std::uint64_t>(key_of(item)), item};
-    });
-    return sort_first_buffer(team, count, largest_key);
-  }
-
-  /// An item whose key is negative is in no bucket. It ends with a barrier.
-  template <class Team, class KeyOf>
-  STICTION_HD void fill(const Team& team, const Buckets& filled, int buckets, int count,
-                        const KeyOf& key_of) const {
-    const Keyed* const sorted = sort(team, count, buckets, [&](int item) {
-      const int key = key_of(item);
-      return key < 0 ? buckets : key;
-    });
-    team.distribute(count, [&](int at) { filled.items[at] = sorted[at].item; });
-    team.for_each(buckets + 1, [&](int bucket) {
-      int low = 0;
-      for (int high = count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (sorted[middle].key < static_cast<std::uint64_t>(bucket)) {
-          low = middle + 1;
-        } else {
-          high = middle;
-        }
-      }
-      filled.starts[bucket] = low;
-    });
-  }
-
- private:
-  template <class Team>
-  STICTION_HD_RARE const Keyed* sort_first_buffer(const Team& team, int count,
-                                                  std::uint64_t largest_key) const {
-    const int pieces = (count + kPiece - 1) / kPiece;
-    int* const table = counts;
-    int side = 0;
-    for (int shift = 0; largest_key >> shift != 0; shift += kDigitBits, side ^= 1) {
-      const Keyed* const from = buffers[side];
-      Keyed* const to = buffers[side ^ 1];
-      const auto visit = [=](int piece, auto use) {
-        for (int at = piece * kPiece; at < std::min(piece * kPiece + kPiece, count); ++at) {
-          const Keyed own = from[at];
-          use(own, static_cast<int>(own.key >> shift & (kDigits - 1)));
-        }
-      };
-      team.for_each(pieces, [=](int piece) {
-        std::array<int, kDigits> own{};
-        visit(piece, [&](const Keyed& /*keyed*/, int digit) { ++own[digit]; });
-        for (int digit = 0; digit < kDigits; ++digit) table[digit * pieces + piece] = own[digit];
-      });
-      sums.scan(team, table, kDigits * pieces);
-      team.for_each(pieces, [=](int piece) {
-        std::array<int, kDigits> next{};
-        for (int digit = 0; digit < kDigits; ++digit) next[digit] = table[digit * pieces + piece];
-        visit(piece, [&](const Keyed& keyed, int digit) { to[next[digit]++] = keyed; });
-      });
-    }
-    return buffers[side];
   }
 };
 

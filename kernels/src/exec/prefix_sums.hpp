@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 
 #include "exec/arena.hpp"
@@ -9,8 +8,8 @@ namespace stiction::kernels {
 
 /// An exclusive scan by any team, within a kernel whose counts the host does not know.
 struct PrefixSums {
-  static constexpr int kRadix = 32;
-  static constexpr int kMostLevels = 8;
+  static constexpr int kRadix = 16;
+  static constexpr int kMostLevels = 10;
 
   /// The sums of each kRadix values, then of each kRadix of those, and so on.
   int* partials = nullptr;
@@ -34,9 +33,7 @@ struct PrefixSums {
       counts[top] = (end + kRadix - 1) / kRadix;
       team.for_each(counts[top], [=](int piece) {
         int sum = 0;
-        for (int at = piece * kRadix; at < std::min(piece * kRadix + kRadix, end); ++at) {
-          sum += below[at];
-        }
+        for (const int own : load(below, piece, end)) sum += own;
         next[piece] = sum;
       });
     }
@@ -47,10 +44,9 @@ struct PrefixSums {
       const int end = counts[level - 1];
       team.for_each(counts[level], [=](int piece) {
         int sum = firsts == nullptr ? 0 : firsts[piece];
-        for (int at = piece * kRadix; at < std::min(piece * kRadix + kRadix, end); ++at) {
-          const int own = below[at];
-          below[at] = sum;
-          sum += own;
+        const std::array<int, kRadix> own = load(below, piece, end);
+        for (int k = 0; k < kRadix; sum += own[k++]) {
+          if (piece * kRadix + k < end) below[piece * kRadix + k] = sum;
         }
       });
     }
@@ -63,6 +59,15 @@ struct PrefixSums {
   STICTION_HD int number(const Team& team, int count, int* places, const Keeps& keeps) const {
     team.for_each(count + 1, [&](int index) { places[index] = index < count && keeps(index); });
     return scan(team, places, count + 1);
+  }
+
+ private:
+  /// All at once, since a GPU would wait for each load that followed a store.
+  static STICTION_HD std::array<int, kRadix> load(const int* values, int piece, int end) {
+    std::array<int, kRadix> own{};
+    for (int k = 0; k < kRadix; ++k)
+      own[k] = piece * kRadix + k < end ? values[piece * kRadix + k] : 0;
+    return own;
   }
 };
 

@@ -5,8 +5,6 @@
 // body. Such motions strain nothing within a set, so they are the errors that a smoother cannot
 // see.
 
-#include <cstdint>
-
 #include "graph/union_find.hpp"
 #include "multilevel/level.hpp"
 
@@ -35,29 +33,30 @@ struct Aggregation {
     coarse.nodes = join_nodes(team, fine, coarse.centres);
     if (coarse.nodes == 0) return {};
     // A coupling's key is the pair of its aggregates, the lower first and the ground last.
-    const auto ends = static_cast<std::uint64_t>(coarse.nodes) + 1;
-    const std::uint64_t unused = ends * ends - 1;
-    const auto key_of = [&](int index) {
-      const auto parent = [&](int node) -> std::uint64_t {
-        return node == kGround || fine.parents[node] < 0 ? ends - 1 : fine.parents[node];
+    const int ground = coarse.nodes;
+    const auto key_of = [&](int index) -> std::array<int, 2> {
+      const auto parent = [&](int node) {
+        return node == kGround || fine.parents[node] < 0 ? ground : fine.parents[node];
       };
       const auto [a, b] = fine.couplings[index].nodes;
-      if (a == kGround || parent(a) == parent(b)) return unused;
-      return std::min(parent(a), parent(b)) * ends + std::max(parent(a), parent(b));
+      if (a == kGround || parent(a) == parent(b)) return {-1, 0};
+      return {std::min(parent(a), parent(b)), std::max(parent(a), parent(b))};
     };
-    const int count = fine.coupling_count;
-    const Sorter::Keyed* const sorted = sorter.sort(team, count, unused, key_of);
-    coarse.coupling_count = sorter.sums.number(team, count, places, [&](int at) {
-      return sorted[at].key != unused && (at == 0 || sorted[at].key != sorted[at - 1].key);
-    });
+    const Sorter::Keyed* const sorted =
+        sorter.sort(team, coarse.members.starts, coarse.nodes, fine.coupling_count, key_of);
+    const int count = coarse.members.starts[coarse.nodes];
+    const auto continues = [=](int at) {
+      return sorted[at].bucket == sorted[at - 1].bucket && sorted[at].minor == sorted[at - 1].minor;
+    };
+    coarse.coupling_count =
+        sorter.sums.number(team, count, places, [&](int at) { return at == 0 || !continues(at); });
     if (coarse.coupling_count > room) return {};
     team.for_each(count, [&](int first) {
       if (places[first] == places[first + 1]) return;
-      const std::uint64_t key = sorted[first].key;
-      Coupling sum = fine.couplings[sorted[first].item];
-      sum.nodes = {static_cast<int>(key / ends),
-                   key % ends == ends - 1 ? kGround : static_cast<int>(key % ends)};
-      for (int at = first + 1; at < count && sorted[at].key == key; ++at) {
+      const Sorter::Keyed key = sorted[first];
+      Coupling sum = fine.couplings[key.item];
+      sum.nodes = {key.bucket, key.minor == ground ? kGround : key.minor};
+      for (int at = first + 1; at < count && continues(at); ++at) {
         const Coupling& more = fine.couplings[sorted[at].item];
         sum.stiffness.add(more.stiffness.shifted(math::minus(more.point, sum.point)));
       }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/buckets.hpp"
+#include "exec/sorter.hpp"
 #include "exec/team.hpp"
 #include "multilevel/coupling.hpp"
 

@@ -176,11 +176,6 @@ struct Demand {
 
   [[nodiscard]] STICTION_HD bool is_calm() const { return unrest <= kCalm * need; }
 
-  /// For a young island: it is no faster than the forces could have made it since.
-  [[nodiscard]] STICTION_HD bool began_at_rest(double pull) const {
-    return impact <= (kColdSteps + 1) * pull;
-  }
-
   STICTION_HD void merge(const Demand& other) {
     using math::larger;
     *this = {larger(other.need, need),     larger(other.impact, impact),

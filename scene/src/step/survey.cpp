@@ -119,7 +119,9 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
   // The engine's own warm start tells that an island is not new, but a small one is cheap to solve.
   const bool is_new = !is_known && island.constraints() <= kLargestMachine;
   const int young = is_new ? island.constraints() : stock.young;
-  island.is_cold = 2 * young > island.constraints() && demand.began_at_rest(island.pull);
+  // It has begun at rest if it is no faster than the forces could have made it since.
+  island.is_cold =
+      2 * young > island.constraints() && demand.impact <= (kColdSteps + 1) * island.pull;
   if (island.is_cold && !is_known) island.history.credit = kMostCredit;
   island.is_hard = is_hard(island);
   if (problem.is_rigid()) return;

@@ -48,11 +48,6 @@ struct BodySystem {
   /// steps that it took.
   template <class Team>
   STICTION_HD_RARE int solve(const Team& team, const QueuedWorld& world, int most_steps) const {
-    team.distribute(world.control->groups, [&](int index) {
-      const Group& group = world.groups[index];
-      solver.couplings()[world.body_count + index] =
-          world.is_open(group.island) ? coupling_of(world, group) : multilevel::Coupling{};
-    });
     const int bodies = world.body_count;
     team.for_each(bodies, [&](int index) {
       const Body& body = world.bodies[index];
@@ -62,6 +57,11 @@ struct BodySystem {
                   : multilevel::Coupling{};
       solver.centres()[index] = body.centre;
       solver.right()[index] = is_open ? imbalance(world, index) : Motion{};
+    });
+    team.for_each(world.control->groups, [&](int index) {
+      const Group& group = world.groups[index];
+      solver.couplings()[bodies + index] =
+          world.is_open(group.island) ? coupling_of(world, group) : multilevel::Coupling{};
     });
     const int depth = solver.prepare(team, bodies, bodies + world.control->groups);
     const int taken = solver.solve(team, depth, steps, kKrylovReduction, most_steps);
@@ -114,9 +114,15 @@ struct BodySystem {
     const int first = reference_body(group);
     multilevel::Coupling sum{{first, first == group.bodies[0] ? group.bodies[1] : kGround},
                              world.contacts[group.constraints.first].point};
+    double unbalanced = 0;
+    for (const int body : group.bodies) {
+      if (body == kGround) continue;
+      const Motion& own = solver.right()[body];
+      unbalanced = larger(norm(own.linear) + norm(own.angular) / group.size, unbalanced);
+    }
     for (const ContactConstraint& contact : world.contacts_of(group)) {
       const Triple arm = minus(contact.point, sum.point);
-      springs[contact.source].linearise([&](double weight, const Triple& own) {
+      springs[contact.source].linearise(unbalanced, [&](double weight, const Triple& own) {
         const Triple direction = in_world_axes(contact, own);
         sum.stiffness.add(weight, {direction, cross(arm, direction)});
       });

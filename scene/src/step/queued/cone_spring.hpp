@@ -9,6 +9,7 @@
 // convex energy. It is Coulomb's law for a contact that sticks or parts, as all do at rest.
 
 #include "step/constraint.hpp"
+#include "step/queued/constants.hpp"
 
 namespace stiction::step::queued {
 
@@ -44,20 +45,27 @@ struct ConeSpring {
   // G = -∂x/∂w is R⁻¹ inside the cone. On it, with the direction t of the friction and b across,
   //
   //   G = (n + μt)(n + μt)ᵀ / (R_n + μ²R_t) + μ x_n / (‖y_t‖ R_t) b bᵀ
+  //
+  // With that G, a body whose contacts are all just open would fall freely, and cut every other
+  // body's step short. So a contact is taken to stick in part, as far as the impulse that is
+  // `unbalanced` at its bodies could make it. That fades with the residual, as Levenberg's damping
+  // does.
   /// Calls `add(weight, d)` for each term weight d dᵀ of G, in the contact's own axes.
   template <class Add>
-  STICTION_HD void linearise(const Add& add) const {
+  STICTION_HD void linearise(double unbalanced, const Add& add) const {
     const Triple y = trial(0);
     const double slip = std::sqrt(y[1] * y[1] + y[2] * y[2]);
-    if (sticks(y, slip)) {
-      add(normal, {1, 0, 0});
-      add(mu > 0 ? tangent : 0, {0, 1, 0});
-      return add(mu > 0 ? tangent : 0, {0, 0, 1});
-    }
+    const bool is_inside = sticks(y, slip);
+    const double reach = kDamping * unbalanced;
+    double firm = is_inside ? 1 : 0;
+    if (!is_inside && reach > 0) firm = reach / (reach + norm(minus(y, impulse(0))));
+    add(firm * normal, {1, 0, 0});
+    add(mu > 0 ? firm * tangent : 0, {0, 1, 0});
+    add(mu > 0 ? firm * tangent : 0, {0, 0, 1});
     const double load = sliding_load(y, slip);
-    if (!(load > 0)) return;
-    add(normal / (1 + mu * dual_mu()), {1, mu * y[1] / slip, mu * y[2] / slip});
-    add(tangent * mu * load / slip, {0, -y[2] / slip, y[1] / slip});
+    if (is_inside || !(load > 0)) return;
+    add((1 - firm) * normal / (1 + mu * dual_mu()), {1, mu * y[1] / slip, mu * y[2] / slip});
+    add((1 - firm) * tangent * mu * load / slip, {0, -y[2] / slip, y[1] / slip});
   }
 
  private:

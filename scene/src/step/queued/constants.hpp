@@ -27,6 +27,11 @@ inline constexpr double kWorkOfTrial = 0.5;
 inline constexpr double kKrylovReduction = 0.03;
 inline constexpr int kMostKrylovSteps = 200;
 
+/// A share of a body's unbalanced impulse. A contact that is that far from sticking has half its
+/// stiffness in a Newton step. From a third of this to three times it, walls and piles at mass
+/// ratios to 1,000 take about as many steps.
+inline constexpr double kDamping = 0.03;
+
 /// A line search ends once the slope has fallen to this share, or after so many trials.
 inline constexpr double kFlatSlope = 0.1;
 inline constexpr int kMostTrials = 24;

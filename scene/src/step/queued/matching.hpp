@@ -60,11 +60,8 @@ STICTION_HD void match_groups(const Team& team, const QueuedWorld& world) {
 /// The share of an island's impulses that the next step is to start from.
 STICTION_HD double trust_in(const QueuedWorld& world, const QueuedIsland& island) {
   if (world.step.is_rigid() || world.is_solved(island)) return 1;
-  const Stock& stock = island.stock;
-  const bool is_crushed = stock.heaviest >= kHardMassRatio * stock.lightest;
-  if (is_crushed && island.error > kGlaringError) return kCrushingWarmStart;
   // Targets that cannot be met would raise the load without bound.
-  return stock.demand.drive > 0 ? kOverloadedWarmStart : 1;
+  return island.stock.demand.drive > 0 ? kOverloadedWarmStart : 1;
 }
 
 /// It ends with a barrier.

@@ -25,8 +25,8 @@ class Posing {
     match_groups(team_, world_);
     pose_contacts();
     survey();
-    // Only an island that has been at rest can still be in balance.
-    if (world_.open(team_, [](const QueuedIsland& island) { return island.is_calm; }) > 0) {
+    // Only an island that is at rest can be in balance.
+    if (world_.open(team_, [](const QueuedIsland& island) { return island.is_at_rest; }) > 0) {
       measure(team_, world_);
     }
   }
@@ -164,10 +164,7 @@ class Posing {
 
   [[nodiscard]] STICTION_HD Stock stock_of_body(int index) const {
     const Body& body = world_.bodies[index];
-    const double mass = body.mass();
-    return {.mass = mass,
-            .lightest = mass > 0 ? mass : HUGE_VAL,
-            .heaviest = mass,
+    return {.mass = body.mass(),
             .pull = largest_magnitude(minus(body.free.linear, body.before.linear)),
             .fastest = body.speed_of(body.before),
             .awake_bodies = arrays_.given_bodies[index].asleep ? 0 : 1};
@@ -202,9 +199,9 @@ class Posing {
           island.stock = stock;
           island.divisor = divisor > 0 ? divisor : 1;
           island.is_asleep = stock.awake_bodies == 0;
-          island.is_calm = !step.is_rigid() && stock.demand.is_calm();
-          island.is_cold = !step.is_rigid() && 2 * stock.young_contacts > stock.contacts &&
-                           stock.demand.began_at_rest(stock.pull);
+          island.is_cold = 2 * stock.young_contacts > stock.contacts &&
+                           stock.demand.unrest <= kStirred * stock.pull;
+          island.is_at_rest = !step.is_rigid() && (island.is_cold || stock.demand.is_calm());
         });
     world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
       const double give = give_of(group, island.stock.demand, island.stock.mass, step.seconds);

@@ -15,6 +15,8 @@
 namespace stiction::step::queued {
 namespace {
 
+constexpr double kManyContacts = 1e6;
+
 /// Whether the arrays lie in device memory. Throws InputError unless they all lie in one memory.
 template <class T>
 bool lie_on_device(const QueuedStepInput<T>& input, const StepOutput<T>& output,
@@ -60,9 +62,10 @@ class QueuedStep<T>::Site {
     run(StepStage<T>{Stage::posing, world_, arrays});
     if (balances) run(StaticsStage{world_, statics_});
     run(StepStage<T>{Stage::before_sweeps, world_, arrays});
-    const double weight = std::max(arrays.capacity, 1);
-    const double cost = weight * (is_gpu() ? kSweepCostOnGpu : kSweepCost);
-    const std::int64_t limit = affordable_sweeps(settings, kForSweeps.of(weight), cost);
+    // Only the device knows how many contacts there are, so this is the limit for very many.
+    const std::int64_t limit =
+        affordable_sweeps(settings, kForSweeps.of(kManyContacts),
+                          kManyContacts * (is_gpu() ? kSweepCostOnGpu : kSweepCost));
     sweep(arrays, {.tolerance = settings.tolerance,
                    .max_iterations = limit,
                    .relaxation = settings.relaxation,

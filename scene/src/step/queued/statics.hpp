@@ -46,7 +46,7 @@ class Statics {
   STICTION_HD void balance() {
     open_ = world_.open(team_, [&](const QueuedIsland& island) {
       const bool is_settled = island.is_slow() ? island.stands : is_balanced(island);
-      const bool takes_part = (island.is_cold || island.is_calm) && !is_settled;
+      const bool takes_part = island.is_at_rest && !is_settled;
       of(island) = {island.error, takes_part, /*has_improved=*/true};
       return takes_part;
     });

@@ -4,7 +4,7 @@
 // bodies and contacts keep the caller's order. Every stage is written over a team, and reads its
 // counts from the Control.
 
-#include "exec/buckets.hpp"
+#include "exec/sorter.hpp"
 #include "exec/team.hpp"
 #include "step/balance.hpp"
 #include "step/contact_memory.hpp"
@@ -22,8 +22,6 @@ using math::smaller;
 struct Stock {
   Demand demand{};
   double mass = 0;
-  double lightest = HUGE_VAL;
-  double heaviest = 0;
   /// The most that the forces add to a body's speed in a step, and the most speed that one has.
   double pull = 0;
   double fastest = 0;
@@ -35,8 +33,6 @@ struct Stock {
   STICTION_HD void merge(const Stock& other) {
     demand.merge(other.demand);
     mass += other.mass;
-    lightest = smaller(other.lightest, lightest);
-    heaviest = larger(other.heaviest, heaviest);
     pull = larger(other.pull, pull);
     fastest = larger(other.fastest, fastest);
     contacts += other.contacts;
@@ -63,8 +59,9 @@ struct QueuedIsland {
   double divisor = 1;
   double error = HUGE_VAL;
   bool is_asleep = false;
+  /// It is calm, or else cold: most of its contacts are new, and its forces have hardly moved it.
+  bool is_at_rest = false;
   bool is_cold = false;
-  bool is_calm = false;
   /// The running stage works on it.
   bool is_open = false;
   /// It is solved, and so slow that its velocities are zero.

@@ -167,17 +167,60 @@ TEST_P(QueuedStep, NoStepAddsEnergyHoweverFewItsSweeps) {
   }
 }
 
-TEST_P(QueuedStep, AHeavyBodyThatSlidesNearOneEndLeavesTheRestOfAWallAlone) {
+TEST_P(QueuedStep, AWallUnderAHeavyLoadDoesNotSagWhileOneBrickSlides) {
   Masonry<double> world({.length = 30, .height = 12, .bonded = true});
   StepBody<double>& heavy = world.bodies[world.bodies.size() - 5];
   for (double& entry : heavy.inverse_mass) entry /= 100;
   for (double& entry : heavy.inverse_inertia) entry /= 100;
   Stepper<double> stepper(device());
   ASSERT_EQ(world.advance(stepper, device()).status, Status::solved);
-  heavy.velocity.linear = {0, 1, 0};
+  world.bodies[world.bodies.size() - 12].velocity.linear = {0, 1, 0};
   for (int step = 0; step < 6; ++step) EXPECT_EQ(world.advance(stepper, device()).newton_steps, 0);
   const std::size_t far_top = world.bodies.size() - 29;
-  EXPECT_LT((world.centres[far_top] - world.starts[far_top]).norm(), 1e-4);
+  // Falling freely, it would sink by 57 mm.
+  EXPECT_LT((world.centres[far_top] - world.starts[far_top]).norm(), 1e-3);
+}
+
+TEST_P(QueuedStep, SmallStacksThatAreStruckOrSlideUnderALoadAreSolved) {
+  Masonry<float> world({.height = 6});
+  world.add({.height = 2}, {0, 1, 0});
+  for (float& entry : world.bodies[7].inverse_mass) entry /= 100;
+  for (float& entry : world.bodies[7].inverse_inertia) entry /= 100;
+  world.bodies[5].velocity.linear = {0, 0, -1};
+  world.bodies[6].velocity.linear = world.bodies[7].velocity.linear = {0, 1, 0};
+  Stepper<float> stepper(device());
+  for (int step = 0; step < 3; ++step) {
+    world.find_contacts();
+    for (StepContact<float>& contact : world.contacts) contact.mu = 0.1;
+    const QueuedStepReport report = world.solve(stepper, device());
+    EXPECT_EQ(report.status, Status::solved);
+    world.move();
+  }
+  EXPECT_LT((world.centres[5] - world.starts[5]).norm(), 1e-5);
+  EXPECT_NEAR(world.velocities[7].linear[1], 1 - 0.1 * kGravity * 3 * world.seconds, 1e-3);
+}
+
+TEST_P(QueuedStep, ASliderTakesNoneOfWhatAStructureNeeds) {
+  Masonry<float> world({.height = 2});
+  for (StepBody<float>& body : world.bodies) body.velocity.linear = {3, 0, 0};
+  Stepper<float> stepper(device());
+  EXPECT_EQ(world.advance(stepper, device()).newton_steps, 0);
+  world.add({.length = 10, .height = 20, .bonded = true, .mass_ratio = 10}, {0, 50, 0});
+  EXPECT_EQ(world.advance(stepper, device()).standing_islands, 1);
+}
+
+TEST_P(QueuedStep, AnIslandOutOfRangeSpoilsNoOther) {
+  for (const auto field : {&StepContact<float>::gap, &StepContact<float>::stiffness}) {
+    Masonry<float> world({});
+    world.add({}, {0, 1, 0});
+    world.bodies[1].velocity.linear = {0, 0, -3};
+    world.find_contacts();
+    world.contacts[0].*field = field == &StepContact<float>::gap ? 3e38 : 1e-38;
+    Stepper<float> stepper(device());
+    EXPECT_EQ(world.solve(stepper, device()).status, Status::diverged);
+    EXPECT_FLOAT_EQ(world.velocities[0].linear[2], -kGravity * world.seconds);
+    EXPECT_NEAR(world.velocities[1].linear[2], 0, 1e-3);
+  }
 }
 
 TEST_P(QueuedStep, AStackRidesAKinematicBodyAndASleepingOneIsLeftAlone) {

@@ -33,6 +33,7 @@ struct QueuedStepReport {
   /// Those that are balanced so well that their velocities are exactly zero.
   int standing_islands = 0;
   int sweeps = 0;
+  int factorisations = 0;
   /// What the structures at rest have taken: Newton steps, and the conjugate gradient steps in
   /// them.
   int newton_steps = 0;

@@ -145,9 +145,10 @@ class Stepper {
   /// Bad input throws InputError, and leaves the output and the state as they were.
   StepResult step(double seconds, const StepInput<T>& input, const StepOutput<T>& output);
 
-  /// Queues a step of bodies and contacts on the device's stream, and never waits, so it may be
-  /// captured in a CUDA graph after one call of the same sizes. Bad sizes and settings throw
-  /// InputError, and bad values are a status. It has a memory of its own, apart from step()'s.
+  /// Queues a step of bodies and contacts on the device's stream, and waits only to grow its
+  /// arrays. So it may be captured in a CUDA graph after one call of the same sizes. Bad sizes and
+  /// settings throw InputError, and bad values are a status. It has a memory of its own, apart from
+  /// step()'s.
   void enqueue(double seconds, const QueuedStepInput<T>& input, const StepOutput<T>& output,
                VectorView<QueuedStepReport> report);
 
@@ -164,7 +165,8 @@ class Stepper {
                            VectorView<Result> results);
 
   /// After restore(), the same steps give the same bits. Once there has been an enqueue(), both
-  /// wait for the device, and copy its memory.
+  /// wait for the device, and copy its memory. Capture a graph anew after restoring the state of a
+  /// stepper that has had more contacts.
   [[nodiscard]] StepState state() const;
   void restore(const StepState& state);
 

@@ -8,6 +8,11 @@ namespace stiction::step::queued {
 /// Contacts. No group reaches twice this length, since one thread takes it.
 inline constexpr int kGroupGrain = 32;
 
+/// Contacts. If the sweeps leave no more than these unsolved, their islands get up to so many
+/// steps of the interior-point method. One block of a GPU holds such an island.
+inline constexpr int kMostFactorised = 200;
+inline constexpr int kMostFactorisations = 40;
+
 /// The work that a world may spend on structures at rest: what it starts with, which is also the
 /// most that it can save, and what each step adds.
 inline constexpr double kMostSavedWork = 2000;
@@ -15,6 +20,11 @@ inline constexpr double kSavedWork = 8;
 
 /// The most of that which a step takes, unless a structure is new.
 inline constexpr double kMostWarmWork = 250;
+
+/// Steps. The wait after a warm solve that has failed starts at the first, and doubles up to the
+/// second, so that a heap which never comes to rest makes few long frames.
+inline constexpr int kFirstWait = 8;
+inline constexpr int kLongestWait = 512;
 
 /// With less, Newton's method would not get far enough to help.
 inline constexpr double kLeastWork = 100;

@@ -1,7 +1,8 @@
 #pragma once
 
-// The stages around the two runs of sweeps: one for the islands that are still unsolved, and one
-// that removes overlaps. Each run takes a BodyProblem of all bodies and only those contacts.
+// The stages around the three solves by ContactSolver: sweeps for the islands that are unsolved,
+// factorisations if those leave only a few contacts, and sweeps that remove overlaps. Each takes a
+// BodyProblem of all bodies and only its own contacts.
 
 #include "step/export.hpp"
 #include "step/queued/matching.hpp"
@@ -16,36 +17,20 @@ class Finishing {
       : team_(team), world_(world), arrays_(arrays) {}
 
   STICTION_HD void before_sweeps() const {
-    if (world_.control->is_refused()) return;
-    const auto is_unsolved = [&](const QueuedIsland& island) { return !world_.is_solved(island); };
-    const int count = world_.open(team_, is_unsolved) == 0
-                          ? number_none()
-                          : number([](const ContactConstraint& /*contact*/) { return true; });
-    if (count == 0) return;
-    team_.distribute(world_.body_count, [&](int index) {
-      arrays_.swept_bodies[index] = exported<T>(world_.bodies[index], world_.bodies[index].free);
-    });
-    for_each_numbered([&](const ContactConstraint& contact, int place) {
-      arrays_.swept_contacts[place] = exported<T>(contact, 0);
-      for (int k = 0; k < 3; ++k) {
-        arrays_.swept_impulses[3 * place + k] = static_cast<T>(contact.impulse[k]);
-      }
-    });
+    if (!world_.control->is_refused()) export_unsolved(arrays_.capacity);
   }
 
-  STICTION_HD void after_sweeps() const {
+  STICTION_HD void before_factorising() const {
     if (world_.control->is_refused()) return;
-    if (world_.control->swept.contacts.count > 0) {
-      if (team_.leads()) {
-        world_.control->report.sweeps = static_cast<int>(world_.control->sweeps.iterations);
-      }
-      for_each_numbered([&](ContactConstraint& contact, int place) {
-        const T* x = arrays_.swept_impulses + 3 * place;
-        contact.impulse = {x[0], x[1], x[2]};
-      });
-      measure(team_, world_);
-      guard_energy();
-    }
+    take_impulses(world_.control->report.sweeps);
+    export_unsolved(kMostFactorised);
+  }
+
+  STICTION_HD void before_correcting(bool has_factorised) const {
+    if (world_.control->is_refused()) return;
+    QueuedStepReport& report = world_.control->report;
+    take_impulses(has_factorised ? report.factorisations : report.sweeps);
+    guard_energy();
     world_.open(team_, [](const QueuedIsland& island) { return island.stands; });
     world_.for_open_bodies(team_, [](Body& body, int /*index*/, const QueuedIsland& /*island*/) {
       body.velocity = {};
@@ -84,21 +69,19 @@ class Finishing {
     return body == kGround ? -1 : world_.island_of[body];
   }
 
-  [[nodiscard]] STICTION_HD int number_none() const {
+  STICTION_HD void number_none() const {
     if (team_.leads()) world_.control->swept = {};
-    return 0;
   }
 
-  /// Numbers the contacts of the open islands that the next sweeps take, and returns their count.
+  /// Numbers the contacts of the open islands that the next solve takes.
   template <class Takes>
-  [[nodiscard]] STICTION_HD int number(const Takes& takes) const {
+  STICTION_HD void number(const Takes& takes) const {
     const int count =
         world_.sorter.sums.number(team_, world_.control->contacts, world_.places, [&](int index) {
           const ContactConstraint& contact = world_.contacts[index];
           return world_.is_open(island_of(contact)) && takes(contact);
         });
     if (team_.leads()) world_.control->swept = {{0, world_.body_count}, {0, count}};
-    return count;
   }
 
   template <class Work>
@@ -109,6 +92,39 @@ class Finishing {
     });
   }
 
+  /// Exports nothing if they have more contacts than `most`.
+  STICTION_HD_RARE void export_unsolved(int most) const {
+    const auto add = [&](int& sum, int index) {
+      QueuedIsland& island = world_.islands[index];
+      island.is_open = island.is_active() && !world_.is_solved(island);
+      sum += island.is_open ? island.stock.contacts : 0;
+    };
+    const int count = team_.template reduce<int>(world_.control->islands, add);
+    if (count == 0 || count > most) return number_none();
+    number([](const ContactConstraint& /*contact*/) { return true; });
+    team_.distribute(world_.body_count, [&](int index) {
+      const Body& body = world_.bodies[index];
+      arrays_.swept_bodies[index] =
+          world_.is_open(world_.island_of[index]) ? exported<T>(body, body.free) : RigidBody<T>{};
+    });
+    for_each_numbered([&](const ContactConstraint& contact, int place) {
+      arrays_.swept_contacts[place] = exported<T>(contact, 0);
+      for (int k = 0; k < 3; ++k) {
+        arrays_.swept_impulses[3 * place + k] = static_cast<T>(contact.impulse[k]);
+      }
+    });
+  }
+
+  STICTION_HD_RARE void take_impulses(int& iterations) const {
+    if (world_.control->swept.contacts.count == 0) return;
+    if (team_.leads()) iterations = static_cast<int>(world_.control->sweeps.iterations);
+    for_each_numbered([&](ContactConstraint& contact, int place) {
+      const T* x = arrays_.swept_impulses + 3 * place;
+      contact.impulse = {x[0], x[1], x[2]};
+    });
+    measure(team_, world_);
+  }
+
   /// As in step/energy.cpp. An island that has overflowed gets no impulses at all.
   STICTION_HD void guard_energy() const {
     const auto factor_of = [&](const QueuedIsland& island) {
@@ -116,9 +132,7 @@ class Finishing {
       if (island.has_overflowed()) return 0.0;
       return world_.is_solved(island) ? 1.0 : safe_share(balance.excess_work[0], balance.curvature);
     };
-    const auto gains = [&](const QueuedIsland& island) {
-      return island.is_open && factor_of(island) < 1;
-    };
+    const auto gains = [&](const QueuedIsland& island) { return factor_of(island) < 1; };
     if (world_.open(team_, gains) == 0) return;
     world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
       const double factor = factor_of(island);
@@ -135,9 +149,10 @@ class Finishing {
 
   [[nodiscard]] STICTION_HD RigidBody<T> weighed_by_load(int index) const {
     const Body& body = world_.bodies[index];
-    RigidBody<T> own = exported<T>(body, {});
     const int island = world_.island_of[index];
-    if (world_.step.is_rigid() || !world_.is_open(island)) return own;
+    if (!world_.is_open(island)) return {};
+    RigidBody<T> own = exported<T>(body, {});
+    if (world_.step.is_rigid()) return own;
     double load = 0;
     for (int at = world_.incident.starts[index]; at < world_.incident.starts[index + 1]; ++at) {
       const Group& group = world_.groups[world_.incident.items[at] / 2];
@@ -155,7 +170,8 @@ class Finishing {
       return takes_part_in_correction(contact, world_.islands[island_of(contact)].stock.demand,
                                       world_.step.is_rigid());
     };
-    if ((world_.open(team_, overlaps) == 0 ? number_none() : number(takes)) == 0) return;
+    if (world_.open(team_, overlaps) == 0) return number_none();
+    number(takes);
     team_.distribute(world_.body_count,
                      [&](int index) { arrays_.swept_bodies[index] = weighed_by_load(index); });
     for_each_numbered([&](const ContactConstraint& contact, int place) {
@@ -186,7 +202,7 @@ class Finishing {
     const int island = is_awake(world_.island_of[index]) ? world_.island_of[index] : -1;
     const Motion& alone = arrays_.given_bodies[index].asleep ? body.before : body.free;
     if (arrays_.velocities != nullptr) {
-      arrays_.velocities[index] = as<T>(island >= 0 ? body.velocity : alone);
+      arrays_.velocities[index] = as<T>(world_.is_active(island) ? body.velocity : alone);
     }
     if (arrays_.corrections != nullptr) arrays_.corrections[index] = correction_of(index);
     if (arrays_.islands != nullptr) arrays_.islands[index] = island;
@@ -195,7 +211,7 @@ class Finishing {
   /// One that is not in use gets zeros.
   STICTION_HD void write_contact(int index) const {
     const ContactConstraint& contact = world_.contacts[index];
-    const bool acts = index < world_.control->contacts && is_awake(island_of(contact));
+    const bool acts = index < world_.control->contacts && world_.is_active(island_of(contact));
     for (int k = 0; k < 3 && arrays_.impulses != nullptr; ++k) {
       arrays_.impulses[3 * index + k] = acts ? static_cast<T>(contact.impulse[k]) : 0;
     }

@@ -77,7 +77,7 @@ STICTION_HD void remember(const Team& team, const QueuedWorld& world) {
   team.distribute(slots, [&](int slot) { memory.table[slot] = kNoGroup; });
   team.for_each(count, [&](int index) {
     const Group& group = world.groups[index];
-    const bool is_kept = group.island >= 0 && !world.islands[group.island].is_asleep;
+    const bool is_kept = world.is_active(group.island);
     memory.groups[index] = {group.key, is_kept ? group.constraints : Slice{},
                             std::min(group.age, 1 << 30) + 1};
     if (!is_kept) return;

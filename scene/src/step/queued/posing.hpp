@@ -32,6 +32,7 @@ class Posing {
   }
 
  private:
+  static constexpr double kLargest = std::numeric_limits<T>::max();
   static constexpr int kNone = std::numeric_limits<int>::max();
 
   struct FirstFlaw {
@@ -176,16 +177,21 @@ class Posing {
     Stock stock{.demand = group.demand,
                 .contacts = count,
                 .young_contacts = group.age < kColdSteps ? count : 0};
+    const Triple point = world_.contacts[group.constraints.first].point;
+    Triple slip{};
     for (int side = 0; side < 2; ++side) {
       const int body = group.given[side];
       if (body == kGround) continue;
+      const Body& own = world_.bodies[body];
+      slip = minus(velocity_at(own.before, minus(point, own.centre)), slip);
       if (group.bodies[side] == kGround) {
-        stock.driven_contacts = world_.bodies[body].free == Motion{} ? 0 : count;
-      } else if (world_.bodies[body].mass() == 0) {
+        stock.driven_contacts = own.free == Motion{} ? 0 : count;
+      } else if (own.mass() == 0) {
         // A body that can only turn has the mass that its contacts feel.
         stock.mass = group.mass;
       }
     }
+    stock.slip = norm(slip);
     return stock;
   }
 
@@ -198,14 +204,21 @@ class Posing {
           const double divisor = larger(stock.demand.need, step.settings.least_speed);
           island.stock = stock;
           island.divisor = divisor > 0 ? divisor : 1;
+          island.is_out_of_range = stock.fastest + stock.pull < kLargest ? 0 : 1;
           island.is_asleep = stock.awake_bodies == 0;
           island.is_cold = 2 * stock.young_contacts > stock.contacts &&
-                           stock.demand.unrest <= kStirred * stock.pull;
+                           larger(stock.demand.unrest, stock.slip) <= kStirred * stock.pull;
           island.is_at_rest = !step.is_rigid() && (island.is_cold || stock.demand.is_calm());
         });
-    world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
+    world_.for_open_groups(team_, [&](const Group& group, QueuedIsland& island) {
       const double give = give_of(group, island.stock.demand, island.stock.mass, step.seconds);
-      for (ContactConstraint& contact : world_.contacts_of(group)) contact.give *= give;
+      for (ContactConstraint& contact : world_.contacts_of(group)) {
+        contact.give *= give;
+        const double size = largest_magnitude(contact.target) + contact.compliance +
+                            contact.tangent_compliance + contact.give + contact.impulse[0];
+        // The solver would refuse it, and with it every other island.
+        if (!(size < kLargest)) kernels::store_relaxed(island.is_out_of_range, 1);
+      }
     });
   }
 

@@ -5,6 +5,7 @@
 
 #include "exec/thread_team.hpp"
 #include "messages.hpp"
+#include "policy/placement.hpp"
 #include "step/budget.hpp"
 #include "step/input_check.hpp"
 #include "step/parallel.hpp"
@@ -14,8 +15,6 @@
 
 namespace stiction::step::queued {
 namespace {
-
-constexpr double kManyContacts = 1e6;
 
 /// Whether the arrays lie in device memory. Throws InputError unless they all lie in one memory.
 template <class T>
@@ -49,9 +48,9 @@ Element* unless_empty(VectorView<Element> view) {
 template <class T>
 class QueuedStep<T>::Site {
  public:
-  explicit Site(const Device& device) : arena_(device), sweeps_(device) {}
+  explicit Site(const Device& device) : arena_(device), sweeps_(device), factoriser_(device) {}
 
-  /// Takes all its arrays first, so that running out of memory leaves no step half done.
+  /// The forces and the output change last, so running out of memory leaves them as they were.
   void enqueue(double seconds, const StepSettings& settings, KeptState& memory, int bodies,
                QueuedArrays<T> arrays) {
     const bool balances = may_factorise(settings);
@@ -59,27 +58,52 @@ class QueuedStep<T>::Site {
     world_.step = {seconds, settings, world_.bodies};
     world_.memory = memory.arrays();
 
-    run(StepStage<T>{Stage::posing, world_, arrays});
+    const auto run_stage = [&](Stage stage) { run(StepStage<T>{stage, world_, arrays, balances}); };
+    const Variant variant =
+        is_gpu() || policy::runs_on_cpu(settings.variant) ? settings.variant : Variant::automatic;
+    const std::int64_t limit = sweep_limit(settings, arrays.capacity);
+
+    run_stage(Stage::posing);
     if (balances) run(StaticsStage{world_, statics_});
-    run(StepStage<T>{Stage::before_sweeps, world_, arrays});
-    // Only the device knows how many contacts there are, so this is the limit for very many.
-    const std::int64_t limit =
-        affordable_sweeps(settings, kForSweeps.of(kManyContacts),
-                          kManyContacts * (is_gpu() ? kSweepCostOnGpu : kSweepCost));
-    sweep(arrays, {.tolerance = settings.tolerance,
-                   .max_iterations = limit,
-                   .relaxation = settings.relaxation,
-                   .min_iterations = std::min<std::int64_t>(settings.sweeps, limit),
-                   .least_q_norm = settings.least_speed});
-    run(StepStage<T>{Stage::after_sweeps, world_, arrays});
-    sweep(arrays,
-          {.tolerance = 0, .max_iterations = settings.sweeps, .relaxation = settings.relaxation});
-    run(StepStage<T>{Stage::output, world_, arrays});
+    run_stage(Stage::before_sweeps);
+    solve(sweeps_, arrays, arrays.capacity,
+          {.tolerance = settings.tolerance,
+           .max_iterations = limit,
+           .relaxation = settings.relaxation,
+           .variant = variant,
+           .min_iterations = std::min<std::int64_t>(settings.sweeps, limit),
+           .least_q_norm = settings.least_speed,
+           .method = Method::pgs});
+    if (balances) {
+      run_stage(Stage::before_factorising);
+      solve(factoriser_, arrays, std::min(arrays.capacity, +kMostFactorised),
+            {.tolerance = settings.tolerance,
+             .max_iterations = kMostFactorisations,
+             .least_q_norm = settings.least_speed,
+             .method = Method::interior_point});
+    }
+    run_stage(Stage::before_correcting);
+    solve(sweeps_, arrays, arrays.capacity,
+          {.tolerance = 0,
+           .max_iterations = settings.sweeps,
+           .relaxation = settings.relaxation,
+           .variant = variant,
+           .method = Method::pgs});
+    run_stage(Stage::output);
   }
 
   [[nodiscard]] bool is_gpu() const { return arena_.device().backend() == Backend::cuda; }
 
  private:
+  /// Only the device knows how many contacts there are, so the budget goes by the capacity.
+  [[nodiscard]] std::int64_t sweep_limit(StepSettings settings, int capacity) const {
+    // No factorisation could make up for a large island that got no sweeps at all.
+    if (settings.tolerance > 0) settings.sweeps = std::max(settings.sweeps, 1);
+    const double weight = std::max(capacity, 1);
+    return affordable_sweeps(settings, kForSweeps.of(weight),
+                             weight * (is_gpu() ? kSweepCostOnGpu : kSweepCost));
+  }
+
   void allocate(int bodies, int contacts, bool balances, QueuedArrays<T>& arrays) {
     const int elements = bodies + contacts;
     elements_ = bodies + arrays.capacity;
@@ -125,22 +149,21 @@ class QueuedStep<T>::Site {
                    [&] { work(team_); });
   }
 
-  void sweep(const QueuedArrays<T>& arrays, Settings settings) {
+  void solve(ContactSolver<T>& solver, const QueuedArrays<T>& arrays, std::size_t contacts,
+             const Settings& settings) {
     const Memory memory = is_gpu() ? Memory::device : Memory::host;
     const auto bodies = static_cast<std::size_t>(world_.body_count);
-    const auto contacts = static_cast<std::size_t>(arrays.capacity);
-    settings.method = Method::pgs;
-    sweeps_.settings() = settings;
-    sweeps_.enqueue(BodyProblem<T>{.bodies = {arrays.swept_bodies, bodies, memory},
-                                   .contacts = {arrays.swept_contacts, contacts, memory},
-                                   .worlds = {&world_.control->swept, 1, memory}},
-                    {arrays.swept_impulses, 3 * contacts, memory},
-                    {arrays.swept_velocities, bodies, memory},
-                    {&world_.control->sweeps, 1, memory});
+    solver.settings() = settings;
+    solver.enqueue(BodyProblem<T>{.bodies = {arrays.swept_bodies, bodies, memory},
+                                  .contacts = {arrays.swept_contacts, contacts, memory},
+                                  .worlds = {&world_.control->swept, 1, memory}},
+                   {arrays.swept_impulses, 3 * contacts, memory},
+                   {arrays.swept_velocities, bodies, memory}, {&world_.control->sweeps, 1, memory});
   }
 
   kernels::Arena arena_;
   ContactSolver<T> sweeps_;
+  ContactSolver<T> factoriser_;
   kernels::cpu::ThreadTeam team_;
   kernels::cuda::GridPartials* partials_ = nullptr;
   int elements_ = 0;
@@ -172,6 +195,7 @@ void QueuedStep<T>::enqueue(double seconds, const StepSettings& settings,
                             VectorView<QueuedStepReport> report) {
   require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
   validate(settings);
+  policy::place(device_, settings.variant, {.form = policy::Shape::Form::bodies});
   validate(StepInput<T>{input.bodies, input.contacts}, output, device_);
   require_size("report", report, 1, "step");
   require_at_most("contact_count", input.contact_count.size(), 1);

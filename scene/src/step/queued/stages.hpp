@@ -1,6 +1,7 @@
 #pragma once
 
-// A queued step is these stages, with two runs of sweeps between them. On a GPU each is one launch.
+// A queued step is these stages, with three solves by ContactSolver between them. On a GPU each is
+// one launch.
 
 #include "exec/grid_partials.hpp"
 #include "step/queued/finishing.hpp"
@@ -9,7 +10,13 @@
 
 namespace stiction::step::queued {
 
-enum class Stage : std::uint8_t { posing, before_sweeps, after_sweeps, output };
+enum class Stage : std::uint8_t {
+  posing,
+  before_sweeps,
+  before_factorising,
+  before_correcting,
+  output
+};
 
 /// Each of these two runs on any team.
 template <class T>
@@ -17,6 +24,7 @@ struct StepStage {
   Stage stage{};
   QueuedWorld world{};
   QueuedArrays<T> arrays{};
+  bool factorises = false;
 
   template <class Team>
   STICTION_HD void operator()(const Team& team) const {
@@ -26,8 +34,10 @@ struct StepStage {
         return Posing<Team, T>(team, world, arrays).run();
       case Stage::before_sweeps:
         return finishing.before_sweeps();
-      case Stage::after_sweeps:
-        return finishing.after_sweeps();
+      case Stage::before_factorising:
+        return finishing.before_factorising();
+      case Stage::before_correcting:
+        return finishing.before_correcting(factorises);
       case Stage::output:
         return finishing.write_output();
     }

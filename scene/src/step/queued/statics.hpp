@@ -31,13 +31,21 @@ class Statics {
   STICTION_HD void run() {
     if (world_.control->is_refused()) return;
     const double budget = world_.step.settings.budget;
-    const double debt = larger(world_.memory.header->debt - kSavedWork, 0.0);
+    MemoryHeader header = *world_.memory.header;
+    header.debt = larger(header.debt - kSavedWork, 0.0);
+    header.wait = std::max(header.wait - 1, 0);
     const auto is_new = [](const QueuedIsland& island) { return island.is_cold && !island.stands; };
-    const double most = world_.open(team_, is_new) > 0 ? HUGE_VAL : +kMostWarmWork;
-    allowance_ = budget * smaller(kMostSavedWork - debt, most);
+    const double if_warm = header.wait > 0 ? 0 : +kMostWarmWork;
+    allowance_ = budget * smaller(kMostSavedWork - header.debt,
+                                  world_.open(team_, is_new) > 0 ? HUGE_VAL : if_warm);
     if (allowance_ >= kLeastWork) balance();
     if (!team_.leads()) return;
-    world_.memory.header->debt = debt + work_ / budget;
+    header.debt += work_ / budget;
+    if (newton_steps_ > 0) {
+      const int longer = std::clamp(2 * header.last_wait, +kFirstWait, +kLongestWait);
+      header.wait = header.last_wait = open_ > 0 ? longer : 0;
+    }
+    *world_.memory.header = header;
     world_.control->report.newton_steps = newton_steps_;
     world_.control->report.krylov_steps = krylov_steps_;
   }

@@ -25,6 +25,8 @@ struct Stock {
   /// The most that the forces add to a body's speed in a step, and the most speed that one has.
   double pull = 0;
   double fastest = 0;
+  /// The largest speed of two bodies against each other where they meet.
+  double slip = 0;
   int contacts = 0;
   int young_contacts = 0;
   int driven_contacts = 0;
@@ -35,6 +37,7 @@ struct Stock {
     mass += other.mass;
     pull = larger(other.pull, pull);
     fastest = larger(other.fastest, fastest);
+    slip = larger(other.slip, slip);
     contacts += other.contacts;
     young_contacts += other.young_contacts;
     driven_contacts += other.driven_contacts;
@@ -58,6 +61,8 @@ struct QueuedIsland {
   Measurement measured{};
   double divisor = 1;
   double error = HUGE_VAL;
+  /// Not 0 if the caller's precision cannot hold its problem. It then gets no impulses.
+  int is_out_of_range = 0;
   bool is_asleep = false;
   /// It is calm, or else cold: most of its contacts are new, and its forces have hardly moved it.
   bool is_at_rest = false;
@@ -66,6 +71,8 @@ struct QueuedIsland {
   bool is_open = false;
   /// It is solved, and so slow that its velocities are zero.
   bool stands = false;
+
+  [[nodiscard]] STICTION_HD bool is_active() const { return !is_asleep && is_out_of_range == 0; }
 
   /// Nothing drives it, and its forces could have given it its speed in a few steps.
   [[nodiscard]] STICTION_HD bool is_slow() const {
@@ -80,7 +87,7 @@ struct Control {
   int contacts = 0;
   int groups = 0;
   int islands = 0;
-  /// How much of the exported arrays the next sweeps take, and how those have ended.
+  /// How much of the exported arrays the next solve takes, and how that has ended.
   World swept{};
   Result sweeps{};
 
@@ -95,6 +102,9 @@ struct MemoryHeader {
   int slots = 0;  ///< A power of two.
   /// The part of kMostSavedWork that has been spent.
   double debt = 0;
+  /// Steps until Newton's method is tried again, and how long the last such wait was.
+  int wait = 0;
+  int last_wait = 0;
 };
 
 struct KeptGroup {
@@ -147,6 +157,10 @@ struct QueuedWorld {
     return island >= 0 && islands[island].is_open;
   }
 
+  [[nodiscard]] STICTION_HD bool is_active(int island) const {
+    return island >= 0 && islands[island].is_active();
+  }
+
   [[nodiscard]] STICTION_HD bool is_solved(const QueuedIsland& island) const {
     return !step.is_rigid() && island.error <= step.settings.tolerance;
   }
@@ -174,7 +188,7 @@ struct QueuedWorld {
   STICTION_HD int open(const Team& team, const Opens& opens) const {
     return team.template reduce<int>(control->islands, [&](int& count, int index) {
       QueuedIsland& island = islands[index];
-      island.is_open = !island.is_asleep && opens(island);
+      island.is_open = island.is_active() && opens(island);
       count += island.is_open ? 1 : 0;
     });
   }
@@ -196,7 +210,7 @@ struct QueuedWorld {
   }
 };
 
-/// The caller's arrays, and the BodyProblem that is exported for sweeps.
+/// The caller's arrays, and the BodyProblem that is exported for ContactSolver.
 template <class T>
 struct QueuedArrays {
   const StepBody<T>* given_bodies = nullptr;

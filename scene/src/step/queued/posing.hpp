@@ -77,9 +77,12 @@ class Posing {
   /// Looks at only a few neighbours, so that every contact can decide at once.
   [[nodiscard]] STICTION_HD bool starts_group(int index) const {
     const StepContact<T>& own = arrays_.given_contacts[index];
+    const std::array<int, 2> ends = Key::ends_of(own);
+    // Arrays of integers are compared by memcmp, which nvcc silently takes for unreachable.
     const auto is_alike = [&](int other) {
       const StepContact<T>& given = arrays_.given_contacts[other];
-      return given.id == own.id && Key::ends_of(given) == Key::ends_of(own);
+      return given.id == own.id && Key::ends_of(given)[0] == ends[0] &&
+             Key::ends_of(given)[1] == ends[1];
     };
     if (index == 0 || !is_alike(index - 1)) return true;
     return index % kGroupGrain == 0 && is_alike(index - kGroupGrain);

@@ -177,8 +177,7 @@ TEST_P(QueuedStep, AWallUnderAHeavyLoadDoesNotSagWhileOneBrickSlides) {
   world.bodies[world.bodies.size() - 12].velocity.linear = {0, 1, 0};
   for (int step = 0; step < 6; ++step) EXPECT_EQ(world.advance(stepper, device()).newton_steps, 0);
   const std::size_t far_top = world.bodies.size() - 29;
-  // Falling freely, it would sink by 57 mm.
-  EXPECT_LT((world.centres[far_top] - world.starts[far_top]).norm(), 1e-3);
+  EXPECT_LT((world.centres[far_top] - world.starts[far_top]).norm(), 1e-4);
 }
 
 TEST_P(QueuedStep, SmallStacksThatAreStruckOrSlideUnderALoadAreSolved) {
@@ -220,6 +219,33 @@ TEST_P(QueuedStep, AnIslandOutOfRangeSpoilsNoOther) {
     EXPECT_EQ(world.solve(stepper, device()).status, Status::diverged);
     EXPECT_FLOAT_EQ(world.velocities[0].linear[2], -kGravity * world.seconds);
     EXPECT_NEAR(world.velocities[1].linear[2], 0, 1e-3);
+  }
+}
+
+TEST_P(QueuedStep, SmallWallStandsFarFromABlowAndNotOnceItsForcesChange) {
+  Masonry<double> world({.length = 40, .height = 3, .bonded = true});
+  Stepper<double> stepper(device());
+  ASSERT_EQ(world.advance(stepper, device()).standing_islands, 1);
+  world.bodies.back().velocity.linear = {0, 1, 0};
+  for (int step = 0; step < 2; ++step) world.advance(stepper, device());
+  EXPECT_GT(world.velocities.back().linear[1], 0.5);
+  for (int body = 0; body < 20; ++body) EXPECT_EQ(world.velocities[body], Twist<double>{});
+
+  for (StepBody<double>& body : world.bodies) body.acceleration.linear = {0, kGravity, -1};
+  world.advance(stepper, device());
+  EXPECT_THAT(world.velocities, Each(::testing::Ne(Twist<double>{})));
+  EXPECT_GT(world.velocities[80].linear[1], 0.1);
+}
+
+TEST_P(QueuedStep, AHeldBodyFallsOnceItsSupportHasGone) {
+  Masonry<double> world({.length = 10, .height = 8, .bonded = true});
+  Stepper<double> stepper(device());
+  ASSERT_EQ(world.advance(stepper, device()).standing_islands, 1);
+  std::erase_if(world.corners, [](const auto& corner) { return corner.b == kGround; });
+  for (int step = 0; step < 20; ++step) world.advance(stepper, device());
+  const double fall = kGravity * 20 * world.seconds;
+  for (const Twist<double>& velocity : world.velocities) {
+    ASSERT_NEAR(velocity.linear[2], -fall, 0.1 * fall);
   }
 }
 

@@ -13,6 +13,16 @@ inline constexpr int kGroupGrain = 32;
 inline constexpr int kMostFactorised = 200;
 inline constexpr int kMostFactorisations = 40;
 
+/// A body that stands still is let go within this many contacts of a fast one.
+inline constexpr int kReachOfImpact = 12;
+
+/// A share of its normal impulses: the imbalance that it may take up beside bodies that move. One
+/// that has lost its support has more.
+inline constexpr double kHeldImbalance = 0.5;
+
+/// A share of the world's contacts. Small islands with fewer together are not balanced.
+inline constexpr double kLeastBalancedShare = 0.1;
+
 /// The work that a world may spend on structures at rest: what it starts with, which is also the
 /// most that it can save, and what each step adds.
 inline constexpr double kMostSavedWork = 2000;

@@ -5,8 +5,8 @@
 // BodyProblem of all bodies and only its own contacts.
 
 #include "step/export.hpp"
+#include "step/queued/holding.hpp"
 #include "step/queued/matching.hpp"
-#include "step/queued/measure.hpp"
 
 namespace stiction::step::queued {
 
@@ -17,13 +17,17 @@ class Finishing {
       : team_(team), world_(world), arrays_(arrays) {}
 
   STICTION_HD void before_sweeps() const {
-    if (!world_.control->is_refused()) export_unsolved(arrays_.capacity);
+    if (world_.control->is_refused()) return;
+    if (open_unsolved() == 0) return number_none();
+    hold_quiet_bodies(team_, world_);
+    export_open_islands();
   }
 
   STICTION_HD void before_factorising() const {
     if (world_.control->is_refused()) return;
     take_impulses(world_.control->report.sweeps);
-    export_unsolved(kMostFactorised);
+    const int count = open_unsolved();
+    count > 0 && count <= kMostFactorised ? export_open_islands() : number_none();
   }
 
   STICTION_HD void before_correcting(bool has_factorised) const {
@@ -79,7 +83,8 @@ class Finishing {
     const int count =
         world_.sorter.sums.number(team_, world_.control->contacts, world_.places, [&](int index) {
           const ContactConstraint& contact = world_.contacts[index];
-          return world_.is_open(island_of(contact)) && takes(contact);
+          return world_.is_open(island_of(contact)) && world_.moves_any({contact.a, contact.b}) &&
+                 takes(contact);
         });
     if (team_.leads()) world_.control->swept = {{0, world_.body_count}, {0, count}};
   }
@@ -92,20 +97,25 @@ class Finishing {
     });
   }
 
-  /// Exports nothing if they have more contacts than `most`.
-  STICTION_HD_RARE void export_unsolved(int most) const {
+  /// Returns how many contacts they have.
+  [[nodiscard]] STICTION_HD int open_unsolved() const {
     const auto add = [&](int& sum, int index) {
       QueuedIsland& island = world_.islands[index];
       island.is_open = island.is_active() && !world_.is_solved(island);
       sum += island.is_open ? island.stock.contacts : 0;
     };
-    const int count = team_.template reduce<int>(world_.control->islands, add);
-    if (count == 0 || count > most) return number_none();
+    return team_.template reduce<int>(world_.control->islands, add);
+  }
+
+  [[nodiscard]] STICTION_HD bool is_free(int body) const {
+    return world_.is_open(world_.island_of[body]) && !world_.is_held[body];
+  }
+
+  STICTION_HD_RARE void export_open_islands() const {
     number([](const ContactConstraint& /*contact*/) { return true; });
     team_.distribute(world_.body_count, [&](int index) {
       const Body& body = world_.bodies[index];
-      arrays_.swept_bodies[index] =
-          world_.is_open(world_.island_of[index]) ? exported<T>(body, body.free) : RigidBody<T>{};
+      arrays_.swept_bodies[index] = is_free(index) ? exported<T>(body, body.free) : RigidBody<T>{};
     });
     for_each_numbered([&](const ContactConstraint& contact, int place) {
       arrays_.swept_contacts[place] = exported<T>(contact, 0);
@@ -135,12 +145,14 @@ class Finishing {
     const auto gains = [&](const QueuedIsland& island) { return factor_of(island) < 1; };
     if (world_.open(team_, gains) == 0) return;
     world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
+      if (!world_.moves_any(group.bodies)) return;
       const double factor = factor_of(island);
       for (ContactConstraint& contact : world_.contacts_of(group)) {
         contact.impulse = factor > 0 ? times(contact.impulse, factor) : Triple{};
       }
     });
-    world_.for_open_bodies(team_, [&](Body& body, int /*index*/, const QueuedIsland& island) {
+    world_.for_open_bodies(team_, [&](Body& body, int index, const QueuedIsland& island) {
+      if (world_.is_held[index]) return;
       const double factor = factor_of(island);
       const Motion change = factor > 0 ? times(minus(body.velocity, body.free), factor) : Motion{};
       body.velocity = plus(body.free, change);
@@ -149,8 +161,7 @@ class Finishing {
 
   [[nodiscard]] STICTION_HD RigidBody<T> weighed_by_load(int index) const {
     const Body& body = world_.bodies[index];
-    const int island = world_.island_of[index];
-    if (!world_.is_open(island)) return {};
+    if (!is_free(index)) return {};
     RigidBody<T> own = exported<T>(body, {});
     if (world_.step.is_rigid()) return own;
     double load = 0;
@@ -158,7 +169,7 @@ class Finishing {
       const Group& group = world_.groups[world_.incident.items[at] / 2];
       load = larger(group.load * group.constraints.count, load);
     }
-    weigh(own, body.mass() * world_.islands[island].stock.demand.need, load);
+    weigh(own, body.mass() * world_.islands[world_.island_of[index]].stock.demand.need, load);
     return own;
   }
 

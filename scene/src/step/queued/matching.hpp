@@ -26,7 +26,7 @@ STICTION_HD int look_up(const KeptArrays& memory, const Key& key) {
   }
 }
 
-/// Sets each group's `earlier` and `age`. A manifold whose points are scattered makes several
+/// Sets each group's `earlier`. A manifold whose points are scattered makes several
 /// groups with one key, and only one of those may have an old group's forces: the one that is in
 /// its place, or else the first. It ends with a barrier.
 template <class Team>
@@ -49,19 +49,20 @@ STICTION_HD void match_groups(const Team& team, const QueuedWorld& world) {
     Group& group = world.groups[index];
     if (group.earlier == kNoGroup) return;
     const KeptGroup& old = memory.groups[group.earlier];
-    if (heirs[group.earlier] == claim_of(group, index) && old.contacts.count > 0) {
-      group.age = old.age;
-    } else {
+    if (heirs[group.earlier] != claim_of(group, index) || old.contacts.count == 0) {
       group.earlier = kNoGroup;
     }
   });
 }
 
-/// The share of an island's impulses that the next step is to start from.
-STICTION_HD double trust_in(const QueuedWorld& world, const QueuedIsland& island) {
+/// The share of a group's impulses that the next step is to start from.
+STICTION_HD double trust_in(const QueuedWorld& world, const Group& group) {
+  const QueuedIsland& island = world.islands[group.island];
   if (world.step.is_rigid() || world.is_solved(island)) return 1;
   // Targets that cannot be met would raise the load without bound.
-  return island.stock.demand.drive > 0 ? kOverloadedWarmStart : 1;
+  const Stock& stock = island.stock;
+  const double most = kYieldLoad * stock.mass * larger(stock.demand.need, stock.pull);
+  return group.load > most ? kOverloadedWarmStart : 1;
 }
 
 /// It ends with a barrier.
@@ -78,12 +79,11 @@ STICTION_HD void remember(const Team& team, const QueuedWorld& world) {
   team.for_each(count, [&](int index) {
     const Group& group = world.groups[index];
     const bool is_kept = world.is_active(group.island);
-    memory.groups[index] = {group.key, is_kept ? group.constraints : Slice{},
-                            std::min(group.age, 1 << 30) + 1};
+    memory.groups[index] = {group.key, is_kept ? group.constraints : Slice{}};
     if (!is_kept) return;
     const QueuedIsland& island = world.islands[group.island];
     keep_contacts(world.step, group, world.contacts_of(group),
-                  {trust_in(world, island) / world.step.seconds, island.stock.pull,
+                  {trust_in(world, group) / world.step.seconds, island.stock.pull,
                    island.error * island.divisor},
                   part(memory.contacts, group.constraints));
   });

@@ -94,6 +94,7 @@ class Posing {
     team_.distribute(world_.body_count, [&](int index) {
       Body& body = world_.bodies[index] = {.source = index};
       laws().pose_body(body);
+      world_.is_held[index] = false;
     });
     const int groups = world_.sorter.sums.number(team_, count, places,
                                                  [&](int index) { return starts_group(index); });
@@ -179,7 +180,7 @@ class Posing {
     const int count = group.constraints.count;
     Stock stock{.demand = group.demand,
                 .contacts = count,
-                .young_contacts = group.age < kColdSteps ? count : 0};
+                .new_contacts = group.earlier == kNoGroup ? count : 0};
     const Triple point = world_.contacts[group.constraints.first].point;
     Triple slip{};
     for (int side = 0; side < 2; ++side) {
@@ -209,7 +210,7 @@ class Posing {
           island.divisor = divisor > 0 ? divisor : 1;
           island.is_out_of_range = stock.fastest + stock.pull < kLargest ? 0 : 1;
           island.is_asleep = stock.awake_bodies == 0;
-          island.is_cold = 2 * stock.young_contacts > stock.contacts &&
+          island.is_cold = 2 * stock.new_contacts > stock.contacts &&
                            larger(stock.demand.unrest, stock.slip) <= kStirred * stock.pull;
           island.is_at_rest = !step.is_rigid() && (island.is_cold || stock.demand.is_calm());
         });

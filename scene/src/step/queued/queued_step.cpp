@@ -116,6 +116,7 @@ class QueuedStep<T>::Site {
     arena_.provide(world_.groups, contacts);
     arena_.provide(world_.islands, bodies);
     arena_.provide(world_.island_of, bodies);
+    arena_.provide(world_.is_held, bodies);
     world_.incident = Buckets::allocate(arena_, bodies, std::size_t{2} * contacts);
     world_.members = Buckets::allocate(arena_, bodies, elements);
     arena_.provide(world_.group_wrenches, contacts);

@@ -51,14 +51,32 @@ class Statics {
   }
 
  private:
+  /// The islands that are to be balanced, their contacts, and those of the largest.
+  struct Wanted {
+    int islands = 0;
+    int contacts = 0;
+    int largest = 0;
+
+    STICTION_HD void merge(const Wanted& other) {
+      *this = {islands + other.islands, contacts + other.contacts,
+               std::max(largest, other.largest)};
+    }
+  };
+
   STICTION_HD void balance() {
-    open_ = world_.open(team_, [&](const QueuedIsland& island) {
-      const bool is_settled = island.is_slow() ? island.stands : is_balanced(island);
-      const bool takes_part = island.is_at_rest && !is_settled;
-      of(island) = {island.error, takes_part, /*has_improved=*/true};
-      return takes_part;
-    });
-    if (open_ == 0) return;
+    const auto wanted =
+        team_.template reduce<Wanted>(world_.control->islands, [&](Wanted& sum, int index) {
+          QueuedIsland& island = world_.islands[index];
+          const bool is_settled = island.is_slow() ? island.stands : is_balanced(island);
+          island.is_open = island.is_active() && island.is_at_rest && !is_settled;
+          at_.islands[index] = {island.error, island.is_open, /*has_improved=*/true};
+          if (island.is_open) sum.merge({1, island.stock.contacts, island.stock.contacts});
+        });
+    // Its steps pass over the whole world, which a few bits of debris are not worth.
+    const bool is_worth_it = wanted.largest > kMostFactorised ||
+                             wanted.contacts > kLeastBalancedShare * world_.control->contacts;
+    if (!is_worth_it) return;
+    open_ = wanted.islands;
     keep_impulses();
     const SpringNewton newton(team_, world_, at_.system);
     for (int jams = 0; can_go_on() && jams < kMostJams;) {

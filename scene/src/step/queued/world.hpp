@@ -28,7 +28,7 @@ struct Stock {
   /// The largest speed of two bodies against each other where they meet.
   double slip = 0;
   int contacts = 0;
-  int young_contacts = 0;
+  int new_contacts = 0;
   int driven_contacts = 0;
   int awake_bodies = 0;
 
@@ -39,7 +39,7 @@ struct Stock {
     fastest = larger(other.fastest, fastest);
     slip = larger(other.slip, slip);
     contacts += other.contacts;
-    young_contacts += other.young_contacts;
+    new_contacts += other.new_contacts;
     driven_contacts += other.driven_contacts;
     awake_bodies += other.awake_bodies;
   }
@@ -49,9 +49,12 @@ struct Stock {
 struct Measurement {
   Balance balance{};
   double fastest = 0;
+  /// What the bodies that are held could add to a residual.
+  double imbalance = 0;
 
   STICTION_HD void merge(const Measurement& other) {
     balance.merge(other.balance);
+    imbalance = larger(other.imbalance, imbalance);
     fastest = larger(other.fastest, fastest);
   }
 };
@@ -64,7 +67,7 @@ struct QueuedIsland {
   /// Not 0 if the caller's precision cannot hold its problem. It then gets no impulses.
   int is_out_of_range = 0;
   bool is_asleep = false;
-  /// It is calm, or else cold: most of its contacts are new, and its forces have hardly moved it.
+  /// It is calm, or else cold: most of its contacts are new, and nothing in it is fast.
   bool is_at_rest = false;
   bool is_cold = false;
   /// The running stage works on it.
@@ -111,7 +114,6 @@ struct KeptGroup {
   Key key{};
   /// There are none if it was in no island that was awake.
   Slice contacts{};
-  int age = 0;
 };
 
 /// What one step hands on to the next. A step reads it first and rewrites it last, so a captured
@@ -137,6 +139,8 @@ struct QueuedWorld {
   QueuedIsland* islands = nullptr;
   /// Of each body, or -1.
   int* island_of = nullptr;
+  /// Of each body; see holding.hpp.
+  bool* is_held = nullptr;
   /// Of each body: twice a group, plus the body's side of it.
   Buckets incident{};
   /// Of each island: its bodies, and then its groups, which are numbered on from the last body.
@@ -151,6 +155,11 @@ struct QueuedWorld {
 
   [[nodiscard]] STICTION_HD std::span<ContactConstraint> contacts_of(const Group& group) const {
     return part(contacts, group.constraints);
+  }
+
+  /// Whether one of two bodies is neither the ground nor held.
+  [[nodiscard]] STICTION_HD bool moves_any(const std::array<int, 2>& ends) const {
+    return (ends[0] != kGround && !is_held[ends[0]]) || (ends[1] != kGround && !is_held[ends[1]]);
   }
 
   [[nodiscard]] STICTION_HD bool is_open(int island) const {

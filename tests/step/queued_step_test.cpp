@@ -233,7 +233,7 @@ TEST_P(QueuedStep, SmallWallStandsFarFromABlowAndNotOnceItsForcesChange) {
 
   for (StepBody<double>& body : world.bodies) body.acceleration.linear = {0, kGravity, -1};
   world.advance(stepper, device());
-  EXPECT_THAT(world.velocities, Each(::testing::Ne(Twist<double>{})));
+  for (int body = 0; body < 20; ++body) EXPECT_GT(world.velocities[body].linear[1], 0.1);
   EXPECT_GT(world.velocities[80].linear[1], 0.1);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/joint_geometry.hpp"
@@ -40,7 +41,11 @@ void Laws<T>::pose_group(int index) const {
   Group& group = problem_.groups[index] = {places_.place_of_group(index)};
   if (group.island < 0) return;
   find_earlier(memory_, index, problem_.seconds, group);
-  if (group.key.of_rows) return pose_rows(group);
+  group.key.of_rows ? pose_rows(group) : pose_contacts(group);
+}
+
+template <class T>
+STICTION_FLATTEN void Laws<T>::pose_contacts(Group& group) const {
   const std::span<ContactConstraint> contacts = part(problem_.contacts, group.constraints);
   int place = group.constraints.first;
   for (ContactConstraint& contact : contacts) contact.source = places_.source_of_contact(place++);

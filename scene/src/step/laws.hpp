@@ -25,6 +25,7 @@ class Laws {
   void pose_group(int index) const;
 
  private:
+  void pose_contacts(Group& group) const;
   void pose_rows(Group& group) const;
   void pose_row(RowConstraint& row, const Side& a, const Side& b, Group& group) const;
   void add_curvature(const Group& group) const;

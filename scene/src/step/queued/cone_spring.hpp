@@ -5,7 +5,7 @@
 //
 //   x = Π(-R⁻¹ w)
 //
-// with Π the projection on the cone in the metric R (Castro et al. 2022). This is the gradient of a
+// with Π the projection on the cone in the metric R (Castro et al. 2023). This is the gradient of a
 // convex energy. It is Coulomb's law for a contact that sticks or parts, as all do at rest.
 
 #include "step/constraint.hpp"

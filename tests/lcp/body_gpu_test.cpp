@@ -206,5 +206,86 @@ TEST_F(BodiesOnGpu, ThePersistentKernelSweepsAsTheLaunchesDo) {
   EXPECT_NEAR(result.error, solution_error(persistent.problem(), persistent.impulses), 1e-13);
 }
 
+/// Ten courses of cubes in running bond, as one island that is large enough for momentum. Each
+/// face has friction against spinning.
+template <class T>
+BodyCase<T> bonded_wall() {
+  constexpr int kWidth = 50;
+  BodyCase<T> made;
+  const auto touch = [&made](int a, int b, T left, T right, T height) {
+    const int anchor = static_cast<int>(made.contacts.size());
+    made.rows.push_back({a, b, {{}, {0, 0, 1}}, {{}, {0, 0, -1}}, 0, 0, T(-0.05), T(0.05), anchor});
+    for (const T x : {left, right}) {
+      for (const T y : {T(-0.5), T(0.5)}) {
+        made.contacts.push_back({a, b, {x, y, height}, {0, 0, 1}, T(0.5)});
+      }
+    }
+  };
+  Noise noise(1);
+  for (int brick = 0; brick < 10 * kWidth; ++brick) {
+    const int course = brick / kWidth;
+    const int side = course % 2 == 1 ? 1 : -1;
+    const T x = brick % kWidth + T(0.25) * side;
+    const Vector3<T> velocity{static_cast<T>(0.01 * noise()), static_cast<T>(0.01 * noise()),
+                              T(-kFall)};
+    made.bodies.push_back(
+        {{1, 1, 1}, {6, 6, 6}, {x, 0, course + T(0.5)}, {velocity, {0, 0, velocity[0]}}});
+    if (course == 0) {
+      touch(brick, kGround, x - T(0.5), x + T(0.5), 0);
+      continue;
+    }
+    touch(brick, brick - kWidth, x - T(0.5) * side, x, course);
+    if (const int next = brick % kWidth + side; next >= 0 && next < kWidth) {
+      touch(brick, brick - kWidth + side, x, x + T(0.5) * side, course);
+    }
+  }
+  return made;
+}
+
+class MomentumOnGpu : public GpuTest {
+ protected:
+  /// The limit leaves `automatic` room for momentum, and for no other method.
+  template <class T>
+  Result solve(BodyCase<T>& problem, Method method, double relaxation = 1) {
+    problem.impulses.clear();
+    return problem.solve(ContactSolver<T>(
+        device(), {.max_iterations = 170, .relaxation = relaxation, .method = method}));
+  }
+
+  void expect_plain_sweeps(BodyCase<double> problem, double relaxation = 1) {
+    solve(problem, Method::pgs, relaxation);
+    const std::vector<double> expected = problem.impulses;
+    solve(problem, Method::automatic, relaxation);
+    EXPECT_EQ(problem.impulses, expected);
+  }
+};
+
+TEST_F(MomentumOnGpu, SpeedsUpSlowSweepsAndRepeatsItsBits) {
+  in_both_precisions([this]<class T>(T) {
+    BodyCase<T> wall = bonded_wall<T>();
+    // These islands close while the wall has momentum, or before.
+    wall.add_beside(tangle<T>({.rows = true}));
+    wall.add_beside(tower<T>({.boxes = 2, .top_mass = 1}));
+    const Result plain = solve(wall, Method::pgs);
+    const Result result = solve(wall, Method::automatic);
+    EXPECT_EQ(result.method, Method::pgs);
+    EXPECT_LT(result.error, plain.error / 5);
+    EXPECT_NEAR(result.error, solution_error(wall.problem(), wall.impulses), 1e-12);
+    const std::vector<T> first = wall.impulses;
+    solve(wall, Method::automatic);
+    EXPECT_EQ(wall.impulses, first);
+  });
+}
+
+TEST_F(MomentumOnGpu, LeavesHubsLinksAndOverRelaxedSweepsAlone) {
+  BodyCase<double> with_hub = bonded_wall<double>();
+  with_hub.add_beside(tray<double>(100, 10, true));
+  expect_plain_sweeps(with_hub);
+  BodyCase<double> with_links = bonded_wall<double>();
+  articulate(with_links, {0, 2});
+  expect_plain_sweeps(with_links);
+  expect_plain_sweeps(bonded_wall<double>(), 1.3);
+}
+
 }  // namespace
 }  // namespace stiction::testing

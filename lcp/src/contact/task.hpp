@@ -35,6 +35,9 @@ class Task {
   /// A set-up that runs past its Overtime throws BrokenOff.
   virtual kernels::SolveState iterate(Method method, const Settings& limits, Watcher* watcher) = 0;
 
+  /// As Sweeper::accelerate, for the run that is under way.
+  virtual bool accelerate() { return false; }
+
   /// The kernels::IslandLabel of each constraint, in the latest run.
   virtual void read_islands(std::span<int> labels) const = 0;
 

@@ -103,6 +103,8 @@ class StagedTask final : public Task {
     throw InputError(describe(given, state.fault));
   }
 
+  bool accelerate() override { return solver_->accelerate(); }
+
   void read_islands(std::span<int> labels) const override {
     copy(solver_->islands().data(), labels.data(), labels.size_bytes());
   }

@@ -134,6 +134,28 @@ inline constexpr double kFactorisationsPerRound = 20;
 inline constexpr double kSweepsBeforeGradient = 200;
 inline constexpr double kSweepsWorthMomentum = 1000;
 
+/// Seconds, for each constraint when the host lists the open islands. It does so only once the
+/// iterations have cost the second number times as much.
+inline constexpr double kCostOfListing = 5e-9;
+inline constexpr double kSpentPerListing = 4;
+
+/// The share of the error that a sweep leaves. Momentum would slow down a sweep that leaves less.
+inline constexpr double kLeastRateForAcceleration = 0.9;
+
+/// Sweeps, and constraints. The first few sweeps do not show the rate, and a smaller problem is
+/// soon factorised.
+inline constexpr double kSweepsBeforeAcceleration = 16;
+inline constexpr int kFewestAcceleratedConstraints = 4096;
+
+/// A factor on the sweeps. With momentum the error does not fall steadily, so two forecasts are at
+/// least as far apart as two checks of plain sweeps.
+inline constexpr double kForecastSpacing = 1.5;
+
+/// A factor on the tolerance, and the sweeps with momentum that an error within it gets before
+/// gradient steps. A heap's last digits wait for a few grains to settle, which defies a forecast.
+inline constexpr double kNearTolerance = 100;
+inline constexpr double kSweepsWhenNear = 10'000;
+
 /// Steps. Momentum takes hundreds to build up.
 inline constexpr std::int64_t kFewestGradientSteps = 1000;
 

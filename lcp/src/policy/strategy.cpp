@@ -102,6 +102,10 @@ class Attempt {
     for (Method method = task_->shape.has_sweeps ? Method::pgs : Method::gradient;;) {
       policy.watch(method, best_.iterations);
       if (!try_to_iterate(method, &policy)) break;
+      // Plain sweeps come last, and tell whether it was only the momentum that diverged.
+      if (policy.is_accelerated() && best_.status == Status::diverged) {
+        best_.status = Status::stalled;
+      }
       if (policy.chooses_islands(state_)) {
         factorise();
         // Islands that were too dear go on as they were, and the others get gradient steps last.

@@ -12,27 +12,48 @@ void SwitchPolicy::watch(Method method, std::int64_t iterations) {
   before_run_ = static_cast<double>(iterations);
   if (std::exchange(method_, method) != method) before_method_ = before_run_;
   last_steps_ = last_error_ = 0;
-  wants_momentum_ = false;
+  wants_gradient_ = is_accelerated_ = false;
 }
 
 bool SwitchPolicy::calls_off(const kernels::SolveState& state) {
   if (islands_->only_obstructed_are_open(state)) return true;
   const auto steps = static_cast<double>(state.sweeps);
+  if (is_accelerated_ && steps < kForecastSpacing * last_steps_) return false;
   const double left = static_cast<double>(settings_->max_iterations) - before_run_ - steps;
+  accelerate_if_slow(state, left);
   const double ahead = std::min(forecast(steps, state.best_error), left);
   if (steps < kFewestSteps || state.sweeps < state.criteria.min_sweeps) return false;
   if (ahead < kStepsWorthWaitingFor) return false;
   const double taken = before_run_ - before_method_ + steps;
-  islands_->choose_affordable(state, worth_of_factorisation(taken, ahead));
+  const double listing = kCostOfListing * state.constraints;
+  if ((before_run_ + steps) * task_->placement.sweep_cost >= kSpentPerListing * listing) {
+    islands_->choose_affordable(state, worth_of_factorisation(taken, ahead));
+  }
   const bool any = !islands_->chosen().empty();
   if (method_ != Method::pgs) return any;
-  wants_momentum_ = !any && taken >= kSweepsBeforeGradient && ahead >= kSweepsWorthMomentum;
-  return called_off_sweeps_ = wants_momentum_ || any;
+  const bool is_near = is_accelerated_ && state.best_error < kNearTolerance * settings_->tolerance;
+  wants_gradient_ = !any && taken >= (is_near ? kSweepsWhenNear : kSweepsBeforeGradient) &&
+                    ahead >= kSweepsWorthMomentum;
+  return called_off_sweeps_ = wants_gradient_ || any;
+}
+
+void SwitchPolicy::accelerate_if_slow(const kernels::SolveState& state, double left) {
+  const auto sweeps = static_cast<double>(state.sweeps);
+  if (method_ != Method::pgs || is_accelerated_ || sweeps < kSweepsBeforeAcceleration ||
+      left < kStepsWorthWaitingFor || state.constraints < kFewestAcceleratedConstraints) {
+    return;
+  }
+  // Without an earlier check, this takes the error of a cold start.
+  const double before = last_steps_ > 0 ? last_error_ : 1;
+  is_accelerated_ =
+      state.best_error > before * std::pow(kLeastRateForAcceleration, sweeps - last_steps_) &&
+      task_->accelerate();
+  has_accelerated_ = has_accelerated_ || is_accelerated_;
 }
 
 bool SwitchPolicy::chooses_islands(const kernels::SolveState& state) {
   const bool gave_up = state.status == Status::stalled || state.status == Status::diverged;
-  if (gave_up && !wants_momentum_ && islands_->chosen().empty()) {
+  if (gave_up && !wants_gradient_ && islands_->chosen().empty()) {
     const double left = static_cast<double>(settings_->max_iterations - state.sweeps) - before_run_;
     islands_->choose_affordable(state, left * task_->placement.sweep_cost);
   }

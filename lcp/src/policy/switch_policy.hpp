@@ -7,10 +7,11 @@
 namespace stiction::policy {
 
 /// Watches Gauss-Seidel or gradient steps, and stops them once another method promises to be faster
-/// for some island. Every choice follows from counts, so that a solve repeats exactly.
+/// for some island. It gives slow sweeps momentum. Every choice follows from counts, so that a
+/// solve repeats exactly.
 class SwitchPolicy final : public Watcher {
  public:
-  SwitchPolicy(const Task& task, HardIslands& islands, const Settings& settings)
+  SwitchPolicy(Task& task, HardIslands& islands, const Settings& settings)
       : task_(&task), islands_(&islands), settings_(&settings) {}
 
   /// Must come before each run. `iterations` are those of all the runs so far.
@@ -21,14 +22,18 @@ class SwitchPolicy final : public Watcher {
   /// Whether any islands are chosen to be factorised, now that the run has ended in this state.
   [[nodiscard]] bool chooses_islands(const kernels::SolveState& state);
 
-  /// Whether Gauss-Seidel was only slow, and would have gone on.
-  [[nodiscard]] bool called_off_sweeps() const { return called_off_sweeps_; }
+  /// Whether plain Gauss-Seidel was only slow, and would have gone on.
+  [[nodiscard]] bool called_off_sweeps() const { return called_off_sweeps_ || has_accelerated_; }
+
+  /// Whether the sweeps of the latest run got momentum.
+  [[nodiscard]] bool is_accelerated() const { return is_accelerated_; }
 
  private:
+  void accelerate_if_slow(const kernels::SolveState& state, double left);
   double forecast(double steps, double error);
   [[nodiscard]] double worth_of_factorisation(double steps, double ahead) const;
 
-  const Task* task_;
+  Task* task_;
   HardIslands* islands_;
   const Settings* settings_;
   Method method_ = Method::pgs;
@@ -38,7 +43,9 @@ class SwitchPolicy final : public Watcher {
   double last_steps_ = 0;
   double last_error_ = 0;
   bool called_off_sweeps_ = false;
-  bool wants_momentum_ = false;
+  bool wants_gradient_ = false;
+  bool is_accelerated_ = false;
+  bool has_accelerated_ = false;
 };
 
 }  // namespace stiction::policy

@@ -69,6 +69,31 @@ struct HandOff : math::InPlace<T> {
   }
 };
 
+/// The same for math::update_group_with_momentum. The first group at a body extrapolates it.
+template <class T>
+struct ExtrapolatingHandOff : HandOff<T> {
+  math::Aligned<Twist<T>>* velocities_before;
+  std::array<bool, 2> is_first;
+  T momentum;
+
+  [[nodiscard]] __device__ math::Twists<T> take(const math::ConstraintGroup& group) const {
+    math::Twists<T> before{};
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      if (!is_first[side]) continue;
+      before[side] = math::Aligned<Twist<T>>(velocities_before[group.blocks[side]]);
+    }
+    math::Twists<T> v = HandOff<T>::take(group);
+#pragma unroll
+    for (int side = 0; side < 2; ++side) {
+      if (!is_first[side]) continue;
+      v[side] = math::extrapolate(v[side], before[side], momentum);
+      velocities_before[group.blocks[side]].store(before[side]);
+    }
+    return v;
+  }
+};
+
 /// Between open() and close(), the slots hold the current velocities.
 template <class Team, class T>
 class DataflowSweep {
@@ -89,20 +114,22 @@ class DataflowSweep {
 
   /// Sweeps the true colours, and returns this thread's squared step.
   __device__ double sweep(const Schedule& schedule, T scale) {
-    double squared_step = 0;
-    schedule.stream(team_, math::kOverflowColour, [&](int at, int /*colour*/) {
-      const SweepTask task = schedule.tasks[at];
-      if (task.group.count == 0) return;
-      const HandOff<T> hand_off{
-          {data_},
-          slots_,
-          {sweeps_ * task.turns_a + task.before_a, sweeps_ * task.turns_b + task.before_b},
-          anchored_ || task.group.linked,
-          expired_};
-      squared_step += math::update_group(data_, task.group, task.offset(), scale, hand_off);
+    return visit(schedule, [&](const SweepTask& task, const HandOff<T>& hand_off) {
+      return math::update_group(data_, task.group, task.offset(), scale, hand_off);
     });
-    ++sweeps_;
-    return squared_step;
+  }
+
+  /// The same with the momentum `beta`, for a world without links.
+  __device__ double sweep(const Schedule& schedule, const Momentum<T>& momentum, T beta, T scale) {
+    return visit(schedule, [&](const SweepTask& task, const HandOff<T>& hand_off) {
+      const ExtrapolatingHandOff<T> extrapolating{
+          hand_off,
+          momentum.velocities_before,
+          {task.group.moves(0) && task.before_a == 0, task.group.moves(1) && task.before_b == 0},
+          beta};
+      return math::update_group_with_momentum(data_, task.group, task.offset(), momentum.histories,
+                                              beta, scale, extrapolating);
+    });
   }
 
   /// Returns whether any thread has given up a wait.
@@ -114,6 +141,24 @@ class DataflowSweep {
   }
 
  private:
+  template <class Update>
+  __device__ double visit(const Schedule& schedule, Update update) {
+    double squared_step = 0;
+    schedule.stream(team_, math::kOverflowColour, [&](int at, int /*colour*/) {
+      const SweepTask task = schedule.tasks[at];
+      if (task.group.count == 0) return;
+      const HandOff<T> hand_off{
+          {data_},
+          slots_,
+          {sweeps_ * task.turns_a + task.before_a, sweeps_ * task.turns_b + task.before_b},
+          anchored_ || task.group.linked,
+          expired_};
+      squared_step += update(task, hand_off);
+    });
+    ++sweeps_;
+    return squared_step;
+  }
+
   const Team& team_;
   const math::BodyData<T>& data_;
   VelocitySlot<T>* slots_;

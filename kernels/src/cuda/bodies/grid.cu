@@ -85,8 +85,22 @@ __global__ void __launch_bounds__(kThreads<T>) certify(GridSolve<T> solve, Sweep
   const Team<T> team(solve.partials);
   const math::BodyData<T> data = world_of(solve);
   const Schedule schedule = schedule_of(solve);
+  // A check rids the velocities of their rounding errors, which must not pass for momentum. So the
+  // earlier ones are held as differences from them meanwhile.
+  const auto swap_with_differences = [&] {
+    team.distribute(solve.momentum.is_on() ? data.form.body_count : 0, [&](int body) {
+      auto& before = solve.momentum.velocities_before[body];
+      before.store(math::plus(data.velocity(body), math::times<T>(before, -1)));
+    });
+  };
+  swap_with_differences();
   check(team, data, schedule, *solve.state,
         [&] { HubJacobi(team, data, schedule, solve).add_wrenches(); });
+  swap_with_differences();
+  if (solve.momentum.is_on() && team.leads()) {
+    SolveState& state = *solve.state;
+    state.next_check = min(state.next_check, state.sweeps + math::kMostSweepsPerCheckWithMomentum);
+  }
 }
 
 /// What follows the true colours in a sweep. It is rare, and stays out of line so that it costs
@@ -109,10 +123,6 @@ __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
   return squared_step + HubJacobi(team, data, schedule, solve).step(scale);
 }
 
-__device__ bool has_rest(const ColourStarts& starts) {
-  return starts[math::kOverflowColour] < starts[math::kColourCount];
-}
-
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
@@ -131,6 +141,24 @@ __global__ void __launch_bounds__(kThreads<T>)
       dataflow.open();
     }
     return math::measure(team, iteration, squared_step);
+  });
+  if (dataflow.close() && team.rank() == 0) math::expire(*solve.state);
+}
+
+template <class T>
+__global__ void __launch_bounds__(kThreads<T>)
+    run_sweeps_with_momentum(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
+  if (math::sweeps_allowed(*solve.state, sweeps) <= 0) return;
+  const Team<T> team(solve.partials);
+  const math::BodyData<T> data = world_of(solve);
+  const Schedule schedule = schedule_of(solve);
+  DataflowSweep dataflow(team, data, solve);
+  dataflow.open();
+  const T scale = math::step_scale<T>(*solve.state);
+  math::advance(team, *solve.state, sweeps, [&](const math::Iteration& iteration) {
+    const auto beta =
+        static_cast<T>(math::momentum_after(iteration.index - solve.momentum.plain_sweeps));
+    return math::measure(team, iteration, dataflow.sweep(schedule, solve.momentum, beta, scale));
   });
   if (dataflow.close() && team.rank() == 0) math::expire(*solve.state);
 }
@@ -181,7 +209,8 @@ void BodyGrid<T>::check(const Device& device, const GridSolve<T>& solve, Sweeper
 
 template <class T>
 void BodyGrid<T>::sweep(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps) {
-  launch(device, together(solve.blocks, kThreads), run_sweeps<T>, solve, sweeps);
+  launch(device, together(solve.blocks, kThreads),
+         solve.momentum.is_on() ? run_sweeps_with_momentum<T> : run_sweeps<T>, solve, sweeps);
 }
 
 template <class T>

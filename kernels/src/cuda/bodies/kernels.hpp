@@ -9,6 +9,7 @@
 #include "exec/grid_partials.hpp"
 #include "exec/versioned_slot.hpp"
 #include "math/bodies/hub_jacobi.hpp"
+#include "math/bodies/momentum.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -42,6 +43,11 @@ struct alignas(16) SweepTask {
 
 /// Where each colour begins among the sorted groups, and where the last ends.
 using ColourStarts = std::array<int, math::kColourCount + 1>;
+
+/// Whether any groups follow the true colours.
+STICTION_HD bool has_rest(const ColourStarts& starts) {
+  return starts[math::kOverflowColour] < starts[math::kColourCount];
+}
 
 /// What packing finds out about all worlds.
 struct PackingTotals {
@@ -78,6 +84,17 @@ struct EnergySum {
   double largest = 0;
 };
 
+/// What sweeps with momentum remember; see math/bodies/momentum.hpp. Both arrays start as zeros.
+template <class T>
+struct Momentum {
+  math::Aligned<math::ImpulseHistory<T>>* histories = nullptr;
+  math::Aligned<Twist<T>>* velocities_before = nullptr;
+  /// How many sweeps went without it.
+  std::int64_t plain_sweeps = 0;
+
+  [[nodiscard]] STICTION_HD bool is_on() const { return histories != nullptr; }
+};
+
 /// A started solve of one world by the whole card, all of it in device memory.
 template <class T>
 struct GridSolve {
@@ -93,6 +110,7 @@ struct GridSolve {
   GridPartials* partials = nullptr;
   /// For the variant with many launches: each thread's share of the running sweep's step.
   double* squared_steps = nullptr;
+  Momentum<T> momentum{};
   int blocks = 1;
 };
 

@@ -50,6 +50,26 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
     Grid::check(device(), solve_, when);
   }
 
+  // Links and the groups past the true colours are updated in other ways, and over-relaxed steps
+  // would be unstable.
+  bool accelerate() override {
+    const CurrentDevice current(device());
+    const BodyForm<T>& form = solve_.arrays.form;
+    if (this->variant() == Variant::per_colour || form.articulation_count > 0 ||
+        form.relaxation > 1 || has_rest(read_starts())) {
+      return false;
+    }
+    const std::int64_t sweeps = this->state().sweeps;
+    try {
+      solve_.momentum = {
+          take_zeros<math::Aligned<math::ImpulseHistory<T>>>(math::history_count(form)),
+          take_zeros<math::Aligned<Twist<T>>>(form.body_count), sweeps};
+    } catch (const DeviceError&) {
+      return false;
+    }
+    return true;
+  }
+
   void enqueue(const BodyForm<T>& form, const StopCriteria& criteria, Result* results) override {
     if (form.world_count == 1) return this->enqueue_one(form, criteria, results);
     const CurrentDevice current(device());
@@ -76,12 +96,24 @@ class BodyGaussSeidel final : public CudaSolver<BodyForm<T>> {
     arena_.provide(colouring.totals, 1);
   }
 
-  // A queued solve may not wait to learn how many colours are in use.
-  [[nodiscard]] int colours_to_launch() const {
-    if (!this->may_wait()) return math::kOverflowColour;
+  template <class Element>
+  Element* take_zeros(std::size_t count) {
+    auto* array = arena_.template take<Element>(count);
+    kernels::enqueue_fill(device(), array, 0, sizeof(Element) * count);
+    return array;
+  }
+
+  [[nodiscard]] ColourStarts read_starts() const {
     ColourStarts starts{};
     kernels::enqueue_copy(device(), solve_.starts, &starts, sizeof(starts));
     device().synchronize();
+    return starts;
+  }
+
+  // A queued solve may not wait to learn how many colours are in use.
+  [[nodiscard]] int colours_to_launch() const {
+    if (!this->may_wait()) return math::kOverflowColour;
+    const ColourStarts starts = read_starts();
     return static_cast<int>(std::find(starts.begin(), starts.end(), starts[math::kOverflowColour]) -
                             starts.begin());
   }

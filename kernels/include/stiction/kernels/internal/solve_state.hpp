@@ -151,6 +151,10 @@ class Sweeper {
   enum class When : std::uint8_t { due, now };
   virtual void check(When when) = 0;
 
+  /// Gives the sweeps that follow a check Nesterov's momentum, for the rest of the solve. Returns
+  /// false if this schedule or this problem has none. It may wait for the queued work.
+  virtual bool accelerate() { return false; }
+
   /// Waits for the queued work.
   virtual SolveState state() = 0;
 

@@ -110,6 +110,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/probe.cpp
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu
+    src/cuda/sparse/sort.cu
     src/cuda/sparse/sweeper.cpp
     src/cuda/small_kernels.cu
     src/cuda/vendor.cpp)

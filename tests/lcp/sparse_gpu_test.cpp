@@ -125,6 +125,15 @@ TEST_F(LargeSparse, GivesTheSameBitsInEveryRunAndVariant) {
   }
 }
 
+// Its colours are so large that it keeps the barriers between them, unlike the one above.
+TEST_F(LargeSparse, SolvesWithFewLargeColours) {
+  const auto problem = random_sparse<float>({.contacts = 600'000, .scattered = 1});
+  const Settings settings{.tolerance = 1e-4, .method = Method::pgs};
+  const auto found = answer_of(ContactSolver<float>(device(), settings), problem);
+  EXPECT_EQ(found.result.status, Status::solved);
+  EXPECT_LE(solution_error(problem.view(), found.impulses), 1e-4);
+}
+
 TEST_F(LargeSparse, WorksAfterRunningOutOfMemory) {
   const auto problem = random_sparse<float>({.contacts = 200'000});
   std::vector<float> x(problem.q.size());

@@ -2,16 +2,19 @@
 
 // Greedy colouring in parallel, after Jones and Plassmann (1993). Two contacts are linked if
 // either's row has a block in the other's column. A contact takes the lowest free colour once every
-// linked one of higher priority has chosen, and then counts down the wait of those below it.
+// linked one of higher priority has chosen.
 //
-// The outcome is that of taking the contacts one by one in order of priority, whatever the timing.
-// Each block is visited a fixed number of times, and the colours have no limit.
+// There are no rounds. Warps take the contacts in order of priority, and all are resident, so the
+// first that has yet to choose always can. The outcome is that of taking the contacts one by one,
+// whatever the timing, and the colours have no limit.
 
 #include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 #include "cuda/sparse/kernels.hpp"
 #include "exec/gpu_teams.cuh"
+#include "exec/spin_timeout.cuh"
+#include "graph/block_pattern.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -32,23 +35,29 @@ class RowColourer {
                          const RowColouring& arrays)
       : team_(team), problem_(problem), arrays_(arrays) {}
 
-  /// Fills `ends`, `order` and `totals` for a valid problem.
-  __device__ void run() {
+  /// Fills `colours`, `ends`, `order` and `totals` for a valid problem, from its `queue`. Returns
+  /// false if any thread has given up a wait.
+  __device__ bool run() {
     team_.distribute(problem_.contacts, [&](int contact) {
       arrays_.vertices[contact] = {};
+      arrays_.colours[contact] = kUndecided;
       arrays_.ends[contact] = {};
     });
     if (team_.rank() == 0) *arrays_.totals = {};
     team_.sync();
     for_each_link([&](int /*row*/, Vertex& column) { atomicAdd(&column.readers, 1); });
     reserve_readers();
-    for_each_link([&](int row, Vertex& column) {
-      arrays_.readers[atomicSub(&column.first_reader, 1) - 1] = row;
-    });
-    choose_in_rounds();
+    if (arrays_.totals->readers > 0) {
+      for_each_link([&](int row, Vertex& column) {
+        arrays_.readers[atomicSub(&column.first_reader, 1) - 1] = row;
+      });
+    }
+    deal_to_warps(team_, 0, problem_.contacts, [&](int at) { choose(arrays_.queue[at]); });
+    if (team_.combine(static_cast<int>(expired_)) > 0) return false;
     if (blockIdx.x == 0) accumulate_ends();
     team_.sync();
     team_.distribute(problem_.contacts, [&](int contact) { place(contact); });
+    return true;
   }
 
  private:
@@ -56,12 +65,10 @@ class RowColourer {
   // A word of bits for each lane.
   static constexpr int kColoursPerPass = kWarpSize * kWarpSize;
 
-  // Each step can be undone, so no two contacts tie. Without the scrambling, a chain would take a
-  // round for every link.
-  __device__ static std::uint32_t priority(int contact) {
-    constexpr std::uint32_t kGoldenRatio = 0x9E37'79B1;
-    const std::uint32_t once = static_cast<std::uint32_t>(contact) * kGoldenRatio;
-    return (once ^ once >> 15) * kGoldenRatio;
+  static constexpr int kUndecided = -1;
+
+  __device__ static bool goes_before(int contact, int other) {
+    return colouring_priority(contact) > colouring_priority(other);
   }
 
   __device__ static bool is_long(const math::Blocks& row) {
@@ -77,20 +84,33 @@ class RowColourer {
     }
   }
 
+  __device__ bool reads(int contact, int other) const {
+    const math::Blocks row = math::row_of(problem_, contact);
+    const int* columns = problem_.columns + row.first;
+    const int count = row.last - row.first;
+    return count > 0 && columns[math::index_in(columns, count, other)] == other;
+  }
+
+  /// The links that a contact must wait for, but does not find in its own row. A symmetric pattern
+  /// has none.
   template <class Work>
   __device__ void for_each_link(Work work) const {
     deal_to_warps(team_, 0, problem_.contacts, [&](int row) {
-      for_each_read(row, [&](int column) { work(row, arrays_.vertices[column]); });
+      for_each_read(row, [&](int column) {
+        if (goes_before(row, column) && !reads(column, row)) work(row, arrays_.vertices[column]);
+      });
     });
     team_.sync();
   }
 
-  /// Two contacts that read each other meet twice, at both ends of their links.
+  /// The linked contacts that choose first.
   template <class Work>
-  __device__ void for_each_neighbour(int contact, Work work) const {
+  __device__ void for_each_earlier(int contact, Work work) const {
     const int* readers = arrays_.readers + arrays_.vertices[contact].first_reader;
     const int count = arrays_.vertices[contact].readers;
-    for_each_read(contact, work);
+    for_each_read(contact, [&](int other) {
+      if (goes_before(other, contact)) work(other);
+    });
     for (int at = lane_index(); at < count; at += kWarpSize) work(readers[at]);
   }
 
@@ -112,43 +132,23 @@ class RowColourer {
     team_.sync();
   }
 
-  __device__ void enqueue(int contact) {
-    arrays_.queue[atomicAdd(&arrays_.totals->queued, 1)] = contact;
-    ++enqueued_;
-  }
-
-  __device__ void choose_in_rounds() {
-    deal_to_warps(team_, 0, problem_.contacts, [&](int contact) {
-      int awaited = 0;
-      for_each_neighbour(contact,
-                         [&](int other) { awaited += priority(other) > priority(contact); });
-      awaited = warp_sum(awaited);
-      if (lane_index() != 0) return;
-      arrays_.vertices[contact].awaited = awaited;
-      if (awaited == 0) enqueue(contact);
-    });
-    for (int done = 0;;) {
-      const int ready = team_.combine(enqueued_);
-      if (ready == done) return;
-      deal_to_warps(team_, done, ready, [&](int at) { choose(arrays_.queue[at]); });
-      done = ready;
+  __device__ int await_colour(int contact) {
+    int colour = load_relaxed(arrays_.colours[contact]);
+    for (SpinTimeout timeout; colour == kUndecided && !expired_; expired_ = timeout.exhausted()) {
+      colour = load_relaxed(arrays_.colours[contact]);
     }
+    return colour;
   }
 
-  /// The lowest free colour from `base` on, less `base`, or kColoursPerPass if that is further. The
-  /// first pass also releases the contacts that wait for this one.
+  /// The lowest free colour from `base` on, less `base`, or kColoursPerPass if that is further.
   __device__ int first_free(int contact, int base) {
     __shared__ unsigned bits[kWarps][kWarpSize];
     unsigned* taken = bits[threadIdx.x / kWarpSize];
     taken[lane_index()] = 0;
     __syncwarp();
-    for_each_neighbour(contact, [&](int other) {
-      if (priority(other) > priority(contact)) {
-        const int bit = arrays_.colours[other] - base;
-        if (bit >= 0 && bit < kColoursPerPass) atomicOr(taken + bit / 32, 1U << bit % 32);
-      } else if (base == 0 && atomicSub(&arrays_.vertices[other].awaited, 1) == 1) {
-        enqueue(other);
-      }
+    for_each_earlier(contact, [&](int other) {
+      const int bit = await_colour(other) - base;
+      if (bit >= 0 && bit < kColoursPerPass) atomicOr(taken + bit / 32, 1U << bit % 32);
     });
     __syncwarp();
     const unsigned free = ~taken[lane_index()];
@@ -164,7 +164,7 @@ class RowColourer {
       found = first_free(contact, colour);
     }
     if (lane_index() != 0) return;
-    arrays_.colours[contact] = colour;
+    store_relaxed(arrays_.colours[contact], colour);
     RowCounts& counts = arrays_.ends[colour];
     int* count = is_long(math::row_of(problem_, contact)) ? &counts.long_rows : &counts.short_rows;
     arrays_.vertices[contact].place = atomicAdd(count, 1);
@@ -206,7 +206,7 @@ class RowColourer {
   const GridTeam<kThreads>& team_;
   const SparseProblem<T>& problem_;
   const RowColouring& arrays_;
-  int enqueued_ = 0;  // by this thread, in all rounds
+  bool expired_ = false;
 };
 
 }  // namespace stiction::kernels::cuda

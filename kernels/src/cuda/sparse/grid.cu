@@ -3,7 +3,7 @@
 // SolveState.
 
 #include "cuda/launch.cuh"
-#include "cuda/sparse/products.cuh"
+#include "cuda/sparse/dataflow_sweep.cuh"
 #include "graph/row_colouring.cuh"
 #include "methods/check.hpp"
 #include "methods/loop.hpp"
@@ -35,7 +35,9 @@ template <class T>
 __global__ void __launch_bounds__(kColouringThreads) colour_rows(SparseSolve<T> solve) {
   if (!solve.state->running) return;
   const GridTeam<kColouringThreads> team(solve.partials);
-  RowColourer<kColouringThreads, T>(team, solve.problem, solve.colouring).run();
+  const bool in_time =
+      RowColourer<kColouringThreads, T>(team, solve.problem, solve.colouring).run();
+  if (!in_time && team.leads()) math::expire(*solve.state);
 }
 
 template <class T>
@@ -90,17 +92,50 @@ __global__ void __launch_bounds__(kThreads<T>) sweep_colour(SparseSolve<T> solve
   sweep_colours(team, solve, colour, min(colour + 1, solve.colouring.totals->colours));
 }
 
+/// Ends a sweep with a barrier, and returns its squared step.
+template <class T>
+__device__ double close_sweep(const GridTeam<kThreads<T>>& team, const SparseSolve<T>& solve,
+                              const math::Iteration& iteration) {
+  team.sync();
+  const auto add = [&](double& sum, int contact) { sum += solve.squared_steps[contact]; };
+  return iteration.measured ? team.template reduce<double>(solve.problem.contacts, add)
+                            : math::kUnmeasured;
+}
+
+// Barriers cost little once a mean colour fills the grid. The slots of a dataflow sweep then cost
+// more, since they are nearly three times the size of the impulses, and leave the cache.
+template <class T>
+__device__ bool suits_dataflow(const GridTeam<kThreads<T>>& team, const SparseSolve<T>& solve) {
+  const std::int64_t lanes =
+      std::int64_t{fewest_lanes_per_row(solve.problem)} * solve.problem.contacts;
+  return solve.state->criteria.variant == Variant::full_kernel &&
+         lanes <= std::int64_t{team.size()} * solve.colouring.totals->colours;
+}
+
+/// Only the device knows the colours, so both this and run_sweeps are launched, and one returns.
+template <class T>
+__global__ void __launch_bounds__(kThreads<T>)
+    run_dataflow(const __grid_constant__ SparseSolve<T> solve, std::int64_t asked) {
+  const GridTeam<kThreads<T>> team(solve.partials);
+  if (math::sweeps_allowed(*solve.state, asked) <= 0 || !suits_dataflow(team, solve)) return;
+  RowDataflow<kThreads<T>, T> dataflow(team, solve);
+  dataflow.open();
+  math::advance(team, *solve.state, asked, [&](const math::Iteration& iteration) {
+    dataflow.sweep();
+    return close_sweep(team, solve, iteration);
+  });
+  if (dataflow.has_expired() && team.leads()) math::expire(*solve.state);
+}
+
 /// Earlier launches have done the colours before `first_colour`.
 template <class T>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(SparseSolve<T> solve, std::int64_t asked, int first_colour) {
   const GridTeam<kThreads<T>> team(solve.partials);
+  if (math::sweeps_allowed(*solve.state, asked) <= 0 || suits_dataflow(team, solve)) return;
   math::advance(team, *solve.state, asked, [&](const math::Iteration& iteration) {
     sweep_colours(team, solve, first_colour, solve.colouring.totals->colours);
-    team.sync();
-    const auto add = [&](double& sum, int contact) { sum += solve.squared_steps[contact]; };
-    return iteration.measured ? team.template reduce<double>(solve.problem.contacts, add)
-                              : math::kUnmeasured;
+    return close_sweep(team, solve, iteration);
   });
 }
 
@@ -120,6 +155,7 @@ void SparseGrid<T>::check(const Device& device, const SparseSolve<T>& solve, Swe
 
 template <class T>
 void SparseGrid<T>::run(const Device& device, const SparseSolve<T>& solve, std::int64_t sweeps) {
+  launch(device, together(solve.thread_blocks, kThreads), run_dataflow<T>, solve, sweeps);
   launch(device, together(solve.thread_blocks, kThreads), run_sweeps<T>, solve, sweeps, 0);
 }
 

@@ -6,10 +6,19 @@
 #include <cstdint>
 
 #include "exec/grid_partials.hpp"
+#include "exec/versioned_slot.hpp"
 #include "operators/sparse.hpp"
 #include "stiction/kernels/device.hpp"
 
 namespace stiction::kernels::cuda {
+
+// Each step can be undone, so no two contacts tie. Without the scrambling, each link of a chain
+// would wait for the one before.
+STICTION_HD std::uint32_t colouring_priority(int contact) {
+  constexpr std::uint32_t kGoldenRatio = 0x9E37'79B1;
+  const std::uint32_t once = static_cast<std::uint32_t>(contact) * kGoldenRatio;
+  return (once ^ once >> 15) * kGoldenRatio;
+}
 
 /// A contact and its blocks, so that one load finds both.
 struct alignas(16) RowVisit {
@@ -28,14 +37,12 @@ struct RowCounts {
 /// What the colouring knows of one contact.
 struct Vertex {
   int first_reader = 0;
-  int readers = 0;  // the other rows that have a block in its column
-  int awaited = 0;  // its links to contacts that choose before it, and have yet to
+  int readers = 0;  // the rows that read it and choose before it, but that it does not read
   int place = 0;    // among the short or the long rows of its colour
 };
 
 struct ColouringTotals {
   int readers = 0;
-  int queued = 0;
   int colours = 0;
   RowCounts rows{};
 };
@@ -44,6 +51,7 @@ struct ColouringTotals {
 struct RowColouring {
   Vertex* vertices = nullptr;
   int* readers = nullptr;
+  /// The contacts in the order in which they choose.
   int* queue = nullptr;
   int* colours = nullptr;
   /// The rows up to and including each colour.
@@ -53,6 +61,14 @@ struct RowColouring {
   ColouringTotals* totals = nullptr;
 };
 
+/// Fills `colouring.queue`.
+void queue_by_priority(Arena& arena, const RowColouring& colouring, int contacts);
+
+/// A contact's impulse, with the number of sweeps that it has had in a launch; see
+/// dataflow_sweep.cuh.
+template <class T>
+using ImpulseSlot = VersionedSlot<std::array<T, 3>, 16>;
+
 /// A started solve, all of it in device memory.
 template <class T>
 struct SparseSolve {
@@ -60,6 +76,8 @@ struct SparseSolve {
   math::Islands islands{};
   RowColouring colouring{};
   T* x = nullptr;
+  /// For even sweeps, and then for odd ones.
+  ImpulseSlot<T>* slots = nullptr;
   math::Coulomb<T>* laws = nullptr;
   /// Of each contact, and summed in the caller's order, since that within a colour is not fixed.
   double* squared_steps = nullptr;
@@ -67,6 +85,10 @@ struct SparseSolve {
   SolveState* state = nullptr;
   GridPartials* partials = nullptr;
   int thread_blocks = 1;
+
+  [[nodiscard]] STICTION_HD ImpulseSlot<T>& slot(int contact, std::uint32_t sweep) const {
+    return slots[static_cast<int>(sweep % 2) * problem.contacts + contact];
+  }
 };
 
 template <class T>

@@ -11,6 +11,23 @@
 
 namespace stiction::kernels::cuda {
 
+// With fewer blocks for each, lanes would mostly idle.
+inline constexpr int kBlocksPerLane = 2;
+
+template <class T>
+__device__ int fewest_lanes_per_row(const SparseProblem<T>& problem) {
+  constexpr int kFewestLanes = 4;
+  const unsigned mean = problem.row_starts[problem.contacts] / max(problem.contacts, 1);
+  return std::clamp<int>(std::bit_floor(mean / kBlocksPerLane), +kFewestLanes, +kWarpSize);
+}
+
+/// For a colour of so many short `rows`. One that leaves the grid idle gets more than the `fewest`.
+__device__ __forceinline__ int lanes_per_row(int rows, int warps, int fewest) {
+  int lanes = kWarpSize;
+  for (int teams = warps; lanes > fewest && teams < rows; teams *= 2) lanes /= 2;
+  return lanes;
+}
+
 /// A row's bits depend on how many rows are asked for at once, but not on its place among them.
 template <int kThreads, class T>
 class RowProducts {
@@ -18,12 +35,7 @@ class RowProducts {
   using Product = std::array<T, 3>;
 
   __device__ RowProducts(const GridTeam<kThreads>& team, const SparseSolve<T>& solve)
-      : team_(team), solve_(solve) {
-    const SparseProblem<T>& problem = solve.problem;
-    const unsigned mean = problem.row_starts[problem.contacts] / max(problem.contacts, 1);
-    fewest_lanes_ =
-        std::clamp<int>(std::bit_floor(mean / kBlocksPerLane), +kFewestLanes, +kWarpSize);
-  }
+      : team_(team), solve_(solve), fewest_lanes_(fewest_lanes_per_row(solve.problem)) {}
 
   /// Takes the rows from `begin` up to `end`, once `wait` has returned. For each, its threads call
   /// `prepare(contact)`, and one then calls what that returns with the product. So the loads of the
@@ -39,15 +51,10 @@ class RowProducts {
   }
 
  private:
-  // More lanes would mostly idle. A colour that leaves the grid idle anyway gets more.
-  static constexpr int kBlocksPerLane = 2;
-  static constexpr int kFewestLanes = 4;
-
   template <class Wait, class Prepare>
   __device__ void visit_short(int first, int last, Wait wait, Prepare prepare) const {
-    int lanes = kWarpSize;
-    int teams = team_.size() / kWarpSize;
-    for (; lanes > fewest_lanes_ && teams < last - first; teams *= 2) lanes /= 2;
+    const int lanes = lanes_per_row(last - first, team_.size() / kWarpSize, fewest_lanes_);
+    const int teams = team_.size() >> (__ffs(lanes) - 1);
     const int lane = lane_index() & (lanes - 1);
     const auto fetch = [&](int at) { return at < last ? solve_.colouring.order[at] : RowVisit{}; };
 

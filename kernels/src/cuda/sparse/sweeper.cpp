@@ -45,10 +45,12 @@ class SparseGaussSeidel final : public CudaSolver<SparseProblem<T>> {
     arena_.provide(colouring.order, contacts);
     arena_.provide(colouring.totals, 1);
     arena_.provide(solve_.x, 3 * contacts);
+    arena_.provide(solve_.slots, 2 * contacts);
     arena_.provide(solve_.laws, contacts);
     arena_.provide(solve_.squared_steps, contacts);
     arena_.provide(solve_.products, 3 * contacts);
     launches_.reset();
+    queue_by_priority(arena_, colouring, contacts);
     Grid::start(device(), solve_, criteria);
   }
 

@@ -53,6 +53,14 @@ TEST_P(DenseBatchSolve, SweepsWorldsFarFromTheMeanSize) {
   expect_sweeps_of_each_alone<float>({.kind = Kind::boxed}, {300, 7});
 }
 
+// A GPU keeps small matrices in shared memory, with a launch for each class of sizes.
+TEST_P(DenseBatchSolve, SweepsWorldsOnBothSidesOfEachSizeClass) {
+  expect_sweeps_of_each_alone<float>({.kind = Kind::friction}, {21, 22, 32, 33, 45, 46});
+  expect_sweeps_of_each_alone<float>({.kind = Kind::boxed, .layout = Layout::row_major},
+                                     {32, 33, 64, 65, 136, 137});
+  expect_sweeps_of_each_alone<double>({.kind = Kind::lcp, .padding = 1}, {45, 46, 67, 68, 96, 97});
+}
+
 TEST_P(DenseBatchSolve, GivesEachWorldItsOwnEnd) {
   // One sweep solves the first, and the second has the same matrix. The last has no solution.
   BatchCase<double> batch;

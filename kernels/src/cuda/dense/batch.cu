@@ -1,9 +1,11 @@
-// Many dense problems in one launch. A thread block takes a world through every stage, so worlds
-// share no barrier, and each stops when it is done.
+// Many dense problems at once. A thread block takes a world through every stage, so worlds
+// share no barrier, and each stops when it is done. A small world's matrix stays in shared memory,
+// and every sweep streams a larger one's.
 
 #include <algorithm>
 
 #include "cuda/dense/kernels.hpp"
+#include "cuda/dense/warp_sweep.cuh"
 #include "cuda/launch.cuh"
 #include "cuda/small_kernels.hpp"
 #include "exec/gpu_teams.cuh"
@@ -23,6 +25,29 @@ constexpr int kRowsPerThread = 4;
 // Two vectors of this many doubles fit in the shared memory that every card grants.
 constexpr int kMostSharedRows = 2048;
 
+/// Worlds whose matrices take up to so many bytes of shared memory, and the threads for each.
+struct SizeClass {
+  int bytes;
+  int threads;
+};
+
+// A launch gives all its blocks the same shared memory, so each class has its own. Hopper holds 11,
+// 5 and 3 of these on a multiprocessor. With fewer, their chains would leave it mostly idle.
+constexpr std::array kSizeClasses{SizeClass{16 << 10, 32}, SizeClass{36 << 10, 64},
+                                  SizeClass{73 << 10, 128}};
+constexpr SizeClass kLargestClass = kSizeClasses.back();
+constexpr int kLargestClassBlocks = 3;
+
+template <class T>
+constexpr int rows_within(int bytes) {
+  int rows = 0;
+  while ((rows + 1) * (rows + 1) * static_cast<int>(sizeof(T)) <= bytes) ++rows;
+  return rows;
+}
+
+template <class T>
+constexpr int kMostResidentRows = rows_within<T>(kLargestClass.bytes);
+
 template <class T>
 struct BatchSolve {
   math::DenseOperator<T> op{};
@@ -31,14 +56,15 @@ struct BatchSolve {
   T* sums = nullptr;
   math::Bounded<T>* laws = nullptr;  // room for any law, since this one is the largest for its rows
   Result* results = nullptr;
-  int shared_rows = 0;  // a world with no more keeps x and its sums in shared memory
+  int fewest_rows = 0;  // a smaller world has had an earlier launch, unless it is empty
+  int shared_rows = 0;  // a world with no more fits in this launch's shared memory
 };
 
 using Team = BlockTeam<kMostThreads, /*kFull=*/false>;
 
-/// One world in the hands of a thread block.
+/// The sweeps of a thread block over a matrix in global memory.
 template <class T>
-struct WorldSolve {
+struct StreamedSweeps {
   DenseProblem<T> problem;
   T* x;
   T* sums;
@@ -122,69 +148,141 @@ struct WorldSolve {
   }
 };
 
-template <class T>
-__global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
-    solve_each_dense_world(const __grid_constant__ BatchSolve<T> solve,
-                           const __grid_constant__ StopCriteria criteria) {
-  extern __shared__ double shared_vectors[];
+/// Checks a world, and calls `sweep_to_next_check(law)` with a value of its law's type, until it
+/// stops. `x` is room for its impulses.
+template <class T, class Sweep>
+__device__ void solve_world(const BatchSolve<T>& solve, const StopCriteria& criteria,
+                            math::WorldOf<math::DenseOperator<T>>& world, T* x,
+                            Sweep sweep_to_next_check) {
   __shared__ alignas(SolveState) std::byte storage[sizeof(SolveState)];
   auto& state = reinterpret_cast<SolveState&>(storage);
   const Team team;
-  math::WorldOf world = solve.op.world(static_cast<int>(blockIdx.x));
   const math::DenseOperator<T>& op = world.op;
   const math::Islands islands = solve.islands.within(op.nodes(), op.constraints(), world.first);
   world.op.form.islands = islands.labels;
   const DenseProblem<T>& problem = op.form;
 
-  T* shared = reinterpret_cast<T*>(shared_vectors);
-  const bool small = problem.rows <= solve.shared_rows;
-  const int first = world.first.row;
-  const WorldSolve<T> sweeps{problem, small ? shared : solve.x + first,
-                             small ? shared + problem.rows : solve.sums + first, solve.laws + first,
-                             state};
-  team.distribute(problem.rows, [&](int row) {
-    sweeps.x[row] = problem.impulses[row];
-    sweeps.sums[row] = 0;
-  });
+  team.for_each(problem.rows, [&](int row) { x[row] = problem.impulses[row]; });
   for (math::begin_solve(team, world, islands, state, criteria); state.running;) {
     team.for_each(problem.rows, [&](int row) {
       double sum = 0;
       for (int column = 0; column < problem.rows; ++column)
-        sum += static_cast<double>(problem.at(row, column)) * sweeps.x[column];
+        sum += static_cast<double>(problem.at(row, column)) * x[column];
       op.products[row] = sum;
     });
-    math::check(team, op, islands, state, sweeps.x, op.products);
+    math::check(team, op, islands, state, x, op.products);
     team.sync();
     if (!state.running) break;
-    if (problem.law == Law::unilateral) sweeps.template sweep_to_next_check<math::Unilateral<T>>();
-    if (problem.law == Law::bounded) sweeps.template sweep_to_next_check<math::Bounded<T>>();
-    if (problem.law == Law::coulomb) sweeps.template sweep_to_next_check<math::Coulomb<T>>();
+    if (problem.law == Law::unilateral) sweep_to_next_check(math::Unilateral<T>{}, state);
+    if (problem.law == Law::bounded) sweep_to_next_check(math::Bounded<T>{}, state);
+    if (problem.law == Law::coulomb) sweep_to_next_check(math::Coulomb<T>{}, state);
   }
   if (team.leads()) solve.results[blockIdx.x] = result_of(state, Backend::cuda);
 }
 
+template <class T>
+__global__ void __launch_bounds__(kMostThreads, kBlocksPerMultiprocessor<T>)
+    solve_streamed_worlds(const __grid_constant__ BatchSolve<T> solve,
+                          const __grid_constant__ StopCriteria criteria) {
+  extern __shared__ double shared_numbers[];
+  math::WorldOf world = solve.op.world(static_cast<int>(blockIdx.x));
+  const DenseProblem<T>& problem = world.op.form;
+  if (problem.rows > 0 && problem.rows < solve.fewest_rows) return;
+
+  T* shared = reinterpret_cast<T*>(shared_numbers);
+  const bool small = problem.rows <= solve.shared_rows;
+  const int first = world.first.row;
+  T* x = small ? shared : solve.x + first;
+  T* sums = small ? shared + problem.rows : solve.sums + first;
+  Team{}.distribute(problem.rows, [&](int row) { sums[row] = 0; });
+  solve_world(solve, criteria, world, x, [&](auto law, SolveState& state) {
+    StreamedSweeps<T>{problem, x, sums, solve.laws + first, state}
+        .template sweep_to_next_check<decltype(law)>();
+  });
+}
+
+/// Copies a matrix by columns, and makes the problem read the copy. A barrier must follow.
+template <class T>
+__device__ void move_matrix(DenseProblem<T>& problem, T* to) {
+  __builtin_assume(__isGlobal(problem.matrix));  // Its loads may then pass the stores.
+  const int rows = problem.rows;
+  const bool by_rows = problem.layout == Layout::row_major;
+#pragma unroll 16
+  for (int entry = Team::rank(); entry < rows * rows; entry += Team::size()) {
+    const int line = entry / rows;
+    const int along = entry - line * rows;
+    to[by_rows ? along * rows + line : entry] = problem.matrix[line * problem.stride + along];
+  }
+  problem.matrix = to;
+  problem.layout = Layout::column_major;
+  problem.stride = rows;
+}
+
+template <class T>
+__global__ void __launch_bounds__(kLargestClass.threads, kLargestClassBlocks)
+    solve_resident_worlds(const __grid_constant__ BatchSolve<T> solve,
+                          const __grid_constant__ StopCriteria criteria) {
+  extern __shared__ double shared_numbers[];
+  math::WorldOf world = solve.op.world(static_cast<int>(blockIdx.x));
+  DenseProblem<T>& problem = world.op.form;
+  if (problem.rows < max(solve.fewest_rows, 1) || problem.rows > solve.shared_rows) return;
+
+  T* x = reinterpret_cast<T*>(shared_numbers);
+  move_matrix(problem, x + problem.rows);
+  solve_world(solve, criteria, world, x, [&](auto law, SolveState& state) {
+    if (warp_index() == 0) sweep_in_warp<decltype(law), kMostResidentRows<T>>(problem, x, state);
+    __syncthreads();
+  });
+}
+
+/// Lets a kernel have all the dynamic shared memory that the card offers, and returns those bytes.
+template <class Kernel>
+std::size_t grant_shared_memory(const Device& device, Kernel kernel) {
+  cudaFuncAttributes compiled{};
+  require(cudaFuncGetAttributes(&compiled, kernel), "load a kernel");
+  const int bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                    static_cast<int>(compiled.sharedSizeBytes);
+  require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+          "reserve shared memory");
+  return bytes;
+}
+
 }  // namespace
 
-// The sizes may lie on the device, so the launch is shaped by their mean.
 template <class T>
 void solve_dense_worlds(Arena& arena, const DenseData<T>& data, const StopCriteria& criteria,
                         Result* results) {
   static_assert(sizeof(math::Coulomb<T>) <= 3 * sizeof(math::Bounded<T>));
+  const Device& device = arena.device();
   const BatchLayout& batch = data.problem.batch;
-  const int warps = ceil_div(batch.rows / batch.count, kRowsPerThread * kWarpSize);
+  BatchSolve<T> solve{{data.problem, arena.take<int>(batch.count), data.products},
+                      data.islands,
+                      data.x,
+                      data.sums,
+                      arena.take<math::Bounded<T>>(batch.rows),
+                      results};
+  scan_reaches(device, batch, solve.op.earlier);
+
+  const std::size_t granted = grant_shared_memory(device, solve_resident_worlds<T>);
+  for (const SizeClass& size : kSizeClasses) {
+    const int rows = solve.shared_rows = rows_within<T>(size.bytes);
+    const std::size_t bytes = sizeof(T) * rows * (rows + 1);
+    if (bytes > granted) break;
+    launch(device, {.blocks = batch.count, .threads = size.threads, .shared_bytes = bytes},
+           solve_resident_worlds<T>, solve, criteria);
+    solve.fewest_rows = rows + 1;
+  }
+
+  // The sizes may lie on the device, so this launch is shaped by their mean.
+  const int mean = std::max(batch.rows / batch.count, solve.fewest_rows);
+  const int warps = ceil_div(mean, kRowsPerThread * kWarpSize);
   const int threads = std::clamp(warps, 1, kMostThreads / kWarpSize) * kWarpSize;
-  const int shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
-  const BatchSolve<T> solve{{data.problem, arena.take<int>(batch.count), data.products},
-                            data.islands,
-                            data.x,
-                            data.sums,
-                            arena.take<math::Bounded<T>>(batch.rows),
-                            results,
-                            shared_rows};
-  scan_reaches(arena.device(), batch, solve.op.earlier);
-  launch(arena.device(),
-         {.blocks = batch.count, .threads = threads, .shared_bytes = 2 * shared_rows * sizeof(T)},
-         solve_each_dense_world<T>, solve, criteria);
+  solve.shared_rows = std::min(2 * kRowsPerThread * threads, kMostSharedRows);
+  launch(device,
+         {.blocks = batch.count,
+          .threads = threads,
+          .shared_bytes = 2 * solve.shared_rows * sizeof(T)},
+         solve_streamed_worlds<T>, solve, criteria);
 }
 
 template void solve_dense_worlds(Arena&, const DenseData<float>&, const StopCriteria&, Result*);

@@ -38,6 +38,7 @@ stiction_add_library(kernels
   src/cpu/queued_islands.cpp
   src/cpu/rigid_block.cpp
   src/cpu/runtime.cpp
+  src/cpu/sparse/simd.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")

@@ -15,6 +15,7 @@ add_executable(stiction_kernel_tests
   program_polls_test.cpp
   rigid_block_test.cpp
   sparse_factors_test.cpp
+  sparse_simd_test.cpp
   sparse_workspace_test.cpp
   stable_lu_test.cpp
   switch_policy_test.cpp

@@ -6,6 +6,7 @@
 
 #include "cpu/solver.hpp"
 #include "cpu/sparse/reference.hpp"
+#include "cpu/sparse/simd.hpp"
 #include "cpu/sparse/strips.hpp"
 #include "methods/check.hpp"
 #include "methods/loop.hpp"
@@ -29,6 +30,7 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
 
   void start(const SparseProblem<T>& form, const StopCriteria& criteria) override {
     op_ = {form};
+    sweep_strip_ = strip_kernel<T>();
     arena_.rewind();
     islands_ = math::Islands::allocate(arena_, form.contacts, form.contacts);
     arena_.provide(x_, 3 * form.contacts);
@@ -84,7 +86,8 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
     strips_.for_each_colour([&](std::span<const int> strips) {
       const Range all{0, static_cast<int>(strips.size())};
       const auto sweep = [&](int at) {
-        squared_steps_[done + at] = sweep_strip(strips_.contacts_of(strips[at]));
+        squared_steps_[done + at] = sweep_strip_({op_.form, islands_, laws_, x_, state_.scale},
+                                                 strips_.contacts_of(strips[at]));
       };
       all.size() < kFewestSharedStrips ? each_of(all, sweep) : team_.for_each(all.size(), sweep);
       done += all.size();
@@ -92,19 +95,10 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
     return std::accumulate(squared_steps_, squared_steps_ + done, 0.0);
   }
 
-  double sweep_strip(Range contacts) {
-    double squared_step = 0;
-    for (int contact = contacts.begin; contact < contacts.end; ++contact) {
-      if (!islands_.is_open(contact)) continue;
-      const auto product = math::multiply<T>(op_.form, math::row_of(op_.form, contact), x_);
-      squared_step += math::update_unit(laws_[contact], product, x_, 3 * contact, state_.scale);
-    }
-    return squared_step;
-  }
-
   math::SparseOperator<T> op_;
   SolveState state_;
   Strips strips_;
+  StripKernel<T> sweep_strip_ = nullptr;
   T* x_ = nullptr;
   double* products_ = nullptr;
   math::Coulomb<T>* laws_ = nullptr;

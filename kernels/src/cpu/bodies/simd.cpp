@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "cpu/bodies/prefetch.hpp"
 #include "math/bodies/packing.hpp"
 
 namespace stiction::kernels::cpu {
@@ -89,6 +90,18 @@ void ColouredSweep<T>::visit(const ThreadTeam& team, const Work& work) const {
 }
 
 template <class T>
+bool ColouredSweep<T>::prefetches(int index) const {
+  return data_.form.constraint_count() >= kFewestPrefetched && index < std::ssize(batches_);
+}
+
+template <class T>
+HWY_INLINE void ColouredSweep<T>::prefetch_next_contacts(int index) const {
+  if (prefetches(index + 1) && has_contact_lanes(batches_[index + 1])) {
+    prefetch_contacts(data_, batches_[index + 1]);
+  }
+}
+
+template <class T>
 HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::pack_group(
     const math::ConstraintGroup& group) const {
   math::pack_constraints(data_, group.constraints(), math::offset_of(group.first));
@@ -97,6 +110,7 @@ HWY_NOINLINE STICTION_FLATTEN void ColouredSweep<T>::pack_group(
 template <class T>
 void ColouredSweep<T>::pack(const ThreadTeam& team) {
   visit(team, [this](int index) {
+    prefetch_next_contacts(index);
     const Batch<T>& batch = batches_[index];
     if (!has_contact_lanes(batch)) {
       for (const math::ConstraintGroup& group : batch.groups) pack_group(group);
@@ -127,7 +141,13 @@ STICTION_FLATTEN T ColouredSweep<T>::update(const Batch<T>& batch, T scale) cons
 
 template <class T>
 double ColouredSweep<T>::sweep(const ThreadTeam& team, T scale) {
-  visit(team, [&](int index) { steps_[index] = update(batches_[index], scale); });
+  visit(team, [&](int index) {
+    if (prefetches(index + 2)) {
+      prefetch_lanes(batches_[index + 2], kernels_.width);
+      prefetch_velocities(data_, batches_[index + 1], kernels_.width);
+    }
+    steps_[index] = update(batches_[index], scale);
+  });
   return std::accumulate(steps_.begin(), steps_.end(), hubs_.take(team, data_, scale));
 }
 
@@ -138,6 +158,7 @@ void ColouredSweep<T>::add_wrenches(const ThreadTeam& team) {
             [&](int index) { math::add_wrenches(data_, groups[index]); });
   };
   visit(team, [&](int index) {
+    prefetch_next_contacts(index);
     const Batch<T>& batch = batches_[index];
     if (batch.lanes != nullptr) kernels_.publish(data_, batch);
     has_contact_lanes(batch) ? kernels_.add_wrenches(data_, batch.groups)
@@ -159,6 +180,7 @@ template <class T>
 math::Certificate ColouredSweep<T>::certify(const ThreadTeam& team, ErrorMeasure measure) const {
   auto all = team.accumulate<math::Certificate>(
       static_cast<int>(batches_.size()), [&](auto& sum, int index) {
+        prefetch_next_contacts(index);
         const Batch<T>& batch = batches_[index];
         if (has_contact_lanes(batch) && kernels_.certify(sum, data_, measure, batch.groups)) return;
         for (const math::ConstraintGroup& group : batch.groups) certify_group(sum, measure, group);

@@ -33,6 +33,10 @@ class ColouredSweep {
   template <class Work>
   void visit(const ThreadTeam& team, const Work& work) const;
 
+  /// Whether the batch exists, and is worth fetching ahead.
+  [[nodiscard]] bool prefetches(int index) const;
+  void prefetch_next_contacts(int index) const;
+
   void pack_group(const math::ConstraintGroup& group) const;
   [[nodiscard]] T update(const Batch<T>& batch, T scale) const;
   void certify_group(math::Certificate& certificate, ErrorMeasure measure,

@@ -1,6 +1,8 @@
 // The time of one sweep of each dense variant, beside cuBLAS and the time to read W once.
 
 #include <algorithm>
+#include <string>
+#include <vector>
 
 #include "bench/bench.hpp"
 #include "bench/dense_problem.hpp"
@@ -17,6 +19,8 @@ constexpr float kDenseMu = 0.5;
 constexpr int kLeadInSweeps = 8;
 constexpr int kMostTimedSweeps = 32;
 constexpr double kSecondsPerTiming = 0.03;
+// Rows. A W of doubles then takes 1.2 GB.
+constexpr int kLargestInDouble = 12288;
 
 struct Rung {
   Variant variant;
@@ -25,28 +29,31 @@ struct Rung {
 };
 
 /// One kind of problem at one size, in one device's memory.
+template <class T>
 class SweptCase {
  public:
   /// `matrix` is in the device's memory; `q` and `mu` are copied there.
-  SweptCase(const Device& device, const MatrixView<float>& matrix, const std::vector<float>& q,
-            const std::vector<float>& mu)
+  SweptCase(const Device& device, const MatrixView<T>& matrix, const std::vector<T>& q,
+            const std::vector<T>& mu)
       : device_(device),
         matrix_(matrix),
         q_(device, q),
         mu_(device, mu),
-        start_(device, std::vector<float>(q.size())) {
-    ContactSolver<float> solver(device);
+        start_(device, std::vector<T>(q.size())) {
+    ContactSolver<T> solver(device);
     run(solver, Layout::column_major, kLeadInSweeps);
     start_.assign(x_);
   }
 
-  [[nodiscard]] const char* name() const { return mu_.size() > 0 ? "friction-f32" : "lcp-f32"; }
+  [[nodiscard]] std::string name() const {
+    return std::string(mu_.size() > 0 ? "friction" : "lcp") + (sizeof(T) == 4 ? "-f32" : "-f64");
+  }
 
   // The difference between a long solve and a short one, which leaves out set-up and checks.
   Row measure(const Rung& method) {
     const bool cpu = device_.backend() == Backend::cpu;
-    ContactSolver<float> solver(cpu ? Device::cpu(method.threads) : device_,
-                                {.variant = method.variant});
+    ContactSolver<T> solver(cpu ? Device::cpu(method.threads) : device_,
+                            {.variant = method.variant});
     run(solver, method.layout, 0);
     const double short_seconds = run(solver, method.layout, 1);
     const int sweeps = std::clamp(static_cast<int>(kSecondsPerTiming / short_seconds),
@@ -57,8 +64,8 @@ class SweptCase {
     });
 
     const Result result = result_.to_host()[0];
-    const std::vector<float> x = x_.to_host();
-    const auto active = std::count_if(x.begin(), x.end(), [](float value) { return value != 0; });
+    const std::vector<T> x = x_.to_host();
+    const auto active = std::count_if(x.begin(), x.end(), [](T value) { return value != 0; });
     const bool own_layout =
         method.variant == Variant::reference || method.layout == Layout::column_major;
     return {name(),
@@ -79,29 +86,29 @@ class SweptCase {
     return method.variant == Variant::simd ? std::clamp(method.threads, 3, 16) : 1;
   }
 
-  double run(ContactSolver<float>& solver, Layout layout, int sweeps) {
+  double run(ContactSolver<T>& solver, Layout layout, int sweeps) {
     solver.settings().tolerance = 0;
     solver.settings().max_iterations = sweeps;
-    const MatrixView<float> matrix(matrix_.data(), q_.size(), q_.size(), layout, matrix_.stride(),
-                                   matrix_.memory());
+    const MatrixView<T> matrix(matrix_.data(), q_.size(), q_.size(), layout, matrix_.stride(),
+                               matrix_.memory());
     x_.assign(start_);
     device_.synchronize();
     return seconds_of([&] {
       if (mu_.size() > 0) {
-        solver.enqueue(FrictionProblem<float>{matrix, q_, mu_}, x_, result_);
+        solver.enqueue(FrictionProblem<T>{matrix, q_, mu_}, x_, result_);
       } else {
-        solver.enqueue(Lcp<float>{matrix, q_}, x_, result_);
+        solver.enqueue(Lcp<T>{matrix, q_}, x_, result_);
       }
       device_.synchronize();
     });
   }
 
   Device device_;
-  MatrixView<float> matrix_;
-  Vector<float> q_;
-  Vector<float> mu_;
-  Vector<float> start_;
-  Vector<float> x_{device_};
+  MatrixView<T> matrix_;
+  Vector<T> q_;
+  Vector<T> mu_;
+  Vector<T> start_;
+  Vector<T> x_{device_};
   Vector<Result> result_{device_, 1};
 };
 
@@ -175,6 +182,24 @@ void run_size(const Device& device, const Vector<float>& entries, std::size_t n,
   }
 }
 
+/// The same problems in float64, for the GPU's fastest rung alone.
+void run_in_double(const Vector<float>& entries, std::size_t n, const Options& options) {
+  const Device device = Device::cuda();
+  const Vector<double> copy(device,
+                            std::vector<double>(entries.data(), entries.data() + entries.size()));
+  const MatrixView<double> matrix(copy.data(), n, n, Layout::column_major, n, copy.memory());
+  for (const bool friction : {false, true}) {
+    const std::size_t rows = friction ? n / 3 * 3 : n;
+    const MatrixView<float> part(entries.data(), rows, rows, Layout::column_major, n);
+    const std::vector<float> q = friction ? make_friction_q(part, kDenseMu) : make_lcp_q(part);
+    SweptCase<double> problem(device, matrix, {q.begin(), q.end()},
+                              std::vector<double>(friction ? rows / 3 : 0, kDenseMu));
+    Row row = problem.measure({Variant::full_kernel, Layout::column_major});
+    row.size = static_cast<std::int64_t>(n);
+    options.report(row);
+  }
+}
+
 }  // namespace
 
 void run_dense(const Options& options) {
@@ -189,7 +214,9 @@ void run_dense(const Options& options) {
     }
     const Vector<float> entries = make_dense_matrix(size);
     if (options.wants(Backend::cpu)) run_size(Device::cpu(options.threads), entries, size, options);
-    if (options.wants(Backend::cuda)) run_size(Device::cuda(), entries, size, options);
+    if (!options.wants(Backend::cuda)) continue;
+    run_size(Device::cuda(), entries, size, options);
+    if (size <= kLargestInDouble) run_in_double(entries, size, options);
   }
 }
 

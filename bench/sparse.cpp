@@ -59,13 +59,24 @@ class BodyCase {
     }
     if (batch || device_.backend() != solver_device_.backend()) return;
 
-    const Result result = solve({.tolerance = kTolerance, .time_limit = kSecondsToConverge});
-    if (result.status != Status::solved) return;
-    row.more.push_back({"sweeps_to_1e-3", static_cast<double>(result.iterations)});
-    row.more.push_back({"seconds_to_1e-3", result.seconds});
+    converge(row, Method::pgs, "sweeps_to_1e-3", "seconds_to_1e-3");
+    if (solver_.settings().variant != Variant::automatic) return;
+    converge(row, Method::automatic, "auto_iterations_to_1e-3", "auto_seconds_to_1e-3");
   }
 
  private:
+  /// Adds the two figures if the method reaches kTolerance in time.
+  void converge(Row& row, Method method, const char* iterations, const char* seconds) {
+    const Settings settings{
+        .tolerance = kTolerance, .time_limit = kSecondsToConverge, .method = method};
+    Result result = solve(settings);
+    // Its first solve has made the workspace of the later stages.
+    if (method == Method::automatic && result.status == Status::solved) result = solve(settings);
+    if (result.status != Status::solved) return;
+    row.more.push_back({iterations, static_cast<double>(result.iterations)});
+    row.more.push_back({seconds, result.seconds});
+  }
+
   [[nodiscard]] BodyProblem<float> problem() const { return {bodies_, contacts_, {}, worlds_}; }
 
   /// The GPU's free memory if the arrays are there, and otherwise 0.
@@ -78,7 +89,6 @@ class BodyCase {
 
   void prepare(Settings settings) {
     settings.variant = solver_.settings().variant;
-    settings.method = Method::pgs;
     solver_.settings() = std::move(settings);
     impulses_.assign(zeros_);
     device_.synchronize();
@@ -90,7 +100,7 @@ class BodyCase {
   }
 
   double run(int sweeps) {
-    const Settings fixed{.tolerance = 0, .max_iterations = sweeps};
+    const Settings fixed{.tolerance = 0, .max_iterations = sweeps, .method = Method::pgs};
     // Queued, the baseline would not know how many colours there are, and would launch them all.
     if (solver_.settings().variant == Variant::per_colour) {
       const Result result = solve(fixed);

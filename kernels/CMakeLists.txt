@@ -38,6 +38,7 @@ stiction_add_library(kernels
   src/cpu/queued_islands.cpp
   src/cpu/rigid_block.cpp
   src/cpu/runtime.cpp
+  src/cpu/sparse/simd.cpp
   src/cpu/sparse/sweeper.cpp
   src/exec/worker.cpp)
 target_compile_definitions(stiction_kernels PRIVATE STICTION_VERSION="${PROJECT_VERSION}")
@@ -110,6 +111,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/probe.cpp
     src/cuda/runtime.cpp
     src/cuda/sparse/grid.cu
+    src/cuda/sparse/sort.cu
     src/cuda/sparse/sweeper.cpp
     src/cuda/small_kernels.cu
     src/cuda/vendor.cpp)

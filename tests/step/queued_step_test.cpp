@@ -237,6 +237,41 @@ TEST_P(QueuedStep, SmallWallStandsFarFromABlowAndNotOnceItsForcesChange) {
   EXPECT_GT(world.velocities[80].linear[1], 0.1);
 }
 
+TEST_P(QueuedStep, HeldBodiesSwallowNoMomentum) {
+  for (const auto& [speed, mass] : {std::pair(0.3, 1000.0), std::pair(3.0, 10.0)}) {
+    Masonry<double> world({.length = 60});
+    for (double& entry : world.bodies[0].inverse_mass) entry /= mass;
+    for (double& entry : world.bodies[0].inverse_inertia) entry /= mass;
+    Stepper<double> stepper(device(), {.budget = on_gpu() ? 1.0 : 5.0});
+    for (int step = 0; step < 8; ++step) {
+      if (step == 2) world.bodies[0].velocity.linear[0] = speed;
+      world.find_contacts();
+      for (StepContact<double>& contact : world.contacts) contact.mu = 0;
+      world.solve(stepper, device());
+      world.move();
+    }
+    double momentum = 0;
+    for (const StepBody<double>& body : world.bodies) {
+      momentum += body.velocity.linear[0] / body.inverse_mass[0];
+    }
+    EXPECT_NEAR(momentum, speed * mass, 0.02 * speed * mass);
+  }
+}
+
+TEST_P(QueuedStep, ALoadedTowerStandsAmongManyBodiesThatNeedNothing) {
+  Masonry<double> world({.height = 1});
+  for (int cube = 1; cube < 700; ++cube) world.add({}, {1.0 * cube, 0, 0});
+  Stepper<double> stepper(device());
+  world.advance(stepper, device());
+  for (int tower = 1; tower <= 3; ++tower) {
+    world.add({.height = 20, .mass_ratio = 100, .seed = 1U * tower}, {0, 1.0 * tower, 0});
+  }
+  for (int step = 0; step < 5; ++step) {
+    ASSERT_EQ(world.advance(stepper, device()).status, Status::solved);
+  }
+  EXPECT_LT(world.travel(), 1e-5);
+}
+
 TEST_P(QueuedStep, AHeldBodyFallsOnceItsSupportHasGone) {
   Masonry<double> world({.length = 10, .height = 8, .bonded = true});
   Stepper<double> stepper(device());

@@ -126,13 +126,14 @@ class Finishing {
   }
 
   STICTION_HD_RARE void take_impulses(int& iterations) const {
-    if (world_.control->swept.contacts.count == 0) return;
+    if (world_.control->swept.bodies.count == 0) return;
     if (team_.leads()) iterations = static_cast<int>(world_.control->sweeps.iterations);
     for_each_numbered([&](ContactConstraint& contact, int place) {
       const T* x = arrays_.swept_impulses + 3 * place;
       contact.impulse = {x[0], x[1], x[2]};
     });
     measure(team_, world_);
+    release_overloaded_bodies(team_, world_);
   }
 
   /// As in step/energy.cpp. An island that has overflowed gets no impulses at all.

@@ -10,28 +10,39 @@
 
 namespace stiction::step::queued {
 
+/// As a speed: what a body may take up beside others that move.
+STICTION_HD double most_imbalance(const QueuedWorld& world, int index) {
+  double load = 0;
+  for (int at = world.incident.starts[index]; at < world.incident.starts[index + 1]; ++at) {
+    const Group& group = world.groups[world.incident.items[at] / 2];
+    load += group.load * group.constraints.count;
+  }
+  return kHeldImbalance * load * math::largest_magnitude(world.bodies[index].inverse_mass.linear);
+}
+
 /// How near to a disturbance it counts as. It has the velocity that its present impulses give it.
 STICTION_HD int distance_of_still_body(const QueuedWorld& world, int index,
                                        const QueuedIsland& island) {
   const Body& body = world.bodies[index];
   const double noise = world.step.settings.tolerance * island.stock.pull;
-  double load = 0;
+  double blow = 0;
   bool borders = false;
   bool is_stirred = false;
   for (int at = world.incident.starts[index]; at < world.incident.starts[index + 1]; ++at) {
     const int entry = world.incident.items[at];
     const Group& group = world.groups[entry / 2];
     const int other = group.bodies[1 - entry % 2];
-    load += group.load * group.constraints.count;
     if (other != kGround && world.bodies[other].before != Motion{}) {
       borders = true;
+      blow = larger(group.demand.impact * world.bodies[other].mass(), blow);
     } else {
       is_stirred = is_stirred || group.demand.unrest > noise || group.demand.push > 0;
       if (group.demand.impact > kStirred * island.stock.pull) return 0;
     }
   }
-  const double borne = load * math::largest_magnitude(body.inverse_mass.linear);
-  const bool bears_it = body.speed_of(body.velocity) <= (borders ? kHeldImbalance * borne : noise);
+  const double most = most_imbalance(world, index);
+  if (blow * math::largest_magnitude(body.inverse_mass.linear) > most) return 0;
+  const bool bears_it = body.speed_of(body.velocity) <= (borders ? most : noise);
   // Its neighbours stay held, or the sag of what is swept would let go of one stretch after
   // another.
   return bears_it && !is_stirred ? kReachOfImpact + 1 : kReachOfImpact;
@@ -71,6 +82,22 @@ STICTION_HD void hold_quiet_bodies(const Team& team, const QueuedWorld& world) {
   team.for_each(world.body_count, [&](int index) {
     world.is_held[index] = may_be_held(index) && distances[index] > kReachOfImpact;
   });
+}
+
+/// After a measurement. Where the held bodies have taken up more momentum than friction could pass
+/// on to the ground, those that bear too much of it are let go. It ends with a barrier.
+template <class Team>
+STICTION_HD void release_overloaded_bodies(const Team& team, const QueuedWorld& world) {
+  const auto release = [&](int& count, int index) {
+    if (!world.is_held[index]) return;
+    const Measurement& island = world.islands[world.island_of[index]].measured;
+    if (norm(island.absorbed) <= island.grip) return;
+    const Body& body = world.bodies[index];
+    if (body.speed_of(imbalance_of(body)) <= most_imbalance(world, index)) return;
+    world.is_held[index] = false;
+    ++count;
+  };
+  if (team.template reduce<int>(world.body_count, release) > 0) measure(team, world);
 }
 
 }  // namespace stiction::step::queued

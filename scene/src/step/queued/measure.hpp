@@ -24,6 +24,13 @@ STICTION_HD_RARE void sum_wrenches(const Team& team, const QueuedWorld& world) {
   team.sync();
 }
 
+/// The velocity that a held body's forces and impulses would give it.
+STICTION_HD Motion imbalance_of(const Body& body) {
+  Motion velocity = body.free;
+  math::accelerate(velocity, body.inverse_mass, body.wrench);
+  return velocity;
+}
+
 /// The float64 check. It goes on to find each open island's error, and whether it stands.
 template <class Team>
 STICTION_HD_RARE void measure(const Team& team, const QueuedWorld& world) {
@@ -37,15 +44,24 @@ STICTION_HD_RARE void measure(const Team& team, const QueuedWorld& world) {
   const auto of_body = [&](int index) {
     const Body& body = world.bodies[index];
     if (world.is_held[index]) {
-      // Were it let go, a contact's velocity could change by this much from each side.
-      Motion imbalance = body.free;
-      math::accelerate(imbalance, body.inverse_mass, body.wrench);
-      return Measurement{.imbalance = 2 * body.speed_of(imbalance)};
+      // Were it let go, a contact's velocity could change by its speed from each side.
+      const Motion imbalance = imbalance_of(body);
+      return Measurement{.imbalance = 2 * body.speed_of(imbalance),
+                         .absorbed = times(imbalance.linear, body.mass())};
     }
     return Measurement{{.curvature = dot(body.wrench, minus(body.velocity, body.free))},
                        body.speed_of(body.velocity)};
   };
-  const auto of_group = [&](int index) { return Measurement{world.balances[index]}; };
+  const auto of_group = [&](int index) {
+    Measurement own{world.balances[index]};
+    const Group& group = world.groups[index];
+    if (std::min(group.bodies[0], group.bodies[1]) == kGround && !world.moves_any(group.bodies)) {
+      for (const ContactConstraint& contact : world.contacts_of(group)) {
+        own.grip += contact.mu * contact.impulse[0];
+      }
+    }
+    return own;
+  };
   world.reduce_islands(
       team, of_body, of_group, [&](QueuedIsland& island, const Measurement& found) {
         island.measured = found;

@@ -51,15 +51,15 @@ class Statics {
   }
 
  private:
-  /// The islands that are to be balanced, their contacts, and those of the largest.
+  /// The islands that are to be balanced, their contacts, and how many of them sweeps could not
+  /// hold.
   struct Wanted {
     int islands = 0;
     int contacts = 0;
-    int largest = 0;
+    int hard = 0;
 
     STICTION_HD void merge(const Wanted& other) {
-      *this = {islands + other.islands, contacts + other.contacts,
-               std::max(largest, other.largest)};
+      *this = {islands + other.islands, contacts + other.contacts, hard + other.hard};
     }
   };
 
@@ -70,11 +70,11 @@ class Statics {
           const bool is_settled = island.is_slow() ? island.stands : is_balanced(island);
           island.is_open = island.is_active() && island.is_at_rest && !is_settled;
           at_.islands[index] = {island.error, island.is_open, /*has_improved=*/true};
-          if (island.is_open) sum.merge({1, island.stock.contacts, island.stock.contacts});
+          if (island.is_open) sum.merge({1, island.stock.contacts, is_hard(island) ? 1 : 0});
         });
     // Its steps pass over the whole world, which a few bits of debris are not worth.
-    const bool is_worth_it = wanted.largest > kMostFactorised ||
-                             wanted.contacts > kLeastBalancedShare * world_.control->contacts;
+    const bool is_worth_it =
+        wanted.hard > 0 || wanted.contacts > kLeastBalancedShare * world_.control->contacts;
     if (!is_worth_it) return;
     open_ = wanted.islands;
     keep_impulses();
@@ -93,6 +93,13 @@ class Statics {
 
   [[nodiscard]] STICTION_HD StaticsArrays::OfIsland& of(const QueuedIsland& island) const {
     return at_.islands[&island - world_.islands];
+  }
+
+  /// It is large, or bears many times its bodies' weight, or may be about to.
+  [[nodiscard]] static STICTION_HD bool is_hard(const QueuedIsland& island) {
+    const Stock& stock = island.stock;
+    return stock.contacts > (island.is_cold ? +kLargestMachine : +kMostFactorised) ||
+           stock.demand.load > kHardLoad * stock.demand.need;
   }
 
   /// Forces that are only just within the tolerance would never let it come to rest.

@@ -51,10 +51,15 @@ struct Measurement {
   double fastest = 0;
   /// What the bodies that are held could add to a residual.
   double imbalance = 0;
+  /// The momentum that they take up, and the friction that the ground has for them.
+  Triple absorbed{};
+  double grip = 0;
 
   STICTION_HD void merge(const Measurement& other) {
     balance.merge(other.balance);
     imbalance = larger(other.imbalance, imbalance);
+    absorbed = plus(absorbed, other.absorbed);
+    grip += other.grip;
     fastest = larger(other.fastest, fastest);
   }
 };

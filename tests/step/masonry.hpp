@@ -127,8 +127,9 @@ struct Masonry : StepWorld<T> {
     const double distance = offset.maxCoeff(&axis);
     const int u = (axis + 1) % 3;
     const int v = (axis + 2) % 3;
-    if (distance > 1.2 * side || std::max(std::abs(offset[u]), std::abs(offset[v])) > 0.8 * side)
+    if (distance > 1.2 * side || std::max(std::abs(offset[u]), std::abs(offset[v])) > 0.8 * side) {
       return;
+    }
     for (int corner = 0; corner < 4; ++corner) {
       Vec arm;
       arm[axis] = -side / 2;

@@ -37,8 +37,8 @@ class QueuedStep : public BackendTest {
     std::vector<Eigen::Vector3d> forces(world.bodies.size(), Eigen::Vector3d::Zero());
     for (std::size_t index = 0; index < world.contacts.size(); ++index) {
       const StepContact<T>& contact = world.contacts[index];
-      const Eigen::Vector3d force = world.widened(world.contact_forces[index]);
-      const double normal = force.dot(world.widened(contact.normal));
+      const Eigen::Vector3d force = StepWorld<T>::widened(world.contact_forces[index]);
+      const double normal = force.dot(StepWorld<T>::widened(contact.normal));
       EXPECT_LE(force.norm(), std::hypot(1.0, contact.mu) * normal * (1 + 1e-5));
       forces[contact.a] += force;
       if (contact.b != kGround) forces[contact.b] -= force;
@@ -115,8 +115,9 @@ TEST_P(QueuedStep, SmallSlidesBouncesAndOverlapsAgreeWithTheHostsStep) {
     Stepper<double> host(Device::cpu(1), settings);
     for (int step = 0; step < 3; ++step) {
       world.find_contacts();
-      for (StepContact<double>& contact : world.contacts)
+      for (StepContact<double>& contact : world.contacts) {
         contact.restitution = contact.a == 1 ? 0.5 : 0;
+      }
       const StepResult result = host.step(world.seconds, world.input(), world.output());
       const auto velocities = world.velocities;
       const auto corrections = world.corrections;
@@ -124,7 +125,9 @@ TEST_P(QueuedStep, SmallSlidesBouncesAndOverlapsAgreeWithTheHostsStep) {
       for (std::size_t body = 0; body < velocities.size(); ++body) {
         for (const auto part : {&Twist<double>::linear, &Twist<double>::angular}) {
           const auto distance = [&](const auto& a, const auto& b) {
-            return (world.widened(a[body].*part) - world.widened(b[body].*part)).norm();
+            return (StepWorld<double>::widened(a[body].*part) -
+                    StepWorld<double>::widened(b[body].*part))
+                .norm();
           };
           EXPECT_LT(distance(world.velocities, velocities), 1e-4) << body << ' ' << step;
           EXPECT_LT(distance(world.corrections, corrections), 1e-5) << body << ' ' << step;
@@ -144,16 +147,17 @@ TEST_P(QueuedStep, NoStepAddsEnergyHoweverFewItsSweeps) {
     stepper.settings() = {.sweeps = 1, .max_sweeps = sweeps};
     for (int step = 0; step < 20; ++step) {
       // Without gravity the remembered loads are all too large.
-      for (StepBody<double>& body : world.bodies)
+      for (StepBody<double>& body : world.bodies) {
         body.acceleration.linear[2] = step % 2 == 0 ? 0 : -kGravity;
+      }
       world.find_contacts();
       world.solve(stepper, device());
       double gain = 0;
       for (std::size_t index = 0; index < world.bodies.size(); ++index) {
         const StepBody<double>& body = world.bodies[index];
         const auto kinetic = [&](const Twist<double>& v) {
-          return (world.widened(v.linear).squaredNorm() / body.inverse_mass[0] +
-                  world.widened(v.angular).squaredNorm() / body.inverse_inertia[0]) /
+          return (StepWorld<double>::widened(v.linear).squaredNorm() / body.inverse_mass[0] +
+                  StepWorld<double>::widened(v.angular).squaredNorm() / body.inverse_inertia[0]) /
                  2;
         };
         const Twist<double>& after = world.velocities[index];
@@ -298,7 +302,9 @@ TEST_P(QueuedStep, AStackRidesAKinematicBodyAndASleepingOneIsLeftAlone) {
     EXPECT_EQ(report.status, Status::solved);
     EXPECT_EQ(report.islands, 1);
   }
-  EXPECT_LT((world.widened(world.velocities[8].linear) - Eigen::Vector3d(2, 0, 1)).norm(), 1e-4);
+  EXPECT_LT(
+      (StepWorld<double>::widened(world.velocities[8].linear) - Eigen::Vector3d(2, 0, 1)).norm(),
+      1e-4);
   EXPECT_EQ(world.velocities[10], Twist<double>{});
   EXPECT_THAT(world.islands, ::testing::ElementsAre(-1, 0, 0, 0, 0, 0, 0, 0, 0, -1, -1));
 }

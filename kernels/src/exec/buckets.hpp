@@ -28,6 +28,7 @@ struct Buckets {
   /// Sums `term(item)`, which is made of doubles, over each bucket that is `wanted`, and calls
   /// `take(value, bucket, sum)`. It returns as Team::accumulate does.
   template <class Value, class Team, class Wanted, class Term, class Take>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): most passes gather Nothing.
   STICTION_HD Value sum(const Team& team, int buckets, Wanted wanted, Term term, Take take) const {
     using Sum = decltype(term(0));
     using Numbers = std::array<double, sizeof(Sum) / sizeof(double)>;

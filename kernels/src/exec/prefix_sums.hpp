@@ -65,8 +65,9 @@ struct PrefixSums {
   /// All at once, since a GPU would wait for each load that followed a store.
   static STICTION_HD std::array<int, kRadix> load(const int* values, int piece, int end) {
     std::array<int, kRadix> own{};
-    for (int k = 0; k < kRadix; ++k)
+    for (int k = 0; k < kRadix; ++k) {
       own[k] = piece * kRadix + k < end ? values[piece * kRadix + k] : 0;
+    }
     return own;
   }
 };

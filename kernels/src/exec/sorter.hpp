@@ -119,8 +119,8 @@ struct Sorter {
 
   /// A stable radix sort, in which each thread counts and moves a few consecutive items.
   template <class Team>
-  STICTION_HD_RARE const Keyed* sort_by_digits(const Team& team, int buckets, int count,
-                                               int largest_minor) const {
+  [[nodiscard]] STICTION_HD_RARE const Keyed* sort_by_digits(const Team& team, int buckets,
+                                                             int count, int largest_minor) const {
     const auto key_of = [=](const Keyed& own) {
       return (largest_minor + std::uint64_t{1}) * (own.bucket < 0 ? buckets : own.bucket) +
              own.minor;

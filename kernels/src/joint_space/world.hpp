@@ -64,8 +64,9 @@ struct World {
     if (!take_memory(team, [this] { return plan_world(), memory.fits(); })) return false;
     const int constraints = graph.find_constraints(team, input);
     if (constraints < 0 ||
-        !mass.factor(team, input.given.mass, system.algebra, input.criteria.tolerance))
+        !mass.factor(team, input.given.mass, system.algebra, input.criteria.tolerance)) {
       return false;
+    }
     const int blocks = graph.find_blocks(team, mass.first_coupled, input.freedoms);
     const auto plan = [&] {
       graph.plan_islands(memory, constraints, blocks);

@@ -87,8 +87,9 @@ struct Aggregation {
     team.for_each(fine.coupling_count, [&](int index) {
       const Coupling& own = fine.couplings[index];
       if (own.nodes[0] == kGround || own.nodes[1] == kGround) return;
-      for (const int node : own.nodes)
+      for (const int node : own.nodes) {
         raise_to(bids[node], bid_of(own.stiffness.strength(), index));
+      }
     });
     team.for_each(fine.nodes, [&](int node) {
       if (bids[node] == 0) return;

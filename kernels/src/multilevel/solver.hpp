@@ -153,7 +153,7 @@ class Solver {
 
   /// Each of these two returns as Team::accumulate does, with the sum of right·answer.
   template <class Team>
-  STICTION_HD double solve_densely(const Team& team, const Level& level) const {
+  [[nodiscard]] STICTION_HD double solve_densely(const Team& team, const Level& level) const {
     const int rows = 6 * level.nodes;
     const double* const inverse = dense_[0];
     const auto part = [=](int node, int rank, int size) {
@@ -217,7 +217,7 @@ class Solver {
 
   /// From the finest level's right side and guess to its answer. Returns right·answer.
   template <class Team>
-  STICTION_HD double cycle(const Team& team, int depth) const {
+  [[nodiscard]] STICTION_HD double cycle(const Team& team, int depth) const {
     for (int k = 0; k + 1 < depth; ++k) restrict_residual(team, levels_[k], levels_[k + 1]);
     double product = 0;
     for (int k = depth - 1; k >= 0; --k) {

@@ -47,7 +47,8 @@ struct BodySystem {
   /// The bodies have the wrenches Jᵀx. Finds dv and the springs' changes, and returns the Krylov
   /// steps that it took.
   template <class Team>
-  STICTION_HD_RARE int solve(const Team& team, const QueuedWorld& world, int most_steps) const {
+  [[nodiscard]] STICTION_HD_RARE int solve(const Team& team, const QueuedWorld& world,
+                                           int most_steps) const {
     const int bodies = world.body_count;
     team.for_each(bodies, [&](int index) {
       const Body& body = world.bodies[index];

@@ -199,6 +199,7 @@ struct QueuedWorld {
   /// Opens the islands that `opens(island)` chooses, closes the rest, and returns how many are
   /// open.
   template <class Team, class Opens>
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
   STICTION_HD int open(const Team& team, const Opens& opens) const {
     return team.template reduce<int>(control->islands, [&](int& count, int index) {
       QueuedIsland& island = islands[index];

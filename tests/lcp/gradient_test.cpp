@@ -186,7 +186,9 @@ TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereTheFactorsWouldBeTooDear) {
   load.add_beside(tangle<double>({.bodies = 1500, .pairs = 3000}));
   load.contacts.push_back({0, 2, {}, {0, 0, 1}, 0, {-100, 0, 0}});
   BodyCase<double> swept = load;
-  const Result result = load.solve(ContactSolver<double>(device(), {.max_iterations = 5000}));
+  // Over-relaxed sweeps get no momentum, which on a GPU would go before gradient steps.
+  const Result result =
+      load.solve(ContactSolver<double>(device(), {.max_iterations = 5000, .relaxation = 1.001}));
   expect_solved(result);
   EXPECT_NEAR(result.error, solution_error(load.problem(), load.impulses), 1e-12);
   const Settings sweeps{.max_iterations = result.iterations, .method = Method::pgs};

@@ -1,4 +1,4 @@
-# Finds what the libraries need, and sets STICTION_HAS_IO, _LZF, _BULLET and _MUJOCO.
+# Finds what the libraries need, and sets STICTION_HAS_OPENMP, _IO, _LZF, _BULLET and _MUJOCO.
 
 # Sets STICTION_HAS_<part>, or stops if the part cannot be done without. MISSING lists the Debian
 # packages that it lacks, and WANTED_BY the options that need it.
@@ -71,13 +71,22 @@ endif()
 
 find_package(Threads REQUIRED)
 
+if(STICTION_OPENMP)
+  stiction_look_for(libomp-dev OpenMP COMPONENTS CXX)
+endif()
+stiction_decide(OPENMP "OpenMP's limits on threads" MISSING ${missing})
+
+set(missing "")
+if(WIN32 AND STICTION_IO STREQUAL "AUTO")
+  set(STICTION_IO OFF)  # It maps memory and replaces files by POSIX calls.
+endif()
 if(STICTION_IO)
   stiction_look_for(libfast-float-dev FastFloat)
   stiction_look_for(libfmt-dev fmt)
   stiction_look_for(libhdf5-dev HDF5 1.10 COMPONENTS C)
   stiction_look_for(zlib1g-dev ZLIB)
 endif()
-stiction_decide(IO stiction::io MISSING ${missing} WANTED_BY STICTION_PROGRAMS STICTION_TESTS)
+stiction_decide(IO stiction::io MISSING ${missing} WANTED_BY STICTION_PROGRAMS)
 
 set(STICTION_HAS_LZF OFF)
 if(STICTION_HAS_IO)

@@ -10,11 +10,11 @@ stiction_optional_part(STICTION_LZF "the reading of LZF in HDF5 files, which nee
 stiction_optional_part(STICTION_BULLET "stiction::scene, which needs Bullet")
 stiction_optional_part(STICTION_MUJOCO "stiction::mujoco, which needs MuJoCo 4.2")
 stiction_optional_part(STICTION_JAX "stiction.jax in the Python package, which needs jaxlib")
+stiction_optional_part(STICTION_OPENMP "the support for OpenMP's limits on threads")
 stiction_optional_part(STICTION_MPI "the command line's support for mpirun")
 stiction_optional_part(STICTION_VIEWER "the viewer, which needs GLFW and Dear ImGui")
 
 option(STICTION_BULLET_DOUBLE "Use Bullet's double-precision libraries" OFF)
-option(STICTION_OPENMP "Follow OpenMP's limits on threads, such as OMP_NUM_THREADS" ON)
 option(STICTION_PROGRAMS "Build the command line and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STICTION_PYTHON "Build the Python package, which needs nanobind" OFF)
 option(STICTION_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})

@@ -16,6 +16,10 @@ function(stiction_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     list(APPEND cxx_flags -Wno-dangling-reference)  # It suspects any call that is given a temporary.
   endif()
+  if(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Windows aligns the stack to 16 bytes, and GCC spills wider vectors as if it were more.
+    list(APPEND cxx_flags -Wa,-muse-unaligned-vector-move)
+  endif()
   set(cuda_flags --expt-relaxed-constexpr -Xcompiler=-Wall,-Wextra)
   if(CMAKE_VERSION VERSION_LESS 3.25.2)  # The first to know nvcc's flag for C++20.
     list(APPEND cuda_flags -std=c++20)
@@ -38,8 +42,7 @@ endfunction()
 
 # Without OpenMP, `omp simd` still holds.
 function(stiction_use_openmp target)
-  if(STICTION_OPENMP)
-    find_package(OpenMP REQUIRED COMPONENTS CXX)
+  if(STICTION_HAS_OPENMP)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
   else()
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)

@@ -44,6 +44,7 @@ stiction_add_library(lcp
   src/lp/presolve.cpp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
+  src/platform.cpp
   src/policy/hard_islands.cpp
   src/policy/island_turns.cpp
   src/policy/placement.cpp
@@ -72,6 +73,8 @@ stiction_share_unit(stiction_lcp contacts
   src src/assignment src/cholesky src/contact src/contact/methods src/derivative src/policy)
 stiction_share_unit(stiction_lcp programs src/fit src/linear src/lp src/program src/qp)
 stiction_share_unit(stiction_lcp joint_space src/joint_space)
+# The macros of windows.h would reach every source after it.
+set_source_files_properties(src/platform.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(STICTION_HAS_IO)
   include(src/io/io.cmake)

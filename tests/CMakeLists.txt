@@ -44,6 +44,16 @@ if(STICTION_HAS_CUDA)
   target_link_libraries(stiction_tests PRIVATE CUDA::cudart_static)
 endif()
 
+# One process for all of them, since each would otherwise start its own CUDA context.
+add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
+
+add_subdirectory(cholesky)
+add_subdirectory(kernels)
+if(NOT STICTION_HAS_IO)
+  message(STATUS "stiction: without the tests that need stiction::io")
+  return()
+endif()
+
 # The tests of file formats make their own HDF5 and gzip fixtures.
 add_library(stiction_test_files STATIC support/files.cpp)
 stiction_configure_test(stiction_test_files)
@@ -60,6 +70,7 @@ target_sources(stiction_tests PRIVATE
   io/siconos_lcp_test.cpp
   io/sparse_file_test.cpp
   io/text_test.cpp
+  lcp/memory_limit_test.cpp
   support/fclib_fixture.cpp)
 set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)
 target_compile_definitions(stiction_tests PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTION_HAS_LZF}>)
@@ -88,15 +99,10 @@ if(STICTION_PROGRAMS)
   target_link_libraries(stiction_tests PRIVATE stiction_bench_robots stiction_test_program)
 endif()
 
-# One process for all of them, since each would otherwise start its own CUDA context.
-add_test(NAME stiction_tests COMMAND stiction_tests --gtest_brief=1)
-
-add_subdirectory(cholesky)
 add_subdirectory(assignment)
 add_subdirectory(derivative)
 add_subdirectory(endurance)
 add_subdirectory(fuzz)
-add_subdirectory(kernels)
 add_subdirectory(lp)
 add_subdirectory(mps)
 add_subdirectory(package)

@@ -1,7 +1,5 @@
 #include "available_memory.hpp"
 
-#include <sys/resource.h>
-
 #include <algorithm>
 #include <array>
 #include <fstream>
@@ -11,6 +9,7 @@
 #include <sstream>
 
 #include "messages.hpp"
+#include "platform.hpp"
 
 namespace stiction {
 namespace {
@@ -68,11 +67,12 @@ double room_in_cgroups(const fs::path& root) {
   return room;
 }
 
-double room_under_limit(int resource, const fs::path& root, std::string_view usage_key) {
-  rlimit limit{};
-  if (getrlimit(resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY) return kUnlimited;
-  return static_cast<double>(limit.rlim_cur) -
-         kKibibyte * number_in(root / "proc/self/status", usage_key).value_or(0);
+double room_under_limits(const fs::path& root) {
+  const MemoryLimits limits = memory_limits_of_process();
+  const auto used = [&](std::string_view key) {
+    return kKibibyte * number_in(root / "proc/self/status", key).value_or(0);
+  };
+  return std::min(limits.address_space - used("VmSize:"), limits.data - used("VmData:"));
 }
 
 }  // namespace
@@ -80,9 +80,7 @@ double room_under_limit(int resource, const fs::path& root, std::string_view usa
 double available_memory(const fs::path& root) {
   const double on_machine =
       kKibibyte * number_in(root / "proc/meminfo", "MemAvailable:").value_or(kUnlimited);
-  return std::max(0.0, std::min({on_machine, room_in_cgroups(root),
-                                 room_under_limit(RLIMIT_AS, root, "VmSize:"),
-                                 room_under_limit(RLIMIT_DATA, root, "VmData:")}));
+  return std::max(0.0, std::min({on_machine, room_in_cgroups(root), room_under_limits(root)}));
 }
 
 void require_memory(double bytes, std::string_view what) {

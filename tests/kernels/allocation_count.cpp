@@ -14,9 +14,27 @@ std::atomic<std::int64_t> allocations = 0;
 std::atomic<std::int64_t> held_bytes = 0;
 std::atomic<std::int64_t> most_held_bytes = 0;
 
+#ifdef _WIN32
+void* allocate(std::size_t bytes, std::size_t boundary) { return _aligned_malloc(bytes, boundary); }
+void release(void* data) { _aligned_free(data); }
+
+// The block's start is kept in the word before the aligned bytes.
+std::size_t size_of(void* data) {
+  return data == nullptr ? 0 : _msize(static_cast<void**>(data)[-1]);
+}
+#else
+void* allocate(std::size_t bytes, std::size_t boundary) {
+  void* data = nullptr;
+  return posix_memalign(&data, boundary, bytes) == 0 ? data : nullptr;
+}
+
+void release(void* data) { std::free(data); }
+std::size_t size_of(void* data) { return malloc_usable_size(data); }
+#endif
+
 void* counted(void* data) {
   ++allocations;
-  const std::int64_t held = held_bytes += static_cast<std::int64_t>(malloc_usable_size(data));
+  const std::int64_t held = held_bytes += static_cast<std::int64_t>(size_of(data));
   std::int64_t most = most_held_bytes;
   while (most < held && !most_held_bytes.compare_exchange_weak(most, held)) {
   }
@@ -24,8 +42,8 @@ void* counted(void* data) {
 }
 
 void free_counted(void* data) {
-  held_bytes -= static_cast<std::int64_t>(malloc_usable_size(data));
-  std::free(data);
+  held_bytes -= static_cast<std::int64_t>(size_of(data));
+  release(data);
 }
 
 }  // namespace
@@ -38,9 +56,8 @@ std::int64_t stiction::testing::PeakBytes::bytes() const { return most_held_byte
 
 // Fresh memory is filled with NaN, so that reading it before writing it shows.
 void* operator new(std::size_t bytes, std::align_val_t alignment) {
-  void* data = nullptr;
-  const std::size_t boundary = std::max(static_cast<std::size_t>(alignment), sizeof(void*));
-  if (posix_memalign(&data, boundary, bytes) != 0) throw std::bad_alloc();
+  void* data = allocate(bytes, std::max(static_cast<std::size_t>(alignment), sizeof(void*)));
+  if (data == nullptr) throw std::bad_alloc();
   return std::memset(counted(data), 0xFF, bytes);
 }
 
@@ -49,7 +66,7 @@ void* operator new(std::size_t bytes) {
 }
 
 void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
-  return counted(std::malloc(bytes));
+  return counted(allocate(bytes, __STDCPP_DEFAULT_NEW_ALIGNMENT__));
 }
 
 void operator delete(void* data) noexcept { free_counted(data); }

@@ -1,8 +1,10 @@
 #include "exec/thread_team.hpp"
 
 #include <gtest/gtest.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <thread>
 #include <vector>
@@ -53,6 +55,7 @@ TEST(CpuTeam, SeveralLeadersShareThePool) {
   }
 }
 
+#ifndef _WIN32
 TEST(CpuTeam, TheChildOfAForkHasWorkersOfItsOwn) {
   ASSERT_TRUE(shares_evenly(3));
   const pid_t child = fork();
@@ -67,6 +70,7 @@ TEST(CpuTeam, TheChildOfAForkHasWorkersOfItsOwn) {
   ASSERT_EQ(waitpid(child, &status, 0), child);
   EXPECT_EQ(status, 0);
 }
+#endif
 
 }  // namespace
 }  // namespace stiction::testing

@@ -1,5 +1,7 @@
+#include <gmock/gmock.h>
+
 #include "support/batch_case.hpp"
-#include "support/files.hpp"
+#include "support/refusal.hpp"
 #include "support/variants.hpp"
 
 namespace stiction::testing {

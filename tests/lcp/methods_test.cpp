@@ -1,6 +1,5 @@
 #include <gmock/gmock.h>
 
-#include "support/capped.hpp"
 #include "support/sparse_case.hpp"
 #include "support/tower_case.hpp"
 
@@ -232,22 +231,6 @@ TEST(NamedMethod, RefusesWhatOnlyGaussSeidelCanDo) {
   ContactSolver<double> solver(Device::cpu(), {.method = Method::admm});
   EXPECT_THAT([&] { solver.enqueue(stack.problem(), stack.impulses, stack.velocities, results); },
               ThrowsMessage<InputError>(HasSubstr("enqueue")));
-}
-
-class CappedMethod : public CappedTest {};
-
-TEST_F(CappedMethod, RefusesAFactorisationPastTheMemoryBeforeAllocatingIt) {
-  // A random graph has no small separators, so its factors would be all but full.
-  BodyCase<float> maze = tangle<float>({.bodies = 3000, .pairs = 1});
-  Noise noise(1);
-  for (int pair = 0; pair < 9000; ++pair) {
-    const int a = noise.below(2999);
-    maze.contacts.push_back({a, (a + 1 + noise.below(2998)) % 2999, {}, {0, 0, 1}, 1});
-  }
-  const auto solve = [&] {
-    return maze.solve(ContactSolver<float>(Device::cpu(1), {.method = Method::newton}));
-  };
-  EXPECT_THAT(capped_refusal(solve), HasSubstr("the factorisation of an island needs"));
 }
 
 }  // namespace

@@ -1,9 +1,11 @@
 // The block-sparse form, and its assembly from bodies.
 
+#include <gmock/gmock.h>
+
 #include <functional>
 
 #include "support/body_case.hpp"
-#include "support/files.hpp"
+#include "support/refusal.hpp"
 #include "support/sparse_case.hpp"
 
 namespace stiction::testing {

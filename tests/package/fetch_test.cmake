@@ -13,7 +13,7 @@ run(${git} commit --no-verify --message=Sources)
 list(APPEND configure -DURL=file://${work}/origin)
 unset(ENV{CUDAARCHS})
 
-run(${configure} -B alone ${hidden} -DCMAKE_UNITY_BUILD=ON)
+run(${configure} -B alone ${hidden} -DCMAKE_UNITY_BUILD=ON -DCMAKE_DISABLE_FIND_PACKAGE_OpenMP=ON)
 expect_lcp_alone(${work}/alone)
 
 run(${CMAKE_COMMAND} --install alone --prefix installed)

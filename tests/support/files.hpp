@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "stiction/lcp/io.hpp"
+#include "support/refusal.hpp"
 
 namespace stiction::testing {
 
@@ -43,17 +44,6 @@ std::string replaced(std::string_view text, std::string_view from, std::string_v
 /// The files with this extension in a folder of $STICTION_DATA_DIR, sorted; none without it.
 std::vector<std::filesystem::path> outside_files(std::string_view folder,
                                                  std::string_view extension);
-
-/// The message of the InputError that `work` throws, or "accepted".
-template <class Work>
-std::string refusal_of(const Work& work) {
-  try {
-    work();
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "accepted";
-}
 
 /// Why a file cannot be read and made dense, or "accepted".
 std::string refusal_of_file(const std::string& file, const io::ReadOptions& options = {});

@@ -1,7 +1,7 @@
 #include "exec/worker.hpp"
 
 #include <hwy/cache_control.h>
-#if __has_include(<pthread.h>)
+#ifndef _WIN32
 #include <pthread.h>
 #endif
 #ifdef _OPENMP
@@ -78,7 +78,7 @@ struct Worker::Pool {
 
   // The child of a fork has none of the threads, and starts with an empty pool.
   Pool() noexcept {
-#if __has_include(<pthread.h>)
+#ifndef _WIN32
     pthread_atfork(nullptr, nullptr, [] {
       for (Slot& slot : slots) {
         slot.worker = nullptr;

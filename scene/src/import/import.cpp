@@ -271,9 +271,9 @@ ImportedScene import_scene(const std::filesystem::path& path) {
   try {
     return importer::read_scene(path);
   } catch (const InputError& error) {
-    importer::refuse("{}: {}", path.native(), error.what());
+    importer::refuse("{}: {}", path.string(), error.what());
   } catch (const std::bad_alloc&) {
-    importer::refuse("{}: needs more memory than is available", path.native());
+    importer::refuse("{}: needs more memory than is available", path.string());
   }
 }
 

@@ -25,13 +25,18 @@ class Deadline final : public kernels::cpu::Interruption {
  public:
   /// One that never passes.
   Deadline() = default;
-  Deadline(const Settings& settings, const Stopwatch& stopwatch)
-      : settings_(&settings), stopwatch_(&stopwatch) {}
+  /// It passes `spare` seconds before the time limit, which are for work that must follow.
+  Deadline(const Settings& settings, const Stopwatch& stopwatch, double spare = 0)
+      : settings_(&settings), stopwatch_(&stopwatch), spare_(spare) {}
 
   [[nodiscard]] bool has_passed() const override {
     if (settings_ == nullptr) return false;
     if (settings_->on_poll) settings_->on_poll();
-    return settings_->stop.stop_requested() || stopwatch_->seconds() >= settings_->time_limit;
+    return settings_->stop.stop_requested() || seconds_left() <= 0;
+  }
+
+  [[nodiscard]] double seconds_left() const {
+    return settings_->time_limit - spare_ - stopwatch_->seconds();
   }
 
   [[nodiscard]] bool is_overdue_by(double seconds) const {
@@ -58,6 +63,7 @@ class Deadline final : public kernels::cpu::Interruption {
  private:
   const Settings* settings_ = nullptr;
   const Stopwatch* stopwatch_ = nullptr;
+  double spare_ = 0;
 };
 
 /// Passes a little after a deadline. That lets the check of an answer finish, unless it is so large

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "stiction/kernels/errors.hpp"
 
@@ -13,6 +14,30 @@ using When = kernels::Sweeper::When;
 // Short enough for Ctrl-C to feel immediate, and long enough to hide a round trip to the GPU.
 constexpr double kRunSeconds = 0.02;
 constexpr double kMostSweepsPerRun = 1e6;
+
+/// Returns nothing if the deadline ends it. The clock only cuts the sweeps into runs, and where the
+/// cuts fall changes no arithmetic and no check.
+std::optional<kernels::SolveState> run(kernels::Sweeper& sweeper, const Deadline& deadline,
+                                       double sweep_seconds, const Stopwatch& stopwatch,
+                                       Watcher* watcher) {
+  for (std::int64_t sweeps = 0; !deadline.has_passed();) {
+    const double begun = stopwatch.seconds();
+    const double budget = std::min(kRunSeconds, deadline.seconds_left());
+    sweeper.advance(std::llround(std::clamp(budget / sweep_seconds, 1.0, kMostSweepsPerRun)));
+    sweeper.check(When::due);
+    kernels::SolveState state = sweeper.state();
+    if (!state.running) return state;
+
+    sweep_seconds = (stopwatch.seconds() - begun) / static_cast<double>(state.sweeps - sweeps);
+    sweeps = state.sweeps;
+    deadline.report(sweeps, state.best_error);
+    if (watcher != nullptr && state.checked_at == sweeps && watcher->calls_off(state)) {
+      state.status = Status::stalled;
+      return state;
+    }
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
@@ -31,42 +56,22 @@ void validate(const Settings& settings) {
   }
 }
 
-// The clock only cuts the sweeps into runs. Where the cuts fall changes no arithmetic and no check.
 kernels::SolveState drive(kernels::Sweeper& sweeper, const Settings& settings, double sweep_seconds,
                           const Stopwatch& stopwatch, Watcher* watcher) {
-  const Deadline deadline(settings, stopwatch);
+  const double begun = stopwatch.seconds();
   sweeper.check(When::now);
-  std::int64_t sweeps = 0;
-  while (true) {
-    const double begun = stopwatch.seconds();
-    if (deadline.has_passed()) {
-      sweeper.check(When::now);
-      kernels::SolveState state = sweeper.state();
-      if (state.running) state.status = deadline.status();
-      return state;
-    }
-
-    const double budget = std::min(kRunSeconds, settings.time_limit - begun);
-    try {
-      sweeper.advance(std::llround(std::clamp(budget / sweep_seconds, 1.0, kMostSweepsPerRun)));
-    } catch (const kernels::cpu::BrokenOff&) {
-      continue;
-    }
-    // The first run ends the set-up. From here on there is progress, which only a check delivers.
-    sweeper.heed(nullptr);
-    sweeper.check(When::due);
-    kernels::SolveState state = sweeper.state();
-    if (!state.running) return state;
-
-    const double now = stopwatch.seconds();
-    sweep_seconds = (now - begun) / static_cast<double>(state.sweeps - sweeps);
-    sweeps = state.sweeps;
-    deadline.report(sweeps, state.best_error);
-    if (watcher != nullptr && state.checked_at == sweeps && watcher->calls_off(state)) {
-      state.status = Status::stalled;
-      return state;
-    }
+  // Only a check delivers progress, so a long one must begin before the time is up.
+  const double spare = std::max(stopwatch.seconds() - begun - Overtime::kSeconds / 2, 0.0);
+  const Deadline deadline(settings, stopwatch, spare);
+  try {
+    if (auto last = run(sweeper, deadline, sweep_seconds, stopwatch, watcher)) return *last;
+    sweeper.check(When::now);
+  } catch (
+      const kernels::cpu::BrokenOff&) {  // NOLINT(bugprone-empty-catch): the last check stands.
   }
+  kernels::SolveState state = sweeper.state();
+  if (state.running) state.status = deadline.status();
+  return state;
 }
 
 }  // namespace stiction

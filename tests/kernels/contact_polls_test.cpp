@@ -6,6 +6,7 @@
 #include <cmath>
 #include <thread>
 
+#include "cpu/dense/product.hpp"
 #include "deadline.hpp"
 #include "policy/placement.hpp"
 #include "support/sparse_case.hpp"
@@ -86,6 +87,52 @@ TEST_P(ContactPolls, ALaterStopGivesTheErrorOfItsImpulses) {
     EXPECT_NEAR(result.error, solution_error(stopped.problem(), stopped.impulses), 1e-9) << poll;
     // The calibration of gradient steps, and the first factorisation, ask far more often.
     EXPECT_TRUE(GetParam() == Method::automatic || poll > 20 || result.iterations == 0) << poll;
+  }
+}
+
+// The last polls are those of the last check, which follows a factorisation or the iterations.
+TEST_P(ContactPolls, ACheckThatIsBrokenOffLeavesTheAnswerOfTheOneBefore) {
+  int all = 0;
+  solver.settings() = {.max_iterations = 20, .method = GetParam(), .on_poll = [&] { ++all; }};
+  const Result whole = BodyCase<double>(stack).solve(solver);
+  int broken = 0;
+  for (const int early : {1, 2, 4, 6, 9}) {
+    BodyCase<double> stopped = stack;
+    overdue_at(all - early).settings().max_iterations = 20;
+    const Result result = stopped.solve(solver);
+    broken += result.status == Status::interrupted && result.error > whole.error ? 1 : 0;
+
+    BodyCase<double> checked = stopped;
+    const Result again =
+        checked.solve(ContactSolver<double>(Device::cpu(1), {.max_iterations = 0}));
+    EXPECT_NEAR(result.error, again.error, 1e-9) << early;
+    EXPECT_LT(distance(stopped.velocities, checked.velocities), 1e-9) << early;
+  }
+  EXPECT_GT(broken, 0);
+}
+
+TEST(DensePolls, AStopInAnyPassOfALargeMatrixGivesTheErrorOfItsImpulses) {
+  constexpr std::size_t kRows = kernels::cpu::kRowsPerLook + 100;
+  std::vector<float> matrix(kRows * kRows, 1);
+  for (std::size_t row = 0; row < kRows; ++row) matrix[row * kRows + row] = 2;
+  std::vector<float> q(kRows);
+  for (std::size_t row = 0; row < kRows; ++row) q[row] = -2 + std::sin(static_cast<float>(row));
+  for (const Layout layout : {Layout::row_major, Layout::column_major}) {
+    const Lcp<float> problem{{matrix.data(), kRows, kRows, layout}, q};
+    std::stop_source source;
+    int polls = 0;
+    const auto on_poll = [&] {
+      if (++polls == 20) source.request_stop();
+      if (polls == 21)
+        std::this_thread::sleep_for(std::chrono::duration<double>(Overtime::kSeconds));
+    };
+    std::vector<float> x(kRows);
+    const Result result =
+        ContactSolver<float>(Device::cpu(1), {.stop = source.get_token(), .on_poll = on_poll})
+            .solve(problem, x);
+    EXPECT_EQ(result.status, Status::interrupted);
+    EXPECT_EQ(result.iterations, 0);
+    EXPECT_NEAR(result.error, solution_error(problem, x), 1e-9);
   }
 }
 

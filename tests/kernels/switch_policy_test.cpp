@@ -26,7 +26,7 @@ class WatchedTask final : public Task {
   }
   HostProblem& on_host() override { throw std::logic_error("no island is open"); }
   void fetch_impulses() override {}
-  void store_impulses() override {}
+  kernels::SolveState store_impulses(const Settings& /*limits*/) override { return {}; }
 
   int accelerations = 0;
   mutable int listings = 0;

@@ -87,14 +87,14 @@ class ThreadTeam {
   template <class Work>
   void for_each(int count, const Work& work) const {
     if (count == 0) return;
-    share([&](int member) {
-      Range rest = Range{0, count}.part(member, size_);
-      for (; rest.size() > kStretch; rest.begin += kStretch) {
-        each_of({rest.begin, rest.begin + kStretch}, work);
-        if (breaks_off(member)) return;
-      }
-      each_of(rest, work);
-    });
+    share([&](int member) { in_stretches(member, Range{0, count}.part(member, size_), work); });
+  }
+
+  /// As `for_each`, but the leader does all of it, from first to last.
+  template <class Work>
+  void in_order(int count, const Work& work) const {
+    in_stretches(0, {0, count}, work);
+    if (broken_ != 0) give_up();
   }
 
   /// The pieces that are merged depend on `count` alone, so the team's size changes no bit.
@@ -150,6 +150,15 @@ class ThreadTeam {
       team->size_ = 1;
     }
   };
+
+  template <class Work>
+  void in_stretches(int member, Range rest, const Work& work) const {
+    for (; rest.size() > kStretch; rest.begin += kStretch) {
+      each_of({rest.begin, rest.begin + kStretch}, work);
+      if (breaks_off(member)) return;
+    }
+    each_of(rest, work);
+  }
 
   [[noreturn, gnu::noinline]] void give_up() const {
     broken_ = 0;

@@ -44,13 +44,17 @@ class Task {
   /// Made on first use, from a problem that a check has passed. Throws InputError if the copy of
   /// device arrays would not fit, and may throw BrokenOff past the deadline.
   virtual HostProblem& on_host() = 0;
-  /// These copy the impulses to the problem on the host, and back.
+  /// Copies the impulses to the problem on the host.
   virtual void fetch_impulses() = 0;
-  virtual void store_impulses() = 0;
+  /// Copies them back, and checks them under `limits` that allow no iteration. If that throws
+  /// BrokenOff, the answer is as it was before.
+  virtual kernels::SolveState store_impulses(const Settings& limits) = 0;
 
   policy::Shape shape;
   policy::Placement placement;
   int host_threads;
+  /// About how long store_impulses() takes, where it can be broken off.
+  double storing_seconds = 0;
   /// A GPU may factorise the largest islands.
   Device device = Device::cpu(1);
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "contact/body_input.hpp"
 #include "contact/dense_input.hpp"
@@ -62,6 +63,8 @@ class FormWorkspace {
 
   Device device;
   Staging staging;
+  /// Those of the last check, while others are being checked.
+  std::vector<std::byte> checked_impulses;
 
  private:
   std::unique_ptr<kernels::Solver<Form>> sweeps_;
@@ -91,7 +94,12 @@ class StagedTask final : public Task {
     solver_ = &workspace_->solver(method);
     const Overtime overtime({limits, *stopwatch_});
     const kernels::cpu::Heeding heeding(*solver_, overtime);
+    const Stopwatch starting;
     solver_->start(form_, criteria_of(limits, method, placement.variant));
+    // A check takes no longer than the set-up before it.
+    if (method == Method::pgs && placement.backend == Backend::cpu) {
+      storing_seconds = 2 * starting.seconds();
+    }
     const double guess =
         placement.link_seconds +
         (method == Method::pgs ? placement.sweep_seconds : placement.gradient_step_cost);
@@ -119,9 +127,19 @@ class StagedTask final : public Task {
     copy(form_.impulses, bytes.data(), bytes.size());
   }
 
-  void store_impulses() override {
+  kernels::SolveState store_impulses(const Settings& limits) override {
     const std::span<std::byte> bytes = on_host().impulse_bytes();
+    // Only the CPU breaks a check off.
+    std::vector<std::byte>& checked = workspace_->checked_impulses;
+    checked.resize(placement.backend == Backend::cpu ? bytes.size() : 0);
+    copy(form_.impulses, checked.data(), checked.size());
     copy(bytes.data(), form_.impulses, bytes.size());
+    try {
+      return iterate(Method::pgs, limits, nullptr);
+    } catch (const kernels::cpu::BrokenOff&) {
+      copy(checked.data(), form_.impulses, checked.size());
+      throw;
+    }
   }
 
   [[nodiscard]] bool went_through_host() const { return host_ != nullptr && shape.touches_device; }

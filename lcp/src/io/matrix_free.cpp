@@ -59,8 +59,9 @@ class GlobalTask final : public Task {
   void fetch_impulses() override {
     std::ranges::copy(impulses(), on_host().impulse_bytes().begin());
   }
-  void store_impulses() override {
+  kernels::SolveState store_impulses(const Settings& limits) override {
     std::ranges::copy(on_host().impulse_bytes(), impulses().begin());
+    return iterate(Method::gradient, limits, nullptr);
   }
 
  private:

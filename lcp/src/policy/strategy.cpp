@@ -85,7 +85,7 @@ class Attempt {
   }
 
   Result solve_by_factorisation() {
-    check();
+    iterate(Method::pgs, only_a_check(), nullptr);
     best_.method = settings_->method;
     best_.variant = Variant::automatic;
     if (best_.status == Status::solved || best_.status == Status::invalid_input) return best_;
@@ -138,7 +138,11 @@ class Attempt {
 
   void iterate(Method method, const Settings& limits, Watcher* watcher) {
     islands_->forget_state();
-    state_ = task_->iterate(method, limits, watcher);
+    record(method, task_->iterate(method, limits, watcher));
+  }
+
+  void record(Method method, const kernels::SolveState& state) {
+    state_ = state;
     const Result run = kernels::result_of(state_, task_->placement.backend);
     const std::int64_t iterations = best_.iterations + run.iterations;
     if (runs_++ == 0 || (run.error < best_.error && run.iterations > 0)) best_ = run;
@@ -150,16 +154,19 @@ class Attempt {
         method == Method::gradient && run.status == Status::diverged ? Status::stalled : run.status;
   }
 
-  /// The float64 check of the impulses.
-  void check() {
+  [[nodiscard]] Settings only_a_check() const {
     Settings limits = *settings_;
     limits.max_iterations = 0;
-    // All that a factorisation has gained would be lost with its check.
-    if (runs_ > 0) {
-      limits.time_limit = HUGE_VAL;
-      limits.stop = {};
-    }
-    iterate(Method::pgs, limits, nullptr);
+    return limits;
+  }
+
+  /// Makes the impulses on the host the answer, with their check. `origin` tells who found them.
+  void store_impulses(Result origin) {
+    islands_->forget_state();
+    const kernels::SolveState state = task_->store_impulses(only_a_check());
+    origin.iterations = best_.iterations;
+    best_ = origin;
+    record(Method::pgs, state);
   }
 
   /// Returns false if the workspace of gradient steps does not fit.
@@ -194,15 +201,19 @@ class Attempt {
     const double budget = kBudgetInSweepLimits * task_->placement.sweep_cost *
                           static_cast<double>(settings_->max_iterations);
     const std::span<HardIsland* const> islands = islands_->chosen();
+    // All that the islands gain would be lost with a check that is broken off.
+    const Deadline deadline(*settings_, *stopwatch_,
+                            std::max(task_->storing_seconds - Overtime::kSeconds / 2, 0.0));
     fetch_impulses();
     task_->on_host().remember_impulses();
     solve_islands(
         *task_, islands,
-        {limits, deadline_, *stopwatch_, settings_->method == Method::automatic ? budget : HUGE_VAL,
+        {limits, deadline, *stopwatch_, settings_->method == Method::automatic ? budget : HUGE_VAL,
          /*reports_error=*/islands_->open(state_).size() == 1});
 
     const Result before = best_;
-    Status status = deadline_.has_passed() ? deadline_.status() : Status::stalled;
+    Result found = best_;
+    Status status = deadline.has_passed() ? deadline.status() : Status::stalled;
     for (const HardIsland* island : islands) {
       const auto [verdict, method, iterations] = island->result;
       if (island->is_obstructed()) {
@@ -212,19 +223,18 @@ class Attempt {
       }
       best_.iterations = std::max(best_.iterations, before.iterations + iterations);
       if (method == Method::automatic) continue;
-      best_ = {.method = method, .iterations = best_.iterations, .error = best_.error};
+      found = {.method = method, .error = before.error};
       if (verdict == Status::solved) solved_by_ = method;
     }
     // The check of a large problem takes long, and these impulses have had theirs.
     const bool is_unchanged = !obstruction_ && std::ranges::all_of(islands, [](HardIsland* island) {
       return island->result.method == Method::automatic;
     });
-    if (is_unchanged && deadline_.has_passed()) {
-      best_.status = deadline_.status();
+    if (is_unchanged && deadline.has_passed()) {
+      best_.status = deadline.status();
       return;
     }
-    task_->store_impulses();
-    check();
+    store_impulses(found);
     if (best_.error > before.error) take_back(before);
     if (best_.status != Status::solved) best_.status = status;
     if (obstruction_) task_->on_host().remember_impulses();
@@ -242,8 +252,7 @@ class Attempt {
   void take_back_obstructed() {
     const Status status = best_.status;
     fetch_impulses();
-    task_->store_impulses();
-    check();
+    store_impulses(best_);
     if (best_.status != Status::solved) best_.status = status;
     report_obstruction();
   }
@@ -263,10 +272,7 @@ class Attempt {
     for (const HardIsland* island : islands_->open(state_)) {
       task_->on_host().restore_impulses(island->members);
     }
-    task_->store_impulses();
-    const std::int64_t iterations = std::exchange(best_, before).iterations;
-    best_.iterations = iterations;
-    check();
+    store_impulses(before);
   }
 
   Task* task_;

@@ -16,16 +16,16 @@ struct ReferenceSweep {
   const math::BodyData<T>& data;
 
   /// Fills the blocks of a valid world.
-  void pack(const ThreadTeam& /*team*/) const {
-    each_of(constraints(), [&](int index) {
+  void pack(const ThreadTeam& team) const {
+    team.in_order(constraints(), [&](int index) {
       math::pack_constraints(data, {index, 1}, math::offset_of(index));
     });
   }
 
   /// Returns the sweep's squared step.
-  [[nodiscard]] double sweep(const ThreadTeam& /*team*/, T scale) const {
+  [[nodiscard]] double sweep(const ThreadTeam& team, T scale) const {
     double squared_step = 0;
-    each_of(constraints(), [&](int index) {
+    team.in_order(constraints(), [&](int index) {
       if (!data.islands.is_open(index)) return;
       const auto [a, b] = math::bodies_of(data.form, index);
       math::Twists<T> v{data.velocity(a), data.velocity(b)};
@@ -41,8 +41,8 @@ struct ReferenceSweep {
   }
 
   /// Adds Jᵀx to the workspace's exact sums, and leaves x in its impulses.
-  void add_wrenches(const ThreadTeam& /*team*/) const {
-    each_of(constraints(), [&](int index) {
+  void add_wrenches(const ThreadTeam& team) const {
+    team.in_order(constraints(), [&](int index) {
       if (!data.islands.is_open(index)) return;
       const auto [a, b] = math::bodies_of(data.form, index);
       const math::Twists<double> terms = math::exact_wrenches(data, {a, b}, {index, 1});
@@ -52,14 +52,15 @@ struct ReferenceSweep {
   }
 
   /// Needs every body settled.
-  [[nodiscard]] math::Certificate certify(const ThreadTeam& /*team*/, ErrorMeasure measure) const {
+  [[nodiscard]] math::Certificate certify(const ThreadTeam& team, ErrorMeasure measure) const {
     math::Certificate sum;
-    each_of(constraints(), [&](int index) { math::certify_constraint(sum, data, measure, index); });
+    team.in_order(constraints(),
+                  [&](int index) { math::certify_constraint(sum, data, measure, index); });
     return sum;
   }
 
  private:
-  [[nodiscard]] Range constraints() const { return {0, data.form.constraint_count()}; }
+  [[nodiscard]] int constraints() const { return data.form.constraint_count(); }
 
   [[nodiscard]] math::Update<T> update(int index, const math::Twists<T>& v, T scale) const {
     math::Impulse<T>& impulse = data.impulses[index];

@@ -153,18 +153,19 @@ double ColouredSweep<T>::sweep(const ThreadTeam& team, T scale) {
 
 template <class T>
 void ColouredSweep<T>::add_wrenches(const ThreadTeam& team) {
-  const auto one_by_one = [this](std::span<const math::ConstraintGroup> groups) {
-    each_of({0, static_cast<int>(groups.size())},
-            [&](int index) { math::add_wrenches(data_, groups[index]); });
+  const auto one_by_one = [this](const ThreadTeam& by,
+                                 std::span<const math::ConstraintGroup> groups) {
+    by.in_order(static_cast<int>(groups.size()),
+                [&](int index) { math::add_wrenches(data_, groups[index]); });
   };
   visit(team, [&](int index) {
     prefetch_next_contacts(index);
     const Batch<T>& batch = batches_[index];
     if (batch.lanes != nullptr) kernels_.publish(data_, batch);
     has_contact_lanes(batch) ? kernels_.add_wrenches(data_, batch.groups)
-                             : one_by_one(batch.groups);
+                             : one_by_one(ThreadTeam(), batch.groups);
   });
-  one_by_one(plan_.at_hubs());
+  one_by_one(team, plan_.at_hubs());
 }
 
 template <class T>

@@ -112,8 +112,12 @@ void multiply(const ThreadTeam& team, const DenseProblem<T>& problem, const X* x
   using Kernel = void (*)(const DenseProblem<T>&, const X*, bool, Range, double*);
   const Kernel multiply_part = std::get<Kernel>(HWY_DYNAMIC_DISPATCH(product_kernels)());
   team.share([&](int member) {
-    const Range rows = Range{0, problem.rows}.part(member, team.size(), kGrain);
-    multiply_part(problem, x, may_skip_zeros, rows, product);
+    Range rest = Range{0, problem.rows}.part(member, team.size(), kGrain);
+    for (; rest.size() > kRowsPerLook; rest.begin += kRowsPerLook) {
+      multiply_part(problem, x, may_skip_zeros, {rest.begin, rest.begin + kRowsPerLook}, product);
+      if (team.breaks_off(member)) return;
+    }
+    multiply_part(problem, x, may_skip_zeros, rest, product);
   });
 }
 

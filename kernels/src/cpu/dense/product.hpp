@@ -9,6 +9,9 @@
 
 namespace stiction::kernels::cpu {
 
+/// So many rows of the largest matrix take up to 0.1 s, after which a pass looks at its deadline.
+inline constexpr int kRowsPerLook = 4096;
+
 /// product = W x, with the same bits from any team. Only a product that multiplies by zero impulses
 /// too is sure to show a NaN or an infinity in W.
 template <class T, class X>

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "cpu/dense/product.hpp"
+
 namespace stiction::kernels::cpu {
 namespace {
 
@@ -106,6 +108,7 @@ double SimdSweep<T>::sweep_by_rows(ThreadTeam& team) {
   for (int index = -1; index < bands_; ++index) {
     const int lead = band(index).size() * kLeaderRows / data_.problem.rows;
     team.share([&](int member) {
+      if (data_.problem.rows > kRowsPerLook && team.breaks_off(member)) return;
       if (member == 0) squared_step += kernels_.solve(data_, band(index), window(index));
       const Range rows = share_of(band(index + 1), lead, member, team.size(), 1);
       kernels_.sum_rows(data_, rows, window(index + 1));
@@ -124,6 +127,7 @@ double SimdSweep<T>::sweep_by_columns(ThreadTeam& team) {
     const Range gap = window(index);
     const Range outside{0, data_.problem.rows - gap.size()};  // numbered as if there were no gap
     team.share([&](int member) {
+      if (data_.problem.rows > kRowsPerLook && team.breaks_off(member)) return;
       if (member == 0) squared_step += kernels_.solve(data_, band(index), gap);
       const Range rows = share_of(outside, kLeaderRows, member, team.size(), kRowGrain);
       const Range above = rows.within({0, gap.begin});

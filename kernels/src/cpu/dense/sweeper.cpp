@@ -28,6 +28,8 @@ class DenseWorldSolve {
     simd_.reserve(law, rows);
   }
 
+  void heed(const Interruption* interruption) { team_.heed(interruption); }
+
   void start(const math::DenseOperator<T>& all, const math::Islands& islands, int index,
              const StopCriteria& criteria, int threads) {
     const math::WorldOf world = all.world(index);
@@ -98,6 +100,7 @@ class DenseGaussSeidel final : public CpuSolver<DenseProblem<T>> {
   void advance(std::int64_t sweeps) override { solves_[0].advance(sweeps); }
   void check(Sweeper::When when) override { solves_[0].check(when); }
   SolveState state() override { return solves_[0].state(); }
+  void heed(const Interruption* interruption) override { solves_[0].heed(interruption); }
 
   void enqueue(const DenseProblem<T>& form, const StopCriteria& criteria,
                Result* results) override {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "exec/thread_team.hpp"
 #include "operators/sparse.hpp"
 
 namespace stiction::kernels::cpu {
@@ -10,11 +11,11 @@ namespace stiction::kernels::cpu {
 /// One sweep over the contacts in the caller's order, as plainly as it can be written. The other
 /// variants make the same updates in the order of their colours. Returns the sweep's squared step.
 template <class T>
-double reference_sweep(const SparseProblem<T>& problem, const math::Islands& islands, T* x,
-                       const SolveState& state) {
+double reference_sweep(const ThreadTeam& team, const SparseProblem<T>& problem,
+                       const math::Islands& islands, T* x, const SolveState& state) {
   double squared_step = 0;
-  for (int contact = 0; contact < problem.contacts; ++contact) {
-    if (!islands.is_open(contact)) continue;
+  team.in_order(problem.contacts, [&](int contact) {
+    if (!islands.is_open(contact)) return;
     std::array<T, 3> product{};
     for (int at = problem.row_starts[contact]; at < problem.row_starts[contact + 1]; ++at) {
       for (int i = 0; i < 3; ++i) {
@@ -25,7 +26,7 @@ double reference_sweep(const SparseProblem<T>& problem, const math::Islands& isl
     }
     const math::Coulomb<T> law = math::SparseOperator<T>{problem}.sweep_law(contact, state);
     squared_step += math::update_unit(law, product, x, 3 * contact, state.scale);
-  }
+  });
   return squared_step;
 }
 

@@ -59,7 +59,7 @@ class SparseGaussSeidel final : public CpuSolver<SparseProblem<T>> {
       team_.for_each(first ? form.contacts : 0,
                      [this](int contact) { laws_[contact] = op_.sweep_law(contact, state_); });
       math::advance(team_, state_, sweeps, [&](const math::Iteration& /*iteration*/) {
-        return coloured ? coloured_sweep() : reference_sweep(form, islands_, x_, state_);
+        return coloured ? coloured_sweep() : reference_sweep(team_, form, islands_, x_, state_);
       });
     });
   }

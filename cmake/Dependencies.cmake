@@ -1,4 +1,4 @@
-# Finds what the libraries need, and sets STICTION_HAS_OPENMP, _IO, _LZF, _BULLET and _MUJOCO.
+# Finds what the libraries need, and sets STICTION_HAS_<part> for each optional part.
 
 # Sets STICTION_HAS_<part>, or stops if the part cannot be done without. MISSING lists the Debian
 # packages that it lacks, and WANTED_BY the options that need it.
@@ -75,6 +75,21 @@ if(STICTION_OPENMP)
   stiction_look_for(libomp-dev OpenMP COMPONENTS CXX)
 endif()
 stiction_decide(OPENMP "OpenMP's limits on threads" MISSING ${missing})
+
+set(missing "")
+if(STICTION_METIS)
+  find_path(STICTION_METIS_INCLUDE_DIR metis.h)
+  find_library(STICTION_METIS_LIBRARY metis)
+  # Only in glibc is the state of rand(), which METIS draws from, that of setstate().
+  include(CheckCXXSymbolExists)
+  check_cxx_symbol_exists(__GLIBC__ cstdlib STICTION_HAS_GLIBC)
+  if(NOT STICTION_METIS_INCLUDE_DIR OR NOT STICTION_METIS_LIBRARY)
+    list(APPEND missing libmetis-dev)
+  elseif(NOT STICTION_HAS_GLIBC)
+    list(APPEND missing libc6-dev)
+  endif()
+endif()
+stiction_decide(METIS METIS MISSING ${missing})
 
 set(missing "")
 if(WIN32 AND STICTION_IO STREQUAL "AUTO")

@@ -11,6 +11,7 @@ stiction_optional_part(STICTION_BULLET "stiction::scene, which needs Bullet")
 stiction_optional_part(STICTION_MUJOCO "stiction::mujoco, which needs MuJoCo 4.2")
 stiction_optional_part(STICTION_JAX "stiction.jax in the Python package, which needs jaxlib")
 stiction_optional_part(STICTION_OPENMP "the support for OpenMP's limits on threads")
+stiction_optional_part(STICTION_METIS "the ordering of large factorisations by METIS")
 stiction_optional_part(STICTION_MPI "the command line's support for mpirun")
 stiction_optional_part(STICTION_VIEWER "the viewer, which needs GLFW and Dear ImGui")
 

@@ -25,6 +25,7 @@ stiction_add_library(kernels
   src/cpu/factor/block_map.cpp
   src/cpu/factor/elimination_tree.cpp
   src/cpu/factor/minimum_degree.cpp
+  src/cpu/factor/nested_dissection.cpp
   src/cpu/factor/plan.cpp
   src/cpu/factor/simd.cpp
   src/cpu/factor/sparse_factors.cpp
@@ -49,6 +50,12 @@ target_link_libraries(stiction_kernels PRIVATE
 set_source_files_properties(src/cpu/factor/minimum_degree.cpp
   PROPERTIES COMPILE_DEFINITIONS Eigen=StictionEigen)
 stiction_use_openmp(stiction_kernels)
+set_source_files_properties(src/cpu/factor/nested_dissection.cpp
+  PROPERTIES COMPILE_DEFINITIONS STICTION_HAS_METIS=$<BOOL:${STICTION_HAS_METIS}>)
+if(STICTION_HAS_METIS)
+  target_include_directories(stiction_kernels SYSTEM PRIVATE ${STICTION_METIS_INCLUDE_DIR})
+  target_link_libraries(stiction_kernels PRIVATE $<BUILD_INTERFACE:${STICTION_METIS_LIBRARY}>)
+endif()
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   # Every such processor has NEON, so Highway is kept from choosing at run time. It would compile for

@@ -8,6 +8,7 @@ add_executable(stiction_kernel_tests
   contact_polls_test.cpp
   dense_simd_test.cpp
   device_test.cpp
+  dissection_test.cpp
   exact_workspace_test.cpp
   fronts_test.cpp
   momentum_test.cpp

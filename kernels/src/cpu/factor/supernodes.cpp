@@ -18,6 +18,9 @@ constexpr double kCostPerStoredEntry = 40;
 // It is loaded from the target and stored there.
 constexpr double kCostPerUpdatedEntry = 5;
 
+// For each block of the graph. Half of one such LU pays for a nested dissection.
+constexpr double kCostWorthDissecting = 20'000;
+
 }  // namespace
 
 // Σ (height + k)² / 2 over k up to the width.
@@ -100,7 +103,13 @@ Supernodes supernodes_in_order(const BlockGraph& graph, std::vector<int> order,
 Supernodes find_supernodes(const BlockGraph& graph, Poller& poller) {
   std::vector<int> order = minimum_degree_order(graph, poller);
   if (poller.has_stopped()) return {};
-  return supernodes_in_order(graph, std::move(order), factoring_cost, poller);
+  Supernodes best = supernodes_in_order(graph, std::move(order), factoring_cost, poller);
+  if (best.cost < kCostWorthDissecting * graph.blocks()) return best;
+  std::optional<std::vector<int>> dissected = nested_dissection_order(graph, poller);
+  if (poller.has_stopped()) return {};
+  if (!dissected) return best;
+  Supernodes other = supernodes_in_order(graph, std::move(*dissected), factoring_cost, poller);
+  return other.cost < best.cost ? std::move(other) : std::move(best);
 }
 
 }  // namespace stiction::kernels::cpu::factor

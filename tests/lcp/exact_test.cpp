@@ -44,6 +44,20 @@ TEST_P(Exact, PassTheCheckOnEveryFamilyAtAnyMassRatio) {
   }
 }
 
+// Seeds 2, 8 and 9 need a second attempt, or more patience after a new start.
+TEST(InteriorPoint, BearsAMillionTimesTheirMassOnBallsThatLieOnAFixedLayer) {
+  ContactSolver<double> solver(Device::cpu(1), {.method = Method::interior_point});
+  for (const int layers : {5, 6}) {
+    for (unsigned seed = 1; seed <= 10; ++seed) {
+      BodyCase<double> heap = ball_heap(layers, 1e6, seed);
+      for (RigidBody<double>& ball : std::span(heap.bodies).first(layers * layers)) {
+        ball = {.centre = ball.centre};
+      }
+      EXPECT_EQ(heap.solve(solver).status, Status::solved) << layers << ' ' << seed;
+    }
+  }
+}
+
 TEST_P(Exact, SolveAnAssembledMatrixAsItsBodies) {
   for (unsigned seed = 1; seed <= 4; ++seed) {
     const BodyCase<double> heap = ball_heap(4, 1e3, seed);

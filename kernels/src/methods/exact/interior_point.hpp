@@ -56,10 +56,13 @@ class InteriorPoint {
     last_step_ = step;
     if (longest < kJammedStep) damping_ = smaller(larger(kAfterJam * damping_, 1.0), +kMostDamping);
     if (longest > kFreeStep) damping_ *= kAfterFreeStep;
-    const double impedance = gap.after(step) / squares;
+    const double impedance = gap.after(step) / (attempt_ == 0 ? squares : count());
     sigma_ = damping_ > 0 && impedance > 0 ? damping_ * kSigmaAtFold * std::sqrt(impedance) : 0;
     return waiting_.lasts(gap.after(step));
   }
+
+  /// Whether the last step has only moved the start.
+  [[nodiscard]] STICTION_HD bool has_started_again() const { return infeasibility_ == 1; }
 
  private:
   // These were chosen by a search over generated stacks and heaps, for the fewest steps and jams.
@@ -170,8 +173,11 @@ class InteriorPoint {
     return kConeWeight * (attempt_ == 0 ? 1 : std::exp2(std::ldexp(mixed, -30) - 2));
   }
 
+  /// A mean ratio of velocity to impulse is that of the heaviest loads, and hardly damps the light
+  /// ones. So after the first attempt, each constraint has its own.
   [[nodiscard]] STICTION_HD double sigma(int index) const {
-    return least_sigma_ + sigma_ + law(index).softness;
+    const double damped = attempt_ == 0 ? sigma_ : sigma_ / (1 + std::abs(at_.x[index][0]));
+    return least_sigma_ + damped + law(index).softness;
   }
 
   [[nodiscard]] STICTION_HD int count() const { return system_.island().constraints(); }

@@ -90,10 +90,17 @@ class IslandSolve {
 
   /// Takes a method's steps for as long as they gain. Their iterates count as those of `name`.
   template <class Stepper>
-  STICTION_HD void follow(Stepper& stepper, Method name, StallDetector waiting) {
+  STICTION_HD void follow(Stepper& stepper, Method name, const StallDetector& fresh) {
+    StallDetector waiting = fresh;
+    StallDetector since_start = fresh;
     while (best_.allows_iteration() && stepper.step()) {
       const ScaledIsland::Score score = best_.offer(name);
-      if (!waiting.lasts(score.error)) return;
+      // The errors from a start that was too small would be out of reach for long.
+      if constexpr (requires { stepper.has_started_again(); }) {
+        if (stepper.has_started_again()) since_start = fresh;
+      }
+      static_cast<void>(waiting.lasts(score.error));
+      if (!since_start.lasts(score.error)) return;
       if (waiting.waited() < kSuspectWait || !(score.size > suspect_size_)) continue;
       suspect_size_ = kSuspectGrowth * score.size;
       if (verdict_ != Status::stalled) return;

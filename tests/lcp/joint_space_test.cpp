@@ -116,6 +116,35 @@ TEST(JointSpace, PanelsOfALargeMassMatrixSkipZerosAndNameABadPivot) {
   }
 }
 
+TEST(JointSpace, ALongChainOfBodiesWithDiagonalInertiaStaysSparse) {
+  constexpr int kBodies = 8000;
+  std::mt19937 random(1);
+  const auto draw = [&] { return std::normal_distribution<>()(random); };
+  const std::vector<int> sizes(kBodies, 6);
+  std::vector<double> mass(36 * kBodies);
+  std::vector<double> velocity(6 * kBodies);
+  for (int j = 0; j < 6 * kBodies; ++j) mass[36 * (j / 6) + 7 * (j % 6)] = 1;
+  std::ranges::generate(velocity, draw);
+  std::vector<int> starts{0};
+  std::vector<int> columns;
+  for (int row = 0; row < 3 * (kBodies - 1); ++row) {
+    for (int j = 0; j < 12; ++j) columns.push_back(6 * (row / 3) + j);
+    starts.push_back(static_cast<int>(columns.size()));
+  }
+  std::vector<double> values(columns.size());
+  std::ranges::generate(values, draw);
+  const std::vector<double> mu(kBodies - 1, 0.3);
+  std::vector<double> impulses(3 * mu.size());
+  const JointSpaceProblem<double> problem{
+      .block_sizes = sizes,
+      .mass_blocks = mass,
+      .sparse_jacobian = {impulses.size(), velocity.size(), starts, columns, values},
+      .velocity = velocity,
+      .mu = mu};
+  EXPECT_EQ(ContactSolver<double>(Device::cpu(1)).solve(problem, impulses, {}).status,
+            Status::solved);
+}
+
 TEST(JointSpace, AnOverdueSetUpGivesNoImpulsesAndNoError) {
   JointCase<double> given(200, 20);
   given.impulses.assign(60, 7);

@@ -1,6 +1,7 @@
 #include "joint_space/as_bodies.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "graph/union_find.hpp"
 #include "messages.hpp"
@@ -22,9 +23,28 @@ double& component(Twist<double>& twist, int axis) {
 
 }  // namespace
 
+// A constraint has only two sides. Were the six blocks of a body with diagonal inertia dealt out to
+// them at random, a whole heap would become one articulation.
+void AsBodies::rejoin_parts(const Problem& problem, const Whitening& whitening,
+                            std::span<const int> constraints) {
+  if (problem.first_parts.empty()) return;
+  const kernels::UnionFind sets{parents_.data()};
+  last_touched_.assign(problem.blocks(), {-1, -1});
+  for (const int constraint : constraints) {
+    problem.count_rows(constraint);
+    if (whitening.touches(constraint).size() <= 2) continue;
+    for (const Whitening::Touch touch : whitening.touches(constraint)) {
+      auto& [by, part] = last_touched_[problem.first_parts[touch.block]];
+      if (std::exchange(by, constraint) == constraint) sets.unite(part, touch.block);
+      part = touch.block;
+    }
+  }
+}
+
 void AsBodies::merge_blocks(const Problem& problem, const Whitening& whitening,
                             std::span<const int> constraints) {
   const auto sets = kernels::UnionFind::apart(parents_, problem.blocks());
+  rejoin_parts(problem, whitening, constraints);
   problem.meter.refill(links_, problem.constraints());
   for (const int constraint : constraints) {
     problem.count_rows(constraint);

@@ -34,6 +34,8 @@ class AsBodies {
     int contact = -1;
   };
 
+  void rejoin_parts(const Problem& problem, const Whitening& whitening,
+                    std::span<const int> constraints);
   void merge_blocks(const Problem& problem, const Whitening& whitening,
                     std::span<const int> constraints);
   void make_links(const Problem& problem, const Whitening& whitening,
@@ -44,6 +46,8 @@ class AsBodies {
 
   ContactSolver<double> solver_;
   std::vector<int> parents_;
+  /// By the caller's block: the last constraint to touch it, and which of its parts.
+  std::vector<std::array<int, 2>> last_touched_;
   /// Of each block: its articulation, and its first freedom there.
   std::vector<int> articulation_of_;
   std::vector<int> first_freedoms_;

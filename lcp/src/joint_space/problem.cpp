@@ -91,6 +91,7 @@ template <class T>
 void read_mass(const JointSpaceProblem<T>& given, Problem& problem) {
   const std::size_t freedoms = given.velocity.size();
   problem.block_starts.assign(1, 0);
+  problem.first_parts.clear();
   problem.mass.clear();
   if (given.block_sizes.empty() && given.mass_blocks.empty()) {
     require_matrix("mass", given.mass, freedoms, freedoms);
@@ -112,7 +113,9 @@ void read_mass(const JointSpaceProblem<T>& given, Problem& problem) {
   require_array("mass_blocks", given.mass_blocks, entries, "entries in its blocks");
   const T* block = given.mass_blocks.data();
   for (const std::size_t size : sizes) {
+    const int first = problem.blocks();
     append_blocks(MatrixView<T>(block, size, size, Layout::row_major), problem);
+    problem.first_parts.resize(problem.blocks(), first);
     block += size * size;
   }
 }

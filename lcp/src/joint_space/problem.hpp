@@ -21,6 +21,8 @@ inline void assign_zeros(std::vector<double>& values, std::size_t count) {
 struct Problem {
   /// Block i of M has the freedoms from block_starts[i] up to block_starts[i + 1].
   std::vector<int> block_starts;
+  /// Of each block, the first of those into which the caller's own has been split. It may be empty.
+  std::vector<int> first_parts;
   /// One whole block after another, by rows. Only their lower triangles are read.
   std::vector<double> mass;
   /// J by compressed rows. The last two may be longer than they need be.

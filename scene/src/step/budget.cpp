@@ -60,7 +60,10 @@ Spending Budget::grant(const Island& island, double least, double wanted) {
   const double for_hard = island.is_hard ? std::clamp(for_hard_, 0.0, wanted - spending.freely) : 0;
   if (may_borrow(island)) {
     const double credit = problem_->settings.budget * island.history.credit * island.weight();
-    spending.borrowed = std::clamp(credit, 0.0, wanted - spending.freely - for_hard);
+    // Until an island has been analysed, what it wants is only the least that it could cost.
+    const bool is_costed = island.history.iteration_cost > 0 || !island.is_cold;
+    spending.borrowed =
+        std::clamp(credit, 0.0, is_costed ? wanted - spending.freely - for_hard : HUGE_VAL);
   }
   spending.at_most = spending.freely + for_hard + spending.borrowed;
   if (spending.at_most < least) return {};

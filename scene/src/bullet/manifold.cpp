@@ -1,6 +1,7 @@
 #include "bullet/manifold.hpp"
 
 #include <algorithm>
+#include <new>
 
 namespace stiction::solver {
 namespace {
@@ -94,15 +95,16 @@ void Manifold::build(Points& points, const ConstraintSlice& slice, int stamp) co
     btManifoldPoint& point = manifold_.getContactPoint(index);
     const Vector3<Real> warm{rate * point.m_appliedImpulse, rate * point.m_appliedImpulseLateral1,
                              rate * point.m_appliedImpulseLateral2};
-    StepContact<Real>& contact = slice.contacts[next];
-    contact = {.a = slice.a,
-               .b = slice.b,
-               .point = plain(position_of(point)),
-               .normal = plain(point.m_normalWorldOnB),
-               .gap = point.getDistance() + info_.m_linearSlop,
-               .restitution = point.m_combinedRestitution > 0 ? point.m_combinedRestitution : 0,
-               .id = id,
-               .warm_start = taint(warm) == 0 ? warm : Vector3<Real>{}};
+    // An assignment would build it on the stack first, and then wait for those stores.
+    StepContact<Real>& contact = *::new (&slice.contacts[next]) StepContact<Real>{
+        .a = slice.a,
+        .b = slice.b,
+        .point = plain(position_of(point)),
+        .normal = plain(point.m_normalWorldOnB),
+        .gap = point.getDistance() + info_.m_linearSlop,
+        .restitution = point.m_combinedRestitution > 0 ? point.m_combinedRestitution : 0,
+        .id = id,
+        .warm_start = taint(warm) == 0 ? warm : Vector3<Real>{}};
     add_softness(point, contact);
     add_friction(point, anisotropic, contact);
     if (!is_sound(contact)) points.faulty = true;

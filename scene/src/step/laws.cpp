@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/joint_geometry.hpp"
@@ -45,7 +44,7 @@ void Laws<T>::pose_group(int index) const {
 }
 
 template <class T>
-STICTION_FLATTEN void Laws<T>::pose_contacts(Group& group) const {
+void Laws<T>::pose_contacts(Group& group) const {
   const std::span<ContactConstraint> contacts = part(problem_.contacts, group.constraints);
   int place = group.constraints.first;
   for (ContactConstraint& contact : contacts) contact.source = places_.source_of_contact(place++);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cpu/flatten.hpp"
 #include "step/contact_laws.hpp"
 #include "step/island_builder.hpp"
 #include "step/memory.hpp"
@@ -25,7 +26,7 @@ class Laws {
   void pose_group(int index) const;
 
  private:
-  void pose_contacts(Group& group) const;
+  STICTION_FLATTEN void pose_contacts(Group& group) const;
   void pose_rows(Group& group) const;
   void pose_row(RowConstraint& row, const Side& a, const Side& b, Group& group) const;
   void add_curvature(const Group& group) const;

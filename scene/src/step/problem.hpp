@@ -269,6 +269,8 @@ struct Island {
   double curvature = 0;  ///< xᵀW x
 
   Method method = Method::pgs;
+  /// A named GPU has swept it before any other method had a turn.
+  bool is_swept_first = false;
   /// Its velocities are those of the step, and no method is to go on.
   bool is_done = false;
   /// Its velocities are not those of its impulses, but nearer to the answer.

@@ -1,6 +1,7 @@
 #include "step/scheduler.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "step/energy.hpp"
 #include "step/joint_geometry.hpp"
@@ -35,12 +36,19 @@ void Scheduler<T>::solve(Problem& problem, Sweeps<T>& sweeps) {
   budget_.open(problem);
   all_.clear();
   for (Island& island : problem.islands) all_.push_back(&island);
-  // A GPU that the user has named takes all islands at once, for little more than it takes one.
+  // A GPU that the user has named takes all islands at once, for little more than it takes one. A
+  // large one that is likely to stand would cost it more than the rest of the step.
   const bool sweeps_all = sweeps.backend_for(0) == Backend::cuda;
-  if (sweeps_all) sweep(all_, sweeps);
+  chosen_.clear();
+  for (Island* island : all_) {
+    island->is_swept_first =
+        sweeps_all && !(island->constraints() >= kFewestThreadedConstraints && island->is_calm);
+    if (island->is_swept_first) chosen_.push_back(island);
+  }
+  sweep(chosen_, sweeps);
   for_each_island(all_, problem.threads, [&](Island& island) {
     if (island.is_done || !(island.is_calm || island.history.prefers_factors)) return;
-    if (sweeps_all && island.history.prefers_factors && !problem.is_solved(island)) {
+    if (island.is_swept_first && island.history.prefers_factors && !problem.is_solved(island)) {
       start_again(problem, island);
     }
     measure(problem, island);
@@ -48,14 +56,14 @@ void Scheduler<T>::solve(Problem& problem, Sweeps<T>& sweeps) {
   });
   open_ = all_;
   factorise(Round::kept_factors);
-  solve_open_islands(sweeps, sweeps_all);
+  solve_open_islands(sweeps);
   keep_open_those_that_gain();
-  solve_open_islands(sweeps, /*are_swept=*/false);
+  solve_open_islands(sweeps);
   for_each_island(all_, problem.threads, [this](Island& island) { finish(island); });
 }
 
 template <class T>
-void Scheduler<T>::solve_open_islands(Sweeps<T>& sweeps, bool are_swept) {
+void Scheduler<T>::solve_open_islands(Sweeps<T>& sweeps) {
   if (open_.empty()) return;
   factorise(Round::before_sweeps);
   chosen_.clear();
@@ -63,7 +71,8 @@ void Scheduler<T>::solve_open_islands(Sweeps<T>& sweeps, bool are_swept) {
   for (Island* island : open_) {
     const bool is_near =
         island->has_primal_velocities || (island->method != Method::pgs && island->error <= enough);
-    const bool is_swept = are_swept && !island->history.prefers_factors;
+    const bool is_swept =
+        std::exchange(island->is_swept_first, false) && !island->history.prefers_factors;
     if (!island->is_done && !is_near && !is_swept) chosen_.push_back(island);
   }
   sweep(chosen_, sweeps);

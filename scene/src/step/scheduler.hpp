@@ -43,7 +43,7 @@ class Scheduler {
     PrimalSolver primal;
   };
 
-  void solve_open_islands(Sweeps<T>& sweeps, bool are_swept);
+  void solve_open_islands(Sweeps<T>& sweeps);
   void relieve_swept_jams(Sweeps<T>& sweeps);
   void keep_open_those_that_gain();
   void sweep(std::span<Island* const> islands, Sweeps<T>& sweeps);

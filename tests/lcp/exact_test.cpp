@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <span>
 #include <stop_token>
 
 #include "kernels/backend_test.hpp"

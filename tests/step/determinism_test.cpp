@@ -43,6 +43,39 @@ TYPED_TEST(StepBits, AnEmptyStateIsThatOfANewStepper) {
   expect_same(replay, world);
 }
 
+// A stepper keeps its islands for as long as it finds the same bodies and manifolds.
+TYPED_TEST(StepBits, NoChangeThatKeepsTheCountsGoesUnnoticed) {
+  using World = StepWorld<TypeParam>;
+  const std::vector<void (*)(World&)> changes{
+      [](World& /*world*/) {},
+      [](World& world) { world.contacts[5].b = kGround; },
+      [](World& world) { world.contacts[6].id = 9; },
+      [](World& world) { std::swap(world.contacts[1], world.contacts[13]); },
+      [](World& world) { world.bodies[3].asleep = world.bodies[4].asleep = true; },
+      [](World& world) { world.bodies[1] = {.centre = world.bodies[1].centre}; },
+      [](World& world) { world.rows[0].b = 3; },
+      [](World& world) { world.rows[0].id = 4; }};
+  for (std::size_t index = 0; index < changes.size(); ++index) {
+    SCOPED_TRACE(index);
+    World world;
+    world.add_stack({1, 2, 3});
+    world.add_stack({4, 5}, 1, 3);
+    world.rows.push_back(
+        {.a = 2, .jacobian_a = {{1, 0, 0}}, .jacobian_b = {{-1, 0, 0}}, .target = 1});
+    Stepper<TypeParam> stepper(Device::cpu(1));
+    world.step(stepper, 3);
+    world.prepare();
+    changes[index](world);
+    World other = world;
+    Stepper<TypeParam> fresh(Device::cpu(1));
+    fresh.restore(stepper.state());
+    stepper.step(world.seconds, world.input(), world.output());
+    fresh.step(other.seconds, other.input(), other.output());
+    expect_same(world, other);
+    EXPECT_EQ(world.islands, other.islands);
+  }
+}
+
 TYPED_TEST(StepBits, ThreadsChangeNoBit) {
   Stepper<TypeParam> stepper(Device::cpu(1));
   // A smaller world would be left to one thread.

@@ -94,15 +94,19 @@ void BodyTable::gather(std::span<btCollisionObject* const> objects, const btCont
   columns_.clear();
   members_.resize(objects.size());
   states_.resize(objects.size());
-  step::for_each_index(size(), threads, [&](int index) {
-    btCollisionObject* object = objects[index];
-    // Without islands, Bullet passes every object. Those that no impulse moves keep an empty entry.
-    members_[index] = {.leader = index, .kind = Kind::driven};
-    if (!can_move(*object) || is_shared(*object)) return;
-    members_[index].object = object;
-    object->setCompanionId(index);
-    read(index, info);
-  });
+  step::for_each_index(
+      size(), threads,
+      [&](int index) {
+        btCollisionObject* object = objects[index];
+        // Without islands, Bullet passes every object. Those that no impulse moves keep an empty
+        // entry.
+        members_[index] = {.leader = index, .kind = Kind::driven};
+        if (!can_move(*object) || is_shared(*object)) return;
+        members_[index].object = object;
+        object->setCompanionId(index);
+        read(index, info);
+      },
+      step::kBodiesPerThread);
   for (int index = 0; index < size(); ++index) {
     if (is(index, Kind::faulty)) faults.push_back(fault_of(members_[index], states_[index]));
   }
@@ -206,15 +210,19 @@ void BodyTable::list_bodies(Real time_step, int threads, std::vector<StepBody<Re
     places_[member] = next++;
   }
   bodies.resize(size());
-  step::for_each_index(size(), threads,
-                       [&](int member) { bodies[places_[member]] = step_body(member, time_step); });
+  step::for_each_index(
+      size(), threads, [&](int member) { bodies[places_[member]] = step_body(member, time_step); },
+      step::kBodiesPerThread);
 }
 
 void BodyTable::dismiss(int threads) {
-  step::for_each_index(size(), threads, [this](int index) {
-    btCollisionObject* object = members_[index].object;
-    if (object != nullptr && !is_shared(*object)) object->setCompanionId(-1);
-  });
+  step::for_each_index(
+      size(), threads,
+      [this](int index) {
+        btCollisionObject* object = members_[index].object;
+        if (object != nullptr && !is_shared(*object)) object->setCompanionId(-1);
+      },
+      step::kBodiesPerThread);
   shared_.clear();
   members_.clear();
 }

@@ -108,15 +108,18 @@ void Step::run() {
 void Step::survey_manifolds() {
   edges_.resize(manifolds_.size());
   points_.resize(manifolds_.size());
-  step::for_each_index(manifold_count(), threads_, [this](int index) {
-    prefetch(*manifolds_[std::min(index + 2 * kAhead, manifold_count() - 1)], 0);
-    const btPersistentManifold& given = *manifolds_[index];
-    if (given.getNumContacts() == 0) {
-      const bool is_new = given.m_companionIdA == 0 && !policy_.is_fixed();
-      return survey_manifold(index, is_new ? BodyTable::kUnlisted : kGround, kGround);
-    }
-    survey_manifold(index, table_.find(*given.getBody0()), table_.find(*given.getBody1()));
-  });
+  step::for_each_index(
+      manifold_count(), threads_,
+      [this](int index) {
+        prefetch(*manifolds_[std::min(index + 2 * kAhead, manifold_count() - 1)], 0);
+        const btPersistentManifold& given = *manifolds_[index];
+        if (given.getNumContacts() == 0) {
+          const bool is_new = given.m_companionIdA == 0 && !policy_.is_fixed();
+          return survey_manifold(index, is_new ? BodyTable::kUnlisted : kGround, kGround);
+        }
+        survey_manifold(index, table_.find(*given.getBody0()), table_.find(*given.getBody1()));
+      },
+      step::kGroupsPerThread);
   for (int index = 0; index < manifold_count(); ++index) {
     if (std::min(edges_[index].a, edges_[index].b) != BodyTable::kUnlisted) continue;
     btPersistentManifold& given = *manifolds_[index];

@@ -107,11 +107,14 @@ class Step {
 
 template <class Work>
 void Step::for_each_manifold(const Work& work) {
-  step::for_each_index(manifold_count(), threads_, [&](int index) {
-    const int ahead = std::min(index + kAhead, manifold_count() - 1);
-    if (!edges_[ahead].is_empty()) prefetch(*manifolds_[ahead], edges_[ahead].contacts.count);
-    work(index);
-  });
+  step::for_each_index(
+      manifold_count(), threads_,
+      [&](int index) {
+        const int ahead = std::min(index + kAhead, manifold_count() - 1);
+        if (!edges_[ahead].is_empty()) prefetch(*manifolds_[ahead], edges_[ahead].contacts.count);
+        work(index);
+      },
+      step::kGroupsPerThread);
 }
 
 }  // namespace stiction::solver

@@ -63,7 +63,8 @@ void Step::write_multibodies() {
 
 void Step::write_back() {
   for_each_manifold([this](int index) { write_manifold(index); });
-  step::for_each_index(table_.size(), threads_, [this](int member) { write_body(member); });
+  step::for_each_index(
+      table_.size(), threads_, [this](int member) { write_body(member); }, step::kBodiesPerThread);
   for (int joint = 0; joint < joint_count(); ++joint) {
     if (!took_part(joint_edge(joint))) continue;
     joints_.write_back(joint, slice(joint_edge(joint)).row_impulses, policy_.info.m_timeStep);

@@ -16,12 +16,12 @@ STICTION_HD GroupWrenches wrenches_of(const Group& group,
     const Triple force = times(in_world_axes(contact, contact.impulse), side_of(group, contact));
     on_first = plus(on_first, {force, cross(minus(contact.point, centre), force)});
   }
-  std::array<Motion, 2> sums{on_first, times(on_first, -1.0)};
+  GroupWrenches sums{on_first, times(on_first, -1.0)};
   if (group.bodies[0] != kGround && group.bodies[1] != kGround) {
     const Triple shift = minus(centre, bodies[group.bodies[1]].centre);
     sums[1].angular = plus(sums[1].angular, cross(shift, sums[1].linear));
   }
-  return {group.bodies, sums};
+  return sums;
 }
 
 /// What the check gathers over constraints. The last two are as in an Island.

@@ -1,6 +1,8 @@
 #include "step/island_builder.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <numeric>
 #include <utility>
 
 #include "graph/union_find.hpp"
@@ -33,17 +35,78 @@ int take(Slice& slice, int count) {
 
 template <class T>
 void IslandBuilder::build(const Input<T>& input, Problem& problem, KeyTable& table) {
+  if (is_unchanged(input, problem.threads)) {
+    problem.islands.clear();
+    for (const auto& [span, groups, threads] : extents_) {
+      problem.islands.push_back({.span = span, .groups = groups, .threads = threads});
+    }
+  } else {
+    is_reusable_ = false;
+    rebuild(input, problem);
+    is_reusable_ = input.articulations.empty();
+  }
+  table = table_;
+}
+
+// Most of a build is one thread's work, and at rest it would only find the same again.
+template <class T>
+bool IslandBuilder::is_unchanged(const Input<T>& input, int threads) const {
+  if (!is_reusable_ || !input.articulations.empty() || input.bodies.size() != roles_.size() ||
+      std::ssize(input.contacts) != contacts_ || contacts_ + input.rows.size() != sources_.size()) {
+    return false;
+  }
+  std::atomic<bool> is_same = true;
+  const auto require = [&](bool holds) {
+    if (!holds) is_same.store(false, std::memory_order_relaxed);
+  };
+  for_each_index(
+      static_cast<int>(runs_.size()), threads,
+      [&](int index) {
+        const Run& run = runs_[index];
+        const auto belongs = [&](const auto& element) {
+          return Key::of(element, run.key.of_rows) == run.key && Key::ends_of(element) == run.ends;
+        };
+        const auto [first, count] = run.elements;
+        require(run.key.of_rows
+                    ? std::ranges::all_of(input.rows.subspan(first - contacts_, count), belongs)
+                    : std::ranges::all_of(input.contacts.subspan(first, count), belongs));
+      },
+      kGroupsPerThread);
+  for_each_index(
+      is_same ? static_cast<int>(roles_.size()) : 0, threads,
+      [&](int body) { require(role_of(input.bodies[body]) == roles_[body]); }, kBodiesPerThread);
+  return is_same;
+}
+
+template <class T>
+IslandBuilder::Role IslandBuilder::role_of(const StepBody<T>& body) {
+  return {math::can_move<T>({body.inverse_mass, body.inverse_inertia}), body.asleep};
+}
+
+template <class T>
+void IslandBuilder::rebuild(const Input<T>& input, Problem& problem) {
   contacts_ = static_cast<int>(input.contacts.size());
   of_constraints_.resize(input.contacts.size() + input.rows.size());
   sources_.resize(of_constraints_.size());
   runs_.clear();
   find_runs(input.contacts, /*of_rows=*/false, problem.threads);
   find_runs(input.rows, /*of_rows=*/true, problem.threads);
-  find_groups(table);
-  join(input);
-  count(input, problem);
+  find_groups();
+  roles_.resize(input.bodies.size());
+  for_each_index(
+      static_cast<int>(roles_.size()), problem.threads,
+      [&](int body) { roles_[body] = role_of(input.bodies[body]); }, kBodiesPerThread);
+  join(input.articulations);
+  count(input.articulations, problem);
   place_bodies(input.articulations, problem);
   place_constraints(problem);
+  extents_.clear();
+  for (const Island& island : problem.islands) {
+    extents_.push_back({island.span, island.groups, island.threads});
+  }
+  if (std::ranges::any_of(extents_, [](const Extent& one) { return one.threads > 1; })) {
+    list_incident_groups(problem);
+  }
 }
 
 template <class Element>
@@ -69,28 +132,25 @@ void IslandBuilder::find_runs(std::span<const Element> elements, bool of_rows, i
   });
 }
 
-void IslandBuilder::find_groups(KeyTable& table) {
-  table.clear(runs_.size());
+void IslandBuilder::find_groups() {
+  table_.clear(runs_.size());
   groups_.clear();
   for (Run& run : runs_) {
     const auto matches = [&](int index) {
       return groups_[index].key == run.key && groups_[index].given == run.ends;
     };
-    run.group = table.find_or_add(run.key, matches, static_cast<int>(groups_.size()));
+    run.group = table_.find_or_add(run.key, matches, static_cast<int>(groups_.size()));
     if (run.group == std::ssize(groups_)) groups_.push_back({.key = run.key, .given = run.ends});
     groups_[run.group].constraints.count += run.elements.count;
   }
 }
 
-template <class T>
-void IslandBuilder::join(const Input<T>& input) {
-  parents_.resize(input.bodies.size());
+void IslandBuilder::join(std::span<const Articulation> articulations) {
+  parents_.resize(roles_.size());
   for (int body = 0; body < std::ssize(parents_); ++body) {
-    const StepBody<T>& given = input.bodies[body];
-    parents_[body] =
-        math::can_move<T>({given.inverse_mass, given.inverse_inertia}) ? body : kGround;
+    parents_[body] = roles_[body].can_move ? body : kGround;
   }
-  for (const Articulation& whole : input.articulations) {
+  for (const Articulation& whole : articulations) {
     std::ranges::fill(part(parents_, whole.links), whole.links.first);
   }
   for (const GroupPlace& group : groups_) {
@@ -102,11 +162,10 @@ void IslandBuilder::join(const Input<T>& input) {
   for (int& parent : parents_) parent = parent == kGround ? kGround : parents_[parent];
 }
 
-template <class T>
-void IslandBuilder::count(const Input<T>& input, Problem& problem) {
+void IslandBuilder::count(std::span<const Articulation> articulations, Problem& problem) {
   islands_.assign(parents_.size(), kAsleep);
   for (int body = 0; body < std::ssize(parents_); ++body) {
-    if (parents_[body] != kGround && !input.bodies[body].asleep) islands_[parents_[body]] = kAwake;
+    if (parents_[body] != kGround && !roles_[body].is_asleep) islands_[parents_[body]] = kAwake;
   }
   problem.islands.clear();
   const auto root_of = [this](int body) { return body == kGround ? kGround : parents_[body]; };
@@ -124,7 +183,7 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   for (const int root : parents_) {
     if (root != kGround && islands_[root] >= 0) ++problem.islands[islands_[root]].span.bodies.count;
   }
-  for (const Articulation& whole : input.articulations) {
+  for (const Articulation& whole : articulations) {
     const int island = islands_[parents_[whole.links.first]];
     if (island < 0) continue;
     ++problem.islands[island].span.articulations.count;
@@ -148,7 +207,6 @@ void IslandBuilder::count(const Input<T>& input, Problem& problem) {
   problem.joint_pushes.assign(all.freedoms.count, 0);
   problem.groups.resize(groups_.size());
   problem.groups_by_island.resize(groups.count);
-  problem.group_wrenches.resize(problem.threads > 1 ? groups.count : 0);
 }
 
 void IslandBuilder::place_bodies(std::span<const Articulation> articulations, Problem& problem) {
@@ -199,6 +257,24 @@ void IslandBuilder::place_constraints(Problem& problem) {
       sources_[first + k] = run.elements.first + k;
     }
   });
+}
+
+void IslandBuilder::list_incident_groups(Problem& problem) const {
+  const auto for_each_end = [this](const auto& visit) {
+    for (int entry = 2 * static_cast<int>(groups_.size()) - 1; entry >= 0; --entry) {
+      const GroupPlace& group = groups_[entry / 2];
+      if (group.island >= 0 && group.bodies[entry % 2] != kGround) {
+        visit(group.bodies[entry % 2], entry);
+      }
+    }
+  };
+  std::vector<int>& starts = problem.incident_starts;
+  starts.assign(problem.bodies.size() + 1, 0);
+  for_each_end([&](int body, int /*entry*/) { ++starts[body]; });
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  problem.incident.resize(starts.back());
+  for_each_end([&](int body, int entry) { problem.incident[--starts[body]] = entry; });
+  problem.group_wrenches.resize(groups_.size());
 }
 
 template void IslandBuilder::build(const Input<float>&, Problem&, KeyTable&);

@@ -10,7 +10,7 @@ namespace stiction::step {
 class IslandBuilder {
  public:
   /// Sizes the problem's arrays, and fills those of islands and articulations. Of a body, it sets
-  /// only the source and the articulation.
+  /// only the source and the articulation. Every call must be for the same problem.
   template <class T>
   void build(const Input<T>& input, Problem& problem, KeyTable& table);
 
@@ -41,16 +41,40 @@ class IslandBuilder {
     int place = -1;
   };
 
+  struct Role {
+    bool can_move = false;
+    bool is_asleep = false;
+
+    bool operator==(const Role&) const = default;
+  };
+
+  /// All that a build sets of an Island.
+  struct Extent {
+    World span{};
+    Slice groups{};
+    int threads = 1;
+  };
+
+  template <class T>
+  static Role role_of(const StepBody<T>& body);
+  template <class T>
+  [[nodiscard]] bool is_unchanged(const Input<T>& input, int threads) const;
+  template <class T>
+  void rebuild(const Input<T>& input, Problem& problem);
   template <class Element>
   void find_runs(std::span<const Element> elements, bool of_rows, int threads);
-  void find_groups(KeyTable& table);
-  template <class T>
-  void join(const Input<T>& input);
-  template <class T>
-  void count(const Input<T>& input, Problem& problem);
+  void find_groups();
+  void join(std::span<const Articulation> articulations);
+  void count(std::span<const Articulation> articulations, Problem& problem);
   void place_bodies(std::span<const Articulation> articulations, Problem& problem);
   void place_constraints(Problem& problem);
+  void list_incident_groups(Problem& problem) const;
 
+  /// The last build is whole, and holds for any input with the same roles and runs.
+  bool is_reusable_ = false;
+  std::vector<Role> roles_;
+  std::vector<Extent> extents_;
+  KeyTable table_;
   /// kGround for a body that cannot move. In the end, each holds its root.
   std::vector<int> parents_;
   /// By root.

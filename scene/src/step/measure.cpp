@@ -36,13 +36,27 @@ GroupWrenches wrenches_of(const Problem& problem, const Group& group) {
   if (!group.key.of_rows) {
     return wrenches_of(group, part(problem.contacts, group.constraints), problem.bodies.data());
   }
-  std::array<Motion, 2> sums{};
+  GroupWrenches sums{};
   for (const RowConstraint& row : part(problem.rows, group.constraints)) {
     const int a = row.a == group.bodies[0] ? 0 : 1;
     sums[a] = plus(sums[a], times(row.jacobian_a, row.impulse[0]));
     sums[1 - a] = plus(sums[1 - a], times(row.jacobian_b, row.impulse[0]));
   }
-  return {group.bodies, sums};
+  return sums;
+}
+
+void share_wrenches(Problem& problem, const Island& island) {
+  visit_groups(problem, island, [&](const Group& group) {
+    problem.group_wrenches[&group - problem.groups.data()] = wrenches_of(problem, group);
+  });
+  visit_bodies(problem, island, [&](Body& body) {
+    const int* starts = &problem.incident_starts[&body - problem.bodies.data()];
+    Motion sum{};
+    for (const int entry : part(problem.incident, {starts[0], starts[1] - starts[0]})) {
+      sum = plus(sum, problem.group_wrenches[entry / 2][entry % 2]);
+    }
+    body.wrench = sum;
+  });
 }
 
 void add_group(Balance& balance, const Problem& problem, const Group& group) {
@@ -61,24 +75,18 @@ void add_group(Balance& balance, const Problem& problem, const Group& group) {
 
 }  // namespace
 
-// A body's terms are added in the order of the groups, whichever threads have found them.
+// A body's terms are added in the order of the groups, on any number of threads.
 STICTION_FLATTEN void sum_wrenches(Problem& problem, const Island& island) {
-  const std::span<const int> groups = part(problem.groups_by_island, island.groups);
-  const auto find = [&](int k) { return wrenches_of(problem, problem.groups[groups[k]]); };
-  const bool is_shared = island.threads > 1;
-  for_each_index(
-      is_shared ? island.groups.count : 0, island.threads,
-      [&](int k) { problem.group_wrenches[island.groups.first + k] = find(k); }, kGroupsPerThread);
+  if (island.threads > 1) return share_wrenches(problem, island);
   for (Body& body : part(problem.bodies, island.span.bodies)) body.wrench = {};
-  for (int k = 0; k < island.groups.count; ++k) {
-    const auto [bodies, wrenches] =
-        is_shared ? problem.group_wrenches[island.groups.first + k] : find(k);
+  problem.for_each_group(island, [&](const Group& group) {
+    const GroupWrenches wrenches = wrenches_of(problem, group);
     for (int side = 0; side < 2; ++side) {
-      if (bodies[side] == kGround) continue;
-      Motion& sum = problem.bodies[bodies[side]].wrench;
+      if (group.bodies[side] == kGround) continue;
+      Motion& sum = problem.bodies[group.bodies[side]].wrench;
       sum = plus(sum, wrenches[side]);
     }
-  }
+  });
 }
 
 void measure(Problem& problem, Island& island) {
@@ -87,15 +95,15 @@ void measure(Problem& problem, Island& island) {
 }
 
 STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
-  const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
-  for (Body& body : bodies) {
+  visit_bodies(problem, island, [](Body& body) {
     math::accelerate(body.velocity = body.free, body.inverse_mass, body.wrench);
-  }
+  });
   for (const Articulation& whole : part(problem.articulations, island.span.articulations)) {
     move_links(problem, whole);
   }
-  double curvature = 0;
-  for (const Body& body : bodies) curvature += dot(body.wrench, minus(body.velocity, body.free));
+  const auto curvature = reduce_bodies<double>(problem, island, [](double& sum, const Body& body) {
+    sum += dot(body.wrench, minus(body.velocity, body.free));
+  });
 
   const auto balance = reduce_groups<Balance>(
       problem, island, [&](Balance& sums, const Group& group) { add_group(sums, problem, group); });
@@ -108,10 +116,11 @@ STICTION_FLATTEN void measure_from_wrenches(Problem& problem, Island& island) {
 bool come_to_rest(Problem& problem, const Island& island) {
   if (!problem.is_solved(island) || island.span.articulations.count > 0) return false;
   const double limit = standstill_speed(problem.settings, island.demand);
-  const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
-  const auto rests = [&](const Body& body) { return body.speed_of(body.velocity) <= limit; };
-  if (!std::ranges::all_of(bodies, rests)) return false;
-  for (Body& body : bodies) body.velocity = {};
+  const auto count_moving = [&](int& count, const Body& body) {
+    count += body.speed_of(body.velocity) <= limit ? 0 : 1;
+  };
+  if (reduce_bodies<int>(problem, island, count_moving) > 0) return false;
+  visit_bodies(problem, island, [](Body& body) { body.velocity = {}; });
   return true;
 }
 

@@ -27,17 +27,20 @@ template <class T>
 void write_output(const Problem& problem, const Input<T>& input, const IslandBuilder& places,
                   const StepOutput<T>& output) {
   const double h = problem.seconds;
-  for_each_index(static_cast<int>(input.bodies.size()), problem.threads, [&](int index) {
-    const int place = places.place_of_body(index);
-    put(output.islands, index, places.island_of_body(index));
-    put(output.corrections, index,
-        place < 0 ? Twist<T>{} : as<T>(times(problem.bodies[place].push, h)));
-    const StepBody<T>& given = input.bodies[index];
-    put(output.velocities, index,
-        as<T>(place >= 0 ? problem.bodies[place].velocity
-                         : plus(as<double>(given.velocity),
-                                times(as<double>(given.acceleration), given.asleep ? 0 : h))));
-  });
+  for_each_index(
+      static_cast<int>(input.bodies.size()), problem.threads,
+      [&](int index) {
+        const int place = places.place_of_body(index);
+        put(output.islands, index, places.island_of_body(index));
+        put(output.corrections, index,
+            place < 0 ? Twist<T>{} : as<T>(times(problem.bodies[place].push, h)));
+        const StepBody<T>& given = input.bodies[index];
+        put(output.velocities, index,
+            as<T>(place >= 0 ? problem.bodies[place].velocity
+                             : plus(as<double>(given.velocity),
+                                    times(as<double>(given.acceleration), given.asleep ? 0 : h))));
+      },
+      kBodiesPerThread);
   for_each_index(static_cast<int>(input.contacts.size()), problem.threads, [&](int index) {
     const int place = places.place_of_contact(index);
     const Triple impulse = place < 0 ? Triple{} : problem.contacts[place].impulse;

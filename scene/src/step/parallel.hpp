@@ -10,9 +10,10 @@
 
 namespace stiction::step {
 
-/// With fewer bodies or constraints, a thread costs more to wake than it saves.
+/// With fewer constraints, groups or bodies, a thread costs more to wake than it saves.
 inline constexpr int kItemsPerThread = 2048;
 inline constexpr int kGroupsPerThread = kItemsPerThread / 4;
+inline constexpr int kBodiesPerThread = kItemsPerThread / 4;
 
 /// Calls `work(index)` for each index below `count`. An exception waits until all have ended.
 template <class Work>
@@ -65,18 +66,39 @@ void for_each_island(std::span<Island* const> islands, int most_threads, const W
   });
 }
 
-/// Calls `add(value, group)` on the island's threads, and merges the values in an order that does
+/// Calls `add(value, index)` on the island's threads, and merges the values in an order that does
 /// not depend on their number. `add` must not throw.
 template <class Value, class Add>
-Value reduce_groups(Problem& problem, const Island& island, const Add& add) {
+Value reduce(const Island& island, Slice indices, const Add& add) {
   Value all;
   kernels::cpu::ThreadTeam team;
   team.assemble(island.threads, [&] {
-    all = team.accumulate<Value>(island.groups.count, [&](Value& value, int index) {
-      add(value, problem.groups[problem.groups_by_island[island.groups.first + index]]);
-    });
+    all = team.accumulate<Value>(indices.count,
+                                 [&](Value& value, int k) { add(value, indices.first + k); });
   });
   return all;
+}
+
+/// The same with `add(value, group)`.
+template <class Value, class Add>
+Value reduce_groups(Problem& problem, const Island& island, const Add& add) {
+  return reduce<Value>(island, island.groups, [&](Value& value, int index) {
+    add(value, problem.groups[problem.groups_by_island[index]]);
+  });
+}
+
+/// The same with `add(value, body)`.
+template <class Value, class Add>
+Value reduce_bodies(Problem& problem, const Island& island, const Add& add) {
+  return reduce<Value>(island, island.span.bodies,
+                       [&](Value& value, int index) { add(value, problem.bodies[index]); });
+}
+
+/// Calls `visit(body)` on the island's threads, in any order. It must not throw.
+template <class Visit>
+void visit_bodies(Problem& problem, const Island& island, const Visit& visit) {
+  reduce_bodies<kernels::Nothing>(problem, island,
+                                  [&](kernels::Nothing& /*none*/, Body& body) { visit(body); });
 }
 
 /// Calls `visit(group)` on the island's threads, in any order. It must not throw.

@@ -209,11 +209,8 @@ struct Group : GroupPlace {
   Demand demand{};
 };
 
-/// Jᵀx of a group.
-struct GroupWrenches {
-  std::array<int, 2> bodies{};
-  std::array<Motion, 2> wrenches{};
-};
+/// Jᵀx of a group, on its two bodies.
+using GroupWrenches = std::array<Motion, 2>;
 
 class KeptFactors;
 
@@ -332,8 +329,11 @@ struct Problem {
   /// Those of one island after another.
   std::vector<int> groups_by_island;
   std::vector<Island> islands;
-  /// By `groups_by_island`, while threads sum an island's wrenches.
+  /// These three are for the threads that sum an island's wrenches. Body i has the entries of
+  /// `incident` from incident_starts[i] on, and each is twice a group plus the body's side of it.
   std::vector<GroupWrenches> group_wrenches;
+  std::vector<int> incident;
+  std::vector<int> incident_starts;
 
   [[nodiscard]] StepView view() const {
     return {seconds, settings, bodies.data(), articulations.data(), columns.data()};

@@ -111,8 +111,9 @@ class Stepper<T>::Workspace {
     const step::StepMemory& earlier = memory && settings.warm_start > 0 ? *memory : none;
     const step::Laws<T> laws(input, builder_, earlier, problem_);
     const int threads = problem_.threads;
-    step::for_each_index(static_cast<int>(problem_.bodies.size()), threads,
-                         [&](int body) { laws.pose_body(problem_.bodies[body]); });
+    step::for_each_index(
+        static_cast<int>(problem_.bodies.size()), threads,
+        [&](int body) { laws.pose_body(problem_.bodies[body]); }, step::kBodiesPerThread);
     step::for_each_index(
         static_cast<int>(problem_.groups.size()), threads,
         [&](int group) { laws.pose_group(group); }, step::kGroupsPerThread);

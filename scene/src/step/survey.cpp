@@ -33,6 +33,8 @@ struct Stock {
   double lightest = HUGE_VAL;
   double heaviest = 0;
   double size = HUGE_VAL;
+  double energy = 0;  ///< Twice that of the bodies' translation.
+  double pull = 0;
   int joints = 0;
   int young = 0;  ///< Constraints.
   /// The first of the oldest groups that the memory knows.
@@ -46,6 +48,12 @@ struct Stock {
 
   void date(const Group* group) {
     if (group != nullptr && (oldest == nullptr || group->age > oldest->age)) oldest = group;
+  }
+
+  void add(const Body& body) {
+    weigh(body.mass());
+    energy += body.mass() * dot(body.before.linear, body.before.linear);
+    pull = std::max(pull, math::largest_magnitude(minus(body.free.linear, body.before.linear)));
   }
 
   void add(const Problem& problem, const Group& group) {
@@ -69,6 +77,8 @@ struct Stock {
     lightest = std::min(lightest, other.lightest);
     heaviest = std::max(heaviest, other.heaviest);
     size = std::min(size, other.size);
+    energy += other.energy;
+    pull = std::max(pull, other.pull);
     joints += other.joints;
     young += other.young;
     date(other.oldest);
@@ -78,18 +88,14 @@ struct Stock {
 Stock take_stock(Problem& problem, Island& island) {
   auto stock = reduce_groups<Stock>(
       problem, island, [&](Stock& sums, const Group& group) { sums.add(problem, group); });
-  double energy = 0;
-  for (const Body& body : part(problem.bodies, island.span.bodies)) {
-    stock.weigh(body.mass());
-    energy += body.mass() * dot(body.before.linear, body.before.linear);
-    island.pull =
-        std::max(island.pull, math::largest_magnitude(minus(body.free.linear, body.before.linear)));
-  }
+  stock.merge(
+      reduce_bodies<Stock>(problem, island, [](Stock& sums, const Body& body) { sums.add(body); }));
+  island.pull = stock.pull;
   island.demand = stock.demand;
   island.mass = stock.mass;
   island.size = stock.size;
   island.has_joint_loop = stock.joints > island.span.bodies.count;
-  island.speed = stock.mass > 0 ? std::sqrt(energy / stock.mass) : 0;
+  island.speed = stock.mass > 0 ? std::sqrt(stock.energy / stock.mass) : 0;
   island.mass_ratio = stock.heaviest / stock.lightest;
   return stock;
 }

@@ -10,7 +10,7 @@ template <class Team>
 STICTION_HD_RARE void sum_wrenches(const Team& team, const QueuedWorld& world) {
   world.for_open_groups(team, [&](const Group& group, const QueuedIsland& /*island*/) {
     world.group_wrenches[&group - world.groups] =
-        wrenches_of(group, world.contacts_of(group), world.bodies).wrenches;
+        wrenches_of(group, world.contacts_of(group), world.bodies);
   });
   world.incident.sum<Nothing>(
       team, world.body_count, [&](int body) { return world.is_open(world.island_of[body]); },

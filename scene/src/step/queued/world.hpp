@@ -152,7 +152,7 @@ struct QueuedWorld {
   Buckets members{};
 
   // The rest is scratch.
-  std::array<Motion, 2>* group_wrenches = nullptr;
+  GroupWrenches* group_wrenches = nullptr;
   Balance* balances = nullptr;
   std::byte* tiles = nullptr;
   /// One more than there are bodies or contacts.

@@ -93,6 +93,7 @@ if(STICTION_HAS_CUDA)
     src/cuda/bodies/sweeper.cpp
     src/cuda/bodies/worlds.cu
     src/cuda/bulk_copier.cpp
+    src/cuda/card_limits.cpp
     src/cuda/context.cpp
     src/cuda/dense/batch.cu
     src/cuda/dense/check.cu

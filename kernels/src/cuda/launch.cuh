@@ -1,7 +1,9 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 #include "cuda/runtime.hpp"
@@ -61,7 +63,16 @@ template <class... Parameters>
 void launch(const Device& device, const Grid& grid, void (*kernel)(Parameters...),
             std::type_identity_t<Parameters>... arguments) {
   const LaunchConfig config(device, grid);
+  hold_to_small_card(reinterpret_cast<const void*>(kernel), config);
   require(cudaLaunchKernelEx(&config, kernel, arguments...), "launch a kernel");
+}
+
+/// How many blocks of a kernel the card runs at once, with up to `most` on each multiprocessor.
+template <class... Parameters>
+int resident_blocks(const Device& device, void (*kernel)(Parameters...), int threads,
+                    int most = std::numeric_limits<int>::max()) {
+  return std::min(blocks_per_multiprocessor(reinterpret_cast<const void*>(kernel), threads), most) *
+         attribute(device, cudaDevAttrMultiProcessorCount);
 }
 
 }  // namespace stiction::kernels::cuda

@@ -52,12 +52,6 @@ std::shared_ptr<void> make_current(const Device& device) {
   return std::make_shared<CurrentDevice>(device);
 }
 
-int attribute(const Device& device, cudaDeviceAttr which) {
-  int value = 0;
-  require(cudaDeviceGetAttribute(&value, which, device.index()), "read a device attribute");
-  return value;
-}
-
 int device_count(const char*& why_none) noexcept {
   if (started_by_parent) {
     why_none = kForked;

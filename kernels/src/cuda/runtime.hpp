@@ -5,6 +5,7 @@
 #include <exception>
 #include <optional>
 
+#include "cuda/card_limits.hpp"
 #include "cuda/context.hpp"
 #include "stiction/kernels/device.hpp"
 
@@ -33,7 +34,5 @@ void release_on(const Device& device, const Release& release) noexcept {
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
   }
 }
-
-int attribute(const Device& device, cudaDeviceAttr which);
 
 }  // namespace stiction::kernels::cuda

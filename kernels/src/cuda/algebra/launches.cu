@@ -10,10 +10,7 @@ namespace stiction::kernels::cuda {
 
 template <class T>
 int AlgebraLaunches<T>::resident_blocks(const Device& device) {
-  int each = 0;
-  require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&each, run_dataflow<T>, kTileThreads, 0),
-          "count the resident blocks");
-  return each * attribute(device, cudaDevAttrMultiProcessorCount);
+  return cuda::resident_blocks(device, run_dataflow<T>, kTileThreads);
 }
 
 template <class T>

@@ -79,12 +79,9 @@ class ForestLauncher {
 
  private:
   int most_blocks() const {
-    int resident = 0;
-    require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, forest_kernel<T, Real>,
-                                                          kForestThreads, 0),
-            "size a grid");
-    resident = std::clamp(resident, 1, kForestBlocksPerProcessor);
-    return std::min(resident * attribute(device_, cudaDevAttrMultiProcessorCount), kForestThreads);
+    return std::min(
+        resident_blocks(device_, forest_kernel<T, Real>, kForestThreads, kForestBlocksPerProcessor),
+        kForestThreads);
   }
 
   Device device_;

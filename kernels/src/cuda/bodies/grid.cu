@@ -123,7 +123,7 @@ __device__ __noinline__ double sweep_rest(const GridSolve<T>& solve, T scale) {
   return squared_step + HubJacobi(team, data, schedule, solve).step(scale);
 }
 
-template <class T>
+template <class T, bool kHasMomentum>
 __global__ void __launch_bounds__(kThreads<T>)
     run_sweeps(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
   if (math::sweeps_allowed(*solve.state, sweeps) <= 0) return;
@@ -134,31 +134,20 @@ __global__ void __launch_bounds__(kThreads<T>)
   dataflow.open();
   const T scale = math::step_scale<T>(*solve.state);
   math::advance(team, *solve.state, sweeps, [&](const math::Iteration& iteration) {
-    double squared_step = dataflow.sweep(schedule, scale);
-    if (has_rest(schedule.starts)) {
-      dataflow.close();
-      squared_step += sweep_rest(solve, scale);
-      dataflow.open();
+    double squared_step = 0;
+    if constexpr (kHasMomentum) {
+      const auto beta =
+          static_cast<T>(math::momentum_after(iteration.index - solve.momentum.plain_sweeps));
+      squared_step = dataflow.sweep(schedule, solve.momentum, beta, scale);
+    } else {
+      squared_step = dataflow.sweep(schedule, scale);
+      if (has_rest(schedule.starts)) {
+        dataflow.close();
+        squared_step += sweep_rest(solve, scale);
+        dataflow.open();
+      }
     }
     return math::measure(team, iteration, squared_step);
-  });
-  if (dataflow.close() && team.rank() == 0) math::expire(*solve.state);
-}
-
-template <class T>
-__global__ void __launch_bounds__(kThreads<T>)
-    run_sweeps_with_momentum(const __grid_constant__ GridSolve<T> solve, std::int64_t sweeps) {
-  if (math::sweeps_allowed(*solve.state, sweeps) <= 0) return;
-  const Team<T> team(solve.partials);
-  const math::BodyData<T> data = world_of(solve);
-  const Schedule schedule = schedule_of(solve);
-  DataflowSweep dataflow(team, data, solve);
-  dataflow.open();
-  const T scale = math::step_scale<T>(*solve.state);
-  math::advance(team, *solve.state, sweeps, [&](const math::Iteration& iteration) {
-    const auto beta =
-        static_cast<T>(math::momentum_after(iteration.index - solve.momentum.plain_sweeps));
-    return math::measure(team, iteration, dataflow.sweep(schedule, solve.momentum, beta, scale));
   });
   if (dataflow.close() && team.rank() == 0) math::expire(*solve.state);
 }
@@ -210,7 +199,7 @@ void BodyGrid<T>::check(const Device& device, const GridSolve<T>& solve, Sweeper
 template <class T>
 void BodyGrid<T>::sweep(const Device& device, const GridSolve<T>& solve, std::int64_t sweeps) {
   launch(device, together(solve.blocks, kThreads),
-         solve.momentum.is_on() ? run_sweeps_with_momentum<T> : run_sweeps<T>, solve, sweeps);
+         solve.momentum.is_on() ? run_sweeps<T, true> : run_sweeps<T, false>, solve, sweeps);
 }
 
 template <class T>

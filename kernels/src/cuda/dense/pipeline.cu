@@ -91,7 +91,7 @@ Residency DensePipeline<T>::residency(const Device& device) {
   const auto kernel = run_sweeps<math::Unilateral<T>, Layout::column_major>;
   cudaFuncAttributes compiled{};
   require(cudaFuncGetAttributes(&compiled, kernel), "load a kernel");
-  if (compiled.ptxVersion >= 90) {
+  if (compiled.ptxVersion >= 90 && attribute(device, cudaDevAttrClusterLaunch) != 0) {
     const LaunchConfig config(device, {kClusterBlocks, kBandThreads, false, 0, kClusterBlocks});
     require(cudaOccupancyMaxActiveClusters(&residency.clusters, kernel, &config), "count clusters");
   }

@@ -191,11 +191,8 @@ PdhgResidency PdhgGrid<T>::residency(const Device& device) {
   require(cudaFuncSetAttribute(run_pdhg<HaloExchange<T>, T>,
                                cudaFuncAttributeMaxDynamicSharedMemorySize, halo_bytes),
           "reserve shared memory");
-  int streaming = 0;
-  require(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&streaming, run_pdhg<Streaming<T>, T>,
-                                                        kPdhgThreads, 0),
-          "count resident blocks");
-  return {multiprocessors, streaming * multiprocessors, static_cast<std::size_t>(halo_bytes)};
+  return {multiprocessors, resident_blocks(device, run_pdhg<Streaming<T>, T>, kPdhgThreads),
+          static_cast<std::size_t>(halo_bytes)};
 }
 
 template <class T>

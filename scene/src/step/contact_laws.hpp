@@ -91,9 +91,8 @@ struct GapResponse {
 // overlap. A correction leaves a slight overlap, and a sliding contact sinks into one, since many
 // engines find no new points between faces that rounding has parted.
 template <class T>
-STICTION_HD GapResponse response_to_gap(const StepContact<T>& given, double slop, bool slides,
-                                        double h) {
-  const double gap = given.gap;
+STICTION_HD GapResponse response_to_gap(const StepContact<T>& given, double gap, double slop,
+                                        bool slides, double h) {
   const double firmness = h * given.stiffness + given.damping;
   const double erp = given.stiffness > 0 ? h * given.stiffness / firmness : given.erp;
   const bool pushes = !given.baumgarte && given.stiffness == 0;
@@ -191,6 +190,7 @@ struct ContactLaws {
       }
       contact.mu = given.mu;
       contact.bias = 0;
+      contact.compression = HUGE_VAL;
       contact.remembered = contact.creep = {};
       // Until the recall is over, this says whether the point can bear a load.
       contact.impulse[0] = given.gap <= slop ? 1 : 0;
@@ -244,9 +244,9 @@ struct ContactLaws {
                       .free = relative(sides[0].free, sides[1].free),
                       .is_driven = driving(0) != Motion{} || driving(1) != Motion{}};
     if (manifold.is_driven) manifold.driven = relative(driving(0), driving(1));
+    manifold.slop = slop;
     if (step.is_rigid()) return manifold;
     manifold.curvature = curvature_term(sides[0].before, sides[1].before, step.seconds);
-    manifold.slop = slop;
     return manifold;
   }
 
@@ -256,7 +256,7 @@ struct ContactLaws {
     const StepContact<T>& given = given_contacts[contact.source];
     const double h = step.seconds;
     const double rate = 1 / h;
-    const double slop = manifold.slop;
+    const double slop = step.is_rigid() ? 0 : manifold.slop;
     const double sign = side_of(group, contact);
     const Triple arm = minus(contact.point, manifold.centre);
     const auto rate_at_point = [&](const Motion& relative) {
@@ -271,8 +271,13 @@ struct ContactLaws {
 
     Triple target = as<double>(given.target);
     const double slip = std::abs(before[1] - target[1]) + std::abs(before[2] - target[2]);
-    const auto [opening, push] = response_to_gap(given, slop, /*slides=*/slip * h > slop, h);
-    contact.push = push * rate;
+    contact.is_soft = given.stiffness > 0;
+    const double sag = contact.is_soft ? larger(-gap - contact.compression, 0.0) : 0;
+    contact.sags = sag > manifold.slop;
+    contact.compression = contact.is_soft ? given.damping / firmness * larger(-gap - sag, 0.0) : 0;
+    const auto [opening, push] =
+        response_to_gap(given, gap + sag, slop, /*slides=*/slip * h > slop, h);
+    contact.push = (contact.sags ? kSagRecovery * (sag - manifold.slop / 2) : push) * rate;
     const double normal = opening * rate;
     const double bounce =
         given.restitution > 0 ? bounce_speed(before[0], free[0], gap, given.restitution, step) : 0;
@@ -305,14 +310,16 @@ struct ContactLaws {
 
     const bool loaded = contact.remembered[0] > 0;
     const double need = need_of(minus(free, target), contact.mu);
-    const double impact = larger(target[0] - before[0], loaded || group.earlier >= 0 ? 0 : need);
+    const double closing = target[0] - contact.compliance * contact.remembered[0] - before[0];
+    const double impact = larger(closing, loaded || group.earlier >= 0 ? 0 : need);
     return {.need = need,
             .impact = impact,
-            .unrest = loaded ? larger(std::abs(target[0] - before[0]), slip) : impact,
+            .unrest = loaded ? larger(std::abs(closing), slip) : impact,
             .load = contact.remembered[0] * contact.diagonal,
             .drive = firmness > 0 ? 0 : contact.target[0],
             .depth = contact.push > 0 ? -gap : 0,
-            .push = contact.push};
+            .push = contact.push,
+            .sags = contact.sags};
   }
 };
 

@@ -15,6 +15,8 @@ struct KeptContact {
   Triple arm{};
   Triple force{};
   Triple creep{};
+  /// The most that a soft contact's spring is compressed, or infinite if its overlap tells.
+  double compression = HUGE_VAL;
 };
 
 /// A mesh may give a pair thousands of points. Each is sought among this many near its old place.
@@ -64,6 +66,9 @@ STICTION_HD void recall_contacts(const StepView& step, const Group& group,
   const double near = kSamePoint * kSamePoint * group.size * group.size;
   const double scale = step.seconds * step.settings.warm_start;
   const int count = group.constraints.count;
+  double deepest = earlier.empty() ? HUGE_VAL : 0;
+  for (const KeptContact& old : earlier) deepest = math::larger(old.compression, deepest);
+  for (ContactConstraint& contact : contacts) contact.compression = deepest;
   Triple lost_torque{};
   int stayed = 0;
   for (int old = 0; old < std::ssize(earlier); ++old) {
@@ -82,6 +87,7 @@ STICTION_HD void recall_contacts(const StepView& step, const Group& group,
     contacts[nearest].remembered = plus(contacts[nearest].remembered, impulse);
     if (least <= near) {
       ++stayed;
+      contacts[nearest].compression = earlier[old].compression;
       contacts[nearest].creep = times(earlier[old].creep, side_of(group, contacts[nearest]));
     } else {
       lost_torque = plus(lost_torque, cross(minus(point, contacts[nearest].point), impulse));
@@ -98,8 +104,19 @@ struct Keeping {
   /// Turns an impulse into the force that is kept.
   double scale = 0;
   double pull = 0;
-  double residual = 0;  ///< The largest.
+  double error = 0;
+  double divisor = 1;
 };
+
+// An unfinished solve lets a soft contact sink in without its force. If the spring took that sag
+// for compression, it would hold energy that no work has given it. So it keeps the compression e
+// that its impulses account for, by its law x/h = k e' + c (e' - e)/h.
+STICTION_HD double compression_after(const StepView& step, const Keeping& island,
+                                     const ContactConstraint& contact) {
+  const double sound = step.is_rigid() ? kGlaringError : step.settings.tolerance;
+  if (island.error <= sound && !contact.sags) return HUGE_VAL;
+  return contact.compression + step.seconds * contact.compliance * contact.impulse[0];
+}
 
 // A fixed number of sweeps leaves some slip in contacts that should stick, and a pile would spread
 // by it. So that is undone like an overlap. The target already takes back a share.
@@ -118,7 +135,7 @@ STICTION_HD Triple creep_after(const StepView& step, const Keeping& island,
   const double most = island.pull * step.seconds;
   const bool sticks = x[1] * x[1] + x[2] * x[2] < kSticking * kSticking * radius * radius;
   if (sticks) return length > most ? times(creep, most / length) : creep;
-  const double by_error = island.residual * step.seconds / kCreepRecovery;
+  const double by_error = island.error * island.divisor * step.seconds / kCreepRecovery;
   return length < std::min(by_error, most) ? creep : Triple{};
 }
 
@@ -130,6 +147,7 @@ STICTION_HD void keep_contacts(const StepView& step, const Group& group,
     const ContactConstraint& contact = contacts[k];
     kept[k] = {minus(contact.point, centre), times(in_world_axes(contact, contact.impulse),
                                                    side_of(group, contact) * island.scale)};
+    if (contact.is_soft) kept[k].compression = compression_after(step, island, contact);
   }
   if (!step.is_rigid()) return;
   const ManifoldRates rates(group, step.bodies, &Body::velocity);

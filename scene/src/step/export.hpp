@@ -56,7 +56,8 @@ STICTION_HD void weigh(RigidBody<T>& body, double own_load, double load) {
 /// Those that touch keep a correction from making new overlaps.
 STICTION_HD bool takes_part_in_correction(const ContactConstraint& contact, const Demand& island,
                                           bool is_rigid) {
-  return contact.push > 0 || (!is_rigid && contact.compliance == 0 && contact.push > -island.push);
+  const bool holds = contact.is_soft ? island.sags : !is_rigid && contact.compliance == 0;
+  return contact.push > 0 || (holds && contact.push > -island.push);
 }
 
 /// It has no friction, and only makes up what the bodies' parting lacks.
@@ -67,7 +68,7 @@ STICTION_HD Contact<T> exported_for_correction(const ContactConstraint& contact,
   Contact<T> own = exported<T>(contact, shift);
   own.mu = 0;
   own.target = {static_cast<T>(contact.push - math::larger(parting, 0.0)), 0, 0};
-  own.compliance = static_cast<T>(contact.compliance);
+  own.compliance = contact.is_soft ? 0 : static_cast<T>(contact.compliance);
   return own;
 }
 

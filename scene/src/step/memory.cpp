@@ -38,7 +38,7 @@ STICTION_FLATTEN void remember_contacts(const Problem& problem, const Group& gro
                                         StepMemory& memory) {
   const Island& island = problem.islands[group.island];
   keep_contacts(problem.view(), group, part(problem.contacts, group.constraints),
-                {scale, island.pull, island.error * island.divisor},
+                {scale, island.pull, island.error, island.divisor},
                 part(memory.contacts, group.constraints));
 }
 

@@ -107,6 +107,12 @@ struct Spring {
 
 /// Its normal is a unit vector, and its tangents are given.
 struct ContactConstraint : Contact<double>, Spring {  // NOLINT(misc-multiple-inheritance)
+  /// It has a stiffness, and it overlaps by more than that has been compressed.
+  bool is_soft = false;
+  bool sags = false;
+  /// What its damper keeps of that compression through the step. Before it is posed, the most that
+  /// it can have.
+  double compression = 0;
   /// What a kinematic body adds to the speed at which it opens.
   double driven = 0;
   /// How far it has slipped while it was to stick, in world axes.
@@ -173,15 +179,16 @@ struct Demand {
   double strength = 0;
   double depth = 0;  ///< Of an overlap that is to be corrected.
   double push = 0;
+  bool sags = false;
 
   [[nodiscard]] STICTION_HD bool is_calm() const { return unrest <= kCalm * need; }
 
   STICTION_HD void merge(const Demand& other) {
     using math::larger;
-    *this = {larger(other.need, need),     larger(other.impact, impact),
-             larger(other.unrest, unrest), larger(other.load, load),
-             larger(other.drive, drive),   larger(other.strength, strength),
-             larger(other.depth, depth),   larger(other.push, push)};
+    *this = {
+        larger(other.need, need),   larger(other.impact, impact), larger(other.unrest, unrest),
+        larger(other.load, load),   larger(other.drive, drive),   larger(other.strength, strength),
+        larger(other.depth, depth), larger(other.push, push),     other.sags || sags};
   }
 };
 

@@ -33,7 +33,8 @@ add_executable(stiction_tests
   step/queued_step_test.cpp
   step/report_test.cpp
   step/row_test.cpp
-  step/squeeze_test.cpp)
+  step/squeeze_test.cpp
+  step/structure_test.cpp)
 stiction_configure_test(stiction_tests)
 target_link_libraries(stiction_tests PRIVATE
   stiction::step Eigen3::Eigen GTest::gmock GTest::gtest_main)

@@ -65,13 +65,7 @@ TEST_P(BoxWorld, ACollapseGainsNoEnergy) {
     least = std::min(least, energy);
   }
   EXPECT_LT(least, 0.95 * first);
-  // Sweeps cannot bear the ball on one brick, which it presses into the ground as it rolls over.
-  const std::vector<Body> bodies = world.bodies();
-  for (const Body& body : bodies) {
-    const bool is_under_ball =
-        length(body.position - bodies.back().position) < wall.height() / 4 + 0.25F;
-    EXPECT_GT(body.position.y, is_under_ball ? -0.075 : 0.04);
-  }
+  for (const Body& body : world.bodies()) EXPECT_GT(body.position.y, 0.04);
 }
 
 TEST_P(BoxWorld, TwoRunsGiveTheSameBits) {

@@ -15,6 +15,9 @@ using ::testing::Each;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
+/// As in a world that is too large for Newton's method on what moves, so that bodies are held.
+constexpr StepSettings kOnlySweepsInMotion{.budget = 0.45, .sweeps = 75};
+
 class QueuedStep : public BackendTest {
  protected:
   template <class T>
@@ -176,7 +179,7 @@ TEST_P(QueuedStep, AWallUnderAHeavyLoadDoesNotSagWhileOneBrickSlides) {
   StepBody<double>& heavy = world.bodies[world.bodies.size() - 5];
   for (double& entry : heavy.inverse_mass) entry /= 100;
   for (double& entry : heavy.inverse_inertia) entry /= 100;
-  Stepper<double> stepper(device());
+  Stepper<double> stepper(device(), kOnlySweepsInMotion);
   ASSERT_EQ(world.advance(stepper, device()).status, Status::solved);
   world.bodies[world.bodies.size() - 12].velocity.linear = {0, 1, 0};
   for (int step = 0; step < 6; ++step) EXPECT_EQ(world.advance(stepper, device()).newton_steps, 0);
@@ -228,7 +231,7 @@ TEST_P(QueuedStep, AnIslandOutOfRangeSpoilsNoOther) {
 
 TEST_P(QueuedStep, SmallWallStandsFarFromABlowAndNotOnceItsForcesChange) {
   Masonry<double> world({.length = 40, .height = 3, .bonded = true});
-  Stepper<double> stepper(device());
+  Stepper<double> stepper(device(), kOnlySweepsInMotion);
   ASSERT_EQ(world.advance(stepper, device()).standing_islands, 1);
   world.bodies.back().velocity.linear = {0, 1, 0};
   for (int step = 0; step < 2; ++step) world.advance(stepper, device());
@@ -246,7 +249,7 @@ TEST_P(QueuedStep, HeldBodiesSwallowNoMomentum) {
     Masonry<double> world({.length = 60});
     for (double& entry : world.bodies[0].inverse_mass) entry /= mass;
     for (double& entry : world.bodies[0].inverse_inertia) entry /= mass;
-    Stepper<double> stepper(device(), {.budget = on_gpu() ? 1.0 : 5.0});
+    Stepper<double> stepper(device(), kOnlySweepsInMotion);
     for (int step = 0; step < 8; ++step) {
       if (step == 2) world.bodies[0].velocity.linear[0] = speed;
       world.find_contacts();
@@ -278,7 +281,7 @@ TEST_P(QueuedStep, ALoadedTowerStandsAmongManyBodiesThatNeedNothing) {
 
 TEST_P(QueuedStep, AHeldBodyFallsOnceItsSupportHasGone) {
   Masonry<double> world({.length = 10, .height = 8, .bonded = true});
-  Stepper<double> stepper(device());
+  Stepper<double> stepper(device(), kOnlySweepsInMotion);
   ASSERT_EQ(world.advance(stepper, device()).standing_islands, 1);
   std::erase_if(world.corners, [](const auto& corner) { return corner.b == kGround; });
   for (int step = 0; step < 20; ++step) world.advance(stepper, device());

@@ -21,6 +21,9 @@ inline constexpr double kRoundingsInSlop = 2;
 /// A contact that bounces is this much stiffer, or each bounce would lose the give's speed.
 inline constexpr double kBounceStiffening = 100;
 
+/// The share of a soft contact's sag that a step's correction removes.
+inline constexpr double kSagRecovery = 0.2;
+
 /// An impact meets constraints that are this much stiffer than its impulse asks for.
 inline constexpr double kImpactStiffening = 10;
 
@@ -194,10 +197,19 @@ inline constexpr int kDualIterations = 6;
 /// impulses.
 inline constexpr int kMostPrimalConstraints = 2048;
 
+/// The augmented Lagrangian starts with this share of a constraint's mobility for its softness, and
+/// keeps the second share of it at each update of the multipliers.
+inline constexpr double kFirstSoftness = 0.1;
+inline constexpr double kHardening = 0.2;
+
 /// Iterations of Newton's method from a warm start, and the fewest and the most from a cold one.
 inline constexpr int kWarmIterations = 12;
 inline constexpr int kFewestColdIterations = 12;
 inline constexpr int kMostColdIterations = 100;
+
+/// Iterations that do not halve an error that is not glaring. A large structure that starts untidy
+/// then keeps the rest of its credit for the steps in which it settles.
+inline constexpr int kCrawlingIterations = 4;
 
 /// Steps. An island whose factorisations have failed waits this long, unless it is hard.
 inline constexpr int kWaitAfterFailure = 8;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <numeric>
 
+#include "methods/exact/stall_detector.hpp"
 #include "policy/hard_islands.hpp"
 #include "step/constants.hpp"
 #include "step/measure.hpp"
@@ -12,14 +13,18 @@ namespace stiction::step {
 namespace {
 
 struct IterationLimit final : kernels::cpu::IslandLimits {
-  explicit IterationLimit(std::int64_t given) : most(given) {}
+  IterationLimit(std::int64_t given, double error) : most(given), good_enough(error) {}
 
-  bool ends(std::int64_t iterations, double /*error*/, Status& status) override {
-    if (iterations >= most) status = Status::iteration_limit;
-    return iterations >= most;
+  bool ends(std::int64_t iterations, double error, Status& status) override {
+    const bool crawls = error <= good_enough && !patience.lasts(error);
+    if (iterations < most && !crawls) return false;
+    status = Status::iteration_limit;
+    return true;
   }
 
   std::int64_t most;
+  double good_enough;
+  math::StallDetector patience{kCrawlingIterations, HUGE_VAL};
 };
 
 }  // namespace
@@ -69,7 +74,8 @@ Status Factoriser::solve(Problem& problem, Island& island, Method method, double
   threads = std::min(threads, forecast.useful_threads);
   host_->reserve(0, threads);
   IterationLimit limit(
-      std::llround(std::min<double>(affordable, is_warm ? kDualIterations : kMostColdIterations)));
+      std::llround(std::min<double>(affordable, is_warm ? kDualIterations : kMostColdIterations)),
+      island.is_cold && island.constraints() > kMostPrimalConstraints ? kGlaringError : 0);
   math::IslandResult result;
   kernels::cpu::ThreadTeam team;
   team.assemble(threads, [&] { result = host_->solve(0, team, limit); });

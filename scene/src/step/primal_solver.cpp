@@ -20,10 +20,6 @@ constexpr double kLongestLeap = 4;
 constexpr int kIterationsPerReview = 4;
 constexpr double kLeastGain = 0.1;
 constexpr int kMostIterations = 60;
-// The augmented Lagrangian starts with this share of a constraint's mobility for its softness, and
-// keeps the second share of it at each update of the multipliers.
-constexpr double kFirstSoftness = 0.1;
-constexpr double kHardening = 0.2;
 // Unfinished velocities are used after so many iterations, for contacts and for joints.
 constexpr int kFewestTrustedIterations = 6;
 constexpr int kFewestTrustedWithJoints = 2;

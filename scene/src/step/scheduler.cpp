@@ -147,7 +147,13 @@ bool Scheduler<T>::takes_part(const Island& island, Round round) const {
   const bool skips_sweeps = history.prefers_factors && !is_structure(island);
   if (round == Round::before_sweeps) return skips_sweeps;
   if (!island.is_cold && !island.is_hard && history.wait > 0) return false;
-  if (round == Round::after_sweeps) return !skips_sweeps && !island.is_cold;
+  const bool has_begun =
+      island.is_cold && history.prefers_factors && island.constraints() > kMostPrimalConstraints;
+  if (round == Round::after_sweeps) return !skips_sweeps && (!island.is_cold || has_begun);
+  if (has_begun && !skips_sweeps &&
+      (island.has_primal_velocities || island.error <= kGlaringError)) {
+    return false;
+  }
   return island.is_cold || island.is_calm || is_structure(island) || island.error > kGlaringError;
 }
 
@@ -199,7 +205,7 @@ template <class T>
 void Scheduler<T>::solve_warm(Island& island, const Spending& spending, Solvers& solvers,
                               int threads) {
   if (PrimalSolver::suits(*problem_, island) &&
-      (island.is_jointed() || island.constraints() <= kMostPrimalConstraints)) {
+      (island.is_jointed() || island.is_cold || island.constraints() <= kMostPrimalConstraints)) {
     return solvers.primal.solve_in_motion(*problem_, island, spending, threads);
   }
   solvers.factoriser.solve(*problem_, island, Method::newton, spending.at_most, threads);

@@ -21,7 +21,7 @@ struct BodySystem {
   ConeSpring* springs = nullptr;
 
   /// Such stiff springs turn the least noise in the velocities into wild impulses, so a slow island
-  /// starts from none. It sets the springs, and ends with a barrier.
+  /// starts from none. It sets the springs and their impulses, and ends with a barrier.
   template <class Team>
   STICTION_HD_RARE void start(const Team& team, const QueuedWorld& world) const {
     world.for_open_bodies(team, [&](const Body& body, int index, const QueuedIsland& island) {
@@ -29,10 +29,12 @@ struct BodySystem {
     });
     world.for_open_groups(team, [&](const Group& group, const QueuedIsland& /*island*/) {
       const ManifoldRates rates = rates_of(world, group, velocities);
-      for (const ContactConstraint& contact : world.contacts_of(group)) {
+      for (ContactConstraint& contact : world.contacts_of(group)) {
         springs[contact.source] = ConeSpring::of(contact, rates(contact));
+        contact.impulse = springs[contact.source].impulse(0);
       }
     });
+    sum_wrenches(team, world);
   }
 
   /// v += share dv
@@ -84,12 +86,12 @@ struct BodySystem {
     return minus(body.wrench, mass(index).times(minus(velocities[index], body.free)));
   }
 
- private:
   static STICTION_HD ManifoldRates rates_of(const QueuedWorld& world, const Group& group,
                                             const Motion* motions) {
     return {group, world.bodies, [motions](int body) { return motions[body]; }};
   }
 
+ private:
   /// A locked axis gets a very large mass.
   static STICTION_HD multilevel::Stiffness mass_of(const Body& body) {
     const auto& [linear, angular] = body.inverse_mass;

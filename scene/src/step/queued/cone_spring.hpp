@@ -21,6 +21,9 @@ struct ConeSpring {
   double normal = 0;
   double tangent = 0;
   double mu = 0;
+  /// These two are s and λ of settling.hpp.
+  double softness = 0;
+  Triple multiplier{};
 
   /// `rate` is J v. A contact that moves nothing gets no stiffness.
   static STICTION_HD ConeSpring of(const ContactConstraint& contact, const Triple& rate) {
@@ -29,6 +32,27 @@ struct ConeSpring {
             .normal = 1 / (contact.compliance + contact.give),
             .tangent = 1 / (contact.tangent_compliance + contact.give),
             .mu = contact.mu};
+  }
+
+  /// The same, but softer about the contact's impulse. De Saxcé's term, as it is now, keeps a
+  /// contact that slides from parting.
+  static STICTION_HD ConeSpring about_impulse(const ContactConstraint& contact, const Triple& rate,
+                                              double softness) {
+    ConeSpring spring = of(contact, rate);
+    if (spring.normal == 0) return spring;
+    const Triple u = misfit_of(contact, rate);
+    spring.strain = minus(spring.strain, times(contact.impulse, softness));
+    spring.strain[0] += contact.mu * std::sqrt(u[1] * u[1] + u[2] * u[2]);
+    spring.normal = 1 / (1 / spring.normal + softness);
+    spring.tangent = 1 / (1 / spring.tangent + softness);
+    spring.softness = softness;
+    spring.multiplier = contact.impulse;
+    return spring;
+  }
+
+  /// The speed by which the softness gives way under this impulse.
+  [[nodiscard]] STICTION_HD double violation(const Triple& x) const {
+    return softness * math::largest_magnitude(minus(x, multiplier));
   }
 
   STICTION_HD void advance(double share) { strain = plus(strain, times(change, share)); }

@@ -36,6 +36,19 @@ inline constexpr double kMostWarmWork = 250;
 inline constexpr int kFirstWait = 8;
 inline constexpr int kLongestWait = 512;
 
+/// The work that a step may spend on structures in motion. With under the second, sweeps do as
+/// well.
+inline constexpr double kSettlingWork = 400;
+inline constexpr double kLeastSettlingWork = 200;
+
+/// Contacts, on a GPU and on the CPU. Each of those Newton steps passes over the whole world, so a
+/// larger one gets less work in proportion.
+inline constexpr double kSettledOnGpu = 30'000;
+inline constexpr double kSettledOnCpu = 3000;
+
+/// Steps. A structure that has been shaken loose may bear no load for so long.
+inline constexpr int kUnloadedSteps = 30;
+
 /// With less, Newton's method would not get far enough to help.
 inline constexpr double kLeastWork = 100;
 

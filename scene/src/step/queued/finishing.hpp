@@ -18,7 +18,7 @@ class Finishing {
 
   STICTION_HD void before_sweeps() const {
     if (world_.control->is_refused()) return;
-    if (open_unsolved() == 0) return number_none();
+    if (world_.open_unsolved(team_) == 0) return number_none();
     hold_quiet_bodies(team_, world_);
     export_open_islands();
   }
@@ -26,7 +26,7 @@ class Finishing {
   STICTION_HD void before_factorising() const {
     if (world_.control->is_refused()) return;
     take_impulses(world_.control->report.sweeps);
-    const int count = open_unsolved();
+    const int count = world_.open_unsolved(team_);
     count > 0 && count <= kMostFactorised ? export_open_islands() : number_none();
   }
 
@@ -97,16 +97,6 @@ class Finishing {
     });
   }
 
-  /// Returns how many contacts they have.
-  [[nodiscard]] STICTION_HD int open_unsolved() const {
-    const auto add = [&](int& sum, int index) {
-      QueuedIsland& island = world_.islands[index];
-      island.is_open = island.is_active() && !world_.is_solved(island);
-      sum += island.is_open ? island.stock.contacts : 0;
-    };
-    return team_.template reduce<int>(world_.control->islands, add);
-  }
-
   [[nodiscard]] STICTION_HD bool is_free(int body) const {
     return world_.is_open(world_.island_of[body]) && !world_.is_held[body];
   }
@@ -141,7 +131,7 @@ class Finishing {
     const auto factor_of = [&](const QueuedIsland& island) {
       const Balance& balance = island.measured.balance;
       if (island.has_overflowed()) return 0.0;
-      return world_.is_solved(island) ? 1.0 : safe_share(balance.excess_work[0], balance.curvature);
+      return world_.is_done(island) ? 1.0 : safe_share(balance.excess_work[0], balance.curvature);
     };
     const auto gains = [&](const QueuedIsland& island) { return factor_of(island) < 1; };
     if (world_.open(team_, gains) == 0) return;

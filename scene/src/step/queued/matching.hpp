@@ -79,12 +79,13 @@ STICTION_HD void remember(const Team& team, const QueuedWorld& world) {
   team.for_each(count, [&](int index) {
     const Group& group = world.groups[index];
     const bool is_kept = world.is_active(group.island);
-    memory.groups[index] = {group.key, is_kept ? group.constraints : Slice{}};
+    memory.groups[index] = {group.key, is_kept ? group.constraints : Slice{},
+                            is_kept ? world.islands[group.island].standing : 0};
     if (!is_kept) return;
     const QueuedIsland& island = world.islands[group.island];
     keep_contacts(world.step, group, world.contacts_of(group),
-                  {trust_in(world, group) / world.step.seconds, island.stock.pull,
-                   island.error * island.divisor},
+                  {trust_in(world, group) / world.step.seconds, island.stock.pull, island.error,
+                   island.divisor},
                   part(memory.contacts, group.constraints));
   });
   team.for_each(count, [&](int index) {

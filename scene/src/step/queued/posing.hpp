@@ -170,6 +170,8 @@ class Posing {
   [[nodiscard]] STICTION_HD Stock stock_of_body(int index) const {
     const Body& body = world_.bodies[index];
     return {.mass = body.mass(),
+            .heaviest = body.mass(),
+            .most_mobility = largest_magnitude(body.inverse_mass.linear),
             .pull = largest_magnitude(minus(body.free.linear, body.before.linear)),
             .fastest = body.speed_of(body.before),
             .awake_bodies = arrays_.given_bodies[index].asleep ? 0 : 1};
@@ -183,11 +185,13 @@ class Posing {
                 .new_contacts = group.earlier == kNoGroup ? count : 0};
     const Triple point = world_.contacts[group.constraints.first].point;
     Triple slip{};
+    double pull = 0;
     for (int side = 0; side < 2; ++side) {
       const int body = group.given[side];
       if (body == kGround) continue;
       const Body& own = world_.bodies[body];
       slip = minus(velocity_at(own.before, minus(point, own.centre)), slip);
+      pull = larger(largest_magnitude(minus(own.free.linear, own.before.linear)), pull);
       if (group.bodies[side] == kGround) {
         stock.driven_contacts = own.free == Motion{} ? 0 : count;
       } else if (own.mass() == 0) {
@@ -196,7 +200,21 @@ class Posing {
       }
     }
     stock.slip = norm(slip);
+    const bool is_new = group.earlier == kNoGroup;
+    stock.standing = is_new ? 0 : world_.memory.groups[group.earlier].standing;
+    stock.steady_contacts =
+        (is_new || stock.standing > 0) && stock.slip <= kStirred * pull ? count : 0;
     return stock;
+  }
+
+  /// A blow raises the need of a structure, but does not make it shallower.
+  [[nodiscard]] static STICTION_HD int standing_of(const QueuedIsland& island) {
+    const Stock& stock = island.stock;
+    if (stock.heaviest * stock.most_mobility >= kHardMassRatio) return kUnloadedSteps;
+    if (!island.is_at_rest && 2 * stock.steady_contacts <= stock.contacts) return 0;
+    const bool is_new = 2 * stock.new_contacts > stock.contacts && stock.contacts > kLargestMachine;
+    const bool is_deep = stock.demand.load >= kHardLoad * smaller(stock.demand.need, stock.pull);
+    return is_new || is_deep ? kUnloadedSteps : std::max(stock.standing - 1, 0);
   }
 
   STICTION_HD void survey() const {
@@ -213,6 +231,7 @@ class Posing {
           island.is_cold = 2 * stock.new_contacts > stock.contacts &&
                            larger(stock.demand.unrest, stock.slip) <= kStirred * stock.pull;
           island.is_at_rest = !step.is_rigid() && (island.is_cold || stock.demand.is_calm());
+          island.standing = standing_of(island);
         });
     world_.for_open_groups(team_, [&](const Group& group, QueuedIsland& island) {
       const double give = give_of(group, island.stock.demand, island.stock.mass, step.seconds);

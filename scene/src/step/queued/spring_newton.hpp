@@ -17,15 +17,37 @@ struct StepTaken {
   double share = 0;
 };
 
+/// What some steps have cost together.
+struct Effort {
+  double work = 0;
+  int newton_steps = 0;
+  int krylov_steps = 0;
+
+  STICTION_HD void add(const StepTaken& taken) {
+    ++newton_steps;
+    krylov_steps += taken.krylov_steps;
+    work += kWorkOfNewtonStep + taken.krylov_steps + taken.work;
+  }
+
+  [[nodiscard]] STICTION_HD bool can_pay(double allowance) const {
+    return work + kWorkOfNewtonStep < allowance;
+  }
+
+  [[nodiscard]] STICTION_HD int most_krylov_steps(double allowance) const {
+    return static_cast<int>(smaller<double>(allowance - work, kMostKrylovSteps));
+  }
+
+  STICTION_HD void report_to(QueuedStepReport& report) const {
+    report.newton_steps += newton_steps;
+    report.krylov_steps += krylov_steps;
+  }
+};
+
 template <class Team>
 class SpringNewton {
  public:
   STICTION_HD SpringNewton(const Team& team, const QueuedWorld& world, const BodySystem& system)
-      : team_(team), world_(world), system_(system) {
-    system_.start(team_, world_);
-    load_impulses(0);
-    sum_wrenches(team_, world_);
-  }
+      : team_(team), world_(world), system_(system) {}
 
   /// Leaves the iterate's impulses in the contacts, which must be measured before the next step.
   [[nodiscard]] STICTION_HD StepTaken step(int most_krylov_steps) const {

@@ -6,6 +6,7 @@
 #include "exec/grid_partials.hpp"
 #include "step/queued/finishing.hpp"
 #include "step/queued/posing.hpp"
+#include "step/queued/settling.hpp"
 #include "step/queued/statics.hpp"
 
 namespace stiction::step::queued {
@@ -50,7 +51,9 @@ struct StaticsStage {
 
   template <class Team>
   STICTION_HD void operator()(const Team& team) const {
+    if (world.control->is_refused()) return;
     Statics<Team>(team, world, arrays).run();
+    Settling<Team>(team, world, arrays.system).run();
   }
 };
 

@@ -29,7 +29,6 @@ class Statics {
       : team_(team), world_(world), at_(arrays) {}
 
   STICTION_HD void run() {
-    if (world_.control->is_refused()) return;
     const double budget = world_.step.settings.budget;
     MemoryHeader header = *world_.memory.header;
     header.debt = larger(header.debt - kSavedWork, 0.0);
@@ -40,14 +39,13 @@ class Statics {
                                   world_.open(team_, is_new) > 0 ? HUGE_VAL : if_warm);
     if (allowance_ >= kLeastWork) balance();
     if (!team_.leads()) return;
-    header.debt += work_ / budget;
-    if (newton_steps_ > 0) {
+    header.debt += effort_.work / budget;
+    if (effort_.newton_steps > 0) {
       const int longer = std::clamp(2 * header.last_wait, +kFirstWait, +kLongestWait);
       header.wait = header.last_wait = open_ > 0 ? longer : 0;
     }
     *world_.memory.header = header;
-    world_.control->report.newton_steps = newton_steps_;
-    world_.control->report.krylov_steps = krylov_steps_;
+    effort_.report_to(world_.control->report);
   }
 
  private:
@@ -78,8 +76,9 @@ class Statics {
     if (!is_worth_it) return;
     open_ = wanted.islands;
     keep_impulses();
+    at_.system.start(team_, world_);
     const SpringNewton newton(team_, world_, at_.system);
-    for (int jams = 0; can_go_on() && jams < kMostJams;) {
+    for (int jams = 0; open_ > 0 && effort_.can_pay(allowance_) && jams < kMostJams;) {
       jams = take_step(newton) < kJammedShare ? jams + 1 : 0;
     }
     world_.open(team_, [&](const QueuedIsland& island) { return of(island).takes_part; });
@@ -107,17 +106,10 @@ class Statics {
     return island.stands || island.error <= kBalance * world_.step.settings.tolerance;
   }
 
-  [[nodiscard]] STICTION_HD bool can_go_on() const {
-    return open_ > 0 && work_ + kWorkOfNewtonStep < allowance_;
-  }
-
   /// Returns the share of the step that was taken.
   STICTION_HD double take_step(const SpringNewton<Team>& newton) {
-    const StepTaken taken =
-        newton.step(static_cast<int>(smaller<double>(allowance_ - work_, kMostKrylovSteps)));
-    ++newton_steps_;
-    krylov_steps_ += taken.krylov_steps;
-    work_ += kWorkOfNewtonStep + taken.krylov_steps + taken.work;
+    const StepTaken taken = newton.step(effort_.most_krylov_steps(allowance_));
+    effort_.add(taken);
     measure(team_, world_);
     team_.for_each(world_.control->islands, [&](int index) {
       const QueuedIsland& island = world_.islands[index];
@@ -147,10 +139,8 @@ class Statics {
   const StaticsArrays& at_;
   /// These are the same in every thread.
   double allowance_ = 0;
-  double work_ = 0;
+  Effort effort_;
   int open_ = 0;
-  int newton_steps_ = 0;
-  int krylov_steps_ = 0;
 };
 
 }  // namespace stiction::step::queued

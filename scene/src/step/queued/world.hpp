@@ -22,6 +22,8 @@ using math::smaller;
 struct Stock {
   Demand demand{};
   double mass = 0;
+  double heaviest = 0;
+  double most_mobility = 0;  ///< The inverse of the least mass.
   /// The most that the forces add to a body's speed in a step, and the most speed that one has.
   double pull = 0;
   double fastest = 0;
@@ -30,11 +32,19 @@ struct Stock {
   int contacts = 0;
   int new_contacts = 0;
   int driven_contacts = 0;
+  /// Those that hardly move, and are new or were part of a structure. The second is the most steps
+  /// for which one of them still counts as that.
+  int steady_contacts = 0;
+  int standing = 0;
   int awake_bodies = 0;
 
   STICTION_HD void merge(const Stock& other) {
     demand.merge(other.demand);
     mass += other.mass;
+    heaviest = larger(other.heaviest, heaviest);
+    most_mobility = larger(other.most_mobility, most_mobility);
+    steady_contacts += other.steady_contacts;
+    standing = std::max(other.standing, standing);
     pull = larger(other.pull, pull);
     fastest = larger(other.fastest, fastest);
     slip = larger(other.slip, slip);
@@ -75,6 +85,13 @@ struct QueuedIsland {
   /// It is calm, or else cold: most of its contacts are new, and nothing in it is fast.
   bool is_at_rest = false;
   bool is_cold = false;
+  /// For so many more steps it counts as a structure: one that holds together under loads that
+  /// sweeps could not bear.
+  int standing = 0;
+  /// These three are of settling.hpp. The share keeps those velocities from adding energy.
+  bool hardens = false;
+  bool has_primal_velocities = false;
+  double safe_share = 1;
   /// The running stage works on it.
   bool is_open = false;
   /// It is solved, and so slow that its velocities are zero.
@@ -119,6 +136,7 @@ struct KeptGroup {
   Key key{};
   /// There are none if it was in no island that was awake.
   Slice contacts{};
+  int standing = 0;  ///< Its island's.
 };
 
 /// What one step hands on to the next. A step reads it first and rewrites it last, so a captured
@@ -179,6 +197,10 @@ struct QueuedWorld {
     return !step.is_rigid() && island.error <= step.settings.tolerance;
   }
 
+  [[nodiscard]] STICTION_HD bool is_done(const QueuedIsland& island) const {
+    return is_solved(island) || island.has_primal_velocities;
+  }
+
   /// Calls `work(body, index, its island)` in the open islands, and ends with a barrier.
   template <class Team, class Work>
   STICTION_HD void for_open_bodies(const Team& team, const Work& work) const {
@@ -205,6 +227,16 @@ struct QueuedWorld {
       QueuedIsland& island = islands[index];
       island.is_open = island.is_active() && opens(island);
       count += island.is_open ? 1 : 0;
+    });
+  }
+
+  /// Opens the islands that are not done, and returns how many contacts they have.
+  template <class Team>
+  [[nodiscard]] STICTION_HD int open_unsolved(const Team& team) const {
+    return team.template reduce<int>(control->islands, [&](int& sum, int index) {
+      QueuedIsland& island = islands[index];
+      island.is_open = island.is_active() && !is_done(island);
+      sum += island.is_open ? island.stock.contacts : 0;
     });
   }
 

@@ -1,0 +1,141 @@
+#pragma once
+
+// A structure that has been struck, or starts untidy, has too many contacts in the wrong state for
+// stiff springs, and sweeps would let it sway and fall. So it gets the method of multipliers
+// (Hestenes 1969): each contact is softer by s about a multiplier λ,
+//
+//   x = Π((R + s)⁻¹ (s λ - w))
+//
+// and whenever Newton's method has caught up, λ becomes x and s shrinks. If that ends unsolved, its
+// velocities are far nearer to the answer than those that its impulses give, and are used instead.
+
+#include "step/queued/spring_newton.hpp"
+
+namespace stiction::step::queued {
+
+template <class Team>
+class Settling {
+ public:
+  STICTION_HD Settling(const Team& team, const QueuedWorld& world, const BodySystem& system)
+      : team_(team), world_(world), system_(system) {}
+
+  STICTION_HD void run() const {
+    const double share =
+        smaller((Team::kOnHost ? +kSettledOnCpu : +kSettledOnGpu) / world_.control->contacts, 1.0);
+    const double allowance = world_.step.settings.budget * kSettlingWork * share;
+    if (allowance < kLeastSettlingWork || !open_structures()) return;
+    world_.for_open_bodies(team_, [&](const Body& body, int index, const QueuedIsland& /*island*/) {
+      system_.velocities[index] = body.before;
+    });
+    set_springs(/*is_first=*/true);
+    const SpringNewton newton(team_, world_, system_);
+    Effort effort;
+    for (int open = 1; open > 0 && effort.can_pay(allowance); open = review()) {
+      effort.add(newton.step(effort.most_krylov_steps(allowance)));
+    }
+    take_velocities();
+    if (team_.leads()) effort.report_to(world_.control->report);
+  }
+
+ private:
+  /// As speeds: what is left of the bodies' equations, and of the contacts' laws.
+  struct Lag {
+    double imbalance = 0;
+    double violation = 0;
+
+    STICTION_HD void merge(const Lag& other) {
+      *this = {larger(other.imbalance, imbalance), larger(other.violation, violation)};
+    }
+  };
+
+  /// As in guard_velocities of step/energy.cpp: vᵀM (v - v_free) - c, and vᵀM v.
+  struct Energy {
+    double excess = 0;
+    double square = 0;
+
+    STICTION_HD void merge(const Energy& other) {
+      *this = {excess + other.excess, square + other.square};
+    }
+  };
+
+  /// Returns false if there are none, or if the factorisations will take all that is unsolved.
+  [[nodiscard]] STICTION_HD bool open_structures() const {
+    if (world_.open_unsolved(team_) <= kMostFactorised) return false;
+    return world_.open(team_, [](const QueuedIsland& island) {
+      return island.is_open && island.standing > 0 && island.stock.demand.need > 0;
+    }) > 0;
+  }
+
+  /// Takes the impulses for the multipliers, and leaves those of the new springs.
+  STICTION_HD_RARE void set_springs(bool is_first) const {
+    world_.for_open_groups(team_, [&](const Group& group, const QueuedIsland& island) {
+      if (!is_first && !island.hardens) return;
+      const ManifoldRates rates = BodySystem::rates_of(world_, group, system_.velocities);
+      for (ContactConstraint& contact : world_.contacts_of(group)) {
+        ConeSpring& spring = system_.springs[contact.source];
+        const double mass =
+            larger(1 / contact.diagonal, contact.impulse[0] / island.stock.demand.need);
+        spring = ConeSpring::about_impulse(
+            contact, rates(contact),
+            is_first ? kFirstSoftness / mass : kHardening * spring.softness);
+        contact.impulse = spring.impulse(0);
+      }
+    });
+    sum_wrenches(team_, world_);
+  }
+
+  /// Closes the islands that are solved, and hardens others. Returns how many are left.
+  [[nodiscard]] STICTION_HD int review() const {
+    measure(team_, world_);
+    const auto of_body = [&](int index) {
+      const Body& body = world_.bodies[index];
+      return Lag{.imbalance = body.speed_of(minus(body.velocity, system_.velocities[index]))};
+    };
+    const auto of_group = [&](int index) {
+      Lag lag;
+      for (const ContactConstraint& contact : world_.contacts_of(world_.groups[index])) {
+        lag.merge({.violation = system_.springs[contact.source].violation(contact.impulse)});
+      }
+      return lag;
+    };
+    world_.reduce_islands(team_, of_body, of_group, [](QueuedIsland& island, const Lag& lag) {
+      island.hardens = lag.imbalance <= lag.violation;
+    });
+    const int open = world_.open(team_, [&](const QueuedIsland& island) {
+      return island.is_open && !world_.is_solved(island) && !island.has_overflowed();
+    });
+    if (open > 0) set_springs(/*is_first=*/false);
+    return open;
+  }
+
+  STICTION_HD void take_velocities() const {
+    measure(team_, world_);
+    const auto of_body = [&](int index) {
+      if (!world_.is_open(world_.island_of[index])) return Energy{};
+      const Motion& v = system_.velocities[index];
+      const Motion momentum = system_.mass(index).times(v);
+      return Energy{dot(momentum, minus(v, world_.bodies[index].free)), dot(momentum, v)};
+    };
+    const auto of_group = [&](int index) {
+      Energy offered;
+      for (const ContactConstraint& contact : world_.contacts_of(world_.groups[index])) {
+        offered.excess -= larger(dot(contact.impulse, contact.target), 0.0);
+      }
+      return offered;
+    };
+    world_.reduce_islands(team_, of_body, of_group, [](QueuedIsland& island, const Energy& energy) {
+      island.has_primal_velocities = std::isfinite(energy.excess + energy.square + island.error);
+      island.safe_share = safe_share(energy.excess, energy.square);
+    });
+    world_.for_open_bodies(team_, [&](Body& body, int index, const QueuedIsland& island) {
+      if (!island.has_primal_velocities) return;
+      body.velocity = times(system_.velocities[index], island.safe_share);
+    });
+  }
+
+  const Team& team_;
+  const QueuedWorld& world_;
+  const BodySystem& system_;
+};
+
+}  // namespace stiction::step::queued

@@ -2,6 +2,7 @@
 #include <map>
 #include <numbers>
 
+#include "box_collision.hpp"
 #include "device_boxes/fixture.hpp"
 #include "device_boxes/wall.hpp"
 
@@ -174,6 +175,22 @@ TEST_P(NarrowPhase, AWallFarOutHasExactGapsAndTheSamePointsWhenShaken) {
       return length(entry.second - to_vec3(contact.point)) < 3e-4F;
     }));
   }
+}
+
+TEST(BoxManifold, IsNotEmptyWhereAPlateCutsThroughTheRimOfAnother) {
+  const Box a{{-0.294286F, 0.007639F, 0.179420F},
+              {{-0.184231F, -0.781034F, -0.596695F},
+               {-0.483429F, -0.456573F, 0.746885F},
+               {-0.855778F, 0.426059F, -0.293460F}},
+              {0.013738F, 0.180283F, 0.151523F}};
+  const Box b{{},
+              {{-0.630926F, -0.406019F, -0.661121F},
+               {0.757352F, -0.507240F, -0.411248F},
+               {-0.168372F, -0.760169F, 0.627530F}},
+              {0.009359F, 0.101817F, 0.204052F}};
+  const Manifold manifold = collide(a, b, {}, 0.01F);
+  ASSERT_EQ(manifold.count, 1);
+  EXPECT_NEAR(manifold.points[0].gap, -5.2e-4, 1e-5);
 }
 
 INSTANTIATE_TEST_SUITE_P(, NarrowPhase, every_backend(), backend_label);

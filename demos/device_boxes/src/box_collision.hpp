@@ -107,8 +107,11 @@ HOST_DEVICE inline Manifold box_manifold(const Box& a, const Box& b, const BestA
       dot(best.edges.normal, face.normal) < kNearlyFlat) {
     if (const Manifold edges = edge_manifold(a, b, best.edges); edges.count > 0) return edges;
   }
-  return is_of_a ? flipped(face_manifold(b, a, face.of_a, -face.normal, margin))
-                 : face_manifold(a, b, face.of_b, face.normal, margin);
+  const Manifold faces = is_of_a ? flipped(face_manifold(b, a, face.of_a, -face.normal, margin))
+                                 : face_manifold(a, b, face.of_b, face.normal, margin);
+  // A thin box can cut through the rim of another, and leave nothing of its face over that one's.
+  const bool cuts_in = best.separation() < -kLeastOverlap * thickness_of_thinner(a, b);
+  return faces.count == 0 && cuts_in ? edge_manifold(a, b, best.edges) : faces;
 }
 
 /// How `a` moves in a step, as seen from `b`.

@@ -186,15 +186,15 @@ class CpuPdhgEngine final : public PdhgIn<T> {
   }
 
   /// Follows the measure of the side's image, which leaves the residuals.
-  void measure_errors(const PdhgUnits& units, const Side& side, const T* source) {
+  void measure_errors(const PdhgUnits& units, const Side& side, const T* source,
+                      math::PdhgSums::Index term) {
     if (is_interrupted()) return;
     team_.for_each(parts_, [&](int part) {
-      math::PdhgSums sums = partials_[part];
+      double sum = 0;
       sum_lines<true>(side.slots, side.slices(part), source, [&](int k, T terms) {
-        math::relate_residual(units, side.vectors, k, terms);
-        math::measure_error(sums, side.vectors, k);
+        sum += math::error_power(units, side.vectors, k, terms);
       });
-      partials_[part] = sums;
+      partials_[part][term] = sum;
     });
   }
 
@@ -203,8 +203,8 @@ class CpuPdhgEngine final : public PdhgIn<T> {
     std::ranges::fill(partials_, math::PdhgSums{});
     measure<math::measure_column_image<T>>(units, x_, y_.vectors.image);
     measure<math::measure_row_image<T>>(units, y_, x_.vectors.image);
-    measure_errors(units, x_, y_.vectors.image);
-    measure_errors(units, y_, x_.vectors.image);
+    measure_errors(units, x_, y_.vectors.image, math::PdhgSums::column_errors);
+    measure_errors(units, y_, x_.vectors.image, math::PdhgSums::row_errors);
     measure<math::measure_column_move<T>>(units, x_, y_.vectors.move);
     measure<math::measure_row_move<T>>(units, y_, x_.vectors.move);
     if (is_interrupted()) return;

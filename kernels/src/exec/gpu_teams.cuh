@@ -165,8 +165,9 @@ class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
   }
 
   /// The same for many sums, which the warps deal out among them. Its blocks must work together.
+  /// The totals lie in shared memory, and a barrier must follow their use before the next call.
   template <std::size_t kCount>
-  __device__ std::array<double, kCount> combine_sums(
+  __device__ const std::array<double, kCount>& combine_sums(
       const std::array<double, kCount>& terms) const {
     using Sums = std::array<double, kCount>;
     __shared__ Sums of_warps[kMostThreads / kWarpSize];
@@ -186,9 +187,7 @@ class GridTeam : public RankedTeam<GridTeam<kMostThreads>> {
     sync();
     add_up(of_blocks, blocks_, of_warps[0]);
     Block::sync();
-    const Sums total = of_warps[0];
-    Block::sync();
-    return total;
+    return of_warps[0];
   }
 
   /// A block takes consecutive segments, whose terms are much the same and stay in its cache. A

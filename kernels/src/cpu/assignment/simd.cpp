@@ -56,8 +56,18 @@ int column_at(double distance, int columns, const OpenColumns& open) {
   const auto wanted = hn::Set(kDoubles, distance);
   int first = kUnassigned;
   int column = 0;
+  const auto hits_at = [&](int at) HWY_ATTR {
+    return hn::Eq(hn::LoadU(kDoubles, open.distance + at), wanted);
+  };
   for (; column + kLanes <= columns; column += kLanes) {
-    const auto hits = hn::Eq(hn::LoadU(kDoubles, open.distance + column), wanted);
+    // Hits are rare, and a branch for each vector would take longer than its load.
+    while (column + 5 * kLanes <= columns &&
+           hn::AllFalse(kDoubles, hn::Or(hn::Or(hits_at(column), hits_at(column + kLanes)),
+                                         hn::Or(hits_at(column + 2 * kLanes),
+                                                hits_at(column + 3 * kLanes))))) {
+      column += 4 * kLanes;
+    }
+    const auto hits = hits_at(column);
     if (HWY_LIKELY(hn::AllFalse(kDoubles, hits))) continue;
     const auto rows = hn::PromoteTo(kDoubles, hn::LoadU(indices, open.row_of + column));
     const auto free = hn::FindFirstTrue(kDoubles, hn::And(hits, hn::Lt(rows, hn::Zero(kDoubles))));

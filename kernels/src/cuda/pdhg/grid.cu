@@ -65,32 +65,36 @@ __device__ __forceinline__ void iterate(const PdhgSolve<T>& solve, const PdhgSta
 enum class Product : std::uint8_t {
   plain,
   magnitudes,
-  /// The residual that is there, judged against the magnitudes.
+  /// Nothing. The residual that is there is judged against the magnitudes.
   relative_error,
 };
 
 /// Leaves the products of both sides with one of the other side's vectors, in the turn after
-/// `turn`. Checks are rare, so they all share this one copy of the sweep.
+/// `turn`, and ends with a sync. Checks are rare, so they all share this one copy of the sweep.
+/// Returns this thread's error_powers of the columns and of the rows, if it has any.
 template <class Exchange, class T>
-__device__ __noinline__ void multiply(const PdhgSolve<T>& solve, T* math::PdhgVectors<T>::*vector,
-                                      Product kind, const PdhgUnits& units, std::uint32_t turn) {
-  sync_grid();
+__device__ __noinline__ double2 multiply(const PdhgSolve<T>& solve,
+                                         T* math::PdhgVectors<T>::*vector, Product kind,
+                                         const PdhgUnits& units, std::uint32_t turn) {
+  double2 errors{0, 0};
 #pragma unroll 1
   for (int rows = 0; rows < 2; ++rows) {
     const PdhgSide<T>& side = rows == 0 ? solve.x : solve.y;
     const T* source = (rows == 0 ? solve.y : solve.x).vectors.*vector;
+    errors = {errors.y, 0};
     sweep<Exchange>(
         side, kind != Product::plain, turn + 1, solve.report->expired,
         [&] { return Exchange::fetch(side, source); }, [](int) { return 0; },
         [&](int k, int, T product) {
           if (kind == Product::relative_error) {
-            math::relate_residual(units, side.vectors, k, product);
+            errors.y += math::error_power(units, side.vectors, k, product);
           } else {
             side.vectors.product[k] = product;
           }
         });
   }
   sync_grid();
+  return errors;
 }
 
 template <class T, class Work>
@@ -109,24 +113,27 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& shared
   using Vectors = math::PdhgVectors<T>;
   PdhgSums sums;
   const PdhgUnits& units = shared.state.units;
+  sync_grid();
   multiply<Exchange>(solve, &Vectors::image, Product::plain, units, turn);
   for_each_line(solve.x,
                 [&](const Vectors& x, int j) { math::measure_column_image(sums, units, x, j); });
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { math::measure_row_image(sums, units, y, i); });
-  multiply<Exchange>(solve, &Vectors::image, Product::relative_error, units, turn + 1);
-  for_each_line(solve.x, [&](const Vectors& x, int j) { math::measure_error(sums, x, j); });
-  for_each_line(solve.y, [&](const Vectors& y, int i) { math::measure_error(sums, y, i); });
+  sync_grid();
+  const double2 errors =
+      multiply<Exchange>(solve, &Vectors::image, Product::relative_error, units, turn + 1);
+  sums[PdhgSums::column_errors] = errors.x;
+  sums[PdhgSums::row_errors] = errors.y;
   multiply<Exchange>(solve, &Vectors::move, Product::plain, units, turn + 2);
   for_each_line(solve.x,
                 [&](const Vectors& x, int j) { math::measure_column_move(sums, units, x, j); });
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { math::measure_row_move(sums, units, y, i); });
-  sums.terms = PdhgTeam(solve.partials).combine_sums(sums.terms);
+  const auto& totals = PdhgTeam(solve.partials).combine_sums(sums.terms);
 
   if (threadIdx.x == 0) {
     shared.state.iterations += iterations;
-    shared.verdict = math::update_status(shared.state, sums);
+    shared.verdict = math::update_status(shared.state, PdhgSums{totals});
   }
   __syncthreads();
   const math::PdhgVerdict& verdict = shared.verdict;
@@ -136,6 +143,7 @@ __device__ __noinline__ void check(const PdhgSolve<T>& solve, BlockState& shared
   for_each_line(solve.y,
                 [&](const Vectors& y, int i) { carry_out(verdict, verdict.y_travel, y, i); });
   if (verdict.restart) {
+    sync_grid();
     multiply<Exchange>(solve, &Vectors::reach, Product::magnitudes, units, turn + 3);
     for_each_line(solve.x, [](const Vectors& x, int j) { math::set_pace(x, j); });
     for_each_line(solve.y, [](const Vectors& y, int i) { math::set_pace(y, i); });

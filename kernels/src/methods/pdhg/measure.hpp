@@ -146,32 +146,21 @@ STICTION_HD void measure_row_image(PdhgSums& sums, const PdhgUnits& units, const
   y.product[i] = static_cast<T>(product - wanted);
 }
 
-/// Turns the residual that is left in `product` into the line's relative error, up to 1. `terms` is
-/// the line's entry of |A||x̂| or |A|ᵀ|ŷ|.
+/// The sixteenth power of the relative error, up to 1, of the residual that is left in `product`.
+/// `terms` is the line's entry of |A||x̂| or |A|ᵀ|ŷ|. The worst line's error is wanted. The
+/// sixteenth root of the sum of these is never less, is at most 2.4 times as much among a million
+/// lines, and needs no other kind of reduction.
 template <class T>
-STICTION_HD void relate_residual(const PdhgUnits& units, const PdhgVectors<T>& vectors, int k,
-                                 double terms) {
+STICTION_HD double error_power(const PdhgUnits& units, const PdhgVectors<T>& vectors, int k,
+                               double terms) {
   const double residual = vectors.product[k];
-  if (residual == 0) return;
+  if (residual == 0) return 0;
   const bool at_lower = vectors.image[k] == 0 ? residual < 0 : vectors.image[k] > 0;
   const LineScale scale = vectors.cost != nullptr
                               ? LineScale{vectors.cost[k], units.least_cost, terms, units.typical_y}
                               : LineScale{(at_lower ? vectors.lower : vectors.upper)[k],
                                           units.least_bound, terms, units.typical_x};
-  vectors.product[k] = static_cast<T>(relative_error(residual, scale, kUnresolvedShare));
-}
-
-/// `product` holds the line's relative error. The worst line's is wanted. The sixteenth root of a
-/// sum of sixteenth powers is never less, is at most 2.4 times as much among a million lines, and
-/// needs no other kind of reduction.
-template <class T>
-STICTION_HD void measure_error(PdhgSums& sums, const PdhgVectors<T>& vectors, int k) {
-  const double power = squared(squared(squared(squared(vectors.product[k]))));
-  if (vectors.cost != nullptr) {
-    sums[PdhgSums::column_errors] += power;
-  } else {
-    sums[PdhgSums::row_errors] += power;
-  }
+  return squared(squared(squared(squared(relative_error(residual, scale, kUnresolvedShare)))));
 }
 
 STICTION_HD double sixteenth_root(double sum) {

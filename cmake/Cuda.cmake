@@ -1,8 +1,11 @@
 # Enables CUDA as STICTION_CUDA asks, and sets STICTION_HAS_CUDA.
 
 set(least_cuda 12.6)  # 12.3 and 12.4 do not compile the barriers of inbox.cuh.
-# Machine code for Hopper, and PTX that the driver compiles for any other card from Turing on.
-set(default_architectures 75-virtual 90-real)
+
+# A driver that is older than the toolkit cannot compile PTX, and any other takes over a minute. So
+# each generation gets machine code, and only later ones the last one's PTX.
+set(default_architectures 75-real 80-real 90)
+set(architectures_from_12_8 75-real 80-real 90-real 100-real 120)
 
 # Leaves our directories the architectures that the user chose and that we run on, or our default.
 function(stiction_choose_architectures)
@@ -13,6 +16,9 @@ function(stiction_choose_architectures)
   list(FILTER chosen EXCLUDE REGEX "^([1-6][0-9]|7[0-4])(-|$)")
   if(chosen STREQUAL "")
     set(chosen ${default_architectures})
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+      set(chosen ${architectures_from_12_8})
+    endif()
   endif()
   set(CMAKE_CUDA_ARCHITECTURES ${chosen} PARENT_SCOPE)
 endfunction()
@@ -36,8 +42,11 @@ if(STICTION_HAS_CUDA)
     enable_language(CUDA)
   elseif(DEFINED ENV{CUDAARCHS} OR PROJECT_IS_TOP_LEVEL)
     set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}")  # CMake itself reads it only in a new build.
+    # The default needs the toolkit's version, which is not known yet.
+    set(asked "${CMAKE_CUDA_ARCHITECTURES}")
     stiction_choose_architectures()
     enable_language(CUDA)
+    set(CMAKE_CUDA_ARCHITECTURES "${asked}")
   else()
     # This caches nvcc's default, which a parent that enables CUDA after us relies on.
     enable_language(CUDA)

@@ -46,9 +46,33 @@ install_requirements() {
   cp "scripts/$list" .venv/
 }
 
+# Prints the compute capability of each GPU that stiction runs on, such as 90.
+list_gpus() {
+  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
+    awk '/^[0-9]+\.[0-9]+/ && $1 >= 7.5 { print $1 * 10 }' | sort -u
+}
+
+# Prints the architectures for these GPUs, or nothing if nvcc is older than one of them.
+architectures_for() {
+  local gpu known
+  known=$(nvcc --list-gpu-code 2>/dev/null || true)
+  for gpu in "$@"; do
+    grep -qx "sm_$gpu" <<<"$known" || return 0
+  done
+  printf '%s-real\n' "$@" | paste -sd ';'
+}
+
 # Configures a CMake preset, with any further arguments. STICTION_WERROR and STICTION_PROGRAMS in
 # the environment set the options of those names.
 configure() {
+  # Code for every card takes five times as long to build. CMake keeps the architectures of a new
+  # folder, and others would make an old one start again.
+  if [[ $1 == release && ! -f build/CMakeCache.txt && -z ${CUDAARCHS:-} ]]; then
+    local gpus
+    mapfile -t gpus < <(list_gpus)
+    CUDAARCHS=$(architectures_for "${gpus[@]:-90}")
+    export CUDAARCHS
+  fi
   cmake --preset "$1" --log-level=WARNING ${STICTION_WERROR:+"-DSTICTION_WERROR=$STICTION_WERROR"} \
     ${STICTION_PROGRAMS:+"-DSTICTION_PROGRAMS=$STICTION_PROGRAMS"} "${@:2}"
 }

@@ -33,7 +33,7 @@ if(WITH_CUDA)
 
   get_target_property(ours own_cuda CUDA_ARCHITECTURES)
   get_target_property(theirs stiction::kernels CUDA_ARCHITECTURES)
-  if(NOT ours MATCHES "^[0-9]+$" OR NOT theirs STREQUAL "75-virtual;90-real")
+  if(NOT ours MATCHES "^[0-9]+$" OR NOT theirs MATCHES "^75-real;80-real;90")
     message(FATAL_ERROR "The parent compiles for '${ours}', and stiction for '${theirs}'")
   endif()
 endif()

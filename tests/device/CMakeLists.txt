@@ -1,6 +1,7 @@
 # The code that chooses a card, linked with a model of CUDA in place of the real one.
 set(kernels ${PROJECT_SOURCE_DIR}/kernels)
 add_executable(stiction_device_model_tests
+  ${kernels}/src/cuda/card_limits.cpp
   ${kernels}/src/cuda/context.cpp
   ${kernels}/src/cuda/probe.cpp
   ${kernels}/src/cuda/runtime.cpp

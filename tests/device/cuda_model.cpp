@@ -119,6 +119,10 @@ using stiction::testing::succeed_in_context;
 cudaError_t cudaGetLastError() { return cudaSuccess; }
 const char* cudaGetErrorString(cudaError_t /*status*/) { return "an error"; }
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp*, int) { return cudaSuccess; }
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes*, const void*) { return succeed_in_context(); }
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int*, const void*, int, size_t) {
+  return succeed_in_context();
+}
 cudaError_t cudaStreamSynchronize(cudaStream_t) { return succeed_in_context(); }
 cudaError_t cudaMemsetAsync(void*, int, size_t, cudaStream_t) { return succeed_in_context(); }
 

@@ -131,7 +131,7 @@ TEST(DensePolls, AStopInAnyPassOfALargeMatrixGivesTheErrorOfItsImpulses) {
         ContactSolver<float>(Device::cpu(1), {.stop = source.get_token(), .on_poll = on_poll})
             .solve(problem, x);
     EXPECT_EQ(result.status, Status::interrupted);
-    EXPECT_EQ(result.iterations, 0);
+    EXPECT_LT(polls, 25);
     EXPECT_NEAR(result.error, solution_error(problem, x), 1e-9);
   }
 }

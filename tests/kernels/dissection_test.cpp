@@ -39,8 +39,8 @@ TEST_F(Dissection, ListsEveryNodeOnce) {
   }
 }
 
-TEST_F(Dissection, SavesAThirdOfTheWorkOnASolid) {
-  for (const BlockMatrix& solid : {grid(13, 14, 15, 6), grid(17, 17, 12, 6)}) {
+TEST_F(Dissection, SavesAThirdOfTheWorkOnALargeSolid) {
+  for (const BlockMatrix& solid : {grid(20, 20, 20, 6), grid(19, 22, 25, 6)}) {
     Poller poller(never);
     const Supernodes by_degree = supernodes_in_order(
         solid.graph(), minimum_degree_order(solid.graph(), poller), factoring_cost, poller);

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <vector>
+
+#include "policy/strategy.hpp"
 
 namespace stiction::testing {
 namespace {
 
 /// A million contacts on a GPU, with no island to factorise. It counts what is asked of it.
-class WatchedTask final : public Task {
+class WatchedTask : public Task {
  public:
   static constexpr int kConstraints = 1'000'000;
 
@@ -65,6 +68,33 @@ TEST_F(WatchedSweeps, GetMomentumOnceTheyAreSlow) {
   EXPECT_FALSE(calls_off(48, 0.04));
   EXPECT_EQ(task.accelerations, 1);
   EXPECT_TRUE(policy.called_off_sweeps());
+}
+
+/// Its sweeps crawl, diverge once they have momentum, and succeed when they start again without.
+class SquealingTask final : public WatchedTask {
+ public:
+  kernels::SolveState iterate(Method method, const Settings& /*limits*/,
+                              Watcher* watcher) override {
+    methods.push_back(method);
+    kernels::SolveState state{.constraints = kConstraints, .best_error = 0.5};
+    state.sweeps = 32;
+    if (accelerations == 0) watcher->calls_off(state);
+    state.status = methods.size() == 1          ? Status::diverged
+                   : method == Method::gradient ? Status::stalled
+                                                : Status::solved;
+    if (state.status == Status::solved) state.best_error = 0;
+    return state;
+  }
+
+  std::vector<Method> methods;
+};
+
+TEST(Momentum, ThatDivergesIsFollowedByPlainSweeps) {
+  SquealingTask task;
+  policy::HardIslands islands;
+  EXPECT_EQ(policy::solve(task, islands, {.tolerance = 1e-3}, Stopwatch()).status, Status::solved);
+  EXPECT_EQ(task.accelerations, 1);
+  EXPECT_EQ(task.methods, (std::vector{Method::pgs, Method::gradient, Method::pgs}));
 }
 
 TEST_F(WatchedSweeps, HaveTheirIslandsListedOnlyOnceThatIsCheapBesideThem) {

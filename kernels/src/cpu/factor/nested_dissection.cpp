@@ -19,12 +19,12 @@
 namespace stiction::kernels::cpu::factor {
 namespace {
 
-// One separator of so many blocks takes about 0.1 s, and cannot be broken off.
-constexpr int kMostBlocks = 1'000'000;
+// One separator of so many blocks takes up to 0.2 s, and cannot be broken off.
+constexpr int kMostBlocks = 400'000;
 // Minimum degree orders so few nodes as well, and sooner.
 constexpr int kMostNodesOfLeaf = 64;
-// METIS keeps every coarser graph. This is twice what it was seen to take.
-constexpr std::size_t kIndicesPerBlock = 32;
+// METIS keeps every coarser graph. It takes about 7 on a grid, and 13 on a random graph.
+constexpr std::size_t kIndicesPerBlock = 16;
 
 /// METIS seeds the C library's generator, and draws from it. While this lives, that has a state of
 /// its own, so the program's sequence goes on afterwards, and other orderings wait their turn.

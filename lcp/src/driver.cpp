@@ -60,8 +60,9 @@ kernels::SolveState drive(kernels::Sweeper& sweeper, const Settings& settings, d
                           const Stopwatch& stopwatch, Watcher* watcher) {
   const double begun = stopwatch.seconds();
   sweeper.check(When::now);
-  // Only a check delivers progress, so a long one must begin before the time is up.
-  const double spare = std::max(stopwatch.seconds() - begun - Overtime::kSeconds / 2, 0.0);
+  // Only a check delivers progress, so a long one must begin before the time is up. The first
+  // may do only half the work of the others.
+  const double spare = std::max(2 * (stopwatch.seconds() - begun) - Overtime::kSeconds / 2, 0.0);
   const Deadline deadline(settings, stopwatch, spare);
   try {
     if (auto last = run(sweeper, deadline, sweep_seconds, stopwatch, watcher)) return *last;

@@ -117,6 +117,28 @@ TEST_P(QueuedStructure, OnSoftContactsGainsNoEnergyFromItsSweeps) {
   }
 }
 
+TEST_P(QueuedStructure, ThatOverflowsSpoilsNoOther) {
+  Masonry<double> world({.length = 8, .height = 8, .bonded = true, .mass_ratio = 100});
+  const std::size_t lander = world.bodies.size();
+  world.add({}, {0, 5, 0});
+  world.bodies[0].velocity.linear = {1e160, 0, 0};
+  world.bodies[lander].velocity.linear = {0, 0, -3};
+  world.find_contacts();
+  Stepper<double> stepper(device());
+  EXPECT_NE(world.solve(stepper, device()).status, Status::solved);
+  EXPECT_NEAR(world.velocities[lander].linear[2], 0, 1e-3);
+}
+
+TEST_P(QueuedStructure, KeepsTheSpeedOfALockedAxis) {
+  Masonry<double> world({.length = 6, .height = 12, .bonded = true, .looseness = 0.01});
+  StepBody<double>& driven = world.bodies.back();
+  driven.inverse_mass[1] = 0;
+  driven.velocity.linear[1] = 0.1;
+  Stepper<double> stepper(device());
+  for (int step = 0; step < 8; ++step) world.advance(stepper, device());
+  EXPECT_NEAR(driven.velocity.linear[1], 0.1, 1e-9);
+}
+
 TEST(Structure, OnSoftContactsGainsNoEnergyFromItsSweeps) {
   for (const double stiffness : {1e4, 1e6, 1e8}) {
     for (const double tolerance : {1e-4, 0.0}) {

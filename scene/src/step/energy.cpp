@@ -36,30 +36,17 @@ void guard_energy(Problem& problem, Island& island) {
   }
 }
 
-// The same law reads vᵀM (v - v_free) ≤ c. Scaling v by α meets it for
-//
-//   α = 1 - (vᵀM (v - v_free) - c) / vᵀM v
 void guard_velocities(Problem& problem, const Island& island) {
   const std::span<Body> bodies = part(problem.bodies, island.span.bodies);
-  double excess = 0;
-  double square = 0;
-  for (const Body& body : bodies) {
-    const MassRoot root(body.inverse_mass);
-    const Scaled v = root.scaled_motion(body.velocity);
-    excess += product(v, root.scaled_motion(minus(body.velocity, body.free)));
-    square += product(v, v);
-  }
+  KineticBalance balance;
+  for (const Body& body : bodies) balance.merge(KineticBalance::of(body, body.velocity));
   problem.for_each_constraint(island, [&](const auto& constraint) {
     const Triple& x = constraint.impulse;
-    excess -= std::max(dot(x, target_of(constraint)) - x[0] * constraint.bias, 0.0);
+    balance.excess -= std::max(dot(x, target_of(constraint)) - x[0] * constraint.bias, 0.0);
   });
-  if (!(excess > 0)) return;
-  for (Body& body : bodies) {
-    const MassRoot root(body.inverse_mass);
-    const Motion shed =
-        times(root.motion_of(root.scaled_motion(body.velocity)), std::min(excess / square, 1.0));
-    body.velocity = minus(body.velocity, shed);
-  }
+  const double share = balance.shed_share();
+  if (share == 0) return;
+  for (Body& body : bodies) body.velocity = shed(body, body.velocity, share);
 }
 
 // With p = Jᵀx and the change d that the forces make, ‖v - v₋‖²_M = pᵀM⁻¹p + 2 pᵀd + dᵀM d.

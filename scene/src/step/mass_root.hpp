@@ -10,7 +10,7 @@ namespace stiction::step {
 /// The six velocities y of a body, with v = L y, in which its mass matrix is the identity.
 using Scaled = std::array<double, 6>;
 
-inline double product(const Scaled& a, const Scaled& b) {
+STICTION_HD double product(const Scaled& a, const Scaled& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
@@ -18,7 +18,7 @@ inline void add_multiple(Scaled& sum, const Scaled& term, double factor) {
   for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += factor * term[k];
 }
 
-inline Triple each_times(const Triple& a, const Triple& b) {
+STICTION_HD Triple each_times(const Triple& a, const Triple& b) {
   return {a[0] * b[0], a[1] * b[1], a[2] * b[2]};
 }
 
@@ -27,7 +27,7 @@ inline Triple each_times(const Triple& a, const Triple& b) {
 class MassRoot {
  public:
   MassRoot() = default;
-  explicit MassRoot(const math::InverseMass<double>& inverse) {
+  STICTION_HD explicit MassRoot(const math::InverseMass<double>& inverse) {
     constexpr double kDependent = 1e-7;
     const std::array<double, 6>& m = inverse.angular;
     std::array<Triple, 3> rest{{{m[0], m[3], m[4]}, {m[3], m[1], m[5]}, {m[4], m[5], m[2]}}};
@@ -40,7 +40,7 @@ class MassRoot {
   }
 
   /// L y
-  [[nodiscard]] Motion motion_of(const Scaled& y) const {
+  [[nodiscard]] STICTION_HD Motion motion_of(const Scaled& y) const {
     return {
         each_times(linear_, {y[0], y[1], y[2]}),
         plus(times(columns_[0], y[3]), plus(times(columns_[1], y[4]), times(columns_[2], y[5])))};
@@ -58,7 +58,7 @@ class MassRoot {
   }
 
   /// L⁻¹v, as far as the body is free.
-  [[nodiscard]] Scaled scaled_motion(Motion motion) const {
+  [[nodiscard]] STICTION_HD Scaled scaled_motion(Motion motion) const {
     Scaled y{};
     for (int k = 0; k < 3; ++k) {
       y[k] = linear_[k] > 0 ? motion.linear[k] / linear_[k] : 0;
@@ -72,5 +72,35 @@ class MassRoot {
   Triple linear_{};
   std::array<Triple, 3> columns_{};
 };
+
+/// For velocities that are not those of the impulses, the law of step/energy.cpp reads
+/// vᵀM (v - v_free) ≤ c. Scaling v by α meets it for
+///
+///   α = 1 - (vᵀM (v - v_free) - c) / vᵀM v
+struct KineticBalance {
+  double excess = 0;
+  double square = 0;
+
+  static STICTION_HD KineticBalance of(const Body& body, const Motion& velocity) {
+    const MassRoot root(body.inverse_mass);
+    const Scaled v = root.scaled_motion(velocity);
+    return {product(v, root.scaled_motion(minus(velocity, body.free))), product(v, v)};
+  }
+
+  STICTION_HD void merge(const KineticBalance& other) {
+    *this = {excess + other.excess, square + other.square};
+  }
+
+  /// 1 - α
+  [[nodiscard]] STICTION_HD double shed_share() const {
+    return excess > 0 ? math::smaller(excess / square, 1.0) : 0;
+  }
+};
+
+/// A velocity less this share of it, except along locked axes.
+STICTION_HD Motion shed(const Body& body, const Motion& velocity, double share) {
+  const MassRoot root(body.inverse_mass);
+  return minus(velocity, times(root.motion_of(root.scaled_motion(velocity)), share));
+}
 
 }  // namespace stiction::step

@@ -45,7 +45,8 @@ struct StepSettings {
   /// These two are those of the sweeps, as in Settings.
   Variant variant = Variant::automatic;
   double relaxation = 1;
-  /// The share of the remembered forces that a step starts from.
+  /// The share of the remembered forces that a step starts from. With 0 it remembers nothing at
+  /// all, not even how far an unfinished solve has let soft contacts sag.
   double warm_start = 1;
   /// A floor under the divisor of the error, as a speed.
   double least_speed = 0;

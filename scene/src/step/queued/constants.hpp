@@ -41,6 +41,9 @@ inline constexpr int kLongestWait = 512;
 inline constexpr double kSettlingWork = 400;
 inline constexpr double kLeastSettlingWork = 200;
 
+/// Newton steps that were not jammed. After fewer, the velocities are not to be trusted.
+inline constexpr int kFewestSettlingSteps = 4;
+
 /// Contacts, on a GPU and on the CPU. Each of those Newton steps passes over the whole world, so a
 /// larger one gets less work in proportion.
 inline constexpr double kSettledOnGpu = 30'000;

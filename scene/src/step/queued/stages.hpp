@@ -53,7 +53,7 @@ struct StaticsStage {
   STICTION_HD void operator()(const Team& team) const {
     if (world.control->is_refused()) return;
     Statics<Team>(team, world, arrays).run();
-    Settling<Team>(team, world, arrays.system).run();
+    Settling<Team>(team, world, arrays.system, arrays.best_impulses).run();
   }
 };
 

@@ -88,10 +88,11 @@ struct QueuedIsland {
   /// For so many more steps it counts as a structure: one that holds together under loads that
   /// sweeps could not bear.
   int standing = 0;
-  /// These three are of settling.hpp. The share keeps those velocities from adding energy.
+  /// These four are of settling.hpp. The share keeps those velocities from adding energy.
+  bool is_settling = false;
   bool hardens = false;
   bool has_primal_velocities = false;
-  double safe_share = 1;
+  double shed_share = 0;
   /// The running stage works on it.
   bool is_open = false;
   /// It is solved, and so slow that its velocities are zero.

@@ -67,8 +67,8 @@ kernels::SolveState drive(kernels::Sweeper& sweeper, const Settings& settings, d
   try {
     if (auto last = run(sweeper, deadline, sweep_seconds, stopwatch, watcher)) return *last;
     sweeper.check(When::now);
-  } catch (
-      const kernels::cpu::BrokenOff&) {  // NOLINT(bugprone-empty-catch): the last check stands.
+  } catch (const kernels::cpu::BrokenOff&) {  // NOLINT(bugprone-empty-catch)
+    // The answer of the last whole check stands.
   }
   kernels::SolveState state = sweeper.state();
   if (state.running) state.status = deadline.status();

@@ -123,8 +123,9 @@ TEST(DensePolls, AStopInAnyPassOfALargeMatrixGivesTheErrorOfItsImpulses) {
     int polls = 0;
     const auto on_poll = [&] {
       if (++polls == 20) source.request_stop();
-      if (polls == 21)
+      if (polls == 21) {
         std::this_thread::sleep_for(std::chrono::duration<double>(Overtime::kSeconds));
+      }
     };
     std::vector<float> x(kRows);
     const Result result =

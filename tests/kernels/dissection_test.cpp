@@ -52,8 +52,9 @@ TEST_F(Dissection, IsTheSameOnThreadsThatRunAtOnce) {
   const BlockMatrix matrix = grid(12, 11, 10, 6);
   const std::vector<int> alone = dissected(matrix);
   std::array<std::future<std::vector<int>>, 4> orders;
-  for (auto& order : orders)
+  for (auto& order : orders) {
     order = std::async(std::launch::async, [&] { return dissected(matrix); });
+  }
   for (auto& order : orders) EXPECT_EQ(order.get(), alone);
 }
 

@@ -82,9 +82,7 @@ class QueuedStructure : public BackendTest {
 INSTANTIATE_TEST_SUITE_P(On, QueuedStructure, every_backend(), backend_label);
 
 TEST_P(QueuedStructure, SmallTowerBearsABlow) {
-  EXPECT_LT(queued({.plan = {.height = 52}, .blow = kBlow, .steps = 1, .settings = {.budget = 0.5}})
-                .travel,
-            2e-3);
+  EXPECT_LT(queued({.plan = {.height = 52}, .blow = kBlow, .steps = 1}).travel, 2e-3);
 }
 
 TEST_P(QueuedStructure, StandsAfterABlow) {

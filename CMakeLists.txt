@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 set(parent_version "${CMAKE_PROJECT_VERSION}")
-project(stiction VERSION 0.1.0 LANGUAGES C CXX
+project(stiction VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "A contact solver with exact Coulomb friction, for GPUs and CPU vector units")
 
 include(cmake/Options.cmake)

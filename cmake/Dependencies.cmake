@@ -92,9 +92,6 @@ endif()
 stiction_decide(METIS METIS MISSING ${missing})
 
 set(missing "")
-if(WIN32 AND STICTION_IO STREQUAL "AUTO")
-  set(STICTION_IO OFF)  # It maps memory and replaces files by POSIX calls.
-endif()
 if(STICTION_IO)
   stiction_look_for(libfast-float-dev FastFloat)
   stiction_look_for(libfmt-dev fmt)

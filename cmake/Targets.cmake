@@ -1,3 +1,10 @@
+# Options of GCC and Clang for a target's C++ sources. Other compilers go without.
+function(stiction_gnu_options target)
+  if(NOT MSVC)
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${ARGN}>")
+  endif()
+endfunction()
+
 # The language level, warnings and sanitizers of one of our own targets. None of it reaches users.
 function(stiction_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
@@ -36,8 +43,8 @@ function(stiction_configure target)
     list(APPEND cxx_flags ${sanitizers} -Og -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS)
     target_link_options(${target} PUBLIC ${sanitizers})
   endif()
-  target_compile_options(${target} PRIVATE
-    "$<$<COMPILE_LANGUAGE:CXX>:${cxx_flags}>" "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
+  stiction_gnu_options(${target} ${cxx_flags})
+  target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")
 endfunction()
 
 # Without OpenMP, `omp simd` still holds.
@@ -45,7 +52,7 @@ function(stiction_use_openmp target)
   if(STICTION_HAS_OPENMP)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
   else()
-    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fopenmp-simd>)
+    stiction_gnu_options(${target} -fopenmp-simd)
   endif()
 endfunction()
 
@@ -54,6 +61,8 @@ function(stiction_add_library name)
   add_library(stiction_${name} STATIC ${ARGN})
   add_library(stiction::${name} ALIAS stiction_${name})
   stiction_configure(stiction_${name})
+  # A square root that may set errno puts a branch and a call into every contact's update.
+  stiction_gnu_options(stiction_${name} -fno-math-errno)
   target_include_directories(stiction_${name}
     PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}/src)
@@ -66,7 +75,7 @@ endfunction()
 
 # For a target that spends its running time in the libraries. It compiles in two thirds of the time.
 function(stiction_optimise_lightly target)
-  target_compile_options(${target} PRIVATE $<$<AND:$<CONFIG:Release>,$<COMPILE_LANGUAGE:CXX>>:-O1>)
+  stiction_gnu_options(${target} $<$<CONFIG:Release>:-O1>)
 endfunction()
 
 # Tests spend their running time in the libraries, and it is those that the sanitizers watch. So
@@ -74,7 +83,7 @@ endfunction()
 function(stiction_configure_test target)
   stiction_configure(${target})
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  stiction_optimise_lightly(${target})
   if(STICTION_SANITIZE)
     target_compile_options(${target} PRIVATE -fno-sanitize=all -O0)
     target_compile_definitions(${target} PRIVATE STICTION_SANITIZED)

@@ -3,6 +3,7 @@ stiction_add_library(kernels
   src/device.cpp
   src/entry_points.cpp
   src/memory.cpp
+  src/platform.cpp
   src/result.cpp
   src/fronts/offload.cpp
   src/fronts/plan.cpp
@@ -69,14 +70,14 @@ else()
   target_compile_definitions(stiction_kernels PRIVATE
     "HWY_DISABLED_TARGETS=(~(HWY_AVX3|HWY_AVX2|HWY_SSE4|HWY_NEON|HWY_EMU128|HWY_SCALAR))")
 endif()
-# A square root that may set errno puts a branch and a call into every contact's update.
-target_compile_options(stiction_kernels PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
+# The macros of windows.h would reach every source after it.
+set_source_files_properties(src/platform.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 stiction_share_unit(stiction_kernels operators src/cpu src/cpu/bodies src/cpu/dense src/cpu/sparse)
 stiction_share_unit(stiction_kernels others
   src/cpu/algebra src/cpu/assignment src/cpu/factor src/exec src/pdhg)
 # This one is vector code already, and GCC 12's own vectoriser crashes on its scalar fallback.
 set_source_files_properties(src/cpu/bodies/batch.cpp
-  PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+  PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fno-tree-vectorize>)
 if(STICTION_SANITIZE)
   # Guarding the scope of each of their many temporaries would slow the sweeps severalfold.
   target_compile_options(stiction_kernels PRIVATE

@@ -44,7 +44,6 @@ stiction_add_library(lcp
   src/lp/presolve.cpp
   src/lp/scaling.cpp
   src/lp/strategy.cpp
-  src/platform.cpp
   src/policy/hard_islands.cpp
   src/policy/island_turns.cpp
   src/policy/placement.cpp
@@ -67,14 +66,10 @@ stiction_add_library(lcp
 # It shares the operators and the maths of the checks with the kernels.
 target_include_directories(stiction_lcp PRIVATE ${PROJECT_SOURCE_DIR}/kernels/src)
 target_link_libraries(stiction_lcp PUBLIC stiction::kernels)
-# A square root that may set errno puts a branch and a call into every contact's update.
-target_compile_options(stiction_lcp PRIVATE -fno-math-errno)
 stiction_share_unit(stiction_lcp contacts
   src src/assignment src/cholesky src/contact src/contact/methods src/derivative src/policy)
 stiction_share_unit(stiction_lcp programs src/fit src/linear src/lp src/program src/qp)
 stiction_share_unit(stiction_lcp joint_space src/joint_space)
-# The macros of windows.h would reach every source after it.
-set_source_files_properties(src/platform.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(STICTION_HAS_IO)
   include(src/io/io.cmake)

@@ -28,8 +28,6 @@ target_link_libraries(stiction_step PUBLIC stiction::lcp)
 # It shares the teams and the maths of the kernels, and the factorisations of the solvers.
 set(shared_sources ${PROJECT_SOURCE_DIR}/kernels/src ${PROJECT_SOURCE_DIR}/lcp/src)
 target_include_directories(stiction_step PRIVATE ${shared_sources})
-# A square root that may set errno puts a branch and a call into every contact's set-up.
-target_compile_options(stiction_step PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno>)
 if(STICTION_HAS_CUDA)
   target_sources(stiction_step PRIVATE src/step/queued/launch.cu)
   target_compile_definitions(stiction_step PRIVATE
@@ -89,4 +87,3 @@ stiction_add_library(scene
   src/bullet/touching_boxes.cpp)
 target_link_libraries(stiction_scene PUBLIC stiction::step stiction::bullet PRIVATE fmt::fmt)
 target_include_directories(stiction_scene PRIVATE ${shared_sources})
-target_compile_options(stiction_scene PRIVATE -fno-math-errno)

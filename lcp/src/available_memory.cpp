@@ -9,7 +9,7 @@
 #include <sstream>
 
 #include "messages.hpp"
-#include "platform.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction {
 namespace {
@@ -68,7 +68,7 @@ double room_in_cgroups(const fs::path& root) {
 }
 
 double room_under_limits(const fs::path& root) {
-  const MemoryLimits limits = memory_limits_of_process();
+  const platform::MemoryLimits limits = platform::memory_limits();
   const auto used = [&](std::string_view key) {
     return kKibibyte * number_in(root / "proc/self/status", key).value_or(0);
   };

@@ -6,6 +6,7 @@ add_executable(stiction_device_model_tests
   ${kernels}/src/cuda/probe.cpp
   ${kernels}/src/cuda/runtime.cpp
   ${kernels}/src/device.cpp
+  ${kernels}/src/platform.cpp
   cuda_model.cpp
   model_test.cpp)
 stiction_configure_test(stiction_device_model_tests)

@@ -1,20 +1,16 @@
 #include <hwy/targets.h>
-#ifdef __linux__
-#include <sys/mman.h>
-#endif
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
 #include <algorithm>
 #include <fstream>
-#include <memory>
 #include <new>
 #include <string>
 #include <thread>
 
 #include "backends.hpp"
-#include "stiction/kernels/internal/pages.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction {
 
@@ -29,15 +25,6 @@ namespace {
 constexpr std::align_val_t kCacheLine{64};
 
 }  // namespace
-
-void advise_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  if (std::align(kHugePage, kHugePage, data, bytes) != nullptr) {
-    madvise(data, bytes - bytes % kHugePage, MADV_HUGEPAGE);
-  }
-#endif
-}
 
 int core_count() {
 #ifdef _OPENMP
@@ -58,7 +45,7 @@ std::string name() {
 
 void* allocate(std::size_t bytes) {
   void* data = ::operator new(bytes, kCacheLine);
-  advise_huge_pages(data, bytes);
+  platform::advise_huge_pages(data, bytes);
   return data;
 }
 

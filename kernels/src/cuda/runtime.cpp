@@ -1,13 +1,12 @@
 #include "cuda/runtime.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 #include <string>
 
 #include "backends.hpp"
 #include "stiction/kernels/errors.hpp"
 #include "stiction/kernels/internal/current_device.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -21,7 +20,7 @@ constinit std::atomic<bool> started_by_parent = false;
 constexpr const char* kForked = "this process was forked after CUDA had started";
 
 [[gnu::constructor]] void watch_forks() {
-  pthread_atfork(nullptr, nullptr, [] { started_by_parent = started.load(); });
+  platform::on_fork({.in_child = [] { started_by_parent = started.load(); }});
 }
 
 const char* cause_of_failed_start(cudaError_t status) {

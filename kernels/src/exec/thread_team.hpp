@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "cpu/factor/interruption.hpp"
-#include "cpu/flatten.hpp"
 #include "cpu/range.hpp"
 #include "exec/team.hpp"
 #include "exec/worker.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::kernels::cpu {
 

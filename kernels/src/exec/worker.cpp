@@ -1,9 +1,6 @@
 #include "exec/worker.hpp"
 
 #include <hwy/cache_control.h>
-#ifndef _WIN32
-#include <pthread.h>
-#endif
 #ifdef _OPENMP
 #include <omp.h>
 #endif
@@ -13,6 +10,8 @@
 #include <exception>
 #include <memory>
 #include <utility>
+
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {
@@ -48,18 +47,16 @@ bool is_nested() {
 
 /// Where OpenMP binds threads, it has bound the program's first one, whose mask a worker inherits.
 void leave_inherited_place() {
-#if defined(_OPENMP) && defined(__linux__)
-  if (omp_get_num_places() == 0) return;
-  cpu_set_t all;
-  CPU_ZERO(&all);
-  std::array<int, CPU_SETSIZE> cores{};
+#ifdef _OPENMP
+  std::array<int, kMostWorkers> cores{};
+  int count = 0;
   for (int place = 0; place < omp_get_num_places(); ++place) {
-    const int count = omp_get_place_num_procs(place);
-    if (count > CPU_SETSIZE) return;
-    omp_get_place_proc_ids(place, cores.data());
-    for (int index = 0; index < count; ++index) CPU_SET(cores[index], &all);
+    const int more = omp_get_place_num_procs(place);
+    if (count + more > kMostWorkers) break;
+    omp_get_place_proc_ids(place, cores.data() + count);
+    count += more;
   }
-  pthread_setaffinity_np(pthread_self(), sizeof(all), &all);
+  if (count > 0) platform::bind_thread(std::span(cores).first(count));
 #endif
 }
 
@@ -78,14 +75,12 @@ struct Worker::Pool {
 
   // The child of a fork has none of the threads, and starts with an empty pool.
   Pool() noexcept {
-#ifndef _WIN32
-    pthread_atfork(nullptr, nullptr, [] {
+    platform::on_fork({.in_child = [] {
       for (Slot& slot : slots) {
         slot.worker = nullptr;
         slot.claimed = false;
       }
-    });
-#endif
+    }});
   }
   Pool(const Pool&) = delete;
   Pool& operator=(const Pool&) = delete;

@@ -61,7 +61,7 @@ std::variant<ContactFile, ProgramFile> read_problem(const fs::path& path,
 ContactFile read_contact_problem(const fs::path& path, const ReadOptions& options) {
   const auto file = read_problem(path, options);
   if (const auto* contacts = std::get_if<ContactFile>(&file)) return *contacts;
-  throw FileError(path.native(), "holds a linear or quadratic program, not a contact problem");
+  throw FileError(text_of(path), "holds a linear or quadratic program, not a contact problem");
 }
 
 ProgramFile read_program(const fs::path& path, const ReadOptions& options) {

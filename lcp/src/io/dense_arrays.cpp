@@ -1,4 +1,5 @@
-#include <sys/mman.h>
+#include <cstdlib>
+#include <memory>
 
 #include "available_memory.hpp"
 #include "io/expansion.hpp"
@@ -23,9 +24,13 @@ std::shared_ptr<T> zero_matrix(std::size_t size) {
   }
   const std::size_t bytes = size * size * sizeof(T);
   require_memory(static_cast<double>(bytes), fmt::format("a dense {0} x {0} matrix", size));
-  void* pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) throw std::bad_alloc();
-  return {static_cast<T*>(pages), [bytes](T* data) { munmap(data, bytes); }};
+  constexpr std::size_t kCacheLine = 64;
+  std::size_t room = bytes + kCacheLine;
+  // NOLINTNEXTLINE(*-no-malloc, *-owning-memory): only calloc leaves the pages untouched.
+  const std::shared_ptr<void> pages(std::calloc(room, 1), [](void* data) { std::free(data); });
+  void* start = pages.get();
+  if (start == nullptr) throw std::bad_alloc();
+  return {pages, static_cast<T*>(std::align(kCacheLine, bytes, start, room))};
 }
 
 }  // namespace

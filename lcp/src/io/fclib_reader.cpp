@@ -151,7 +151,7 @@ bool is_hdf5(const std::filesystem::path& path) {
   std::error_code unreadable;
   if (!std::filesystem::is_regular_file(path, unreadable)) return false;
   const hdf5::Guard guard;
-  return H5Fis_hdf5(path.c_str()) > 0;
+  return H5Fis_hdf5(text_of(path).c_str()) > 0;
 }
 
 StoredProblem read_fclib(const std::filesystem::path& path) {

@@ -1,12 +1,11 @@
 #include "io/hdf5.hpp"
 
-#include <pthread.h>
-
 #include <cstdlib>
 #include <new>
 #include <string>
 
 #include "io/refuse.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::io::hdf5 {
 namespace {
@@ -18,7 +17,8 @@ constinit std::mutex library_mutex;  // NOLINT(*-non-const-global-variables)
 // lock, and HDF5's own, held for ever.
 [[gnu::constructor]] void lock_around_forks() {
   constexpr auto kUnlock = [] { library_mutex.unlock(); };
-  pthread_atfork([] { library_mutex.lock(); }, kUnlock, kUnlock);
+  platform::on_fork(
+      {.before = [] { library_mutex.lock(); }, .in_parent = kUnlock, .in_child = kUnlock});
 }
 
 void silence() { H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr); }

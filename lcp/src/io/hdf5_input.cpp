@@ -89,7 +89,7 @@ double most_filled(double chunk, double file_bytes) {
 InputGroup InputGroup::root_of(const std::filesystem::path& file) {
   constexpr std::string_view kSubject = "the file";
   register_lzf();
-  const Handle handle(H5Fopen(file.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), kSubject);
+  const Handle handle(H5Fopen(text_of(file).c_str(), H5F_ACC_RDONLY, H5P_DEFAULT), kSubject);
   hsize_t bytes = 0;
   checked(H5Fget_filesize(handle.id(), &bytes), kSubject);
   // HDF5 keeps a file open while any of its groups is.

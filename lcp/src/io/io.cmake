@@ -23,7 +23,6 @@ stiction_add_library(io
   src/io/mps/draft.cpp
   src/io/mps/program_file.cpp
   src/io/mps/reader.cpp
-  src/io/output_file.cpp
   src/io/scanner.cpp
   src/io/siconos_lcp.cpp
   src/io/sparse_arrays.cpp
@@ -31,6 +30,11 @@ stiction_add_library(io
   src/io/text_file.cpp
   src/io/vector_file.cpp
   src/io/words.cpp)
+if(WIN32)
+  target_sources(stiction_io PRIVATE src/io/output_file_windows.cpp)
+else()
+  target_sources(stiction_io PRIVATE src/io/output_file_posix.cpp)
+endif()
 stiction_share_unit(stiction_io io src/io src/io/costs src/io/mps)
 target_link_libraries(stiction_io
   PUBLIC stiction::lcp

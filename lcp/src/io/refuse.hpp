@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <new>
+#include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -13,6 +14,12 @@
 #include "stiction/kernels/view.hpp"
 
 namespace stiction::io {
+
+/// It is UTF-8 where paths are wide, and otherwise the path's own bytes.
+inline std::string text_of(const std::filesystem::path& path) {
+  const std::u8string text = path.u8string();
+  return {text.begin(), text.end()};
+}
 
 /// An error whose message already begins with its file.
 class FileError : public InputError {
@@ -43,11 +50,11 @@ auto naming_file(const std::filesystem::path& path, const Work& work) {
   } catch (const FileError&) {
     throw;
   } catch (const LineError& error) {
-    throw FileError(fmt::format("{}:{}", path.native(), error.line), error.what());
+    throw FileError(fmt::format("{}:{}", text_of(path), error.line), error.what());
   } catch (const InputError& error) {
-    throw FileError(path.native(), error.what());
+    throw FileError(text_of(path), error.what());
   } catch (const std::bad_alloc&) {
-    throw FileError(path.native(), "needs more memory than is available");
+    throw FileError(text_of(path), "needs more memory than is available");
   }
 }
 

@@ -58,9 +58,17 @@ std::size_t expected_bytes(const std::filesystem::path& path) {
   return failure ? 0 : size;
 }
 
+gzFile open_with_zlib(const std::filesystem::path& path) {
+#ifdef _WIN32
+  return gzopen_w(path.c_str(), "rb");
+#else
+  return gzopen(path.c_str(), "rbe");
+#endif
+}
+
 /// zlib passes a file that is not gzip through unchanged.
 std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unpacked_bytes) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
+  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(open_with_zlib(path), gzclose);
   if (!file) refuse("cannot be opened: {}", std::generic_category().message(errno));
 
   std::string text;
@@ -141,8 +149,8 @@ std::string load_text(const std::filesystem::path& path, std::size_t max_unpacke
 
 bool has_extension(const std::filesystem::path& path, std::string_view extension) {
   const std::filesystem::path plain =
-      is_keyword(path.extension().native(), ".gz") ? path.stem() : path;
-  return is_keyword(plain.extension().native(), extension);
+      is_keyword(text_of(path.extension()), ".gz") ? path.stem() : path;
+  return is_keyword(text_of(plain.extension()), extension);
 }
 
 }  // namespace stiction::io

@@ -6,6 +6,7 @@
 
 #include "bullet/edge.hpp"
 #include "bullet/policy.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::solver {
 
@@ -60,10 +61,10 @@ inline void prefetch(const btPersistentManifold& manifold, int points) {
   constexpr std::size_t kLine = 64;
   const auto* bytes = reinterpret_cast<const char*>(&manifold);
   for (std::size_t at = 0; at < points * sizeof(btManifoldPoint); at += kLine) {
-    __builtin_prefetch(bytes + at);
+    platform::prefetch(bytes + at);
   }
-  __builtin_prefetch(bytes + MANIFOLD_CACHE_SIZE * sizeof(btManifoldPoint));
-  __builtin_prefetch(&manifold.m_companionIdA);
+  platform::prefetch(bytes + MANIFOLD_CACHE_SIZE * sizeof(btManifoldPoint));
+  platform::prefetch(&manifold.m_companionIdA);
 }
 
 }  // namespace stiction::solver

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cpu/flatten.hpp"
 #include "step/contact_laws.hpp"
 #include "step/island_builder.hpp"
 #include "step/memory.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::step {
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "cpu/flatten.hpp"
 #include "step/balance.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/parallel.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::step {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/flatten.hpp"
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/energy.hpp"
 #include "step/measure.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::step {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "backends.hpp"
-#include "cpu/flatten.hpp"
 #include "stiction/kernels/internal/contact_matching.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::kernels::cpu {
 namespace {

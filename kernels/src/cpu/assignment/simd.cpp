@@ -7,6 +7,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "stiction/kernels/internal/platform.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/assignment/simd.cpp"
 #include <hwy/foreach_target.h>
@@ -23,7 +25,6 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr hn::CappedTag<double, 1> kOne;
 constexpr int kStreams = 4;
 constexpr int kColumnsAhead = 128;
-constexpr int kIntoSecondLevel = 2;
 
 /// The least of what `values(d, column)` gives for the vectors of a row.
 template <class T, class Values>
@@ -36,7 +37,7 @@ HWY_INLINE double least_of(const T* line, int columns, const Values& values) {
     const int ahead = std::min(step + kColumnsAhead, part);
     HWY_UNROLL(8)
     for (int stream = 0; stream < kStreams; ++stream) {
-      __builtin_prefetch(line + stream * part + ahead, 0, kIntoSecondLevel);
+      platform::prefetch<platform::Cache::second>(line + stream * part + ahead);
       minima[stream] = hn::Min(minima[stream], values(kDoubles, stream * part + step));
     }
   }

@@ -8,7 +8,7 @@
 #include <new>
 #include <type_traits>
 
-#include "cpu/flatten.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/bodies/batch.cpp"

@@ -44,7 +44,9 @@ HWY_INLINE Tile<T> dot_vectors(D d, const Lines<T>& lines, const T* x, Range ran
     }
     if (kStreams && j + kAhead < last) {
       HWY_UNROLL(6)
-      for (int k = 0; k < kCount; ++k) __builtin_prefetch(lines[k] + j + kAhead, 0, 2);
+      for (int k = 0; k < kCount; ++k) {
+        platform::prefetch<platform::Cache::second>(lines[k] + j + kAhead);
+      }
     }
   }
 

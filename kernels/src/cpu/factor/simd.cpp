@@ -9,7 +9,7 @@
 #include <span>
 #include <type_traits>
 
-#include "cpu/flatten.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/factor/simd.cpp"

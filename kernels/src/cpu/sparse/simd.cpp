@@ -4,7 +4,7 @@
 #include <array>
 #include <tuple>
 
-#include "cpu/flatten.hpp"
+#include "stiction/kernels/internal/platform.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/sparse/simd.cpp"

@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "stiction/kernels/internal/platform.hpp"
+
 namespace stiction::io {
 
 /// Names in the order of their arrival, in one block of text.
@@ -40,7 +42,7 @@ class NameIndex {
 
   /// Starts to fetch the name's slot, which in a large table is seldom in the cache.
   void prefetch(std::string_view name) const {
-    __builtin_prefetch(&slots_[hash_of(name) & (slots_.size() - 1)]);
+    platform::prefetch(&slots_[hash_of(name) & (slots_.size() - 1)]);
   }
 
   [[nodiscard]] int find(std::string_view name) const {

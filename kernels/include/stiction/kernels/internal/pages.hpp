@@ -3,11 +3,9 @@
 #include <cstddef>
 #include <vector>
 
-namespace stiction::kernels::cpu {
+#include "stiction/kernels/internal/platform.hpp"
 
-/// With small pages, every few lines of a large matrix cost a walk of the page table, and its first
-/// use a fault for each page. This is only advice, so a refusal does no harm.
-void advise_huge_pages(void* data, std::size_t bytes);
+namespace stiction::kernels::cpu {
 
 /// Makes room in each vector for `count` elements that have yet to be written.
 template <class... Elements>
@@ -15,7 +13,7 @@ void reserve_huge_pages(std::size_t count, std::vector<Elements>&... vectors) {
   const auto reserve = [count](auto& vector) {
     if (count <= vector.capacity()) return;
     vector.reserve(count);
-    advise_huge_pages(vector.data(), count * sizeof(vector[0]));
+    platform::advise_huge_pages(vector.data(), count * sizeof(vector[0]));
   };
   (reserve(vectors), ...);
 }

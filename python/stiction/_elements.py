@@ -192,7 +192,7 @@ class Articulations(Records):
         if len(shape_of(jacobian, "jacobian")) == 3:
             jacobian, response = self._columns_of(jacobian, response)
         super().__init__("jacobian", 6, jacobian=jacobian, response=response)
-        if isinstance(self.jacobian, np.ndarray):
+        if not space_of(self._storage).is_capturing():  # A capture cannot copy to the host.
             self._check_columns()
 
     def _columns_of(self, jacobian: Array, response: Array) -> tuple[Array, Array]:
@@ -210,13 +210,12 @@ class Articulations(Records):
 
     def _check_columns(self) -> None:
         """A G that was reshaped without its transpose has the right shape, but G M⁻¹ Gᵀ tells."""
+        parts = [NUMPY.convert(part, self._dtype, "G") for part in (self.jacobian, self.response)]
         for index, (_, links, _, n, first) in enumerate(self._table.tolist()):
             end = first + links * n
             if min(first, links, n) < 0 or first == end or end > len(self):
                 continue  # The solve names a slice that does not fit.
-            G, response = (
-                part[first:end].reshape(links, n, 6) for part in (self.jacobian, self.response)
-            )
+            G, response = (part[first:end].reshape(links, n, 6) for part in parts)
             with np.errstate(all="ignore"):
                 mobility = G.swapaxes(1, 2) @ response
                 asymmetry = np.abs(mobility - mobility.swapaxes(1, 2)).max(axis=(1, 2))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+from cases import Kind
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
@@ -32,18 +33,18 @@ def test_a_batch_takes_each_worlds_own_warm_start() -> None:
 
 
 @pytest.mark.parametrize("freedoms", [4, 6])
-def test_a_transposed_jacobian_is_refused(freedoms: int) -> None:
+def test_a_transposed_jacobian_is_refused(freedoms: int, kind: Kind) -> None:
     rng = np.random.default_rng(0)
     G, root = rng.normal(size=(2, 6, freedoms)), rng.normal(size=(freedoms, freedoms))
     response = np.linalg.inv(root @ root.T + np.eye(freedoms)) @ G.swapaxes(1, 2)
 
     def make(jacobian: Any, response: Any) -> stiction.Articulations:
-        return stiction.Articulations([[0, 2]], [[0, freedoms]], 0, jacobian, response)
+        return stiction.Articulations([[0, 2]], [[0, freedoms]], 0, kind.array(jacobian), response)
 
     by_columns = make(G.swapaxes(1, 2).reshape(-1, 6), response.reshape(-1, 6))
     stacked = make(G, response)
-    assert_array_equal(stacked.jacobian, by_columns.jacobian)
-    assert_array_equal(stacked.response, by_columns.response)
+    assert_array_equal(kind.host(stacked.jacobian), kind.host(by_columns.jacobian))
+    assert_array_equal(kind.host(stacked.response), kind.host(by_columns.response))
     for wrong in (response, response.swapaxes(1, 2)):
         with pytest.raises(ValueError, match="link 0 of articulation 0 is not symmetric"):
             make(G.reshape(-1, 6), wrong.reshape(-1, 6))

@@ -64,15 +64,16 @@ target_sources(stiction_tests PRIVATE
   io/dense_test.cpp
   io/fclib_refusal_test.cpp
   io/fclib_test.cpp
-  io/fork_test.cpp
-  io/limits_test.cpp
   io/matrix_market_test.cpp
   io/output_test.cpp
   io/siconos_lcp_test.cpp
   io/sparse_file_test.cpp
   io/text_test.cpp
-  lcp/memory_limit_test.cpp
   support/fclib_fixture.cpp)
+if(UNIX)  # These fork, limit a process, or make links and pipes.
+  target_sources(stiction_tests PRIVATE
+    io/fork_test.cpp io/limits_test.cpp io/posix_output_test.cpp lcp/memory_limit_test.cpp)
+endif()
 set_property(SOURCE io/dense_test.cpp PROPERTY INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/lcp/src)
 target_compile_definitions(stiction_tests PRIVATE STICTION_HAS_LZF=$<BOOL:${STICTION_HAS_LZF}>)
 target_link_libraries(stiction_tests PRIVATE stiction_test_files HDF5::HDF5 ZLIB::ZLIB)
@@ -102,12 +103,14 @@ endif()
 
 add_subdirectory(assignment)
 add_subdirectory(derivative)
-add_subdirectory(endurance)
-add_subdirectory(fuzz)
 add_subdirectory(lp)
 add_subdirectory(mps)
-add_subdirectory(package)
 add_subdirectory(qp)
+if(UNIX)
+  add_subdirectory(endurance)
+  add_subdirectory(fuzz)
+  add_subdirectory(package)
+endif()
 if(STICTION_HAS_CUDA)
   add_subdirectory(device)
 endif()

@@ -1,7 +1,6 @@
 # A program of its own, so that the other tests need no Bullet.
 add_executable(stiction_scene_tests
   built_in_test.cpp
-  import_test.cpp
   scene_test.cpp
   solver_contract_test.cpp
   solver_energy_test.cpp
@@ -17,10 +16,14 @@ if(STICTION_HAS_CUDA)
   target_link_libraries(stiction_scene_tests PRIVATE CUDA::cudart_static)
 endif()
 
-# Bullet's own importer is the reference for ours.
-stiction_find_bullet_library(BulletWorldImporter stock_importer)
-stiction_find_bullet_library(BulletFileLoader stock_loader)
-target_link_libraries(stiction_scene_tests PRIVATE
-  stiction_test_files ${stock_importer} ${stock_loader})
+target_link_libraries(stiction_scene_tests PRIVATE stiction_test_files)
+
+# Bullet's own importer is the reference for ours, whose tests also fork.
+if(UNIX)
+  stiction_find_bullet_library(BulletWorldImporter stock_importer)
+  stiction_find_bullet_library(BulletFileLoader stock_loader)
+  target_sources(stiction_scene_tests PRIVATE import_test.cpp)
+  target_link_libraries(stiction_scene_tests PRIVATE ${stock_importer} ${stock_loader})
+endif()
 
 add_test(NAME stiction_scene_tests COMMAND stiction_scene_tests --gtest_brief=1)

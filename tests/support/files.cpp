@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
+#include <random>
 #include <sstream>
 
 namespace stiction::testing {
@@ -12,9 +13,12 @@ namespace stiction::testing {
 namespace fs = std::filesystem;
 
 void FileTest::SetUp() {
-  std::string pattern = fs::temp_directory_path() / "stiction-test-XXXXXX";
-  ASSERT_NE(mkdtemp(pattern.data()), nullptr);
-  directory_ = pattern;
+  std::random_device random;
+  fs::path name;
+  while (name.empty() || !fs::create_directory(name)) {
+    name = fs::temp_directory_path() / ("stiction-test-" + std::to_string(random()));
+  }
+  directory_ = name;
 }
 
 void FileTest::TearDown() { fs::remove_all(directory_); }
@@ -24,13 +28,13 @@ std::string FileTest::write(std::string_view name, std::string_view contents) co
   fs::create_directories(file.parent_path());
   fs::remove(file);  // Truncating it instead makes some file systems flush to the disk.
   std::ofstream(file, std::ios::binary) << contents;
-  return file;
+  return file.string();
 }
 
 std::vector<std::string> FileTest::listing() const {
   std::vector<std::string> names;
   for (const auto& entry : fs::directory_iterator(directory_)) {
-    names.push_back(entry.path().filename());
+    names.push_back(entry.path().filename().string());
   }
   std::sort(names.begin(), names.end());
   return names;

@@ -22,7 +22,9 @@ class FileTest : public ::testing::Test {
   void SetUp() override;
   void TearDown() override;
 
-  [[nodiscard]] std::string path(std::string_view name) const { return directory_ / name; }
+  [[nodiscard]] std::string path(std::string_view name) const {
+    return (directory_ / name).string();
+  }
 
   /// Creates a file and returns its path.
   [[nodiscard]] std::string write(std::string_view name, std::string_view contents) const;

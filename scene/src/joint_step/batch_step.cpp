@@ -1,14 +1,14 @@
 #include "joint_step/batch_step.hpp"
 
-#include <cmath>
+#include "step/input_check.hpp"
 
 namespace stiction::joint_step {
 
 template <class T>
 void BatchStep::enqueue(const JointStepBatch<T>& input, const JointStepMemory<T>& memory,
                         const JointStepOutput<T>& output, VectorView<Result> results) const {
-  require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
-  require_that(input.size > 0 && std::isfinite(input.size), "size must be finite and positive");
+  step::require_positive("seconds", seconds);
+  step::require_positive("size", input.size);
   const JointSpaceBatch<T>& batch = input.problem;
   const std::size_t slots = batch.contacts + batch.bounded_rows;
   joint_space::BatchCall call(batch, results);

@@ -2,7 +2,6 @@
 
 // The laws of joint_space/step_laws.hpp for one problem. It knows no engine, and remembers nothing.
 
-#include <cstdint>
 #include <vector>
 
 #include "joint_space/solver.hpp"

@@ -37,7 +37,7 @@ class Workspace {
   template <class T>
   StepResult run(double seconds, const StepSettings& chosen, const JointStepInput<T>& input,
                  const JointStepOutput<T>& output, std::shared_ptr<const Memory>& memory) {
-    require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
+    step::require_positive("seconds", seconds);
     const Settings settings = settings_of(chosen, joint::kIterations);
     read(input);
     const joint_space::Problem& problem = step_.solver.problem;
@@ -93,7 +93,7 @@ class Workspace {
     joint_space::Problem& problem = step_.solver.problem;
     joint_space::read_problem(input.problem, problem);
     const int count = problem.constraints();
-    require_that(input.size > 0 && std::isfinite(input.size), "size must be finite and positive");
+    step::require_positive("size", input.size);
     joint_space::read_finite("gaps", input.gaps, count, "constraints", true, values_);
     if (!input.ids.empty()) require_size("ids", input.ids, count, "constraints");
     require_that(!any_on_device(input.ids), "ids must be in host memory");

@@ -5,7 +5,7 @@
 // - a little for the sweeps, and for whatever they leave unsolved;
 // - more for the hard islands, where an error would show;
 // - each island's credit, which a structure gets when it starts at rest, and saves up while it
-// stands.
+//   stands.
 
 #include <cstdint>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// Every constant of a time step. Lengths are shares of the bodies' size, and speeds are shares of
-// an island's need, so that no unit is assumed.
+// The tuning of a time step. Lengths are shares of the bodies' size, and speeds are shares of an
+// island's need, so that no unit is assumed.
 
 #include "joint_space/constants.hpp"
 

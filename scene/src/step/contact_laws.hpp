@@ -93,12 +93,12 @@ struct GapResponse {
 template <class T>
 STICTION_HD GapResponse response_to_gap(const StepContact<T>& given, double gap, double slop,
                                         bool slides, double h) {
-  const double firmness = h * given.stiffness + given.damping;
-  const double erp = given.stiffness > 0 ? h * given.stiffness / firmness : given.erp;
+  const double implicit_damping = h * given.stiffness + given.damping;
+  const double erp = given.stiffness > 0 ? h * given.stiffness / implicit_damping : given.erp;
   const bool pushes = !given.baumgarte && given.stiffness == 0;
   const double excess = -gap - slop / 2;
   const double push = pushes && gap < -slop ? erp * excess : std::min(excess, 0.0);
-  if (firmness > 0 || given.baumgarte ? gap > 0 : gap > slop) return {-gap, push};
+  if (implicit_damping > 0 || given.baumgarte ? gap > 0 : gap > slop) return {-gap, push};
   if (!pushes) return {-erp * gap, push};
   return {excess < 0 && slides ? erp * excess : 0, push};
 }
@@ -265,8 +265,8 @@ struct ContactLaws {
     const Triple before = rate_at_point(manifold.before);
     const Triple free = rate_at_point(manifold.free);
     const double gap = given.gap;
-    const double firmness = h * given.stiffness + given.damping;
-    contact.compliance = firmness > 0 ? rate / firmness : 0;
+    const double implicit_damping = h * given.stiffness + given.damping;
+    contact.compliance = implicit_damping > 0 ? rate / implicit_damping : 0;
     contact.tangent_compliance = given.tangent_compliance * rate;
 
     Triple target = as<double>(given.target);
@@ -274,7 +274,8 @@ struct ContactLaws {
     contact.is_soft = given.stiffness > 0;
     const double sag = contact.is_soft ? larger(-gap - contact.compression, 0.0) : 0;
     contact.sags = sag > manifold.slop;
-    contact.compression = contact.is_soft ? given.damping / firmness * larger(-gap - sag, 0.0) : 0;
+    contact.compression =
+        contact.is_soft ? given.damping / implicit_damping * larger(-gap - sag, 0.0) : 0;
     const auto [opening, push] =
         response_to_gap(given, gap + sag, slop, /*slides=*/slip * h > slop, h);
     contact.push = (contact.sags ? kSagRecovery * (sag - manifold.slop / 2) : push) * rate;
@@ -316,7 +317,7 @@ struct ContactLaws {
             .impact = impact,
             .unrest = loaded ? larger(std::abs(closing), slip) : impact,
             .load = contact.remembered[0] * contact.diagonal,
-            .drive = firmness > 0 ? 0 : contact.target[0],
+            .drive = implicit_damping > 0 ? 0 : contact.target[0],
             .depth = contact.push > 0 ? -gap : 0,
             .push = contact.push,
             .sags = contact.sags};

@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "step/constants.hpp"
-#include "step/constraint.hpp"
-
 namespace stiction::step {
 
 template <class T>

@@ -16,7 +16,7 @@ struct IterationLimit final : kernels::cpu::IslandLimits {
   IterationLimit(std::int64_t given, double error) : most(given), good_enough(error) {}
 
   bool ends(std::int64_t iterations, double error, Status& status) override {
-    const bool crawls = error <= good_enough && !patience.lasts(error);
+    const bool crawls = error <= good_enough && !stall.lasts(error);
     if (iterations < most && !crawls) return false;
     status = Status::iteration_limit;
     return true;
@@ -24,7 +24,7 @@ struct IterationLimit final : kernels::cpu::IslandLimits {
 
   std::int64_t most;
   double good_enough;
-  math::StallDetector patience{kCrawlingIterations, HUGE_VAL};
+  math::StallDetector stall{kCrawlingIterations, HUGE_VAL};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "messages.hpp"
 #include "program/transfer.hpp"
@@ -85,6 +86,10 @@ void require_sound_links(const Input<T>& input, std::size_t freedoms) {
 }
 
 }  // namespace
+
+void require_positive(const char* name, double value) {
+  require_that(value > 0 && std::isfinite(value), name, " must be finite and positive");
+}
 
 void validate(const StepSettings& settings) {
   for (const auto& [name, value] :

@@ -6,6 +6,8 @@
 
 namespace stiction::step {
 
+void require_positive(const char* name, double value);
+
 void validate(const StepSettings& settings);
 
 /// The sizes, before any array is read.

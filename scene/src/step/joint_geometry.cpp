@@ -36,10 +36,6 @@ void add_inertia(Body& body, const Triple& axis, double inertia, const Triple& a
   for (int k = 0; k < 6; ++k) body.inverse_mass.angular[k] -= factor * outer[k];
 }
 
-const Motion& jacobian_at(const RowConstraint& row, int body) {
-  return row.a == body ? row.jacobian_a : row.jacobian_b;
-}
-
 Anchor anchor_at(std::span<const RowConstraint> rows, int body) {
   Anchor anchor;
   for (const RowConstraint& row : rows) anchor.add(jacobian_at(row, body));

@@ -2,11 +2,13 @@
 
 // What a joint's rows tell of its shape, and what follows from that.
 
-#include <vector>
-
 #include "step/problem.hpp"
 
 namespace stiction::step {
+
+inline const Motion& jacobian_at(const RowConstraint& row, int body) {
+  return row.a == body ? row.jacobian_a : row.jacobian_b;
+}
 
 /// Finds where a joint holds a body. A row with the direction n at the arm r has the angular part
 /// r × n, so r is the least-squares solution of Σ (|n|² 1 - n nᵀ) r = Σ n × (r × n).

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "step/constants.hpp"
-#include "step/constraint.hpp"
 #include "step/joint_geometry.hpp"
 
 namespace stiction::step {

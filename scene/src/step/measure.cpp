@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "step/balance.hpp"
-#include "step/constants.hpp"
 #include "step/constraint.hpp"
 #include "step/parallel.hpp"
 #include "stiction/kernels/internal/platform.hpp"

@@ -4,6 +4,7 @@
 
 #include "step/constants.hpp"
 #include "step/constraint.hpp"
+#include "step/joint_geometry.hpp"
 #include "step/kept_factors.hpp"
 #include "step/parallel.hpp"
 #include "stiction/kernels/internal/platform.hpp"
@@ -12,7 +13,7 @@ namespace stiction::step {
 namespace {
 
 const Motion& reference_jacobian(const Group& group, const RowConstraint& row) {
-  return row.a == reference_body(group) ? row.jacobian_a : row.jacobian_b;
+  return jacobian_at(row, reference_body(group));
 }
 
 /// The share of an island's impulses that the next step is to start from.

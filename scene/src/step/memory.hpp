@@ -33,7 +33,7 @@ struct StepMemory {
   std::vector<IslandHistory> islands;
 };
 
-/// Sets the group's `earlier` and `age`. `index` is its place among this step's groups.
+/// Sets the group's `earlier`, `age` and `tension`. `index` is its place among this step's groups.
 void find_earlier(const StepMemory& memory, int index, double seconds, Group& group);
 
 /// Sets the remembered impulses of a group of rows that has an earlier one.

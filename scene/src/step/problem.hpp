@@ -68,7 +68,7 @@ struct Body {
   Motion before{};    ///< Its velocity at the start of the step.
   Motion free{};      ///< With the forces, and without impulses.
   Motion velocity{};  ///< With both.
-  Motion wrench{};    ///< Of the impulses.
+  Motion wrench{};    ///< The sum of its impulses, about its centre.
   Motion push{};      ///< The velocity of its correction.
   Tension tension{};
   double size = 0;  ///< 0 if nothing tells it.
@@ -135,7 +135,7 @@ struct RowConstraint : BoundedRow<double>, Spring {  // NOLINT(misc-multiple-inh
   [[nodiscard]] bool is_equality() const { return is_firm() && lower < 0 && upper > 0; }
 };
 
-/// By which the memory knows a group.
+/// The memory knows a group by this.
 struct Key {
   std::uint64_t value = 0;
   bool is_id = false;
@@ -204,7 +204,7 @@ struct GroupPlace {
 
 /// A manifold or a joint: the contacts, or the rows, that share a key.
 struct Group : GroupPlace {
-  int earlier = -1;  ///< In the memory.
+  int earlier = -1;  ///< Its place in the memory, or -1.
   int age = 0;       ///< In steps.
   double size = 0;
   /// The impulse that its constraints are to be stiff for, and the mass that they feel.
@@ -258,7 +258,7 @@ struct Island {
   /// The root of its mean square speed, and the most that the forces add to a body's in a step.
   double speed = 0;
   double pull = 0;
-  /// Of its error.
+  /// Its worst residual is divided by this to give its error.
   double divisor = 1;
   bool is_cold = false;
   bool is_calm = false;

@@ -1,7 +1,6 @@
 #include "stiction/step/stepper.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "messages.hpp"
@@ -33,7 +32,7 @@ class Stepper<T>::Workspace {
   }
 
   StepResult run(double seconds, const StepInput<T>& given, const StepOutput<T>& output) {
-    require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
+    step::require_positive("seconds", seconds);
     step::validate(settings);
     step::validate(given, output, device_);
     sweeps_.begin(settings);

@@ -133,7 +133,7 @@ void survey(const StepMemory& memory, Problem& problem, Island& island) {
   if (problem.is_rigid()) return;
   add_geometric_stiffness(problem, island);
   if (island.history.withholding > 0) withhold_biases(problem, island);
-  set_give(problem, island, island.history.yields);
+  set_give(problem, island);
 }
 
 }  // namespace stiction::step

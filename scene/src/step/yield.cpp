@@ -127,9 +127,10 @@ void release_pressed_contacts(Problem& problem, Island& island) {
   }
 }
 
-void set_give(Problem& problem, const Island& island, bool probes) {
+void set_give(Problem& problem, const Island& island) {
   const Demand& demand = island.demand;
-  const double conflict = probes ? std::max(demand.drive, kProbingSpeed * demand.need) : 0;
+  const double conflict =
+      island.history.yields ? std::max(demand.drive, kProbingSpeed * demand.need) : 0;
   const double probing_load = kProbingLoad * yield_load(island);
   visit_groups(problem, island, [&](const Group& group) {
     // A soft spring that remembered a far larger load would throw its bodies apart.

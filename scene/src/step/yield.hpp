@@ -13,8 +13,8 @@ void press_squeezed_bodies(Problem& problem, Island& island);
 /// Takes that back where it would shoot a body out of a wedge. A correction then moves the body.
 void release_pressed_contacts(Problem& problem, Island& island);
 
-/// `probes` softens them as far as it takes to keep a known conflict's impulses moderate.
-void set_give(Problem& problem, const Island& island, bool probes);
+/// An island that yields gets as much give as it takes to keep its conflict's impulses moderate.
+void set_give(Problem& problem, const Island& island);
 
 /// The most by which an impulse has grown past the load at which the island yields, if it has
 /// targets.

@@ -14,7 +14,7 @@ template <class T>
 struct StepBody {
   Vector3<T> inverse_mass{};           ///< Along each axis, so that 0 locks one.
   std::array<T, 6> inverse_inertia{};  ///< xx, yy, zz, xy, xz, yz
-  Vector3<T> centre{};                 ///< Of mass.
+  Vector3<T> centre{};                 ///< Its centre of mass.
   Twist<T> velocity{};                 ///< At the start of the step.
   Twist<T> acceleration{};             ///< By gravity, applied forces and gyroscopic terms.
   /// About its width. With 0, it is that of a cube with the same mass and inertia.

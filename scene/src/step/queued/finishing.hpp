@@ -55,14 +55,14 @@ class Finishing {
   }
 
  private:
-  struct Tally {
+  struct ReportSums {
     double error = 0;
     int awake = 0;
     int unsolved = 0;
     int standing = 0;
     int overflowed = 0;
 
-    STICTION_HD void merge(const Tally& other) {
+    STICTION_HD void merge(const ReportSums& other) {
       *this = {larger(other.error, error), awake + other.awake, unsolved + other.unsolved,
                standing + other.standing, overflowed + other.overflowed};
     }
@@ -224,7 +224,7 @@ class Finishing {
 
   STICTION_HD void write_report() const {
     const auto all =
-        team_.template reduce<Tally>(world_.control->islands, [&](Tally& sum, int index) {
+        team_.template reduce<ReportSums>(world_.control->islands, [&](ReportSums& sum, int index) {
           const QueuedIsland& island = world_.islands[index];
           if (island.is_asleep) return;
           sum.merge({island.error, 1, world_.is_solved(island) ? 0 : 1, island.stands ? 1 : 0,

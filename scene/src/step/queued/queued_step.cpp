@@ -1,7 +1,6 @@
 #include "step/queued/queued_step.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "exec/thread_team.hpp"
 #include "messages.hpp"
@@ -194,7 +193,7 @@ template <class T>
 void QueuedStep<T>::enqueue(double seconds, const StepSettings& settings,
                             const QueuedStepInput<T>& input, const StepOutput<T>& output,
                             VectorView<QueuedStepReport> report) {
-  require_that(seconds > 0 && std::isfinite(seconds), "seconds must be finite and positive");
+  require_positive("seconds", seconds);
   validate(settings);
   policy::place(device_, settings.variant, {.form = policy::Shape::Form::bodies});
   validate(StepInput<T>{input.bodies, input.contacts}, output, device_);

@@ -32,17 +32,17 @@ class Settling {
     });
     set_springs(/*is_first=*/true);
     const SpringNewton newton(team_, world_, system_);
-    Effort effort;
+    NewtonCost cost;
     int free_steps = 0;
     while (true) {
-      const StepTaken taken = newton.step(effort.most_krylov_steps(allowance));
-      effort.add(taken);
+      const StepTaken taken = newton.step(cost.most_krylov_steps(allowance));
+      cost.add(taken);
       free_steps += taken.share < kJammedShare ? 0 : 1;
-      if (review() == 0 || !effort.can_pay(allowance)) break;
+      if (review() == 0 || !cost.can_pay(allowance)) break;
       set_springs(/*is_first=*/false);
     }
     finish(/*has_got_far=*/free_steps >= kFewestSettlingSteps);
-    if (team_.leads()) effort.report_to(world_.control->report);
+    if (team_.leads()) cost.report_to(world_.control->report);
   }
 
  private:

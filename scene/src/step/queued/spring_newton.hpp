@@ -18,7 +18,7 @@ struct StepTaken {
 };
 
 /// What some steps have cost together.
-struct Effort {
+struct NewtonCost {
   double work = 0;
   int newton_steps = 0;
   int krylov_steps = 0;

@@ -19,7 +19,7 @@ enum class Stage : std::uint8_t {
   output
 };
 
-/// Each of these two runs on any team.
+/// This and StaticsStage run on any team.
 template <class T>
 struct StepStage {
   Stage stage{};

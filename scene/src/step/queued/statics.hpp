@@ -39,13 +39,13 @@ class Statics {
                                   world_.open(team_, is_new) > 0 ? HUGE_VAL : if_warm);
     if (allowance_ >= kLeastWork) balance();
     if (!team_.leads()) return;
-    header.debt += effort_.work / budget;
-    if (effort_.newton_steps > 0) {
+    header.debt += cost_.work / budget;
+    if (cost_.newton_steps > 0) {
       const int longer = std::clamp(2 * header.last_wait, +kFirstWait, +kLongestWait);
       header.wait = header.last_wait = open_ > 0 ? longer : 0;
     }
     *world_.memory.header = header;
-    effort_.report_to(world_.control->report);
+    cost_.report_to(world_.control->report);
   }
 
  private:
@@ -78,7 +78,7 @@ class Statics {
     keep_impulses();
     at_.system.start(team_, world_);
     const SpringNewton newton(team_, world_, at_.system);
-    for (int jams = 0; open_ > 0 && effort_.can_pay(allowance_) && jams < kMostJams;) {
+    for (int jams = 0; open_ > 0 && cost_.can_pay(allowance_) && jams < kMostJams;) {
       jams = take_step(newton) < kJammedShare ? jams + 1 : 0;
     }
     world_.open(team_, [&](const QueuedIsland& island) { return of(island).takes_part; });
@@ -108,8 +108,8 @@ class Statics {
 
   /// Returns the share of the step that was taken.
   STICTION_HD double take_step(const SpringNewton<Team>& newton) {
-    const StepTaken taken = newton.step(effort_.most_krylov_steps(allowance_));
-    effort_.add(taken);
+    const StepTaken taken = newton.step(cost_.most_krylov_steps(allowance_));
+    cost_.add(taken);
     measure(team_, world_);
     team_.for_each(world_.control->islands, [&](int index) {
       const QueuedIsland& island = world_.islands[index];
@@ -139,7 +139,7 @@ class Statics {
   const StaticsArrays& at_;
   /// These are the same in every thread.
   double allowance_ = 0;
-  Effort effort_;
+  NewtonCost cost_;
   int open_ = 0;
 };
 

@@ -55,7 +55,7 @@ struct Stock {
   }
 };
 
-/// The same from a check.
+/// Sums over an island's bodies and groups, from a check.
 struct Measurement {
   Balance balance{};
   double fastest = 0;

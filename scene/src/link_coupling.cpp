@@ -6,24 +6,21 @@
 #include <map>
 #include <utility>
 
+#include "math/scalar.hpp"
+
 namespace stiction {
 namespace {
 
 using Vector = Vector3<double>;
 using Block = std::array<double, 9>;
 
-double dot(const Vector& a, const Vector& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
-
 /// What a link's twist adds to the three rows of a contact on it: those of v + ω × r.
 Vector rows_of(const Contact<double>& contact, const RigidBody<double>& link,
                const Twist<double>& twist) {
-  Vector velocity = twist.linear;
-  for (int i = 0; i < 3; ++i) {
-    const int j = (i + 1) % 3;
-    const int k = (i + 2) % 3;
-    velocity[i] += twist.angular[j] * (contact.point[k] - link.centre[k]) -
-                   twist.angular[k] * (contact.point[j] - link.centre[j]);
-  }
+  using kernels::math::dot;
+  const Vector arm = kernels::math::minus(contact.point, link.centre);
+  const Vector velocity =
+      kernels::math::plus(twist.linear, kernels::math::cross(twist.angular, arm));
   return {dot(contact.normal, velocity) / std::sqrt(dot(contact.normal, contact.normal)),
           dot(contact.tangents[0], velocity), dot(contact.tangents[1], velocity)};
 }

@@ -18,6 +18,10 @@ namespace stiction::importer {
 /// More than anyone asks of a solver in one step. Damage can make it billions.
 inline constexpr int kMaxIterations = 100'000;
 
+inline bool is_set(const Value& data, const char* pointer) {
+  return data.has(pointer) && data[pointer].address() != 0;
+}
+
 /// For a limit or threshold, where anything huge means none.
 inline btScalar bound(const Value& value) {
   constexpr double kLargest = std::numeric_limits<btScalar>::max();
@@ -88,7 +92,7 @@ struct Loading {
   void note(const std::string& notice) { ++notices[notice]; }
 
   void note_name(const Value& data) {
-    if (data.has("m_name") && data["m_name"].address() != 0) note("names are left out");
+    if (is_set(data, "m_name")) note("names are left out");
   }
 };
 

@@ -17,10 +17,6 @@ Value array_of(Loading& loading, const Value& data, const char* pointer, const c
   return loading.file.array(data[pointer], data[count].integer(0, INT_MAX));
 }
 
-bool is_set(const Value& data, const char* pointer) {
-  return data.has(pointer) && data[pointer].address() != 0;
-}
-
 template <class AlongX, class AlongY, class AlongZ, class... Arguments>
 btConvexInternalShape& along(Scene& scene, int axis, const Arguments&... arguments) {
   if (axis == 0) return scene.make<AlongX>(arguments...);

@@ -38,7 +38,7 @@ class BodyMotion {
   /// The same for `geom` as `other` sees it.
   [[nodiscard]] Twist<double> relative(const mjModel& m, const mjData& d, int geom, int other,
                                        const Vec& point) const {
-    return math::plus(at(m, d, geom, point), math::times(at(m, d, other, point), -1.0));
+    return difference_of(at(m, d, geom, point), at(m, d, other, point));
   }
 
  private:

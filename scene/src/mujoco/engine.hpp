@@ -45,6 +45,10 @@ inline Vec rotate_back(const mjtNum* matrix, const Vec& v) {
 
 inline double norm(const Vec& v) { return std::sqrt(math::dot(v, v)); }
 
+inline Twist<double> difference_of(const Twist<double>& a, const Twist<double>& b) {
+  return math::plus(a, math::times(b, -1.0));
+}
+
 inline bool is_disabled(const mjModel& m, int flag) { return (m.opt.disableflags & flag) != 0; }
 inline bool is_enabled(const mjModel& m, int flag) { return (m.opt.enableflags & flag) != 0; }
 

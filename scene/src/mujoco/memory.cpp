@@ -10,10 +10,6 @@
 namespace stiction::mujoco {
 namespace {
 
-Twist<double> difference_of(const Twist<double>& a, const Twist<double>& b) {
-  return math::plus(a, math::times(b, -1.0));
-}
-
 /// `radius` turns an angle into a length.
 double length_of(const Twist<double>& twist, double radius) {
   return norm(twist.linear) + radius * norm(twist.angular);

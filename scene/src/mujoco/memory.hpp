@@ -4,13 +4,12 @@
 //
 // A step moves the joints in a straight line, so bodies that stick to each other on a curved path
 // part by a drift δ of the order of h², which adds up. MuJoCo's contacts have no J̇ to foretell it
-// by, but the next step can measure it: δ is how far two geoms have moved on each other, less h J
-// v. Each step aims at minus the last δ, and makes up for what the one before has missed by that
-// rule. The sum of all the slip is then one change of δ. A mocap body that moves steadily has such
-// a drift too, and so carries what rests on it.
+// by, but the next step can measure it: δ is how far two geoms have moved on each other, less
+// h J v. Each step aims at minus the last δ, and makes up for what the one before has missed by
+// that rule. The sum of all the slip is then one change of δ. A mocap body that moves steadily has
+// such a drift too, and so carries what rests on it.
 
 #include <array>
-#include <cstdint>
 #include <vector>
 
 #include "mujoco/body_motion.hpp"

@@ -1,13 +1,10 @@
 #include "stability/balance.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <map>
 
 namespace stiction::statics {
 namespace {
-
-constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 
 /// The most that a joint carries, in weights of its island. The rounding in redundant joints, such
 /// as a door's two hinges, would otherwise be a lever for forces without bound.
@@ -160,7 +157,7 @@ Vec Balance::added_tangent(const Touch& touch, const Tilt& aim) const {
   const Vec tangent = resisting_tangent(touch, aim);
   const Vec first = first_tangent(touch);
   const double turn = std::atan2(dot(cross(first, tangent), touch.normal), dot(first, tangent));
-  const bool is_new = std::abs(std::remainder(turn, 360 * kOneDegree / sides_)) > kSameEdge;
+  const bool is_new = std::abs(std::remainder(turn, kFullTurn / sides_)) > kSameEdge;
   return is_new && touch.friction > 0 ? tangent : Vec{};
 }
 
@@ -197,8 +194,7 @@ void Balance::add_touch(int index) {
   const Vec first = first_tangent(touch);
   const int edges = touch.friction > 0 || touch.rolling > 0 ? sides_ : 1;
   for (int edge = 0; edge < edges; ++edge) {
-    add_edge(index, turned(first, touch.normal, 360 * kOneDegree * edge / edges), upright_,
-             sources_);
+    add_edge(index, turned(first, touch.normal, kFullTurn * edge / edges), upright_, sources_);
   }
 }
 

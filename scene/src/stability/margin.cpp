@@ -13,7 +13,6 @@ namespace stiction::statics {
 namespace {
 
 constexpr double kRightAngle = 90 * kOneDegree;
-constexpr double kFullTurn = 360 * kOneDegree;
 
 /// The search ends when the polygon's nearest side is at this part of its nearest corner. A circle,
 /// which is the worst case, takes 16 directions.

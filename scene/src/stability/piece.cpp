@@ -88,7 +88,7 @@ void Piece::add_other_shape(const Frame& frame) {
   for (int i = knobs_.empty() ? 0 : kSupportSamples; i < kSupportSamples; ++i) {
     const double z = (2.0 * i + 1) / kSupportSamples - 1;
     const double turns = i * std::numbers::phi;
-    const Vec direction = turned({std::sqrt(1 - z * z), 0, z}, {0, 0, 1}, 360 * kOneDegree * turns);
+    const Vec direction = turned({std::sqrt(1 - z * z), 0, z}, {0, 0, 1}, kFullTurn * turns);
     const btVector3 point = shape_->localGetSupportingVertexWithoutMargin(to_bullet(direction));
     knobs_.push_back({frame.point(vec(point)), margin});
   }

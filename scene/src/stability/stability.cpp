@@ -134,12 +134,9 @@ class Assessment {
                   result_.motions);
     } else {
       list_moving(island, normalised(island, balance.velocities(ray)), result_.motions);
-      note_once("some motions are only ones that can happen, and of no particular size");
+      note_once(result_.notices,
+                "some motions are only ones that can happen, and of no particular size");
     }
-  }
-
-  void note_once(const char* notice) {
-    if (std::ranges::count(result_.notices, notice) == 0) result_.notices.emplace_back(notice);
   }
 
   [[nodiscard]] double fastest(const Island& island, const std::vector<Screw>& motions) const {
@@ -187,7 +184,7 @@ class Assessment {
           result_.joint_forces.clear();
           return note_failure("the forces were not found", forces.status);
         }
-        note_once("the forces balance, but may not be the most even");
+        note_once(result_.notices, "the forces balance, but may not be the most even");
       }
       balance.report_forces(forces.x, result_);
     }

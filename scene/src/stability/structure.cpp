@@ -7,15 +7,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "stability/joint_rows.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction::statics {
 namespace {
-
-constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 
 /// A body counts as moving above this part of the speed that it would gain by falling its own size.
 constexpr double kRestingSpeed = 0.05;
@@ -48,11 +45,7 @@ class StructureReader {
   }
 
  private:
-  void note(const char* notice) {
-    if (std::ranges::count(structure_.notices, notice) == 0) {
-      structure_.notices.emplace_back(notice);
-    }
-  }
+  void note(const char* notice) { note_once(structure_.notices, notice); }
 
   void read_object(const btCollisionObject& object) {
     const Frame frame = frame_of(object.getWorldTransform());
@@ -230,7 +223,7 @@ class StructureReader {
 
   /// Bullet bounds the impulse of a step, and writes an absent bound as the largest number.
   [[nodiscard]] double force_of(double impulse) const {
-    if (std::abs(impulse) >= BT_LARGE_FLOAT) return std::copysign(kUnlimited, impulse);
+    if (std::abs(impulse) >= BT_LARGE_FLOAT) return std::copysign(kNoLimit, impulse);
     return impulse / info_.m_timeStep;
   }
 

@@ -4,6 +4,8 @@
 
 #include <btBulletDynamicsCommon.h>
 
+#include <algorithm>
+#include <limits>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -15,6 +17,8 @@ namespace stiction::statics {
 
 /// In place of a part: something that cannot move.
 inline constexpr int kFixed = -1;
+
+inline constexpr double kNoLimit = std::numeric_limits<double>::infinity();
 
 /// One way to move, which has one equation of balance.
 struct Freedom {
@@ -91,6 +95,10 @@ struct Island {
   std::vector<int> touches{};
   std::vector<int> ties{};
 };
+
+inline void note_once(std::vector<std::string>& notices, const char* notice) {
+  if (std::ranges::count(notices, notice) == 0) notices.emplace_back(notice);
+}
 
 /// Everything but the touches.
 Structure read_structure(const btDynamicsWorld& world);

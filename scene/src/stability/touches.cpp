@@ -106,7 +106,7 @@ class TouchFinder {
       const btCollisionShape& shape = *object.getCollisionShape();
       const btVector3 widths = bounds_of(shape, btTransform::getIdentity(), 0).Lengths();
       const double own_gap = gap.value_or(kRelativeGap * widths[widths.minAxis()]);
-      Collider collider{&object, part, std::numeric_limits<double>::infinity()};
+      Collider collider{&object, part, kNoLimit};
       if (part != kFixed) collider.gap = own_gap;
       const double room = part == kFixed ? 0 : own_gap + noise_at(object);
       collider.bounds = bounds_of(shape, object.getWorldTransform(), room);

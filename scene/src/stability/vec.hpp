@@ -8,6 +8,7 @@
 namespace stiction::statics {
 
 inline constexpr double kOneDegree = std::numbers::pi / 180;
+inline constexpr double kFullTurn = 360 * kOneDegree;
 
 /// Bullet's own vector is usually float, which is too coarse for an equilibrium.
 struct Vec {

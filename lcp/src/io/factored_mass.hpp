@@ -20,8 +20,7 @@ class FactoredMass {
 
   /// M must have no zero column. The entries may come in any order. Refuses a singular M, and
   /// throws Interrupted if it is broken off.
-  FactoredMass(SparseMatrix mass, SparseMatrix h,
-               const Interruption& interruption = kernels::cpu::NoInterruption());
+  FactoredMass(SparseMatrix mass, SparseMatrix h, const Interruption& interruption);
   FactoredMass(FactoredMass&& other) noexcept;
   ~FactoredMass();
 

@@ -18,7 +18,7 @@ namespace {
 constexpr int kPowerIterations = 12;
 constexpr double kRoomAboveEstimate = 1.2;
 
-// SparseLU never returns from a matrix with hardly any entries.
+// This names the column, which a failed factorisation could not.
 void refuse_zero_columns(const SparseMatrix& mass) {
   std::size_t filled = 0;
   for (const Entry& entry : mass.entries) filled += entry.column == filled ? 1 : 0;

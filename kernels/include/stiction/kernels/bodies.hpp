@@ -28,7 +28,7 @@ template <class T>
 struct RigidBody {
   Vector3<T> inverse_mass{};           ///< Along each axis, so that 0 locks one.
   std::array<T, 6> inverse_inertia{};  ///< xx, yy, zz, xy, xz, yz
-  Vector3<T> centre{};                 ///< Of mass.
+  Vector3<T> centre{};                 ///< The centre of mass.
   Twist<T> velocity{};                 ///< With this step's forces, and without its impulses.
 };
 

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <limits>
-#include <memory>
 #include <string_view>
 
 #include "stiction/kernels/cholesky_result.hpp"

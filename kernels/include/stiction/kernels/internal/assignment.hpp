@@ -3,7 +3,6 @@
 #include <cmath>
 #include <cstdint>
 #include <limits>
-#include <memory>
 
 #include "stiction/kernels/assignment.hpp"
 #include "stiction/kernels/internal/entry_points.hpp"

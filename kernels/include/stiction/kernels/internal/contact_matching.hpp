@@ -1,10 +1,7 @@
 #pragma once
 
-#include <memory>
-
 #include "stiction/kernels/assignment.hpp"
 #include "stiction/kernels/bodies.hpp"
-#include "stiction/kernels/device.hpp"
 #include "stiction/kernels/internal/entry_points.hpp"
 
 namespace stiction::kernels {

@@ -22,7 +22,7 @@ struct PdhgUnits {
   /// The geometric means of the entries of x and y that exceeded those at the last check.
   double typical_x = 0;
   double typical_y = 0;
-  /// Those that are not left out.
+  /// These count the rows and columns that are not left out.
   int rows = 0;
   int columns = 0;
 };

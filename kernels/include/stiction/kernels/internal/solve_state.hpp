@@ -64,7 +64,7 @@ struct Fault {
     row_compliance,
     row_bounds,
     row_scaled_by,
-    // Of either.
+    // Of any problem.
     impulse,
   };
   Kind kind = Kind::none;
@@ -98,7 +98,7 @@ struct SolveState {
   /// A kernel gave up a wait between its blocks.
   bool expired = false;
   int checks = 0;
-  /// Of the world, once it has been judged, and how many of its islands have stopped so far.
+  /// The world's constraints, once it has had a check, and how many of its islands have stopped.
   int constraints = 0;
   int closed_islands = 0;
 
@@ -147,8 +147,8 @@ class Sweeper {
   /// Runs up to `sweeps` sweeps, and stops early where a check falls due.
   virtual void advance(std::int64_t sweeps) = 0;
 
-  /// Certifies the iterate in float64, keeps it if it is the best, and decides how to go on.
   enum class When : std::uint8_t { due, now };
+  /// Certifies the iterate in float64, keeps it if it is the best, and decides how to go on.
   virtual void check(When when) = 0;
 
   /// Gives the sweeps that follow a check Nesterov's momentum, for the rest of the solve. Returns

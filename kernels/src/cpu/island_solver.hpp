@@ -32,7 +32,7 @@ struct IslandForecast {
   double entries = 0;
   /// Multiplications, for its wide blocks.
   double assembly = 0;
-  /// With those of the factors.
+  /// These include those of the factors.
   double bytes = 0;
   int useful_threads = 1;
 

@@ -115,7 +115,7 @@ class CpuAlgebra final : public DenseAlgebra<T> {
   void finish() override {}
 
  private:
-  /// With fewer right-hand sides than this, most of a strip would be padding.
+  /// With no more right-hand sides than this, most of a strip would be padding.
   static constexpr int kMostSeparateColumns = 4;
   static constexpr int kProductDepth = 4 * Blocked<T>::kPanel;
   /// Each is some tens of microseconds of work, well above the cost of waking a thread.

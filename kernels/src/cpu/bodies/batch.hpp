@@ -22,12 +22,12 @@ struct Batch {
   static constexpr int kHeadFields = kIndexFields + sizeof(math::InverseMasses<T>) / sizeof(T);
   static constexpr int kContactFields =
       (sizeof(math::ContactConstraint<T>) + sizeof(math::Impulse<T>)) / sizeof(T);
-  static constexpr int kBoxFields =
+  static constexpr int kRowFields =
       (sizeof(math::RowConstraint<T>) + sizeof(math::Impulse<T>)) / sizeof(T);
 
   /// The number of vectors before the blocks at a depth.
   [[nodiscard]] std::size_t fields(int depth) const {
-    return kHeadFields + depth * (groups[0].of_rows ? kBoxFields : kContactFields);
+    return kHeadFields + depth * (groups[0].of_rows ? kRowFields : kContactFields);
   }
 };
 

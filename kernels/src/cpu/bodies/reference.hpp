@@ -1,8 +1,5 @@
 #pragma once
 
-#include <array>
-#include <cmath>
-
 #include "exec/thread_team.hpp"
 #include "math/bodies/packing.hpp"
 #include "math/bodies/update.hpp"

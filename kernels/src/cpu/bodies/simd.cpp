@@ -3,7 +3,6 @@
 #include <hwy/base.h>
 
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "cpu/bodies/prefetch.hpp"

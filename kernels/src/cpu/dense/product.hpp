@@ -2,8 +2,6 @@
 
 // The certificate's W x in float64. It shares no arithmetic with the sweeps that it checks.
 
-#include <cstdint>
-
 #include "exec/thread_team.hpp"
 #include "stiction/kernels/internal/dense.hpp"
 

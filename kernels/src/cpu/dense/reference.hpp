@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cmath>
-
 #include "math/dense_laws.hpp"
 
 namespace stiction::kernels::cpu {

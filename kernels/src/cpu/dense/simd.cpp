@@ -1,7 +1,6 @@
 #include "cpu/dense/simd.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "cpu/dense/product.hpp"
 

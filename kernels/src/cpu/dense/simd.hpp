@@ -30,7 +30,7 @@ class SimdSweep {
   /// Runs one sweep, and returns its squared step.
   double sweep(ThreadTeam& team);
 
-  /// By the last sweep.
+  /// Counts those of the last sweep.
   [[nodiscard]] std::int64_t columns_read() const;
 
  private:

@@ -126,7 +126,7 @@ class DenseGaussSeidel final : public CpuSolver<DenseProblem<T>> {
     this->islands_ = math::Islands::allocate(this->arena_, op_.nodes(), op_.constraints());
   }
 
-  /// Makes every allocation of a batch, since the team may not throw. Returns its size.
+  /// Makes every allocation of a batch, since threads may not throw. Returns how many to use.
   int ready_threads() {
     int most_rows = 0;
     double entries = 0;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace stiction::kernels::cpu::factor {

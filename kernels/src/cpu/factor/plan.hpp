@@ -29,18 +29,18 @@ struct Plan {
   /// The first so many are whole subtrees.
   int subtree_tasks = 0;
 
-  /// Of each node's first row, or kNone.
+  /// The position of each node's first row, or kNone.
   std::vector<int> node_positions{};
-  /// Of each row of the graph.
+  /// The position of each row of the graph.
   std::vector<int> row_positions{};
   /// The panel of each position that is not padding.
   std::vector<int> panel_at{};
 
-  /// In one array.
+  /// The length of each of the two arrays of panel.hpp.
   std::int64_t values = 0;
   std::int64_t most_updates = 0;
   int widest = 0;
-  /// Of one triangle.
+  /// These two count one triangle.
   double entries = 0;
   double multiplications = 0;
   int factoring_threads = 1;

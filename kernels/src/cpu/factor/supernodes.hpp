@@ -30,9 +30,10 @@ double multiplications_of(double width, double height);
 /// The time that those take, with their overheads, as a number of multiplications.
 double factoring_cost(int width, int height);
 
+using CostOfSupernode = double (*)(int width, int height);
+
 /// Groups the nodes of an order of elimination wherever that lowers the sum of this cost. It
 /// returns none if the poller stops.
-using CostOfSupernode = double (*)(int width, int height);
 Supernodes supernodes_in_order(const BlockGraph& graph, std::vector<int> order,
                                CostOfSupernode cost_of, Poller& poller);
 

@@ -140,7 +140,7 @@ HWY_INLINE void subtract_tile(const Operands& operands, const Product& product, 
   }
 }
 
-// The arguments are copies, since a vector's store might otherwise change them.
+// It copies its arguments, since a vector's store might otherwise change them.
 template <int kVectors>
 HWY_NOINLINE STICTION_FLATTEN void subtract_tiles(const Operands& shared, const Product& whole,
                                                   Range rows, const double* packed,

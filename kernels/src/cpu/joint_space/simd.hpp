@@ -1,6 +1,6 @@
 #pragma once
 
-// Dense kernels for matrices of a few dozen rows, where packing and blocking would cost more than
+// Dense kernels for matrices that usually have a few dozen rows, where packing would cost more than
 // the arithmetic.
 
 #include <cstddef>
@@ -41,7 +41,7 @@ struct Kernels {
   void (*solve)(Rows factors, int size, const int* pivots, double* x);
 };
 
-/// Those for this processor.
+/// Returns the kernels for the processor's best instruction set.
 Kernels dense_kernels();
 
 }  // namespace stiction::kernels::cpu::joint_space

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cmath>
 
 #include "exec/thread_team.hpp"
 #include "operators/sparse.hpp"

@@ -5,7 +5,6 @@
 //
 // The cuts depend on the problem alone, so every thread count gives the same bits.
 
-#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <numeric>

@@ -50,9 +50,9 @@ class CudaSolver : public Solver<Form> {
     return static_cast<int>(std::min<double>(1 + shares, multiprocessors_));
   }
 
-  /// Queues the whole solve of one world in advance, and never waits. Each check sharpens the aim
-  /// of the next, or closes the loudest islands. After the last but one, the sweeps run to their
-  /// limit.
+  /// Queues the whole solve of one world in advance, and never waits. Each check tightens the step
+  /// at which the next falls due, or closes islands. After the last but one, the sweeps run to
+  /// their limit.
   void enqueue_one(const Form& form, StopCriteria criteria, Result* result) {
     constexpr int kQueuedChecks = 8;
     criteria.max_checks = criteria.tolerance > 0 ? kQueuedChecks : 1;

@@ -59,7 +59,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
     // A substitution that rides along would begin late, and hold blocks while it caught up.
     if (last.first > 0) run(std::exchange(last, {}));
     last.b = {b, rows_, 1};
-    last.judge = true;
+    last.checks_pivots = true;
     run(last);
     finish();
     return verdict_->pivot;

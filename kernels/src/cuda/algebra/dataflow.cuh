@@ -242,7 +242,7 @@ class SubstitutionTask {
 
 /// Tells the host the first entry of L's diagonal that is not a positive number.
 template <class T>
-__device__ __forceinline__ void judge(const Dataflow<T>& flow, Signals<T>& signals) {
+__device__ __forceinline__ void check_pivots(const Dataflow<T>& flow, Signals<T>& signals) {
   __shared__ int first_bad;
   if (threadIdx.x == 0) first_bad = flow.rows;
   __syncthreads();
@@ -288,7 +288,7 @@ __global__ void __launch_bounds__(kTileThreads, 2)
     }
     task -= stage.tiles + stage.substitutions;
   }
-  if (task == 0 && flow.judge) judge(flow, signals);
+  if (task == 0 && flow.checks_pivots) check_pivots(flow, signals);
 }
 
 }  // namespace stiction::kernels::cuda

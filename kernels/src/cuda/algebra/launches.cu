@@ -15,7 +15,7 @@ int AlgebraLaunches<T>::resident_blocks(const Device& device) {
 
 template <class T>
 void AlgebraLaunches<T>::run(const Device& device, const Dataflow<T>& flow, int resident_blocks) {
-  int tasks = flow.judge ? 1 : 0;
+  int tasks = flow.checks_pivots ? 1 : 0;
   for (int index = flow.first; index < 2 * tiles_for(flow.rows); ++index) {
     const Stage stage(flow, index);
     tasks += stage.tiles + stage.substitutions;

@@ -2,7 +2,6 @@
 
 // The launches behind the GPU's dense algebra. Each only queues work on the device's stream.
 
-#include <cstddef>
 #include <cstdint>
 
 #include "stiction/kernels/internal/algebra.hpp"
@@ -42,7 +41,7 @@ struct Dataflow {
   Substitution which = Substitution::both;
 
   /// Whether to look for a failed pivot at the end.
-  bool judge = false;
+  bool checks_pivots = false;
   Verdict* verdict = nullptr;
 
   /// Signals of other launches have other epochs, so they need no clearing.

@@ -13,8 +13,8 @@ namespace stiction::kernels::cuda {
 constexpr int packed_row(int i) { return i * (i + 1) / 2; }
 
 struct BatchPlan {
-  int lanes = 0;     ///< Of a system.
-  int elements = 0;  ///< Of a system's L, with b as one more row.
+  int lanes = 0;     ///< So many solve each system.
+  int elements = 0;  ///< A system's L has so many, with b as one more row.
   int blocks = 0;
   /// 0 if the systems are too large, and lie in global memory.
   std::size_t shared_bytes = 0;

@@ -53,7 +53,7 @@ class ShortForest {
                          const ShortForestArrays& arrays)
       : costs_(costs), state_(state), arrays_(arrays) {}
 
-  /// For one search or more.
+  /// It makes at least one search.
   __device__ void advance(int most_searches) {
     // Some 20 ms, after which the host looks at the clock.
     constexpr int kRoundsPerLaunch = 8192;

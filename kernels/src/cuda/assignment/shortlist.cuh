@@ -37,7 +37,7 @@ struct WarpRanking {
   }
 };
 
-/// By one warp.
+/// A whole warp calls this.
 template <class T>
 __device__ void shortlist_row(const Costs<T>& costs, const double* price, int row,
                               const Shortlists& lists) {

@@ -3,7 +3,6 @@
 // The launches behind the CUDA body sweeper. Each only queues work on the device's stream.
 
 #include <array>
-#include <cstddef>
 #include <cstdint>
 
 #include "exec/grid_partials.hpp"

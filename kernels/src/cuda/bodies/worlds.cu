@@ -58,9 +58,9 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
     solve_each_world(WorldsSolve<T> solve, StopCriteria criteria, int lanes) {
   __shared__ alignas(SolveState) std::byte states[kWarpSize / kFewestLanes * sizeof(SolveState)];
   __shared__ ColourStarts starts[kWarpSize / kFewestLanes];
-  const int seat = lane_index() / lanes;
-  const int index = static_cast<int>(blockIdx.x) * (kWarpSize / lanes) + seat;
-  SolveState& state = reinterpret_cast<SolveState*>(states)[seat];
+  const int team_index = lane_index() / lanes;
+  const int index = static_cast<int>(blockIdx.x) * (kWarpSize / lanes) + team_index;
+  SolveState& state = reinterpret_cast<SolveState*>(states)[team_index];
   const LaneTeam team(lanes);
 
   // A team without a usable world, or whose solve has ended, goes through the motions on none.
@@ -85,19 +85,19 @@ __global__ void __launch_bounds__(kWarpSize, kWarpsPerMultiprocessor<T>)
                             all.totals};
   take_up(team, solve.arrays.within(world, earlier), colouring.claims, criteria.measure);
   colour_groups(team, solve.arrays.within(world, earlier), colouring, false);
-  gather_colours(team, colouring, world.contacts.count + world.rows.count, starts[seat]);
+  gather_colours(team, colouring, world.contacts.count + world.rows.count, starts[team_index]);
   team.sync();
-  place_groups(team, solve.arrays.within(world, earlier), colouring, starts[seat]);
+  place_groups(team, solve.arrays.within(world, earlier), colouring, starts[team_index]);
 
   for (team.sync(); team.anywhere(state.running); team.sync()) {
-    const Schedule schedule{colouring.tasks, starts[seat], !state.running};
+    const Schedule schedule{colouring.tasks, starts[team_index], !state.running};
     const math::BodyData<T> data = solve.arrays.within(state.running ? world : World{}, earlier);
     check(team, data, schedule, state, [] {});
     team.sync();
     const T scale = math::step_scale<T>(state);
     math::advance(team, state, criteria.max_sweeps, [&](const math::Iteration& iteration) {
       double squared_step = 0;
-      Schedule{colouring.tasks, starts[seat], iteration.resting}.visit(
+      Schedule{colouring.tasks, starts[team_index], iteration.resting}.visit(
           team, [&](const SweepTask& task) { squared_step += update_in_place(data, task, scale); });
       return math::measure(team, iteration, squared_step);
     });

@@ -36,11 +36,11 @@ struct Exchange {
     VersionedSlot<double> squared_step;
   };
 
-  static constexpr std::size_t kRunBytes = 128;
-  static std::size_t bytes(int bands) { return kRunBytes + 2 * bands * sizeof(BandSlots); }
+  static constexpr std::size_t kLaunchStateBytes = 128;
+  static std::size_t bytes(int bands) { return kLaunchStateBytes + 2 * bands * sizeof(BandSlots); }
   Exchange(std::byte* scratch, int count)
       : run(reinterpret_cast<LaunchState*>(scratch)),
-        slots(reinterpret_cast<BandSlots*>(scratch + kRunBytes)),
+        slots(reinterpret_cast<BandSlots*>(scratch + kLaunchStateBytes)),
         bands(count) {}
 
   __device__ BandSlots& of(int band, std::uint32_t sweep) const {

@@ -36,7 +36,7 @@ struct DenseCheck {
   static void check(const Device& device, const Data& data, Sweeper::When when);
 };
 
-/// The whole solve of a batch, whose arrays `state` holds.
+/// The whole solve of a batch, whose arrays `data` holds.
 template <class T>
 void solve_dense_worlds(Arena& arena, const DenseData<T>& data, const StopCriteria& criteria,
                         Result* results);

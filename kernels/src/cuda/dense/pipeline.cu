@@ -8,7 +8,7 @@
 namespace stiction::kernels::cuda {
 namespace {
 
-// Keeps the tags, which are 32 bits wide, apart.
+// Keeps the versions, which are 32 bits wide, apart.
 constexpr std::int64_t kMostSweeps = std::int64_t{1} << 30;
 
 // The largest cluster that every card with clusters supports.
@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kBandThreads, 1)
   shared.inbox.close();
 }
 
-// One warp a band: posts the iterate as sweep 0 in both slots, which also clears old tags.
+// One warp a band: posts the iterate as sweep 0 in both slots, which also clears old versions.
 template <class L, class T = typename L::Scalar>
 __global__ void open_run(DenseData<T> data, Exchange<L> exchange, std::int64_t sweeps) {
   const int band = static_cast<int>(blockIdx.x);

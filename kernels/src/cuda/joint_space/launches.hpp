@@ -7,7 +7,7 @@ namespace stiction::kernels::cuda {
 /// The worlds of one launch, and the memory of each of its warps.
 struct WorldQueue {
   int blocks = 0;
-  int warps = 0;  ///< Of a block.
+  int warps = 0;  ///< Each block has so many.
   int* taken = nullptr;
   /// Null for all the worlds.
   const int* listed = nullptr;

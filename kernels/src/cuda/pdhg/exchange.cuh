@@ -2,8 +2,6 @@
 
 // How the new x̄ reaches the rows, and the new y the columns. A sweep over one side is a turn.
 
-#include <bit>
-
 #include "cuda/launch.cuh"
 #include "cuda/pdhg/kernels.hpp"
 #include "exec/gpu_teams.cuh"

@@ -2,6 +2,8 @@
 
 // A product with A or Aᵀ, fused with what is done with each element of it. A warp takes a slice.
 
+#include <bit>
+
 #include "cuda/pdhg/exchange.cuh"
 
 namespace stiction::kernels::cuda {

@@ -100,7 +100,7 @@ struct SparseGrid {
   static void start(const Device& device, const SparseSolve<T>& solve,
                     const StopCriteria& criteria);
   static void check(const Device& device, const SparseSolve<T>& solve, Sweeper::When when);
-  /// Up to `sweeps` sweeps in one launch.
+  /// Queues up to `sweeps` sweeps, which all run in one kernel.
   static void run(const Device& device, const SparseSolve<T>& solve, std::int64_t sweeps);
   /// One sweep, with a launch for each of the first `colours` and one for the rest. It does nothing
   /// if a check is due.

@@ -3,13 +3,13 @@
 #include <string>
 
 #include "backends.hpp"
+#include "exec/worker.hpp"
 #include "stiction/kernels/errors.hpp"
 
 namespace stiction {
 namespace {
 
-// Far past any machine, and short of where creating the threads would abort the process.
-constexpr int kMaxThreads = 1024;
+using kernels::cpu::kMaxThreads;
 
 std::string_view find_obstacle() {
   // A forked child stops here, and so never waits for a probe that its parent had begun.

@@ -34,7 +34,7 @@ class Arena {
 
   [[nodiscard]] const Device& device() const { return device_; }
 
-  /// Of the arrays that have been taken.
+  /// Counts only the arrays that have been taken.
   [[nodiscard]] double bytes() const {
     double sum = 0;
     for (std::size_t at = 0; at < taken_; ++at) sum += static_cast<double>(arrays_[at].size());

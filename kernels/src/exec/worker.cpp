@@ -18,8 +18,6 @@ namespace {
 
 using std::chrono::microseconds;
 
-// As many as a Device may ask for.
-constexpr int kMostWorkers = 1024;
 // The bits above these tell the lists apart.
 constexpr int kTicketBits = 52;
 // Some microseconds, which is more than most forks are apart.
@@ -48,11 +46,11 @@ bool is_nested() {
 /// Where OpenMP binds threads, it has bound the program's first one, whose mask a worker inherits.
 void leave_inherited_place() {
 #ifdef _OPENMP
-  std::array<int, kMostWorkers> cores{};
+  std::array<int, kMaxThreads> cores{};
   int count = 0;
   for (int place = 0; place < omp_get_num_places(); ++place) {
     const int more = omp_get_place_num_procs(place);
-    if (count + more > kMostWorkers) break;
+    if (count + more > kMaxThreads) break;
     omp_get_place_proc_ids(place, cores.data() + count);
     count += more;
   }
@@ -69,7 +67,7 @@ struct Worker::Pool {
     std::atomic<Worker*> worker = nullptr;
   };
 
-  static constinit std::array<Slot, kMostWorkers> slots;
+  static constinit std::array<Slot, kMaxThreads> slots;
   static constinit std::atomic<bool> closed;
   static const Pool instance;
 
@@ -111,7 +109,7 @@ struct Worker::Pool {
   }
 };
 
-constinit std::array<Worker::Pool::Slot, kMostWorkers> Worker::Pool::slots{};
+constinit std::array<Worker::Pool::Slot, kMaxThreads> Worker::Pool::slots{};
 constinit std::atomic<bool> Worker::Pool::closed = false;
 const Worker::Pool Worker::Pool::instance;
 
@@ -119,7 +117,7 @@ const Worker::Pool Worker::Pool::instance;
 Worker* Worker::recruit(int count) noexcept {
   if (is_nested() || Pool::closed) return nullptr;
   static const auto cores = static_cast<int>(std::thread::hardware_concurrency());
-  const int slots = std::min(std::max(count, cores - 1), kMostWorkers);
+  const int slots = std::min(std::max(count, cores - 1), kMaxThreads);
   const Clock::time_point now = Clock::now();
   std::fenv_t rounding;
   std::fegetenv(&rounding);

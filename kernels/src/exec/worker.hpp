@@ -16,6 +16,9 @@
 
 namespace stiction::kernels::cpu {
 
+/// This is far past any machine, and short of where creating the threads would abort the process.
+inline constexpr int kMaxThreads = 1024;
+
 /// A reference to a callable that takes a member's number. std::function might allocate.
 struct Job {
   const void* work = nullptr;

@@ -91,14 +91,14 @@ class FrontWalk {
   void find_rows(int index, const Front& front, std::span<const int> children, int* rows) {
     const int end = supernodes_.list[index].end;
     std::vector<int>& later = later_turns_[index];
-    const auto meet = [&](int turn) {
+    const auto add_if_later = [&](int turn) {
       if (turn >= end && std::exchange(last_seen_[turn], index) != index) later.push_back(turn);
     };
     for (const int node : nodes_of(index)) {
-      for (const int other : graph_.neighbours_of(node)) meet(turns_[other]);
+      for (const int other : graph_.neighbours_of(node)) add_if_later(turns_[other]);
     }
     for (const int child : children) {
-      for (const int turn : std::exchange(later_turns_[child], {})) meet(turn);
+      for (const int turn : std::exchange(later_turns_[child], {})) add_if_later(turn);
     }
     std::ranges::sort(later);
 

@@ -23,7 +23,7 @@ inline constexpr int kLongestShortRow = 16 * kWarpSize;
 
 /// Calls `work(index)` in all lanes of one warp, for each index from `first` up to `last`.
 template <class Team, class Work>
-__device__ __forceinline__ void deal_to_warps(const Team& team, int first, int last, Work work) {
+__device__ __forceinline__ void for_each_by_warp(const Team& team, int first, int last, Work work) {
   const int warps = team.size() / kWarpSize;
   for (int index = first + team.rank() / kWarpSize; index < last; index += warps) work(index);
 }
@@ -52,7 +52,7 @@ class RowColourer {
         arrays_.readers[atomicSub(&column.first_reader, 1) - 1] = row;
       });
     }
-    deal_to_warps(team_, 0, problem_.contacts, [&](int at) { choose(arrays_.queue[at]); });
+    for_each_by_warp(team_, 0, problem_.contacts, [&](int at) { choose(arrays_.queue[at]); });
     if (team_.combine(static_cast<int>(expired_)) > 0) return false;
     if (blockIdx.x == 0) accumulate_ends();
     team_.sync();
@@ -95,7 +95,7 @@ class RowColourer {
   /// has none.
   template <class Work>
   __device__ void for_each_link(Work work) const {
-    deal_to_warps(team_, 0, problem_.contacts, [&](int row) {
+    for_each_by_warp(team_, 0, problem_.contacts, [&](int row) {
       for_each_read(row, [&](int column) {
         if (goes_before(row, column) && !reads(column, row)) work(row, arrays_.vertices[column]);
       });
@@ -118,7 +118,7 @@ class RowColourer {
   __device__ void reserve_readers() const {
     __shared__ cub::WarpScan<int>::TempStorage storage[kWarps];
     const int groups = (problem_.contacts + kWarpSize - 1) / kWarpSize;
-    deal_to_warps(team_, 0, groups, [&](int group) {
+    for_each_by_warp(team_, 0, groups, [&](int group) {
       const int contact = group * kWarpSize + lane_index();
       const bool present = contact < problem_.contacts;
       int end = 0;

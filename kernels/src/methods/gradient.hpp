@@ -13,7 +13,6 @@
 // is convex only while c stands still, and otherwise momentum feeds on friction, as a squeal does.
 // So c follows that value the more slowly, the higher the momentum.
 
-#include <array>
 #include <cmath>
 #include <cstdint>
 

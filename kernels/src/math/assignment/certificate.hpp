@@ -118,14 +118,13 @@ struct CertificateSums {
 /// For a state whose `least` is up to date.
 template <class Team, class T>
 STICTION_HD AssignmentVerdict judge(const Team& team, const Costs<T>& costs, const State& state) {
-  CertificateSums tally;
-  team.distribute(costs.rows, [&](int row) { tally.add_row(costs, state, row); });
-  team.distribute(costs.columns, [&](int column) {
-    tally.add_column(state, column, costs.rows == costs.columns);
-  });
+  CertificateSums sums;
+  team.distribute(costs.rows, [&](int row) { sums.add_row(costs, state, row); });
+  team.distribute(costs.columns,
+                  [&](int column) { sums.add_column(state, column, costs.rows == costs.columns); });
   return team
-      .combine(tally, [](const CertificateSums& a,
-                         const CertificateSums& b) { return CertificateSums::merged(a, b); })
+      .combine(sums, [](const CertificateSums& a,
+                        const CertificateSums& b) { return CertificateSums::merged(a, b); })
       .verdict(costs.rows);
 }
 

@@ -5,7 +5,6 @@
 // bodies at Δv = M⁻¹Jᵀx, and last certifies each constraint.
 
 #include <array>
-#include <cmath>
 
 #include "methods/check.hpp"
 #include "operators/body_graph.hpp"

@@ -2,7 +2,7 @@
 
 // Packs the constraints of a valid world into the blocks that a sweep reads.
 
-#include <array>
+#include <cmath>
 
 #include "math/bodies/faults.hpp"
 #include "math/bodies/row_scale.hpp"

@@ -4,8 +4,6 @@
 // take turns, with ever more patience. Every choice follows from counts, so a solve repeats
 // exactly.
 
-#include <array>
-
 #include "methods/exact/best_iterate.hpp"
 #include "methods/exact/interior_point.hpp"
 #include "methods/exact/newton.hpp"

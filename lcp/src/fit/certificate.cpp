@@ -37,9 +37,11 @@ double imbalance(const Samples& samples, const Values& x, const Values& slopes,
 
 }  // namespace
 
-// The loss is F(v) = ‖v‖ₚᵏ with k = min(p, 2), and its conjugate is F*(y) = (k − 1) (‖y‖_q / k)^(k
-// / (k − 1)) with 1/p + 1/q = 1. If the slopes y make the gradient vanish, then for any α the
-// objective is within
+// The loss is F(v) = ‖v‖ₚᵏ with k = min(p, 2), and with 1/p + 1/q = 1 its conjugate is
+//
+//   F*(y) = (k − 1) (‖y‖_q / k)^(k / (k − 1)).
+//
+// If the slopes y make the gradient vanish, then for any α the objective is within
 //
 //   gap = F(v) + F*(α y) − α yᵀv + (1 − α)² penalty
 //

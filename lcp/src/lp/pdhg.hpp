@@ -31,7 +31,7 @@ class Pdhg final : kernels::Sweeper {
 
   /// Improves on the answer, which has been begun. The status `unbounded` means only that the dual
   /// has no solution. The count of iterations goes on from `spent`.
-  Result solve(const Request& request, std::int64_t spent = 0);
+  Result solve(const Request& request, std::int64_t spent);
 
  private:
   /// Each is made on first use. They share their memory, so a change of precision adds none.

@@ -72,7 +72,7 @@ int Presolve::inspect_rows(int round, kernels::cpu::Poller& poller) {
     kept_rows_[i] = 0;
     ++taken;
   };
-  program_->matrix.reduce<Side::rows, RowContents>(program_->scratch, add, finish, &poller);
+  program_->matrix.reduce<Side::rows, RowContents>(program_->scratch, add, finish, poller);
   return taken;
 }
 

@@ -139,11 +139,8 @@ struct GivenMatrix {
   /// `finish(index, Sum)`. Across the lines, it sums as many in one pass as `scratch` holds.
   /// It breaks off if the poller stops.
   template <Side kSide, class Sum, class Add, class Finish>
-  void reduce(Scratch scratch, Add add, Finish finish,
-              kernels::cpu::Poller* poller = nullptr) const {
-    const auto stops_at = [&](int line) {
-      return poller != nullptr && poller->stops_after(1 + length_of(line));
-    };
+  void reduce(Scratch scratch, Add add, Finish finish, kernels::cpu::Poller& poller) const {
+    const auto stops_at = [&](int line) { return poller.stops_after(1 + length_of(line)); };
     const auto entry = [](int own, int other, double value, int place) {
       return kSide == Side::rows ? Entry{own, other, value, place}
                                  : Entry{other, own, value, place};

@@ -61,7 +61,7 @@ class OptimalityCheck {
     matrix.reduce<Side::rows, Sum>(
         program_->scratch,
         [&](Sum& sum, Entry entry) { sum.add(Extended{entry.value} * x_[entry.column]); },
-        [&](int i, const Sum& activity) { check_row(i, activity); }, &poller_);
+        [&](int i, const Sum& activity) { check_row(i, activity); }, poller_);
     matrix.reduce<Side::columns, Sum>(
         program_->scratch,
         [&](Sum& sum, Entry entry) {
@@ -75,7 +75,7 @@ class OptimalityCheck {
           const double reduced_cost = check_column(j, column);
           if (!reduced_costs.empty()) reduced_costs[j] = reduced_cost;
         },
-        &poller_);
+        poller_);
     if (poller_.has_stopped()) return unmeasured(reduced_costs);
     note(found_.gap, kernels::relative_gap(
                          {static_cast<double>(primal_.value), static_cast<double>(dual_),

@@ -129,7 +129,7 @@ double RayCheck::farkas_error(std::span<const double> y) {
   };
   uncancelled_.assign(system.matrix().columns, false);
   kernels::cpu::Poller poller(deadline_);
-  system.matrix().reduce<Side::columns, ColumnSum>(program_->scratch, add, finish, &poller);
+  system.matrix().reduce<Side::columns, ColumnSum>(program_->scratch, add, finish, poller);
   if (poller.has_stopped()) return kInfinity;
 
   const double sure_gain = static_cast<double>(gain) - kRoundingsInAGain * rounding * gain_terms;

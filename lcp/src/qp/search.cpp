@@ -232,9 +232,7 @@ class Search {
   // This leaves an answer even if no step is allowed.
   void offer_origin() {
     Values x(given_->columns());
-    for (int j = 0; j < given_->columns(); ++j) {
-      x[j] = std::min(std::max(0.0, given_->bounds[j].lower), given_->bounds[j].upper);
-    }
+    for (int j = 0; j < given_->columns(); ++j) x[j] = given_->bounds[j].nearest_to(0);
     offer_point(std::move(x), Values(given_->rows()), kInfinity);
   }
 

@@ -41,6 +41,12 @@ inline void require_at_most(const char* name, std::size_t size, std::size_t limi
   require_that(size <= limit, name, " has ", size, " entries, past the limit of ", limit);
 }
 
+/// The length of a row or of a column, whichever is consecutive in memory.
+template <class T>
+std::size_t line_length(const MatrixView<T>& view) {
+  return view.layout() == Layout::row_major ? view.columns() : view.rows();
+}
+
 template <class... Views>
 bool any_on_device(const Views&... views) {
   return ((views.memory() == Memory::device) || ...);

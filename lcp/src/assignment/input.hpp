@@ -18,7 +18,7 @@ void require_matrix(const MatrixView<T>& costs) {
                " rows or columns");
   if (costs.rows() == 0 || costs.columns() == 0) return;
   require_that(costs.data() != nullptr, "costs is a null pointer");
-  const std::size_t line = costs.layout() == Layout::row_major ? costs.columns() : costs.rows();
+  const std::size_t line = line_length(costs);
   require_that(costs.stride() >= line, "costs has a stride of ", costs.stride(), ", but lines of ",
                line, " entries");
 }

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "messages.hpp"
 #include "stiction/kernels/internal/algebra.hpp"
 #include "stiction/kernels/internal/transfer.hpp"
 #include "stiction/lcp/cholesky.hpp"
@@ -17,12 +18,6 @@ MatrixView<T> as_column(VectorView<const T> view) {
 template <class T>
 MatrixSpan<T> as_column(VectorView<T> view) {
   return {view.data(), view.size(), 1, Layout::column_major, 0, view.memory()};
-}
-
-/// The length of a row or of a column, whichever is consecutive in memory.
-template <class T>
-std::size_t line_length(const MatrixView<T>& view) {
-  return view.layout() == Layout::row_major ? view.columns() : view.rows();
 }
 
 /// Gives a back end a matrix in its own memory: the caller's if it is there, or else a copy in the

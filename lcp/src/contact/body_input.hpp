@@ -18,7 +18,7 @@ struct BodyInput {
 
   /// Throws InputError for sizes that do not agree.
   BodyInput(const BodyProblem<T>& given, VectorView<T> warm_start, VectorView<Twist<T>> answer,
-            VectorView<T> joint_answer = {});
+            VectorView<T> joint_answer);
 
   [[nodiscard]] policy::Shape shape() const;
 

@@ -1,9 +1,5 @@
 #include "stiction/lcp/certificate.hpp"
 
-#include <algorithm>
-#include <span>
-#include <vector>
-
 #include "contact/checked_error.hpp"
 #include "messages.hpp"
 #include "stiction/kernels/errors.hpp"

@@ -7,8 +7,8 @@
 #include "contact/dense_input.hpp"
 #include "contact/sparse_input.hpp"
 #include "contact/task.hpp"
-#include "messages.hpp"
 #include "staging.hpp"
+#include "stiction/kernels/errors.hpp"
 #include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/solver.hpp"
 

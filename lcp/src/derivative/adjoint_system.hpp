@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "contact/methods/system.hpp"
 #include "linear/stable_lu.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "contact/checked_error.hpp"
 #include "contact/methods/assembled_system.hpp"

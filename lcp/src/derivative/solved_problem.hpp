@@ -6,7 +6,6 @@
 #include "contact/dense_input.hpp"
 #include "contact/methods/system.hpp"
 #include "contact/sparse_input.hpp"
-#include "stiction/lcp/derivative.hpp"
 
 namespace stiction::derivative {
 

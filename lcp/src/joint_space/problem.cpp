@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <numeric>
 
 #include "joint_space/constants.hpp"
@@ -37,8 +36,7 @@ void require_matrix(const char* name, const MatrixView<T>& matrix, std::size_t r
                " by ", matrix.columns(), ", but the problem needs ", rows, " by ", columns);
   require_at_most(name, rows * columns, kMostEntries);
   require_that(rows * columns == 0 || matrix.data() != nullptr, name, " is a null pointer");
-  require_that(matrix.stride() >= (matrix.layout() == Layout::row_major ? columns : rows), name,
-               " has a stride that is too short");
+  require_that(matrix.stride() >= line_length(matrix), name, " has a stride that is too short");
 }
 
 template <class T>

@@ -11,7 +11,7 @@ namespace stiction::joint_space {
 
 using kernels::cpu::joint_space::WorkMeter;
 
-/// As `assign`, which does not compile to memset.
+/// Unlike `assign`, this compiles to memset.
 inline void assign_zeros(std::vector<double>& values, std::size_t count) {
   values.clear();
   values.resize(count);

@@ -7,7 +7,7 @@
 #include "driver.hpp"
 #include "graph/union_find.hpp"
 #include "joint_space/limits.hpp"
-#include "messages.hpp"
+#include "program/transfer.hpp"
 
 namespace stiction::joint_space {
 
@@ -240,12 +240,7 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
   } catch (const kernels::cpu::BrokenOff&) {
     break_off(settings, Deadline(settings, stopwatch).status(), x.data());
   }
-  if (problem.in_float) {
-    constexpr double kLargest = std::numeric_limits<float>::max();
-    for (double& impulse : x) {
-      impulse = static_cast<float>(std::clamp(impulse, -kLargest, kLargest));
-    }
-  }
+  if (problem.in_float) programs::round_to<float>(x);
   check(settings, x);
   return summarise(settings, result);
 }

@@ -119,8 +119,8 @@ inline constexpr double kFewestSteps = 32;
 inline constexpr double kStepsWorthWaitingFor = 150;
 inline constexpr double kFactorisationsPerSolve = 12;
 
-/// A wrong forecast wastes a factorisation. So it may cost this many
-/// times what the sweeps have so far, and no more than these seconds beyond that.
+/// A wrong forecast wastes a factorisation. So it may cost this many times what the sweeps have so
+/// far, and no more than these seconds beyond that.
 inline constexpr double kPausePerSpent = 4;
 inline constexpr double kBriefPause = 0.05;
 

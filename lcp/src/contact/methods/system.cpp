@@ -1,10 +1,9 @@
 #include "contact/methods/system.hpp"
 
-#include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "available_memory.hpp"
-#include "math/residual.hpp"
 #include "messages.hpp"
 
 namespace stiction::methods {

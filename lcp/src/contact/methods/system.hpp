@@ -1,18 +1,18 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <numeric>
 #include <span>
 #include <vector>
 
 #include "linear/sparse_columns.hpp"
 #include "math/residual.hpp"
+#include "program/algebra.hpp"
 
 namespace stiction::methods {
 
-using Values = std::vector<double>;
+using programs::dot;
+using programs::norm;
+using programs::Values;
 
 using Bounds = kernels::math::RowBounds;
 
@@ -27,15 +27,11 @@ struct System {
   [[nodiscard]] int rows() const { return static_cast<int>(q.size()); }
   [[nodiscard]] int contacts() const { return static_cast<int>(mu.size()); }
   [[nodiscard]] int constraints() const { return static_cast<int>(mu.size() + bounds.size()); }
-  [[nodiscard]] int first_bounded_row() const { return 3 * contacts(); }
-  [[nodiscard]] const Bounds& bounds_of(int row) const { return bounds[row - first_bounded_row()]; }
+  [[nodiscard]] const Bounds& bounds_of(int row) const { return bounds[row - 3 * contacts()]; }
 
   [[nodiscard]] int width_of(int constraint) const { return constraint < contacts() ? 3 : 1; }
   [[nodiscard]] int first_row_of(int constraint) const {
     return constraint + 2 * std::min(constraint, contacts());
-  }
-  [[nodiscard]] int constraint_of(int row) const {
-    return row < first_bounded_row() ? row / 3 : row - 2 * contacts();
   }
 
   /// u = W x + q
@@ -57,11 +53,5 @@ struct System {
 
 /// Throws InputError unless a system with so many entries, and reduced copies of it, fit in memory.
 void require_room_for_system(double entries);
-
-inline double dot(std::span<const double> a, std::span<const double> b) {
-  return std::transform_reduce(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-inline double norm(std::span<const double> a) { return std::sqrt(dot(a, a)); }
 
 }  // namespace stiction::methods

@@ -175,14 +175,8 @@ void run_square(const CostKind& kind, std::size_t n, const Options& options) {
 }
 
 void run_batch(const CostKind& kind, std::size_t count, const Options& options) {
-  std::vector<Device> devices;
-  if (options.wants(Backend::cpu)) {
-    devices.push_back(Device::cpu(1));
-    if (Device::cpu(options.threads).threads() > 1) devices.push_back(Device::cpu(options.threads));
-  }
-  if (options.wants(Backend::cuda)) devices.push_back(Device::cuda());
   const std::vector<double> costs = kind.rows(count * kBatchSide, kBatchSide);
-  for (const Device& device : devices) {
+  for (const Device& device : options.devices()) {
     options.report(AssignmentCase(device, costs, count * kBatchSide).solve_batch(kind.batch_name));
   }
 }

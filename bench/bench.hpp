@@ -37,7 +37,7 @@ struct Options {
   int threads = 0;
   /// A folder of problem files, for the suites that read any.
   std::string data{};
-  /// These cases of the loop suite, rather than all.
+  /// These cases of the loop or tight suite, rather than all.
   std::vector<std::string> cases{};
   /// The simulated seconds of each run of the loop suite, rather than its own.
   std::optional<double> duration{};

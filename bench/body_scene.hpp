@@ -17,7 +17,8 @@ struct BodyScene {
   std::vector<World> worlds;
 };
 
-/// Each of these is ten layers high, and spreads until it has about `contacts`.
+// These three are ten layers high, and spread until they have about `contacts`.
+
 /// Cubes that each rest on up to four others, with four points to a face.
 BodyScene make_pile(int contacts);
 /// Cubes in a running bond, which each rest on up to two.
@@ -25,7 +26,7 @@ BodyScene make_wall(int contacts);
 /// Spheres that each rest on up to four, with one point to a pair.
 BodyScene make_grains(int contacts);
 
-/// Grains on a tray that has four feet and a tenth of their mass.
+/// Five layers of grains on a tray that has four feet and a tenth of their mass.
 BodyScene make_tray(int contacts);
 
 /// Walls of two layers, with 20, 32 or 44 contacts in turn.

@@ -9,7 +9,7 @@
 
 namespace stiction::bench {
 
-/// Square or tall, column-major, and without padding.
+/// It is column-major, and has no padding.
 template <class T>
 struct DenseCase {
   const Vector<T>& entries;

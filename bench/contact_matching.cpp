@@ -38,11 +38,6 @@ std::vector<Contact<float>> detect_again(const BodyScene& scene, std::minstd_ran
   return contacts;
 }
 
-double middle_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return values[values.size() / 2];
-}
-
 /// The solves of one kind of start.
 struct FrameSeries {
   std::vector<double> seconds{};
@@ -89,9 +84,9 @@ void run_frames(int size, const Device& device, const Options& options) {
   const auto report = [&](const char* method, double seconds, std::vector<Figure> more) {
     options.report({"pile", count, method, device.backend(), 1, seconds, std::move(more)});
   };
-  report("cold", middle_of(cold.seconds), {{"sweeps", middle_of(cold.sweeps)}});
-  report("matched", middle_of(matched.seconds), {{"sweeps", middle_of(matched.sweeps)}});
-  report("matching", middle_of(matching), {});
+  report("cold", median(cold.seconds), {{"sweeps", median(cold.sweeps)}});
+  report("matched", median(matched.seconds), {{"sweeps", median(matched.sweeps)}});
+  report("matching", median(matching), {});
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "device_boxes/measures.hpp"
 #include "device_boxes/wall.hpp"
 #include "device_boxes/world.hpp"
+#include "frontend/raise_to.hpp"
 
 namespace stiction::bench {
 namespace {
@@ -38,16 +39,16 @@ Row with_box_steps(Row row, boxes::World& world, int steps, int cold) {
     if (step == 0) first_seconds = seconds;
     if (step >= cold) {
       warm_seconds += seconds;
-      LoopPeaks::raise(peaks.frame_seconds, seconds);
+      frontend::raise_to(peaks.frame_seconds, seconds);
       // A graph's parts cannot be timed, so this part runs again on its own.
       collision_seconds += seconds_of([&] { world.detect_collisions(); });
     }
     most_contacts = std::max(most_contacts, summary.contacts);
     if (summary.report.status == Status::solved) ++solved;
     const std::vector<boxes::Body> bodies = world.bodies();
-    LoopPeaks::raise(peaks.travel, max_travel(start, bodies));
-    LoopPeaks::raise(peaks.energy_gain,
-                     energy_of(bodies, kBoxSettings.gravity).height() - first_energy);
+    frontend::raise_to(peaks.travel, max_travel(start, bodies));
+    frontend::raise_to(peaks.energy_gain,
+                       energy_of(bodies, kBoxSettings.gravity).height() - first_energy);
   }
 
   row.seconds = warm_seconds / (steps - cold);

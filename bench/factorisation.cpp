@@ -1,6 +1,5 @@
 #include "bench/factorisation.hpp"
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>

@@ -1,8 +1,7 @@
 // Friction problems to a tight tolerance: each of our methods beside each of Siconos's.
 
-#include <cmath>
+#include <array>
 #include <filesystem>
-#include <system_error>
 
 #include "bench/bench.hpp"
 #include "bench/body_scene.hpp"
@@ -52,12 +51,12 @@ void run_case(FrictionCase given, const Options& options) {
 }
 
 void run_files(const Options& options) {
-  std::vector<std::string> small;
+  int small = 0;
   for (const std::filesystem::path& path : data_files(options.data, "fclib", ".hdf5")) {
     try {
       const io::ContactFile file = io::read_contact_problem(path);
       if (file.rows() < 3 * kFewestContacts) {
-        small.push_back(path.stem());
+        ++small;
         continue;
       }
       const io::SparseProblem<double> sparse = file.sparse<double>();
@@ -66,8 +65,8 @@ void run_files(const Options& options) {
       options.notice(std::string("left out: ") + error.what());
     }
   }
-  if (small.empty()) return;
-  options.notice("left out: " + std::to_string(small.size()) + " with fewer than " +
+  if (small == 0) return;
+  options.notice("left out: " + std::to_string(small) + " with fewer than " +
                  std::to_string(kFewestContacts) + " contacts");
 }
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <deque>
+#include <limits>
 
 #include "bench/siconos_run.hpp"
 #include "stiction/lcp/contact_solver.hpp"

@@ -2,7 +2,6 @@
 
 // What the hardware and its vendor's library can do, in seconds.
 
-#include <cstddef>
 #include <optional>
 
 #include "stiction/kernels/vector.hpp"

@@ -13,6 +13,7 @@
 #include "bench/device_boxes.hpp"
 #include "bench/loop_peaks.hpp"
 #include "bench/scene_sizes.hpp"
+#include "frontend/raise_to.hpp"
 #include "frontend/simulation.hpp"
 #include "stiction/scene/energy.hpp"
 
@@ -105,7 +106,7 @@ double joint_opening(btTypedConstraint& joint) {
 
 Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) {
   frontend::Simulation simulation(frontend::load_scene(setup), device, setup);
-  const frontend::StepTotals& totals = simulation.tally();
+  const frontend::StepTotals& totals = simulation.totals();
   btDiscreteDynamicsWorld& world = simulation.scene().world();
   const double first_energy = energy_of(world).height();
   double first_seconds = 0;
@@ -118,12 +119,12 @@ Row run_loop_case(const frontend::SimulateOptions& setup, const Device& device) 
     if (totals.steps == 1) first_seconds = seconds;
     if (totals.steps > kColdSteps) {
       warm_seconds += seconds;
-      LoopPeaks::raise(peaks.frame_seconds, seconds);
+      frontend::raise_to(peaks.frame_seconds, seconds);
     }
-    LoopPeaks::raise(peaks.travel, simulation.survey().max_travel);
-    LoopPeaks::raise(peaks.energy_gain, energy_of(world).height() - first_energy);
+    frontend::raise_to(peaks.travel, simulation.state().max_travel);
+    frontend::raise_to(peaks.energy_gain, energy_of(world).height() - first_energy);
     for (int i = 0; i < world.getNumConstraints(); ++i) {
-      LoopPeaks::raise(peaks.joint_opening, joint_opening(*world.getConstraint(i)));
+      frontend::raise_to(peaks.joint_opening, joint_opening(*world.getConstraint(i)));
     }
   }
 

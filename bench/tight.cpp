@@ -22,9 +22,10 @@ constexpr double kTightTolerance = 1e-6;
 constexpr double kTargetNoise = 1e-3;
 /// Of each contact's diagonal entry of W.
 constexpr double kRelativeCompliance = 1e-4;
-/// Seconds. A solve that takes more than the second is timed once.
+/// These are seconds for one solve.
 constexpr double kTightLimit = 20;
 constexpr double kQuickTightLimit = 0.5;
+/// A solve that takes more seconds is timed once.
 constexpr double kLongTightSolve = 2;
 constexpr int kComparedSweeps = 100;
 

@@ -9,13 +9,13 @@ set(sources
   assign/command.cpp
   assign/report.cpp
   bench/command.cpp
+  common/arguments.cpp
   common/check_output.cpp
   common/json_line.cpp
   common/messages.cpp
   common/out_of_memory.cpp
   common/outcome.cpp
   common/progress_line.cpp
-  common/scene_arguments.cpp
   common/signals.cpp
   info/command.cpp
   main.cpp

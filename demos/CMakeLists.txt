@@ -2,7 +2,7 @@ add_subdirectory(device_boxes)
 add_subdirectory(elastic)
 
 set(examples bullet_drop_in dense_friction dense_lcp device_batch fit_friction joint_batch
-  joint_space  linear_program slip_classifier stacked_boxes table_forces)
+  joint_space linear_program slip_classifier stacked_boxes table_forces)
 foreach(name IN LISTS examples)
   add_executable(${name} ${name}.cpp)
   stiction_configure(${name})

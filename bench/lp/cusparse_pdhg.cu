@@ -1,6 +1,5 @@
 #include <cusparse.h>
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <memory>

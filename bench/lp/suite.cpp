@@ -80,13 +80,12 @@ std::optional<double> iteration_seconds(const LinearProgram<double>& program,
   std::vector<double> x(program.cost.size());
   LpSolver<T>(device, settings).solve(program, {x});
   if (marks.size() <= kTimedRuns) return std::nullopt;
-  std::array<double, kTimedRuns> runs{};
+  std::vector<double> runs(kTimedRuns);
   for (std::size_t run = 0; run < kTimedRuns; ++run) {
-    runs.at(run) = (marks[run + 1].seconds - marks[run].seconds) /
-                   static_cast<double>(marks[run + 1].iterations - marks[run].iterations);
+    runs[run] = (marks[run + 1].seconds - marks[run].seconds) /
+                static_cast<double>(marks[run + 1].iterations - marks[run].iterations);
   }
-  std::ranges::sort(runs);
-  return runs[kTimedRuns / 2];
+  return median(runs);
 }
 
 void time_iterations(const LpCase& given, const Device& device, const Options& options) {

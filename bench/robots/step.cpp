@@ -2,7 +2,6 @@
 
 #include <Eigen/Cholesky>
 #include <algorithm>
-#include <cmath>
 
 #include "joint_space/constants.hpp"
 #include "stiction/kernels/errors.hpp"

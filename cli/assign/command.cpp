@@ -4,6 +4,7 @@
 
 #include "cli/assign/assign.hpp"
 #include "cli/commands.hpp"
+#include "cli/common/arguments.hpp"
 #include "frontend/validators.hpp"
 
 namespace stiction::cli {
@@ -31,20 +32,13 @@ void add_assign_command(CLI::App& program, ExitStatus& status) {
   add_guess("--header", options->reading.header, "Whether the first row names the columns");
   add_guess("--labels", options->reading.labels, "Whether the first column names the rows");
 
-  command->add_option("--out", options->out, "Write each row's column, from 0, or -1 for none")
-      ->type_name("FILE")
-      ->check(frontend::file_name())
-      ->transform(frontend::dash_for_stdout);
+  add_output(*command, "--out", options->out, "Write each row's column, from 0, or -1 for none");
   command->add_flag("--json", options->json, "Print one JSON object");
-  command->add_option("--device", options->device, "Where to solve")
-      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
-      ->capture_default_str();
+  add_device(*command, options->device, "Where to solve");
   command->add_option("--precision", options->precision, "Of the stored costs; the check uses f64")
       ->check(CLI::IsMember({"f32", "f64"}))
       ->capture_default_str();
-  command->add_option("--time-limit", options->settings.time_limit, "The most time to solve")
-      ->type_name("SECONDS")
-      ->check(frontend::duration());
+  add_time_limit(*command, options->settings.time_limit, "The most time to solve");
   command->callback([options, &status] { status = assign_file(*options); });
 }
 

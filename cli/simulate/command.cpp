@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/common/scene_arguments.hpp"
+#include "cli/common/arguments.hpp"
 #include "cli/simulate/simulate.hpp"
 #include "frontend/validators.hpp"
 

@@ -34,13 +34,13 @@ void check_outputs(const frontend::SimulateOptions& options) {
 void run_steps(frontend::Simulation& simulation, const frontend::SimulateOptions& options,
                const std::stop_token& stop, ProgressLine& progress) {
   const auto advance = [&](int steps) {
-    const std::int64_t start = simulation.tally().steps;
+    const std::int64_t start = simulation.totals().steps;
     const std::int64_t end = std::min<std::int64_t>(start + steps, options.steps);
-    while (simulation.tally().steps < end && !stop.stop_requested() && !simulation.diverged()) {
-      progress.show(fmt::format("step {} of {}", simulation.tally().steps + 1, options.steps));
+    while (simulation.totals().steps < end && !stop.stop_requested() && !simulation.diverged()) {
+      progress.show(fmt::format("step {} of {}", simulation.totals().steps + 1, options.steps));
       simulation.step();
     }
-    return simulation.tally().steps > start;
+    return simulation.totals().steps > start;
   };
   if (options.out.empty()) {
     advance(options.steps);
@@ -74,21 +74,21 @@ void dump_step(frontend::Simulation& simulation, const frontend::SimulateOptions
 struct Summary {
   std::string_view status = "invalid_input";
   ExitStatus exit_status = ExitStatus::bad_input;
-  std::optional<frontend::SceneState> survey{};  ///< If the scene ran.
-  frontend::StepTotals tally{};
+  std::optional<frontend::SceneState> state{};  ///< If the scene ran.
+  frontend::StepTotals totals{};
   std::string message{};  ///< Why it did not, or why a file was not written.
   std::vector<std::string> notices{};
 };
 
 std::pair<std::string_view, ExitStatus> verdict(const frontend::Simulation& simulation,
                                                 const frontend::SimulateOptions& options) {
-  const frontend::StepTotals& tally = simulation.tally();
-  if (tally.device_failed && options.device == "cuda") {
+  const frontend::StepTotals& totals = simulation.totals();
+  if (totals.device_failed && options.device == "cuda") {
     return {"device_error", ExitStatus::device_failure};
   }
   if (simulation.diverged()) return {"diverged", ExitStatus::no_answer};
-  if (tally.steps < options.steps) return {"interrupted", ExitStatus::no_answer};
-  if (tally.faulty) return {"incomplete", ExitStatus::no_answer};
+  if (totals.steps < options.steps) return {"interrupted", ExitStatus::no_answer};
+  if (totals.faulty) return {"incomplete", ExitStatus::no_answer};
   return {"finished", ExitStatus::success};
 }
 
@@ -105,8 +105,8 @@ void load_run_write(const frontend::SimulateOptions& options, const Device& devi
 
   run_steps(simulation, options, stop, progress);
   std::tie(summary.status, summary.exit_status) = verdict(simulation, options);
-  summary.survey = simulation.survey();
-  summary.tally = simulation.tally();
+  summary.state = simulation.state();
+  summary.totals = simulation.totals();
   summary.notices = simulation.notices();
 
   if (options.dump.empty()) return;
@@ -116,25 +116,25 @@ void load_run_write(const frontend::SimulateOptions& options, const Device& devi
 }
 
 std::vector<JsonField> fields_of(const Summary& summary, const frontend::SimulateOptions& options) {
-  if (!summary.survey) return {{"scene", options.scene}, {"status", summary.status}};
-  const frontend::SceneState& survey = *summary.survey;
-  const frontend::StepTotals& tally = summary.tally;
+  if (!summary.state) return {{"scene", options.scene}, {"status", summary.status}};
+  const frontend::SceneState& state = *summary.state;
+  const frontend::StepTotals& totals = summary.totals;
   std::vector<JsonField> fields{{"scene", options.scene},
                                 {"status", summary.status},
                                 {"solver", options.solver},
-                                {"device", to_string(tally.backend)},
-                                {"bodies", survey.bodies},
-                                {"joints", survey.joints},
-                                {"contacts", survey.contacts},
-                                {"steps", tally.steps},
-                                {"seconds", tally.seconds},
-                                {"solver_seconds", tally.solver_seconds},
-                                {"max_penetration", survey.max_penetration},
-                                {"max_speed", survey.max_speed},
-                                {"max_travel", survey.max_travel}};
+                                {"device", to_string(totals.backend)},
+                                {"bodies", state.bodies},
+                                {"joints", state.joints},
+                                {"contacts", state.contacts},
+                                {"steps", totals.steps},
+                                {"seconds", totals.seconds},
+                                {"solver_seconds", totals.solver_seconds},
+                                {"max_penetration", state.max_penetration},
+                                {"max_speed", state.max_speed},
+                                {"max_travel", state.max_travel}};
   if (options.solver == "stiction" && !options.iterations && options.tolerance != 0.0) {
-    fields.push_back({"solved_steps", tally.solved_steps});
-    fields.push_back({"max_error", tally.max_error});
+    fields.push_back({"solved_steps", totals.solved_steps});
+    fields.push_back({"max_error", totals.max_error});
   }
   return fields;
 }
@@ -160,7 +160,7 @@ void print(const Summary& summary, const frontend::SimulateOptions& options) {
 
   if (options.json) {
     fmt::print("{}\n", json_of(summary, options));
-  } else if (summary.survey) {
+  } else if (summary.state) {
     std::FILE* const stream =
         takes_stdout(options.out) || takes_stdout(options.dump) ? stderr : stdout;
     for (const JsonField& field : fields_of(summary, options)) {

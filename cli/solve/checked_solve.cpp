@@ -40,7 +40,7 @@ bool is_infeasible(const Exact& exact, const Settings& settings) {
 }
 
 template <class T, class Exact, class Rounded>
-Result solve_and_judge(const Exact& exact, const Rounded& rounded, const Device& device,
+Result solve_and_check(const Exact& exact, const Rounded& rounded, const Device& device,
                        const Settings& settings, const frontend::Stopwatch& stopwatch,
                        std::vector<double>& impulses) {
   std::vector<T> iterate(impulses.begin(), impulses.end());
@@ -94,9 +94,9 @@ Result checked_solve(const io::ContactFile& file, io::Form form, const Device& d
   const auto solve_as = [&](const auto& build) {
     const auto exact = build(double{});
     if constexpr (std::is_same_v<T, double>) {
-      return solve_and_judge<T>(exact, exact, device, settings, stopwatch, impulses);
+      return solve_and_check<T>(exact, exact, device, settings, stopwatch, impulses);
     } else {
-      return solve_and_judge<T>(exact, build(T{}), device, settings, stopwatch, impulses);
+      return solve_and_check<T>(exact, build(T{}), device, settings, stopwatch, impulses);
     }
   };
   if (form == io::Form::sparse) return solve_as([&]<class U>(U) { return file.sparse<U>(); });

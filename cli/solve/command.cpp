@@ -2,6 +2,7 @@
 #include <string>
 
 #include "cli/commands.hpp"
+#include "cli/common/arguments.hpp"
 #include "cli/solve/solve.hpp"
 #include "frontend/validators.hpp"
 
@@ -31,22 +32,20 @@ void add_file_options(CLI::App& command, SolveOptions& options) {
   CLI::Option* const out_dir =
       add("--out-dir", options.out_dir, "Keep every answer here, and skip files that are finished")
           ->type_name("DIR");
-  const auto add_output = [&](const char* name, std::string& path, const char* help) {
-    add(name, path, help)->transform(frontend::dash_for_stdout)->excludes(out_dir);
+  const auto add_answer = [&](const char* name, std::string& path, const char* help) {
+    add_output(command, name, path, help)->excludes(out_dir);
   };
-  add_output("--out", options.out, "Write the solution, one number a line; - is standard output");
-  add_output("--duals", options.duals, "Write a program's dual for each row");
-  add_output("--reduced-costs", options.reduced_costs, "Write its reduced cost for each column");
+  add_answer("--out", options.out, "Write the solution, one number a line; - is standard output");
+  add_answer("--duals", options.duals, "Write a program's dual for each row");
+  add_answer("--reduced-costs", options.reduced_costs, "Write its reduced cost for each column");
   command.add_flag("--json", options.json, "Print one JSON object for each file");
 }
 
 void add_method_options(CLI::App& command, SolveOptions& options) {
-  const auto add_choice = [&](const char* name, std::string& choice, const char* help,
-                              const std::vector<std::string>& choices) {
-    command.add_option(name, choice, help)->check(CLI::IsMember(choices))->capture_default_str();
-  };
-  add_choice("--device", options.device, "Where to solve", {"auto", "cpu", "cuda"});
-  add_choice("--precision", options.precision, "Of the sweeps; checks use f64", {"f32", "f64"});
+  add_device(command, options.device, "Where to solve");
+  command.add_option("--precision", options.precision, "Of the sweeps; checks use f64")
+      ->check(CLI::IsMember({"f32", "f64"}))
+      ->capture_default_str();
 
   command
       .add_option_function<std::string>(
@@ -100,9 +99,7 @@ void add_stopping_options(CLI::App& command, Settings& settings) {
       ->type_name("INT")
       ->check(frontend::count())
       ->default_str(std::to_string(settings.max_iterations));
-  command.add_option("--time-limit", settings.time_limit, "The most time for each file")
-      ->type_name("SECONDS")
-      ->check(frontend::duration());
+  add_time_limit(command, settings.time_limit, "The most time for each file");
 }
 
 }  // namespace

@@ -4,7 +4,6 @@
 #include <xxhash.h>
 
 #include <cerrno>
-#include <filesystem>
 #include <fstream>
 #include <memory>
 #include <new>

@@ -58,7 +58,8 @@ bool holds_ray(const Result& result) {
 }
 
 /// Replaces the solver's error and objective by our own, and withdraws a claim that fails.
-void judge(const io::ProgramFile& file, const Answer& answer, double tolerance, Result& result) {
+void update_status(const io::ProgramFile& file, const Answer& answer, double tolerance,
+                   Result& result) {
   const auto program = file.program<double>();
   if (result.status == Status::infeasible) {
     result.error = infeasibility_error(program.quadratic(), answer.duals);
@@ -134,7 +135,7 @@ Answer solve_program(const io::ProgramFile& file, const SolveOptions& options, c
                                  negated ? " (the file maximises, so that is -Q)" : ""));
   }
   outcome.program->has_objective = !holds_ray(result);
-  judge(file, answer, settings.tolerance, result);
+  update_status(file, answer, settings.tolerance, result);
   if (result.status != Status::infeasible) {  // Its proof owes nothing to the objective.
     turn_to_file_sense(file, answer.duals);
     turn_to_file_sense(file, answer.reduced_costs);
@@ -150,7 +151,7 @@ bool recheck(const io::ProgramFile& file, Answer answer, const Settings& setting
   if (answer.solution.size() != file.columns() || answer.duals.size() != file.rows()) return false;
   const Status claimed = outcome.result.status;
   if (claimed != Status::infeasible) turn_to_file_sense(file, answer.duals);
-  judge(file, answer, settings.tolerance, outcome.result);
+  update_status(file, answer, settings.tolerance, outcome.result);
   // The point from which a ray starts is not stored.
   return outcome.result.status == claimed &&
          (claimed != Status::unbounded || is_feasible(file, settings));

@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
-#include "cli/common/scene_arguments.hpp"
+#include "cli/common/arguments.hpp"
 #include "cli/stability/stability.hpp"
 #include "frontend/validators.hpp"
 
@@ -29,9 +29,7 @@ void add_stability_options(CLI::App& command, StabilityOptions& options) {
       ->check(CLI::IsMember({"auto", "pdhg", "interior-point"}))
       ->default_str("auto");
   add_device_options(command, options.run);
-  command.add_option("--time-limit", options.time_limit, "The most time, after any steps")
-      ->type_name("SECONDS")
-      ->check(frontend::duration());
+  add_time_limit(command, options.time_limit, "The most time, after any steps");
   add_output(command, "--forces", options.forces, "A CSV of the supporting forces; - is stdout");
   add_output(command, "--motions", options.motions, "A CSV of what moves, now or at the margin");
   command.add_flag("--json", options.run.json, "Print JSON");

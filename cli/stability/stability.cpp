@@ -29,7 +29,7 @@ constexpr std::size_t kMostBodiesShown = 8;
 
 struct Judgement {
   std::optional<Stability> stability{};
-  frontend::SceneState survey{};
+  frontend::SceneState state{};
   double seconds = 0;
   std::string message{};  ///< Why there is no verdict, or why a file was not written.
   std::vector<std::string> notices{};
@@ -117,7 +117,7 @@ void settle_judge_write(const StabilityOptions& options, const Device& device,
     if (simulation.diverged()) throw InputError("the scene diverged while it was settling");
   }
   judgement.notices = simulation.notices();
-  judgement.survey = simulation.survey();
+  judgement.state = simulation.state();
 
   StabilitySettings settings = settings_of(options);
   settings.stop = stop;
@@ -157,8 +157,8 @@ std::string json_of(const Judgement& judgement, const StabilityOptions& options)
     std::vector<std::int64_t> bodies;
     for (const BodyMotion& motion : motions_of(*stability)) bodies.push_back(motion.body);
     fields.insert(fields.end(), {{stability->margin ? "weakest_bodies" : "moving_bodies", bodies},
-                                 {"bodies", judgement.survey.bodies},
-                                 {"joints", judgement.survey.joints},
+                                 {"bodies", judgement.state.bodies},
+                                 {"joints", judgement.state.joints},
                                  {"contacts", stability->contacts},
                                  {"programs", stability->programs},
                                  {"seconds", judgement.seconds}});
@@ -201,8 +201,8 @@ void print_table(const Stability& stability, const Judgement& judgement,
     row("at up to",
         fmt::format("{:.3g} m/s²", pace(std::ranges::max(stability.motions, {}, pace))));
   }
-  row("bodies", judgement.survey.bodies);
-  row("joints", judgement.survey.joints);
+  row("bodies", judgement.state.bodies);
+  row("joints", judgement.state.joints);
   row("contacts", stability.contacts);
   row("seconds", fmt::format("{:.3g}", judgement.seconds));
 }

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <iterator>
 
+#include "frontend/raise_to.hpp"
 #include "frontend/simulation_contacts.hpp"
 #include "frontend/stopwatch.hpp"
 #include "stiction/scene/bullet_solver.hpp"
@@ -60,17 +61,12 @@ class TimedStockMultiBodySolver : public btMultiBodyConstraintSolver {
   double* seconds_;
 };
 
-/// Unlike std::max, this keeps a NaN.
-void raise_to(double& most, double value) {
-  if (value > most || std::isnan(value)) most = value;
-}
-
-void survey_links(const btMultiBody& body, SceneState& survey) {
+void measure_links(const btMultiBody& body, SceneState& state) {
   std::vector<btVector3> angular(body.getNumLinks() + 1);
   std::vector<btVector3> linear(angular.size());
   body.compTreeLinkVelocities(angular.data(), linear.data());
-  for (const btVector3& velocity : linear) raise_to(survey.max_speed, velocity.length());
-  survey.joints += body.getNumLinks();
+  for (const btVector3& velocity : linear) raise_to(state.max_speed, velocity.length());
+  state.joints += body.getNumLinks();
 }
 
 }  // namespace
@@ -101,8 +97,8 @@ std::unique_ptr<btConstraintSolver> Simulation::make_solver(const Device& device
                                                             const SimulateOptions& options) {
   const bool articulated = scene_.articulated_world() != nullptr;
   if (options.solver == "bullet") {
-    if (articulated) return std::make_unique<TimedStockMultiBodySolver>(tally_.solver_seconds);
-    return std::make_unique<TimedStockSolver>(tally_.solver_seconds);
+    if (articulated) return std::make_unique<TimedStockMultiBodySolver>(totals_.solver_seconds);
+    return std::make_unique<TimedStockSolver>(totals_.solver_seconds);
   }
   BulletSettings settings{.variant = options.variant};
   settings.tolerance = options.iterations ? 0 : options.tolerance.value_or(settings.tolerance);
@@ -123,29 +119,29 @@ void Simulation::step() {
   note_starts();
   const Stopwatch stopwatch;
   scene_.step(static_cast<btScalar>(step_seconds_));
-  tally_.seconds += stopwatch.seconds();
-  ++tally_.steps;
+  totals_.seconds += stopwatch.seconds();
+  ++totals_.steps;
   if (ours_ != nullptr) read_report();
 
   const btCollisionObjectArray& objects = scene_.world().getCollisionObjectArray();
   for (int i = 0; i < objects.size() && !diverged_; ++i) {
     diverged_ = !std::isfinite(objects[i]->getWorldTransform()({1, 1, 1}).length2());
-    if (diverged_) note(fmt::format("body {} is no longer finite after step {}", i, tally_.steps));
+    if (diverged_) note(fmt::format("body {} is no longer finite after step {}", i, totals_.steps));
   }
 }
 
 void Simulation::read_report() {
   const StepReport& report = ours_->last_step();
-  tally_.solver_seconds += report.seconds;
-  tally_.solved_steps += report.status == Status::solved ? 1 : 0;
-  raise_to(tally_.max_error, report.error);
-  if (report.backend == Backend::cuda) tally_.backend = Backend::cuda;
+  totals_.solver_seconds += report.seconds;
+  totals_.solved_steps += report.status == Status::solved ? 1 : 0;
+  raise_to(totals_.max_error, report.error);
+  if (report.backend == Backend::cuda) totals_.backend = Backend::cuda;
   for (const StepFault& fault : report.faults) {
-    tally_.faulty = true;
+    totals_.faulty = true;
     note(fault.message);
   }
   if (!report.device_failure.empty()) {
-    tally_.device_failed = true;
+    totals_.device_failed = true;
     note("the CPU took over from the GPU: " + report.device_failure);
   }
 }
@@ -155,31 +151,31 @@ void Simulation::note(const std::string& notice) {
   notices_.push_back(notices_.size() < kMaxNotices ? notice : "and more");
 }
 
-SceneState Simulation::survey() {
+SceneState Simulation::state() {
   note_starts();
   btDiscreteDynamicsWorld& world = scene_.world();
-  SceneState survey{.bodies = world.getNumCollisionObjects(), .joints = world.getNumConstraints()};
+  SceneState state{.bodies = world.getNumCollisionObjects(), .joints = world.getNumConstraints()};
   for_each_point(world, [&](const btPersistentManifold& /*pair*/, const btManifoldPoint& point) {
-    ++survey.contacts;
-    raise_to(survey.max_penetration, -point.getDistance());
+    ++state.contacts;
+    raise_to(state.max_penetration, -point.getDistance());
   });
   for (int i = 0; i < world.getNumCollisionObjects(); ++i) {
     const btCollisionObject* const object = world.getCollisionObjectArray()[i];
-    raise_to(survey.max_travel, object->getWorldTransform().getOrigin().distance(starts_[i]));
+    raise_to(state.max_travel, object->getWorldTransform().getOrigin().distance(starts_[i]));
     if (const btRigidBody* const body = btRigidBody::upcast(object)) {
-      raise_to(survey.max_speed, body->getLinearVelocity().length());
+      raise_to(state.max_speed, body->getLinearVelocity().length());
     }
   }
   if (const btMultiBodyDynamicsWorld* const articulated = scene_.articulated_world()) {
     for (int i = 0; i < articulated->getNumMultibodies(); ++i) {
-      survey_links(*articulated->getMultiBody(i), survey);
+      measure_links(*articulated->getMultiBody(i), state);
     }
   }
-  return survey;
+  return state;
 }
 
 StepProblem Simulation::problem() {
-  if (ours_ != nullptr && tally_.steps > 0) return StepProblem(ours_->last_problem());
+  if (ours_ != nullptr && totals_.steps > 0) return StepProblem(ours_->last_problem());
   return StepProblem::capture(scene_, static_cast<btScalar>(step_seconds_));
 }
 
@@ -194,7 +190,7 @@ std::string Simulation::csv_rows() {
                  });
 
   const std::string when =
-      fmt::format("{},{:.12g}", tally_.steps, static_cast<double>(tally_.steps) * step_seconds_);
+      fmt::format("{},{:.12g}", totals_.steps, static_cast<double>(totals_.steps) * step_seconds_);
   std::string rows;
   for (int i = 0; i < objects.size(); ++i) {
     const btVector3& place = objects[i]->getWorldTransform().getOrigin();

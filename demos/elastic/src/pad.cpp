@@ -1,6 +1,5 @@
 #include "elastic/pad.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <string>
 #include <utility>

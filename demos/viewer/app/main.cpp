@@ -7,7 +7,6 @@
 #include "frontend/exit_status.hpp"
 #include "frontend/validators.hpp"
 #include "stage/programme.hpp"
-#include "stiction/kernels/errors.hpp"
 #include "ui/input.hpp"
 
 namespace stiction::viewer {
@@ -145,22 +144,15 @@ frontend::ExitStatus run(int argc, char** argv) {
   return frontend::ExitStatus::success;
 }
 
-int fail(const std::exception& error, frontend::ExitStatus status) {
-  static_cast<void>(std::fprintf(stderr, "stiction-viewer: %s\n", error.what()));
-  return static_cast<int>(status);
-}
-
 }  // namespace
 }  // namespace stiction::viewer
 
 int main(int argc, char** argv) {
-  using stiction::frontend::ExitStatus;
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // So that a picture too large is cleaned up.
   try {
     return static_cast<int>(stiction::viewer::run(argc, argv));
-  } catch (const stiction::DeviceError& error) {
-    return stiction::viewer::fail(error, ExitStatus::device_failure);
   } catch (const std::exception& error) {
-    return stiction::viewer::fail(error, ExitStatus::bad_input);
+    static_cast<void>(std::fprintf(stderr, "stiction-viewer: %s\n", error.what()));
+    return static_cast<int>(stiction::frontend::exit_status_of(error));
   }
 }

@@ -63,8 +63,7 @@ OffscreenContext::OffscreenContext() {
   }
   throw DeviceError(
       "recording needs OpenGL 3.3 through EGL, and no driver offers it. On Debian or Ubuntu, "
-      "install "
-      "libegl1, libegl-mesa0 and libgl1-mesa-dri, which need no graphics card");
+      "install libegl1, libegl-mesa0 and libgl1-mesa-dri, which need no graphics card");
 }
 
 OffscreenContext::~OffscreenContext() {

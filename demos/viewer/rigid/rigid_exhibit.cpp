@@ -93,12 +93,12 @@ class RigidExhibit final : public Exhibit {
       before_.push_back(object->getWorldTransform());
     }
     if (hand_) hand_->pull(hand_->target());  // Or a body that is held still would fall asleep.
-    const double spent = simulation_.tally().solver_seconds;
+    const double spent = simulation_.totals().solver_seconds;
     simulation_.step();
-    survey_ = simulation_.survey();
+    state_ = simulation_.state();
 
-    Sample sample{.seconds = static_cast<float>(simulation_.tally().solver_seconds - spent),
-                  .penetration = static_cast<float>(survey_.max_penetration),
+    Sample sample{.seconds = static_cast<float>(simulation_.totals().solver_seconds - spent),
+                  .penetration = static_cast<float>(state_.max_penetration),
                   .energy = static_cast<float>(energy_of(world()).total)};
     if (const BulletDropIn* ours = simulation_.ours()) {
       result_ = result_of(ours->last_step());
@@ -145,7 +145,7 @@ class RigidExhibit final : public Exhibit {
   }
 
   void judge(bool wait) override {
-    const std::int64_t steps = simulation_.tally().steps;
+    const std::int64_t steps = simulation_.totals().steps;
     const bool running = std::exchange(asked_at_, steps) != steps;
     if (running && steps < judged_at_ + kStepsBetweenVerdicts) return;
     if (!judge_.is_behind(simulation_.scene())) return;
@@ -183,7 +183,7 @@ class RigidExhibit final : public Exhibit {
     side.title = simulation_.ours() != nullptr ? "stiction" : "Bullet";
     side.result = simulation_.ours() != nullptr ? std::optional(result_) : std::nullopt;
     side.bodies = std::ssize(colours_);
-    side.contacts = survey_.contacts;
+    side.contacts = state_.contacts;
   }
 
   [[nodiscard]] Facts facts() const override {
@@ -347,7 +347,7 @@ class RigidExhibit final : public Exhibit {
   std::vector<Colour> colours_;
   std::vector<Colour> tinted_;
   std::vector<btTransform> before_;  ///< The poses before the last step.
-  frontend::SceneState survey_;
+  frontend::SceneState state_;
   Result result_;
 
   Balls balls_;

@@ -58,10 +58,10 @@ class Simulation {
 
   /// Whether a body has left the range of numbers, or Bullet's.
   [[nodiscard]] bool diverged() const { return diverged_; }
-  [[nodiscard]] const StepTotals& tally() const { return tally_; }
+  [[nodiscard]] const StepTotals& totals() const { return totals_; }
   [[nodiscard]] const std::vector<std::string>& notices() const { return notices_; }
   [[nodiscard]] const btDynamicsWorld& world() const { return scene_.world(); }
-  [[nodiscard]] SceneState survey();
+  [[nodiscard]] SceneState state();
 
   /// That of the last step. Bullet's solver keeps none, so then it is that of one more step.
   [[nodiscard]] StepProblem problem();
@@ -88,7 +88,7 @@ class Simulation {
   double step_seconds_;
   int own_iterations_;  ///< Those that the scene came with.
   std::vector<btVector3> starts_;
-  StepTotals tally_;
+  StepTotals totals_;
   bool diverged_ = false;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// The arguments that the commands with a scene share.
+// The arguments that several commands share.
 
 #include <CLI/CLI.hpp>
 #include <climits>
@@ -26,6 +26,8 @@ CLI::Option* add_count(CLI::App& command, const char* name, Target& target, cons
 CLI::Option* add_number(CLI::App& command, const char* name, std::optional<double>& target,
                         const char* help);
 CLI::Option* add_output(CLI::App& command, const char* name, std::string& path, const char* help);
+void add_device(CLI::App& command, std::string& device, const char* help);
+void add_time_limit(CLI::App& command, double& seconds, const char* help);
 
 CLI::Option* add_scene(CLI::App& command, frontend::SimulateOptions& options);
 void add_scene_options(CLI::App& command, frontend::SimulateOptions& options);

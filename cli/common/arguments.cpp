@@ -1,4 +1,4 @@
-#include "cli/common/scene_arguments.hpp"
+#include "cli/common/arguments.hpp"
 
 namespace stiction::cli {
 
@@ -13,6 +13,18 @@ CLI::Option* add_output(CLI::App& command, const char* name, std::string& path, 
       ->type_name("FILE")
       ->check(frontend::file_name())
       ->transform(frontend::dash_for_stdout);
+}
+
+void add_device(CLI::App& command, std::string& device, const char* help) {
+  command.add_option("--device", device, help)
+      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
+      ->capture_default_str();
+}
+
+void add_time_limit(CLI::App& command, double& seconds, const char* help) {
+  command.add_option("--time-limit", seconds, help)
+      ->type_name("SECONDS")
+      ->check(frontend::duration());
 }
 
 CLI::Option* add_scene(CLI::App& command, frontend::SimulateOptions& options) {
@@ -40,9 +52,7 @@ void add_scene_options(CLI::App& command, frontend::SimulateOptions& options) {
 }
 
 void add_device_options(CLI::App& command, frontend::SimulateOptions& options) {
-  command.add_option("--device", options.device, "Where stiction solves")
-      ->check(CLI::IsMember({"auto", "cpu", "cuda"}))
-      ->capture_default_str();
+  add_device(command, options.device, "Where stiction solves");
   add_count<0>(command, "--threads", options.threads,
                "The most CPU threads; 0 is one for each core")
       ->default_str("0");

@@ -2,7 +2,6 @@
 
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
 #include <cmath>
 #include <vector>
 

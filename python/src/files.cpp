@@ -1,7 +1,6 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string_view.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <initializer_list>
 #include <string>

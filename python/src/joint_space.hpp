@@ -9,7 +9,7 @@
 
 namespace stiction::python {
 
-/// The fields of _joint_space.JointArrays.
+/// The fields of JointArrays in the package.
 using JointArrays =
     std::tuple<Input, std::optional<Input>, Input, std::optional<Input>, std::optional<Input>,
                Input, Input, Input, Input, Input, Input, Input>;

@@ -17,9 +17,8 @@ _Arrays: TypeAlias = tuple[Any, ...]
 _Path: TypeAlias = str | PathLike[str]
 
 VERSION: str
-# Handlers by call and platform, and a Result's size in bytes with the offsets of its status,
-# iterations and error. It is None in a build without jaxlib.
-XLA: tuple[dict[str, dict[str, object]], int, int, int, int] | None
+# Handlers by call and platform. It is None in a build without jaxlib.
+XLA: dict[str, dict[str, object]] | None
 # The release that stiction._mujoco was built for, or empty if there is no such module.
 MUJOCO_RELEASE: str
 STATUS_NAMES: list[str]

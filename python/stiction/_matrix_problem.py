@@ -53,4 +53,5 @@ class MatrixProblem(NamedTuple):
         return MatrixProblem(*arrays)
 
 
+# With these options a solve only checks its input, so that the CPU can name a bad value.
 FIRST_CHECK = {"maxiter": 0, "tol": 0}

@@ -23,9 +23,11 @@ Array: TypeAlias = Any
 SOLVED = _core.STATUS_NAMES.index("solved")
 INVALID_INPUT = _core.STATUS_NAMES.index("invalid_input")
 
-_WORDS, _STATUS, _ITERATIONS, _ERROR = (offset // 4 for offset in _core.XLA[1:])
+# A Result is read as a row of 32-bit words. The status is the lowest byte of the first.
+_WORDS = _core.RESULT_LAYOUT[0] // 4
+_ITERATIONS, _ERROR = (_core.RESULT_LAYOUT[1][name] // 4 for name in ("nit", "error"))
 
-for _name, _handlers in _core.XLA[0].items():
+for _name, _handlers in _core.XLA.items():
     for _platform, _handler in _handlers.items():
         jax.ffi.register_ffi_target(f"stiction_{_name}", _handler, platform=_platform)
 
@@ -92,7 +94,7 @@ def call(
         input_output_aliases={first + index: index for index in range(len(rewritten))},
     )(*batch, *arguments, *rewritten, tolerance=np.float64(tolerance), effort=np.float64(effort))
     return answers, Verdict(
-        (words[..., _STATUS] & 0xFF).astype(np.int32),
+        (words[..., 0] & 0xFF).astype(np.int32),
         _number_of(words[..., _ERROR : _ERROR + 2], velocity.dtype),
         words[..., _ITERATIONS].astype(np.int32),
     )

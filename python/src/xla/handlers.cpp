@@ -4,7 +4,6 @@
 // handler whose device memory is all in its arguments, and a solver has a workspace of its own.
 
 #include <cfenv>
-#include <cstddef>
 #include <exception>
 #include <new>
 #include <string>
@@ -190,8 +189,7 @@ void bind_xla(nb::module_& module) {
   handlers["solve"] = xla::handlers_of<xla::Solve>();
   handlers["step"] = xla::handlers_of<xla::Step>();
   handlers["backward"] = xla::handlers_of<xla::Backward>();
-  module.attr("XLA") = nb::make_tuple(handlers, sizeof(Result), offsetof(Result, status),
-                                      offsetof(Result, iterations), offsetof(Result, error));
+  module.attr("XLA") = handlers;
 }
 
 void release_xla_memory() {

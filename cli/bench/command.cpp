@@ -7,6 +7,7 @@
 
 #include "bench/bench.hpp"
 #include "cli/commands.hpp"
+#include "cli/common/arguments.hpp"
 #include "cli/common/json_line.hpp"
 #include "cli/common/messages.hpp"
 #include "stiction/kernels/errors.hpp"
@@ -92,7 +93,7 @@ void add_bench_command(CLI::App& program, ExitStatus& status) {
       ->check(CLI::PositiveNumber);
   command->add_option("--device", arguments->device, "One back end, or all that there are")
       ->check(CLI::IsMember({"auto", "cpu", "cuda"}));
-  command->add_option("--threads", arguments->options.threads, "The most CPU threads");
+  add_threads(*command, arguments->options.threads);
   command->add_option("--data", arguments->options.data,
                       "Problem files, for the suites that read any");
   command

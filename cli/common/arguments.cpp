@@ -21,6 +21,11 @@ void add_device(CLI::App& command, std::string& device, const char* help) {
       ->capture_default_str();
 }
 
+void add_threads(CLI::App& command, int& threads) {
+  add_count<0>(command, "--threads", threads, "The most CPU threads; 0 is one for each core")
+      ->default_str("0");
+}
+
 void add_time_limit(CLI::App& command, double& seconds, const char* help) {
   command.add_option("--time-limit", seconds, help)
       ->type_name("SECONDS")
@@ -53,9 +58,7 @@ void add_scene_options(CLI::App& command, frontend::SimulateOptions& options) {
 
 void add_device_options(CLI::App& command, frontend::SimulateOptions& options) {
   add_device(command, options.device, "Where stiction solves");
-  add_count<0>(command, "--threads", options.threads,
-               "The most CPU threads; 0 is one for each core")
-      ->default_str("0");
+  add_threads(command, options.threads);
 }
 
 }  // namespace stiction::cli

@@ -27,6 +27,7 @@ CLI::Option* add_number(CLI::App& command, const char* name, std::optional<doubl
                         const char* help);
 CLI::Option* add_output(CLI::App& command, const char* name, std::string& path, const char* help);
 void add_device(CLI::App& command, std::string& device, const char* help);
+void add_threads(CLI::App& command, int& threads);
 void add_time_limit(CLI::App& command, double& seconds, const char* help);
 
 CLI::Option* add_scene(CLI::App& command, frontend::SimulateOptions& options);

@@ -72,9 +72,7 @@ void add_method_options(CLI::App& command, SolveOptions& options) {
   command.add_option("--relaxation", settings.relaxation, "The factor on each step")
       ->check(frontend::number("above 0 and below 2", [](double x) { return x > 0 && x < 2; }))
       ->capture_default_str();
-  command.add_option("--threads", options.threads, "The most CPU threads; 0 is one for each core")
-      ->check(frontend::count())
-      ->capture_default_str();
+  add_threads(command, options.threads);
   command.add_flag("--no-mpi", options.no_mpi, "Work alone, even under mpirun");
 }
 

@@ -73,6 +73,12 @@ TEST_F(Usage, NamesAnOptionWithABadValue) {
   }
 }
 
+TEST_F(Usage, EveryCommandReadsItsThreadsAlike) {
+  EXPECT_EQ(solve({"a.dat", "--threads=1e1"}).status, 0);
+  expect_refused(run({"simulate", "tower", "--threads=-1"}), "--threads");
+  expect_refused(run({"bench", "dense", "--threads=-1"}), "--threads");
+}
+
 TEST_F(Usage, RefusesOptionsThatDoNotFitTogether) {
   expect_refused(solve({"a.dat", "a.dat", "--out=z"}), "--out serves one problem");
   expect_refused(solve({"a.dat", "a.dat", "--start=z"}), "--start serves one problem");

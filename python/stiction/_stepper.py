@@ -148,7 +148,7 @@ class Stepper:
                 tuple(answers.values()),
                 *self._settings(),
             )
-        space = space_of(J, v)
+        space = problem.space(gap, ids)
         result = Result(
             {name: space.convert(array, dtype, name) for name, array in answers.items()},
             **status_fields(status),

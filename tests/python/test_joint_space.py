@@ -183,3 +183,10 @@ def test_a_stepper_lands_a_block_on_a_slope_and_holds_it() -> None:
     assert_allclose(places[-1], places[30], atol=1e-9)
     assert_allclose(result.x / h, [20, -2, 0], atol=1e-6)
     assert result.islands[0].constraints == 1
+
+
+def test_any_argument_of_a_step_decides_the_kind_of_its_answer(kind: Kind) -> None:
+    M = kind.array(2 * np.eye(3))
+    result = stiction.Stepper().step_joint_space(0.01, M, np.eye(3), [-1, 0, 0], mu=0.5)
+    assert type(result.x) is type(M)
+    assert_allclose(kind.host(result.x), [2, 0, 0], atol=1e-3)

@@ -4,7 +4,7 @@
 #include <optional>
 #include <utility>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 #include "stiction/lcp/settings.hpp"
 
 namespace stiction {

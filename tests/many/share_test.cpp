@@ -20,19 +20,19 @@ TEST(Share, KeepsToTheGpusThatWereVisible) {
 }
 
 TEST(Share, DividesCoresAmongThoseThatMayUseThem) {
-  const Seat low{"a", 0x00FF};
-  const Seat high{"a", 0xFF00};
-  const Seat elsewhere{"b", 0x00FF};
-  const std::vector<Seat> all{low, low, low, high, elsewhere};
+  const CpuAffinity low{"a", 0x00FF};
+  const CpuAffinity high{"a", 0xFF00};
+  const CpuAffinity elsewhere{"b", 0x00FF};
+  const std::vector<CpuAffinity> all{low, low, low, high, elsewhere};
   EXPECT_EQ(threads_for(low, all), 2);
   EXPECT_EQ(threads_for(high, all), 8);
   EXPECT_EQ(threads_for(elsewhere, all), 8);
-  EXPECT_EQ(threads_for(low, std::vector<Seat>(9, low)), 1);
+  EXPECT_EQ(threads_for(low, std::vector<CpuAffinity>(9, low)), 1);
 }
 
-TEST(Share, SendsASeatAsText) {
-  const Seat own = Seat::own();
-  const Seat received = Seat::from_text(own.text());
+TEST(Share, SendsAnAffinityAsText) {
+  const CpuAffinity own = CpuAffinity::own();
+  const CpuAffinity received = CpuAffinity::from_text(own.text());
   EXPECT_TRUE(own.cores.any());
   EXPECT_EQ(received.cores, own.cores);
   EXPECT_EQ(received.node, own.node);

@@ -77,7 +77,7 @@ TEST_F(ViewerStage, TheWallOfBricksRunsAloneAndTakesABall) {
   advance(2);
   EXPECT_EQ(drawn(0, box_model).size(), 39);
   const float at_rest = side.history.aged(0).energy.value_or(NAN);
-  session.orders.events.ball = Aim{0, session.camera.ray_through(vec2(0.5), Rectangle{})};
+  session.orders.events.ball = PointerRay{0, session.camera.ray_through(vec2(0.5), Rectangle{})};
   advance(1);
   EXPECT_GT(side.history.aged(0).energy, 1.01F * at_rest);
 }

@@ -41,33 +41,34 @@ std::string gpu_for(int rank_on_node, int count, std::string_view visible) {
   return std::string(visible.substr(0, visible.find(',')));
 }
 
-Seat Seat::own() {
+CpuAffinity CpuAffinity::own() {
   utsname system{};
   uname(&system);
-  Seat seat{.node = system.nodename};
+  CpuAffinity affinity{.node = system.nodename};
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) {
-    seat.cores.set();
-    return seat;
+    affinity.cores.set();
+    return affinity;
   }
-  for (std::size_t core = 0; core < seat.cores.size(); ++core) {
-    seat.cores[core] = CPU_ISSET(core, &allowed);
+  for (std::size_t core = 0; core < affinity.cores.size(); ++core) {
+    affinity.cores[core] = CPU_ISSET(core, &allowed);
   }
-  return seat;
+  return affinity;
 }
 
-Seat Seat::from_text(const std::string& text) {
+CpuAffinity CpuAffinity::from_text(const std::string& text) {
   const std::size_t gap = text.find(' ');
   return {text.substr(gap + 1), decltype(cores)(text, 0, gap)};
 }
 
-std::string Seat::text() const { return cores.to_string() + ' ' + node; }
+std::string CpuAffinity::text() const { return cores.to_string() + ' ' + node; }
 
-int threads_for(const Seat& seat, const std::vector<Seat>& all) {
-  const auto sharers = std::ranges::count_if(all, [&](const Seat& other) {
-    return other.node == seat.node && (other.cores & seat.cores).any();
+int threads_for(const CpuAffinity& affinity, const std::vector<CpuAffinity>& all) {
+  const auto sharers = std::ranges::count_if(all, [&](const CpuAffinity& other) {
+    return other.node == affinity.node && (other.cores & affinity.cores).any();
   });
-  return std::max(1, static_cast<int>(seat.cores.count()) / std::max(1, static_cast<int>(sharers)));
+  return std::max(
+      1, static_cast<int>(affinity.cores.count()) / std::max(1, static_cast<int>(sharers)));
 }
 
 }  // namespace stiction::cli

@@ -17,16 +17,17 @@ void claim_gpu(int rank_on_node);
 std::string gpu_for(int rank_on_node, int count, std::string_view visible);
 
 /// Where a process may run.
-struct Seat {
+struct CpuAffinity {
   std::string node{};
   std::bitset<1024> cores{};
 
-  static Seat own();
-  static Seat from_text(const std::string& text);
+  static CpuAffinity own();
+  static CpuAffinity from_text(const std::string& text);
   [[nodiscard]] std::string text() const;
 };
 
-/// The seat's cores, divided among those of `all`, itself included, that may run on any of them.
-int threads_for(const Seat& seat, const std::vector<Seat>& all);
+/// The affinity's cores, divided among those of `all`, itself included, that may run on any of
+/// them.
+int threads_for(const CpuAffinity& affinity, const std::vector<CpuAffinity>& all);
 
 }  // namespace stiction::cli

@@ -36,14 +36,14 @@ bool all_have_one_job(Channel& channel, const SolveOptions& options) {
 }
 
 int agree_on_threads(Channel& channel, const SolveOptions& options) {
-  std::vector<Seat> seats;
-  for (const std::string& text : channel.gather(Seat::own().text())) {
-    seats.push_back(Seat::from_text(text));
+  std::vector<CpuAffinity> affinities;
+  for (const std::string& text : channel.gather(CpuAffinity::own().text())) {
+    affinities.push_back(CpuAffinity::from_text(text));
   }
   if (options.threads > 0) return options.threads;
   const int by_default = Device::cpu().threads();
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return by_default;
-  return std::min(by_default, threads_for(seats[channel.rank()], seats));
+  return std::min(by_default, threads_for(affinities[channel.rank()], affinities));
 }
 
 /// For every Device that this thread goes on to make, those of the checks too.

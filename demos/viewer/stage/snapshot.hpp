@@ -30,7 +30,7 @@ struct Overlays {
 };
 
 /// A ray of the pointer in one of the views.
-struct Aim {
+struct PointerRay {
   int side = 0;
   Ray ray{};
 };
@@ -38,9 +38,9 @@ struct Aim {
 /// What happens once, in this order.
 struct Events {
   bool reset = false;
-  std::optional<Aim> grab{};
+  std::optional<PointerRay> grab{};
   std::optional<Ray> pull{};
-  std::optional<Aim> ball{};
+  std::optional<PointerRay> ball{};
   int steps = 0;
   bool release = false;
   bool frame = false;

@@ -59,7 +59,7 @@ void Input::move_to(const vec2& pointer) {
   const vec2 moved = (pointer - std::exchange(pointer_, pointer)) / session_->layout.window.y;
   if (drag_ == Drag::orbit) session_->camera.turn(kRadiansPerHeight * vec2(-moved.x, moved.y));
   if (drag_ == Drag::pan) session_->camera.pan(moved);
-  if (drag_ == Drag::pull) session_->orders.events.pull = aim_in(dragged_side_, pointer).ray;
+  if (drag_ == Drag::pull) session_->orders.events.pull = ray_in(dragged_side_, pointer).ray;
 }
 
 void Input::press(Drag drag) {
@@ -69,7 +69,7 @@ void Input::press(Drag drag) {
   dragged_side_ = *side;
   if (drag != Drag::pull) return;
   Events& events = session_->orders.events;
-  events.grab = aim_in(*side, pointer_);
+  events.grab = ray_in(*side, pointer_);
   events.pull.reset();
   events.release = false;
 }
@@ -94,7 +94,7 @@ std::optional<int> Input::side_under_pointer() const {
   return std::nullopt;
 }
 
-Aim Input::aim_in(int side, const vec2& pixel) const {
+PointerRay Input::ray_in(int side, const vec2& pixel) const {
   return {side, session_->camera.ray_through(pixel, session_->layout.views[side])};
 }
 
@@ -103,7 +103,7 @@ void Input::throw_ball() {
   const Rectangle& view = session_->layout.views[last];
   const std::optional<int> side = side_under_pointer();
   session_->orders.events.ball =
-      side ? aim_in(*side, pointer_) : aim_in(last, view.corner + view.size / 2.0F);
+      side ? ray_in(*side, pointer_) : ray_in(last, view.corner + view.size / 2.0F);
 }
 
 void Input::browse(int by) {

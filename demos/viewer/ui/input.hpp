@@ -64,7 +64,7 @@ class Input {
 
  private:
   [[nodiscard]] std::optional<int> side_under_pointer() const;
-  [[nodiscard]] Aim aim_in(int side, const vec2& pixel) const;
+  [[nodiscard]] PointerRay ray_in(int side, const vec2& pixel) const;
   void throw_ball();
   void browse(int by);
 

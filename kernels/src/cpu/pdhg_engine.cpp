@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "backends.hpp"
-#include "cpu/factor/interruption.hpp"
 #include "cpu/range.hpp"
+#include "exec/interruption.hpp"
 #include "exec/thread_team.hpp"
 #include "methods/pdhg/rules.hpp"
 #include "pdhg/packed_program.hpp"

@@ -4,8 +4,8 @@
 #include <array>
 #include <utility>
 
-#include "cpu/factor/interruption.hpp"
 #include "cpu/range.hpp"
+#include "exec/interruption.hpp"
 #include "exec/team.hpp"
 #include "exec/worker.hpp"
 #include "stiction/kernels/internal/platform.hpp"

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cpu/factor/block_graph.hpp"
-#include "cpu/factor/interruption.hpp"
 #include "cpu/factor/supernodes.hpp"
+#include "exec/interruption.hpp"
 #include "fronts/layout.hpp"
 
 namespace stiction::kernels::fronts {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 #include "io/sparse_matrix.hpp"
 
 namespace stiction::io {

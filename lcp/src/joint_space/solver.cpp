@@ -122,7 +122,7 @@ bool Solver::suits_dense_factors(const Settings& settings) const {
          (device_.backend() == Backend::cpu || device_.automatic());
 }
 
-void Solver::solve_densely(Island& island, const Settings& settings, const Effort& effort,
+void Solver::solve_densely(Island& island, const Settings& settings, const StepOptions& options,
                            const Deadline& deadline, double* x) {
   const std::span<const int> constraints = members(island);
   if (std::exchange(gathered_, nullptr) != &island) dense_.gather(problem, whitening_, constraints);
@@ -138,7 +138,7 @@ void Solver::solve_densely(Island& island, const Settings& settings, const Effor
         deadline.has_passed() ? 0 : settings.max_iterations - island.iterations;
     const auto most_steps = static_cast<int>(std::min<std::int64_t>(joint::kMostWarmSteps, left));
     const joint::WarmOutcome warm =
-        dense_.run_warm({need, goal, effort.share_of_start * goal, most_steps});
+        dense_.run_warm({need, goal, options.share_of_start * goal, most_steps});
     island.iterations += warm.steps;
     return warm.passed;
   };
@@ -192,7 +192,7 @@ Result Solver::solve_as_bodies(Settings settings, const Stopwatch& stopwatch, do
   return result;
 }
 
-Result Solver::solve_islands(const Settings& settings, const Effort& effort,
+Result Solver::solve_islands(const Settings& settings, const StepOptions& options,
                              const Stopwatch& stopwatch, double* x) {
   const Deadline deadline(settings, stopwatch);
   // This ends the overtime of the set-up, and leaves nothing to break off the check that follows.
@@ -203,8 +203,8 @@ Result Solver::solve_islands(const Settings& settings, const Effort& effort,
     if (!island.open) continue;
     island.iterations = 0;
     if (dense && island.freedoms <= kMostDenseFreedoms) {
-      solve_densely(island, settings, effort, deadline, x);
-      const bool goes_on = effort.tries_all && settings.method == Method::automatic;
+      solve_densely(island, settings, options, deadline, x);
+      const bool goes_on = options.tries_all && settings.method == Method::automatic;
       if (!goes_on || island.status != Status::stalled) continue;
     }
     deferred_.push_back(&island);
@@ -212,8 +212,8 @@ Result Solver::solve_islands(const Settings& settings, const Effort& effort,
   // Settings that no dense island would meet are judged by the solver of bodies.
   if (dense && deferred_.empty()) return {.method = Method::newton};
   Settings chosen = settings;
-  if (dense && !effort.tries_all) chosen.method = Method::newton;
-  if (dense && effort.bounds_work) chosen.max_iterations = affordable(settings.max_iterations);
+  if (dense && !options.tries_all) chosen.method = Method::newton;
+  if (dense && options.bounds_work) chosen.max_iterations = affordable(settings.max_iterations);
   return solve_as_bodies(std::move(chosen), stopwatch, x);
 }
 
@@ -228,7 +228,7 @@ void Solver::break_off(const Settings& settings, Status status, double* x) {
   }
 }
 
-Result Solver::solve(const Settings& settings, const Effort& effort, std::span<double> x,
+Result Solver::solve(const Settings& settings, const StepOptions& options, std::span<double> x,
                      const Stopwatch& stopwatch) {
   find_laws();
   for (int constraint = 0; constraint < problem.constraints(); ++constraint) {
@@ -236,7 +236,7 @@ Result Solver::solve(const Settings& settings, const Effort& effort, std::span<d
   }
   Result result;
   try {
-    result = solve_islands(settings, effort, stopwatch, x.data());
+    result = solve_islands(settings, options, stopwatch, x.data());
   } catch (const kernels::cpu::BrokenOff&) {
     break_off(settings, Deadline(settings, stopwatch).status(), x.data());
   }

@@ -30,7 +30,7 @@ class Solver {
   };
 
   /// What a time step asks beyond the settings.
-  struct Effort {
+  struct StepOptions {
     /// The share of the tolerance within which a start is left as it is.
     double share_of_start = 1;
     /// Whether `automatic` tries sweeps and gradient steps too. From a time step's warm start, they
@@ -50,7 +50,7 @@ class Solver {
   void factor();
 
   /// `x` holds the warm start, and gets the answer. The time limit runs from the stopwatch's start.
-  Result solve(const Settings& settings, const Effort& effort, std::span<double> x,
+  Result solve(const Settings& settings, const StepOptions& options, std::span<double> x,
                const Stopwatch& stopwatch = {});
 
   /// Finds `velocity()` and each open island's error from M and J themselves.
@@ -80,12 +80,12 @@ class Solver {
   void find_islands();
   void find_laws();
   [[nodiscard]] bool suits_dense_factors(const Settings& settings) const;
-  void solve_densely(Island& island, const Settings& settings, const Effort& effort,
+  void solve_densely(Island& island, const Settings& settings, const StepOptions& options,
                      const Deadline& deadline, double* x);
   /// The part of `iterations` that the deferred islands get.
   [[nodiscard]] std::int64_t affordable(std::int64_t iterations) const;
   [[nodiscard]] Result solve_as_bodies(Settings settings, const Stopwatch& stopwatch, double* x);
-  [[nodiscard]] Result solve_islands(const Settings& settings, const Effort& effort,
+  [[nodiscard]] Result solve_islands(const Settings& settings, const StepOptions& options,
                                      const Stopwatch& stopwatch, double* x);
   void break_off(const Settings& settings, Status status, double* x);
   [[nodiscard]] Result summarise(const Settings& settings, Result result);

@@ -4,7 +4,7 @@
 
 #include "cpu/algebra/tiles.hpp"
 #include "cpu/factor/buffer.hpp"
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 
 namespace stiction::linear {
 

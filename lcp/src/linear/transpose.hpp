@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 
 namespace stiction::linear {
 

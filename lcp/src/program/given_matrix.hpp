@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 #include "stiction/kernels/internal/scratch.hpp"
 
 namespace stiction::programs {

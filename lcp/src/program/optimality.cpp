@@ -11,10 +11,6 @@ namespace {
 // Its extra digits keep the rounding of a long sum out of the verdict.
 using Extended = long double;
 
-// A bound this many times farther from x than x is large bears no multiplier. Otherwise it would
-// turn the rounding in a reduced cost into a gap.
-constexpr double kFarFromX = 1e6;
-
 // An answer in float is off by a few roundings of each sum's terms.
 constexpr double kRoundingsInASum = 4;
 
@@ -169,7 +165,7 @@ class OptimalityCheck {
       const double size = std::max(std::abs(cost), program_->least.of_reduced_cost(j));
       note(bare_.slope, std::abs(static_cast<double>(g)) / size);
     }
-    if (std::abs(bound - x) / kFarFromX > least + std::abs(x)) return 0;
+    if (std::abs(bound - x) / kernels::kFarFromX > least + std::abs(x)) return 0;
     dual_ += g * bound;
     return static_cast<double>(g);
   }

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "cpu/algebra/tiles.hpp"
-#include "cpu/factor/interruption.hpp"
 #include "cpu/range.hpp"
+#include "exec/interruption.hpp"
 #include "exec/thread_team.hpp"
 #include "stiction/kernels/internal/algebra.hpp"
 

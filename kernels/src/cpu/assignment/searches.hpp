@@ -74,7 +74,7 @@ class Searches {
                                         const hungarian::RowMinima& minima = {}) const {
     if (minima.least != nullptr) minima.forget_if_a_price_rose(kAlone, costs, state);
     find_least(costs, state, minima);
-    return judge(kAlone, costs, state);
+    return check_optimality(kAlone, costs, state);
   }
 
  private:

@@ -25,7 +25,7 @@ class WorldSolve {
     const bool fits = math::fits(arrays.form, arrays.form.world(index), earlier);
     const World world = fits ? arrays.form.world(index) : World{};
     data_ = arrays.within(world, earlier);
-    data_.cones += math::offset_of(world.contacts.first).first;
+    data_.packed_contacts += math::offset_of(world.contacts.first).first;
     team_.assemble(threads_, [&] {
       if (!math::begin_solve(team_, math::WorldOf<math::BodyGraph<T>>{{data_}, {}, fits},
                              data_.islands, state_, criteria)) {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cpu/factor/block_graph.hpp"
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 
 namespace stiction::kernels::cpu::factor {
 

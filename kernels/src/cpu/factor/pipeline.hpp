@@ -7,7 +7,7 @@
 #include <span>
 #include <thread>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 
 namespace stiction::kernels::cpu::factor {
 

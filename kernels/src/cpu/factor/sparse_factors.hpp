@@ -5,7 +5,7 @@
 #include <span>
 
 #include "cpu/factor/block_graph.hpp"
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 #include "exec/thread_team.hpp"
 #include "stiction/kernels/device.hpp"
 

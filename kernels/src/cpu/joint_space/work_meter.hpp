@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "cpu/factor/interruption.hpp"
+#include "exec/interruption.hpp"
 
 namespace stiction::kernels::cpu::joint_space {
 

@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(kRowThreads)
 template <class T>
 __global__ void __launch_bounds__(kSetupThreads)
     judge_kernel(Costs<T> costs, State state, AssignmentVerdict* verdict) {
-  const AssignmentVerdict found = judge(SetupTeam{}, costs, state);
+  const AssignmentVerdict found = check_optimality(SetupTeam{}, costs, state);
   if (threadIdx.x == 0) *verdict = found;
 }
 
@@ -109,7 +109,7 @@ struct WarpSearches {
       if (lane_index() == 0) state.least[row] = least;
     }
     LaneTeam().sync();
-    return hungarian::judge(LaneTeam(), costs, state);
+    return hungarian::check_optimality(LaneTeam(), costs, state);
   }
 };
 

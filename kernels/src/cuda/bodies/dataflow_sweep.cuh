@@ -19,7 +19,7 @@ __device__ __forceinline__ void fence() { asm volatile("fence.acq_rel.gpu;" ::: 
 /// The exchange of math::update_group for one task.
 template <class T>
 struct HandOff : math::InPlace<T> {
-  static constexpr bool kStreamsCones = true;
+  static constexpr bool kStreamsContacts = true;
 
   VelocitySlot<T>* slots;
   std::array<std::uint32_t, 2> turns;

@@ -18,16 +18,17 @@ __device__ void take_up(const Team& team, const math::BodyData<T>& data, ColourC
   math::find_islands(team, math::BodyGraph<T>{data}, data.islands, measure);
 }
 
-/// Room for the cones of the lanes that call together. Those with groups of one length interleave,
-/// so that the warp reads whole lines. Where the room lies depends on timing, and changes no bit.
+/// Room for the contacts of the lanes that call together. Those with groups of one length
+/// interleave, so that the warp reads whole lines. Where the room lies depends on timing, and
+/// changes no bit.
 __device__ __forceinline__ math::ConstraintOffset allocate_offset(PackingTotals& totals,
-                                                                  int cones) {
+                                                                  int contacts) {
   namespace cg = cooperative_groups;
-  const cg::coalesced_group alike = cg::labeled_partition(cg::coalesced_threads(), cones);
+  const cg::coalesced_group alike = cg::labeled_partition(cg::coalesced_threads(), contacts);
   const auto lanes = static_cast<int>(alike.size());
   const auto lane = static_cast<int>(alike.thread_rank());
   int first = 0;
-  if (lane == 0) first = atomicAdd(&totals.quads_taken, lanes * cones * math::kContactQuads);
+  if (lane == 0) first = atomicAdd(&totals.quads_taken, lanes * contacts * math::kContactQuads);
   return {alike.shfl(first, 0) + lane, lanes};
 }
 

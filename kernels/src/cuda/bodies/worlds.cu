@@ -40,7 +40,8 @@ __device__ void gather_colours(const LaneTeam& team, const Colouring& colouring,
   }
 }
 
-// In the rounds of a sweep, so that the cones of all the warp's worlds interleave as it reads them.
+// In the rounds of a sweep, so that the contacts of all the warp's worlds interleave as it reads
+// them.
 template <class T>
 __device__ void place_groups(const LaneTeam& team, const math::BodyData<T>& data,
                              const Colouring& colouring, const ColourStarts& starts) {

@@ -68,16 +68,16 @@ class ResidentSide {
   }
 
   /// Of turn 0, which is before the first.
-  Handoff<T>* blank(Vector<Handoff<T>>& slots, std::size_t count) const {
+  PdhgSlot<T>* blank(Vector<PdhgSlot<T>>& slots, std::size_t count) const {
     slots.reset(count);
-    kernels::enqueue_fill(device_, slots.data(), 0, count * sizeof(Handoff<T>));
+    kernels::enqueue_fill(device_, slots.data(), 0, count * sizeof(PdhgSlot<T>));
     return slots.data();
   }
 
   Device device_;
   Vector<LineSlice> slices_{device_};
-  Vector<Handoff<T>> pieces_{device_};
-  Vector<Handoff<T>> slots_{device_};
+  Vector<PdhgSlot<T>> pieces_{device_};
+  Vector<PdhgSlot<T>> slots_{device_};
   Vector<int> cuts_{device_};
   Vector<int> halo_starts_{device_};
   Vector<int> halo_{device_};

@@ -144,7 +144,7 @@ struct HaloExchange {
     }
   };
 
-  __device__ static void await_some(const Halo& halo, int first, Handoff<T>* slots,
+  __device__ static void await_some(const Halo& halo, int first, PdhgSlot<T>* slots,
                                     std::uint32_t turn, int& expired) {
     std::array<int, kLoadsInFlight> lines;
     std::array<Versioned<T>, kLoadsInFlight> seen;

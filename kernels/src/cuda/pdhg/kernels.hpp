@@ -13,7 +13,7 @@ namespace stiction::kernels::cuda {
 
 /// One word holds the whole value, since a second load would slow a large halo by a fifth.
 template <class T>
-using Handoff = VersionedSlot<T, 2 * sizeof(T)>;
+using PdhgSlot = VersionedSlot<T, 2 * sizeof(T)>;
 
 /// The rows or the columns of a program, in device memory.
 template <class T>
@@ -28,11 +28,11 @@ struct PdhgSide {
   const int* indices = nullptr;
   const T* values = nullptr;
   /// The sum of each slice that is a piece of a line.
-  Handoff<T>* pieces = nullptr;
+  PdhgSlot<T>* pieces = nullptr;
 
   // Only for an exchange of halos. Block b has the slices from cuts[b], and its halo lists the
   // other side's lines that they read. `indices` then point into the halo.
-  Handoff<T>* slots = nullptr;
+  PdhgSlot<T>* slots = nullptr;
   const int* cuts = nullptr;
   const int* halo_starts = nullptr;
   const int* halo = nullptr;

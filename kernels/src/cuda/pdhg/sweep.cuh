@@ -40,7 +40,7 @@ __device__ __forceinline__ T lane_product(const PdhgSide<T>& side, const LineSli
 /// This lane's part of the sum of a line's earlier pieces. They are earlier slices, and all warps
 /// are resident and take their slices in order, so the earliest that is not done can always run.
 template <class T>
-__device__ __forceinline__ T collect(Handoff<T>* pieces, int count, std::uint32_t turn,
+__device__ __forceinline__ T collect(PdhgSlot<T>* pieces, int count, std::uint32_t turn,
                                      int& expired) {
   T sum = 0;
   for (int k = lane_index(); k < count; k += kWarpSize) {

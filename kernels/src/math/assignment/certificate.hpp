@@ -117,7 +117,8 @@ struct CertificateSums {
 
 /// For a state whose `least` is up to date.
 template <class Team, class T>
-STICTION_HD AssignmentVerdict judge(const Team& team, const Costs<T>& costs, const State& state) {
+STICTION_HD AssignmentVerdict check_optimality(const Team& team, const Costs<T>& costs,
+                                               const State& state) {
   CertificateSums sums;
   team.distribute(costs.rows, [&](int row) { sums.add_row(costs, state, row); });
   team.distribute(costs.columns,

@@ -51,24 +51,24 @@ struct alignas(16) Aligned : Value {
   }
 };
 
-/// Cones are stored four numbers at a time, so that those of a warp's lanes can be interleaved.
+/// Contacts are stored four numbers at a time, so that those of a warp's lanes can be interleaved.
 template <class T>
 using Quad = Aligned<std::array<T, 4>>;
 
 inline constexpr int kContactQuads = sizeof(ContactConstraint<float>) / sizeof(Quad<float>);
 
-/// Where a cone lies: its first quad, and the distance to each next one.
+/// Where a contact lies: its first quad, and the distance to each next one.
 struct ConstraintOffset {
   int first = 0;
   int stride = 1;
 
-  /// That of the cone `count` places further on in the same group.
+  /// That of the contact `count` places further on in the same group.
   [[nodiscard]] STICTION_HD ConstraintOffset after(int count) const {
     return {first + count * kContactQuads * stride, stride};
   }
 };
 
-/// On the CPU, cones lie one after another in the caller's order.
+/// On the CPU, contacts lie one after another in the caller's order.
 inline ConstraintOffset offset_of(int contact) { return ConstraintOffset{}.after(contact); }
 
 template <class T>
@@ -152,7 +152,7 @@ template <class T>
 struct BodyData : BodySystem<T> {
   using BodySystem<T>::form;
 
-  Quad<T>* cones = nullptr;
+  Quad<T>* packed_contacts = nullptr;
   Aligned<RowBlock<T>>* row_blocks = nullptr;
   // For each constraint.
   Aligned<Impulse<T>>* impulses = nullptr;
@@ -165,7 +165,7 @@ struct BodyData : BodySystem<T> {
   static BodyData allocate(Arena& arena, const BodyForm<T>& given) {
     BodyData data;
     data.provide(arena, given);
-    arena.provide(data.cones, std::size_t{kContactQuads} * given.contact_count);
+    arena.provide(data.packed_contacts, std::size_t{kContactQuads} * given.contact_count);
     arena.provide(data.row_blocks, given.row_count);
     arena.provide(data.impulses, given.constraint_count());
     arena.provide(data.proposals, given.constraint_count());
@@ -176,7 +176,7 @@ struct BodyData : BodySystem<T> {
   }
 
   /// One world as a problem of its own. It must lie within the arrays, after the `earlier` ones.
-  /// All worlds share `cones`.
+  /// All worlds share `packed_contacts`.
   [[nodiscard]] STICTION_HD BodyData within(const World& world, const Reach& earlier = {}) const {
     const Offsets first{world.bodies.first, earlier.contacts + earlier.rows};
     BodyData part = *this;
@@ -191,18 +191,21 @@ struct BodyData : BodySystem<T> {
   }
 
   template <bool kStreamed = false>
-  [[nodiscard]] STICTION_HD ContactConstraint<T> cone(ConstraintOffset offset) const {
+  [[nodiscard]] STICTION_HD ContactConstraint<T> packed_contact(ConstraintOffset offset) const {
     std::array<Quad<T>, kContactQuads> quads;
     for (int k = 0; k < kContactQuads; ++k) {
-      const Quad<T>& quad = cones[offset.first + k * offset.stride];
+      const Quad<T>& quad = packed_contacts[offset.first + k * offset.stride];
       quads[k] = kStreamed ? quad.streamed() : quad;
     }
     return std::bit_cast<ContactConstraint<T>>(quads);
   }
 
-  STICTION_HD void store_cone(ConstraintOffset offset, const ContactConstraint<T>& cone) const {
-    const auto quads = std::bit_cast<std::array<Quad<T>, kContactQuads>>(cone);
-    for (int k = 0; k < kContactQuads; ++k) cones[offset.first + k * offset.stride] = quads[k];
+  STICTION_HD void store_contact(ConstraintOffset offset,
+                                 const ContactConstraint<T>& contact) const {
+    const auto quads = std::bit_cast<std::array<Quad<T>, kContactQuads>>(contact);
+    for (int k = 0; k < kContactQuads; ++k) {
+      packed_contacts[offset.first + k * offset.stride] = quads[k];
+    }
   }
 
   /// Of a link, this is current only after a check.

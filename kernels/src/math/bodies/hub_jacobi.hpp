@@ -94,10 +94,10 @@ STICTION_HD Proposal proposal_of(const BodyData<T>& data, const ConstraintGroup&
       wrenches = plus(wrenches, times(box.jacobian, change[0]));
       proposal.in_compliance += box.compliance * wide[0] * wide[0];
     } else {
-      const ContactConstraint<T> cone = data.cone(offset.after(depth));
-      wrenches = plus(wrenches, wrenches_of(cone.frame, change));
-      proposal.in_compliance += cone.compliance[0] * wide[0] * wide[0] +
-                                cone.compliance[1] * (wide[1] * wide[1] + wide[2] * wide[2]);
+      const ContactConstraint<T> contact = data.packed_contact(offset.after(depth));
+      wrenches = plus(wrenches, wrenches_of(contact.frame, change));
+      proposal.in_compliance += contact.compliance[0] * wide[0] * wide[0] +
+                                contact.compliance[1] * (wide[1] * wide[1] + wide[2] * wide[2]);
     }
   }
   for (int side = 0; side < 2; ++side) {

@@ -49,7 +49,7 @@ struct ImpulseHistory {
   T correction;  ///< c, times the normal's step.
 };
 
-/// A contact's history has the index of its cone's first quad, so that a warp's lie side by side.
+/// A contact's history has the index of its first quad, so that a warp's lie side by side.
 /// Those of the rows follow.
 template <class T>
 STICTION_HD std::size_t history_count(const BodyForm<T>& form) {
@@ -85,25 +85,25 @@ STICTION_HD Vector3<T> change_beyond(const Vector3<T>& lead, const ImpulseHistor
 //   x_n = max(0, (r z_n + μ‖z_t‖)/(r + μ²)),   x_t = μ x_n z_t/‖z_t‖
 /// As `update`, for velocities `v` that have been extrapolated.
 template <class T>
-STICTION_HD Update<T> update_with_momentum(const ContactConstraint<T>& cone, Impulse<T>& impulse,
+STICTION_HD Update<T> update_with_momentum(const ContactConstraint<T>& contact, Impulse<T>& impulse,
                                            ImpulseHistory<T>& history, const Twists<T>& v,
                                            T momentum, T scale) {
   const T mu = impulse.mu;
   // An idle contact has steps of 0.
-  const T ratio = cone.step[0] > 0 ? cone.step[1] / cone.step[0] : T(1);
+  const T ratio = contact.step[0] > 0 ? contact.step[1] / contact.step[0] : T(1);
   const T inverse_ratio = 1 / ratio;
-  const auto [c1, c2] = cone.coupling;
+  const auto [c1, c2] = contact.coupling;
   const T cut = 1 / (1 + root((c1 * c1 + c2 * c2) * inverse_ratio));
   const T to_rim = 1 / (ratio + mu * mu);
   const Vector3<T> lead = take_lead(impulse.value, history.before, momentum);
   const Vector3<T> y = plus(impulse.value, lead);
 
-  const Vector3<T> rows = rows_of(cone.frame, v);
+  const Vector3<T> rows = rows_of(contact.frame, v);
   Vector3<T> push;
   for (int k = 0; k < 3; ++k) {
     const int kind = k == 0 ? 0 : 1;
-    push[k] = (cone.drift[k] - cone.step[kind] * (cone.compliance[kind] * y[k])) -
-              cone.step[kind] * rows[k];
+    push[k] = (contact.drift[k] - contact.step[kind] * (contact.compliance[kind] * y[k])) -
+              contact.step[kind] * rows[k];
   }
   const T slip = mu * inverse_ratio * length(push[1], push[2]);
   history.correction += (1 - momentum) * (slip - history.correction);
@@ -116,8 +116,8 @@ STICTION_HD Update<T> update_with_momentum(const ContactConstraint<T>& cone, Imp
   impulse.value = {x[0], shrink * x[1], shrink * x[2]};
 
   const Vector3<T> change = change_beyond(lead, history, impulse.value);
-  const Vector3<T> step = times(times(change, rough_reciprocal(cone.step[0])), scale);
-  return {wrenches_of(cone.frame, change), dot(step, step)};
+  const Vector3<T> step = times(times(change, rough_reciprocal(contact.step[0])), scale);
+  return {wrenches_of(contact.frame, change), dot(step, step)};
 }
 
 template <class T>
@@ -152,7 +152,7 @@ STICTION_HD T update_group_with_momentum(const BodyData<T>& data, const Constrai
                                          const Exchange& exchange) {
   const InverseMasses<T> inverse_mass{data.inverse_mass(group.bodies[0]),
                                       data.inverse_mass(group.bodies[1])};
-  ContactConstraint<T> next_cone{};
+  ContactConstraint<T> next_contact{};
   Aligned<Impulse<T>> next_impulse;
   Aligned<ImpulseHistory<T>> next_history;
   const auto history_at = [&](int depth) -> Aligned<ImpulseHistory<T>>& {
@@ -162,7 +162,7 @@ STICTION_HD T update_group_with_momentum(const BodyData<T>& data, const Constrai
   };
   const auto fetch = [&](int depth) {
     if (!group.of_rows) {
-      next_cone = data.template cone<Exchange::kStreamsCones>(offset.after(depth));
+      next_contact = data.template packed_contact<Exchange::kStreamsContacts>(offset.after(depth));
     }
     next_impulse = data.impulses[group.first + depth];
     next_history = history_at(depth).streamed();
@@ -180,7 +180,7 @@ STICTION_HD T update_group_with_momentum(const BodyData<T>& data, const Constrai
       change =
           update_with_momentum<T>(row.box, impulse, history, data.anchor(row), v, momentum, scale);
     } else {
-      change = update_with_momentum<T>(next_cone, impulse, history, v, momentum, scale);
+      change = update_with_momentum<T>(next_contact, impulse, history, v, momentum, scale);
     }
     if (depth + 1 < group.count) fetch(depth + 1);
     accelerate(v, inverse_mass, change.wrenches);

@@ -23,9 +23,9 @@ STICTION_HD void pack_contact(const BodyData<T>& data, const Pair<T, T>& pair, i
   const Contact<T>& contact = data.form.contacts[index];
   const Frame<T> frame = frame_of(contact, centres_of<T>(data.form, pair.bodies));
   Aligned<Impulse<T>> impulse = data.impulses[index];
-  data.store_cone(offset, make_contact_constraint(contact, frame, pair,
-                                                  given_velocities<T>(data.form, pair.bodies),
-                                                  data.form.relaxation, impulse));
+  data.store_contact(offset, make_contact_constraint(contact, frame, pair,
+                                                     given_velocities<T>(data.form, pair.bodies),
+                                                     data.form.relaxation, impulse));
   data.impulses[index] = impulse;
 }
 
@@ -49,7 +49,7 @@ STICTION_HD void pack_row(const BodyData<T>& data, const Pair<T, T>& pair, int i
        row.scaled_by});
 }
 
-/// Packs consecutive constraints between the same bodies. `offset` is that of the first cone.
+/// Packs consecutive constraints between the same bodies. `offset` is that of the first contact.
 template <class T>
 STICTION_HD void pack_constraints(const BodyData<T>& data, Slice constraints,
                                   ConstraintOffset offset) {

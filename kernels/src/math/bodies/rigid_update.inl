@@ -76,19 +76,20 @@ struct Update {
 
 /// `scale` is as SolveState::scale.
 template <class V>
-STICTION_HD Update<V> update(const ContactConstraint<V>& cone, Impulse<V>& impulse,
+STICTION_HD Update<V> update(const ContactConstraint<V>& contact, Impulse<V>& impulse,
                              const Twists<V>& v, V scale) {
-  const Vector3<V> rows = rows_of(cone.frame, v);
+  const Vector3<V> rows = rows_of(contact.frame, v);
   Vector3<V> push;
   for (int k = 0; k < 3; ++k) {
     const int kind = k == 0 ? 0 : 1;
-    push[k] = (cone.drift[k] - cone.step[kind] * (cone.compliance[kind] * impulse.value[k])) -
-              cone.step[kind] * rows[k];
+    push[k] =
+        (contact.drift[k] - contact.step[kind] * (contact.compliance[kind] * impulse.value[k])) -
+        contact.step[kind] * rows[k];
   }
-  const Vector3<V> change = coulomb_change(push, impulse.value, cone.coupling, impulse.mu);
+  const Vector3<V> change = coulomb_change(push, impulse.value, contact.coupling, impulse.mu);
   impulse.value = plus(impulse.value, change);
-  const Vector3<V> step = times(times(change, rough_reciprocal(cone.step[0])), scale);
-  return {wrenches_of(cone.frame, change), dot(step, step)};
+  const Vector3<V> step = times(times(change, rough_reciprocal(contact.step[0])), scale);
+  return {wrenches_of(contact.frame, change), dot(step, step)};
 }
 
 /// `anchor` is the impulse that scales the bounds.

@@ -9,7 +9,7 @@ namespace stiction::kernels::math {
 /// Where an update takes its velocities from, and where it leaves them and its impulses.
 template <class T>
 struct InPlace {
-  static constexpr bool kStreamsCones = false;
+  static constexpr bool kStreamsContacts = false;
 
   const BodyData<T>& data;
 
@@ -63,7 +63,7 @@ STICTION_HD T update_group(const BodyData<T>& data, const ConstraintGroup& group
     squared_step += change.squared_step;
   };
   const auto cone_at = [&](int depth) {
-    return data.template cone<Exchange::kStreamsCones>(offset.after(depth));
+    return data.template packed_contact<Exchange::kStreamsContacts>(offset.after(depth));
   };
   const auto update_row = [&](int index, Impulse<T>& impulse) {
     const Aligned<RowBlock<T>> row = data.row_blocks[index - data.form.contact_count];
@@ -82,18 +82,18 @@ STICTION_HD T update_group(const BodyData<T>& data, const ConstraintGroup& group
       exchange.keep(group.first + depth, impulse);
     }
   } else {
-    // Each cone is on its way while the one before is worked on.
+    // Each contact is on its way while the one before is worked on.
     ContactConstraint<T> next = cone_at(0);
     Aligned<Impulse<T>> next_impulse = data.impulses[group.first];
     v = exchange.take(group);
     for (int depth = 0; depth < group.count; ++depth) {
-      const ContactConstraint<T> cone = next;
+      const ContactConstraint<T> contact = next;
       Aligned<Impulse<T>> impulse = next_impulse;
       if (depth + 1 < group.count) {
         next = cone_at(depth + 1);
         next_impulse = data.impulses[group.first + depth + 1];
       }
-      apply(update<T>(cone, impulse, v, scale));
+      apply(update<T>(contact, impulse, v, scale));
       exchange.keep(group.first + depth, impulse);
     }
   }

@@ -89,14 +89,13 @@ STICTION_HD double blocked(double direction, double lower, double upper) {
 /// A column's bounds. As in the host's check, one that lies very far from x̂ bears no multiplier,
 /// whose rounding it would turn into a gap.
 struct NearBounds {
-  static constexpr double kFar = 1e6;
   double lower;
   double upper;
 
   template <class T>
   STICTION_HD NearBounds(const PdhgUnits& units, const PdhgVectors<T>& x, int j)
       : lower(x.lower[j]), upper(x.upper[j]) {
-    const double reach = kFar * (units.least_bound + std::abs(x.image[j]));
+    const double reach = kFarFromX * (units.least_bound + std::abs(x.image[j]));
     if (x.image[j] - lower > reach) lower = -PdhgState::kInfinity;
     if (upper - x.image[j] > reach) upper = PdhgState::kInfinity;
   }

@@ -29,6 +29,10 @@ inline constexpr double kMostCancellation = 10;
 inline constexpr double kSpreadRounding = 1e-12;
 inline constexpr double kNoiseInLeastSize = 1e-5;
 
+/// A bound this many times farther from x than x is large bears no multiplier. Otherwise it would
+/// turn the rounding in a reduced cost into a gap.
+inline constexpr double kFarFromX = 1e6;
+
 /// |residual| / (max(|own|, least) + terms), up to 1, with the limits above. `unresolved` is
 /// kUnresolvedShare, or more for an answer in float. A NaN stays one.
 constexpr double relative_error(double residual, const LineScale& line, double unresolved) {

@@ -9,6 +9,10 @@
 #include <sys/resource.h>
 #endif
 
+#if defined(__MINGW32__) && defined(__SSE__)
+#include <xmmintrin.h>
+#endif
+
 #include <limits>
 #include <memory>
 
@@ -29,6 +33,22 @@ void bind_thread([[maybe_unused]] std::span<const int> cores) {
   CPU_ZERO(&allowed);
   for (const int core : cores) CPU_SET(core, &allowed);
   sched_setaffinity(0, sizeof(allowed), &allowed);
+#endif
+}
+
+FloatMode FloatMode::of_this_thread() {
+  FloatMode mode;
+  std::fegetenv(&mode.environment_);
+#if defined(__MINGW32__) && defined(__SSE__)
+  mode.sse_ = _mm_getcsr();
+#endif
+  return mode;
+}
+
+void FloatMode::apply() const {
+  std::fesetenv(&environment_);
+#if defined(__MINGW32__) && defined(__SSE__)
+  _mm_setcsr(sse_);
 #endif
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 #endif
 
+#include <cfenv>
 #include <thread>
 #include <vector>
 
@@ -53,6 +54,17 @@ TEST(CpuTeam, SeveralLeadersShareThePool) {
       for (int solve = 0; solve < 20; ++solve) EXPECT_TRUE(shares_evenly(threads));
     });
   }
+}
+
+TEST(CpuTeam, AnotherThreadRoundsAsItsLeaderDoes) {
+  std::fesetround(FE_UPWARD);
+  const auto mode = platform::FloatMode::of_this_thread();
+  std::fesetround(FE_TONEAREST);
+  std::thread([&mode] {
+    mode.apply();
+    const volatile float tiny = 1e-20F;
+    EXPECT_GT(1 + tiny, 1);
+  }).join();
 }
 
 #ifndef _WIN32

@@ -11,8 +11,6 @@
 #include <memory>
 #include <utility>
 
-#include "stiction/kernels/internal/platform.hpp"
-
 namespace stiction::kernels::cpu {
 namespace {
 
@@ -119,8 +117,7 @@ Worker* Worker::recruit(int count) noexcept {
   static const auto cores = static_cast<int>(std::thread::hardware_concurrency());
   const int slots = std::min(std::max(count, cores - 1), kMaxThreads);
   const Clock::time_point now = Clock::now();
-  std::fenv_t rounding;
-  std::fegetenv(&rounding);
+  const auto rounding = platform::FloatMode::of_this_thread();
   Worker* first = nullptr;
   for (int index = 0; index < slots && count > 0; ++index) {
     if (Pool::slots[index].claimed.exchange(true, std::memory_order_acquire)) continue;
@@ -186,7 +183,7 @@ bool Worker::take(const Offer& offer, Ticket ticket) {
     return false;
   }
   if (rounding_is_new_ && std::this_thread::get_id() == thread_.get_id()) {
-    std::fesetenv(&rounding_);
+    rounding_.apply();
     rounding_is_new_ = false;
   }
   offer.job.call(offer.job.work, member_);

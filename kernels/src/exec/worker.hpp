@@ -7,12 +7,13 @@
 // prevent it. These workers are never waited for, and they step aside when their cores are wanted.
 
 #include <atomic>
-#include <cfenv>
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <mutex>
 #include <thread>
+
+#include "stiction/kernels/internal/platform.hpp"
 
 namespace stiction::kernels::cpu {
 
@@ -71,7 +72,7 @@ class alignas(64) Worker {  // NOLINT(*.Padding): each has cache lines of its ow
   Worker* next_ = nullptr;
   int slot_ = 0;
   bool rounding_is_new_ = false;
-  std::fenv_t rounding_{};
+  platform::FloatMode rounding_;
 
   std::atomic<bool> recruited_ = false;
   std::atomic<bool> asleep_ = false;

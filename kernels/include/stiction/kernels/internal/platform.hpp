@@ -3,6 +3,7 @@
 
 #pragma once
 
+#include <cfenv>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,6 +33,20 @@ void advise_huge_pages(void* data, std::size_t bytes);
 
 /// Lets the calling thread run on these cores, and no others.
 void bind_thread(std::span<const int> cores);
+
+/// How a thread rounds, and whether it flushes denormals to zero.
+class FloatMode {
+ public:
+  static FloatMode of_this_thread();
+  void apply() const;
+
+ private:
+  std::fenv_t environment_{};
+#if defined(__MINGW32__) && defined(__SSE__)
+  // MinGW's fesetenv sets only the x87 unit, which float and double do not use.
+  unsigned sse_ = 0;
+#endif
+};
 
 struct ForkHandlers {
   void (*before)() = nullptr;

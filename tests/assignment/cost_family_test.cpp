@@ -82,7 +82,9 @@ class CostFamilies : public FileTest {
     try {
       counts.misread += io::read_costs(write("costs.csv", text)).costs != expected ? 1 : 0;
     } catch (const InputError& error) {
-      EXPECT_THAT(error.what(), ::testing::ContainsRegex("--header|--labels")) << text;
+      EXPECT_THAT(error.what(), ::testing::AnyOf(::testing::HasSubstr("--header"),
+                                                 ::testing::HasSubstr("--labels")))
+          << text;
       ++counts.refused;
     }
   }

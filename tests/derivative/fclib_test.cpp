@@ -21,7 +21,7 @@ std::vector<std::pair<std::string, DenseCase<double>>> small_fclib_cases() {
       if (sparse.view().q.empty() || sparse.view().q.size() > 200) continue;
       const auto [matrix, q, mu] = to_dense(sparse.view());
       cases.emplace_back(
-          path.filename(),
+          path.filename().string(),
           DenseCase<double>{.matrix = matrix, .q = q, .mu = mu, .layout = Layout::column_major});
     } catch (const InputError& error) {
       EXPECT_THAT(error.what(), ::testing::HasSubstr("not supported"));

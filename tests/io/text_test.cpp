@@ -36,7 +36,7 @@ TEST_F(TextFile, ReadsEveryEncodingAlike) {
 
 TEST_F(TextFile, CountsLinesAlikeInEveryEncoding) {
   for (const std::string& text : respellings(replaced(kSmallLcp, "-4", "x"))) {
-    EXPECT_THAT(refusal_of_file(write("a", text)), HasSubstr("/a:8: "));
+    EXPECT_THAT(refusal_of_file(write("a", text)), HasSubstr(path("a") + ":8: "));
   }
 }
 

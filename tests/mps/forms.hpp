@@ -12,7 +12,7 @@ namespace stiction::testing {
 /// One of the small files in forms/. A build that has moved finds them from the repository's root.
 inline std::string form(const std::string& name) {
   const bool in_place = std::filesystem::is_directory(STICTION_FORMS);
-  return std::filesystem::absolute(in_place ? STICTION_FORMS : "tests/mps/forms") / name;
+  return (std::filesystem::absolute(in_place ? STICTION_FORMS : "tests/mps/forms") / name).string();
 }
 
 /// The cells of a tab-separated file, without its heading.

@@ -209,7 +209,7 @@ TEST_F(MpsReader, SurvivesMutations) {
         ++accepted;
       });
       if (outcome != "accepted") {
-        EXPECT_THAT(outcome, HasSubstr("/a:")) << text;
+        EXPECT_THAT(outcome, HasSubstr(path("a") + ":")) << text;
       }
     }
   }

@@ -104,7 +104,7 @@ TEST(QpScale, SolvesTheControlProblemsOfAWalkingRobot) {
     Numbers x(program.linear().cost.size());
     const Result result = QpSolver<double>(Device::cpu()).solve(program.quadratic(), {x});
     EXPECT_EQ(result.status, Status::solved);
-    EXPECT_NEAR(result.objective, optima.at(path.filename()), 1e-6);
+    EXPECT_NEAR(result.objective, optima.at(path.filename().string()), 1e-6);
   }
 }
 

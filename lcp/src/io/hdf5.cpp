@@ -10,8 +10,8 @@
 namespace stiction::io::hdf5 {
 namespace {
 
-// It needs no constructor to run, so a fork never finds it half made.
-constinit std::mutex library_mutex;  // NOLINT(*-non-const-global-variables)
+// Where there are forks it needs no constructor to run, so none finds it half made.
+std::mutex library_mutex;  // NOLINT(*-non-const-global-variables)
 
 // A fork waits until no thread is inside HDF5. The child has no such thread, and would inherit the
 // lock, and HDF5's own, held for ever.

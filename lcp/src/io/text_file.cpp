@@ -68,6 +68,10 @@ gzFile open_with_zlib(const std::filesystem::path& path) {
 
 /// zlib passes a file that is not gzip through unchanged.
 std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unpacked_bytes) {
+  // Windows would call this a lack of permission.
+  if (std::error_code absent; std::filesystem::is_directory(path, absent)) {
+    refuse("cannot be read: {}", std::generic_category().message(EISDIR));
+  }
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(open_with_zlib(path), gzclose);
   if (!file) refuse("cannot be opened: {}", std::generic_category().message(errno));
 

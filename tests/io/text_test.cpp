@@ -77,7 +77,9 @@ TEST_F(TextFile, ReadsNoNumberInPart) {
 TEST_F(TextFile, RefusesEveryTruncationOfGzip) {
   const std::string whole = gzipped(kSmallLcp);
   for (std::size_t size = 2; size < whole.size(); ++size) {
-    EXPECT_THAT(refusal_of_file(write("a.gz", whole.substr(0, size))), HasSubstr("truncated"));
+    // zlib may need four bytes to know a file for gzip.
+    EXPECT_THAT(refusal_of_file(write("a.gz", whole.substr(0, size))),
+                HasSubstr(size < 4 ? path("a.gz") + ":" : "truncated"));
   }
 }
 

@@ -78,6 +78,8 @@ std::string read_unpacked(const std::filesystem::path& path, std::size_t max_unp
   std::string text;
   std::string chunk(kChunkBytes, '\0');
   for (int count = 0; (count = gzread(file.get(), chunk.data(), kChunkBytes)) > 0;) {
+    // From zlib 1.3.2 on, the next read forgets that the stream ended too early.
+    require_intact(file.get());
     const std::string_view bytes(chunk.data(), static_cast<std::size_t>(count));
     require_text(text.empty() ? bytes : text, bytes);
     const std::size_t size = text.size() + bytes.size();

@@ -79,8 +79,10 @@ TEST_P(Flight, NothingTunnelsThroughAPlate) {
 TEST_P(Flight, NothingTunnelsThroughASmallBox) {
   Random random;
   std::vector<Body> bodies;
-  for (int i = 0; i < 200; ++i) {
-    Body target = make_box({0.1F, 0.1F, 0.1F}, 0, {static_cast<float>(4 * i - 400), 10, 0});
+  for (int i = 0; i < 5000; ++i) {
+    const int row = i / 100;
+    const Vec3 place{static_cast<float>(4 * (i % 100)), 10, static_cast<float>(4 * row)};
+    Body target = make_box({0.1F, 0.1F, 0.1F}, 0, place);
     target.orientation = random.orientation();
     const Vec3 offset = random.between(0.4F, 0.7F) * random.direction();
     Body shot = random.body(0.1F, target.position + offset);

@@ -20,6 +20,11 @@ inline constexpr float kLeastOverlap = 1e-2F;
 /// A cosine. Edges that cross with a normal this near to a face's are part of that face's manifold.
 inline constexpr float kNearlyFlat = 0.98F;
 
+/// A share of the thinner box: how far past an impact to look for its manifold next. Each stride
+/// doubles, so the last look is over half of that box deep.
+inline constexpr float kFirstStride = 0.04F;
+inline constexpr int kMostLooks = 5;
+
 /// The face of `box` that looks most against z, in a frame with this origin and these axes.
 constexpr Polygon incident_face(const Box& box, Vec3 origin, const Mat3& frame) {
   const Vec3 slopes = transpose_times(box.axes, frame.z);
@@ -120,12 +125,11 @@ struct Approach {
   float share_of_a = 0;  ///< Of the two bodies' inverse masses.
 };
 
-/// The manifold that two boxes will have when they hit, with the gaps that it has now. Its points
-/// cannot lie on both boxes yet, so they stay near the lighter, which the impulse turns more.
-HOST_DEVICE inline Manifold impact_manifold(Box a, const Box& b, const Approach& approach,
-                                            float margin) {
-  const float time = time_of_impact(a, b, approach.motion);
-  if (!(time > 0 && time <= 1)) return {};
+/// The manifold that two boxes have after this share of their approach, with the gaps that it has
+/// now. Its points cannot lie on both boxes yet, so they stay near the lighter, which the impulse
+/// turns more.
+HOST_DEVICE inline Manifold later_manifold(Box a, const Box& b, const Approach& approach,
+                                           float time, float margin) {
   const Vec3 shift = time * approach.motion;
   a.centre = a.centre + shift;
   const BestAxes best = best_axes(a, b);
@@ -138,6 +142,21 @@ HOST_DEVICE inline Manifold impact_manifold(Box a, const Box& b, const Approach&
     point.gap += std::fmax(-dot(manifold.normal, shift), 0.0F);
   }
   return manifold;
+}
+
+/// A corner that hits a rim overlaps too little for a manifold at first, so this looks ever deeper.
+HOST_DEVICE inline Manifold impact_manifold(const Box& a, const Box& b, const Approach& approach,
+                                            float margin) {
+  float time = time_of_impact(a, b, approach.motion);
+  if (!(time > 0)) return {};
+  float stride = kFirstStride * thickness_of_thinner(a, b) / length(approach.motion);
+  for (int look = 0; look < kMostLooks && time <= 1; ++look) {
+    const Manifold manifold = later_manifold(a, b, approach, time, margin);
+    if (manifold.count > 0) return manifold;
+    time += stride;
+    stride *= 2;
+  }
+  return {};
 }
 
 HOST_DEVICE inline Manifold collide(const Box& a, const Box& b, const Approach& approach,

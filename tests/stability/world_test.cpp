@@ -201,6 +201,11 @@ void expect_stops(Option option, const Limit& set_limits) {
   EXPECT_EQ(verdict(0, 1, false), verdict(0, 1, true));
   EXPECT_EQ(verdict(-1, 0, false), verdict(-1, 0, true));
   EXPECT_NE(verdict(-1, 0, false), verdict(0, 1, false));
+  // A limit that has been passed still holds only one way.
+  for (const btScalar past : {1e-4F, 0.01F}) {
+    EXPECT_EQ(verdict(past, 1, false), verdict(0, 1, false));
+    EXPECT_EQ(verdict(-1, -past, false), verdict(-1, 0, false));
+  }
 }
 
 TEST(StabilityOfJoints, ALimitHoldsOnceItIsReached) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -51,7 +52,8 @@ void* allocate_for_bullet(std::size_t bytes) {
   std::abort();
 }
 
-void on_exit_call() {
+/// OpenMP ends the program when a thread gets no stack: GCC's by `exit`, and LLVM's by `abort`.
+void on_sudden_end() {
   if (in_main && is_memory_short()) exit_out_of_memory();
 }
 
@@ -61,7 +63,8 @@ OutOfMemoryExit::OutOfMemoryExit() {
   btAlignedAllocSetCustom(allocate_for_bullet, nullptr);
   usual_terminate = std::set_terminate(on_terminate);
   in_main = true;
-  static_cast<void>(std::atexit(on_exit_call));
+  static_cast<void>(std::atexit(on_sudden_end));
+  static_cast<void>(std::signal(SIGABRT, [](int /*signal*/) { on_sudden_end(); }));
 }
 
 OutOfMemoryExit::~OutOfMemoryExit() { in_main = false; }

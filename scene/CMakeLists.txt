@@ -78,6 +78,7 @@ stiction_add_library(scene
   src/bullet/body_table.cpp
   src/bullet/bullet_mlcp.cpp
   src/bullet/bullet_solver.cpp
+  src/bullet/dropped_arm.cpp
   src/bullet/groups.cpp
   src/bullet/joints.cpp
   src/bullet/manifold.cpp

@@ -72,6 +72,25 @@ TEST_P(SolverJoints, HingeWithAMotorAndLimits) {
   });
 }
 
+TEST_P(SolverJoints, AnArmSwingsAwayFromALimitThatItHasPassed) {
+  const auto angle_from = [this](btScalar limit) {
+    Scene scene;
+    use_ours(scene);
+    scene.world().setGravity({0, -kGravity, 0});
+    btRigidBody& post = add_box(scene, {0, 0, 5}, 0);
+    btRigidBody& arm = add_box(scene, {1, 0, 0}, 1);
+    const btVector3 axis(0, 0, 1);
+    auto& hinge =
+        join<btHingeConstraint>(scene, post, arm, -5 * axis, -btVector3(1, 0, 0), axis, axis);
+    hinge.setLimit(limit, 2);
+    run(scene, 0.3);
+    return hinge.getHingeAngle();
+  };
+  const btScalar free = angle_from(-1);
+  ASSERT_GT(free, 0.3);
+  for (const btScalar limit : {0.001F, 0.05F, 0.2F}) EXPECT_GT(angle_from(limit), 0.99 * free);
+}
+
 TEST_P(SolverJoints, ConeTwist) {
   expect_motion_of_stock([](Scene& scene) {
     const Pair pair(scene);

@@ -234,6 +234,19 @@ TEST(StabilityOfJoints, ALimitHoldsOnceItIsReached) {
   }
 }
 
+TEST(StabilityOfJoints, AnArmSwingsAwayFromAPassedLimitOnABaseOfAnyMass) {
+  for (const btScalar mass : {0.0F, 1e6F, 1e7F}) {
+    Yard yard;
+    if (mass > 0) yard.box({100, 1, 100}, at({0, -3, 0}), 0);
+    btRigidBody& base = yard.box({4, 1, 4}, at({0, -2, 0}), mass);
+    btRigidBody& arm = yard.box({2, 0.1, 0.1}, at({1, 0, 0}));
+    auto& hinge = yard.scene.make<btHingeConstraint>(base, arm, at({0, 2, 0}), at({-1, 0, 0}));
+    hinge.setLimit(0.01, 1);
+    yard.scene.world().addConstraint(&hinge);
+    EXPECT_EQ(yard.verdict(), Verdict::falls) << mass;
+  }
+}
+
 TEST(StabilityOfJoints, AMultibodyIsHeldByItsMotor) {
   Scene scene(Scene::Kind::articulated);
   btMultiBodyDynamicsWorld& world = *scene.articulated_world();

@@ -4,6 +4,8 @@
 #include <functional>
 #include <utility>
 
+#include "bullet/dropped_arm.hpp"
+
 namespace stiction::solver {
 namespace {
 
@@ -125,6 +127,11 @@ bool Joints::read_rows(btTypedConstraint& joint, const Edge& edge, const BodyTab
                      .sweeps = joint.getOverrideNumSolverIterations()});
   }
   const Real damping = ask_for_rows(joint, info, info.m_erp, scratch_);
+  const DroppedArm arm(joint);
+  for (btSolverConstraint& row : scratch_) {
+    arm.restore(row.m_contactNormal1, row.m_relpos1CrossNormal, row.m_contactNormal2,
+                row.m_relpos2CrossNormal);
+  }
   const Real strength = joint.getBreakingImpulseThreshold();
   const bool restricted =
       (edge.a >= 0 && table[edge.a].restricted) || (edge.b >= 0 && table[edge.b].restricted);

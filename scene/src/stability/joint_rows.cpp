@@ -5,6 +5,8 @@
 
 #include <cstdint>
 
+#include "bullet/dropped_arm.hpp"
+
 namespace stiction::statics {
 namespace {
 
@@ -78,22 +80,6 @@ void engage_linear_stops(btGeneric6DofConstraint& joint) {
   }
 }
 
-/// Against a static body, these joints drop the other's lever arm once an angular limit is passed.
-/// That stiffens a simulation, but would hang the body by its centre of mass.
-template <class Joint>
-void restore_arms(btTypedConstraint& any, std::vector<JointRow>& rows) {
-  auto* const joint = dynamic_cast<Joint*>(&any);
-  if (joint == nullptr) return;
-  const btRigidBody& a = any.getRigidBodyA();
-  const btRigidBody& b = any.getRigidBodyB();
-  const btVector3 arm_a = a.getWorldTransform().getBasis() * joint->getFrameOffsetA().getOrigin();
-  const btVector3 arm_b = b.getWorldTransform().getBasis() * joint->getFrameOffsetB().getOrigin();
-  for (JointRow& row : rows) {
-    if (b.getInvMass() == 0 && row.torque_a.isZero()) row.torque_a = arm_a.cross(row.force_a);
-    if (a.getInvMass() == 0 && row.torque_b.isZero()) row.torque_b = arm_b.cross(row.force_b);
-  }
-}
-
 /// Some joints give a row to a limit that is still far off, with a target that lets it approach.
 bool is_slack(const JointRow& row, const btContactSolverInfo& info) {
   const btScalar near = kAtLimit * info.m_erp / info.m_timeStep;
@@ -134,10 +120,8 @@ std::vector<JointRow> rows_of(btTypedConstraint& joint, const btContactSolverInf
     return unused || is_slack(row, info);
   });
 
-  restore_arms<btHingeConstraint>(joint, rows);
-  restore_arms<btSliderConstraint>(joint, rows);
-  restore_arms<btGeneric6DofConstraint>(joint, rows);
-  restore_arms<btGeneric6DofSpring2Constraint>(joint, rows);
+  const solver::DroppedArm arm(joint);
+  for (JointRow& row : rows) arm.restore(row.force_a, row.torque_a, row.force_b, row.torque_b);
 
   if (auto* hinge = dynamic_cast<btHingeConstraint*>(&joint)) add_stops(*hinge, rows);
   if (auto* slider = dynamic_cast<btSliderConstraint*>(&joint)) add_stops(*slider, rows);

@@ -62,8 +62,9 @@ struct ReferenceSweep {
   [[nodiscard]] math::Update<T> update(int index, const math::Twists<T>& v, T scale) const {
     math::Impulse<T>& impulse = data.impulses[index];
     const int row = index - data.form.contact_count;
-    if (row < 0)
+    if (row < 0) {
       return math::update(data.packed_contact(math::offset_of(index)), impulse, v, scale);
+    }
     const math::RowBlock<T>& block = data.row_blocks[row];
     return math::update(block.box, impulse.value[0], data.anchor(block), v, scale);
   }

@@ -73,7 +73,7 @@ TEST_P(SolverJoints, HingeWithAMotorAndLimits) {
 }
 
 TEST_P(SolverJoints, AnArmSwingsAwayFromALimitThatItHasPassed) {
-  const auto angle_from = [this](btScalar limit) {
+  const auto angle_from = [](btScalar limit) {
     Scene scene;
     use_ours(scene);
     scene.world().setGravity({0, -kGravity, 0});

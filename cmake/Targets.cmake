@@ -17,6 +17,10 @@ function(stiction_configure target)
   endif()
 
   set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+    # Otherwise each inlined copy of a check may fuse other products, and the copies disagree.
+    list(APPEND cxx_flags -ffp-contract=off)
+  endif()
   if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     list(APPEND cxx_flags -Wno-subobject-linkage)  # It takes the gathered sources for headers.
   endif()

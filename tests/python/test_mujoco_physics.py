@@ -341,14 +341,25 @@ def test_a_sensor_with_a_delay_reads_what_one_without_did() -> None:
     assert_allclose(readings[1], readings[0], atol=1e-9)
 
 
-@pytest.mark.parametrize(("radius", "spin"), [(0.05, 10), (0.05, 25), (0.3, 25), (0.3, 50)])
-def test_a_body_that_whirls_on_an_equality_gains_no_energy(radius: float, spin: float) -> None:
+@pytest.mark.parametrize("radius", [0.01, 0.05, 0.3])
+@pytest.mark.parametrize("spin", [10, 25, 50])
+def test_a_body_that_whirls_on_an_equality_keeps_its_speed(radius: float, spin: float) -> None:
     ball = free(f'size="{radius}"', ".3 0 0").replace("<body", '<body name="ball"')
     pivot = '<equality><connect body1="ball" anchor="-.3 0 0"/></equality>'
     model, data = load(ball, 'gravity="0 0 0"', pivot)
     data.qvel[[1, 5]] = 0.3 * spin, spin
     run(model, data, 3000)
     assert 0.9 * spin < data.qvel[5] <= spin
+
+
+@pytest.mark.parametrize("error", [0.01, 0.1, 0.4])
+def test_closing_an_open_equality_leaves_no_speed(error: float) -> None:
+    ball = free('size=".05"', ".3 0 0").replace("<body", '<body name="ball"')
+    pivot = '<equality><connect body1="ball" anchor="-.3 0 0"/></equality>'
+    model, data = load(ball, 'gravity="0 0 0"', pivot)
+    data.qpos[1] = error
+    run(model, data, 300)
+    assert np.abs(data.efc_pos).max() < 1e-5 and np.abs(data.qvel).max() < 1e-3
 
 
 def test_a_large_heap_gets_bounded_work_and_still_settles() -> None:

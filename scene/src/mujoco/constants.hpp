@@ -26,6 +26,9 @@ inline constexpr double kSameContact = 0.25;
 inline constexpr double kSteadyDrift = 0.5;
 inline constexpr double kSmallJump = 1e-3;
 
+/// A correction of up to this share of the velocities hardly changes their drift.
+inline constexpr double kSlightCorrection = 0.1;
+
 /// An equality's drift turns with its bodies. A forecast that lagged would pull them forwards, and
 /// add energy. With this multiple of its last change it leads instead, at any steady rate.
 inline constexpr double kLeadOfEquality = 1.5;

@@ -92,6 +92,24 @@ bool remember(const mjData& d, const Memory::Pair& pair, const ContactRows& rows
   return norm(friction) < kernels::joint::kSliding * contact.friction[0] * kept.normal;
 }
 
+/// A weld has three rows of lengths, and then three of angles.
+double& row_of(Twist<double>& twist, int row) {
+  return row < 3 ? twist.linear[row] : twist.angular[row - 3];
+}
+
+/// Whether the correction, and not the velocities, made much of the terms of these rows' rates.
+bool is_mostly_corrected(const joint_step::JointStep& step, int first, int rows) {
+  const joint_space::Problem& problem = step.solver.problem;
+  double own = 0;
+  double added = 0;
+  for (int at = problem.starts[first]; at < problem.starts[first + rows]; ++at) {
+    const int j = problem.columns[at];
+    own += std::abs(problem.values[at] * step.velocity[j]);
+    added += std::abs(problem.values[at] * (step.motion[j] - step.velocity[j]));
+  }
+  return added > kSlightCorrection * own;
+}
+
 }  // namespace
 
 Twist<double> Drift::update(const Twist<double>& latest, double radius, bool was_held,
@@ -111,6 +129,7 @@ void Memory::clear() {
   pairs.clear();
   contacts.clear();
   joint_rows.clear();
+  equalities.clear();
 }
 
 void Memory::notice_reset(const mjModel& m, const mjData& d) {
@@ -150,25 +169,41 @@ void Recall::list_pairs(const mjModel& m, const mjData& d, const RowMap& rows) {
   }
 }
 
-void Recall::recall_joint_rows(const mjModel& m, const mjData& d, const RowMap& rows,
-                               const Memory& memory, joint_step::JointStep& step) {
-  joint_space::Problem& problem = step.solver.problem;
+void Recall::recall_joint_rows(const mjData& d, const RowMap& rows, const Memory& memory,
+                               joint_step::JointStep& step) {
   auto old = memory.joint_rows.begin();
   for (int index = 0; index < rows.joint_rows(); ++index) {
-    Memory::JointRow& own =
+    const Memory::JointRow& own =
         next_.joint_rows.emplace_back(Memory::JointRow{{d.efc_type[index], d.efc_id[index]}});
     while (old != memory.joint_rows.end() && old->key < own.key) ++old;
     if (old == memory.joint_rows.end() || old->key != own.key) continue;
-    const int row = rows.first_joint_row() + index;
-    step.impulses[row] = old->impulse;
-    if (index < d.ne && problem.compliance[row] == 0 && !memory.was_recovering) {
-      own.drift = old->drift;
-      const Twist<double> latest{.linear = {d.efc_pos[index] - old->expected, 0, 0}};
-      const double size = step.positions[problem.contacts() + index].size;
-      problem.target[row] -=
-          own.drift.update(latest, size, true, kLeadOfEquality).linear[0] / m.opt.timestep;
-    }
+    step.impulses[rows.first_joint_row() + index] = old->impulse;
     ++old;
+  }
+}
+
+void Recall::recall_equalities(const mjModel& m, const mjData& d, const RowMap& rows,
+                               const Memory& memory, joint_step::JointStep& step) {
+  for (int index = 0; index < d.ne; ++index) {
+    if (index == 0 || d.efc_id[index] != d.efc_id[index - 1]) {
+      next_.equalities.push_back({d.efc_id[index], index});
+    }
+    ++next_.equalities.back().rows;
+  }
+  joint_space::Problem& problem = step.solver.problem;
+  for (Memory::Equality& own : next_.equalities) {
+    const auto old = std::ranges::lower_bound(memory.equalities, own.id, {}, &Memory::Equality::id);
+    const int first = rows.first_joint_row() + own.first_row;
+    if (old == memory.equalities.end() || old->id != own.id) continue;
+    if (problem.compliance[first] > 0 || old->was_recovering) continue;
+    Twist<double> position{};
+    for (int k = 0; k < own.rows; ++k) row_of(position, k) = d.efc_pos[own.first_row + k];
+    const double size = step.positions[problem.contacts() + own.first_row].size;
+    own.drift = old->drift;
+    Twist<double> drift =
+        own.drift.update(difference_of(position, old->expected), size, true, kLeadOfEquality);
+    for (int k = 0; k < own.rows; ++k)
+      problem.target[first + k] -= row_of(drift, k) / m.opt.timestep;
   }
 }
 
@@ -176,7 +211,8 @@ void Recall::before(const mjModel& m, const mjData& d, const RowMap& rows, Memor
                     joint_step::JointStep& step) {
   next_.clear();
   step.impulses.assign(step.solver.problem.rows(), 0);
-  recall_joint_rows(m, d, rows, memory, step);
+  recall_joint_rows(d, rows, memory, step);
+  recall_equalities(m, d, rows, memory, step);
   list_pairs(m, d, rows);
   for (Memory::Pair& pair : next_.pairs) {
     const auto old = std::ranges::lower_bound(memory.pairs, pair.key(), {}, &Memory::Pair::key);
@@ -202,11 +238,15 @@ void Recall::after(const mjModel& m, const mjData& d, const RowMap& rows,
                    const joint_step::JointStep& step, Memory& memory) {
   const double h = m.opt.timestep;
   for (int index = 0; index < rows.joint_rows(); ++index) {
-    const int row = rows.first_joint_row() + index;
-    Memory::JointRow& own = next_.joint_rows[index];
-    own.impulse = step.impulses[row];
-    if (index >= d.ne) continue;
-    own.expected = d.efc_pos[index] + h * step.solver.problem.rate(row, step.motion.data());
+    next_.joint_rows[index].impulse = step.impulses[rows.first_joint_row() + index];
+  }
+  for (Memory::Equality& own : next_.equalities) {
+    const int first = rows.first_joint_row() + own.first_row;
+    for (int k = 0; k < own.rows; ++k) {
+      row_of(own.expected, k) = d.efc_pos[own.first_row + k] +
+                                h * step.solver.problem.rate(first + k, step.motion.data());
+    }
+    own.was_recovering = step.is_recovering && is_mostly_corrected(step, first, own.rows);
   }
   motion_.find(m, d, step.motion.data());
   for (Memory::Pair& pair : next_.pairs) {
@@ -225,6 +265,7 @@ void Recall::after(const mjModel& m, const mjData& d, const RowMap& rows,
   memory.pairs = next_.pairs;
   memory.contacts = next_.contacts;
   memory.joint_rows = next_.joint_rows;
+  memory.equalities = next_.equalities;
   memory.was_recovering = step.is_recovering;
 }
 

@@ -17,7 +17,7 @@
 
 namespace stiction::mujoco {
 
-/// The drift of a pair of geoms, or of an equality's row in its first entry.
+/// The drift of a pair of geoms, or of the rows of an equality.
 struct Drift {
   Twist<double> measured{};
   Twist<double> foreseen{};
@@ -60,17 +60,26 @@ struct Memory {
     /// MuJoCo's type and id, which ascend.
     std::pair<int, int> key{};
     double impulse = 0;
-    /// The position that h J v leads to.
-    double expected = 0;
+  };
+
+  struct Equality {
+    int id = 0;
+    int first_row = 0;
+    int rows = 0;
+    /// The positions of its rows that h J v leads to.
+    Twist<double> expected{};
     Drift drift{};
+    /// Much of its motion removed a deep error, so its drift says nothing of the next.
+    bool was_recovering = false;
   };
 
   /// By their keys.
   std::vector<Pair> pairs;
   std::vector<Contact> contacts;
   std::vector<JointRow> joint_rows;
+  std::vector<Equality> equalities;
   MovedMocap mocap;
-  /// The last step removed a deep overlap, so its drift says nothing of the next.
+  /// The last step removed a deep overlap, so the drift of a pair says nothing of the next.
   bool was_recovering = false;
 
   /// As the last step left them. Any others mean a reset.
@@ -98,7 +107,9 @@ class Recall {
 
  private:
   void list_pairs(const mjModel& m, const mjData& d, const RowMap& rows);
-  void recall_joint_rows(const mjModel& m, const mjData& d, const RowMap& rows,
+  void recall_joint_rows(const mjData& d, const RowMap& rows, const Memory& memory,
+                         joint_step::JointStep& step);
+  void recall_equalities(const mjModel& m, const mjData& d, const RowMap& rows,
                          const Memory& memory, joint_step::JointStep& step);
 
   Memory next_;

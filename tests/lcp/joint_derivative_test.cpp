@@ -89,6 +89,38 @@ class JointDerivative : public BackendTest {
     return given;
   }
 
+  /// A unit mass lies on a lighter one, by two rows that are one and the same. Its velocity is the
+  /// sum of the lower row's target and the upper rows' mean one. Returns the gradient by those.
+  template <class T>
+  static std::pair<Status, std::vector<T>> by_targets_under_a_load(double ratio) {
+    const std::vector<T> mass{static_cast<T>(1 / ratio), 0, 0, 1};
+    const std::vector<T> jacobian{1, 0, -1, 1, -1, 1};
+    const std::vector<T> velocity{0, -1};
+    const std::vector<T> lower(3, 0);
+    const std::vector<T> upper(3, INFINITY);
+    const std::vector<T> impulses{1, 0.5, 0.5};
+    const std::vector<T> seeds{0, 1};
+    std::vector<T> by_target(3);
+    std::vector<Result> results(1);
+    JointSpaceDerivative<T> derivative(device());
+    derivative.enqueue({1, 2, 0, 3, mass, jacobian, velocity, {}, {}, {}, lower, upper}, impulses,
+                       {.velocities = seeds}, {.target = by_target}, results);
+    device().synchronize();
+    return {results[0].status, by_target};
+  }
+
+  template <class T>
+  static void expect_true_or_refused(double largest_true_ratio) {
+    for (double ratio = 1; ratio < 1e5 * largest_true_ratio; ratio *= 3) {
+      SCOPED_TRACE(ratio);
+      const auto [status, by_target] = by_targets_under_a_load<T>(ratio);
+      if (ratio > largest_true_ratio && status == Status::stalled) continue;
+      EXPECT_EQ(status, Status::solved);
+      EXPECT_NEAR(by_target[0], 1, 1e-3);
+      EXPECT_NEAR(by_target[1] + by_target[2], 1, 1e-3);
+    }
+  }
+
   /// A unit mass on two contacts that are one and the same.
   static Worlds twin_contacts(double sideways) {
     Worlds given({.freedoms = 3, .contacts = 2, .bounded_rows = 0});
@@ -127,22 +159,9 @@ TEST_P(JointDerivative, RedundantContactsShareTheirGradients) {
   }
 }
 
-TEST_P(JointDerivative, AHeavyBodyOnALightOneIsNotTakenForRedundancyInFloat) {
-  const std::vector<float> mass{1e-4F, 0, 0, 1};
-  const std::vector<float> jacobian{1, 0, -1, 1};
-  const std::vector<float> velocity{0, -1};
-  const std::vector<float> lower{0, 0};
-  const std::vector<float> upper{INFINITY, INFINITY};
-  const std::vector<float> impulses{1, 1};
-  const std::vector<float> seeds{0, 1};
-  std::vector<float> by_target(2);
-  std::vector<Result> results(1);
-  JointSpaceDerivative<float> derivative(device());
-  derivative.enqueue({1, 2, 0, 2, mass, jacobian, velocity, {}, {}, {}, lower, upper}, impulses,
-                     {.velocities = seeds}, {.target = by_target}, results);
-  device().synchronize();
-  // The heavy body's velocity is the sum of the targets.
-  EXPECT_THAT(by_target, ::testing::Each(::testing::FloatNear(1, 2e-3F)));
+TEST_P(JointDerivative, SmallStackAtAnyMassRatioGetsTheTrueGradientOrAStatus) {
+  expect_true_or_refused<float>(1e6);
+  expect_true_or_refused<double>(1e9);
 }
 
 TEST_P(JointDerivative, FrictionHasAGradientAtZero) {

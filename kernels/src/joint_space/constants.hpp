@@ -134,4 +134,12 @@ inline constexpr double kRoomForLoads = 1e3;
 template <class T>
 inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1e-9;
 
+/// If the last solve changes the forces by more than this share, σ has cut into a motion, by about
+/// its square.
+inline constexpr double kShareOfLastSolve = 0.02;
+
+/// The factor on σ for the next attempt, and the most attempts.
+inline constexpr double kNextSigma = 1.0 / 32;
+inline constexpr int kMostSigmas = 3;
+
 }  // namespace stiction::kernels::joint

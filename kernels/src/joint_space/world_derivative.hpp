@@ -112,8 +112,7 @@ class WorldDerivative {
   }
 
   /// σ is only added as far as a constraint's own compliance falls short of it.
-  [[nodiscard]] STICTION_HD double sigma_of(int index) const {
-    const double least = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
+  [[nodiscard]] STICTION_HD double sigma_of(int index, double least) const {
     const Triple& compliance = system_.compliance[index];
     const ConstraintLaw& law = system_.laws[index];
     const double normal = compliance[0] / law.diagonal[0];
@@ -175,12 +174,14 @@ class WorldDerivative {
     return {y[index], (line.k > 0 ? own[1] : against_slip) * at_.best[index][0]};
   }
 
-  [[nodiscard]] STICTION_HD bool solve_island() const {
+  /// Leaves z in `at.x`, y in `at.dx`, and in `world.forces` what Jᵀy was before the last solve.
+  [[nodiscard]] STICTION_HD bool solve_with(double sigma) const {
     Triple* const g = at_.f;
     Triple* const z = at_.x;
     Triple* const y = at_.dx;
     team_.for_each(system_.count, [&](int index) {
-      at_.lines[index] = linearise(system_.laws, at_.best, at_.u, index, sigma_of(index)).line;
+      at_.lines[index] =
+          linearise(system_.laws, at_.best, at_.u, index, sigma_of(index, sigma)).line;
       g[index] = seed(world_.slots[index]);
     });
     world_.for_each_row(team_, [&](int index, int k, const auto* row) {
@@ -199,15 +200,59 @@ class WorldDerivative {
         const Triple& diagonal = system_.laws[index].diagonal;
         const double tangent = math::larger(diagonal[1], diagonal[2]);
         const Triple spurious = math::each_times(y[index], {diagonal[0], tangent, tangent});
-        g[index] = math::plus(g[index], math::times(spurious, weight * sigma_of(index)));
+        g[index] = math::plus(g[index], math::times(spurious, weight * sigma_of(index, sigma)));
       });
+      if (round == 1) {
+        team_.for_each(input_.freedoms, [&](int j) { world_.forces[j] = world_.force_on(j, y); });
+      }
       solve_transposed(g, z, y);
     }
+    return true;
+  }
+
+  /// The largest term of Jᵀy, or of what the seeds would ask of each constraint alone.
+  [[nodiscard]] STICTION_HD double largest_term(const Triple* y) const {
+    const auto add = [&](Largest& found, int row) {
+      const int index = system_.layout.constraint_of(row);
+      const int k = row - system_.layout.first_row_of(index);
+      const double diagonal = system_.laws[index].diagonal[k];
+      const double asked = diagonal > 0 ? std::abs(seed(world_.slots[index])[k]) / diagonal : 0;
+      input_.with_row(world_.given_row(row), [&](const auto* entries) {
+        double largest = 0;
+        STICTION_UNROLL(1)
+        for (int j = 0; j < input_.freedoms; ++j) {
+          largest = math::larger<double>(std::abs(entries[j]), largest);
+        }
+        found.add(largest * (std::abs(y[index][k]) + asked));
+      });
+    };
+    return team_.template reduce<Largest>(system_.rows(), add).value;
+  }
+
+  /// A heavy body on a light one gives W a small eigenvalue too. But what σ takes from that has a
+  /// force Jᵀy, and what it takes from redundant contacts has none. Leaves Jᵀy in `world.forces`.
+  [[nodiscard]] STICTION_HD bool has_kept_every_motion(const Triple* y) const {
+    const auto add_change = [&](Largest& found, int j) {
+      const double force = world_.force_on(j, y);
+      found.add(std::abs(force - world_.forces[j]));
+      world_.forces[j] = force;
+    };
+    const double change = team_.template reduce<Largest>(input_.freedoms, add_change).value;
+    return change <= kShareOfLastSolve * largest_term(y);
+  }
+
+  [[nodiscard]] STICTION_HD bool solve_island() const {
+    double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
+    STICTION_UNROLL(1)
+    for (int attempt = 1;; ++attempt, sigma *= kNextSigma) {
+      if (!solve_with(sigma)) return false;
+      if (has_kept_every_motion(at_.dx)) break;
+      if (attempt == kMostSigmas) return false;
+    }
     team_.distribute(system_.count, [&](int index) {
-      world_.adjoints[world_.graph.members[index]] = adjoint_of(z, y, index);
+      world_.adjoints[world_.graph.members[index]] = adjoint_of(at_.x, at_.dx, index);
     });
-    team_.for_each(input_.freedoms,
-                   [&](int j) { world_.adjoint_forces[j] += world_.force_on(j, y); });
+    team_.for_each(input_.freedoms, [&](int j) { world_.adjoint_forces[j] += world_.forces[j]; });
     return true;
   }
 

@@ -45,7 +45,41 @@ TEST_P(Exact, PassTheCheckOnEveryFamilyAtAnyMassRatio) {
   }
 }
 
-// Seeds 2, 8 and 9 need a second attempt, or more patience after a new start.
+TEST_P(Exact, PassTheCheckOnTallStacksUnderHeavyLoads) {
+  ContactSolver<double> own = solver();
+  for (const int boxes : {44, 62, 90}) {
+    for (const double load : {1e4, 1e6}) {
+      BodyCase<double> stack = askew_stack(boxes, load, boxes);
+      EXPECT_EQ(stack.solve(own).status, Status::solved) << boxes << ' ' << load;
+      EXPECT_LE(solution_error(stack.problem(), stack.impulses), 1e-6);
+    }
+  }
+}
+
+// Most of these give way under their load, and need several attempts. Which few Newton's method
+// leaves unsolved depends on the machine's rounding.
+TEST_P(Exact, PassTheCheckOnHeapsThatMove) {
+  constexpr int kLayers = 5;
+  ContactSolver<double> own = solver();
+  int stalled = 0;
+  unsigned seed = 0;
+  for (const double mu : {0.2, 0.5, 1.0}) {
+    for (const double load : {1.0, 1e2, 1e4, 1e6}) {
+      for (const int fixed_balls : {0, 0, kLayers * kLayers, kLayers * kLayers}) {
+        BodyCase<double> heap = ball_heap(kLayers, load, ++seed);
+        for (Contact<double>& contact : heap.contacts) contact.mu = mu;
+        for (RigidBody<double>& ball : std::span(heap.bodies).first(fixed_balls)) {
+          ball = {.centre = ball.centre};
+        }
+        const bool solved = heap.solve(own).status == Status::solved;
+        EXPECT_EQ(solved, solution_error(heap.problem(), heap.impulses) <= 1e-6) << seed;
+        stalled += solved ? 0 : 1;
+      }
+    }
+  }
+  EXPECT_LE(stalled, GetParam() == Method::newton ? 3 : 0);
+}
+
 TEST(InteriorPoint, BearsAMillionTimesTheirMassOnBallsThatLieOnAFixedLayer) {
   ContactSolver<double> solver(Device::cpu(1), {.method = Method::interior_point});
   for (const int layers : {5, 6}) {

@@ -67,6 +67,12 @@ class BestIterate {
     update_velocities();
   }
 
+  /// Makes zero the present iterate.
+  STICTION_HD void clear() const {
+    team_.for_each(island().constraints(), [this](int index) { at_.x[index] = {}; });
+    update_velocities();
+  }
+
   STICTION_HD void update_velocities() const { find_velocities(team_, system_, at_.x, at_.u); }
 
   /// Takes the next iterate whatever its error, since the laws have changed.

@@ -6,7 +6,8 @@
 // Coulomb friction is not monotone, so the path may fold back where a wedged body lets go, and the
 // steps then shrink to nothing. There τ is held, and each step becomes a proximal one, with the
 // velocities u + σ dx. As in pseudo-transient continuation (Kelley and Keyes 1998), the iterates
-// then flow past the fold to the next branch.
+// then flow past the fold to the next branch. In a heap that moves, folds come thick and fast, and
+// once τ has outrun that flow no step is long again. So each new attempt lowers τ more slowly.
 
 #include <cmath>
 #include <cstdint>
@@ -16,6 +17,32 @@
 #include "methods/exact/system.hpp"
 
 namespace stiction::kernels::math {
+
+/// How the steps get past a fold. These were chosen by searches over generated stacks and heaps.
+struct FoldRules {
+  /// The damping rises after a jammed step, and falls after a free one.
+  double jammed_step;
+  double free_step;
+  double after_jam;
+  double after_free_step;
+  double most_damping;
+  /// While the damping is above the least, τ keeps the held share, and more after a short step.
+  double least_damping;
+  double held_share;
+  double held_after_short_step;
+  /// The iterates may circle instead, so the held share falls with each step that τ has not halved.
+  double impatience;
+  /// The weight of the corrector's second-order term.
+  double curvature;
+  /// σ is this times the damping, and the root of the mean ratio of velocity to impulse.
+  double sigma;
+
+  /// The first attempt's take the fewest steps on structures, and the others' jam least on heaps.
+  static STICTION_HD FoldRules of(int attempt) {
+    return attempt == 0 ? FoldRules{0.14, 0.42, 7.5, 0.43, 70, 0.2, 0.9, 0.16, 0.15, 0.3, 0.75}
+                        : FoldRules{0.11, 0.4, 9.6, 0.18, 120, 0.13, 0.945, 0.12, 0.07, 0.5, 1.07};
+  }
+};
 
 template <class Team, class System>
 class InteriorPoint {
@@ -54,10 +81,14 @@ class InteriorPoint {
     const double squares = advance(step);
     infeasibility_ *= 1 - step;
     last_step_ = step;
-    if (longest < kJammedStep) damping_ = smaller(larger(kAfterJam * damping_, 1.0), +kMostDamping);
-    if (longest > kFreeStep) damping_ *= kAfterFreeStep;
+    if (step > kTrustedStep) make_room_for(gap.reach);
+    const FoldRules fold = FoldRules::of(attempt_);
+    if (longest < fold.jammed_step) {
+      damping_ = smaller(larger(fold.after_jam * damping_, 1.0), fold.most_damping);
+    }
+    if (longest > fold.free_step) damping_ *= fold.after_free_step;
     const double impedance = gap.after(step) / (attempt_ == 0 ? squares : count());
-    sigma_ = damping_ > 0 && impedance > 0 ? damping_ * kSigmaAtFold * std::sqrt(impedance) : 0;
+    sigma_ = damping_ > 0 && impedance > 0 ? damping_ * fold.sigma * std::sqrt(impedance) : 0;
     return waiting_.lasts(gap.after(step));
   }
 
@@ -72,7 +103,7 @@ class InteriorPoint {
 
   // It starts again while this share of its first residual is left, if the answer seems this many
   // times its start.
-  static constexpr double kStillStarting = 0.05;
+  static constexpr double kStillStarting = 0.005;
   static constexpr double kOutgrown = 3;
   static constexpr double kRoomToGrow = 10;
   static constexpr double kLargestStart = 1e16;
@@ -85,26 +116,13 @@ class InteriorPoint {
   static constexpr double kShortStep = 0.3;
   static constexpr double kLeastCentring = 1e-3;
 
-  // The damping rises after a jammed step, and falls after a free one. While it is above the least,
-  // τ keeps the held share, and more after a short step.
-  static constexpr double kJammedStep = 0.14;
-  static constexpr double kFreeStep = 0.42;
-  static constexpr double kAfterJam = 7.5;
-  static constexpr double kAfterFreeStep = 0.43;
-  static constexpr double kLeastDamping = 0.2;
-  static constexpr double kMostDamping = 70;
-  static constexpr double kHeldShare = 0.9;
-  static constexpr double kHeldAfterShortStep = 0.16;
-  // The iterates may circle instead, so the held share falls with each step that τ has not halved.
-  static constexpr double kImpatience = 0.15;
-  static constexpr double kCurvatureAtFold = 0.3;
-  // σ is this times the damping, and the root of the mean ratio of velocity to impulse.
-  static constexpr double kSigmaAtFold = 0.75;
-  // Redundant contacts need some σ. Its product with the impulses must stay small.
-  static constexpr double kLeastSigmaTimesStart = 2.5e-8;
+  // Redundant contacts need some σ. Its product with the impulses must stay small, and a step of at
+  // least the trusted length tells their size.
+  static constexpr double kLeastSigmaTimesImpulse = 2.5e-8;
+  static constexpr double kTrustedStep = 0.5;
   static constexpr double kLeastSigma = 1e-13;
 
-  // Steps that do not halve τ.
+  // Steps that do not halve τ, for each attempt so far.
   static constexpr int kPatience = 40;
 
   union State {
@@ -112,14 +130,19 @@ class InteriorPoint {
     RowBarrier row;
   };
 
+  STICTION_HD void make_room_for(double impulse) {
+    least_sigma_ = smaller(larger(kLeastSigmaTimesImpulse / impulse, +kLeastSigma), least_sigma_);
+  }
+
   /// Returns whether it can go on.
   STICTION_HD_RARE bool start(double impulse) {
     if (!(impulse < kLargestStart)) return false;
     first_impulse_ = impulse;
-    least_sigma_ = larger(kLeastSigmaTimesStart / impulse, +kLeastSigma);
+    least_sigma_ = 1;
+    make_room_for(impulse);
     infeasibility_ = last_step_ = 1;
     damping_ = sigma_ = 0;
-    waiting_ = {kPatience, kNoBound<double>};
+    waiting_ = {kPatience * (1 + attempt_), kNoBound<double>};
     team_.for_each(count(), [&](int index) {
       const auto [lower, upper, anchor] = law(index).bounds;
       const double inside = smaller(impulse, (upper - lower) / 2);
@@ -140,12 +163,14 @@ class InteriorPoint {
   }
 
   [[nodiscard]] STICTION_HD Centring centring_after(double affine, double product) const {
-    const bool at_fold = damping_ > kLeastDamping;
-    const double least = at_fold ? std::pow(kHeldShare, 1 + kImpatience * waiting_.waited()) +
-                                       kHeldAfterShortStep * (1 - last_step_)
-                                 : kLeastCentring;
+    const FoldRules fold = FoldRules::of(attempt_);
+    const bool at_fold = damping_ > fold.least_damping;
+    const double haste = (1 + fold.impatience * waiting_.waited()) / (1 + attempt_);
+    const double least =
+        at_fold ? std::pow(fold.held_share, haste) + fold.held_after_short_step * (1 - last_step_)
+                : kLeastCentring;
     return {larger((1 - affine) * (1 - affine), least) * product,
-            (affine < kShortStep ? affine : 1) * (at_fold ? kCurvatureAtFold : 1)};
+            (affine < kShortStep ? affine : 1) * (at_fold ? fold.curvature : 1)};
   }
 
   /// Returns the sum of the squares of the first impulses.

@@ -33,14 +33,16 @@ class IslandSolve {
       // From a warm start, Newton's method may need only a step or two.
       if (automatic && round == 0 && best_.error() < kWarmError) {
         run_newton(Method::newton, best_.error() < kCloseError ? kClosePatience : kBriefPatience,
-                   /*warm=*/true);
+                   Start::warm);
       }
       for (int attempt = 1 << round >> 1; attempt < 1 << round; ++attempt) {
         if (automatic || method == Method::interior_point) run_interior_point(attempt);
       }
       if (automatic || method == Method::newton) {
         run_newton(Method::newton, (automatic ? kNewtonPatience : 2 * kNewtonPatience) << round,
-                   /*warm=*/round == 0 && !automatic);
+                   round == kRoundFromZero ? Start::zero
+                                           : (round > 0 || automatic ? Start::best : Start::warm),
+                   kNewtonDamping * (1 << round >> 1));
       }
       if (best_.at_rounding_level() && verdict_ == Status::stalled) best_.end(Status::stalled);
     }
@@ -53,7 +55,12 @@ class IslandSolve {
   [[nodiscard]] STICTION_HD IslandResult so_far() const { return best_.result(); }
 
  private:
+  /// Of Newton's method. A warm one is the best iterate too, but is thought to be close.
+  enum class Start : std::uint8_t { warm, best, zero };
+
   static constexpr int kRounds = 4;
+  // The best iterate may lie in a trap, to which every round would return.
+  static constexpr int kRoundFromZero = 2;
   // A wedge may yet slide. One of up to this many constraints is cheap enough to get every round.
   static constexpr int kSmallWedge = 64;
   static constexpr int kRoundsForWedge = 2;
@@ -66,6 +73,8 @@ class IslandSolve {
   static constexpr int kNewtonPatience = 50;
   static constexpr int kInteriorPatience = 60;
   static constexpr int kWedgePatience = 20;
+  // That of the second round. It doubles with each one after.
+  static constexpr double kNewtonDamping = 1.5;
   // Impulses this many times the need are worth a look for an obstruction, and then again each time
   // that they have grown by the second factor without halving the error.
   static constexpr double kSuspectSize = 1e3;
@@ -107,11 +116,12 @@ class IslandSolve {
     }
   }
 
-  STICTION_HD_RARE void run_newton(Method name, int patience, bool warm) {
+  STICTION_HD_RARE void run_newton(Method name, int patience, Start start, double damping = 0) {
     if (!goes_on()) return;
-    best_.restore();
-    Newton newton(team_, system_, at_, warm);
-    follow(newton, name, {patience_of(patience), best_.error()});
+    start == Start::zero ? best_.clear() : best_.restore();
+    Newton newton(team_, system_, at_, start == Start::warm, damping);
+    follow(newton, name,
+           {patience_of(patience), start == Start::zero ? kNoBound<double> : best_.error()});
   }
 
   STICTION_HD_RARE void follow_central_path(int attempt, int patience) {
@@ -121,10 +131,10 @@ class IslandSolve {
 
   STICTION_HD void run_interior_point(int attempt) {
     if (!goes_on()) return;
-    follow_central_path(attempt, patience_of(kInteriorPatience));
+    follow_central_path(attempt, patience_of(kInteriorPatience * (1 + attempt)));
     // Near its end the path is lost in rounding, and a few of Newton's steps finish it. More get
     // past the kink where an impulse that scales a bound changes its sign.
-    run_newton(Method::interior_point, kBriefPatience << (attempt + 1) / 2, /*warm=*/true);
+    run_newton(Method::interior_point, kBriefPatience << (attempt + 1) / 2, Start::warm);
   }
 
   /// Ends a solve that has met an obstruction, with the answer of a softer problem.

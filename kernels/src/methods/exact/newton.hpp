@@ -16,6 +16,12 @@
 // A small σ makes the series converge fast, and a large one makes each problem easy. In a pile, a
 // few wedged contacts keep changing state while the rest have settled. So each constraint has its
 // own σ: it falls everywhere after a success, and rises only where the residual lingers.
+//
+// In a heap that moves, too many states change for any proximal problem to be worth solving. There
+// each step has a new centre, and σ follows the residual (Mulder and van Leer 1985). It is relative
+// to the constraint's own load, so that a heavy body's contacts change as freely as a light one's:
+//
+//   σ = min(damping ‖F‖∞/(1 + |x_n|), 1)
 
 #include <cmath>
 #include <limits>
@@ -27,9 +33,16 @@ namespace stiction::kernels::math {
 template <class Team, class System>
 class Newton {
  public:
-  /// Starts from the impulses `at.x`, whose velocities are `at.u`.
-  STICTION_HD Newton(const Team& team, const System& system, const Iterates& at, bool warm)
-      : team_(team), system_(system), at_(at), states_(at.states<State>()), hopeful_(warm) {
+  /// Starts from the impulses `at.x`, whose velocities are `at.u`. With a `damping`, σ follows the
+  /// residual.
+  STICTION_HD Newton(const Team& team, const System& system, const Iterates& at, bool warm,
+                     double damping)
+      : team_(team),
+        system_(system),
+        at_(at),
+        states_(at.states<State>()),
+        damping_(damping),
+        hopeful_(warm) {
     team_.for_each(count(), [this](int index) { states_[index] = {at_.x[index]}; });
     const Residual start = begin_problem();
     const double sigma =
@@ -45,6 +58,7 @@ class Newton {
     system_.solve(team_, at_.lines, at_.f, at_.dx, nullptr);
     Residual now;
     const double misfit = search_line(now);
+    if (damping_ > 0 && std::isfinite(now.norm())) return follow_residual();
     if (now.norm() <= kAccuracy * now.pull()) return accept_problem();
     const bool dashed =
         hopeful_ && (steps_ > kQuickSteps || now.norm() > kHopelessGrowth * first_residual_);
@@ -259,6 +273,16 @@ class Newton {
     return accepted_ = true;
   }
 
+  STICTION_HD bool follow_residual() {
+    team_.for_each(count(), [this](int index) { states_[index].centre = at_.x[index]; });
+    const double speed = damping_ * begin_problem().largest;
+    team_.for_each(count(), [&](int index) {
+      const double sigma = speed / (1 + std::abs(at_.x[index][0]));
+      states_[index].sigma = smaller(larger(sigma, +kLeastSigma), 1.0);
+    });
+    return true;
+  }
+
   STICTION_HD bool give_up_problem() {
     team_.for_each(count(), [this](int index) {
       State& own = states_[index];
@@ -283,6 +307,7 @@ class Newton {
   const System& system_;
   const Iterates& at_;
   State* states_;
+  double damping_;
   bool hopeful_;
   int steps_ = 0;  ///< On this proximal problem.
   bool accepted_ = false;

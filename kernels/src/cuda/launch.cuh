@@ -74,4 +74,17 @@ int resident_blocks(const Device& device, void (*kernel)(Parameters...), int thr
          attribute(device, cudaDevAttrMultiProcessorCount);
 }
 
+/// Lets a kernel have all the dynamic shared memory that the card offers, and returns those bytes.
+/// Solvers on other threads set the same limit, so it must not depend on the launch.
+template <class Kernel>
+std::size_t grant_shared_memory(const Device& device, Kernel kernel) {
+  cudaFuncAttributes compiled{};
+  require(cudaFuncGetAttributes(&compiled, kernel), "load a kernel");
+  const int bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
+                    static_cast<int>(compiled.sharedSizeBytes);
+  require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
+          "reserve shared memory");
+  return bytes;
+}
+
 }  // namespace stiction::kernels::cuda

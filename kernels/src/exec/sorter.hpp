@@ -8,6 +8,7 @@
 #include "exec/atomic.hpp"
 #include "exec/buckets.hpp"
 #include "exec/prefix_sums.hpp"
+#include "math/bisection.hpp"
 
 namespace stiction::kernels {
 
@@ -53,16 +54,8 @@ struct Sorter {
     if (may_rank && extent.size <= kMostRanked) return rank(team, starts, buckets, count);
     const Keyed* const sorted = sort_by_digits(team, buckets, count, extent.minor);
     team.for_each(buckets + 1, [=](int bucket) {
-      int low = 0;
-      for (int high = count; low < high;) {
-        const int middle = low + (high - low) / 2;
-        if (sorted[middle].bucket >= 0 && sorted[middle].bucket < bucket) {
-          low = middle + 1;
-        } else {
-          high = middle;
-        }
-      }
-      starts[bucket] = low;
+      starts[bucket] = math::partition_point(
+          0, count, [=](int at) { return sorted[at].bucket >= 0 && sorted[at].bucket < bucket; });
     });
     return sorted;
   }

@@ -3,22 +3,14 @@
 #include <cstdint>
 #include <limits>
 
+#include "math/bisection.hpp"
 #include "stiction/kernels/internal/host_device.hpp"
 
 namespace stiction::kernels::math {
 
 /// The index of `value` in an ascending array that holds it.
 STICTION_HD int index_in(const int* values, int count, int value) {
-  int low = 0;
-  for (int high = count - 1; low < high;) {
-    const int middle = low + (high - low) / 2;
-    if (values[middle] < value) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return low;
+  return partition_point(0, count - 1, [=](int at) { return values[at] < value; });
 }
 
 /// For work that nothing breaks off, such as a GPU's.

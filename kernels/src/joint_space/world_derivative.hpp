@@ -80,8 +80,8 @@ class WorldDerivative {
   [[nodiscard]] STICTION_HD bool read_seeds() const {
     int faults = team_.template accumulate<int>(world_.graph.count, [this](int& found, int place) {
       const int slot = world_.graph.slots[place];
-      const bool finite = WorldInput::is_finite(seed(slot)) &&
-                          WorldInput::is_finite(input_.read(input_.impulses, slot));
+      const bool finite =
+          math::all_finite(seed(slot)) && math::all_finite(input_.read(input_.impulses, slot));
       found += finite ? 0 : 1;
     });
     faults += team_.template accumulate<int>(input_.freedoms, [this](int& found, int j) {

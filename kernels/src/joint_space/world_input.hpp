@@ -4,6 +4,7 @@
 
 #include "joint_space/constants.hpp"
 #include "joint_space/system.hpp"
+#include "math/bodies/faults.hpp"
 #include "stiction/kernels/internal/joint_worlds.hpp"
 
 namespace stiction::kernels::joint {
@@ -116,11 +117,12 @@ struct WorldInput : JointForm {
   [[nodiscard]] STICTION_HD bool has_valid_values(int slot) const {
     const Triple compliance = read(given.compliance, slot);
     const Triple target = read(given.target, slot);
-    bool valid = is_finite(target) && math::largest_magnitude(target) <= kWidestScale &&
-                 is_finite(compliance) && compliance[0] >= 0 && compliance[1] >= 0 &&
+    bool valid = math::all_finite(target) && math::largest_magnitude(target) <= kWidestScale &&
+                 math::all_finite(compliance) && compliance[0] >= 0 && compliance[1] >= 0 &&
                  compliance[1] == compliance[2];
     if (is_step()) {
-      valid = valid && is_finite({step.gaps[slot], size_of(slot), 0}) && size_of(slot) > 0;
+      valid =
+          valid && math::all_finite(Triple{step.gaps[slot], size_of(slot), 0}) && size_of(slot) > 0;
     }
     const ConstraintLaw law = law_of(slot);
     if (law.is_contact) return valid && law.mu >= 0 && law.mu < HUGE_VAL;
@@ -131,10 +133,6 @@ struct WorldInput : JointForm {
     }
     return valid && lower <= upper && lower < HUGE_VAL && upper > -HUGE_VAL &&
            siblings < kMostScaledRows;
-  }
-
-  static STICTION_HD bool is_finite(const Triple& v) {
-    return std::isfinite(v[0]) && std::isfinite(v[1]) && std::isfinite(v[2]);
   }
 };
 

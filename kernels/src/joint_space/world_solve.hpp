@@ -60,7 +60,7 @@ class WorldSolve {
       return input_.is_step() ? input_.remembered(slot) : input_.read(input_.impulses, slot);
     };
     const auto add = [&](int& found, int place) {
-      found += WorldInput::is_finite(given(graph.slots[place])) ? 0 : 1;
+      found += math::all_finite(given(graph.slots[place])) ? 0 : 1;
     };
     if (team_.template reduce<int>(graph.count, add) > 0) return false;
     team_.for_each(input_.slots(), [&](int slot) {

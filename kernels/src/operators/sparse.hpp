@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "exec/team.hpp"
+#include "math/bisection.hpp"
 #include "math/dense_laws.hpp"
 #include "operators/law.hpp"
 #include "stiction/kernels/internal/sparse.hpp"
@@ -177,15 +178,8 @@ struct SparseOperator {
 
   [[nodiscard]] STICTION_HD std::array<T, kBlockEntries> diagonal_block(int contact) const {
     const Blocks row = row_of(form, contact);
-    int low = row.first;
-    for (int high = row.last; low < high;) {
-      const int middle = low + (high - low) / 2;
-      if (form.columns[middle] < contact) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
+    const int low =
+        partition_point(row.first, row.last, [&](int at) { return form.columns[at] < contact; });
     std::array<T, kBlockEntries> block{};
     if (low == row.last || form.columns[low] != contact) return block;
     for (int entry = 0; entry < kBlockEntries; ++entry) block[entry] = form.block(low)[entry];

@@ -81,6 +81,9 @@ inline constexpr double kClosedContact = 6e-4;
 inline constexpr double kCreepRecovery = 0.2;
 inline constexpr double kSticking = 0.99;
 
+/// A line search ends once the slope has fallen to this share.
+inline constexpr double kFlatSlope = 0.1;
+
 // The memory.
 
 /// A share of the size. A point that has moved less is the same one.

@@ -12,8 +12,7 @@
 namespace stiction::step {
 namespace {
 
-// A line search ends once the slope has fallen to this share, or after so many trials.
-constexpr double kFlatSlope = 0.1;
+// A line search has so many trials, each at most this many times as long as the last.
 constexpr int kMostTrials = 6;
 constexpr double kLongestLeap = 4;
 // The factors are renewed if this many iterations have not gained that factor.

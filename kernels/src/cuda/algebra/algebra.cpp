@@ -133,9 +133,7 @@ class GpuAlgebra final : public DenseAlgebra<T> {
 
   void run(Dataflow<T> flow) {
     if (epoch_ == 0) {
-      require(cudaMemsetAsync(signals_.data(), 0, signals_.capacity() * sizeof(std::uint64_t),
-                              device_.stream()),
-              "clear memory");
+      cuda::enqueue_fill(device_, signals_.data(), 0, signals_.capacity() * sizeof(std::uint64_t));
       epoch_ = 1;
     }
     flow.l = l_;

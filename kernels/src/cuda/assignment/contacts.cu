@@ -45,8 +45,7 @@ class CudaFrameMatcher final : public FrameMatcher<T> {
  private:
   template <class Element>
   void fill(Element* elements, int count, int byte) const {
-    require(cudaMemsetAsync(elements, byte, count * sizeof(Element), device_.stream()),
-            "clear memory");
+    cuda::enqueue_fill(device_, elements, byte, count * sizeof(Element));
   }
 
   Device device_;

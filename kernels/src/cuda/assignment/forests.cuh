@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "backends.hpp"
 #include "cuda/assignment/forest.cuh"
 #include "cuda/assignment/short_forest.cuh"
 
@@ -42,8 +43,7 @@ class Report {
 
   Standing* cleared() {
     standing_.reset(1);
-    require(cudaMemsetAsync(standing_.data(), 0, sizeof(Standing), device_.stream()),
-            "clear memory");
+    cuda::enqueue_fill(device_, standing_.data(), 0, sizeof(Standing));
     return standing_.data();
   }
 

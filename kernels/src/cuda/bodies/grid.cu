@@ -6,6 +6,7 @@
 #include "cuda/bodies/stages.cuh"
 #include "cuda/launch.cuh"
 #include "graph/group_colouring.cuh"
+#include "math/bisection.hpp"
 
 namespace stiction::kernels::cuda {
 namespace {
@@ -52,16 +53,7 @@ __global__ void __launch_bounds__(kThreads<T>)
 // A thread bisects for the first label that is not below its colour.
 __global__ void find_starts(const std::uint8_t* labels, int count, ColourStarts* starts) {
   const int colour = grid_thread();
-  int low = 0;
-  for (int high = count; low < high;) {
-    const int middle = low + (high - low) / 2;
-    if (labels[middle] < colour) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  (*starts)[colour] = low;
+  (*starts)[colour] = math::partition_point(0, count, [=](int at) { return labels[at] < colour; });
 }
 
 template <class T>

@@ -235,18 +235,6 @@ __global__ void __launch_bounds__(kLargestClass.threads, kLargestClassBlocks)
   });
 }
 
-/// Lets a kernel have all the dynamic shared memory that the card offers, and returns those bytes.
-template <class Kernel>
-std::size_t grant_shared_memory(const Device& device, Kernel kernel) {
-  cudaFuncAttributes compiled{};
-  require(cudaFuncGetAttributes(&compiled, kernel), "load a kernel");
-  const int bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                    static_cast<int>(compiled.sharedSizeBytes);
-  require(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes),
-          "reserve shared memory");
-  return bytes;
-}
-
 }  // namespace
 
 template <class T>

@@ -63,11 +63,7 @@ __device__ void take_worlds(const WorldQueue& queue, int worlds, const Select& s
 template <class... Forms>
 void launch_warps(const Device& device, const WorldQueue& queue,
                   void (*kernel)(WorldQueue, Forms...), const Forms&... forms) {
-  // Solvers on other threads set the same limit, so it must not depend on the launch.
-  require(cudaFuncSetAttribute(
-              kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
-              attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) - kStaticSharedBytes),
-          "reserve shared memory");
+  grant_shared_memory(device, kernel);
   launch(device,
          {.blocks = queue.blocks,
           .threads = queue.warps * kWarpSize,

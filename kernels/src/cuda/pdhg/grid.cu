@@ -192,15 +192,8 @@ template <class T>
 PdhgResidency PdhgGrid<T>::residency(const Device& device) {
   const CurrentDevice current(device);
   const int multiprocessors = attribute(device, cudaDevAttrMultiProcessorCount);
-  cudaFuncAttributes kernel{};
-  require(cudaFuncGetAttributes(&kernel, run_pdhg<HaloExchange<T>, T>), "inspect a kernel");
-  const int halo_bytes = attribute(device, cudaDevAttrMaxSharedMemoryPerBlockOptin) -
-                         static_cast<int>(kernel.sharedSizeBytes);
-  require(cudaFuncSetAttribute(run_pdhg<HaloExchange<T>, T>,
-                               cudaFuncAttributeMaxDynamicSharedMemorySize, halo_bytes),
-          "reserve shared memory");
   return {multiprocessors, resident_blocks(device, run_pdhg<Streaming<T>, T>, kPdhgThreads),
-          static_cast<std::size_t>(halo_bytes)};
+          grant_shared_memory(device, run_pdhg<HaloExchange<T>, T>)};
 }
 
 template <class T>

@@ -68,8 +68,7 @@ inline constexpr int kMostKrylovSteps = 200;
 /// ratios to 1,000 take about as many steps.
 inline constexpr double kDamping = 0.03;
 
-/// A line search ends once the slope has fallen to this share, or after so many trials.
-inline constexpr double kFlatSlope = 0.1;
+/// A line search ends after so many trials.
 inline constexpr int kMostTrials = 24;
 
 /// Newton's method gives up after so many steps in a row of which it could take only this share.

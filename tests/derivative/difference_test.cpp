@@ -1,8 +1,5 @@
 // Where the derivative exists: against closed forms and finite differences.
 
-#include <array>
-#include <cmath>
-
 #include "derivative/derivative_case.hpp"
 
 namespace stiction::testing {
@@ -72,7 +69,7 @@ TEST(Derivative, WithoutFrictionIsThatOfARisingMu) {
 }
 
 TEST(Derivative, OfRandomProblemsMatchesDifferences) {
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     for (unsigned seed = 1; seed <= 16; ++seed) {
       SCOPED_TRACE(::testing::Message() << "kind " << static_cast<int>(kind) << ", seed " << seed);
       const Case problem =
@@ -138,7 +135,7 @@ TEST(Derivative, OfASparseProblemMatchesDifferences) {
 }
 
 TEST(Derivative, InFloatWithPaddingAgreesWithDouble) {
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     const Case problem = random_case({.kind = kind, .units = 20});
     const Numbers x = exact_impulses(problem);
     const Slopes<double> exact = slopes_of(problem, x, problem.q);

@@ -31,11 +31,11 @@ struct Assembled {
   explicit Assembled(const BodyCase<double>& problem) {
     const auto freedoms = 6 * std::ssize(problem.bodies);
     const auto rows = 3 * std::ssize(problem.contacts);
-    MatrixXd mobility = MatrixXd::Zero(freedoms, freedoms);
+    MatrixXd inverse_mass = MatrixXd::Zero(freedoms, freedoms);
     given.resize(freedoms);
     for (int at = 0; const RigidBody<double>& body : problem.bodies) {
-      mobility.diagonal().segment(at, 3) = eigen(body.inverse_mass);
-      mobility.block(at + 3, at + 3, 3, 3) = inverse_inertia(body);
+      inverse_mass.diagonal().segment(at, 3) = eigen(body.inverse_mass);
+      inverse_mass.block(at + 3, at + 3, 3, 3) = inverse_inertia(body);
       given.segment(at, 6) << eigen(body.velocity.linear), eigen(body.velocity.angular);
       at += 6;
     }
@@ -58,7 +58,7 @@ struct Assembled {
       }
       mu.push_back(contact.mu);
     }
-    response = mobility.lazyProduct(jacobian.transpose());
+    response = inverse_mass.lazyProduct(jacobian.transpose());
     w += jacobian.lazyProduct(response);
     q += jacobian.lazyProduct(given);
   }

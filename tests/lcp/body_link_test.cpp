@@ -18,7 +18,7 @@ BodyCase<T> articulated(const Tangle& shape) {
 class BodyLinks : public VariantTest {};
 
 TEST_P(BodyLinks, FreeBodiesMoveAlikeAsArticulations) {
-  // The second has more runs at one articulation than there are colours.
+  // The second has more constraint groups at one articulation than there are colours.
   for (const Tangle& shape :
        {Tangle{.rows = true}, Tangle{.bodies = 80, .pairs = 70, .hub = true}}) {
     const auto expected = reference_velocities(tangle<double>(shape));

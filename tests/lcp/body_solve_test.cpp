@@ -17,7 +17,7 @@ class BodySolve : public VariantTest {
       EXPECT_EQ(result.status, Status::solved);
       EXPECT_EQ(result.variant, GetParam());
       EXPECT_LE(solution_error(problem.problem(), problem.impulses), kReachable<T>);
-      // The error is relative to ‖q‖, which grows as the root of the number of rows.
+      // The tolerance bounds each row's residual, and a velocity gathers those of many rows.
       const double rows = std::ssize(problem.impulses);
       EXPECT_LT(distance(expected, problem.velocities), 2 * kReachable<T> * std::sqrt(rows));
     });

@@ -1,4 +1,4 @@
-// The error measures, against values worked out by hand and against their textbook form.
+// The error measures, against known values and against their textbook form.
 
 #include <gtest/gtest.h>
 

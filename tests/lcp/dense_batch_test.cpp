@@ -13,11 +13,8 @@ class DenseBatchSolve : public VariantTest {
  protected:
   template <class T>
   static std::vector<Result> solve(BatchCase<T>& batch, const Settings& settings) {
-    std::vector<Result> results(batch.worlds.size());
     ContactSolver<T> one = solver<T>(settings);
-    one.enqueue(batch.view(), batch.impulses, results);
-    device().synchronize();
-    return results;
+    return batch.enqueue(one, device());
   }
 
   /// From a warm start, so that the first sums are not zero.
@@ -43,7 +40,7 @@ class DenseBatchSolve : public VariantTest {
 };
 
 TEST_P(DenseBatchSolve, SweepsEachSmallWorldAsIfAlone) {
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     SCOPED_TRACE(static_cast<int>(kind));
     expect_sweeps_of_each_alone<float>({.kind = kind, .padding = 3}, {5, 0, 1, 34});
     expect_sweeps_of_each_alone<double>({.kind = kind, .layout = Layout::row_major}, {12, 2});
@@ -106,9 +103,7 @@ TEST_P(DenseBatchSolve, BadWorldsSpoilNoOther) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, DenseBatchSolve,
-                         ::testing::Values(Variant::reference, Variant::simd, Variant::full_kernel),
-                         variant_label);
+INSTANTIATE_TEST_SUITE_P(, DenseBatchSolve, every_batch_variant(), variant_label);
 
 TEST(DenseBatchSizes, MustAgree) {
   BatchCase<float> batch = random_batch<float>({.kind = Kind::friction}, {1, 2});

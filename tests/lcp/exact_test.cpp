@@ -327,15 +327,13 @@ TEST_P(QueuedExact, AnIslandTooLargeForABlockIsSolvedBesideSmallOnes) {
 }
 
 TEST_P(QueuedExact, SmallMatricesAreSolved) {
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     for (const Method method : {Method::newton, Method::interior_point}) {
       const Layout layout = method == Method::newton ? Layout::row_major : Layout::column_major;
       BatchCase<double> batch =
           random_batch<double>({.kind = kind, .layout = layout}, {1, 7, 0, 12});
-      std::vector<Result> results(batch.worlds.size());
       ContactSolver<double> solver(device(), {.tolerance = 1e-9, .method = method});
-      solver.enqueue(batch.view(), batch.impulses, results);
-      device().synchronize();
+      const std::vector<Result> results = batch.enqueue(solver, device());
       for (std::size_t world = 0; world < results.size(); ++world) {
         EXPECT_EQ(results[world].status, Status::solved);
         EXPECT_EQ(results[world].method,

@@ -1,4 +1,3 @@
-#include <span>
 #include "kernels/backend_test.hpp"
 #include "support/sparse_case.hpp"
 #include "support/tower_case.hpp"
@@ -27,7 +26,7 @@ INSTANTIATE_TEST_SUITE_P(On, GradientSteps, every_backend(), backend_label);
 TEST_P(GradientSteps, SmallProblemsOfEveryLawAgreeWithGaussSeidel) {
   ContactSolver<double> sweeps(Device::cpu(), {.tolerance = 1e-12, .method = Method::pgs});
   ContactSolver<double> own = solver();
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     for (const Layout layout : {Layout::row_major, Layout::column_major}) {
       const DenseCase<double> problem = random_case({kind, 23, layout, 3, /*symmetric=*/true});
       std::vector<double> expected;
@@ -179,7 +178,6 @@ TEST_P(GradientSteps, TakeAFixedNumberWithAToleranceOfZero) {
   EXPECT_LT(distance(reference_velocities(tangle<double>({})), world.velocities), 1e-6);
 }
 
-// One body couples all the contacts, so W is full, and no factorisation is worth its cost.
 TEST_P(GradientSteps, TakeOverFromSlowSweepsWhereTheFactorsWouldBeTooDear) {
   // A random graph has all but full factors. An open contact makes it one island with the stack.
   BodyCase<double> load = tower<double>({.boxes = 2, .top_mass = 100});

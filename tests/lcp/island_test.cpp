@@ -254,9 +254,7 @@ TEST_P(MethodIslands, SmallWorldsOfABatchHaveTheirOwn) {
       for (const int units : {2, 9, 30}) {
         batch.add(worlds.emplace_back(loud_and_quiet(kind, Layout::column_major, units)).whole);
       }
-      std::vector<Result> results(worlds.size());
-      own.enqueue(batch.view(), batch.impulses, results);
-      device().synchronize();
+      const std::vector<Result> results = batch.enqueue(own, device());
       for (std::size_t world = 0; world < worlds.size(); ++world) {
         EXPECT_EQ(results[world].status, Status::solved);
         EXPECT_EQ(results[world].method, method);

@@ -102,10 +102,8 @@ TEST_P(BatchMeasure, IgnoresWhatNeedsNothing) {
     const DenseCase<double> alone = random_case({.kind = kind, .units = 9});
     BatchCase<float> batch;
     for (const double speed : kSpeeds) batch.add(with_distraction(alone, kind, speed));
-    std::vector<Result> results(batch.worlds.size());
     ContactSolver<float> sweeps = solver<float>({.tolerance = 1e-5});
-    sweeps.enqueue(batch.view(), batch.impulses, results);
-    device().synchronize();
+    const std::vector<Result> results = batch.enqueue(sweeps, device());
     for (std::size_t world = 0; world < results.size(); ++world) {
       EXPECT_EQ(results[world].status, Status::solved);
       EXPECT_LT(error_in(alone, batch.impulses_of(world)), 1.5e-5);

@@ -80,7 +80,7 @@ TEST_P(Methods, SlideWithoutLiftingOff) {
 TEST_P(Methods, AgreeWithGaussSeidelWhereTheAnswerIsUnique) {
   ContactSolver<double> sweeps(Device::cpu(), {.tolerance = 1e-12, .method = Method::pgs});
   ContactSolver<double> own = solver();
-  for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+  for (const Kind kind : kKinds) {
     for (const Layout layout : {Layout::row_major, Layout::column_major}) {
       const DenseCase<double> problem = random_case({kind, 23, layout, 3});
       std::vector<double> expected;
@@ -98,7 +98,7 @@ TEST_P(Methods, SolveProblemsOfLowRank) {
   ContactSolver<double> own = solver({.tolerance = 1e-8});
   // ADMM stalls on about one of these in a hundred.
   for (unsigned seed = 1; seed <= (GetParam() == Method::admm ? 6 : 70); ++seed) {
-    for (const Kind kind : {Kind::lcp, Kind::boxed, Kind::friction}) {
+    for (const Kind kind : kKinds) {
       std::vector<double> x;
       EXPECT_EQ(redundant_case(kind, seed).solve(own, x).status, Status::solved) << seed;
     }

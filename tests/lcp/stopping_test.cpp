@@ -1,7 +1,5 @@
 // Limits, interruption and statuses.
 
-#include <gmock/gmock.h>
-
 #include "support/random_case.hpp"
 #include "support/variants.hpp"
 

@@ -42,6 +42,14 @@ struct BatchCase {
     layout = world.layout;
   }
 
+  /// Solves every world, and waits for the answer.
+  std::vector<Result> enqueue(ContactSolver<T>& solver, const Device& device) {
+    std::vector<Result> results(worlds.size());
+    solver.enqueue(view(), impulses, results);
+    device.synchronize();
+    return results;
+  }
+
   [[nodiscard]] std::vector<T> impulses_of(std::size_t world) const {
     const auto first = impulses.begin() + worlds[world].rows.first;
     return {first, first + worlds[world].rows.count};

@@ -161,10 +161,6 @@ inline std::vector<Twist<double>> reference_velocities(BodyCase<double> problem)
 template <class T>
 constexpr double kReachable = sizeof(T) == sizeof(float) ? 1e-6 : 1e-11;
 
-inline auto every_batch_variant() {
-  return ::testing::Values(Variant::reference, Variant::simd, Variant::full_kernel);
-}
-
 /// `grains` balls of 1 kg land side by side on a tray, which has a foot under its centre if
 /// `stands`.
 template <class T>
@@ -180,11 +176,6 @@ BodyCase<T> tray(int grains, T mass, bool stands) {
     made.contacts.push_back({grain + 1, 0, point, {0, 0, 1}, T(0.5)});
   }
   return made;
-}
-
-inline auto every_body_variant() {
-  return ::testing::Values(Variant::reference, Variant::simd, Variant::per_colour,
-                           Variant::full_kernel);
 }
 
 }  // namespace stiction::testing

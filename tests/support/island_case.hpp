@@ -11,7 +11,7 @@ namespace stiction::testing {
 struct Islands {
   std::vector<DenseCase<double>> parts;
   DenseCase<double> whole{};
-  /// Of each part: where its rows lie in the whole.
+  /// Where each part's rows lie in the whole.
   std::vector<std::vector<std::size_t>> rows{};
 
   explicit Islands(const std::vector<DenseCase<double>>& given, unsigned seed = 1) : parts(given) {

@@ -48,7 +48,7 @@ class ProgramTest : public FileTest {
   [[nodiscard]] Arguments endless_solve() const;
 };
 
-/// Polls for some seconds, and tells whether `condition` came true.
+/// Polls for up to a minute, and tells whether `condition` came true.
 bool eventually(const std::function<bool()>& condition);
 
 }  // namespace stiction::testing

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <string>
+#include <string_view>
 
 #include "stiction/lcp/contact_solver.hpp"
 
@@ -41,16 +42,28 @@ inline auto every_variant() {
                            Variant::full_kernel);
 }
 
+inline auto every_body_variant() {
+  return ::testing::Values(Variant::reference, Variant::simd, Variant::per_colour,
+                           Variant::full_kernel);
+}
+
+inline auto every_batch_variant() {
+  return ::testing::Values(Variant::reference, Variant::simd, Variant::full_kernel);
+}
+
+/// GoogleTest allows no hyphen in a test's name.
+inline std::string test_label(std::string_view name) {
+  std::string label(name);
+  std::ranges::replace(label, '-', '_');
+  return label;
+}
+
 inline std::string method_label(const ::testing::TestParamInfo<Method>& info) {
-  std::string name(to_string(info.param));
-  std::ranges::replace(name, '-', '_');
-  return name;
+  return test_label(to_string(info.param));
 }
 
 inline std::string variant_label(const ::testing::TestParamInfo<Variant>& info) {
-  std::string name(to_string(info.param));
-  std::replace(name.begin(), name.end(), '-', '_');
-  return name;
+  return test_label(to_string(info.param));
 }
 
 /// Calls `body` with a float and with a double.

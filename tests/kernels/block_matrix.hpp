@@ -129,6 +129,13 @@ inline BlockMatrix grid(int x, int y, int z, int width) {
   return {std::vector<int>(x * y * z, width), grid_edges(x, y, z)};
 }
 
+/// The first node touches every other.
+inline BlockMatrix star(int nodes, int width) {
+  Edges edges;
+  for (int node = 1; node < nodes; ++node) edges.emplace_back(0, node);
+  return {std::vector<int>(nodes, width), edges};
+}
+
 inline BlockMatrix random_pattern(int seed) {
   const std::vector<std::vector<int>> mixes{
       {1}, {3}, {6}, {0, 1, 2, 3}, {1, 1, 1, 7}, {6, 6, 6, 31}, {0, 5, 49, 50, 101}};

@@ -26,9 +26,7 @@ class Dissection : public ::testing::Test {
 };
 
 TEST_F(Dissection, ListsEveryNodeOnce) {
-  Edges star;
-  for (int node = 1; node < 500; ++node) star.emplace_back(0, node);
-  std::vector<BlockMatrix> matrices{{std::vector(500, 6), star}, {std::vector(300, 1), {}}};
+  std::vector<BlockMatrix> matrices{star(500, 6), {std::vector(300, 1), {}}};
   for (int seed = 0; seed < 40; ++seed) matrices.push_back(random_pattern(seed));
   for (const BlockMatrix& matrix : matrices) {
     std::vector<int> nodes(matrix.widths.size());

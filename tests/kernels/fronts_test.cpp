@@ -130,9 +130,7 @@ TEST(Fronts, EachTaskFollowsAllThatItWaitsFor) {
 }
 
 TEST(Fronts, TheChildrenOfAHubCountAsSteps) {
-  Edges star(3000);
-  for (int node = 0; node < std::ssize(star); ++node) star[node] = {node, 0};
-  const fronts::Plan plan = plan_of({std::vector<int>(star.size(), 40), star});
+  const fronts::Plan plan = plan_of(star(3000, 40));
   EXPECT_GT(plan.steps, 100);
 }
 
@@ -182,9 +180,7 @@ TEST_F(FrontsOnGpu, SmallBadPivotsAreReportedAndDoNotLast) {
 }
 
 TEST_F(FrontsOnGpu, LargeMatricesAreTakenOverAndRepeatTheirBits) {
-  Edges star(3000);
-  for (int node = 0; node < std::ssize(star); ++node) star[node] = {node, 0};
-  const BlockMatrix hub = BlockMatrix(std::vector<int>(star.size(), 6), star).fill(Kind::lu);
+  const BlockMatrix hub = star(3000, 6).fill(Kind::lu);
   EXPECT_LT(hub.backward_error(solution_of(hub)), 1e-13);
 
   const BlockMatrix matrix = grid(18, 18, 18, 6).fill(Kind::lu);

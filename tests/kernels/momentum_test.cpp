@@ -12,24 +12,25 @@ struct Landing {
   Landing(const Vector3<double>& arm, const Vector3<double>& velocity, double mu)
       : impulse{{}, mu} {
     const Contact<double> contact{0, kGround, arm, {0, 0, 1}, mu};
-    cone = math::make_contact_constraint<double, double>(
+    constraint = math::make_contact_constraint<double, double>(
         contact, math::frame_of<double>(contact, {}), inverse_mass, {{{velocity}, {}}}, 1, impulse);
   }
 
   void sweep() {
-    math::accelerate(v, inverse_mass, math::update<double>(cone, impulse, v, 1).wrenches);
+    math::accelerate(v, inverse_mass, math::update<double>(constraint, impulse, v, 1).wrenches);
   }
 
   void sweep_with_momentum(int sweeps) {
     const double momentum = math::momentum_after(sweeps);
     v[0] = math::extrapolate(v[0], velocity_before, momentum);
-    math::accelerate(v, inverse_mass,
-                     math::update_with_momentum(cone, impulse, history, v, momentum, 1.0).wrenches);
+    math::accelerate(
+        v, inverse_mass,
+        math::update_with_momentum(constraint, impulse, history, v, momentum, 1.0).wrenches);
   }
 
   math::InverseMasses<double> inverse_mass{{{{1, 1, 1}, {6, 6, 6}}, {}}};
   math::Impulse<double> impulse;
-  math::ContactConstraint<double> cone{};
+  math::ContactConstraint<double> constraint{};
   math::ImpulseHistory<double> history{};
   math::Twists<double> v{};
   Twist<double> velocity_before{};
@@ -56,7 +57,8 @@ TEST(Momentum, FindsTheImpulseOfPlainSweepsForEveryStateOfAContact) {
 
 TEST(Momentum, LeavesAnIdleContactWithoutImpulse) {
   Landing idle({0, 0, -1}, {1, 0, -1}, 0.5);
-  idle.cone = {.frame = idle.cone.frame, .step = {}, .compliance = {}, .coupling = {}, .drift = {}};
+  idle.constraint = {
+      .frame = idle.constraint.frame, .step = {}, .compliance = {}, .coupling = {}, .drift = {}};
   for (int sweeps = 0; sweeps < 3; ++sweeps) idle.sweep_with_momentum(sweeps);
   EXPECT_EQ(idle.impulse.value, Vector3<double>{});
 }

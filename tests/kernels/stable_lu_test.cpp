@@ -8,11 +8,13 @@
 #include <random>
 #include <vector>
 
+#include "kernels/block_matrix.hpp"
 #include "kernels/instruction_sets.hpp"
 
 namespace stiction::linear {
 namespace {
 
+using kernels::cpu::Countdown;
 using kernels::cpu::NoInterruption;
 
 /// Each column has one large entry off the diagonal, and its rows are out of order.
@@ -111,24 +113,16 @@ TEST(PivotedLu, IsBackwardStableOnRandomPatterns) {
   });
 }
 
-struct StopAtLook final : Interruption {
-  explicit StopAtLook(int given) : last(given) {}
-  [[nodiscard]] bool has_passed() const override { return ++looks >= last; }
-
-  int last;
-  mutable int looks = 0;
-};
-
 TEST(PivotedLu, StopsAtAnyLook) {
   const SparseColumns matrix = scattered(700, 4, 1);
   PivotedLu lu;
-  const StopAtLook never(1'000'000);
+  const Countdown never(1'000'000);
   ASSERT_EQ(lu.factor(matrix, "the test", never), PivotedLu::Outcome::done);
-  EXPECT_GT(never.looks, 100);
-  for (int last = 1; last <= never.looks; last += 1 + last / 4) {
-    const StopAtLook stop(last);
+  EXPECT_GT(never.polls(), 100);
+  for (int last = 1; last <= never.polls(); last += 1 + last / 4) {
+    const Countdown stop(last);
     EXPECT_EQ(lu.factor(matrix, "the test", stop), PivotedLu::Outcome::interrupted);
-    EXPECT_EQ(stop.looks, last);
+    EXPECT_EQ(stop.polls(), last);
   }
 }
 

@@ -2,7 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include <numeric>
+#include <algorithm>
+#include <cmath>
 
 #include "kernels/backend_test.hpp"
 #include "stiction/step/stepper.hpp"

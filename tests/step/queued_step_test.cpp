@@ -18,6 +18,12 @@ using ::testing::ThrowsMessage;
 /// As in a world that is too large for Newton's method on what moves, so that bodies are held.
 constexpr StepSettings kOnlySweepsInMotion{.budget = 0.45, .sweeps = 75};
 
+template <class T>
+void make_heavier(StepBody<T>& body, double factor) {
+  for (T& entry : body.inverse_mass) entry /= static_cast<T>(factor);
+  for (T& entry : body.inverse_inertia) entry /= static_cast<T>(factor);
+}
+
 class QueuedStep : public BackendTest {
  protected:
   template <class T>
@@ -176,9 +182,7 @@ TEST_P(QueuedStep, NoStepAddsEnergyHoweverFewItsSweeps) {
 
 TEST_P(QueuedStep, AWallUnderAHeavyLoadDoesNotSagWhileOneBrickSlides) {
   Masonry<double> world({.length = 30, .height = 12, .bonded = true});
-  StepBody<double>& heavy = world.bodies[world.bodies.size() - 5];
-  for (double& entry : heavy.inverse_mass) entry /= 100;
-  for (double& entry : heavy.inverse_inertia) entry /= 100;
+  make_heavier(world.bodies[world.bodies.size() - 5], 100);
   Stepper<double> stepper(device(), kOnlySweepsInMotion);
   ASSERT_EQ(world.advance(stepper, device()).status, Status::solved);
   world.bodies[world.bodies.size() - 12].velocity.linear = {0, 1, 0};
@@ -190,8 +194,7 @@ TEST_P(QueuedStep, AWallUnderAHeavyLoadDoesNotSagWhileOneBrickSlides) {
 TEST_P(QueuedStep, SmallStacksThatAreStruckOrSlideUnderALoadAreSolved) {
   Masonry<float> world({.height = 6});
   world.add({.height = 2}, {0, 1, 0});
-  for (float& entry : world.bodies[7].inverse_mass) entry /= 100;
-  for (float& entry : world.bodies[7].inverse_inertia) entry /= 100;
+  make_heavier(world.bodies[7], 100);
   world.bodies[5].velocity.linear = {0, 0, -1};
   world.bodies[6].velocity.linear = world.bodies[7].velocity.linear = {0, 1, 0};
   Stepper<float> stepper(device());
@@ -247,8 +250,7 @@ TEST_P(QueuedStep, SmallWallStandsFarFromABlowAndNotOnceItsForcesChange) {
 TEST_P(QueuedStep, HeldBodiesSwallowNoMomentum) {
   for (const auto& [speed, mass] : {std::pair(0.3, 1000.0), std::pair(3.0, 10.0)}) {
     Masonry<double> world({.length = 60});
-    for (double& entry : world.bodies[0].inverse_mass) entry /= mass;
-    for (double& entry : world.bodies[0].inverse_inertia) entry /= mass;
+    make_heavier(world.bodies[0], mass);
     Stepper<double> stepper(device(), kOnlySweepsInMotion);
     for (int step = 0; step < 8; ++step) {
       if (step == 2) world.bodies[0].velocity.linear[0] = speed;

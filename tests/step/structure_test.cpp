@@ -10,19 +10,9 @@ namespace {
 
 /// Kinetic and potential, as a height of the whole mass.
 double energy_height(const Masonry<double>& world) {
-  double energy = 0;
   double mass = 0;
-  for (std::size_t index = 0; index < world.bodies.size(); ++index) {
-    const StepBody<double>& body = world.bodies[index];
-    const auto square = [](const Vector3<double>& v) {
-      return StepWorld<double>::widened(v).squaredNorm();
-    };
-    energy += square(body.velocity.linear) / body.inverse_mass[0] / 2 +
-              square(body.velocity.angular) / body.inverse_inertia[0] / 2 +
-              kGravity * world.centres[index].z() / body.inverse_mass[0];
-    mass += 1 / body.inverse_mass[0];
-  }
-  return energy / mass / kGravity;
+  for (const StepBody<double>& body : world.bodies) mass += 1 / body.inverse_mass[0];
+  return world.energy() / mass / kGravity;
 }
 
 struct Trial {

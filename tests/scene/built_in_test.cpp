@@ -9,7 +9,7 @@
 
 #include "scene/observe.hpp"
 #include "stiction/scene/bullet_solver.hpp"
-#include "support/files.hpp"
+#include "support/refusal.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -24,15 +24,10 @@ Scene converged(std::string_view name, const SceneOptions& options = {}) {
   return scene;
 }
 
-btVector3 load_position(const Scene& scene) {
-  const auto& objects = scene.world().getCollisionObjectArray();
-  return objects[objects.size() - 1]->getWorldTransform().getOrigin();
-}
-
 btVector3 travel_of_load(Scene scene, int steps) {
-  const btVector3 start = load_position(scene);
+  const btVector3 start = position(object(scene, -1));
   advance(scene, steps);
-  return load_position(scene) - start;
+  return position(object(scene, -1)) - start;
 }
 
 TEST(BuiltInScenes, StartWithoutOverlapAtAnySize) {
@@ -96,9 +91,8 @@ TEST(BuiltInScenes, DominoesFallToTheLast) {
 btScalar folded(int upper_bone, btScalar forward_torque) {
   Scene scene = make_scene("ragdolls", {.size = 1});
   scene.world().setGravity({0, 0, 0});
-  btRigidBody& upper = *btRigidBody::upcast(scene.world().getCollisionObjectArray()[upper_bone]);
-  btRigidBody& lower =
-      *btRigidBody::upcast(scene.world().getCollisionObjectArray()[upper_bone + 1]);
+  btRigidBody& upper = body_of(scene, upper_bone);
+  btRigidBody& lower = body_of(scene, upper_bone + 1);
   for (int step = 0; step < 20; ++step) {
     const btVector3 torque = upper.getWorldTransform().getBasis().getColumn(1) * forward_torque;
     upper.applyTorque(torque);

@@ -11,6 +11,7 @@
 #include <set>
 #include <sstream>
 
+#include "kernels/backend_test.hpp"
 #include "scene/observe.hpp"
 #include "scene/saved_scene.hpp"
 #include "stiction/scene/built_in.hpp"
@@ -36,10 +37,6 @@ class Import : public FileTest {
     return refusal_of([&] { load(bytes); });
   }
 };
-
-btRigidBody& body_of(Scene& scene, int index) {
-  return *btRigidBody::upcast(scene.world().getCollisionObjectArray()[index]);
-}
 
 btScalar distance(const btTransform& a, const btTransform& b) {
   return a.getOrigin().distance(b.getOrigin()) + (a({1, 0, 0}) - b({1, 0, 0})).length() +
@@ -396,12 +393,11 @@ void expect_calm_run(Scene& scene, const Reference& reference, const Device& dev
   EXPECT_LT(deepest_overlap(scene), 3 * reference.penetration + 0.05);
 }
 
-class RealSceneRuns : public ::testing::TestWithParam<Backend> {};
+class RealSceneRuns : public BackendTest {};
 
 TEST_P(RealSceneRuns, HaveTheListedCountsAndStayCalm) {
   const auto tables = outside_files("bullet", ".tsv");
   if (tables.empty()) GTEST_SKIP() << "STICTION_DATA_DIR has no bullet/reference.tsv";
-  if (GetParam() == Backend::cuda && Device::cuda_count() == 0) GTEST_SKIP() << "no CUDA device";
   const std::vector<Reference> references = read_references(tables.front());
   ASSERT_FALSE(references.empty());
   for (const Reference& reference : references) {
@@ -409,12 +405,11 @@ TEST_P(RealSceneRuns, HaveTheListedCountsAndStayCalm) {
     Scene scene = import_scene(tables.front().parent_path() / reference.file).scene;
     ASSERT_EQ(scene.world().getNumCollisionObjects(), reference.bodies);
     EXPECT_EQ(scene.world().getNumConstraints(), reference.joints);
-    expect_calm_run(scene, reference, GetParam() == Backend::cpu ? Device::cpu(1) : Device::cuda());
+    expect_calm_run(scene, reference, on_gpu() ? Device::cuda() : Device::cpu(1));
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, RealSceneRuns, ::testing::Values(Backend::cpu, Backend::cuda),
-                         [](const auto& test) { return std::string(to_string(test.param)); });
+INSTANTIATE_TEST_SUITE_P(On, RealSceneRuns, every_backend(), backend_label);
 
 }  // namespace
 }  // namespace stiction::testing

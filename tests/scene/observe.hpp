@@ -6,6 +6,20 @@
 
 namespace stiction::testing {
 
+/// A negative index counts from the end.
+inline btCollisionObject& object(Scene& scene, int index) {
+  const btCollisionObjectArray& all = scene.world().getCollisionObjectArray();
+  return *all[index < 0 ? all.size() + index : index];
+}
+
+inline btRigidBody& body_of(Scene& scene, int index) {
+  return *btRigidBody::upcast(&object(scene, index));
+}
+
+inline btVector3 position(const btCollisionObject& object) {
+  return object.getWorldTransform().getOrigin();
+}
+
 inline void advance(Scene& scene, int steps) {
   for (int step = 0; step < steps; ++step) scene.step();
 }

@@ -17,7 +17,7 @@ Peaks watch(Scene& scene, int steps) {
     scene.step();
     peaks.gain = larger(peaks.gain, energy_as_height(scene) - first);
     for (int index = 0; index < scene.world().getNumCollisionObjects(); ++index) {
-      const btRigidBody& body = *btRigidBody::upcast(&object(scene, index));
+      const btRigidBody& body = body_of(scene, index);
       peaks.rising = larger(peaks.rising, body.getLinearVelocity().y());
     }
   }
@@ -57,15 +57,15 @@ TEST_P(SolverEnergy, AWarmStartFromALostLoadThrowsNothing) {
       for (int level = 0; level < boxes; ++level) {
         add_box(scene, {0, static_cast<btScalar>(0.25 + 0.5 * level), 0});
       }
-      btRigidBody& top = *btRigidBody::upcast(&object(scene, -1));
+      btRigidBody& top = body_of(scene, -1);
       top.setGravity({0, -load * kGravity, 0});
       use_ours(scene);
       run(scene, 4 * kStep);
       ASSERT_NEAR(position(top).y(), 0.5 * boxes - 0.25, 0.02);
       // The tolerance leaves a share of the load's speed, which is no part of the warm start.
       for (int level = 1; level <= boxes; ++level) {
-        btRigidBody::upcast(&object(scene, level))->setLinearVelocity({0, 0, 0});
-        btRigidBody::upcast(&object(scene, level))->setAngularVelocity({0, 0, 0});
+        body_of(scene, level).setLinearVelocity({0, 0, 0});
+        body_of(scene, level).setAngularVelocity({0, 0, 0});
       }
       top.setGravity({0, -kGravity, 0});
       scene.world().getSolverInfo().m_numIterations = 1;
@@ -107,7 +107,7 @@ TEST_P(SolverEnergy, ASqueezeStillGrips) {
 
 TEST_P(SolverEnergy, AStalledMotorLendsNoEnergyToItsIsland) {
   Scene scene = make_scene("wall", {.size = 9});
-  btRigidBody& brick = *btRigidBody::upcast(&object(scene, -1));
+  btRigidBody& brick = body_of(scene, -1);
   btRigidBody& rotor = add_ball(scene, position(brick) + btVector3(0, 0, 1), 0.1);
   join<btFixedConstraint>(scene, brick, rotor, at({0, 0, 1}), at({0, 0, 0}));
   join<btHingeConstraint>(scene, brick, rotor, at({0, 0, 1}), at({0, 0, 0}))

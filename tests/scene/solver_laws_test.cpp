@@ -33,7 +33,7 @@ btScalar enlarge(Scene& scene, btScalar scale) {
   }
   std::set<btCollisionShape*> scaled;
   for (int index = 0; index < world.getNumCollisionObjects(); ++index) {
-    btRigidBody& body = *btRigidBody::upcast(&object(scene, index));
+    btRigidBody& body = body_of(scene, index);
     btCollisionShape* shape = body.getCollisionShape();
     if (scaled.insert(shape).second) {
       const btScalar margin = shape->getMargin();

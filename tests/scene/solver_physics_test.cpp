@@ -1,6 +1,7 @@
 // The drop-in at its default settings, against values from mechanics.
 
 #include <algorithm>
+#include <numbers>
 #include <vector>
 
 #include "scene/solver_test.hpp"
@@ -98,7 +99,7 @@ TEST_P(SolverPhysics, SlabSlidesOneDegreeAboveIt) {
   const double angle = std::atan(kFriction) + kDegree;
   Scene scene = make_scene("incline", {.tilt_degrees = angle / kDegree});
   use_ours(scene);
-  const btRigidBody& slab = *btRigidBody::upcast(&object(scene, -1));
+  const btRigidBody& slab = body_of(scene, -1);
   run(scene, 1);
   const double before = slab.getLinearVelocity().x();
   run(scene, 4);

@@ -53,7 +53,7 @@ TEST_P(SolverSteps, FixedModeRunsTheWorldsSweepsFromItsWarmStart) {
   EXPECT_EQ(solver.last_step().backend, GetParam());
 
   // With no sweeps, only the warm start holds the slab, along the slope as well as across it.
-  const btRigidBody& slab = *btRigidBody::upcast(&object(scene, -1));
+  const btRigidBody& slab = body_of(scene, -1);
   const btVector3 fall = scene.world().getGravity() * kStep;
   info.m_numIterations = 0;
   scene.step();
@@ -303,7 +303,7 @@ TEST(SolverThreads, ChangeNoBit) {
     run(scene, 2 * kStep);
     std::vector<btScalar> all;
     for (int index = 1; index <= 1000; ++index) {
-      all.push_back(btRigidBody::upcast(&object(scene, index))->getLinearVelocity().y());
+      all.push_back(body_of(scene, index).getLinearVelocity().y());
     }
     return all;
   };
@@ -332,7 +332,7 @@ TEST(SolverDevice, AfterAFailureTheCpuSolvesTheStep) {
     EXPECT_THAT(solver.last_step().device_failure, HasSubstr("CUDA"));
     EXPECT_EQ(solver.last_step().backend, Backend::cpu);
     EXPECT_EQ(solver.last_step().status, Status::solved);
-    EXPECT_LT(btRigidBody::upcast(&object(scene, -1))->getLinearVelocity().length(), 1e-4);
+    EXPECT_LT(body_of(scene, -1).getLinearVelocity().length(), 1e-4);
     scene.step();
     EXPECT_EQ(solver.last_step().backend, Backend::cuda);
     EXPECT_EQ(solver.last_step().device_failure, "");

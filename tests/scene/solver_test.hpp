@@ -4,8 +4,6 @@
 
 #include <cmath>
 #include <functional>
-#include <memory>
-#include <numbers>
 
 #include "kernels/backend_test.hpp"
 #include "scene/observe.hpp"
@@ -49,15 +47,6 @@ inline btRigidBody& add_ground(Scene& scene) { return add_box(scene, {0, -1, 0},
 /// Bullet finds a ball's distance from a plane exactly, and from a box only roughly.
 inline btRigidBody& add_plane(Scene& scene) {
   return add(scene, scene.make<btStaticPlaneShape>(btVector3(0, 1, 0), 0), 0, {0, 0, 0});
-}
-
-inline btCollisionObject& object(Scene& scene, int index) {
-  const btCollisionObjectArray& all = scene.world().getCollisionObjectArray();
-  return *all[index < 0 ? all.size() + index : index];
-}
-
-inline btVector3 position(const btCollisionObject& object) {
-  return object.getWorldTransform().getOrigin();
 }
 
 inline void run(Scene& scene, double seconds) {

@@ -6,6 +6,7 @@
 #include <limits>
 #include <numeric>
 
+#include "scene/observe.hpp"
 #include "stiction/lcp/certificate.hpp"
 #include "stiction/lcp/contact_solver.hpp"
 #include "stiction/scene/built_in.hpp"
@@ -64,7 +65,7 @@ TEST(StepProblem, BearsTheSameWeightInEveryForm) {
 
 TEST(StepProblem, KeepsTheLoadOfAJointOnTheContacts) {
   Scene scene = make_scene("tower", {.size = 1});
-  btRigidBody& cube = *btRigidBody::upcast(scene.world().getCollisionObjectArray()[1]);
+  btRigidBody& cube = body_of(scene, 1);
   const btTransform aside(btQuaternion::getIdentity(), {0.25, 2, 0.125});
   btRigidBody& load = scene.add_body(scene.make<btSphereShape>(0.25), 4, aside);
   scene.world().addConstraint(&scene.make<btFixedConstraint>(
@@ -79,7 +80,7 @@ TEST(StepProblem, KeepsTheLoadOfAJointOnTheContacts) {
 
 TEST(StepProblem, CouplesTheContactsOfAMultibody) {
   Scene scene = make_scene("gripper", {.size = 2, .tilt_degrees = 10});
-  for (int step = 0; step < 20; ++step) scene.step();
+  advance(scene, 20);
   const StepProblem step = StepProblem::capture(scene);
   ASSERT_EQ(step.view().articulations.size(), 2);
   EXPECT_LT(error_of_whole_solution(step), 1e-5);
@@ -88,8 +89,7 @@ TEST(StepProblem, CouplesTheContactsOfAMultibody) {
 TEST(StepProblem, RefusesAStepThatLeftABodyOut) {
   Scene scene = make_scene("tower", {.size = 2});
   const btConstraintSolver* const solver = scene.world().getConstraintSolver();
-  btRigidBody::upcast(scene.world().getCollisionObjectArray()[1])
-      ->applyCentralForce({std::numeric_limits<btScalar>::quiet_NaN(), 0, 0});
+  body_of(scene, 1).applyCentralForce({std::numeric_limits<btScalar>::quiet_NaN(), 0, 0});
   EXPECT_THROW(StepProblem::capture(scene), InputError);
   EXPECT_EQ(scene.world().getConstraintSolver(), solver);
 }

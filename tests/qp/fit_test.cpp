@@ -3,12 +3,13 @@
 #include <gmock/gmock.h>
 
 #include <Eigen/LU>
+#include <array>
 #include <stop_token>
 
 #include "kernels/backend_test.hpp"
 #include "qp/program_case.hpp"
 #include "stiction/kernels/vector.hpp"
-#include "support/files.hpp"
+#include "support/refusal.hpp"
 
 namespace stiction::testing {
 namespace {

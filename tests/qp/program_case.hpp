@@ -26,6 +26,22 @@ struct ProgramCase {
   double offset = 0;
 };
 
+/// Measures column j in `unit`s, which divides its value by that.
+inline void scale_column(ProgramCase& program, std::size_t j, double unit) {
+  program.cost[j] *= unit;
+  program.lower[j] /= unit;
+  program.upper[j] /= unit;
+  for (Numbers& row : program.matrix) row[j] *= unit;
+  for (Numbers& row : program.hessian) row[j] *= unit;
+  for (double& entry : program.hessian[j]) entry *= unit;
+}
+
+inline void scale_row(ProgramCase& program, std::size_t i, double factor) {
+  program.row_lower[i] *= factor;
+  program.row_upper[i] *= factor;
+  for (double& entry : program.matrix[i]) entry *= factor;
+}
+
 template <class T>
 struct CompressedRows {
   CompressedRows(const Table& table, std::size_t width) : columns(table.empty() ? 0 : width) {
@@ -155,19 +171,10 @@ class ProgramDraw {
   ProgramCase in_other_units(ProgramCase drawn, double decades) {
     std::uniform_real_distribution<double> exponent(-decades, decades);
     for (std::size_t j = 0; j < drawn.cost.size(); ++j) {
-      const double unit = std::pow(10.0, exponent(random_));
-      drawn.cost[j] *= unit;
-      drawn.lower[j] /= unit;
-      drawn.upper[j] /= unit;
-      for (Numbers& row : drawn.matrix) row[j] *= unit;
-      for (Numbers& row : drawn.hessian) row[j] *= unit;
-      for (double& entry : drawn.hessian[j]) entry *= unit;
+      scale_column(drawn, j, std::pow(10.0, exponent(random_)));
     }
     for (std::size_t i = 0; i < drawn.matrix.size(); ++i) {
-      const double unit = std::pow(10.0, exponent(random_));
-      drawn.row_lower[i] *= unit;
-      drawn.row_upper[i] *= unit;
-      for (double& entry : drawn.matrix[i]) entry *= unit;
+      scale_row(drawn, i, std::pow(10.0, exponent(random_)));
     }
     return drawn;
   }

@@ -187,22 +187,14 @@ class RescaledCase {
     for (std::size_t i = 0; i < posed_.matrix.size(); ++i) {
       // A tiny bound on an empty row counts as rounding.
       if (std::ranges::all_of(posed_.matrix[i], [](double a) { return a == 0; })) continue;
-      const double factor = power_of_ten(-decades, decades);
-      scale(posed_.matrix[i], factor);
-      posed_.row_lower[i] *= factor;
-      posed_.row_upper[i] *= factor;
+      scale_row(posed_, i, power_of_ten(-decades, decades));
     }
   }
 
   void scale_columns(double decades) {
     for (std::size_t j = 0; j < posed_.cost.size(); ++j) {
       const double unit = power_of_ten(-decades, decades);
-      posed_.cost[j] *= unit;
-      posed_.lower[j] /= unit;
-      posed_.upper[j] /= unit;
-      for (Numbers& row : posed_.matrix) row[j] *= unit;
-      for (Numbers& row : posed_.hessian) row[j] *= unit;
-      scale(posed_.hessian[j], unit);
+      scale_column(posed_, j, unit);
       if (j < units_.size()) units_[j] *= unit;
     }
   }

@@ -10,6 +10,7 @@
 #include "lp/lp_case.hpp"
 #include "stiction/kernels/internal/entry_points.hpp"
 #include "stiction/kernels/internal/pdhg_engine.hpp"
+#include "support/random_case.hpp"
 
 namespace stiction::testing {
 namespace {
@@ -117,14 +118,7 @@ class EngineRun final : kernels::PdhgProblem {
 };
 
 double largest_difference(const PrimalDual& a, const PrimalDual& b) {
-  double largest = 0;
-  for (const auto part : {&PrimalDual::x, &PrimalDual::y}) {
-    for (std::size_t i = 0; i < (a.*part).size(); ++i) {
-      const double difference = std::abs((a.*part)[i] - (b.*part)[i]);
-      if (!(difference <= largest)) largest = std::isnan(difference) ? kNoBound : difference;
-    }
-  }
-  return largest;
+  return std::max(distance(a.x, b.x), distance(a.y, b.y));
 }
 
 class PdhgEngine : public BackendTest {
@@ -144,7 +138,7 @@ class PdhgEngine : public BackendTest {
   }
 };
 
-// On a GPU, the next three are the work of a lone block, of a relay, and of a streaming grid.
+// On a GPU, the next three run on a lone block, on blocks that exchange halos, and by streaming.
 TEST_P(PdhgEngine, FollowsTheTextbookOnSmallPrograms) {
   for (const LpShape& shape : {LpShape{0, 0, 0}, LpShape{0, 3, 0}, LpShape{1, 1, 1},
                                LpShape{37, 71, 9}, LpShape{5, 1201, 3, true}}) {

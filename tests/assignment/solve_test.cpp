@@ -6,7 +6,7 @@
 #include "kernels/allocation_count.hpp"
 #include "kernels/backend_test.hpp"
 #include "kernels/instruction_sets.hpp"
-#include "support/files.hpp"
+#include "support/refusal.hpp"
 
 namespace stiction::testing {
 namespace {

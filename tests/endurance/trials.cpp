@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <barrier>
+#include <exception>
 #include <future>
-#include <stdexcept>
 
 #include "stiction/kernels/errors.hpp"
 #include "support/variants.hpp"

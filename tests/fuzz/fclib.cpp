@@ -6,8 +6,6 @@
 // That is a path, some letters for the type, shape and storage, and the values.
 
 #include <array>
-#include <cmath>
-#include <iterator>
 #include <sstream>
 #include <string>
 #include <vector>

@@ -15,7 +15,6 @@ class ManyTest : public ProgramTest {
  protected:
   /// Writes a file, and returns its name as it was given.
   std::string put(const std::string& name, std::string_view contents) {
-    std::filesystem::create_directories(std::filesystem::path(path(name)).parent_path());
     static_cast<void>(write(name, contents));
     return name;
   }

@@ -3,7 +3,7 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 add_test(NAME stiction_python_tests
   COMMAND Python::Interpreter -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}
   --ignore ${CMAKE_CURRENT_SOURCE_DIR}/xla)
-# JAX's threads do not mix with the tests that fork. Without JAX, pytest collects nothing.
+# These are slow, so CTest may run them beside the others. Without JAX, pytest collects nothing.
 add_test(NAME stiction_jax_tests
   COMMAND Python::Interpreter -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/xla)
 set_property(TEST stiction_jax_tests PROPERTY SKIP_RETURN_CODE 5)

@@ -1,6 +1,8 @@
 """Problems with known answers, checks that owe nothing to the library, and the kinds of array."""
 
+import csv
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -18,6 +20,7 @@ Array: TypeAlias = Any
 
 ROOT = Path(__file__).resolve().parents[2]
 FORMS = ROOT / "tests" / "mps" / "forms"
+UP = [0, 0, 1]
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,9 @@ class Kind:
 
     array: Callable[[Array], Array]
     device: str = "cpu"
+
+    def arrays(self, named: dict[str, Array]) -> dict[str, Array]:
+        return {name: self.array(value) for name, value in named.items()}
 
     def host(self, value: Array) -> Array:
         """As a NumPy array, after checking that it is of this kind."""
@@ -83,6 +89,22 @@ def data_folder(name: str) -> Path:
     if "STICTION_DATA_DIR" not in os.environ:
         pytest.skip("STICTION_DATA_DIR is not set")
     return Path(os.environ["STICTION_DATA_DIR"]) / name
+
+
+def table_of(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+
+
+def examples_in(page: str) -> list[str]:
+    """The blocks of Python on a page of the docs."""
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
+
+
+def assert_prints_what_it_says(code: str, capsys: pytest.CaptureFixture[str]) -> None:
+    """The comment after each `print` must be the line that it prints."""
+    exec(code, {})
+    promised = re.findall(r"print\(.*\)  # (.*)", code)
+    assert promised and capsys.readouterr().out.splitlines() == promised
 
 
 def run_python(code: str) -> str:

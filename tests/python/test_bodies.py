@@ -2,12 +2,10 @@ from typing import Any
 
 import numpy as np
 import pytest
-from cases import Array, Kind
+from cases import UP, Array, Kind
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
-
-UP = [0, 0, 1]
 
 
 def test_a_block_slides_and_its_fields_change_in_place(kind: Kind) -> None:

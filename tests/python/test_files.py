@@ -1,4 +1,3 @@
-import csv
 import gc
 import gzip
 import json
@@ -10,14 +9,10 @@ import numpy as np
 import pytest
 import scipy.io
 import scipy.sparse
-from cases import FORMS, MIXED, Array, data_folder, friction_case, lcp_case
+from cases import FORMS, MIXED, Array, data_folder, friction_case, lcp_case, table_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
-
-
-def table_of(path: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
 
 
 def read_contacts(path: Path, rhs: Path | None = None) -> stiction.ContactFile:

@@ -63,7 +63,7 @@ def test_a_solve_follows_the_work_on_its_stream(name: str) -> None:
 @pytest.mark.parametrize("queued", [False, True])
 def test_a_joint_batch_follows_the_work_on_its_stream(name: str, queued: bool) -> None:
     kind, queue = kind_named(name), stiction.Queue() if queued else None
-    p = {field: kind.array(array) for field, array in joint_batch(4).items()}
+    p = kind.arrays(joint_batch(4))
     v, expected = p["v"], kind.host(2 * stiction.solve_joint_space(**p).v)
     p["v"] = 0 * v
     with own_stream(name) as delay:
@@ -78,7 +78,7 @@ def test_a_joint_batch_follows_the_work_on_its_stream(name: str, queued: bool) -
 @pytest.mark.parametrize("name", ["torch-cuda", "cupy"])
 def test_a_queue_does_not_wait_for_its_stream(name: str) -> None:
     kind, queue = kind_named(name), stiction.Queue()
-    p = {field: kind.array(array) for field, array in joint_batch(4).items()}
+    p = kind.arrays(joint_batch(4))
     p["mu"] = 0.5
     with own_stream(name) as delay:
         kind.host(stiction.solve_joint_space(**p, queue=queue).success)

@@ -13,24 +13,20 @@ from numpy.testing import assert_allclose, assert_array_equal
 import stiction
 
 
-def in_kind(kind: Kind, problem: dict[str, Array]) -> dict[str, Array]:
-    return {name: kind.array(array) for name, array in problem.items()}
-
-
 def test_a_batch_agrees_with_single_solves(kind: Kind) -> None:
     batch = joint_batch(150)  # The CPU takes these in several chunks.
-    result = stiction.solve_joint_space(**in_kind(kind, batch), tol=1e-10, threads=2)
+    result = stiction.solve_joint_space(**kind.arrays(batch), tol=1e-10, threads=2)
     assert result.success.all() and result.device == kind.device and result.error.max() <= 1e-10
     singles = [stiction.solve_joint_space(**world_of(batch, i), tol=1e-10) for i in range(150)]
     assert_allclose(kind.host(result.x), [single.x for single in singles], atol=1e-7)
     assert_allclose(kind.host(result.v), [single.v for single in singles], atol=1e-7)
-    assert not stiction.solve_joint_space(**in_kind(kind, batch), x0=result.x).nit.any()
+    assert not stiction.solve_joint_space(**kind.arrays(batch), x0=result.x).nit.any()
 
 
 def test_float32(kind: Kind) -> None:
     batch = joint_batch(4)
     narrow = {name: array.astype("f") for name, array in batch.items() if name != "scaled_by"}
-    result = stiction.solve_joint_space(**batch | in_kind(kind, narrow), tol=1e-4)
+    result = stiction.solve_joint_space(**batch | kind.arrays(narrow), tol=1e-4)
     assert result.success.all() and kind.host(result.v).dtype == np.float32
     assert_allclose(kind.host(result.v), stiction.solve_joint_space(**batch).v, atol=1e-3)
 
@@ -60,7 +56,7 @@ def test_slots_past_a_worlds_counts_are_never_read(kind: Kind) -> None:
         expected[i, used] = stiction.solve_joint_space(**one, tol=1e-10).x
         batch["J"][i, np.setdiff1d(np.arange(12), used)] = np.nan
     result = stiction.solve_joint_space(
-        **in_kind(kind, batch), contact_counts=kind.array(contacts), row_counts=rows, tol=1e-10
+        **kind.arrays(batch), contact_counts=kind.array(contacts), row_counts=rows, tol=1e-10
     )
     assert result.success.all()
     assert_allclose(kind.host(result.x), expected, atol=1e-7)
@@ -68,18 +64,18 @@ def test_slots_past_a_worlds_counts_are_never_read(kind: Kind) -> None:
 
 def test_a_bad_world_spoils_no_other(kind: Kind) -> None:
     batch = joint_batch(6)
-    good = stiction.solve_joint_space(**in_kind(kind, batch))
+    good = stiction.solve_joint_space(**kind.arrays(batch))
     batch["v"][1, 0] = np.nan
     batch["M"][2] *= -1
     batch["mu"][3, 0] = -1
-    result = stiction.solve_joint_space(**in_kind(kind, batch), contact_counts=[3, 3, 3, 3, 4, 3])
+    result = stiction.solve_joint_space(**kind.arrays(batch), contact_counts=[3, 3, 3, 3, 4, 3])
     assert result.status_name.tolist() == ["solved", *["invalid_input"] * 4, "solved"]
     assert_array_equal(kind.host(result.x)[[0, 5]], kind.host(good.x)[[0, 5]])
     assert not kind.host(result.x)[1:5].any() and not kind.host(result.v)[1:5].any()
 
 
 def test_batches_without_worlds_or_rows(kind: Kind) -> None:
-    assert tuple(stiction.solve_joint_space(**in_kind(kind, joint_batch(0))).x.shape) == (0, 12)
+    assert tuple(stiction.solve_joint_space(**kind.arrays(joint_batch(0))).x.shape) == (0, 12)
     result = stiction.solve_joint_space(np.eye(2), np.zeros((0, 2)), kind.array([[1.0, 2]]))
     assert result.success.all() and kind.host(result.v).tolist() == [[1, 2]]
 
@@ -127,7 +123,7 @@ def test_blocks_land_on_slopes_as_they_do_singly(kind: Kind) -> None:
 
 
 def test_the_memory_is_all_that_a_step_remembers(kind: Kind) -> None:
-    batch, stepper = in_kind(kind, joint_batch(3)), stiction.Stepper()
+    batch, stepper = kind.arrays(joint_batch(3)), stiction.Stepper()
     first = stepper.step_joint_batch(0.01, None, **batch, size=np.full(6, 0.1))
     saved = kind.host(first.memory.forces).copy()
     second = stepper.step_joint_batch(0.01, first.memory, **batch)

@@ -1,13 +1,12 @@
 """Problems and time steps in joint space."""
 
-import csv
 from typing import Any
 
 import numpy as np
 import pytest
 import scipy.linalg
 import scipy.sparse
-from cases import Array, Kind, data_folder
+from cases import Array, Kind, data_folder, table_of
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
@@ -155,11 +154,8 @@ def test_the_interior_point_method_finishes_a_redundant_grasp(name: str) -> None
 
 
 def test_every_solvable_recorded_step_is_solved_from_zero() -> None:
-    folder = data_folder("robot-steps")
-    with (folder / "index.tsv").open() as index:
-        rows = [
-            row for row in csv.DictReader(index, delimiter="\t") if row["solvable"] != "unknown"
-        ]
+    index = table_of(data_folder("robot-steps") / "index.tsv")
+    rows = [row for row in index if row["solvable"] != "unknown"]
     assert rows
     for row in rows:
         p = recorded_step(row["file"])

@@ -1,7 +1,6 @@
 """The MuJoCo step's promises about its model, its data, threads, errors and releases."""
 
 import copy
-import re
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pytest
-from cases import ROOT, data_folder
+from cases import assert_prints_what_it_says, data_folder, examples_in
 from mujoco_models import FLOOR, free, load, mujoco
 from numpy.testing import assert_array_equal
 
@@ -21,7 +20,7 @@ HEAP = FLOOR + free() + free('size=".04"', ".01 0 .2") + free('condim="6"', "0 .
 @pytest.fixture
 def callbacks() -> Iterator[None]:
     yield
-    for name in ("control", "contactfilter", "sensor"):
+    for name in ("control", "contactfilter"):
         getattr(mujoco, f"set_mjcb_{name}")(None)
     mujoco.set_mju_user_warning(None)
 
@@ -218,9 +217,4 @@ def test_real_robots_do_not_slip(name: str) -> None:
 
 
 def test_the_manuals_examples_print_what_they_say(capsys: pytest.CaptureFixture[str]) -> None:
-    examples = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/mujoco.md").read_text("utf-8"), re.S
-    )
-    exec("\n".join(examples), {})
-    promised = re.findall(r"print\(.*\)  # (.*)", "\n".join(examples))
-    assert promised and capsys.readouterr().out.splitlines() == promised
+    assert_prints_what_it_says("\n".join(examples_in("mujoco.md")), capsys)

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from cases import FORMS, ROOT, torch_on
+from cases import FORMS, ROOT, assert_prints_what_it_says, examples_in, torch_on
 
 import stiction
 from stiction import _core
 
 PACKAGE = Path(stiction.__file__).parent
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text("utf-8"), re.S)
+EXAMPLES = examples_in("python.md")
 
 
 def parameters_of(function: ast.stmt) -> list[str]:
@@ -84,6 +84,4 @@ def test_the_manuals_examples_print_what_they_say(
         torch_on("cuda" if "cuda" in example else "cpu")
     shutil.copy(FORMS / "plain.mps", tmp_path / "model.mps")
     monkeypatch.chdir(tmp_path)
-    exec("import numpy as np, stiction\n" + example, {})
-    promised = re.findall(r"print\(.*\)  # (.*)", example)
-    assert promised and capsys.readouterr().out.splitlines() == promised
+    assert_prints_what_it_says("import numpy as np, stiction\n" + example, capsys)

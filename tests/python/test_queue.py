@@ -17,7 +17,7 @@ BATCHES = ["joint", "step", "friction", "lcp", "bodies"]
 def batch_named(name: str, kind: Kind) -> tuple[Callable[[Any], Any], Array]:
     """A call that takes a queue or None, and an array that it reads, with a row for each world."""
     if name in ("joint", "step"):
-        p = {name: kind.array(array) for name, array in joint_batch(4).items()}
+        p = kind.arrays(joint_batch(4))
         del p["lower"]  # A default must not come from the host either.
         if name == "joint":
             return lambda queue: stiction.solve_joint_space(**p, queue=queue), p["v"]
@@ -104,7 +104,7 @@ def test_a_graph_replays_a_batch_with_changed_inputs(name: str) -> None:
     with torch.cuda.graph(graph):
         captured = call(queue)
     # Neither a larger batch nor the release of other workspaces may move what the graph uses.
-    larger = {name: kind.array(array) for name, array in joint_batch(500).items()}
+    larger = kind.arrays(joint_batch(500))
     stiction.solve_joint_space(**larger, queue=queue)
     stiction.release_memory()
     for factor in (1, 0.5, np.nan):
@@ -116,7 +116,7 @@ def test_a_graph_replays_a_batch_with_changed_inputs(name: str) -> None:
 def test_a_graph_carries_the_memory_of_its_steps() -> None:
     torch, kind = torch_on("cuda"), kind_named("torch-cuda")
     stepper, queue = stiction.Stepper(), stiction.Queue()
-    p = {name: kind.array(array) for name, array in joint_batch(4).items()}
+    p = kind.arrays(joint_batch(4))
     memory = stepper.step_joint_batch(0.01, None, **p, queue=queue).memory
     copy = stiction.JointMemory(memory.forces.clone())
     graph = torch.cuda.CUDAGraph()

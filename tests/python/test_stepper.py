@@ -2,12 +2,11 @@ from typing import Any
 
 import numpy as np
 import pytest
-from cases import Array, Kind
+from cases import UP, Array, Kind
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
 
-UP = [0, 0, 1]
 G = 10
 GRAVITY = [0, 0, -G, 0, 0, 0]
 SECONDS = 1 / 60

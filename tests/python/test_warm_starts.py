@@ -4,12 +4,10 @@ from typing import Any
 
 import numpy as np
 import pytest
-from cases import Kind
+from cases import UP, Kind
 from numpy.testing import assert_allclose, assert_array_equal
 
 import stiction
-
-UP = [0, 0, 1]
 
 
 def test_a_batch_takes_each_worlds_own_warm_start() -> None:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 import pytest
+from cases import ROOT
 from numpy.testing import assert_allclose, assert_array_equal
-from with_jax import ROOT, jax, jnp
+from with_jax import jax, jnp
 
 import stiction
 

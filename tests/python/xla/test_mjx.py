@@ -1,14 +1,14 @@
 """The MJX step as a program uses it: in float32, under jit, vmap and scan."""
 
-import re
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pytest
+from cases import assert_prints_what_it_says, examples_in
 from numpy.testing import assert_allclose, assert_array_equal
-from with_jax import ROOT, jax, jnp
+from with_jax import jax, jnp
 
 import stiction
 
@@ -193,8 +193,4 @@ def test_without_constraints_it_is_mjx_step() -> None:
 
 
 def test_the_manuals_examples_print_what_they_say(capsys: pytest.CaptureFixture[str]) -> None:
-    manual = (ROOT / "docs/jax.md").read_text("utf-8")
-    examples = "\n".join(re.findall(r"```python\n(.*?)```", manual, re.S))
-    exec(examples, {})
-    promised = re.findall(r"print\(.*\)  # (.*)", examples)
-    assert promised and capsys.readouterr().out.splitlines() == promised
+    assert_prints_what_it_says("\n".join(examples_in("jax.md")), capsys)

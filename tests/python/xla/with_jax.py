@@ -1,7 +1,6 @@
 """JAX, or a reason to skip the module that asks for it."""
 
 import os
-from pathlib import Path
 
 import pytest
 
@@ -18,5 +17,3 @@ jnp = jax.numpy
 # XLA aborts on a flag that it does not know, so only the release that CI installs gets it.
 if jax.__version__ == "0.10.2":
     os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
-
-ROOT = Path(__file__).parents[3]

@@ -1,6 +1,6 @@
 """Measures stiction's MuJoCo step beside mj_step, and prints the figures for docs/benchmarks.md.
 
-bench_mujoco.py [--plot FILE] [--resets COUNT] [--soft] [PART_OF_A_SCENES_NAME ...]
+bench_mujoco.py [--plot FILE] [--repeats COUNT] [--resets COUNT] [--soft] [PART_OF_A_NAME ...]
 """
 
 import argparse

@@ -125,7 +125,8 @@ def plot(results: dict[str, dict[str, Run]], path: str) -> None:
     import matplotlib.pyplot as plt
 
     names = ("Go1 on 15°", "Robotiq shaken, 0.5 kg", "Robotiq on a UR5e", "Turntable")
-    shown = [name for name in names if name in results]
+    if not (shown := [name for name in names if name in results]):
+        raise SystemExit(f"--plot needs the table's row of one of these: {'; '.join(names)}")
     figure, panels = plt.subplots(
         1, len(shown), figsize=(11, 3.4), sharey=True, squeeze=False, layout="constrained"
     )

@@ -62,6 +62,7 @@ TEST_F(RealData, SolvesEveryFclibProblem) {
   const auto files = outside_files("fclib", ".hdf5");
   if (files.empty()) GTEST_SKIP() << "set STICTION_DATA_DIR to a directory with fclib/*.hdf5";
   const Counts counts = solve_each(files, "1e-8");
+  EXPECT_GT(counts.tried, 0);
   EXPECT_EQ(counts.solved, counts.tried);
 }
 

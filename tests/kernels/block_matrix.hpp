@@ -88,6 +88,7 @@ struct BlockMatrix {
   /// ‖A x − b‖ over ‖|A| |x| + |b|‖, in the largest entries.
   [[nodiscard]] double backward_error(const std::vector<double>& x) const {
     std::vector<double> residual = right_side();
+    if (x.size() != residual.size()) return HUGE_VAL;
     std::vector<double> sizes(rows(), 1);
     auto value = values.begin();
     for_each_entry([&](int i, int j) {
@@ -95,7 +96,10 @@ struct BlockMatrix {
       sizes[i] += std::abs(*value++ * x[j]);
     });
     double worst = 0;
-    for (const double entry : residual) worst = std::abs(entry) <= worst ? worst : std::abs(entry);
+    for (const double entry : residual) {
+      if (!std::isfinite(entry)) return HUGE_VAL;
+      worst = std::max(worst, std::abs(entry));
+    }
     return worst / std::ranges::max(sizes);
   }
 

@@ -59,7 +59,7 @@ TEST(ExactWorkspace, KeepsItsAnalysisForFewerContactsOnlyOnRequest) {
 }
 
 // The second has no solution, which takes the search of the cones to prove.
-TEST(ExactWorkspace, NorDoPivots) {
+TEST(ExactWorkspace, RepeatPivotsAllocateNothing) {
   const std::vector<double> q{-1, -1, -1};
   for (const auto& [matrix, status] :
        {std::pair(std::vector<double>{1, 2, 0, 0, 1, 2, 2, 0, 1}, Status::solved),
@@ -76,7 +76,7 @@ TEST(ExactWorkspace, NorDoPivots) {
   }
 }
 
-TEST(ExactWorkspace, NorDoesARepeatBatchOfUnequalWorlds) {
+TEST(ExactWorkspace, ARepeatBatchOfUnequalWorldsAllocatesNothing) {
   BodyCase<double> batch;
   for (int boxes = 5; boxes < 25; ++boxes) batch.add_world(askew_stack(boxes, 1e3, boxes));
   batch.make_room();

@@ -208,8 +208,8 @@ TEST_P(MethodIslands, SmallOnesEachMeetTheToleranceInEveryForm) {
   }
 }
 
-// The tray's W is full, and far too large to factorise. The tower needs that.
-TEST_P(MethodIslands, AHardOneIsFactorisedBesideOneThatCannotBe) {
+// The tray's W is full, so it must never be formed. The tower needs a factorisation.
+TEST_P(MethodIslands, AHardOneIsFactorisedBesideALargeHub) {
   BodyCase<double> world = tower<double>({.boxes = 6, .top_mass = 1e5});
   world.add_beside(tray<double>(2500, 100, /*stands=*/true));
   const Result result = world.solve(ContactSolver<double>(device(), {.tolerance = 1e-6}));

@@ -121,7 +121,7 @@ TEST_P(Promises, HoldForAnyMatrix) {
 }
 
 TEST_P(Promises, HoldForAnyBodies) {
-  if (GetParam() == Method::lemke) return;
+  if (GetParam() == Method::lemke) GTEST_SKIP() << "Lemke's method takes no friction";
   in_both_precisions([]<class T>(T) {
     for (unsigned seed = 1; seed <= kAwkwardCases && !HasFailure(); ++seed) {
       SCOPED_TRACE(seed);

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "stiction/lcp/program.hpp"
-#include "support/no_bound.hpp"
+#include "support/infinity.hpp"
 
 namespace stiction::testing {
 
@@ -97,7 +97,7 @@ class LpDice {
 
   /// Bounds of any kind that `value` meets, and a multiplier that suits them.
   Bounded bound(double value) {
-    const double room = below(2) == 0 ? size() : kNoBound;
+    const double room = below(2) == 0 ? size() : kInf;
     switch (below(6)) {
       case 0:
         return {value, value, signed_size()};
@@ -106,7 +106,7 @@ class LpDice {
       case 2:
         return {value - room, value, -size()};
       case 3:
-        return {value - room, kNoBound, 0};
+        return {value - room, kInf, 0};
       default:
         return {value - size(), value + room, 0};
     }

@@ -89,8 +89,8 @@ TEST_P(LpMemory, NeedsOneMoreVectorToCheckARay) {
   LpCase lp = irreducible_lp({3000, 5000, 2, true}, 2);
   lp.cost.insert(lp.cost.end(), {-1, -1});
   lp.lower.insert(lp.lower.end(), {0, 0});
-  lp.upper.insert(lp.upper.end(), {kNoBound, kNoBound});
-  lp.row(1, {{5000, 1}, {5001, -1}}, kNoBound).row(-kNoBound, {{5000, 1}, {5001, -1}}, 2);
+  lp.upper.insert(lp.upper.end(), {kInf, kInf});
+  lp.row(1, {{5000, 1}, {5001, -1}}, kInf).row(-kInf, {{5000, 1}, {5001, -1}}, 2);
   EXPECT_LE(peak_vectors(lp.view(), Status::unbounded, lp_settings(1e-4)), 21);
   lp.row_upper.back() = -1;
   EXPECT_LE(peak_vectors(lp.view(), Status::infeasible, lp_settings(1e-4)), 21);

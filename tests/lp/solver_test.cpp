@@ -52,8 +52,8 @@ class Lp : public BackendTest {
 };
 
 TEST_P(Lp, FindsAVertexWithItsMultipliers) {
-  LpCase lp{{-3, -5, 1}, {0, 0, 0}, {kNoBound, kNoBound, kNoBound}};
-  lp.row(-kNoBound, {{0, 3}, {1, 2}, {2, 1}}, 18).row(-kNoBound, {{0, 1}, {1, 2}}, 14);
+  LpCase lp{{-3, -5, 1}, {0, 0, 0}, {kInf, kInf, kInf}};
+  lp.row(-kInf, {{0, 3}, {1, 2}, {2, 1}}, 18).row(-kInf, {{0, 1}, {1, 2}}, 14);
   const Result result = solve(lp);
   EXPECT_EQ(result.status, Status::solved);
   EXPECT_EQ(result.method, Method::pdhg);
@@ -77,7 +77,7 @@ TEST_P(Lp, SolvesPlantedPrograms) {
 
 TEST_P(Lp, AddsUpEntriesInOnePlaceBeforeItJudgesThem) {
   LpCase lp{{1, 1}, {0, 0}};
-  lp.row(6, {{1, 1e30}, {0, 1}, {1, -1e30}, {0, 2}}, 6).row(1, {{1, 4}, {0, 0}}, kNoBound);
+  lp.row(6, {{1, 1e30}, {0, 1}, {1, -1e30}, {0, 2}}, 6).row(1, {{1, 4}, {0, 0}}, kInf);
   for (LpCase posed : {lp, lp.by_columns()}) {
     EXPECT_LE(solve(posed).iterations, 1);
     EXPECT_THAT(posed.x, ElementsAre(2, 0.25));
@@ -138,11 +138,11 @@ TEST(LpCertificate, IsUnmovedByEntriesThatAreOnlyRounding) {
 
 TEST_P(Lp, LetsNoLooseBoundHideAViolation) {
   LpCase lp{.cost = {1, 1, 0}, .lower = {0, 0, 0}};
-  lp.row(2, {{0, 1}, {1, 1}}, kNoBound).row(-kNoBound, {{1, 1}, {2, 1}}, 1e9);
+  lp.row(2, {{0, 1}, {1, 1}}, kInf).row(-kInf, {{1, 1}, {2, 1}}, 1e9);
   const Result result = solve(lp, by_pdhg(1e-6));
   EXPECT_EQ(result.status, Status::solved);
   EXPECT_NEAR(result.objective, 2, 1e-4);
-  lp.row(-kNoBound, {{0, 1}, {1, 1}}, 1);
+  lp.row(-kInf, {{0, 1}, {1, 1}}, 1);
   EXPECT_EQ(solve(lp, by_pdhg(1e-6)).status, Status::infeasible);
 }
 
@@ -153,8 +153,8 @@ TEST_P(Lp, SolvesADenseProgramWithALongStep) {
 }
 
 TEST_P(Lp, PresolveUnwindsAChainOfRows) {
-  LpCase lp{{1, 2, 4}, {-kNoBound, -kNoBound, -kNoBound}, {kNoBound, kNoBound, kNoBound}};
-  lp.row(5, {{1, 1}, {2, 2}}, kNoBound).row(3, {{0, 1}, {1, -1}}, 3).row(-8, {{0, -2}}, -8);
+  LpCase lp{{1, 2, 4}, {-kInf, -kInf, -kInf}, {kInf, kInf, kInf}};
+  lp.row(5, {{1, 1}, {2, 2}}, kInf).row(3, {{0, 1}, {1, -1}}, 3).row(-8, {{0, -2}}, -8);
   for (LpCase posed : {lp, lp.by_columns()}) {
     EXPECT_LE(solve(posed).iterations, 1);
     EXPECT_THAT(posed.x, ElementsAre(4, 1, 2));
@@ -211,18 +211,18 @@ TEST_P(Lp, ProvesInfeasibility) {
   for (int seed = 0; seed < 8; ++seed) {
     SCOPED_TRACE(seed);
     LpCase lp = planted_lp(kModestLp, seed);
-    lp.lower[0] = lp.lower[1] = lp.lower[2] = -kNoBound;
-    lp.upper[0] = lp.upper[1] = lp.upper[2] = kNoBound;
-    lp.row(1, {{0, 1}, {1, -1}}, kNoBound).row(1, {{1, 1}, {2, -1}}, kNoBound);
-    expect_infeasible(lp.row(-1.9, {{2, 1}, {0, -1}}, kNoBound));
+    lp.lower[0] = lp.lower[1] = lp.lower[2] = -kInf;
+    lp.upper[0] = lp.upper[1] = lp.upper[2] = kInf;
+    lp.row(1, {{0, 1}, {1, -1}}, kInf).row(1, {{1, 1}, {2, -1}}, kInf);
+    expect_infeasible(lp.row(-1.9, {{2, 1}, {0, -1}}, kInf));
   }
 }
 
 TEST_P(Lp, ProvesPlainContradictionsWithoutIterating) {
-  const LpCase free{{1, 1}, {-kNoBound, -kNoBound}, {kNoBound, kNoBound}};
+  const LpCase free{{1, 1}, {-kInf, -kInf}, {kInf, kInf}};
   for (const LpCase& lp :
        {LpCase{{1}, {2}, {1}}, LpCase(free).row(2, {{0, 1}, {1, 1}}, 1), LpCase(free).row(1, {}, 2),
-        LpCase(free).row(2, {{0, 1}}, kNoBound).row(-1, {{0, -1}}, 0),
+        LpCase(free).row(2, {{0, 1}}, kInf).row(-1, {{0, -1}}, 0),
         LpCase(free).row(1, {{0, 1}}, 1).row(2, {{1, 2}}, 2).row(3, {{0, 1}, {1, 1}}, 4)}) {
     EXPECT_EQ(expect_infeasible(lp).iterations, 0);
   }
@@ -238,12 +238,12 @@ TEST_P(Lp, TakesRoundingForNoContradiction) {
 TEST_P(Lp, TakesNoChainOfGrowthForARay) {
   for (const int links : {45, 150}) {
     LpCase growing{std::vector<double>(links, 1), std::vector<double>(links, 0)};
-    growing.row(1, {{0, 1}}, kNoBound).row(1, {{1, 1}}, kNoBound);
+    growing.row(1, {{0, 1}}, kInf).row(1, {{1, 1}}, kInf);
     LpCase capped{std::vector<double>(links, -1), std::vector<double>(links, 0)};
-    capped.row(-kNoBound, {{0, 1}}, 1).row(-kNoBound, {{1, 1}}, 1);
+    capped.row(-kInf, {{0, 1}}, 1).row(-kInf, {{1, 1}}, 1);
     for (int j = 2; j < links; ++j) {
-      growing.row(0, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, kNoBound);
-      capped.row(-kNoBound, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, 0);
+      growing.row(0, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, kInf);
+      capped.row(-kInf, {{j - 2, -1}, {j - 1, -1}, {j, 1}}, 0);
     }
     for (const Method method : {Method::pdhg, Method::interior_point}) {
       SCOPED_TRACE(::testing::Message() << links << " links by " << to_string(method));
@@ -256,13 +256,13 @@ TEST_P(Lp, TakesNoChainOfGrowthForARay) {
 
 TEST_P(Lp, ProvesUnboundednessOnlyOfAFeasibleProgram) {
   // Along (1, 1, 0, 0), and along an empty column.
-  LpCase tied{{-1, -1, 0, 0}, {0, 0, 0, 0}, {kNoBound, kNoBound, kNoBound, kNoBound}};
+  LpCase tied{{-1, -1, 0, 0}, {0, 0, 0, 0}, {kInf, kInf, kInf, kInf}};
   LpCase loose = tied;
   tied.row(-1, {{0, 1}, {1, -1}}, 1);
   for (LpCase lp : {tied, loose}) {
     EXPECT_EQ(solve(lp.row(2, {{2, 1}, {3, 1}}, 3)).status, Status::unbounded);
     EXPECT_LE(unboundedness_error(lp.view(), lp.x), 1e-9);
-    expect_infeasible(lp.row(-kNoBound, {{2, 1}, {3, 2}}, 1));
+    expect_infeasible(lp.row(-kInf, {{2, 1}, {3, 2}}, 1));
   }
 }
 
@@ -274,7 +274,7 @@ TEST_P(Lp, AgreesWithTheInteriorPointMethodOnRandomPrograms) {
     const double lower = number();
     const double upper = lower + std::abs(number());
     const auto kind = random() % 6;
-    return std::pair(kind >= 1 && kind <= 3 ? -kNoBound : lower, kind <= 1 ? kNoBound : upper);
+    return std::pair(kind >= 1 && kind <= 3 ? -kInf : lower, kind <= 1 ? kInf : upper);
   };
   LpSolver<double> solver(device(), lp_settings(1e-8));
   for (int trial = 0; trial < 400; ++trial) {
@@ -358,7 +358,7 @@ TEST_P(Lp, RefusesBadInputAndLeavesTheAnswerAlone) {
     return refusal_of([&] { solver.solve(lp.view(), lp.warm_start()); });
   };
   lp.cold_start();
-  lp.duals[3] = kNoBound;
+  lp.duals[3] = kInf;
   EXPECT_THAT(refusal(), HasSubstr("duals[3] is inf"));
   lp.duals.pop_back();
   EXPECT_THAT(refusal(), HasSubstr("duals has 59 entries"));
@@ -401,10 +401,10 @@ TEST_P(Lp, SettlesSmallFilesOfTheTestSets) {
 
 // Each row ties x to its neighbours, so news of the far end takes PDHG many iterations.
 LpCase sagging_chain(int links) {
-  LpCase lp{std::vector<double>(links, 1), std::vector<double>(links, -kNoBound),
-            std::vector<double>(links, kNoBound)};
+  LpCase lp{std::vector<double>(links, 1), std::vector<double>(links, -kInf),
+            std::vector<double>(links, kInf)};
   lp.lower.front() = lp.lower.back() = 0;
-  for (int j = 1; j + 1 < links; ++j) lp.row(-kNoBound, {{j - 1, 1}, {j, -2}, {j + 1, 1}}, 1);
+  for (int j = 1; j + 1 < links; ++j) lp.row(-kInf, {{j - 1, 1}, {j, -2}, {j + 1, 1}}, 1);
   lp.optimum = -links * (links - 1.0) * (links - 2) / 12;
   return lp;
 }

@@ -70,7 +70,7 @@ def test_the_modules_import_in_no_circle() -> None:
 def test_every_public_name_is_documented() -> None:
     manual = (ROOT / "docs/python.md").read_text("utf-8")
     for name in stiction.__all__:
-        assert name in manual and inspect.getdoc(getattr(stiction, name))
+        assert re.search(rf"\b{name}\b", manual) and inspect.getdoc(getattr(stiction, name))
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))

@@ -83,10 +83,10 @@ TEST(ProgramCertificate, GivesTheSameErrorsUnderAnyFactorOnTheCostsOrARow) {
 TEST(ProgramCertificate, FailsWrongSignsAndValuesThatAreNotFinite) {
   const ProgramCase given{.cost = {-1}, .matrix = {{1}}, .row_lower = {0}};
   EXPECT_GT(optimality_of(given, {0}, {-1}).dual, 0.5);
-  EXPECT_EQ(optimality_of(given, {std::nan("")}, {0}).error, kNoBound);
-  EXPECT_EQ(optimality_of(given, {0}, {kNoBound}).error, kNoBound);
-  EXPECT_EQ(farkas_error_of(given, {std::nan("")}), kNoBound);
-  EXPECT_EQ(descent_error_of(given, {kNoBound}), kNoBound);
+  EXPECT_EQ(optimality_of(given, {std::nan("")}, {0}).error, kInf);
+  EXPECT_EQ(optimality_of(given, {0}, {kInf}).error, kInf);
+  EXPECT_EQ(farkas_error_of(given, {std::nan("")}), kInf);
+  EXPECT_EQ(descent_error_of(given, {kInf}), kInf);
 }
 
 TEST(ProgramCertificate, LetsNoFarBoundTurnRoundingIntoAGap) {
@@ -99,11 +99,11 @@ TEST(ProgramCertificate, JudgesARayOfInfeasibilityAlikeInAnyUnits) {
   const auto error_in = [](double row, double column, double length) {
     const ProgramCase given{.cost = {0, 0},
                             .matrix = {{row * column, row}, {column, 1}},
-                            .row_lower = {2 * row, -kNoBound},
-                            .row_upper = {kNoBound, 1}};
+                            .row_lower = {2 * row, -kInf},
+                            .row_upper = {kInf, 1}};
     EXPECT_EQ(farkas_error_of(given, {length / row, -length}), 0);
-    EXPECT_EQ(farkas_error_of(given, {-length / row, length}), kNoBound);
-    EXPECT_EQ(farkas_error_of(given, {0, 0}), kNoBound);
+    EXPECT_EQ(farkas_error_of(given, {-length / row, length}), kInf);
+    EXPECT_EQ(farkas_error_of(given, {0, 0}), kInf);
     return farkas_error_of(given, {1.001 * length / row, -length});
   };
   const double plain = error_in(1, 1, 1);
@@ -123,11 +123,11 @@ TEST(ProgramCertificate, TakesNoLargeSolutionForInfeasibility) {
 TEST(ProgramCertificate, TakesNeitherRoundingNorDependentRowsForInfeasibility) {
   const ProgramCase sum{
       .cost = {0, 0}, .matrix = {{1, 1}}, .row_upper = {0.3}, .lower = {0.1, 0.2}};
-  EXPECT_EQ(farkas_error_of(sum, {-1}), kNoBound);
+  EXPECT_EQ(farkas_error_of(sum, {-1}), kInf);
   const ProgramCase twice{.cost = {0, 0},
                           .matrix = {{1, -1}, {1, -1}, {1, 0}},
                           .row_lower = {0, 0, 1},
-                          .row_upper = {0, 0, kNoBound}};
+                          .row_upper = {0, 0, kInf}};
   EXPECT_GT(farkas_error_of(twice, {1e17, -1e17, 1}), 0.1);
 }
 
@@ -135,11 +135,11 @@ TEST(ProgramCertificate, PassesADirectionOnlyIfNothingStopsIt) {
   const ProgramCase open{.cost = {-1, 0}, .matrix = {{1, -1}}, .row_upper = {1}, .lower = {0, 0}};
   EXPECT_EQ(descent_error_of(open, {1, 1}), 0);
   EXPECT_GT(descent_error_of(open, {1, 0}), 0.1);
-  EXPECT_EQ(descent_error_of(open, {0, 1}), kNoBound);
+  EXPECT_EQ(descent_error_of(open, {0, 1}), kInf);
 
   ProgramCase boxed = open;
-  boxed.upper = {1e9, kNoBound};
-  EXPECT_EQ(descent_error_of(boxed, {1, 1}), kNoBound);
+  boxed.upper = {1e9, kInf};
+  EXPECT_EQ(descent_error_of(boxed, {1, 1}), kInf);
   ProgramCase curved = open;
   curved.hessian = {{1e-12, 0}, {0, 0}};
   EXPECT_GT(descent_error_of(curved, {1, 1}), 0.1);

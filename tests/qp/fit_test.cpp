@@ -19,7 +19,7 @@ using ::testing::Each;
 using ::testing::HasSubstr;
 using ::testing::Pointwise;
 
-constexpr std::array kPowers{1.0, 1.001, 1.5, 2.0, 3.0, 50.0, 1e6, kNoBound};
+constexpr std::array kPowers{1.0, 1.001, 1.5, 2.0, 3.0, 50.0, 1e6, kInf};
 
 /// Samples, row by row. The targets are labels too.
 struct FitCase {
@@ -132,7 +132,7 @@ TEST_P(Fits, FindTheMedianTheMeanAndTheMidrange) {
   EXPECT_NEAR(x[0], 4, 1e-7);
   solve(samples.norm_fit(2, 0, true));
   EXPECT_NEAR(x[0], 10, 1e-12);
-  EXPECT_NEAR(solve(samples.norm_fit(kNoBound, 0, true)), 17 * 17, 1e-6);
+  EXPECT_NEAR(solve(samples.norm_fit(kInf, 0, true)), 17 * 17, 1e-6);
   EXPECT_NEAR(x[0], 18, 1e-7);
 }
 
@@ -173,7 +173,7 @@ TEST_P(Fits, AgreeWithTheProgramsForPOfOneAndInfinity) {
         for (double& number : *numbers) number = std::round(number);
       }
     }
-    const double p = seed % 2 == 0 ? 1 : kNoBound;
+    const double p = seed % 2 == 0 ? 1 : kInf;
     const double ridge = seed % 3;
     const double exact = PosedProgram(as_program(samples, p, ridge)).solve().objective;
     EXPECT_NEAR(solve(samples.norm_fit(p, ridge)), exact, 1e-7 * (1 + exact));
@@ -208,7 +208,7 @@ TEST_P(Fits, FindChebyshevsPolynomial) {
     for (int j = 0; j < 8; ++j) samples.entries.push_back(std::pow(t, j));
     samples.targets.push_back(std::pow(t, 8));
   }
-  EXPECT_NEAR(std::sqrt(solve(samples.norm_fit(kNoBound))), 1.0 / 128, 1e-10);
+  EXPECT_NEAR(std::sqrt(solve(samples.norm_fit(kInf))), 1.0 / 128, 1e-10);
   EXPECT_THAT(x, Pointwise(DoubleNear(1e-8), Numbers{-1.0 / 128, 0, 0.25, 0, -1.25, 0, 2, 0}));
 }
 
@@ -305,7 +305,7 @@ TEST_P(Fits, TakePaddedFloatColumnsInTheDevicesMemory) {
   const Vector<float> targets(device(),
                               std::vector<float>(samples.targets.begin(), samples.targets.end()));
   Vector<float> coefficients(device(), 3);
-  for (const double p : {1.0, 3.0, kNoBound}) {
+  for (const double p : {1.0, 3.0, kInf}) {
     const NormFit<float> fit{
         {matrix.data(), 33, 3, Layout::column_major, 40, matrix.memory()}, targets, {}, p};
     const FitResult found = FitSolver<float>(device()).solve(fit, coefficients);
@@ -362,8 +362,8 @@ TEST_P(Fits, RefuseBadInputAndLeaveTheCoefficientsAlone) {
   expect_refusal(good.norm_fit(0.99), "p is 0.99");
   expect_refusal(good.norm_fit(std::nan("")), "p is nan");
   expect_refusal(good.logistic_fit(-1), "ridge is -1");
-  expect_refusal(FitCase{1, {1, kNoBound}, {0, 1}}.norm_fit(2), "matrix has inf at (1, 0)");
-  expect_refusal(FitCase{1, {1, 2}, {0, kNoBound}}.norm_fit(2), "targets[1] is inf");
+  expect_refusal(FitCase{1, {1, kInf}, {0, 1}}.norm_fit(2), "matrix has inf at (1, 0)");
+  expect_refusal(FitCase{1, {1, 2}, {0, kInf}}.norm_fit(2), "targets[1] is inf");
   expect_refusal(FitCase{1, {1, 2}, {0, 2}}.logistic_fit(), "labels[1] is 2");
   expect_refusal(FitCase{1, {1, 2}, {0, 1}, {1, -1}}.logistic_fit(), "weights[1] is -1");
   expect_refusal(FitCase{1, {1, 2}, {0, 1}, {1}}.norm_fit(2), "weights has 1 entries");

@@ -49,11 +49,11 @@ TEST(ProgramInput, NamesTheFieldAndIndexOfABadValue) {
   using Posed = PosedProgram<>;
   const std::vector<std::pair<const char*, void (*)(Posed&)>> faults{
       {"cost[1] is nan", [](Posed& p) { p.cost[1] = std::nan(""); }},
-      {"offset is inf", [](Posed& p) { p.offset = kNoBound; }},
-      {"lower[1] is inf", [](Posed& p) { p.lower[1] = kNoBound; }},
+      {"offset is inf", [](Posed& p) { p.offset = kInf; }},
+      {"lower[1] is inf", [](Posed& p) { p.lower[1] = kInf; }},
       {"row_upper[0] is nan", [](Posed& p) { p.row_upper[0] = std::nan(""); }},
       {"upper has 1 entries", [](Posed& p) { p.upper.pop_back(); }},
-      {"matrix.values[2] is inf", [](Posed& p) { p.matrix.values[2] = kNoBound; }},
+      {"matrix.values[2] is inf", [](Posed& p) { p.matrix.values[2] = kInf; }},
       {"matrix.values has 3 entries", [](Posed& p) { p.matrix.values.pop_back(); }},
       {"matrix.indices[3] is 2", [](Posed& p) { p.matrix.indices[3] = 2; }},
       {"hessian.indices[0] is -1", [](Posed& p) { p.hessian.indices[0] = -1; }},
@@ -101,7 +101,9 @@ TEST(ProgramInput, TakesEitherLayoutWithEntriesRepeatedAndInAnyOrder) {
   const std::vector starts{0, 3, 6};
   const std::vector indices{1, 0, 1, 1, 0, 0};
   for (const Layout layout : {Layout::row_major, Layout::column_major}) {
-    const Numbers values{0.25, 1, 0.75, -2, 3, -2};
+    // Both add up to the rows (1, 1) and (3, -2).
+    const Numbers values = layout == Layout::row_major ? Numbers{0.25, 1, 0.75, -2, 5, -2}
+                                                       : Numbers{0.25, 1, 2.75, -2, 3, -2};
     QuadraticProgram<double> program = posed.view();
     program.linear.matrix = {2, 2, starts, indices, values, layout};
     QpSolver<double>(Device::cpu(), {.tolerance = 1e-10}).solve(program, {posed.x});

@@ -7,7 +7,7 @@
 
 #include "stiction/lcp/program_certificate.hpp"
 #include "stiction/lcp/qp_solver.hpp"
-#include "support/no_bound.hpp"
+#include "support/infinity.hpp"
 
 namespace stiction::testing {
 
@@ -142,7 +142,7 @@ class ProgramDraw {
     }
     drawn.matrix.push_back(sum);
     drawn.row_upper.push_back(least - std::exp2(-between(0, 6)));
-    drawn.row_lower.push_back(between(0, 1) == 0 ? -kNoBound : drawn.row_upper.back());
+    drawn.row_lower.push_back(between(0, 1) == 0 ? -kInf : drawn.row_upper.back());
     return drawn;
   }
 
@@ -156,8 +156,8 @@ class ProgramDraw {
     drawn.cost[0] -= dot(drawn.cost, direction) + std::exp2(-between(0, 6));
     const auto open = [&](double value, double change, double& lower, double& upper) {
       bound(value, lower, upper);
-      if (change < 0) lower = -kNoBound;
-      if (change > 0) upper = kNoBound;
+      if (change < 0) lower = -kInf;
+      if (change > 0) upper = kInf;
     };
     for (int j = 0; j < columns_; ++j) open(x[j], direction[j], drawn.lower[j], drawn.upper[j]);
     for (int i = 0; i < rows_; ++i) {
@@ -230,7 +230,7 @@ class ProgramDraw {
   double bound(double value, double& lower, double& upper) {
     const auto slack = [&] {
       const int kind = between(0, 4);
-      return kind < 2 ? 0 : kind < 4 ? kNoBound : between(1, 20);
+      return kind < 2 ? 0 : kind < 4 ? kInf : between(1, 20);
     };
     lower = value - slack();
     upper = value + slack();

@@ -201,7 +201,7 @@ class RescaledCase {
 
   // The price is far above any multiplier, so it is never paid. A contradiction must outlast it.
   void add_penalties(double price, std::size_t rows) {
-    const double upper = verdict_ == Status::infeasible ? 0x1p-16 : kNoBound;
+    const double upper = verdict_ == Status::infeasible ? 0x1p-16 : kInf;
     for (std::size_t i = 0; i < std::min(rows, posed_.matrix.size()); ++i) {
       for (const double sign : {-1, 1}) {
         const std::size_t column = add_column(price, 0, upper);
@@ -213,22 +213,22 @@ class RescaledCase {
   // z + w ≥ 1, where z is the cheaper and also stands in the first row, whose bounds allow for it.
   void add_paid_penalty(double price) {
     const std::size_t z = add_column(price, 0, 1);
-    const std::size_t w = add_column(2 * price, 0, kNoBound);
+    const std::size_t w = add_column(2 * price, 0, kInf);
     if (!posed_.matrix.empty()) {
       const double entry = verdict_ == Status::infeasible ? 0x1p-12 : 1;
       posed_.matrix[0][z] = entry;
       posed_.row_lower[0] += entry;
       posed_.row_upper[0] += entry;
     }
-    Numbers& row = add_row(1, kNoBound);
+    Numbers& row = add_row(1, kInf);
     row[z] = row[w] = 1;
   }
 
   // z + aᵀx ≤ budget with a free z of cost −1 adds aᵀx to the objective, which the costs take back.
   void add_budgets(double budget, std::size_t count) {
     for (std::size_t k = 0; k < count; ++k) {
-      const std::size_t z = add_column(-1, verdict_ == Status::unbounded ? -kNoBound : 0, kNoBound);
-      Numbers& row = add_row(k % 2 == 0 ? -kNoBound : budget, budget);
+      const std::size_t z = add_column(-1, verdict_ == Status::unbounded ? -kInf : 0, kInf);
+      Numbers& row = add_row(k % 2 == 0 ? -kInf : budget, budget);
       row[z] = 1;
       for (std::size_t j = 0; j < units_.size(); ++j) {
         row[j] = random_() % (count + 1) < 2 ? 1 : 0;
@@ -250,9 +250,9 @@ class RescaledCase {
 
   // The demand d ≥ 5 needs z ≥ 5/M, at a price of M. A tiny error in z would spare that price.
   void add_switch(double most) {
-    const std::size_t d = add_column(0, 5, kNoBound);
+    const std::size_t d = add_column(0, 5, kInf);
     const std::size_t z = add_column(most, 0, 1);
-    Numbers& row = add_row(-kNoBound, 0);
+    Numbers& row = add_row(-kInf, 0);
     row[d] = 1;
     row[z] = -most;
     if (posed_.matrix.size() == 1 || verdict_ == Status::infeasible) return;
@@ -273,7 +273,7 @@ class RescaledCase {
     const bool has_cost = std::ranges::any_of(posed_.cost, [](double cost) { return cost != 0; });
     for (double& cost : posed_.cost) cost += has_cost ? noise() : 0;
     add_column(0, 1, 2);  // Likewise if all bounds were.
-    add_row(-kNoBound, -std::abs(noise()));
+    add_row(-kInf, -std::abs(noise()));
   }
 
   Status verdict_;

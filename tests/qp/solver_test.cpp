@@ -126,8 +126,8 @@ TEST(QpSolver, CallsCrossedBoundsInfeasible) {
 TEST(QpSolver, LetsNoLargeBoundHideAContradiction) {
   expect_status({.cost = {1, -1},
                  .matrix = {{1, 0}, {1, 0}, {1, 0}},
-                 .row_lower = {2, -kNoBound, -1e12},
-                 .row_upper = {kNoBound, 1, 1e12}},
+                 .row_lower = {2, -kInf, -1e12},
+                 .row_upper = {kInf, 1, 1e12}},
                 Status::infeasible, 1e-4);
 }
 

@@ -140,8 +140,10 @@ template <class T, class U>
 double distance(const std::vector<Twist<T>>& expected, const std::vector<Twist<U>>& actual,
                 int first = 0) {
   double largest = 0;
-  const auto note = [&largest](double gap) { largest = gap <= largest ? largest : gap; };
-  for (std::size_t body = 0; body < expected.size() && !std::isnan(largest); ++body) {
+  const auto note = [&largest](double gap) {
+    largest = std::isnan(gap) ? HUGE_VAL : std::max(largest, gap);
+  };
+  for (std::size_t body = 0; body < expected.size(); ++body) {
     for (int k = 0; k < 3; ++k) {
       note(std::abs(expected[body].linear[k] - actual.at(first + body).linear[k]));
       note(std::abs(expected[body].angular[k] - actual.at(first + body).angular[k]));

@@ -7,10 +7,9 @@
 
 #include "stiction/lcp/certificate.hpp"
 #include "stiction/lcp/contact_solver.hpp"
+#include "support/infinity.hpp"
 
 namespace stiction::testing {
-
-inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 enum class Kind : std::uint8_t { lcp, boxed, friction };
 inline constexpr std::array kKinds{Kind::lcp, Kind::boxed, Kind::friction};

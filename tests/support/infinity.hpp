@@ -4,6 +4,6 @@
 
 namespace stiction::testing {
 
-inline constexpr double kNoBound = std::numeric_limits<double>::infinity();
+inline constexpr double kInf = std::numeric_limits<double>::infinity();
 
 }  // namespace stiction::testing

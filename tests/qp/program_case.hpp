@@ -7,7 +7,7 @@
 
 #include "stiction/lcp/program_certificate.hpp"
 #include "stiction/lcp/qp_solver.hpp"
-#include "support/no_bound.hpp"
+#include "support/infinity.hpp"
 
 namespace stiction::testing {
 
@@ -25,6 +25,22 @@ struct ProgramCase {
   Numbers upper{};
   double offset = 0;
 };
+
+/// Measures column j in `unit`s, which divides its value by that.
+inline void scale_column(ProgramCase& program, std::size_t j, double unit) {
+  program.cost[j] *= unit;
+  program.lower[j] /= unit;
+  program.upper[j] /= unit;
+  for (Numbers& row : program.matrix) row[j] *= unit;
+  for (Numbers& row : program.hessian) row[j] *= unit;
+  for (double& entry : program.hessian[j]) entry *= unit;
+}
+
+inline void scale_row(ProgramCase& program, std::size_t i, double factor) {
+  program.row_lower[i] *= factor;
+  program.row_upper[i] *= factor;
+  for (double& entry : program.matrix[i]) entry *= factor;
+}
 
 template <class T>
 struct CompressedRows {
@@ -126,7 +142,7 @@ class ProgramDraw {
     }
     drawn.matrix.push_back(sum);
     drawn.row_upper.push_back(least - std::exp2(-between(0, 6)));
-    drawn.row_lower.push_back(between(0, 1) == 0 ? -kNoBound : drawn.row_upper.back());
+    drawn.row_lower.push_back(between(0, 1) == 0 ? -kInf : drawn.row_upper.back());
     return drawn;
   }
 
@@ -140,8 +156,8 @@ class ProgramDraw {
     drawn.cost[0] -= dot(drawn.cost, direction) + std::exp2(-between(0, 6));
     const auto open = [&](double value, double change, double& lower, double& upper) {
       bound(value, lower, upper);
-      if (change < 0) lower = -kNoBound;
-      if (change > 0) upper = kNoBound;
+      if (change < 0) lower = -kInf;
+      if (change > 0) upper = kInf;
     };
     for (int j = 0; j < columns_; ++j) open(x[j], direction[j], drawn.lower[j], drawn.upper[j]);
     for (int i = 0; i < rows_; ++i) {
@@ -155,19 +171,10 @@ class ProgramDraw {
   ProgramCase in_other_units(ProgramCase drawn, double decades) {
     std::uniform_real_distribution<double> exponent(-decades, decades);
     for (std::size_t j = 0; j < drawn.cost.size(); ++j) {
-      const double unit = std::pow(10.0, exponent(random_));
-      drawn.cost[j] *= unit;
-      drawn.lower[j] /= unit;
-      drawn.upper[j] /= unit;
-      for (Numbers& row : drawn.matrix) row[j] *= unit;
-      for (Numbers& row : drawn.hessian) row[j] *= unit;
-      for (double& entry : drawn.hessian[j]) entry *= unit;
+      scale_column(drawn, j, std::pow(10.0, exponent(random_)));
     }
     for (std::size_t i = 0; i < drawn.matrix.size(); ++i) {
-      const double unit = std::pow(10.0, exponent(random_));
-      drawn.row_lower[i] *= unit;
-      drawn.row_upper[i] *= unit;
-      for (double& entry : drawn.matrix[i]) entry *= unit;
+      scale_row(drawn, i, std::pow(10.0, exponent(random_)));
     }
     return drawn;
   }
@@ -223,7 +230,7 @@ class ProgramDraw {
   double bound(double value, double& lower, double& upper) {
     const auto slack = [&] {
       const int kind = between(0, 4);
-      return kind < 2 ? 0 : kind < 4 ? kNoBound : between(1, 20);
+      return kind < 2 ? 0 : kind < 4 ? kInf : between(1, 20);
     };
     lower = value - slack();
     upper = value + slack();

@@ -140,8 +140,10 @@ template <class T, class U>
 double distance(const std::vector<Twist<T>>& expected, const std::vector<Twist<U>>& actual,
                 int first = 0) {
   double largest = 0;
-  const auto note = [&largest](double gap) { largest = gap <= largest ? largest : gap; };
-  for (std::size_t body = 0; body < expected.size() && !std::isnan(largest); ++body) {
+  const auto note = [&largest](double gap) {
+    largest = std::isnan(gap) ? HUGE_VAL : std::max(largest, gap);
+  };
+  for (std::size_t body = 0; body < expected.size(); ++body) {
     for (int k = 0; k < 3; ++k) {
       note(std::abs(expected[body].linear[k] - actual.at(first + body).linear[k]));
       note(std::abs(expected[body].angular[k] - actual.at(first + body).angular[k]));
@@ -161,10 +163,6 @@ inline std::vector<Twist<double>> reference_velocities(BodyCase<double> problem)
 template <class T>
 constexpr double kReachable = sizeof(T) == sizeof(float) ? 1e-6 : 1e-11;
 
-inline auto every_batch_variant() {
-  return ::testing::Values(Variant::reference, Variant::simd, Variant::full_kernel);
-}
-
 /// `grains` balls of 1 kg land side by side on a tray, which has a foot under its centre if
 /// `stands`.
 template <class T>
@@ -180,11 +178,6 @@ BodyCase<T> tray(int grains, T mass, bool stands) {
     made.contacts.push_back({grain + 1, 0, point, {0, 0, 1}, T(0.5)});
   }
   return made;
-}
-
-inline auto every_body_variant() {
-  return ::testing::Values(Variant::reference, Variant::simd, Variant::per_colour,
-                           Variant::full_kernel);
 }
 
 }  // namespace stiction::testing

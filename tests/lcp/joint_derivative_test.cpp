@@ -89,17 +89,19 @@ class JointDerivative : public BackendTest {
     return given;
   }
 
-  /// A unit mass lies on a lighter one, by two rows that are one and the same. Its velocity is the
-  /// sum of the lower row's target and the upper rows' mean one. Returns the gradient by those.
+  /// A unit mass on an `arm` lies on a lighter one, by two rows that are one and the same. Its
+  /// speed is the sum of the lower row's target and the upper rows' mean one, and the lighter one's
+  /// is the first of those. The loss has a multiple of that. Returns the gradient by the targets.
   template <class T>
-  static std::pair<Status, std::vector<T>> by_targets_under_a_load(double ratio) {
-    const std::vector<T> mass{static_cast<T>(1 / ratio), 0, 0, 1};
-    const std::vector<T> jacobian{1, 0, -1, 1, -1, 1};
-    const std::vector<T> velocity{0, -1};
+  static std::pair<Status, std::vector<T>> by_targets_under_a_load(double ratio, T arm,
+                                                                   T multiple) {
+    const std::vector<T> mass{static_cast<T>(1 / ratio), 0, 0, arm * arm};
+    const std::vector<T> jacobian{1, 0, -1, arm, -1, arm};
+    const std::vector<T> velocity{0, -1 / arm};
     const std::vector<T> lower(3, 0);
     const std::vector<T> upper(3, INFINITY);
     const std::vector<T> impulses{1, 0.5, 0.5};
-    const std::vector<T> seeds{0, 1};
+    const std::vector<T> seeds{multiple, arm};
     std::vector<T> by_target(3);
     std::vector<Result> results(1);
     JointSpaceDerivative<T> derivative(device());
@@ -111,13 +113,16 @@ class JointDerivative : public BackendTest {
 
   template <class T>
   static void expect_true_or_refused(double largest_true_ratio) {
-    for (double ratio = 1; ratio < 1e5 * largest_true_ratio; ratio *= 3) {
-      SCOPED_TRACE(ratio);
-      const auto [status, by_target] = by_targets_under_a_load<T>(ratio);
-      if (ratio > largest_true_ratio && status == Status::stalled) continue;
-      EXPECT_EQ(status, Status::solved);
-      EXPECT_NEAR(by_target[0], 1, 1e-3);
-      EXPECT_NEAR(by_target[1] + by_target[2], 1, 1e-3);
+    for (const auto& [arm, multiple] : {std::pair<T, T>{1, 0}, {1, 1}, {1.0 / 128, 0}, {64, 10}}) {
+      for (int power = 0; std::pow(3, power) < 1e4 * largest_true_ratio; ++power) {
+        const double ratio = std::pow(3, power);
+        SCOPED_TRACE(::testing::Message() << ratio << ' ' << arm << ' ' << multiple);
+        const auto [status, by_target] = by_targets_under_a_load<T>(ratio, arm, multiple);
+        if (ratio > largest_true_ratio && status == Status::stalled) continue;
+        EXPECT_EQ(status, Status::solved);
+        EXPECT_NEAR(by_target[0], 1 + multiple, 1e-3 * (1 + multiple));
+        EXPECT_NEAR(by_target[1] + by_target[2], 1, 1e-3 * (1 + multiple));
+      }
     }
   }
 

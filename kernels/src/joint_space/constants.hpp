@@ -134,9 +134,9 @@ inline constexpr double kRoomForLoads = 1e3;
 template <class T>
 inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1e-9;
 
-/// If the last solve changes the forces by more than this share, σ has cut into a motion, by about
-/// its square.
-inline constexpr double kShareOfLastSolve = 0.02;
+/// The most that σ may take from the forces of a motion. The derivative's error is about three
+/// times its square.
+inline constexpr double kShareOfSigma = 0.01;
 
 /// The factor on σ for the next attempt, and the most attempts.
 inline constexpr double kNextSigma = 1.0 / 32;

@@ -174,85 +174,96 @@ class WorldDerivative {
     return {y[index], (line.k > 0 ? own[1] : against_slip) * at_.best[index][0]};
   }
 
-  /// Leaves z in `at.x`, y in `at.dx`, and in `world.forces` what Jᵀy was before the last solve.
-  [[nodiscard]] STICTION_HD bool solve_with(double sigma) const {
-    Triple* const g = at_.f;
-    Triple* const z = at_.x;
-    Triple* const y = at_.dx;
-    team_.for_each(system_.count, [&](int index) {
-      at_.lines[index] =
-          linearise(system_.laws, at_.best, at_.u, index, sigma_of(index, sigma)).line;
-      g[index] = seed(world_.slots[index]);
+  /// Adds J v to g.
+  STICTION_HD void add_rates(const double* v) const {
+    world_.for_each_row(
+        team_, [&](int index, int k, const auto* row) { at_.f[index][k] += world_.rate(row, v); });
+  }
+
+  /// From g in `at.f` to z in `at.x` and y in `at.dx`. First g gets a multiple of the part that
+  /// only σ has answered in the last solve.
+  STICTION_HD_RARE void solve_for_g(double weight, double sigma) const {
+    team_.for_each(weight == 0 ? 0 : system_.count, [&](int index) {
+      const Triple& diagonal = system_.laws[index].diagonal;
+      const double tangent = math::larger(diagonal[1], diagonal[2]);
+      const Triple spurious = math::each_times(at_.dx[index], {diagonal[0], tangent, tangent});
+      at_.f[index] =
+          math::plus(at_.f[index], math::times(spurious, weight * sigma_of(index, sigma)));
     });
-    world_.for_each_row(team_, [&](int index, int k, const auto* row) {
-      g[index][k] += world_.rate(row, world_.adjoint_change);
-    });
-    const int rows = system_.find_gain(team_, at_.lines);
-    if (!system_.algebra.factor(team_, system_.gain, rows, /*transposed=*/true)) return false;
-    solve_transposed(g, z, y);
-    // A loss may ask which of redundant contacts' many impulses were taken. Only σ answers that
-    // part of g, with a y as large as 1/σ. So it is left out of a second solve. That doubles what σ
-    // takes from the true part, and a third solve gives this back, to first order.
+    solve_transposed(at_.f, at_.x, at_.dx);
+  }
+
+  /// The sum of the magnitudes in a column of J, each times `weight(constraint, its row)`.
+  template <class Weight>
+  [[nodiscard]] STICTION_HD double size_of_column(int freedom, const Weight& weight) const {
+    double sum = 0;
     STICTION_UNROLL(1)
-    for (int round = 0; round < 2; ++round) {
-      const double weight = round == 0 ? 1 : -2;
-      team_.for_each(system_.count, [&](int index) {
-        const Triple& diagonal = system_.laws[index].diagonal;
-        const double tangent = math::larger(diagonal[1], diagonal[2]);
-        const Triple spurious = math::each_times(y[index], {diagonal[0], tangent, tangent});
-        g[index] = math::plus(g[index], math::times(spurious, weight * sigma_of(index, sigma)));
-      });
-      if (round == 1) {
-        team_.for_each(input_.freedoms, [&](int j) { world_.forces[j] = world_.force_on(j, y); });
-      }
-      solve_transposed(g, z, y);
-    }
-    return true;
-  }
-
-  /// The largest term of Jᵀy, or of what the seeds would ask of each constraint alone.
-  [[nodiscard]] STICTION_HD double largest_term(const Triple* y) const {
-    const auto add = [&](Largest& found, int row) {
+    for (int row = 0; row < system_.rows(); ++row) {
       const int index = system_.layout.constraint_of(row);
-      const int k = row - system_.layout.first_row_of(index);
-      const double diagonal = system_.laws[index].diagonal[k];
-      const double asked = diagonal > 0 ? std::abs(seed(world_.slots[index])[k]) / diagonal : 0;
-      input_.with_row(world_.given_row(row), [&](const auto* entries) {
-        double largest = 0;
-        STICTION_UNROLL(1)
-        for (int j = 0; j < input_.freedoms; ++j) {
-          largest = math::larger<double>(std::abs(entries[j]), largest);
-        }
-        found.add(largest * (std::abs(y[index][k]) + asked));
-      });
-    };
-    return team_.template reduce<Largest>(system_.rows(), add).value;
+      const double entry = input_.given.jacobian[world_.given_row(row) * input_.freedoms + freedom];
+      sum += std::abs(entry * weight(index, row - system_.layout.first_row_of(index)));
+    }
+    return sum;
   }
 
-  /// A heavy body on a light one gives W a small eigenvalue too. But what σ takes from that has a
-  /// force Jᵀy, and what it takes from redundant contacts has none. Leaves Jᵀy in `world.forces`.
-  [[nodiscard]] STICTION_HD bool has_kept_every_motion(const Triple* y) const {
-    const auto add_change = [&](Largest& found, int j) {
-      const double force = world_.force_on(j, y);
-      found.add(std::abs(force - world_.forces[j]));
-      world_.forces[j] = force;
+  // A heavy body on a light one gives W a small eigenvalue, as redundant contacts do. But what σ
+  // takes from that one has a force Jᵀy. A loss may hide it behind stiffer motions, so it is sought
+  // with a probe that moves every freedom, whatever its mass.
+  [[nodiscard]] STICTION_HD bool keeps_every_motion(double sigma) const {
+    const Triple* const y = at_.dx;
+    double* const probe = world_.change;
+    team_.distribute(system_.count, [this](int index) { at_.f[index] = {}; });
+    team_.for_each(input_.freedoms, [&](int j) {
+      const double size = size_of_column(j, [](int /*index*/, int /*k*/) { return 1.0; });
+      const std::uint32_t mixed = 0x9E37'79B9U * (j + 1U) * (j + 1U);
+      probe[j] = size > 0 ? (1 + std::ldexp(mixed << 1U, -32)) / (mixed >> 31U ? size : -size) : 0;
+    });
+    add_rates(probe);
+    solve_for_g(0, sigma);
+    double* const allowed = world_.change;
+    team_.for_each(input_.freedoms, [&](int j) {
+      world_.forces[j] = world_.force_on(j, y);
+      allowed[j] = kShareOfSigma * size_of_column(j, [y](int index, int k) { return y[index][k]; });
+    });
+    solve_for_g(1, sigma);
+    const auto count_lost = [&](int& found, int j) {
+      found += std::abs(world_.force_on(j, y) - world_.forces[j]) <= allowed[j] ? 0 : 1;
     };
-    const double change = team_.template reduce<Largest>(input_.freedoms, add_change).value;
-    return change <= kShareOfLastSolve * largest_term(y);
+    return team_.template reduce<int>(input_.freedoms, count_lost) == 0;
+  }
+
+  /// Returns the σ of the factors, or 0 if none will do.
+  [[nodiscard]] STICTION_HD double factorise() const {
+    double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
+    STICTION_UNROLL(1)
+    for (int attempt = 0; attempt < kMostSigmas; ++attempt, sigma *= kNextSigma) {
+      team_.for_each(system_.count, [&](int index) {
+        at_.lines[index] =
+            linearise(system_.laws, at_.best, at_.u, index, sigma_of(index, sigma)).line;
+      });
+      const int rows = system_.find_gain(team_, at_.lines);
+      if (!system_.algebra.factor(team_, system_.gain, rows, /*transposed=*/true)) return 0;
+      if (keeps_every_motion(sigma)) return sigma;
+    }
+    return 0;
   }
 
   [[nodiscard]] STICTION_HD bool solve_island() const {
-    double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
-    STICTION_UNROLL(1)
-    for (int attempt = 1;; ++attempt, sigma *= kNextSigma) {
-      if (!solve_with(sigma)) return false;
-      if (has_kept_every_motion(at_.dx)) break;
-      if (attempt == kMostSigmas) return false;
-    }
+    const double sigma = factorise();
+    if (sigma == 0) return false;
+    team_.for_each(system_.count, [this](int index) { at_.f[index] = seed(world_.slots[index]); });
+    add_rates(world_.adjoint_change);
+    // A loss may ask which of redundant contacts' many impulses were taken. Only σ answers that
+    // part of g, with a y as large as 1/σ. So it is left out of a second solve. That doubles what σ
+    // takes from the true part, and a third solve gives this back, to first order.
+    solve_for_g(0, sigma);
+    solve_for_g(1, sigma);
+    solve_for_g(-2, sigma);
     team_.distribute(system_.count, [&](int index) {
       world_.adjoints[world_.graph.members[index]] = adjoint_of(at_.x, at_.dx, index);
     });
-    team_.for_each(input_.freedoms, [&](int j) { world_.adjoint_forces[j] += world_.forces[j]; });
+    team_.for_each(input_.freedoms,
+                   [&](int j) { world_.adjoint_forces[j] += world_.force_on(j, at_.dx); });
     return true;
   }
 

@@ -164,6 +164,14 @@ def test_every_solvable_recorded_step_is_solved_from_zero() -> None:
         assert not result.success or error_of(p, result.x) <= 1e-6, row["file"]
 
 
+@pytest.mark.parametrize("name", ["ur5e_2f85-0059", "ur5e_2f85-0220", "robotiq_shake-0619"])
+def test_the_drift_of_a_closed_loop_does_not_cost_its_derivative(name: str) -> None:
+    p = recorded_step(name)
+    x = stiction.solve_joint_space(**p, tol=1e-8).x
+    found = stiction.differentiate_joint_space(**p, x=x, v_gradient=np.ones_like(p["v"]))
+    assert np.isfinite(found.v).all() and found.v.any()
+
+
 def test_a_stepper_lands_a_block_on_a_slope_and_holds_it() -> None:
     stepper, h = stiction.Stepper(tol=1e-6), 0.01
     gravity, q, v = np.array([-10.0, 1, 0]), np.array([0.02, 0, 0]), np.zeros(3)

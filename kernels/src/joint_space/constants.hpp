@@ -138,6 +138,9 @@ inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1
 /// times its square.
 inline constexpr double kShareOfSigma = 0.01;
 
+/// A share of the largest force. A closed loop's rows reach the joints above it only by its drift.
+inline constexpr double kNoiseOfForces = 1e-5;
+
 /// The factor on σ for the next attempt, and the most attempts.
 inline constexpr double kNextSigma = 1.0 / 32;
 inline constexpr int kMostSigmas = 3;

@@ -220,14 +220,18 @@ class WorldDerivative {
     });
     add_rates(probe);
     solve_for_g(0, sigma);
-    double* const allowed = world_.change;
-    team_.for_each(input_.freedoms, [&](int j) {
+    double* const sizes = world_.change;
+    const auto measure = [&](Largest& found, int j) {
       world_.forces[j] = world_.force_on(j, y);
-      allowed[j] = kShareOfSigma * size_of_column(j, [y](int index, int k) { return y[index][k]; });
-    });
+      sizes[j] = size_of_column(j, [y](int index, int k) { return y[index][k]; });
+      found.add(sizes[j]);
+    };
+    const double noise =
+        kNoiseOfForces * team_.template reduce<Largest>(input_.freedoms, measure).value;
     solve_for_g(1, sigma);
     const auto count_lost = [&](int& found, int j) {
-      found += std::abs(world_.force_on(j, y) - world_.forces[j]) <= allowed[j] ? 0 : 1;
+      const double lost = std::abs(world_.force_on(j, y) - world_.forces[j]);
+      found += lost <= kShareOfSigma * sizes[j] + noise ? 0 : 1;
     };
     return team_.template reduce<int>(input_.freedoms, count_lost) == 0;
   }

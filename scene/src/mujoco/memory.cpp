@@ -202,8 +202,9 @@ void Recall::recall_equalities(const mjModel& m, const mjData& d, const RowMap& 
     own.drift = old->drift;
     Twist<double> drift =
         own.drift.update(difference_of(position, old->expected), size, true, kLeadOfEquality);
-    for (int k = 0; k < own.rows; ++k)
+    for (int k = 0; k < own.rows; ++k) {
       problem.target[first + k] -= row_of(drift, k) / m.opt.timestep;
+    }
   }
 }
 

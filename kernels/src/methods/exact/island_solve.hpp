@@ -38,12 +38,7 @@ class IslandSolve {
       for (int attempt = 1 << round >> 1; attempt < 1 << round; ++attempt) {
         if (automatic || method == Method::interior_point) run_interior_point(attempt);
       }
-      if (automatic || method == Method::newton) {
-        run_newton(Method::newton, (automatic ? kNewtonPatience : 2 * kNewtonPatience) << round,
-                   round == kRoundFromZero ? Start::zero
-                                           : (round > 0 || automatic ? Start::best : Start::warm),
-                   kNewtonDamping * (1 << round >> 1));
-      }
+      if (automatic || method == Method::newton) run_round_of_newton(round, automatic);
       if (best_.at_rounding_level() && verdict_ == Status::stalled) best_.end(Status::stalled);
     }
     if (verdict_ != Status::stalled) give_way();
@@ -122,6 +117,12 @@ class IslandSolve {
     Newton newton(team_, system_, at_, start == Start::warm, damping);
     follow(newton, name,
            {patience_of(patience), start == Start::zero ? kNoBound<double> : best_.error()});
+  }
+
+  STICTION_HD void run_round_of_newton(int round, bool automatic) {
+    const Start usual = round > 0 || automatic ? Start::best : Start::warm;
+    run_newton(Method::newton, (automatic ? kNewtonPatience : 2 * kNewtonPatience) << round,
+               round == kRoundFromZero ? Start::zero : usual, kNewtonDamping * (1 << round >> 1));
   }
 
   STICTION_HD_RARE void follow_central_path(int attempt, int patience) {

@@ -18,7 +18,7 @@
 // own σ: it falls everywhere after a success, and rises only where the residual lingers.
 //
 // In a heap that moves, too many states change for any proximal problem to be worth solving. There
-// each step has a new centre, and σ follows the residual (Mulder and van Leer 1985). It is relative
+// each step has a new centre, and σ follows the residual (Kelley and Keyes 1998). It is relative
 // to the constraint's own load, so that a heavy body's contacts change as freely as a light one's:
 //
 //   σ = min(damping ‖F‖∞/(1 + |x_n|), 1)

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <Eigen/Geometry>
 #include <numeric>
 
 #include "kernels/backend_test.hpp"
@@ -126,6 +127,69 @@ class JointDerivative : public BackendTest {
     }
   }
 
+  /// The gradient of the last freedom's new velocity by the given ones, where every row is an
+  /// equality and M is diagonal. Returns nothing for a world that is `stalled`.
+  template <class T>
+  static std::optional<Eigen::VectorXd> by_velocity(const Eigen::VectorXd& inertias,
+                                                    const Eigen::MatrixXd& rows) {
+    const auto by_rows = [](const Eigen::MatrixXd& matrix) {
+      const Eigen::VectorX<T> entries = matrix.transpose().reshaped().cast<T>();
+      return std::vector<T>(entries.begin(), entries.end());
+    };
+    const std::size_t freedoms = rows.cols();
+    const std::size_t count = rows.rows();
+    const std::vector<T> mass = by_rows(inertias.asDiagonal());
+    const std::vector<T> jacobian = by_rows(rows);
+    const std::vector<T> velocity(freedoms);
+    const std::vector<T> lower(count, -INFINITY);
+    const std::vector<T> upper(count, INFINITY);
+    const std::vector<T> impulses(count);
+    const std::vector<T> seeds = by_rows(Eigen::VectorXd::Unit(rows.cols(), rows.cols() - 1));
+    std::vector<T> found(freedoms);
+    std::vector<Result> results(1);
+    JointSpaceDerivative<T> derivative(device());
+    derivative.enqueue({1, freedoms, 0, count, mass, jacobian, velocity, {}, {}, {}, lower, upper},
+                       impulses, {.velocities = seeds}, {.velocity = found}, results);
+    device().synchronize();
+    if (results[0].status == Status::stalled) return std::nullopt;
+    EXPECT_EQ(results[0].status, Status::solved);
+    return Eigen::VectorX<T>::Map(found.data(), rows.cols()).template cast<double>();
+  }
+
+  /// The rows hold the last freedom, however light the first `light` are. So its new velocity must
+  /// not follow its old one, and up to `largest_true_ratio` the derivative must say so.
+  template <class T>
+  static void expect_held_or_refused(const Eigen::VectorXd& inertias, int light,
+                                     const Eigen::MatrixXd& rows, double largest_true_ratio) {
+    for (int power = 0; power < 30; ++power) {
+      const double ratio = std::pow(3, power);
+      Eigen::VectorXd scaled = inertias;
+      scaled.head(light) /= ratio;
+      const auto gradient = by_velocity<T>(scaled, rows);
+      EXPECT_TRUE(gradient || ratio > largest_true_ratio) << ratio;
+      if (gradient) {
+        EXPECT_NEAR(gradient->tail(1)[0], 0, 1e-2) << ratio;
+      }
+    }
+  }
+
+  /// A unit cube is pinned to the four corners of a cube of this width, and that one to the ground.
+  /// Both have their velocities in turned axes.
+  static Eigen::MatrixXd pedestal(double width, const Eigen::Matrix3d& turn) {
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(24, 12);
+    for (int row = 0; row < 12; ++row) {
+      const Eigen::Vector3d axis = Eigen::Vector3d::Unit(row % 3);
+      const auto at_height = [&](double z) {
+        const Eigen::Vector3d lever(width * (row / 3 % 2 == 0 ? 0.5 : -0.5),
+                                    width * (row < 6 ? 0.5 : -0.5), z);
+        return (Eigen::Vector<double, 6>() << turn * axis, turn * lever.cross(axis)).finished();
+      };
+      rows.row(row).head(6) = at_height(-width / 2);
+      rows.row(12 + row) << -at_height(width / 2).transpose(), at_height(-0.5).transpose();
+    }
+    return rows;
+  }
+
   /// A unit mass on two contacts that are one and the same.
   static Worlds twin_contacts(double sideways) {
     Worlds given({.freedoms = 3, .contacts = 2, .bounded_rows = 0});
@@ -167,6 +231,45 @@ TEST_P(JointDerivative, RedundantContactsShareTheirGradients) {
 TEST_P(JointDerivative, SmallStackAtAnyMassRatioGetsTheTrueGradientOrAStatus) {
   expect_true_or_refused<float>(1e6);
   expect_true_or_refused<double>(1e9);
+}
+
+TEST_P(JointDerivative, LoadOnANarrowSupportGetsTheTrueGradientOrAStatus) {
+  for (const double width : {1.0, 0.2, 0.03, 0.01, 0.003}) {
+    for (const double angle : {0.0, 0.6, 1.7, 2.9}) {
+      SCOPED_TRACE(::testing::Message() << width << ' ' << angle);
+      const Eigen::AngleAxisd turn(angle, Eigen::Vector3d(3, 5, 2).normalized());
+      const Eigen::MatrixXd rows = pedestal(width, turn.matrix());
+      const double area = width * width;
+      Eigen::VectorXd inertias = Eigen::VectorXd::Ones(12);
+      inertias.segment(3, 3) *= area / 6;
+      inertias.tail(3) /= 6;
+      expect_held_or_refused<float>(inertias, 6, rows, 1e5 * area);
+      expect_held_or_refused<double>(inertias, 6, rows, 1e8 * area);
+    }
+  }
+}
+
+TEST_P(JointDerivative, SmallLoadThatAlsoLeansOnAWallGetsTheTrueGradientOrAStatus) {
+  for (const double rounding : {0.0, 1e-17, 1e-8}) {
+    SCOPED_TRACE(rounding);
+    // The wall's two rows differ only by rounding, in a freedom that nothing else touches.
+    const Eigen::MatrixXd rows{
+        {1, 0, 0, 0}, {-1, 0, 0, 1}, {0, rounding, 0.8, 0.6}, {0, -rounding, 0.8, 0.6}};
+    expect_held_or_refused<float>(Eigen::Vector4d::Ones(), 1, rows, 1e6);
+    expect_held_or_refused<double>(Eigen::Vector4d::Ones(), 1, rows, 1e9);
+  }
+}
+
+TEST_P(JointDerivative, DriftOfALoopDoesNotHoldTheJointAboveIt) {
+  for (const double drift : {0.0, 1e-308, 1e-9, 1e-7, 1e-6}) {
+    SCOPED_TRACE(drift);
+    const Eigen::MatrixXd rows{{1, drift}, {1, -drift}};
+    const Eigen::Vector2d inertias(0.01, 1);
+    for (const auto& gradient :
+         {by_velocity<float>(inertias, rows), by_velocity<double>(inertias, rows)}) {
+      EXPECT_NEAR(gradient.value_or(Eigen::Vector2d::Zero())[1], 1, 1e-3);
+    }
+  }
 }
 
 TEST_P(JointDerivative, FrictionHasAGradientAtZero) {

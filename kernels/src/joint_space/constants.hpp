@@ -134,12 +134,16 @@ inline constexpr double kRoomForLoads = 1e3;
 template <class T>
 inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1e-9;
 
-/// The most that σ may take from the forces of a motion. The derivative's error is about three
-/// times its square.
+/// The most that σ may take from a motion. The derivative's error is about three times its square.
 inline constexpr double kShareOfSigma = 0.01;
 
-/// A share of the largest force. A closed loop's rows reach the joints above it only by its drift.
-inline constexpr double kNoiseOfForces = 1e-5;
+/// A share of a constraint's rates. Rounding J to float leaks about a tenth of it.
+inline constexpr double kLeakOfRounding = 1e-6;
+
+/// A closed loop's drift leaks up to this share. Its rows count as redundant if another solve
+/// changes the leak by less than the second share, since σ then all but ignores them.
+inline constexpr double kLeakOfRedundancy = 3e-5;
+inline constexpr double kLasting = 0.2;
 
 /// The factor on σ for the next attempt, and the most attempts.
 inline constexpr double kNextSigma = 1.0 / 32;

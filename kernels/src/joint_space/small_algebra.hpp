@@ -54,10 +54,9 @@ struct SmallAlgebra {
     apply(team, /*solves=*/true);
   }
 
-  /// `respond` then solves with I + YᵀG Y, or with its transpose if that is asked for.
   template <class Team>
-  [[nodiscard]] STICTION_HD_RARE bool factor(const Team& team, const GainRow<Real>* gain, int count,
-                                             bool transposed = false) const {
+  [[nodiscard]] STICTION_HD_RARE bool factor(const Team& team, const GainRow<Real>* gain,
+                                             int count) const {
     const Matrix a = factors;
     const Matrix rows_of_y = y;
     // Row i of the transpose is the sum of (G Y)ᵣᵢ times row r of Y.
@@ -76,12 +75,15 @@ struct SmallAlgebra {
       }
       a[i][i] += 1;
     };
-    const auto assemble = [&] {
-      team.for_each(a.columns, assemble_row);
-      if (transposed) transpose(team, a);
-    };
+    const auto assemble = [&] { team.for_each(a.columns, assemble_row); };
     with_arrays(assemble, a.data, rows_of_y.data, gain);
     return eliminate(team, a, /*inverts=*/false, inverse_pivots);
+  }
+
+  /// From here on, `respond` solves with the transpose of I + YᵀG Y.
+  template <class Team>
+  STICTION_HD void transpose_factors(const Team& team) const {
+    joint::transpose_factors(team, factors, inverse_pivots);
   }
 
  private:

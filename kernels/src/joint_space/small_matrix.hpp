@@ -144,18 +144,6 @@ STICTION_HD void multiply_transposed(const Team& team, const SmallMatrix<Real> a
   }
 }
 
-template <class Team, class Real>
-STICTION_HD void transpose(const Team& team, const SmallMatrix<Real> a) {
-  team.for_each(a.columns, [&](int i) {
-    STICTION_UNROLL(1)
-    for (int j = 0; j < i; ++j) {
-      const Real below = a[i][j];
-      a[i][j] = a[j][i];
-      a[j][i] = below;
-    }
-  });
-}
-
 /// Gaussian elimination with pivots on the diagonal, A = L U. It leaves U in the upper triangle,
 /// and below that -L, or L⁻¹ if it `inverts`. Returns false if a pivot cannot be inverted.
 template <class Team, class Real>
@@ -181,6 +169,20 @@ STICTION_HD_RARE bool eliminate(const Team& team, const SmallMatrix<Real> a, boo
     return true;
   };
   return with_arrays(work, a.data, inverse_pivots);
+}
+
+/// Turns the factors of A into those of Aᵀ = (Uᵀ D⁻¹)(D Lᵀ), where D is the diagonal of U.
+template <class Team, class Real>
+STICTION_HD void transpose_factors(const Team& team, const SmallMatrix<Real> a,
+                                   const Real* inverse_pivots) {
+  team.for_each(a.columns, [&](int i) {
+    STICTION_UNROLL(1)
+    for (int j = 0; j < i; ++j) {
+      const Real below = a[i][j];
+      a[i][j] = -a[j][i] * inverse_pivots[j];
+      a[j][i] = -below / inverse_pivots[j];
+    }
+  });
 }
 
 /// x ← A⁻ᵀx, from the factors that `eliminate` has left. The transpose is read along their rows.

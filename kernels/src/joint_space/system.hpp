@@ -75,12 +75,6 @@ struct System {
   /// Returns false if the equations are singular.
   template <class Team>
   [[nodiscard]] STICTION_HD bool factor(const Team& team, const Linearisation* lines) const {
-    return algebra.factor(team, gain, find_gain(team, lines));
-  }
-
-  /// Returns its number of rows.
-  template <class Team>
-  [[nodiscard]] STICTION_HD int find_gain(const Team& team, const Linearisation* lines) const {
     team.for_each(count, [&](int index) {
       inverse_pivots[index] = lines[index].inverse_pivots(compliance[index]);
     });
@@ -100,7 +94,7 @@ struct System {
           gain[3 * of_contacts + place] = gain_of_row(lines, contacts + at);
         });
     if (team.leads()) *gain_rows = 3 * of_contacts + of_rows;
-    return 3 * of_contacts + of_rows;
+    return algebra.factor(team, gain, 3 * of_contacts + of_rows);
   }
 
   /// `dx` must not be `f`.

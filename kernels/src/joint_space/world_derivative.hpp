@@ -11,7 +11,7 @@
 // With f = g_v + Jᵀy and p = M⁻¹f, the gradients are f by the given velocities, -y by the targets,
 // y x by the compliances, -p Δvᵀ by M, and y vᵀ + x pᵀ by J.
 
-#include "joint_space/world.hpp"
+#include "joint_space/sigma_probe.hpp"
 
 namespace stiction::kernels::joint {
 
@@ -111,15 +111,6 @@ class WorldDerivative {
     return Status::solved;
   }
 
-  /// σ is only added as far as a constraint's own compliance falls short of it.
-  [[nodiscard]] STICTION_HD double sigma_of(int index, double least) const {
-    const Triple& compliance = system_.compliance[index];
-    const ConstraintLaw& law = system_.laws[index];
-    const double normal = compliance[0] / law.diagonal[0];
-    const double tangent = compliance[1] / math::larger(law.diagonal[1], law.diagonal[2]);
-    return math::larger(least - math::smaller(tangent, normal), 0.0);
-  }
-
   /// The gradient by the right sides of a constraint's equations, in their own axes.
   [[nodiscard]] STICTION_HD Triple pull_back(const Triple* z, int index) const {
     const Linearisation& line = at_.lines[index];
@@ -174,80 +165,28 @@ class WorldDerivative {
     return {y[index], (line.k > 0 ? own[1] : against_slip) * at_.best[index][0]};
   }
 
-  /// Adds J v to g.
-  STICTION_HD void add_rates(const double* v) const {
-    world_.for_each_row(
-        team_, [&](int index, int k, const auto* row) { at_.f[index][k] += world_.rate(row, v); });
-  }
-
   /// From g in `at.f` to z in `at.x` and y in `at.dx`. First g gets a multiple of the part that
   /// only σ has answered in the last solve.
   STICTION_HD_RARE void solve_for_g(double weight, double sigma) const {
     team_.for_each(weight == 0 ? 0 : system_.count, [&](int index) {
-      const Triple& diagonal = system_.laws[index].diagonal;
-      const double tangent = math::larger(diagonal[1], diagonal[2]);
-      const Triple spurious = math::each_times(at_.dx[index], {diagonal[0], tangent, tangent});
-      at_.f[index] =
-          math::plus(at_.f[index], math::times(spurious, weight * sigma_of(index, sigma)));
+      at_.f[index] = math::plus(at_.f[index], math::times(give_of(world_, index, sigma), weight));
     });
     solve_transposed(at_.f, at_.x, at_.dx);
   }
 
-  /// The sum of the magnitudes in a column of J, each times `weight(constraint, its row)`.
-  template <class Weight>
-  [[nodiscard]] STICTION_HD double size_of_column(int freedom, const Weight& weight) const {
-    double sum = 0;
-    STICTION_UNROLL(1)
-    for (int row = 0; row < system_.rows(); ++row) {
-      const int index = system_.layout.constraint_of(row);
-      const double entry = input_.given.jacobian[world_.given_row(row) * input_.freedoms + freedom];
-      sum += std::abs(entry * weight(index, row - system_.layout.first_row_of(index)));
-    }
-    return sum;
-  }
-
-  // A heavy body on a light one gives W a small eigenvalue, as redundant contacts do. But what σ
-  // takes from that one has a force Jᵀy. A loss may hide it behind stiffer motions, so it is sought
-  // with a probe that moves every freedom, whatever its mass.
-  [[nodiscard]] STICTION_HD bool keeps_every_motion(double sigma) const {
-    const Triple* const y = at_.dx;
-    double* const probe = world_.change;
-    team_.distribute(system_.count, [this](int index) { at_.f[index] = {}; });
-    team_.for_each(input_.freedoms, [&](int j) {
-      const double size = size_of_column(j, [](int /*index*/, int /*k*/) { return 1.0; });
-      const std::uint32_t mixed = 0x9E37'79B9U * (j + 1U) * (j + 1U);
-      probe[j] = size > 0 ? (1 + std::ldexp(mixed << 1U, -32)) / (mixed >> 31U ? size : -size) : 0;
-    });
-    add_rates(probe);
-    solve_for_g(0, sigma);
-    double* const sizes = world_.change;
-    const auto measure = [&](Largest& found, int j) {
-      world_.forces[j] = world_.force_on(j, y);
-      sizes[j] = size_of_column(j, [y](int index, int k) { return y[index][k]; });
-      found.add(sizes[j]);
-    };
-    const double noise =
-        kNoiseOfForces * team_.template reduce<Largest>(input_.freedoms, measure).value;
-    solve_for_g(1, sigma);
-    const auto count_lost = [&](int& found, int j) {
-      const double lost = std::abs(world_.force_on(j, y) - world_.forces[j]);
-      found += lost <= kShareOfSigma * sizes[j] + noise ? 0 : 1;
-    };
-    return team_.template reduce<int>(input_.freedoms, count_lost) == 0;
-  }
-
-  /// Returns the σ of the factors, or 0 if none will do.
+  /// Returns the σ of the transposed factors, or 0 if none will do.
   [[nodiscard]] STICTION_HD double factorise() const {
     double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
     STICTION_UNROLL(1)
     for (int attempt = 0; attempt < kMostSigmas; ++attempt, sigma *= kNextSigma) {
       team_.for_each(system_.count, [&](int index) {
         at_.lines[index] =
-            linearise(system_.laws, at_.best, at_.u, index, sigma_of(index, sigma)).line;
+            linearise(system_.laws, at_.best, at_.u, index, sigma_of(world_, index, sigma)).line;
       });
-      const int rows = system_.find_gain(team_, at_.lines);
-      if (!system_.algebra.factor(team_, system_.gain, rows, /*transposed=*/true)) return 0;
-      if (keeps_every_motion(sigma)) return sigma;
+      if (!system_.factor(team_, at_.lines)) return 0;
+      if (!SigmaProbe(team_, world_, sigma).finds_no_lost_motion()) continue;
+      system_.algebra.transpose_factors(team_);
+      return sigma;
     }
     return 0;
   }
@@ -256,7 +195,9 @@ class WorldDerivative {
     const double sigma = factorise();
     if (sigma == 0) return false;
     team_.for_each(system_.count, [this](int index) { at_.f[index] = seed(world_.slots[index]); });
-    add_rates(world_.adjoint_change);
+    world_.for_each_row(team_, [this](int index, int k, const auto* row) {
+      at_.f[index][k] += world_.rate(row, world_.adjoint_change);
+    });
     // A loss may ask which of redundant contacts' many impulses were taken. Only σ answers that
     // part of g, with a y as large as 1/σ. So it is left out of a second solve. That doubles what σ
     // takes from the true part, and a third solve gives this back, to first order.

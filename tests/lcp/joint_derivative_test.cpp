@@ -173,21 +173,33 @@ class JointDerivative : public BackendTest {
     }
   }
 
-  /// A unit cube is pinned to the four corners of a cube of this width, and that one to the ground.
-  /// Both have their velocities in turned axes.
-  static Eigen::MatrixXd pedestal(double width, const Eigen::Matrix3d& turn) {
-    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(24, 12);
-    for (int row = 0; row < 12; ++row) {
+  /// A unit cube is pinned to a bar of this length and width at `side` by `side` points, and the
+  /// bar likewise to the ground. The bar lies along z, and both have their velocities in turned
+  /// axes.
+  static Eigen::MatrixXd pedestal(double length, double width, int side, double angle) {
+    const Eigen::AngleAxisd turn(angle, Eigen::Vector3d(3, 5, 2).normalized());
+    const int count = 3 * side * side;
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(2L * count, 12);
+    for (int row = 0; row < count; ++row) {
       const Eigen::Vector3d axis = Eigen::Vector3d::Unit(row % 3);
-      const auto at_height = [&](double z) {
-        const Eigen::Vector3d lever(width * (row / 3 % 2 == 0 ? 0.5 : -0.5),
-                                    width * (row < 6 ? 0.5 : -0.5), z);
+      const auto spread = [side](int place) { return place / (side - 1.0) - 0.5; };
+      const auto at_height = [&](double height) {
+        const Eigen::Vector3d lever(height, width * spread(row / 3 % side),
+                                    length * spread(row / 3 / side));
         return (Eigen::Vector<double, 6>() << turn * axis, turn * lever.cross(axis)).finished();
       };
       rows.row(row).head(6) = at_height(-width / 2);
-      rows.row(12 + row) << -at_height(width / 2).transpose(), at_height(-0.5).transpose();
+      rows.row(count + row) << -at_height(width / 2).transpose(), at_height(-0.5).transpose();
     }
     return rows;
+  }
+
+  /// Of those two, if the bar too has a unit mass, and the same inertia about every axis.
+  static Eigen::VectorXd inertias_of_pedestal(double length) {
+    Eigen::VectorXd inertias = Eigen::VectorXd::Ones(12);
+    inertias.segment(3, 3) *= length * length / 6;
+    inertias.tail(3) /= 6;
+    return inertias;
   }
 
   /// A unit mass on two contacts that are one and the same.
@@ -234,17 +246,45 @@ TEST_P(JointDerivative, SmallStackAtAnyMassRatioGetsTheTrueGradientOrAStatus) {
 }
 
 TEST_P(JointDerivative, LoadOnANarrowSupportGetsTheTrueGradientOrAStatus) {
-  for (const double width : {1.0, 0.2, 0.03, 0.01, 0.003}) {
-    for (const double angle : {0.0, 0.6, 1.7, 2.9}) {
-      SCOPED_TRACE(::testing::Message() << width << ' ' << angle);
-      const Eigen::AngleAxisd turn(angle, Eigen::Vector3d(3, 5, 2).normalized());
-      const Eigen::MatrixXd rows = pedestal(width, turn.matrix());
-      const double area = width * width;
-      Eigen::VectorXd inertias = Eigen::VectorXd::Ones(12);
-      inertias.segment(3, 3) *= area / 6;
-      inertias.tail(3) /= 6;
-      expect_held_or_refused<float>(inertias, 6, rows, 1e5 * area);
-      expect_held_or_refused<double>(inertias, 6, rows, 1e8 * area);
+  for (const double width : {1.0, 0.2, 0.03, 0.01, 0.003, 0.001}) {
+    for (const double length : {width, 1.0}) {
+      for (int turns = 0; turns < 12; ++turns) {
+        SCOPED_TRACE(::testing::Message() << length << ' ' << width << ' ' << turns);
+        const Eigen::MatrixXd rows = pedestal(length, width, 2, 0.53 * turns);
+        const Eigen::VectorXd inertias = inertias_of_pedestal(length);
+        expect_held_or_refused<float>(inertias, 6, rows, 1e5 * width * width);
+        expect_held_or_refused<double>(inertias, 6, rows, 1e8 * width * width);
+      }
+    }
+  }
+}
+
+TEST_P(JointDerivative, LongLeverOnALoadDoesNotHideItsSupport) {
+  for (const double lever : {10.0, 100.0}) {
+    SCOPED_TRACE(lever);
+    // A light pole is hinged to the ground, and its far end lies on the load.
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(25, 13);
+    rows.bottomRightCorner(24, 12) = pedestal(1, 0.01, 2, 0);
+    rows(0, 0) = lever;
+    rows(0, 7) = -1;
+    Eigen::VectorXd inertias(13);
+    inertias << lever * lever / 3, inertias_of_pedestal(1);
+    expect_held_or_refused<float>(inertias, 7, rows, 10);
+    expect_held_or_refused<double>(inertias, 7, rows, 1e4);
+  }
+}
+
+TEST_P(JointDerivative, ManyContactsUnderALoadAddLittleRounding) {
+  for (const int side : {3, 4, 6}) {
+    for (const double ratio : {1e7, 1e8, 3e8, 1e9, 3e9}) {
+      SCOPED_TRACE(::testing::Message() << side << ' ' << ratio);
+      // The error is largest in the light body's freedoms, so those come last.
+      Eigen::VectorXd inertias = inertias_of_pedestal(1).reverse();
+      inertias.tail(6) /= ratio;
+      const auto gradient =
+          by_velocity<double>(inertias, pedestal(1, 1, side, side).rowwise().reverse());
+      EXPECT_TRUE(gradient || ratio > 1e8);
+      EXPECT_LT(gradient.value_or(Eigen::VectorXd::Zero(12)).norm(), 1e-2);
     }
   }
 }

@@ -137,16 +137,21 @@ inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1
 /// The most that σ may take from a motion. The derivative's error is about three times its square.
 inline constexpr double kShareOfSigma = 0.01;
 
-/// A share of a constraint's rates. Rounding J to float leaks about a tenth of it.
+/// Shares of a constraint's rates. Not even an unlucky probe leaks as little as the first of a true
+/// motion. Rounding J to float leaks about a tenth of the second.
+inline constexpr double kNoLeak = 1e-10;
 inline constexpr double kLeakOfRounding = 1e-6;
 
 /// A closed loop's drift leaks up to this share. Its rows count as redundant if another solve
 /// changes the leak by less than the second share, since σ then all but ignores them.
 inline constexpr double kLeakOfRedundancy = 3e-5;
-inline constexpr double kLasting = 0.2;
+inline constexpr double kLasting = 0.1;
 
 /// The factor on σ for the next attempt, and the most attempts.
 inline constexpr double kNextSigma = 1.0 / 32;
 inline constexpr int kMostSigmas = 3;
+
+/// Each row adds about ε/σ to the derivative's error, so σ keeps this much for each.
+inline constexpr double kLeastSigmaPerRow = 1e-13;
 
 }  // namespace stiction::kernels::joint

@@ -37,20 +37,27 @@ class SigmaProbe {
       : team_(team), world_(world), system_(world.system), at_(world.at), sigma_(sigma) {}
 
   [[nodiscard]] STICTION_HD bool finds_no_lost_motion() const {
-    draw_motion();
-    find_rates();
-    // What the stiffest directions leak at first would hide a small leak that lasts.
-    solve_for_leak();
-    const double leak = solve_for_leak();
-    if (leak <= kLeakOfRounding) return true;
-    const double kept = solve_for_leak() / leak;
-    return kept <= kShareOfSigma || (leak <= kLeakOfRedundancy && std::abs(kept - 1) <= kLasting);
+    // The first motion may all but miss a weak direction. As in Hager's estimate of a norm, the
+    // second takes its signs from the forces of what has leaked.
+    STICTION_UNROLL(1)
+    for (int round = 0; round < 2; ++round) {
+      draw_motion(/*follows_leak=*/round > 0);
+      find_rates();
+      // What the stiffest directions leak at first would hide a small leak that lasts.
+      solve_for_leak();
+      const double leak = solve_for_leak();
+      if (leak <= kNoLeak) return true;
+      const double kept = solve_for_leak() / leak;
+      const bool is_redundant = leak <= kLeakOfRedundancy && std::abs(kept - 1) <= kLasting;
+      if (!(kept <= kShareOfSigma || leak <= kLeakOfRounding || is_redundant)) return false;
+    }
+    return true;
   }
 
  private:
   // Each freedom moves its rows about as fast as any other, so units and masses drop out. A column
   // of mere rounding would need a huge speed for that, so none has more energy than the heaviest.
-  STICTION_HD void draw_motion() const {
+  STICTION_HD void draw_motion(bool follows_leak) const {
     const int freedoms = world_.input.freedoms;
     const auto& given = world_.input.given;
     double* const sizes = world_.forces;
@@ -64,13 +71,16 @@ class SigmaProbe {
       found.add(sizes[j] = column.value);
     };
     const auto add_inertia = [&](Largest& found, int j) { found.add(inertia(j)); };
-    const double largest = team_.template reduce<Largest>(freedoms, add_size).value;
+    // A translation's entries are at most 1. One body's long lever must not slow all the others.
+    const double unit =
+        math::smaller(team_.template reduce<Largest>(freedoms, add_size).value, 1.0);
     const double heaviest = team_.template reduce<Largest>(freedoms, add_inertia).value;
     team_.for_each(freedoms, [&](int j) {
-      const double size = math::larger(sizes[j], largest * std::sqrt(inertia(j) / heaviest));
+      const double size = math::larger(sizes[j], unit * std::sqrt(inertia(j) / heaviest));
       const std::uint32_t mixed = 0x9E37'79B9U * (j + 1U) * (j + 1U);
       const double speed = 1 + std::ldexp(mixed << 1U, -32);
-      world_.change[j] = sizes[j] > 0 ? speed / (mixed >> 31U ? size : -size) : 0;
+      const bool forward = follows_leak ? world_.force_on(j, at_.dx) > 0 : mixed >> 31U != 0;
+      world_.change[j] = sizes[j] > 0 ? speed / (forward ? size : -size) : 0;
     });
   }
 

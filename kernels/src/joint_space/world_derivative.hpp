@@ -179,6 +179,7 @@ class WorldDerivative {
     double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
     STICTION_UNROLL(1)
     for (int attempt = 0; attempt < kMostSigmas; ++attempt, sigma *= kNextSigma) {
+      sigma = math::larger(sigma, kLeastSigmaPerRow * system_.rows());
       team_.for_each(system_.count, [&](int index) {
         at_.lines[index] =
             linearise(system_.laws, at_.best, at_.u, index, sigma_of(world_, index, sigma)).line;

@@ -127,11 +127,12 @@ class JointDerivative : public BackendTest {
     }
   }
 
-  /// The gradient of the last freedom's new velocity by the given ones, where every row is an
-  /// equality and M is diagonal. Returns nothing for a world that is `stalled`.
+  /// The gradient of the last freedom's new velocity by the given ones, where M is diagonal. The
+  /// last `open` rows are limits that are not reached, and the others are equalities. Returns
+  /// nothing for a world that is `stalled`.
   template <class T>
   static std::optional<Eigen::VectorXd> by_velocity(const Eigen::VectorXd& inertias,
-                                                    const Eigen::MatrixXd& rows) {
+                                                    const Eigen::MatrixXd& rows, int open = 0) {
     const auto by_rows = [](const Eigen::MatrixXd& matrix) {
       const Eigen::VectorX<T> entries = matrix.transpose().reshaped().cast<T>();
       return std::vector<T>(entries.begin(), entries.end());
@@ -141,15 +142,19 @@ class JointDerivative : public BackendTest {
     const std::vector<T> mass = by_rows(inertias.asDiagonal());
     const std::vector<T> jacobian = by_rows(rows);
     const std::vector<T> velocity(freedoms);
-    const std::vector<T> lower(count, -INFINITY);
+    std::vector<T> target(count);
+    std::vector<T> lower(count, -INFINITY);
+    std::fill_n(target.rbegin(), open, -1);
+    std::fill_n(lower.rbegin(), open, 0);
     const std::vector<T> upper(count, INFINITY);
     const std::vector<T> impulses(count);
     const std::vector<T> seeds = by_rows(Eigen::VectorXd::Unit(rows.cols(), rows.cols() - 1));
     std::vector<T> found(freedoms);
     std::vector<Result> results(1);
     JointSpaceDerivative<T> derivative(device());
-    derivative.enqueue({1, freedoms, 0, count, mass, jacobian, velocity, {}, {}, {}, lower, upper},
-                       impulses, {.velocities = seeds}, {.velocity = found}, results);
+    derivative.enqueue(
+        {1, freedoms, 0, count, mass, jacobian, velocity, target, {}, {}, lower, upper}, impulses,
+        {.velocities = seeds}, {.velocity = found}, results);
     device().synchronize();
     if (results[0].status == Status::stalled) return std::nullopt;
     EXPECT_EQ(results[0].status, Status::solved);
@@ -160,16 +165,47 @@ class JointDerivative : public BackendTest {
   /// not follow its old one, and up to `largest_true_ratio` the derivative must say so.
   template <class T>
   static void expect_held_or_refused(const Eigen::VectorXd& inertias, int light,
-                                     const Eigen::MatrixXd& rows, double largest_true_ratio) {
+                                     const Eigen::MatrixXd& rows, double largest_true_ratio,
+                                     int open = 0) {
     for (int power = 0; power < 30; ++power) {
       const double ratio = std::pow(3, power);
       Eigen::VectorXd scaled = inertias;
       scaled.head(light) /= ratio;
-      const auto gradient = by_velocity<T>(scaled, rows);
+      const auto gradient = by_velocity<T>(scaled, rows, open);
       EXPECT_TRUE(gradient || ratio > largest_true_ratio) << ratio;
       if (gradient) {
         EXPECT_NEAR(gradient->tail(1)[0], 0, 1e-2) << ratio;
       }
+    }
+  }
+
+  /// A unit mass slides on a lighter one, which sticks to the ground. The faster it lands, the more
+  /// friction slows it. Its new velocity along the normal stays 0.
+  template <class T>
+  static void expect_sliding_load_true_or_refused(double largest_true_ratio) {
+    constexpr T kMu = 0.25;
+    const Eigen::Matrix3<T> axes = Eigen::Matrix3<T>::Identity();
+    Eigen::Matrix<T, 6, 6, Eigen::RowMajor> jacobian;
+    jacobian << axes, 0 * axes, -axes, axes;
+    const std::vector<T> impulses{1, 0, -kMu, 1, 0, -kMu};
+    const std::vector<T> velocity{0, 0, 0, -1, 0, 1};
+    const std::vector<T> mu{1, kMu};
+    const std::vector<T> seeds{0, 0, 0, 1, 0, 1};
+    for (int power = 0; power < 30; ++power) {
+      const double ratio = std::pow(3, power);
+      SCOPED_TRACE(ratio);
+      Eigen::Matrix<T, 6, 6> mass = Eigen::Matrix<T, 6, 6>::Identity();
+      mass.topRows(3) /= static_cast<T>(ratio);
+      std::vector<T> found(6);
+      std::vector<Result> results(1);
+      JointSpaceDerivative<T> derivative(device());
+      derivative.enqueue(
+          {1, 6, 2, 0, {mass.data(), 36}, {jacobian.data(), 36}, velocity, {}, {}, mu}, impulses,
+          {.velocities = seeds}, {.velocity = found}, results);
+      device().synchronize();
+      if (ratio > largest_true_ratio && results[0].status == Status::stalled) continue;
+      EXPECT_EQ(results[0].status, Status::solved);
+      EXPECT_NEAR(found[3], kMu, 1e-3);
     }
   }
 
@@ -272,6 +308,23 @@ TEST_P(JointDerivative, LongLeverOnALoadDoesNotHideItsSupport) {
     expect_held_or_refused<float>(inertias, 7, rows, 10);
     expect_held_or_refused<double>(inertias, 7, rows, 1e4);
   }
+}
+
+TEST_P(JointDerivative, ScaleOfAnotherRowDoesNotHideALoad) {
+  for (const double scale : {1e-2, 1.0, 1e2, 3e4, 1e6}) {
+    SCOPED_TRACE(scale);
+    // The load drags a third mass along by one row, or has a limit that it does not reach.
+    const Eigen::MatrixXd rows{{1, 0, 0}, {-1, 0, 1}, {0, scale, -scale}};
+    for (const int open : {0, 1}) {
+      expect_held_or_refused<float>(Eigen::Vector3d::Ones(), 1, rows, 1e6, open);
+      expect_held_or_refused<double>(Eigen::Vector3d::Ones(), 1, rows, 1e9, open);
+    }
+  }
+}
+
+TEST_P(JointDerivative, SlidingLoadGetsTheTrueGradientOrAStatus) {
+  expect_sliding_load_true_or_refused<float>(1e6);
+  expect_sliding_load_true_or_refused<double>(1e9);
 }
 
 TEST_P(JointDerivative, ManyContactsUnderALoadAddLittleRounding) {

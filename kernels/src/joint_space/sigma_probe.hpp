@@ -44,7 +44,7 @@ class SigmaProbe {
       draw_motion(/*follows_leak=*/round > 0);
       find_rates();
       // What the stiffest directions leak at first would hide a small leak that lasts.
-      solve_for_leak();
+      static_cast<void>(solve_for_leak());
       const double leak = solve_for_leak();
       if (leak <= kNoLeak) return true;
       const double kept = solve_for_leak() / leak;
@@ -55,28 +55,43 @@ class SigmaProbe {
   }
 
  private:
+  /// Sets `at.x` to the inverse of each constraint's largest entry, or to 0 for an open one. σ does
+  /// not depend on the scale of a row, so the probe must not either.
+  STICTION_HD void weigh_constraints() const {
+    team_.for_each(system_.count, [this](int index) { at_.x[index] = {}; });
+    world_.for_each_row(team_, [this](int index, int k, const auto* row) {
+      Largest size;
+      STICTION_UNROLL(1)
+      for (int j = 0; j < world_.input.freedoms; ++j) size.add(std::abs(row[j]));
+      at_.x[index][k] = size.value;
+    });
+    team_.for_each(system_.count, [this](int index) {
+      const bool is_open = at_.lines[index].b[0] == 0;
+      at_.x[index][0] = is_open ? 0 : 1 / math::largest_magnitude(at_.x[index]);
+    });
+  }
+
   // Each freedom moves its rows about as fast as any other, so units and masses drop out. A column
   // of mere rounding would need a huge speed for that, so none has more energy than the heaviest.
   STICTION_HD void draw_motion(bool follows_leak) const {
+    weigh_constraints();
     const int freedoms = world_.input.freedoms;
     const auto& given = world_.input.given;
     double* const sizes = world_.forces;
     const auto inertia = [&](int j) { return sizes[j] > 0 ? given.mass[j * freedoms + j] : 0; };
-    const auto add_size = [&](Largest& found, int j) {
+    const auto measure = [&](Largest& found, int j) {
       Largest column;
       STICTION_UNROLL(1)
       for (int row = 0; row < system_.rows(); ++row) {
-        column.add(std::abs(given.jacobian[world_.given_row(row) * freedoms + j]));
+        const double weight = at_.x[system_.layout.constraint_of(row)][0];
+        column.add(weight * std::abs(given.jacobian[world_.given_row(row) * freedoms + j]));
       }
-      found.add(sizes[j] = column.value);
+      sizes[j] = column.value;
+      found.add(inertia(j));
     };
-    const auto add_inertia = [&](Largest& found, int j) { found.add(inertia(j)); };
-    // A translation's entries are at most 1. One body's long lever must not slow all the others.
-    const double unit =
-        math::smaller(team_.template reduce<Largest>(freedoms, add_size).value, 1.0);
-    const double heaviest = team_.template reduce<Largest>(freedoms, add_inertia).value;
+    const double heaviest = team_.template reduce<Largest>(freedoms, measure).value;
     team_.for_each(freedoms, [&](int j) {
-      const double size = math::larger(sizes[j], unit * std::sqrt(inertia(j) / heaviest));
+      const double size = math::larger(sizes[j], std::sqrt(inertia(j) / heaviest));
       const std::uint32_t mixed = 0x9E37'79B9U * (j + 1U) * (j + 1U);
       const double speed = 1 + std::ldexp(mixed << 1U, -32);
       const bool forward = follows_leak ? world_.force_on(j, at_.dx) > 0 : mixed >> 31U != 0;
@@ -101,7 +116,7 @@ class SigmaProbe {
   }
 
   /// Replaces the rates by what leaks of them, and returns its largest share of a size.
-  STICTION_HD_RARE double solve_for_leak() const {
+  [[nodiscard]] STICTION_HD_RARE double solve_for_leak() const {
     team_.for_each(system_.count, [this](int index) {
       const Linearisation& line = at_.lines[index];
       at_.f[index] = math::each_times(line.b, line.to_own_axes(at_.f[index]));

@@ -310,6 +310,44 @@ TEST_P(JointDerivative, LongLeverOnALoadDoesNotHideItsSupport) {
   }
 }
 
+TEST_P(JointDerivative, LongBoomUnderALoadDoesNotHideItsSupport) {
+  for (const double lever : {10.0, 300.0, 1000.0}) {
+    SCOPED_TRACE(lever);
+    // A light boom is held at its hinge, and the load is pinned to its far end.
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(13, 7);
+    rows.bottomRightCorner(12, 6) = pedestal(1, 0.01, 2, 0).bottomRightCorner(12, 6);
+    rows.col(0) = -lever * rows.col(1);
+    rows(0, 0) = 1;
+    Eigen::VectorXd inertias(7);
+    inertias << lever * lever / 3, inertias_of_pedestal(1).tail(6);
+    expect_held_or_refused<float>(inertias, 1, rows, 1);
+    expect_held_or_refused<double>(inertias, 1, rows, 1e3);
+  }
+}
+
+TEST_P(JointDerivative, SpinAtItsBoundDoesNotStallRedundantContacts) {
+  for (const double rounding : {0.0, 1e-17, 1e-8}) {
+    SCOPED_TRACE(rounding);
+    // The second freedom is the spin. The two normals are parallel but for rounding.
+    Worlds given({.freedoms = 3, .contacts = 2, .bounded_rows = 1});
+    given.mass = {1, 0, 0, 0, 1, 0, 0, 0, 1};
+    given.jacobian = {0.6,  0, 0.8, 0, 0, 0, 0, 0,        0, 0.42, 0,
+                      0.56, 0, 0,   0, 0, 0, 0, rounding, 1, 0};
+    given.velocity = {-1.02, 1.01, -1.36};
+    given.target = given.compliance = std::vector<double>(7);
+    given.mu = {0, 0};
+    given.lower = {-0.01};
+    given.upper = {0.01};
+    given.scaled_by = {0};
+    Worlds seeds = given;
+    seeds.after = {0, 0, 1};
+    given.impulses = {1, 0, 0, 1, 0, 0, -0.01};
+    const Worlds gradients = differentiate(given, seeds);
+    EXPECT_EQ(gradients.results[0].status, Status::solved);
+    EXPECT_NEAR(gradients.velocity[2], 0.36, 1e-5);
+  }
+}
+
 TEST_P(JointDerivative, ScaleOfAnotherRowDoesNotHideALoad) {
   for (const double scale : {1e-2, 1.0, 1e2, 3e4, 1e6}) {
     SCOPED_TRACE(scale);

@@ -38,9 +38,11 @@ class SigmaProbe {
 
   [[nodiscard]] STICTION_HD bool finds_no_lost_motion() const {
     // The first motion may all but miss a weak direction. As in Hager's estimate of a norm, the
-    // second takes its signs from the forces of what has leaked.
+    // others take their signs from the forces of what has leaked. A large entry may be the scale of
+    // its row or a long lever. Two motions take it for the first, and the last for the second.
     STICTION_UNROLL(1)
-    for (int round = 0; round < 2; ++round) {
+    for (int round = 0; round < 3; ++round) {
+      weigh_constraints(/*most_scale=*/round < 2 ? HUGE_VAL : 1);
       draw_motion(/*follows_leak=*/round > 0);
       find_rates();
       // What the stiffest directions leak at first would hide a small leak that lasts.
@@ -55,9 +57,12 @@ class SigmaProbe {
   }
 
  private:
-  /// Sets `at.x` to the inverse of each constraint's largest entry, or to 0 for an open one. σ does
-  /// not depend on the scale of a row, so the probe must not either.
-  STICTION_HD void weigh_constraints() const {
+  /// A row at its bound is open too: its impulse does not depend on its rate.
+  [[nodiscard]] STICTION_HD bool is_open(int index) const { return at_.lines[index].b[0] == 0; }
+
+  /// Sets `at.x` to the inverse of each constraint's scale, or to 0 for an open one. σ does not
+  /// depend on the scale of a row, so the probe must not either.
+  STICTION_HD void weigh_constraints(double most_scale) const {
     team_.for_each(system_.count, [this](int index) { at_.x[index] = {}; });
     world_.for_each_row(team_, [this](int index, int k, const auto* row) {
       Largest size;
@@ -65,16 +70,15 @@ class SigmaProbe {
       for (int j = 0; j < world_.input.freedoms; ++j) size.add(std::abs(row[j]));
       at_.x[index][k] = size.value;
     });
-    team_.for_each(system_.count, [this](int index) {
-      const bool is_open = at_.lines[index].b[0] == 0;
-      at_.x[index][0] = is_open ? 0 : 1 / math::largest_magnitude(at_.x[index]);
+    team_.for_each(system_.count, [&](int index) {
+      const double scale = math::smaller(math::largest_magnitude(at_.x[index]), most_scale);
+      at_.x[index][0] = is_open(index) ? 0 : 1 / scale;
     });
   }
 
   // Each freedom moves its rows about as fast as any other, so units and masses drop out. A column
   // of mere rounding would need a huge speed for that, so none has more energy than the heaviest.
   STICTION_HD void draw_motion(bool follows_leak) const {
-    weigh_constraints();
     const int freedoms = world_.input.freedoms;
     const auto& given = world_.input.given;
     double* const sizes = world_.forces;
@@ -125,7 +129,7 @@ class SigmaProbe {
     const auto add = [this](Largest& found, int index) {
       at_.f[index] = give_of(world_, index, sigma_);
       const double size = math::largest_magnitude(at_.x[index]);
-      if (size == 0) return;
+      if (size == 0 || is_open(index)) return;
       for (const double leak : at_.f[index]) found.add(std::abs(leak) / size);
     };
     return team_.template reduce<Largest>(system_.count, add).value;

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 #include <thread>
@@ -23,9 +24,9 @@ class ContactPolls : public ::testing::TestWithParam<Method> {
   /// The time runs out at this poll, and so does the overtime.
   ContactSolver<double>& overdue_at(int poll) {
     source = {};
+    polls = 0;
     const auto on_poll = [this, poll]() {
       if (source.stop_requested() || ++polls < poll) return;
-      polls = 0;
       source.request_stop();
       solver.settings().time_limit = 0;
       std::this_thread::sleep_for(std::chrono::duration<double>(Overtime::kSeconds));
@@ -98,7 +99,8 @@ TEST_P(ContactPolls, ACheckThatIsBrokenOffLeavesTheAnswerOfTheOneBefore) {
   int broken = 0;
   for (const int early : {1, 2, 4, 6, 9}) {
     BodyCase<double> stopped = stack;
-    overdue_at(all - early).settings().max_iterations = 20;
+    // Sweeps poll only a few times, by the clock. At the first poll there is no answer yet.
+    overdue_at(std::max(all - early, 2)).settings().max_iterations = 20;
     const Result result = stopped.solve(solver);
     broken += result.status == Status::interrupted && result.error > whole.error ? 1 : 0;
 

@@ -48,7 +48,7 @@ void print_json(const bench::Row& row) {
 }
 
 void print_line(const bench::Row& row) {
-  fmt::print("{:<17}{:>8}  {:<23}{:<7}{:>7}{:>14.2f}", row.name, row.size, row.method,
+  fmt::print("{:<17}{:>8}  {:<23} {:<7}{:>7}{:>14.2f}", row.name, row.size, row.method,
              to_string(row.backend), row.threads, row.seconds * 1e6);
   for (const bench::Figure& figure : row.more) fmt::print("  {} {:.5g}", figure.name, figure.value);
   fmt::print("\n");
@@ -68,7 +68,7 @@ void run_suite(Arguments arguments) {
   options.report = arguments.json ? print_json : print_line;
   options.notice = print_message;
   if (!arguments.json) {
-    fmt::print("{:<17}{:>8}  {:<23}{:<7}{:>7}{:>14}\n", "case", "size", "method", "device",
+    fmt::print("{:<17}{:>8}  {:<23} {:<7}{:>7}{:>14}\n", "case", "size", "method", "device",
                "threads", "microseconds");
   }
   try {

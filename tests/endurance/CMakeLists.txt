@@ -13,12 +13,12 @@ if(TARGET stiction::scene)
 endif()
 
 if(STICTION_HAS_CUDA)
-  target_sources(stiction_endurance_tests PRIVATE gpu_test.cpp)
-  target_link_libraries(stiction_endurance_tests PRIVATE CUDA::cudart_static)
+  target_sources(stiction_endurance_tests PRIVATE full_card_test.cpp gpu_test.cpp)
+  target_link_libraries(stiction_endurance_tests PRIVATE CUDA::cudart_static GTest::gmock)
   target_link_options(stiction_endurance_tests PRIVATE
     LINKER:--wrap=cudaMalloc,--wrap=cudaHostAlloc,--wrap=cudaFree,--wrap=cudaFreeHost)
 endif()
 
 add_test(NAME stiction_endurance_tests COMMAND stiction_endurance_tests --gtest_brief=1)
-# The card's free memory would change with that of other tests.
+# These fill the card, and read its free memory, which other tests would change.
 set_tests_properties(stiction_endurance_tests PROPERTIES RUN_SERIAL ${STICTION_HAS_CUDA})

@@ -156,28 +156,6 @@ TEST_F(BodiesOnGpu, BadValuesAreAStatus) {
   EXPECT_EQ(resident.impulses.to_host(), std::vector<float>(resident.impulses.size()));
 }
 
-TEST_F(BodiesOnGpu, WorksAfterRunningOutOfMemory) {
-  BodyCase<float> large = tangle<float>({.bodies = 40'000, .pairs = 90'000});
-  BodyCase<float> small = tangle<float>({});
-  ContactSolver<float> solver(device(), {.tolerance = 1e-5});
-  EXPECT_EQ(BodyCase<float>(small).solve(solver).status, Status::solved);
-  {
-    std::vector<Vector<std::byte>> hoard;
-    for (std::size_t bytes = std::size_t{1} << 40; bytes >= std::size_t{1} << 22;) {
-      try {
-        hoard.emplace_back(device(), bytes);
-      } catch (const DeviceError&) {
-        bytes /= 2;
-      }
-    }
-    EXPECT_THAT([&] { large.solve(solver); },
-                ::testing::ThrowsMessage<DeviceError>(::testing::HasSubstr("memory")));
-    EXPECT_EQ(large.impulses, std::vector<float>(large.impulses.size()));
-  }
-  EXPECT_EQ(small.solve(solver).status, Status::solved);
-  EXPECT_EQ(large.solve(solver).status, Status::solved);
-}
-
 TEST_F(BodiesOnGpu, ALargeIslandIsFactorisedAsOnTheCpu) {
   BodyCase<double> on_cpu = ball_heap(17, 10, 1);
   for (Contact<double>& contact : on_cpu.contacts) {

@@ -134,21 +134,6 @@ TEST_F(LargeSparse, SolvesWithFewLargeColours) {
   EXPECT_LE(solution_error(problem.view(), found.impulses), 1e-4);
 }
 
-TEST_F(LargeSparse, WorksAfterRunningOutOfMemory) {
-  const auto problem = random_sparse<float>({.contacts = 200'000});
-  std::vector<float> x(problem.q.size());
-  ContactSolver<float> solver(device(), {.tolerance = 1e-4});
-  {
-    std::size_t available = 0;
-    std::size_t total = 0;
-    ASSERT_EQ(cudaMemGetInfo(&available, &total), cudaSuccess);
-    // Room for W, but not for all of the workspace.
-    const Vector<std::byte> ballast(device(), available - (std::size_t{56} << 20));
-    EXPECT_THROW(solver.solve(problem.view(), x), DeviceError);
-  }
-  EXPECT_EQ(solver.solve(problem.view(), x).status, Status::solved);
-}
-
 class DenseBatchOnGpu : public GpuTest {};
 
 TEST_F(DenseBatchOnGpu, OneGraphServesOtherSizes) {

@@ -3,6 +3,8 @@ find_package(Python REQUIRED COMPONENTS Interpreter)
 add_test(NAME stiction_python_tests
   COMMAND Python::Interpreter -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}
   --ignore ${CMAKE_CURRENT_SOURCE_DIR}/xla)
+# One of them reads the card's free memory, which other tests would change.
+set_property(TEST stiction_python_tests PROPERTY RUN_SERIAL ${STICTION_HAS_CUDA})
 # These are slow, so CTest may run them beside the others. Without JAX, pytest collects nothing.
 add_test(NAME stiction_jax_tests
   COMMAND Python::Interpreter -m pytest -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/xla)

@@ -129,29 +129,25 @@ inline constexpr double kShareOfRefinement = 1e-3;
 /// How far a check supposes that loads may magnify the error of a solve with M.
 inline constexpr double kRoomForLoads = 1e3;
 
-/// A share of W's diagonal, for arrays in this precision. To a derivative, a direction in which W
-/// is smaller is one of redundant contacts.
+// A derivative.
+
+/// A share of W's diagonal, for arrays in this precision. A row with less compliance counts as
+/// rigid, so a loss cannot ask how it shares its load with redundant ones.
 template <class T>
-inline constexpr double kSigmaOfDerivative = std::is_same_v<T, float> ? 1e-6 : 1e-9;
+inline constexpr double kRigid = std::is_same_v<T, float> ? 1e-6 : 1e-9;
 
-/// The most that σ may take from a motion. The derivative's error is about three times its square.
-inline constexpr double kShareOfSigma = 0.01;
+/// Shares of a constraint's size. A row that others replace so nearly is redundant. Rigid rows must
+/// allow for a closed loop's drift, and soft ones only for rounding.
+inline constexpr double kRankOfRigid = 1e-5;
+inline constexpr double kRankOfSoft = 1e-9;
 
-/// Shares of a constraint's rates. Not even an unlucky probe leaks as little as the first of a true
-/// motion. Rounding J to float leaks about a tenth of the second.
-inline constexpr double kNoLeak = 1e-10;
-inline constexpr double kLeakOfRounding = 1e-6;
+/// A share of the heaviest freedom's mobility, which no support can magnify above rounding.
+inline constexpr double kLeastCompliance = 1e-40;
 
-/// A closed loop's drift leaks up to this share. Its rows count as redundant if another solve
-/// changes the leak by less than the second share, since σ then all but ignores them.
-inline constexpr double kLeakOfRedundancy = 3e-5;
-inline constexpr double kLasting = 0.1;
+/// The square of a smaller entry could underflow.
+inline constexpr double kTiniest = 1e-140;
 
-/// The factor on σ for the next attempt, and the most attempts.
-inline constexpr double kNextSigma = 1.0 / 32;
-inline constexpr int kMostSigmas = 3;
-
-/// Each row adds about ε/σ to the derivative's error, so σ keeps this much for each.
-inline constexpr double kLeastSigmaPerRow = 1e-13;
+/// How far a pivot's terms may exceed it. Their rounding then costs it about 1e-5.
+inline constexpr double kMostCancellation = 1e11;
 
 }  // namespace stiction::kernels::joint

@@ -80,12 +80,6 @@ struct SmallAlgebra {
     return eliminate(team, a, /*inverts=*/false, inverse_pivots);
   }
 
-  /// From here on, `respond` solves with the transpose of I + YᵀG Y.
-  template <class Team>
-  STICTION_HD void transpose_factors(const Team& team) const {
-    joint::transpose_factors(team, factors, inverse_pivots);
-  }
-
  private:
   template <class Team>
   STICTION_HD_RARE void apply(const Team& team, bool solves) const {

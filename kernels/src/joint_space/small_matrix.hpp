@@ -85,8 +85,7 @@ struct SmallMatrix {
   }
 
   /// Adds a multiple of another row to one, from a column on.
-  STICTION_HD void add_row(int row, Real weight, int other, int column) const {
-    const Packed* __restrict from = packed(other);
+  STICTION_HD void add_row(int row, Real weight, const Packed* __restrict from, int column) const {
     Packed* __restrict to = packed(row);
     const int first = column / Packed::kSize;
     Packed next = from[first];
@@ -162,27 +161,13 @@ STICTION_HD_RARE bool eliminate(const Team& team, const SmallMatrix<Real> a, boo
         const int row = k + 1 + below;
         const Real multiple = -a[row][k] * inverse;
         if (Team::kOnHost && multiple == 0) return;
-        a.add_row(row, multiple, k, inverts ? 0 : k + 1);
+        a.add_row(row, multiple, a.packed(k), inverts ? 0 : k + 1);
         a[row][k] = multiple;
       });
     }
     return true;
   };
   return with_arrays(work, a.data, inverse_pivots);
-}
-
-/// Turns the factors of A into those of Aᵀ = (Uᵀ D⁻¹)(D Lᵀ), where D is the diagonal of U.
-template <class Team, class Real>
-STICTION_HD void transpose_factors(const Team& team, const SmallMatrix<Real> a,
-                                   const Real* inverse_pivots) {
-  team.for_each(a.columns, [&](int i) {
-    STICTION_UNROLL(1)
-    for (int j = 0; j < i; ++j) {
-      const Real below = a[i][j];
-      a[i][j] = -a[j][i] * inverse_pivots[j];
-      a[j][i] = -below / inverse_pivots[j];
-    }
-  });
 }
 
 /// x ← A⁻ᵀx, from the factors that `eliminate` has left. The transpose is read along their rows.

@@ -2,16 +2,12 @@
 
 // The vector-Jacobian product of one world's solution, by implicit differentiation.
 //
-// At the solution, Newton's equations say how the impulses answer a change δ of the rows'
-// velocities: (I + G Y Yᵀ) dx = -G δ. With the loss's gradients g_x by the impulses and g_v by the
-// new velocities, its gradient y by δ then follows from the transpose of Newton's own matrix:
-//
-//   g = g_x + J M⁻¹g_v,   z = g - Y (I + YᵀG Y)⁻ᵀ YᵀGᵀg,   y = -Gᵀz
-//
-// With f = g_v + Jᵀy and p = M⁻¹f, the gradients are f by the given velocities, -y by the targets,
-// y x by the compliances, -p Δvᵀ by M, and y vᵀ + x pᵀ by J.
+// With the loss's gradients g_x by the impulses and g_v by the new velocities, each island gives
+// the gradient y by a change of its rows' velocities, and a p with f = M p = g_v + Jᵀy. The
+// gradients are then f by the given velocities, -y by the targets, y x by the compliances, -p Δvᵀ
+// by M, and y vᵀ + x pᵀ by J.
 
-#include "joint_space/sigma_probe.hpp"
+#include "joint_space/island_adjoint.hpp"
 
 namespace stiction::kernels::joint {
 
@@ -30,6 +26,7 @@ struct DerivedWorld : World<double> {
   /// f and p
   double* adjoint_forces = nullptr;
   double* adjoint_change = nullptr;
+  AdjointArrays island{};
 
   STICTION_HD void select(const JointForm& all, const JointGradientForm& given,
                           std::ptrdiff_t world) {
@@ -44,7 +41,10 @@ struct DerivedWorld : World<double> {
     memory.provide(adjoint_forces, input.freedoms);
     memory.provide(adjoint_change, input.freedoms);
     memory.provide(adjoints, constraints);
+    island.plan_world(memory, input.freedoms);
   }
+
+  STICTION_HD void plan_own_island(TieredArena& rest) { island.plan_island(rest, system.rows()); }
 };
 
 template <class Team>
@@ -100,9 +100,9 @@ class WorldDerivative {
   [[nodiscard]] STICTION_HD Status find_adjoints() {
     const auto plan = [this](int constraints) { world_.plan_own_world(constraints); };
     if (!world_.load(team_, plan) || !read_seeds()) return Status::invalid_input;
-    find_adjoint_change();
+    const auto plan_island = [this](TieredArena& rest) { world_.plan_own_island(rest); };
     for (int count = 0; (count = world_.graph.find_next_island(team_)) > 0;) {
-      if (!world_.gather(team_, count, [](TieredArena& /*rest*/) {})) return Status::invalid_input;
+      if (!world_.gather(team_, count, plan_island)) return Status::invalid_input;
       error_ = math::larger(world_.check(team_, HUGE_VAL) / world_.find_need(team_), error_);
       world_.keep_change(team_);
       if (!(error_ <= input_.criteria.tolerance) || !solve_island()) return Status::stalled;
@@ -111,105 +111,60 @@ class WorldDerivative {
     return Status::solved;
   }
 
-  /// The gradient by the right sides of a constraint's equations, in their own axes.
-  [[nodiscard]] STICTION_HD Triple pull_back(const Triple* z, int index) const {
-    const Linearisation& line = at_.lines[index];
-    const Triple& inverse = system_.inverse_pivots[index];
-    if (index >= system_.layout.contacts) return {z[index][0] * inverse[0], 0, 0};
-    Triple own = math::each_times(line.to_own_axes(z[index]), inverse);
-    double carried = line.k * own[1];
-    for (int row = system_.layout.contacts; input_.scaled_by != nullptr && row < system_.count;
-         ++row) {
-      if (system_.laws[row].bounds.scaled_by != index) continue;
-      carried += at_.lines[row].k * z[row][0] * system_.inverse_pivots[row][0];
-    }
-    own[0] += carried * inverse[0];
-    return own;
-  }
-
-  /// A constraint's rows of Gᵀz.
-  [[nodiscard]] STICTION_HD Triple transposed_gain(const Triple* z, int index) const {
-    const Linearisation& line = at_.lines[index];
-    return line.from_own_axes(math::each_times(line.b, pull_back(z, index)));
-  }
-
-  /// From g to z and y.
-  STICTION_HD void solve_transposed(const Triple* g, Triple* z, Triple* y) const {
-    const math::RowLayout layout = system_.layout;
+  /// From a vector z over the rows of J, sets `at.f` to its parts along the rows of B, in their own
+  /// axes. A row that is not active keeps its part.
+  STICTION_HD void pull_back(const Triple* z) const {
+    const int contacts = system_.layout.contacts;
     team_.for_each(system_.count, [&](int index) {
-      layout.write(system_.algebra.impulses, index, transposed_gain(g, index));
+      const Linearisation& line = at_.lines[index];
+      Triple own = line.to_own_axes(z[index]);
+      own[0] += line.k * own[1];
+      const bool may_scale = input_.scaled_by != nullptr && index < contacts;
+      for (int row = contacts; may_scale && row < system_.count; ++row) {
+        if (system_.laws[row].bounds.scaled_by == index) own[0] += at_.lines[row].k * z[row][0];
+      }
+      at_.f[index] = own;
     });
-    system_.algebra.respond(team_);
-    team_.for_each(system_.count, [&](int index) {
-      z[index] = math::minus(g[index], layout.read(system_.algebra.rates, index));
-    });
-    team_.for_each(system_.count,
-                   [&](int index) { y[index] = math::opposite(transposed_gain(z, index)); });
   }
 
-  [[nodiscard]] STICTION_HD Adjoint adjoint_of(const Triple* z, const Triple* y, int index) const {
+  /// From g_x + J p and y, both in the constraint's own axes.
+  [[nodiscard]] STICTION_HD Adjoint adjoint_of(const Triple& z, const Triple& own_y,
+                                               int index) const {
     const ConstraintLaw& law = system_.laws[index];
     const Linearisation& line = at_.lines[index];
-    const Triple own = pull_back(z, index);
+    const Triple y = line.from_own_axes(own_y);
     if (!law.is_contact) {
       const int anchor = law.bounds.scaled_by;
       const RowTrial trial(system_.laws, at_.best, at_.u, index);
       const double factor = anchor < 0 ? 1 : at_.best[anchor][0];
-      return {y[index], trial.is_free() ? 0 : own[0] * factor, trial.is_at_lower()};
+      return {y, trial.is_free() ? 0 : z[0] * factor, trial.is_at_lower()};
     }
-    if (line.b[0] == 0 || line.b[1] != 0) return {y[index]};
+    if (line.b[0] == 0 || line.b[1] != 0) return {y};
     // Without friction the equations have no axis of their own, and friction would oppose the slip.
     const Triple& u = at_.u[index];
     const double slip = math::slip_of(u);
-    const double against_slip = slip > 0 ? -(own[1] * u[1] + own[2] * u[2]) / slip : 0;
-    return {y[index], (line.k > 0 ? own[1] : against_slip) * at_.best[index][0]};
-  }
-
-  /// From g in `at.f` to z in `at.x` and y in `at.dx`. First g gets a multiple of the part that
-  /// only σ has answered in the last solve.
-  STICTION_HD_RARE void solve_for_g(double weight, double sigma) const {
-    team_.for_each(weight == 0 ? 0 : system_.count, [&](int index) {
-      at_.f[index] = math::plus(at_.f[index], math::times(give_of(world_, index, sigma), weight));
-    });
-    solve_transposed(at_.f, at_.x, at_.dx);
-  }
-
-  /// Returns the σ of the transposed factors, or 0 if none will do.
-  [[nodiscard]] STICTION_HD double factorise() const {
-    double sigma = input_.in_float() ? kSigmaOfDerivative<float> : kSigmaOfDerivative<double>;
-    STICTION_UNROLL(1)
-    for (int attempt = 0; attempt < kMostSigmas; ++attempt, sigma *= kNextSigma) {
-      sigma = math::larger(sigma, kLeastSigmaPerRow * system_.rows());
-      team_.for_each(system_.count, [&](int index) {
-        at_.lines[index] =
-            linearise(system_.laws, at_.best, at_.u, index, sigma_of(world_, index, sigma)).line;
-      });
-      if (!system_.factor(team_, at_.lines)) return 0;
-      if (!SigmaProbe(team_, world_, sigma).finds_no_lost_motion()) continue;
-      system_.algebra.transpose_factors(team_);
-      return sigma;
-    }
-    return 0;
+    const double against_slip = slip > 0 ? -(z[1] * u[1] + z[2] * u[2]) / slip : 0;
+    return {y, (line.k > 0 ? z[1] : against_slip) * at_.best[index][0]};
   }
 
   [[nodiscard]] STICTION_HD bool solve_island() const {
-    const double sigma = factorise();
-    if (sigma == 0) return false;
-    team_.for_each(system_.count, [this](int index) { at_.f[index] = seed(world_.slots[index]); });
-    world_.for_each_row(team_, [this](int index, int k, const auto* row) {
-      at_.f[index][k] += world_.rate(row, world_.adjoint_change);
-    });
-    // A loss may ask which of redundant contacts' many impulses were taken. Only σ answers that
-    // part of g, with a y as large as 1/σ. So it is left out of a second solve. That doubles what σ
-    // takes from the true part, and a third solve gives this back, to first order.
-    solve_for_g(0, sigma);
-    solve_for_g(1, sigma);
-    solve_for_g(-2, sigma);
+    double* const f = world_.adjoint_forces;
+    double* const p = world_.adjoint_change;
+    IslandAdjoint<Team> adjoint(team_, world_, world_.island);
+    team_.for_each(system_.count, [this](int index) { at_.x[index] = seed(world_.slots[index]); });
+    pull_back(at_.x);
+    if (!adjoint.find_p(f, at_.f, p)) return false;
+    world_.for_each_row(
+        team_, [&](int index, int k, const auto* row) { at_.x[index][k] += world_.rate(row, p); });
+    pull_back(at_.x);
+    adjoint.find_y(at_.f, at_.dx);
     team_.distribute(system_.count, [&](int index) {
-      world_.adjoints[world_.graph.members[index]] = adjoint_of(at_.x, at_.dx, index);
+      world_.adjoints[world_.graph.members[index]] = adjoint_of(at_.f[index], at_.dx[index], index);
     });
-    team_.for_each(input_.freedoms,
-                   [&](int j) { world_.adjoint_forces[j] += world_.force_on(j, at_.dx); });
+    // On a light body, g_v + Jᵀy would be a small difference of large forces.
+    team_.for_each(input_.freedoms, [&](int i) {
+      f[i] = input_.given.mass.visit([&](const auto* m) { return world_.mass.times(m, i, p); });
+    });
     return true;
   }
 

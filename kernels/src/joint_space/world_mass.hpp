@@ -93,6 +93,19 @@ struct WorldMass {
     }
   }
 
+  /// Row i of the symmetric part of M times v. Neighbouring lanes read neighbouring entries.
+  template <class T>
+  [[nodiscard]] STICTION_HD double times(const T* given, int i, const double* v) const {
+    const int size = root.columns;
+    double sum = 0;
+    STICTION_UNROLL(4)
+    for (int j = 0; j < size; ++j) sum += given[j * size + i] * v[j];
+    if (is_symmetric) return sum;
+    STICTION_UNROLL(4)
+    for (int j = 0; j < size; ++j) sum += given[i * size + j] * v[j];
+    return sum / 2;
+  }
+
  private:
   /// v += Z Zᵀ work. Returns the length of Zᵀ work.
   template <class Team>
@@ -138,19 +151,6 @@ struct WorldMass {
           std::abs(difference / given[i * (size + 1)] * (difference / given[j * (size + 1)])));
     }
     return asymmetry.value;
-  }
-
-  /// Row i of the symmetric part of M times v. Neighbouring lanes read neighbouring entries.
-  template <class T>
-  [[nodiscard]] STICTION_HD double times(const T* given, int i, const double* v) const {
-    const int size = root.columns;
-    double sum = 0;
-    STICTION_UNROLL(4)
-    for (int j = 0; j < size; ++j) sum += given[j * size + i] * v[j];
-    if (is_symmetric) return sum;
-    STICTION_UNROLL(4)
-    for (int j = 0; j < size; ++j) sum += given[i * size + j] * v[j];
-    return sum / 2;
   }
 };
 

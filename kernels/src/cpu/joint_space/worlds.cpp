@@ -25,8 +25,11 @@ std::size_t bytes_of_joint_world(const JointForm& form) {
     solved.plan_own_world();
     solved.plan_own_island(solved.memory);
   };
-  return std::max(count(solved, plan_solve),
-                  count(derived, [&] { derived.plan_own_world(form.slots()); }));
+  const auto plan_derivative = [&] {
+    derived.plan_own_world(form.slots());
+    derived.plan_own_island(derived.memory);
+  };
+  return std::max(count(solved, plan_solve), count(derived, plan_derivative));
 }
 
 template <class Real>

@@ -113,26 +113,24 @@ class JointDerivative : public BackendTest {
   }
 
   template <class T>
-  static void expect_true_or_refused(double largest_true_ratio) {
+  static void expect_true_under_a_load() {
     for (const auto& [arm, multiple] : {std::pair<T, T>{1, 0}, {1, 1}, {1.0 / 128, 0}, {64, 10}}) {
-      for (int power = 0; std::pow(3, power) < 1e4 * largest_true_ratio; ++power) {
+      for (int power = 0; power < 30; ++power) {
         const double ratio = std::pow(3, power);
         SCOPED_TRACE(::testing::Message() << ratio << ' ' << arm << ' ' << multiple);
         const auto [status, by_target] = by_targets_under_a_load<T>(ratio, arm, multiple);
-        if (ratio > largest_true_ratio && status == Status::stalled) continue;
         EXPECT_EQ(status, Status::solved);
-        EXPECT_NEAR(by_target[0], 1 + multiple, 1e-3 * (1 + multiple));
-        EXPECT_NEAR(by_target[1] + by_target[2], 1, 1e-3 * (1 + multiple));
+        EXPECT_NEAR(by_target[0], 1 + multiple, 1e-6 * (1 + multiple));
+        EXPECT_NEAR(by_target[1] + by_target[2], 1, 1e-6 * (1 + multiple));
       }
     }
   }
 
   /// The gradient of the last freedom's new velocity by the given ones, where M is diagonal. The
-  /// last `open` rows are limits that are not reached, and the others are equalities. Returns
-  /// nothing for a world that is `stalled`.
+  /// last `open` rows are limits that are not reached, and the others are equalities.
   template <class T>
-  static std::optional<Eigen::VectorXd> by_velocity(const Eigen::VectorXd& inertias,
-                                                    const Eigen::MatrixXd& rows, int open = 0) {
+  static Eigen::VectorXd by_velocity(const Eigen::VectorXd& inertias, const Eigen::MatrixXd& rows,
+                                     int open = 0) {
     const auto by_rows = [](const Eigen::MatrixXd& matrix) {
       const Eigen::VectorX<T> entries = matrix.transpose().reshaped().cast<T>();
       return std::vector<T>(entries.begin(), entries.end());
@@ -156,33 +154,27 @@ class JointDerivative : public BackendTest {
         {1, freedoms, 0, count, mass, jacobian, velocity, target, {}, {}, lower, upper}, impulses,
         {.velocities = seeds}, {.velocity = found}, results);
     device().synchronize();
-    if (results[0].status == Status::stalled) return std::nullopt;
     EXPECT_EQ(results[0].status, Status::solved);
     return Eigen::VectorX<T>::Map(found.data(), rows.cols()).template cast<double>();
   }
 
   /// The rows hold the last freedom, however light the first `light` are. So its new velocity must
-  /// not follow its old one, and up to `largest_true_ratio` the derivative must say so.
-  template <class T>
-  static void expect_held_or_refused(const Eigen::VectorXd& inertias, int light,
-                                     const Eigen::MatrixXd& rows, double largest_true_ratio,
-                                     int open = 0) {
+  /// not follow its old one.
+  static void expect_held(const Eigen::VectorXd& inertias, int light, const Eigen::MatrixXd& rows,
+                          int open = 0) {
     for (int power = 0; power < 30; ++power) {
       const double ratio = std::pow(3, power);
       Eigen::VectorXd scaled = inertias;
       scaled.head(light) /= ratio;
-      const auto gradient = by_velocity<T>(scaled, rows, open);
-      EXPECT_TRUE(gradient || ratio > largest_true_ratio) << ratio;
-      if (gradient) {
-        EXPECT_NEAR(gradient->tail(1)[0], 0, 1e-2) << ratio;
-      }
+      EXPECT_NEAR(by_velocity<float>(scaled, rows, open).tail(1)[0], 0, 1e-6) << ratio;
+      EXPECT_NEAR(by_velocity<double>(scaled, rows, open).tail(1)[0], 0, 1e-9) << ratio;
     }
   }
 
   /// A unit mass slides on a lighter one, which sticks to the ground. The faster it lands, the more
   /// friction slows it. Its new velocity along the normal stays 0.
   template <class T>
-  static void expect_sliding_load_true_or_refused(double largest_true_ratio) {
+  static void expect_true_under_a_sliding_load() {
     constexpr T kMu = 0.25;
     const Eigen::Matrix3<T> axes = Eigen::Matrix3<T>::Identity();
     Eigen::Matrix<T, 6, 6, Eigen::RowMajor> jacobian;
@@ -203,9 +195,8 @@ class JointDerivative : public BackendTest {
           {1, 6, 2, 0, {mass.data(), 36}, {jacobian.data(), 36}, velocity, {}, {}, mu}, impulses,
           {.velocities = seeds}, {.velocity = found}, results);
       device().synchronize();
-      if (ratio > largest_true_ratio && results[0].status == Status::stalled) continue;
       EXPECT_EQ(results[0].status, Status::solved);
-      EXPECT_NEAR(found[3], kMu, 1e-3);
+      EXPECT_NEAR(found[3], kMu, 1e-6);
     }
   }
 
@@ -276,20 +267,19 @@ TEST_P(JointDerivative, RedundantContactsShareTheirGradients) {
   }
 }
 
-TEST_P(JointDerivative, SmallStackAtAnyMassRatioGetsTheTrueGradientOrAStatus) {
-  expect_true_or_refused<float>(1e6);
-  expect_true_or_refused<double>(1e9);
+TEST_P(JointDerivative, SmallStackAtAnyMassRatioGetsTheTrueGradient) {
+  expect_true_under_a_load<float>();
+  expect_true_under_a_load<double>();
 }
 
-TEST_P(JointDerivative, LoadOnANarrowSupportGetsTheTrueGradientOrAStatus) {
-  for (const double width : {1.0, 0.2, 0.03, 0.01, 0.003, 0.001}) {
+TEST_P(JointDerivative, LoadOnANarrowSupportGetsTheTrueGradient) {
+  for (const double width : {1.0, 0.2, 0.03, 0.003, 3e-4, 1e-4}) {
     for (const double length : {width, 1.0}) {
       for (int turns = 0; turns < 12; ++turns) {
         SCOPED_TRACE(::testing::Message() << length << ' ' << width << ' ' << turns);
         const Eigen::MatrixXd rows = pedestal(length, width, 2, 0.53 * turns);
         const Eigen::VectorXd inertias = inertias_of_pedestal(length);
-        expect_held_or_refused<float>(inertias, 6, rows, 1e5 * width * width);
-        expect_held_or_refused<double>(inertias, 6, rows, 1e8 * width * width);
+        expect_held(inertias, 6, rows);
       }
     }
   }
@@ -305,8 +295,7 @@ TEST_P(JointDerivative, LongLeverOnALoadDoesNotHideItsSupport) {
     rows(0, 7) = -1;
     Eigen::VectorXd inertias(13);
     inertias << lever * lever / 3, inertias_of_pedestal(1);
-    expect_held_or_refused<float>(inertias, 7, rows, 10);
-    expect_held_or_refused<double>(inertias, 7, rows, 1e4);
+    expect_held(inertias, 7, rows);
   }
 }
 
@@ -320,8 +309,7 @@ TEST_P(JointDerivative, LongBoomUnderALoadDoesNotHideItsSupport) {
     rows(0, 0) = 1;
     Eigen::VectorXd inertias(7);
     inertias << lever * lever / 3, inertias_of_pedestal(1).tail(6);
-    expect_held_or_refused<float>(inertias, 1, rows, 1);
-    expect_held_or_refused<double>(inertias, 1, rows, 1e3);
+    expect_held(inertias, 1, rows);
   }
 }
 
@@ -354,40 +342,37 @@ TEST_P(JointDerivative, ScaleOfAnotherRowDoesNotHideALoad) {
     // The load drags a third mass along by one row, or has a limit that it does not reach.
     const Eigen::MatrixXd rows{{1, 0, 0}, {-1, 0, 1}, {0, scale, -scale}};
     for (const int open : {0, 1}) {
-      expect_held_or_refused<float>(Eigen::Vector3d::Ones(), 1, rows, 1e6, open);
-      expect_held_or_refused<double>(Eigen::Vector3d::Ones(), 1, rows, 1e9, open);
+      expect_held(Eigen::Vector3d::Ones(), 1, rows, open);
     }
   }
 }
 
-TEST_P(JointDerivative, SlidingLoadGetsTheTrueGradientOrAStatus) {
-  expect_sliding_load_true_or_refused<float>(1e6);
-  expect_sliding_load_true_or_refused<double>(1e9);
+TEST_P(JointDerivative, SlidingLoadGetsTheTrueGradient) {
+  expect_true_under_a_sliding_load<float>();
+  expect_true_under_a_sliding_load<double>();
 }
 
 TEST_P(JointDerivative, ManyContactsUnderALoadAddLittleRounding) {
   for (const int side : {3, 4, 6}) {
-    for (const double ratio : {1e7, 1e8, 3e8, 1e9, 3e9}) {
+    for (const double ratio : {1e7, 1e9, 1e11, 1e13}) {
       SCOPED_TRACE(::testing::Message() << side << ' ' << ratio);
       // The error is largest in the light body's freedoms, so those come last.
       Eigen::VectorXd inertias = inertias_of_pedestal(1).reverse();
       inertias.tail(6) /= ratio;
       const auto gradient =
           by_velocity<double>(inertias, pedestal(1, 1, side, side).rowwise().reverse());
-      EXPECT_TRUE(gradient || ratio > 1e8);
-      EXPECT_LT(gradient.value_or(Eigen::VectorXd::Zero(12)).norm(), 1e-2);
+      EXPECT_LT(gradient.norm(), 1e-9);
     }
   }
 }
 
-TEST_P(JointDerivative, SmallLoadThatAlsoLeansOnAWallGetsTheTrueGradientOrAStatus) {
+TEST_P(JointDerivative, SmallLoadThatAlsoLeansOnAWallGetsTheTrueGradient) {
   for (const double rounding : {0.0, 1e-17, 1e-8}) {
     SCOPED_TRACE(rounding);
     // The wall's two rows differ only by rounding, in a freedom that nothing else touches.
     const Eigen::MatrixXd rows{
         {1, 0, 0, 0}, {-1, 0, 0, 1}, {0, rounding, 0.8, 0.6}, {0, -rounding, 0.8, 0.6}};
-    expect_held_or_refused<float>(Eigen::Vector4d::Ones(), 1, rows, 1e6);
-    expect_held_or_refused<double>(Eigen::Vector4d::Ones(), 1, rows, 1e9);
+    expect_held(Eigen::Vector4d::Ones(), 1, rows);
   }
 }
 
@@ -398,9 +383,71 @@ TEST_P(JointDerivative, DriftOfALoopDoesNotHoldTheJointAboveIt) {
     const Eigen::Vector2d inertias(0.01, 1);
     for (const auto& gradient :
          {by_velocity<float>(inertias, rows), by_velocity<double>(inertias, rows)}) {
-      EXPECT_NEAR(gradient.value_or(Eigen::Vector2d::Zero())[1], 1, 1e-3);
+      EXPECT_NEAR(gradient[1], 1, 1e-6);
     }
   }
+}
+
+TEST_P(JointDerivative, SmallBodyIsHeldWhateverTheUnitOfItsSpin) {
+  for (const double size : {1e-2, 1e-5, 1e-8}) {
+    SCOPED_TRACE(size);
+    Eigen::MatrixXd rows = pedestal(1, 0.01, 2, 1).topLeftCorner(12, 6);
+    rows.rightCols(3) *= size;
+    expect_held(inertias_of_pedestal(size).head(6), 0, rows);
+  }
+}
+
+TEST_P(JointDerivative, SmallCompliancesGiveWayToAHeavyLoad) {
+  // A unit mass lies on a light one, which two springs side by side bear.
+  for (const double light : {1.0, 1e-6, 1e-9, 1e-12, 1e-15}) {
+    for (const double second : {0.0, 1e-9, 0.5, 1e9}) {
+      SCOPED_TRACE(::testing::Message() << light << ' ' << second);
+      Worlds given({.freedoms = 2, .contacts = 0, .bounded_rows = 3});
+      given.mass = {light, 0, 0, 1};
+      given.jacobian = {1, 0, 1, 0, -1, 1};
+      given.velocity = {0, 0};
+      given.target = {0, 0, 0};
+      given.compliance = {2, second, 0};
+      given.lower.assign(3, -HUGE_VAL);
+      given.upper.assign(3, HUGE_VAL);
+      given.scaled_by.assign(3, -1);
+      Worlds seeds = given;
+      seeds.after = {0, 1};
+      const Worlds gradients = differentiate(given, seeds);
+      const double both = 2 * second / (2 + second);
+      const double kept = both / (1 + both * (1 + light));
+      EXPECT_NEAR(gradients.velocity[1], kept, 1e-9);
+      EXPECT_NEAR(gradients.target[0] + gradients.target[1], 1 - kept * (1 + light), 1e-9);
+    }
+  }
+}
+
+TEST_P(JointDerivative, SlopeOnWhichFrictionCancelsAForceIsNotSingular) {
+  for (const double sign : {1.0, -1.0}) {
+    // With μ = 1, the whole impulse lies along one freedom.
+    Worlds given({.freedoms = 2, .contacts = 1, .bounded_rows = 0});
+    given.mass = {1, 0, 0, 1};
+    given.jacobian = {1, 1, 1, -1, 0, 0};
+    given.velocity = {2 * sign - 0.5, -2 * sign - 0.5};
+    given.target = given.compliance = std::vector<double>(3);
+    given.mu = {1};
+    expect_finite_differences(given, seeds_for(given));
+  }
+}
+
+TEST_P(JointDerivative, SmallJamWithoutADerivativeIsStalled) {
+  // As in Painlevé's paradox, the sliding impulse does not change the normal velocity.
+  Worlds given({.freedoms = 2, .contacts = 1, .bounded_rows = 0});
+  given.mass = {1, 0, 0, 1};
+  given.jacobian = {0.6, 0.8, 2, 1, 0, 0};
+  given.velocity = {4, -3};
+  given.target = given.compliance = std::vector<double>(3);
+  given.mu = {0.5};
+  given.impulses = {1, -0.5, 0};
+  const Worlds gradients = differentiate(given, seeds_for(given));
+  EXPECT_LT(gradients.results[0].error, 1e-12);
+  EXPECT_EQ(gradients.results[0].status, Status::stalled);
+  EXPECT_THAT(gradients.velocity, ::testing::Each(0));
 }
 
 TEST_P(JointDerivative, FrictionHasAGradientAtZero) {

@@ -77,7 +77,8 @@ class JointSpaceDerivative {
 
   /// Queues the vector-Jacobian product, as ContactSolver::enqueue does a solve. Each world's
   /// result has the error of its impulses, and the status `solved`. Its gradients are zero with any
-  /// other: `invalid_input`, or `stalled` for impulses that miss the tolerance.
+  /// other: `invalid_input`, or `stalled` for impulses that miss the tolerance or have no
+  /// derivative.
   void enqueue(const JointSpaceBatch<T>& batch, VectorView<const T> impulses,
                const JointSpaceSeeds<T>& seeds, const JointSpaceGradients<T>& gradients,
                VectorView<Result> results);

@@ -7,21 +7,9 @@
 // Here the rows are weighed by 1/√C, and a row without compliance as one with next to none. Scales
 // of the freedoms and of M keep every entry below about 1.
 
-#include "joint_space/world.hpp"
+#include "joint_space/freedom_scales.hpp"
 
 namespace stiction::kernels::joint {
-
-struct ActiveRow {
-  /// Its constraint in the island.
-  int index = 0;
-  int axis = 0;
-  double weight = 0;
-  /// The size of its constraint's weighed rows, which is 1 without compliance.
-  double stiffness = 0;
-  /// An entry of the weighed row that is no larger does not count.
-  double noise = 0;
-  bool is_rigid = false;
-};
 
 class ActiveRows {
  public:
@@ -32,7 +20,7 @@ class ActiveRows {
                          double* scales)
       : world_(world), system_(world.system), rows_(rows), scales_(scales) {
     find_rows(team);
-    find_scales(team);
+    find_scales(team, world, rows, count_, scales);
     weigh(team);
   }
 
@@ -69,10 +57,6 @@ class ActiveRows {
     return {at, {first, first + step, first + 2 * step}, values};
   }
 
-  [[nodiscard]] STICTION_HD double mass_of(int j) const {
-    return world_.input.given.mass[j * (world_.input.freedoms + 1)];
-  }
-
   template <class Team>
   STICTION_HD void find_rows(const Team& team) {
     const WarmArrays& at = world_.at;
@@ -90,7 +74,13 @@ class ActiveRows {
         [&](int row, int place) { rows_[place] = row_at(row); });
     const SmallMatrix<double> a = system_.algebra.y;
     team.for_each(count_, [&](int place) {
-      const ActiveRow& row = rows_[place];
+      ActiveRow& row = rows_[place];
+      const Triple& compliance = system_.compliance[row.index];
+      row.compliance = at.lines[row.index].a[row.axis] + compliance[row.axis];
+      // A huge compliance leaves only rounding of the rest of its diagonal entry.
+      const Triple& diagonal = system_.laws[row.index].diagonal;
+      row.mobility = math::larger(math::largest_magnitude(math::minus(diagonal, compliance)),
+                                  kRounding * math::largest_magnitude(diagonal));
       Triple axis{};
       axis[row.axis] = 1;
       const auto [own, columns, values] =
@@ -106,72 +96,19 @@ class ActiveRows {
     });
   }
 
-  // The rank of A must not depend on the masses, which would hide a heavy load's support. Nor can
-  // every column be made equally large, since one may hold nothing but rounding.
-  template <class Team>
-  STICTION_HD void find_scales(const Team& team) const {
-    const SmallMatrix<double> a = system_.algebra.y;
-    double* const inverse_sizes = system_.algebra.impulses;
-    double* const inverse_reaches = system_.algebra.rates;
-    // A large entry may be a long lever or the scale of its row, so each takes half.
-    team.for_each(a.columns, [&](int j) {
-      double largest = 1;
-      STICTION_UNROLL(4)
-      for (int at = 0; at < count_; ++at) largest = math::larger(std::abs(a[at][j]), largest);
-      scales_[j] = 1 / std::sqrt(largest);
-    });
-    team.for_each(count_, [&](int at) {
-      double largest = 0;
-      STICTION_UNROLL(4)
-      for (int j = 0; j < a.columns; ++j) {
-        largest = math::larger(std::abs(a[at][j]) * scales_[j], largest);
-      }
-      inverse_reaches[at] = largest;
-    });
-    // A contact's rows share a size, since one tangent may be only rounding.
-    team.for_each(count_, [&](int at) {
-      double size = 0;
-      for (int other = std::max(at - 2, 0); other < std::min(at + 3, count_); ++other) {
-        if (rows_[other].index != rows_[at].index) continue;
-        size = math::larger(inverse_reaches[other], size);
-      }
-      inverse_sizes[at] = 1 / size;
-    });
-    team.for_each(count_, [&](int at) {
-      const Triple& diagonal = system_.laws[rows_[at].index].diagonal;
-      inverse_reaches[at] = 1 / std::sqrt(math::largest_magnitude(diagonal));
-    });
-    // The spin of a small body has small entries, but its share of the rows' mobility shows it.
-    team.for_each(a.columns, [&](int j) {
-      double of_size = 0;
-      double of_reach = 0;
-      STICTION_UNROLL(4)
-      for (int at = 0; at < count_; ++at) {
-        of_size = math::larger(std::abs(a[at][j]) * inverse_sizes[at], of_size);
-        of_reach = math::larger(std::abs(a[at][j]) * inverse_reaches[at], of_reach);
-      }
-      if (of_size == 0) return;
-      scales_[j] = math::larger(of_reach / of_size / std::sqrt(mass_of(j)), scales_[j]);
-    });
-  }
-
   template <class Team>
   STICTION_HD void weigh(const Team& team) {
     const SmallMatrix<double> a = system_.algebra.y;
     const auto add = [this](Largest& found, int j) {
-      found.add(mass_of(j) * scales_[j] * scales_[j]);
+      found.add(world_.input.own_mass(j) * scales_[j] * scales_[j]);
     };
     unit_ = kLeastCompliance / team.template reduce<Largest>(a.columns, add).value;
     const double rigid = world_.input.in_float() ? kRigid<float> : kRigid<double>;
     team.for_each(count_, [&](int at) {
       ActiveRow& row = rows_[at];
-      const double inverse_size = system_.algebra.impulses[at];
-      const double compliance =
-          world_.at.lines[row.index].a[row.axis] + system_.compliance[row.index][row.axis];
-      row.is_rigid =
-          compliance <= rigid * math::largest_magnitude(system_.laws[row.index].diagonal);
-      row.stiffness = math::smaller(std::sqrt(unit_ / compliance) / inverse_size, 1.0);
-      row.weight = row.stiffness * inverse_size;
+      row.is_rigid = row.compliance <= rigid * row.mobility;
+      row.stiffness = math::smaller(std::sqrt(unit_ / row.compliance) * row.size, 1.0);
+      row.weight = row.stiffness / row.size;
       row.noise =
           math::larger(row.stiffness * (row.is_rigid ? kRankOfRigid : kRankOfSoft), +kTiniest);
       const double weight = row.weight;

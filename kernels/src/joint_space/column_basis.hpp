@@ -5,29 +5,20 @@
 //   A T = [Q 0]
 //
 // where Q has orthogonal columns, and stiffer rows are served first. As in the method of Hough and
-// Vavasis (1997), what is left of a row that depends on those before it becomes an exact zero.
+// Vavasis (1997), the noise that is left of a stiff row becomes an exact zero before a softer one
+// has its turn.
 
 #include "joint_space/active_rows.hpp"
+#include "joint_space/pivoting.hpp"
 
 namespace stiction::kernels::joint {
 
-/// The largest of some entries of a matrix, or the first of equals.
-struct Pivot {
-  double size = 0;
-  int row = 0;
-  int column = 0;
-
-  STICTION_HD void merge(const Pivot& other) {
-    if (other.size > size || (other.size == size && other.row < row)) *this = other;
-  }
-};
-
 /// Turns the algebra's `y` from A into [Q 0], and returns the rank. It multiplies its `factors` and
-/// the row `load` by T, and leaves the squared lengths of Q's columns in `squares`.
+/// the `basis` by T, and leaves the squared lengths of Q's columns in `squares`.
 template <class Team>
 STICTION_HD_RARE int orthogonalise(const Team& team, const SmallAlgebra<double> algebra,
-                                   const ActiveRow* rows, int count, const SmallMatrix<double> load,
-                                   double* squares) {
+                                   const ActiveRow* rows, int count,
+                                   const SmallMatrix<double> basis, double* squares) {
   const SmallMatrix<double> a = algebra.y;
   const SmallMatrix<double> products = algebra.whitened;
   const int size = a.columns;
@@ -51,11 +42,13 @@ STICTION_HD_RARE int orthogonalise(const Team& team, const SmallAlgebra<double> 
       row[pivot.column] = row[k];
       return row[k] = entry;
     };
-    // Noise in a stiffer row would outweigh the pivot.
+    // Least squares leave a true remainder in a stiffer row, which is small beside the pivot.
     const double stiffness = rows[pivot.row].stiffness;
     team.for_each(count, [&](int at) {
-      if (remainders[at] > 0 && remainders[at] <= rows[at].noise &&
-          rows[at].stiffness > stiffness) {
+      const ActiveRow& row = rows[at];
+      const double left = remainders[at];
+      if (left > 0 && left <= row.noise && row.stiffness > stiffness &&
+          (left <= kRounding * row.stiffness || left > kShareOfPivot * pivot.size)) {
         for (int j = k; j < size; ++j) a[at][j] = 0;
       }
       algebra.impulses[at] = swap(a[at]);
@@ -67,9 +60,9 @@ STICTION_HD_RARE int orthogonalise(const Team& team, const SmallAlgebra<double> 
       if (entry == 0 || k + 1 == size) return;
       matrix.add_row(row, -entry * inverse, products.packed(0), k + 1);
     };
-    team.distribute(size + 1, [&](int i) {
-      const SmallMatrix<double>& matrix = i < size ? algebra.factors : load;
-      const int row = i < size ? i : 0;
+    team.distribute(2 * size, [&](int i) {
+      const SmallMatrix<double> matrix = i < size ? algebra.factors : basis;
+      const int row = i < size ? i : i - size;
       project(matrix, row, swap(matrix[row]));
     });
     pivot = team.template reduce<Pivot>(count, [&](Pivot& found, int at) {

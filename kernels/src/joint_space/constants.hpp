@@ -131,8 +131,8 @@ inline constexpr double kRoomForLoads = 1e3;
 
 // A derivative.
 
-/// A share of W's diagonal, for arrays in this precision. A row with less compliance counts as
-/// rigid, so a loss cannot ask how it shares its load with redundant ones.
+/// A share of a constraint's mobility, for arrays in this precision. A row with less compliance
+/// counts as rigid, so a loss cannot ask how it shares its load with redundant ones.
 template <class T>
 inline constexpr double kRigid = std::is_same_v<T, float> ? 1e-6 : 1e-9;
 
@@ -147,7 +147,24 @@ inline constexpr double kLeastCompliance = 1e-40;
 /// The square of a smaller entry could underflow.
 inline constexpr double kTiniest = 1e-140;
 
-/// How far a pivot's terms may exceed it. Their rounding then costs it about 1e-5.
-inline constexpr double kMostCancellation = 1e11;
+/// A share that the rounding of a few dozen steps in float64 may reach.
+inline constexpr double kRounding = 1e-13;
+
+/// What is left of a stiffer row is noise if it is small for that row, but above this share of a
+/// softer row's pivot.
+inline constexpr double kShareOfPivot = 0.01;
+
+/// A row with a larger entry may have been scaled. Its entries below the second share of the
+/// largest may be rounding, and do not tell.
+inline constexpr double kLongLever = 2;
+inline constexpr double kRoundingOfRow = 1e-7;
+
+/// How far a pivot's terms may exceed it. With more, refinement would not converge.
+inline constexpr double kMostCancellation = 1e13;
+
+/// The most solves with one island's factors, and the share of its forces by which a later one may
+/// change or miss them to be the last.
+inline constexpr int kMostAdjointSolves = 5;
+inline constexpr double kRefined = 1e-9;
 
 }  // namespace stiction::kernels::joint

@@ -5,121 +5,144 @@
 //   M p = f + Aᵀy,   y = -(B p + g)
 //
 // Eliminating y would lose M beside the stiff rows. But with A T = [Q 0], those rows stay out of
-// the equations of the motions that they leave free, so any masses and compliances will do:
+// the equations of the motions that they leave free:
 //
 //   (M T + Bᵀ[Q 0])ᵀ p = Tᵀf - [Q 0]ᵀg,   [Q 0]ᵀy = Tᵀ(M p - f)
+//
+// T mixes heavy freedoms with light ones, and Q lacks the noise of A. Iterative refinement against
+// the caller's own M and J makes up for both.
 
 #include "joint_space/column_basis.hpp"
 
 namespace stiction::kernels::joint {
 
 struct AdjointArrays {
-  /// These have a column for each freedom. The first two are M T and fᵀT.
-  SmallMatrix<double> inertia{};
-  SmallMatrix<double> load{};
+  /// T
+  SmallMatrix<double> basis{};
+  /// These have an entry for each freedom.
   double* scales = nullptr;
   double* squares = nullptr;
-  /// The freedom of each row of the factors.
   int* order = nullptr;
+  /// It has room for every row of the island.
   ActiveRow* rows = nullptr;
 
   STICTION_HD void plan_world(TieredArena& memory, int freedoms) {
-    load.plan(memory, 1, freedoms);
     memory.provide(scales, freedoms);
     memory.provide(squares, freedoms);
     memory.provide(order, freedoms);
-  }
-
-  STICTION_HD void plan_island(TieredArena& memory, int island_rows) {
-    memory.provide(rows, island_rows);
-    inertia.plan(memory, load.columns, load.columns);
+    basis.plan(memory, freedoms, freedoms);
   }
 };
 
-/// It overwrites the island's algebra and gain. Vectors g and y have a Triple for each constraint,
-/// in its own axes and without weights.
+/// It overwrites the world's `forces` and `change`, and the island's algebra, gain and `at.f`.
 template <class Team>
 class IslandAdjoint {
  public:
   STICTION_HD IslandAdjoint(const Team& team, const World<double>& world, const AdjointArrays& own)
       : team_(team),
         world_(world),
+        system_(world.system),
         algebra_(world.system.algebra),
+        at_(world.at),
         own_(own),
         size_(world.input.freedoms),
+        forces_(world.forces),
+        momenta_(world.change),
         active_(team, world, own.rows, own.scales) {}
 
-  /// Returns false if the equations are singular.
-  [[nodiscard]] STICTION_HD bool find_p(const double* f, const Triple* g, double* p) {
-    load_masses(f);
-    rank_ = orthogonalise(team_, algebra_, own_.rows, active_.count(), own_.load, own_.squares);
-    assemble();
-    if (!eliminate()) return false;
-    team_.for_each(active_.count(), [&](int at) {
-      const ActiveRow& row = own_.rows[at];
-      algebra_.impulses[at] = row.weight * g[row.index][row.axis];
+  /// `seed(index)` gives a constraint's g_x. It sets p, replaces f by M p, and leaves y in `at.dx`
+  /// and g_x + J p in `at.x`. Returns false if the equations are singular.
+  template <class Seed>
+  [[nodiscard]] STICTION_HD bool solve(const Seed& seed, double* f, double* p) {
+    if (!factorise()) return false;
+    team_.distribute(size_, [&](int j) {
+      forces_[j] = f[j];
+      momenta_[j] = p[j] = 0;
     });
-    const SmallMatrix<double> x = algebra_.whitened;
-    multiply_transposed(team_, algebra_.y, active_.count(), algebra_.impulses, x);
-    team_.for_each(size_, [&](int k) { x[0][k] = own_.load[0][k] - x[0][k]; });
-    substitute(team_, algebra_.factors, algebra_.inverse_pivots, x[0]);
-    return team_.template reduce<int>(size_, [&](int& faults, int k) {
-      const int j = own_.order[k];
-      algebra_.work[j] = x[0][k];
-      p[j] = x[0][k] * own_.scales[j];
-      faults += std::isfinite(p[j]) ? 0 : 1;
-    }) == 0;
-  }
-
-  /// From B p + g, which gives the y of a soft row. Of the y that then balance the forces, it takes
-  /// the nearest, so redundant rigid rows share alike.
-  STICTION_HD void find_y(const Triple* rates, Triple* y) const {
-    const SmallMatrix<double> q = algebra_.y;
-    const SmallMatrix<double> forces = algebra_.whitened;
-    double* const weighed = algebra_.rates;
-    multiply_transposed(team_, own_.inertia, size_, algebra_.work, forces);
-    team_.for_each(active_.count(), [&](int at) {
-      const ActiveRow& row = own_.rows[at];
-      weighed[at] = row.is_rigid ? 0 : -row.weight * rates[row.index][row.axis];
+    team_.for_each(system_.count, [&](int index) {
+      at_.x[index] = seed(index);
+      at_.dx[index] = {};
     });
-    // Taking the columns backwards makes up for their lost orthogonality (Björck, 1994).
+    find_rates();
+    Imbalance imbalance;
     STICTION_UNROLL(1)
-    for (int k = rank_ - 1; k >= 0; --k) {
-      const auto add = [&](double& sum, int at) { sum += q[at][k] * weighed[at]; };
-      const double given = team_.template reduce<double>(active_.count(), add);
-      const double share = (forces[0][k] - own_.load[0][k] - given) / own_.squares[k];
-      team_.distribute(active_.count(), [&](int at) { weighed[at] += share * q[at][k]; });
+    for (int round = 0; round < kMostAdjointSolves; ++round) {
+      correct_p(p);
+      team_.for_each(system_.count, [&](int index) { at_.x[index] = seed(index); });
+      world_.for_each_row(team_, [&](int index, int k, const auto* row) {
+        at_.x[index][k] += world_.rate(row, p);
+      });
+      find_rates();
+      imbalance = team_.template accumulate<Imbalance>(size_, [&](Imbalance& found, int j) {
+        const double momentum = world_.input.given.mass.visit(
+            [&](const auto* mass) { return world_.mass.times(mass, j, p); });
+        measure(found, j, momentum - momenta_[j], std::abs(momentum) + std::abs(f[j]));
+        momenta_[j] = momentum;
+      });
+      correct_y(/*trusts_soft_rows=*/round > 0);
+      team_.distribute(size_, [&](int j) {
+        forces_[j] = f[j] + world_.force_on(j, at_.dx);
+        measure(imbalance, j, forces_[j] - momenta_[j], 0);
+      });
+      imbalance = team_.combine(imbalance);
+      if (round > 0 && imbalance.is_small()) break;
     }
-    team_.for_each(world_.system.count, [&](int index) { y[index] = {}; });
-    team_.for_each(active_.count(), [&](int at) {
-      const ActiveRow& row = own_.rows[at];
-      y[row.index][row.axis] = weighed[at] / active_.unit() * row.weight;
-    });
+    // On a light body, f + Jᵀy would be a small difference of large forces.
+    team_.for_each(size_, [&](int j) { f[j] = momenta_[j]; });
+    return std::isfinite(imbalance.errors[0].value);
   }
 
  private:
-  STICTION_HD void load_masses(const double* f) const {
+  /// It is measured in forces, which show the heavy bodies, and in velocities for the light ones.
+  struct Imbalance {
+    std::array<Largest, 2> errors{};
+    std::array<Largest, 2> sizes{};
+
+    STICTION_HD void merge(const Imbalance& other) {
+      for (int k = 0; k < 2; ++k) {
+        errors[k].merge(other.errors[k]);
+        sizes[k].merge(other.sizes[k]);
+      }
+    }
+
+    [[nodiscard]] STICTION_HD bool is_small() const {
+      return errors[0].value <= kRefined * sizes[0].value &&
+             errors[1].value <= kRefined * sizes[1].value;
+    }
+  };
+
+  STICTION_HD void measure(Imbalance& found, int j, double error, double size) const {
+    const double scale = own_.scales[j];
+    const std::array<double, 2> factors{scale, 1 / (scale * world_.input.own_mass(j))};
+    for (int k = 0; k < 2; ++k) {
+      found.errors[k].add(std::abs(error) * factors[k]);
+      found.sizes[k].add(size * factors[k]);
+    }
+  }
+
+  [[nodiscard]] STICTION_HD bool factorise() {
     const SmallMatrix<double> a = algebra_.factors;
     const double* const scales = own_.scales;
-    if (team_.leads()) own_.load.packed(0)[a.packs - 1] = {};
-    team_.sync();
     team_.for_each(size_, [&](int i) {
       const double factor = active_.unit() * scales[i];
-      own_.load[0][i] = factor * f[i];
-      own_.order[i] = i;
+      own_.basis.packed(i)[a.packs - 1] = {};
       world_.input.given.mass.visit([&](const auto* mass) {
         STICTION_UNROLL(2)
         for (int j = 0; j < size_; ++j) {
           a[i][j] = factor * (0.5 * mass[i * size_ + j] + 0.5 * mass[j * size_ + i]) * scales[j];
+          own_.basis[i][j] = i == j ? 1 : 0;
         }
       });
     });
+    rank_ = orthogonalise(team_, algebra_, own_.rows, active_.count(), own_.basis, own_.squares);
+    add_pushes();
+    return eliminate_with_pivoting(team_, a, algebra_.inverse_pivots, own_.order);
   }
 
-  /// Keeps M T, and adds Bᵀ[Q 0] to it.
-  STICTION_HD void assemble() const {
-    const GainRow<double>* const terms = world_.system.gain;
-    const int count = active_.list_pushes(team_, world_.system.gain);
+  /// Adds Bᵀ[Q 0] to M T.
+  STICTION_HD void add_pushes() const {
+    const GainRow<double>* const terms = system_.gain;
+    const int count = active_.list_pushes(team_, system_.gain);
     const SmallMatrix<double> a = algebra_.factors;
     const Reals& jacobian = world_.input.given.jacobian;
     team_.for_each(size_, [&](int j) {
@@ -127,7 +150,6 @@ class IslandAdjoint {
       for (int tile = 0; tile < a.tiles(); ++tile) {
         SmallMatrix<double>::Tile sums{};
         a.add_to(sums, tile, j, 1);
-        own_.inertia.store(sums, tile, j);
         STICTION_UNROLL(1)
         for (int at = 0; at < count; ++at) {
           const auto [row, columns, values] = terms[at];
@@ -140,42 +162,89 @@ class IslandAdjoint {
     });
   }
 
-  /// Leaves the factors as joint::eliminate does, but chooses the row of each pivot.
-  [[nodiscard]] STICTION_HD bool eliminate() const {
-    const SmallMatrix<double> a = algebra_.factors;
+  /// From g_x + J p, sets `at.f` to B p + g, in each constraint's own axes and without weights.
+  STICTION_HD void find_rates() const {
+    const int contacts = system_.layout.contacts;
+    team_.for_each(system_.count, [&](int index) {
+      const Linearisation& line = at_.lines[index];
+      Triple own = line.to_own_axes(at_.x[index]);
+      own[0] += line.k * own[1];
+      const bool may_scale = world_.input.scaled_by != nullptr && index < contacts;
+      for (int row = contacts; may_scale && line.b[0] != 0 && row < system_.count; ++row) {
+        if (system_.laws[row].bounds.scaled_by == index) own[0] += at_.lines[row].k * at_.x[row][0];
+      }
+      at_.f[index] = own;
+    });
+  }
+
+  /// An active row's B p + g + y, weighed.
+  [[nodiscard]] STICTION_HD double rate_residual(const ActiveRow& row) const {
+    const double y = at_.lines[row.index].to_own_axes(at_.dx[row.index])[row.axis];
+    return row.weight * (at_.f[row.index][row.axis] + row.compliance * y);
+  }
+
+  /// Sets the algebra's `whitened` to Tᵀ(f + Aᵀy - M p).
+  STICTION_HD void find_force_residuals() const {
+    team_.for_each(size_, [this](int j) {
+      algebra_.work[j] = active_.unit() * own_.scales[j] * (forces_[j] - momenta_[j]);
+    });
+    multiply_transposed(team_, own_.basis, size_, algebra_.work, algebra_.whitened);
+  }
+
+  STICTION_HD void correct_p(double* p) const {
+    double* const x = algebra_.work;
+    const SmallMatrix<double> product = algebra_.whitened;
+    find_force_residuals();
+    team_.distribute(size_, [&](int k) { x[k] = product[0][k]; });
+    team_.for_each(active_.count(),
+                   [this](int at) { algebra_.impulses[at] = rate_residual(own_.rows[at]); });
+    multiply_transposed(team_, algebra_.y, active_.count(), algebra_.impulses, product);
+    team_.for_each(size_, [&](int k) { x[k] -= product[0][k]; });
+    substitute(team_, algebra_.factors, algebra_.inverse_pivots, x);
+    team_.for_each(size_, [&](int k) { p[own_.order[k]] += x[k] * own_.scales[own_.order[k]]; });
+  }
+
+  /// Adds the least change to y that balances the forces. Redundant rows then share by their
+  /// stiffness. Only the rates of soft rows can tell how a loss asks them to share otherwise.
+  STICTION_HD void correct_y(bool trusts_soft_rows) const {
+    const SmallMatrix<double> q = algebra_.y;
+    double* const change = algebra_.rates;
+    find_force_residuals();
+    team_.distribute(active_.count(), [&](int at) {
+      const ActiveRow& row = own_.rows[at];
+      change[at] = trusts_soft_rows && !row.is_rigid ? -rate_residual(row) : 0;
+    });
+    // Taking the columns backwards makes up for their lost orthogonality (Björck, 1994).
     STICTION_UNROLL(1)
-    for (int k = 0; k < size_; ++k) {
-      const Pivot pivot = team_.template reduce<Pivot>(size_ - k, [&](Pivot& found, int below) {
-        found.merge({std::abs(a[k + below][k]), k + below, k});
-      });
-      if (pivot.size == 0) return false;
-      team_.for_each(pivot.row == k ? 0 : size_, [&](int j) {
-        std::swap(a[k][j], a[pivot.row][j]);
-        if (j == 0) std::swap(own_.order[k], own_.order[pivot.row]);
-      });
-      const double inverse = 1 / a[k][k];
-      if (team_.leads()) algebra_.inverse_pivots[k] = inverse;
-      team_.for_each(size_ - k - 1, [&](int below) {
-        const int row = k + 1 + below;
-        const double multiple = a[row][k] *= -inverse;
-        if (multiple != 0) a.add_row(row, multiple, a.packed(k), k + 1);
-      });
+    for (int k = rank_ - 1; k >= 0; --k) {
+      const auto add = [&](double& sum, int at) { sum += q[at][k] * change[at]; };
+      const double given = team_.template reduce<double>(active_.count(), add);
+      const double share = (algebra_.whitened[0][k] + given) / own_.squares[k];
+      team_.distribute(active_.count(), [&](int at) { change[at] -= share * q[at][k]; });
     }
-    // A pivot far below the terms that it is the sum of is mostly their rounding.
-    const auto add = [&](Largest& found, int k) {
-      double terms = 0;
-      STICTION_UNROLL(2)
-      for (int j = 0; j < k; ++j) terms += std::abs(a[k][j] * a[j][k]);
-      found.add(terms / std::abs(a[k][k]));
-    };
-    return team_.template reduce<Largest>(size_, add).value <= kMostCancellation;
+    team_.sync();
+    // A constraint's first row adds those of its tangents too.
+    team_.for_each(active_.count(), [&](int first) {
+      if (own_.rows[first].axis != 0) return;
+      const int index = own_.rows[first].index;
+      Triple own{};
+      for (int at = first; at < active_.count() && own_.rows[at].index == index; ++at) {
+        own[own_.rows[at].axis] = change[at] / active_.unit() * own_.rows[at].weight;
+      }
+      at_.dx[index] = math::plus(at_.dx[index], at_.lines[index].from_own_axes(own));
+    });
   }
 
   const Team& team_;
   const World<double>& world_;
+  const System<SmallAlgebra<double>>& system_;
   const SmallAlgebra<double>& algebra_;
+  const WarmArrays& at_;
   const AdjointArrays& own_;
   int size_;
+  /// f + Jᵀy and M p
+  double* forces_;
+  double* momenta_;
   ActiveRows active_;
   int rank_ = 0;
 };

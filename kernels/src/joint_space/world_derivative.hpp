@@ -44,7 +44,7 @@ struct DerivedWorld : World<double> {
     island.plan_world(memory, input.freedoms);
   }
 
-  STICTION_HD void plan_own_island(TieredArena& rest) { island.plan_island(rest, system.rows()); }
+  STICTION_HD void plan_own_island(TieredArena& rest) { rest.provide(island.rows, system.rows()); }
 };
 
 template <class Team>
@@ -107,39 +107,23 @@ class WorldDerivative {
       world_.keep_change(team_);
       if (!(error_ <= input_.criteria.tolerance) || !solve_island()) return Status::stalled;
     }
-    find_adjoint_change();
+    if (world_.graph.count == 0) find_adjoint_change();
     return Status::solved;
   }
 
-  /// From a vector z over the rows of J, sets `at.f` to its parts along the rows of B, in their own
-  /// axes. A row that is not active keeps its part.
-  STICTION_HD void pull_back(const Triple* z) const {
-    const int contacts = system_.layout.contacts;
-    team_.for_each(system_.count, [&](int index) {
-      const Linearisation& line = at_.lines[index];
-      Triple own = line.to_own_axes(z[index]);
-      own[0] += line.k * own[1];
-      const bool may_scale = input_.scaled_by != nullptr && index < contacts;
-      for (int row = contacts; may_scale && row < system_.count; ++row) {
-        if (system_.laws[row].bounds.scaled_by == index) own[0] += at_.lines[row].k * z[row][0];
-      }
-      at_.f[index] = own;
-    });
-  }
-
-  /// From g_x + J p and y, both in the constraint's own axes.
-  [[nodiscard]] STICTION_HD Adjoint adjoint_of(const Triple& z, const Triple& own_y,
-                                               int index) const {
+  [[nodiscard]] STICTION_HD Adjoint adjoint_of(int index) const {
     const ConstraintLaw& law = system_.laws[index];
     const Linearisation& line = at_.lines[index];
-    const Triple y = line.from_own_axes(own_y);
+    const Triple& y = at_.dx[index];
+    const Triple z = line.to_own_axes(at_.x[index]);
     if (!law.is_contact) {
       const int anchor = law.bounds.scaled_by;
       const RowTrial trial(system_.laws, at_.best, at_.u, index);
       const double factor = anchor < 0 ? 1 : at_.best[anchor][0];
       return {y, trial.is_free() ? 0 : z[0] * factor, trial.is_at_lower()};
     }
-    if (line.b[0] == 0 || line.b[1] != 0) return {y};
+    const bool has_tangents = law.diagonal[1] > 0 || law.diagonal[2] > 0;
+    if (line.b[0] == 0 || line.b[1] != 0 || !has_tangents) return {y};
     // Without friction the equations have no axis of their own, and friction would oppose the slip.
     const Triple& u = at_.u[index];
     const double slip = math::slip_of(u);
@@ -148,22 +132,11 @@ class WorldDerivative {
   }
 
   [[nodiscard]] STICTION_HD bool solve_island() const {
-    double* const f = world_.adjoint_forces;
-    double* const p = world_.adjoint_change;
+    const auto seed_of = [this](int index) { return seed(world_.slots[index]); };
     IslandAdjoint<Team> adjoint(team_, world_, world_.island);
-    team_.for_each(system_.count, [this](int index) { at_.x[index] = seed(world_.slots[index]); });
-    pull_back(at_.x);
-    if (!adjoint.find_p(f, at_.f, p)) return false;
-    world_.for_each_row(
-        team_, [&](int index, int k, const auto* row) { at_.x[index][k] += world_.rate(row, p); });
-    pull_back(at_.x);
-    adjoint.find_y(at_.f, at_.dx);
-    team_.distribute(system_.count, [&](int index) {
-      world_.adjoints[world_.graph.members[index]] = adjoint_of(at_.f[index], at_.dx[index], index);
-    });
-    // On a light body, g_v + Jᵀy would be a small difference of large forces.
-    team_.for_each(input_.freedoms, [&](int i) {
-      f[i] = input_.given.mass.visit([&](const auto* m) { return world_.mass.times(m, i, p); });
+    if (!adjoint.solve(seed_of, world_.adjoint_forces, world_.adjoint_change)) return false;
+    team_.for_each(system_.count, [this](int index) {
+      world_.adjoints[world_.graph.members[index]] = adjoint_of(index);
     });
     return true;
   }

@@ -58,6 +58,9 @@ struct WorldInput : JointForm {
     return slot < contacts ? slot < used_contacts : slot - contacts < used_rows;
   }
 
+  /// A freedom's entry on M's diagonal.
+  [[nodiscard]] STICTION_HD double own_mass(int j) const { return given.mass[j * (freedoms + 1)]; }
+
   /// The contact that scales a slot's bounds, or -1.
   [[nodiscard]] STICTION_HD int anchor_of(int slot) const {
     return slot < contacts || scaled_by == nullptr ? -1 : scaled_by[slot - contacts];

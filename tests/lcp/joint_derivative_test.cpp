@@ -229,6 +229,24 @@ class JointDerivative : public BackendTest {
     return inertias;
   }
 
+  /// Masses at rest, which rows without bounds hold.
+  static Worlds equalities(const std::vector<double>& masses, const std::vector<double>& jacobian,
+                           const std::vector<double>& compliance) {
+    const auto freedoms = static_cast<int>(masses.size());
+    const auto rows = static_cast<int>(compliance.size());
+    Worlds given({.freedoms = freedoms, .contacts = 0, .bounded_rows = rows});
+    given.mass.assign(given.mass.size(), 0);
+    for (int j = 0; j < freedoms; ++j) given.mass[j * (freedoms + 1)] = masses[j];
+    given.jacobian = jacobian;
+    given.compliance = compliance;
+    given.velocity.assign(freedoms, 0);
+    given.target.assign(rows, 0);
+    given.lower.assign(rows, -HUGE_VAL);
+    given.upper.assign(rows, HUGE_VAL);
+    given.scaled_by.assign(rows, -1);
+    return given;
+  }
+
   /// A unit mass on two contacts that are one and the same.
   static Worlds twin_contacts(double sideways) {
     Worlds given({.freedoms = 3, .contacts = 2, .bounded_rows = 0});
@@ -402,15 +420,7 @@ TEST_P(JointDerivative, SmallCompliancesGiveWayToAHeavyLoad) {
   for (const double light : {1.0, 1e-6, 1e-9, 1e-12, 1e-15}) {
     for (const double second : {0.0, 1e-9, 0.5, 1e9}) {
       SCOPED_TRACE(::testing::Message() << light << ' ' << second);
-      Worlds given({.freedoms = 2, .contacts = 0, .bounded_rows = 3});
-      given.mass = {light, 0, 0, 1};
-      given.jacobian = {1, 0, 1, 0, -1, 1};
-      given.velocity = {0, 0};
-      given.target = {0, 0, 0};
-      given.compliance = {2, second, 0};
-      given.lower.assign(3, -HUGE_VAL);
-      given.upper.assign(3, HUGE_VAL);
-      given.scaled_by.assign(3, -1);
+      const Worlds given = equalities({light, 1}, {1, 0, 1, 0, -1, 1}, {2, second, 0});
       Worlds seeds = given;
       seeds.after = {0, 1};
       const Worlds gradients = differentiate(given, seeds);
@@ -420,6 +430,111 @@ TEST_P(JointDerivative, SmallCompliancesGiveWayToAHeavyLoad) {
       EXPECT_NEAR(gradients.target[0] + gradients.target[1], 1 - kept * (1 + light), 1e-9);
     }
   }
+}
+
+TEST_P(JointDerivative, RowsThatMixHeavyAndLightFreedomsLoseNoDigits) {
+  for (int power = 0; power <= 24; ++power) {
+    SCOPED_TRACE(power);
+    const double heavy = std::pow(10, power);
+    Worlds given = equalities({heavy, 1, 1}, {1, 0, 0, 0.5, -0.4, 0.6}, {0, 0});
+    Worlds seeds = given;
+    seeds.after = {1, 1, 1};
+    Worlds gradients = differentiate(given, seeds);
+    if (power <= 14 || gradients.results[0].status == Status::solved) {
+      EXPECT_NEAR(gradients.target[0], 1 - 0.1 / 0.52, 1e-7);
+      EXPECT_NEAR(gradients.target[1], 0.2 / 0.52, 1e-7);
+    }
+
+    given = equalities({heavy, 1, 1}, {1, 0.7, 0.3}, {0});
+    seeds.impulses = {0};
+    gradients = differentiate(given, seeds);
+    if (power <= 12 || gradients.results[0].status == Status::solved) {
+      EXPECT_NEAR(gradients.target[0], (1 / heavy + 1) / (1 / heavy + 0.58), 1e-7);
+    }
+  }
+}
+
+TEST_P(JointDerivative, SmallTwinSpringsShareByTheirStiffness) {
+  for (int power = -28; power <= 4; ++power) {
+    const double first = std::pow(10, power / 2.0);
+    for (const double factor : {1.2, 30.0, 1e3}) {
+      SCOPED_TRACE(::testing::Message() << first << ' ' << factor);
+      const Worlds given = equalities({1}, {1, 1}, {first, factor * first});
+      Worlds seeds = given;
+      seeds.after = {1};
+      const Worlds gradients = differentiate(given, seeds);
+      const double share = 1 / (1 + first + 1 / factor);
+      EXPECT_NEAR(gradients.target[0], share, 1e-6);
+      EXPECT_NEAR(gradients.target[1], share / factor, 1e-6);
+    }
+  }
+}
+
+TEST_P(JointDerivative, SoftRowBesideAStiffOneKeepsItsLoad) {
+  for (const double stiff : {1e-8, 1e-11, 1e-14}) {
+    const Worlds given = equalities({1e6, 1}, {0, 0.4, -0.3, 0.1, 0, -0.7}, {1e-6, 1e-6, stiff});
+    Worlds seeds = given;
+    seeds.impulses = {1, 0, 0};
+    // The middle row is a spring in series with the heavy freedom.
+    const double drag = 0.01 / (1e-6 + 0.09 / 1e6);
+    const double light = -0.4e6 / (1 + 0.16e6 + 0.49 / stiff + drag);
+    EXPECT_NEAR(differentiate(given, seeds).velocity[0] / (3 * drag * light), 1, 1e-6) << stiff;
+  }
+}
+
+TEST_P(JointDerivative, SoftTangentsDoNotMakeTheirNormalsRigid) {
+  for (const double tangents : {0.0, 1.0, 1e8}) {
+    Worlds given = twin_contacts(0);
+    given.compliance = {1e-3, tangents, tangents, 1e-3, tangents, tangents};
+    given.solve(device(), {.tolerance = 1e-12});
+    Worlds seeds = twin_contacts(0);
+    seeds.impulses = {1, 0, 0, -1, 0, 0};
+    EXPECT_NEAR(differentiate(given, seeds).target[0], 1e3, 1e-6) << tangents;
+  }
+}
+
+TEST_P(JointDerivative, LossThatOnlyAsksWhichContactBearsHasNoGradient) {
+  for (const double factor : {1.0, 0.7, 3.3}) {
+    const Worlds given = equalities({1, 2}, {0.6, 0.8, 0.6 * factor, 0.8 * factor}, {0, 0});
+    Worlds seeds = given;
+    seeds.impulses = {0.3, -0.3 * factor};
+    const Worlds gradients = differentiate(given, seeds);
+    EXPECT_EQ(gradients.results[0].status, Status::solved);
+    EXPECT_THAT(gradients.target, ::testing::Each(::testing::DoubleNear(0, 1e-12)));
+  }
+}
+
+TEST_P(JointDerivative, UnitsOfANarrowSupportDoNotHideIt) {
+  for (const auto& [unit, scale] :
+       {std::pair{1e-3, 0.0}, {1.0, 1e4}, {1.0, 1e8}, {1e3, 0.0}, {1e3, 1.0}, {1e3, 1e8}}) {
+    SCOPED_TRACE(::testing::Message() << unit << ' ' << scale);
+    // The spins have another unit, and a scaled row may tie a light wheel to the load.
+    Eigen::VectorXd units = Eigen::VectorXd::Ones(13);
+    units.segment(4, 3).fill(unit);
+    units.tail(3).fill(unit);
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(25, 13);
+    rows.bottomRightCorner(24, 12) = pedestal(1, 1e-3, 2, 0);
+    rows(0, 0) = scale * unit;
+    rows(0, 12) = scale;
+    Eigen::VectorXd inertias(13);
+    inertias << unit * unit, inertias_of_pedestal(1);
+    expect_held(inertias.cwiseProduct(units.cwiseAbs2()), 7, rows * units.asDiagonal());
+  }
+}
+
+TEST_P(JointDerivative, TangentsOfMereRoundingGiveFrictionNoGradient) {
+  Worlds given({.freedoms = 2, .contacts = 1, .bounded_rows = 0});
+  given.mass = {1, 0, 0, 1};
+  given.jacobian = {1, 0, 0, 1e-17, 0, 0};
+  given.velocity = {-1, 1};
+  given.target = given.compliance = std::vector<double>(3);
+  given.mu = {0.5};
+  Worlds seeds = given;
+  seeds.impulses = {0, 1, 0};
+  given.impulses = {1, 0, 0};
+  const Worlds gradients = differentiate(given, seeds);
+  EXPECT_EQ(gradients.results[0].status, Status::solved);
+  EXPECT_EQ(gradients.mu[0], 0);
 }
 
 TEST_P(JointDerivative, SlopeOnWhichFrictionCancelsAForceIsNotSingular) {

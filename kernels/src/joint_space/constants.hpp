@@ -159,12 +159,15 @@ inline constexpr double kShareOfPivot = 0.01;
 inline constexpr double kLongLever = 2;
 inline constexpr double kRoundingOfRow = 1e-7;
 
-/// How far a pivot's terms may exceed it. With more, refinement would not converge.
+/// How far a pivot's terms may exceed it. With more, it is mostly their rounding.
 inline constexpr double kMostCancellation = 1e13;
 
-/// The most solves with one island's factors, and the share of its forces by which a later one may
-/// change or miss them to be the last.
+/// The most rounds of refinement, and the share of error at which one is the last.
 inline constexpr int kMostAdjointSolves = 5;
-inline constexpr double kRefined = 1e-9;
+template <class T>
+inline constexpr double kRefined = std::is_same_v<T, float> ? 1e-7 : 1e-9;
+
+/// If the last round has changed more than this share, the refinement has failed.
+inline constexpr double kSettled = 1e-4;
 
 }  // namespace stiction::kernels::joint

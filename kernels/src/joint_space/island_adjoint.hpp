@@ -16,6 +16,33 @@
 
 namespace stiction::kernels::joint {
 
+/// How far a round of refinement is from the answer, in the freedoms' scaled units. Forces show the
+/// errors of heavy bodies, and speeds those of light ones.
+struct Imbalance {
+  Largest force;
+  Largest speed;
+  /// The larger of what the round has changed and what it has left.
+  Largest force_error;
+  Largest speed_error;
+  Largest speed_change;
+
+  STICTION_HD void merge(const Imbalance& other) {
+    force.merge(other.force);
+    speed.merge(other.speed);
+    force_error.merge(other.force_error);
+    speed_error.merge(other.speed_error);
+    speed_change.merge(other.speed_change);
+  }
+
+  [[nodiscard]] STICTION_HD bool is_within(double share) const {
+    return force_error.value <= share * force.value && speed_error.value <= share * speed.value;
+  }
+
+  [[nodiscard]] STICTION_HD bool has_settled() const {
+    return std::isfinite(force_error.value) && speed_change.value <= kSettled * speed.value;
+  }
+};
+
 struct AdjointArrays {
   /// T
   SmallMatrix<double> basis{};
@@ -64,6 +91,12 @@ class IslandAdjoint {
       at_.dx[index] = {};
     });
     find_rates();
+    const auto add_seed = [this](Largest& found, int at) {
+      const ActiveRow& row = own_.rows[at];
+      found.add(std::abs(at_.f[row.index][row.axis]) / row.size);
+    };
+    const auto speed_of_seeds = team_.template reduce<Largest>(active_.count(), add_seed);
+    const double goal = world_.input.in_float() ? kRefined<float> : kRefined<double>;
     Imbalance imbalance;
     STICTION_UNROLL(1)
     for (int round = 0; round < kMostAdjointSolves; ++round) {
@@ -73,53 +106,16 @@ class IslandAdjoint {
         at_.x[index][k] += world_.rate(row, p);
       });
       find_rates();
-      imbalance = team_.template accumulate<Imbalance>(size_, [&](Imbalance& found, int j) {
-        const double momentum = world_.input.given.mass.visit(
-            [&](const auto* mass) { return world_.mass.times(mass, j, p); });
-        measure(found, j, momentum - momenta_[j], std::abs(momentum) + std::abs(f[j]));
-        momenta_[j] = momentum;
-      });
-      correct_y(/*trusts_soft_rows=*/round > 0);
-      team_.distribute(size_, [&](int j) {
-        forces_[j] = f[j] + world_.force_on(j, at_.dx);
-        measure(imbalance, j, forces_[j] - momenta_[j], 0);
-      });
-      imbalance = team_.combine(imbalance);
-      if (round > 0 && imbalance.is_small()) break;
+      imbalance = balance_forces(f, p, /*trusts_soft_rows=*/round > 0);
+      imbalance.speed.merge(speed_of_seeds);
+      if (round > 0 && imbalance.is_within(goal)) break;
     }
     // On a light body, f + Jᵀy would be a small difference of large forces.
     team_.for_each(size_, [&](int j) { f[j] = momenta_[j]; });
-    return std::isfinite(imbalance.errors[0].value);
+    return imbalance.has_settled();
   }
 
  private:
-  /// It is measured in forces, which show the heavy bodies, and in velocities for the light ones.
-  struct Imbalance {
-    std::array<Largest, 2> errors{};
-    std::array<Largest, 2> sizes{};
-
-    STICTION_HD void merge(const Imbalance& other) {
-      for (int k = 0; k < 2; ++k) {
-        errors[k].merge(other.errors[k]);
-        sizes[k].merge(other.sizes[k]);
-      }
-    }
-
-    [[nodiscard]] STICTION_HD bool is_small() const {
-      return errors[0].value <= kRefined * sizes[0].value &&
-             errors[1].value <= kRefined * sizes[1].value;
-    }
-  };
-
-  STICTION_HD void measure(Imbalance& found, int j, double error, double size) const {
-    const double scale = own_.scales[j];
-    const std::array<double, 2> factors{scale, 1 / (scale * world_.input.own_mass(j))};
-    for (int k = 0; k < 2; ++k) {
-      found.errors[k].add(std::abs(error) * factors[k]);
-      found.sizes[k].add(size * factors[k]);
-    }
-  }
-
   [[nodiscard]] STICTION_HD bool factorise() {
     const SmallMatrix<double> a = algebra_.factors;
     const double* const scales = own_.scales;
@@ -233,6 +229,30 @@ class IslandAdjoint {
       }
       at_.dx[index] = math::plus(at_.dx[index], at_.lines[index].from_own_axes(own));
     });
+  }
+
+  /// Brings M p, y and f + Jᵀy up to date with a new p.
+  [[nodiscard]] STICTION_HD Imbalance balance_forces(const double* f, const double* p,
+                                                     bool trusts_soft_rows) const {
+    Imbalance found;
+    const auto add = [this](Largest& forces, Largest& speeds, int j, double force) {
+      forces.add(std::abs(force) * own_.scales[j]);
+      speeds.add(std::abs(force) / (own_.scales[j] * world_.input.own_mass(j)));
+    };
+    team_.distribute(size_, [&](int j) {
+      const double momentum = world_.input.given.mass.visit(
+          [&](const auto* mass) { return world_.mass.times(mass, j, p); });
+      add(found.force, found.speed, j, std::abs(momentum) + std::abs(f[j]));
+      add(found.force_error, found.speed_change, j, momentum - momenta_[j]);
+      momenta_[j] = momentum;
+    });
+    found.speed_error = found.speed_change;
+    correct_y(trusts_soft_rows);
+    team_.distribute(size_, [&](int j) {
+      forces_[j] = f[j] + world_.force_on(j, at_.dx);
+      add(found.force_error, found.speed_error, j, forces_[j] - momenta_[j]);
+    });
+    return team_.combine(found);
   }
 
   const Team& team_;

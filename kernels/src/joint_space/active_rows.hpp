@@ -83,13 +83,12 @@ class ActiveRows {
                                   kRounding * math::largest_magnitude(diagonal));
       Triple axis{};
       axis[row.axis] = 1;
-      const auto [own, columns, values] =
-          term(place, row.index, at.lines[row.index].from_own_axes(axis));
-      world_.input.given.jacobian.visit([&, &columns = columns, &values = values](const auto* all) {
+      const GainRow<double> rate = term(place, row.index, at.lines[row.index].from_own_axes(axis));
+      world_.input.given.jacobian.visit([&](const auto* all) {
         STICTION_UNROLL(2)
         for (int j = 0; j < a.columns; ++j) {
           double sum = 0;
-          for (int k = 0; k < 3; ++k) sum += values[k] * all[columns[k] * a.columns + j];
+          for (int k = 0; k < 3; ++k) sum += rate.values[k] * all[rate.columns[k] * a.columns + j];
           a[place][j] = sum;
         }
       });
@@ -103,10 +102,9 @@ class ActiveRows {
       found.add(world_.input.own_mass(j) * scales_[j] * scales_[j]);
     };
     unit_ = kLeastCompliance / team.template reduce<Largest>(a.columns, add).value;
-    const double rigid = world_.input.in_float() ? kRigid<float> : kRigid<double>;
     team.for_each(count_, [&](int at) {
       ActiveRow& row = rows_[at];
-      row.is_rigid = row.compliance <= rigid * row.mobility;
+      row.is_rigid = row.compliance <= kRigid * row.mobility;
       row.stiffness = math::smaller(std::sqrt(unit_ / row.compliance) * row.size, 1.0);
       row.weight = row.stiffness / row.size;
       row.noise =

@@ -13,68 +13,102 @@
 
 namespace stiction::kernels::joint {
 
-/// Turns the algebra's `y` from A into [Q 0], and returns the rank. It multiplies its `factors` and
-/// the `basis` by T, and leaves the squared lengths of Q's columns in `squares`.
-template <class Team>
-STICTION_HD_RARE int orthogonalise(const Team& team, const SmallAlgebra<double> algebra,
-                                   const ActiveRow* rows, int count,
-                                   const SmallMatrix<double> basis, double* squares) {
-  const SmallMatrix<double> a = algebra.y;
-  const SmallMatrix<double> products = algebra.whitened;
-  const int size = a.columns;
-  double* const remainders = algebra.rates;
-  const auto search = [&](Pivot& found, int at, int first) {
-    Pivot own{.row = at};
-    STICTION_UNROLL(4)
-    for (int j = first; j < size; ++j) {
-      if (std::abs(a[at][j]) > own.size) own = {std::abs(a[at][j]), at, j};
-    }
-    remainders[at] = own.size;
-    if (own.size > rows[at].noise) found.merge(own);
-  };
-  Pivot pivot =
-      team.template reduce<Pivot>(count, [&](Pivot& found, int at) { search(found, at, 0); });
-  int k = 0;
-  STICTION_UNROLL(1)
-  for (; pivot.size > 0; ++k) {
-    const auto swap = [&](double* row) {
-      const double entry = row[pivot.column];
-      row[pivot.column] = row[k];
-      return row[k] = entry;
-    };
-    // Least squares leave a true remainder in a stiffer row, which is small beside the pivot.
-    const double stiffness = rows[pivot.row].stiffness;
-    team.for_each(count, [&](int at) {
-      const ActiveRow& row = rows[at];
-      const double left = remainders[at];
-      if (left > 0 && left <= row.noise && row.stiffness > stiffness &&
-          (left <= kRounding * row.stiffness || left > kShareOfPivot * pivot.size)) {
-        for (int j = k; j < size; ++j) a[at][j] = 0;
-      }
-      algebra.impulses[at] = swap(a[at]);
-    });
-    multiply_transposed(team, a, count, algebra.impulses, products);
-    const double inverse = 1 / products[0][k];
-    if (team.leads()) squares[k] = products[0][k];
-    const auto project = [&](const SmallMatrix<double>& matrix, int row, double entry) {
-      if (entry == 0 || k + 1 == size) return;
-      matrix.add_row(row, -entry * inverse, products.packed(0), k + 1);
-    };
-    team.distribute(2 * size, [&](int i) {
-      const SmallMatrix<double> matrix = i < size ? algebra.factors : basis;
-      const int row = i < size ? i : i - size;
-      project(matrix, row, swap(matrix[row]));
-    });
-    pivot = team.template reduce<Pivot>(count, [&](Pivot& found, int at) {
-      project(a, at, a[at][k]);
-      search(found, at, k + 1);
-    });
+/// T, as its steps. Step k exchanges column k with a later one, and projects it out of the rest.
+struct ColumnBasis {
+  int* exchanged = nullptr;
+  /// Row k has the products of Q's column k with itself and with the later columns of that step.
+  SmallMatrix<double> products{};
+
+  STICTION_HD void plan(TieredArena& memory, int freedoms) {
+    memory.provide(exchanged, freedoms);
+    products.plan(memory, freedoms, freedoms);
   }
-  team.for_each(count, [&](int at) {
+
+  /// Turns the algebra's `y` from A into [Q 0], multiplies its `factors` by T, and returns the
+  /// rank.
+  template <class Team>
+  [[nodiscard]] STICTION_HD_RARE int find(const Team& team, const SmallAlgebra<double> algebra,
+                                          const ActiveRow* rows, int count) const {
+    const SmallMatrix<double> a = algebra.y;
+    const SmallMatrix<double> mass = algebra.factors;
+    const SmallMatrix<double> own = algebra.whitened;
+    const int size = a.columns;
+    double* const remainders = algebra.rates;
+    const auto search = [&](Pivot& found, int at, int first) {
+      Pivot best{.row = at};
+      STICTION_UNROLL(4)
+      for (int j = first; j < size; ++j) {
+        if (std::abs(a[at][j]) > best.size) best = {std::abs(a[at][j]), at, j};
+      }
+      remainders[at] = best.size;
+      if (best.size > rows[at].noise) found.merge(best);
+    };
+    const auto step = [&](int k, const Pivot pivot) {
+      const auto exchange = [&](double* row) {
+        std::swap(row[k], row[pivot.column]);
+        return row[k];
+      };
+      const double stiffness = rows[pivot.row].stiffness;
+      team.for_each(count, [&](int at) {
+        if (is_in_the_way(rows[at], remainders[at], stiffness, pivot.size)) {
+          STICTION_UNROLL(1)
+          for (int j = k; j < size; ++j) a[at][j] = 0;
+        }
+        algebra.impulses[at] = exchange(a[at]);
+      });
+      multiply_transposed(team, a, count, algebra.impulses, own);
+      const double inverse = 1 / own[0][k];
+      const auto project = [&](const SmallMatrix<double> matrix, int row, double entry) {
+        if (entry != 0 && k + 1 < size) matrix.add_row(row, -entry * inverse, own.packed(0), k + 1);
+      };
+      if (team.leads()) exchanged[k] = pivot.column;
+      team.distribute(size, [&](int i) {
+        products[k][i] = own[0][i];
+        project(mass, i, exchange(mass[i]));
+      });
+      return team.template reduce<Pivot>(count, [&](Pivot& found, int at) {
+        project(a, at, a[at][k]);
+        search(found, at, k + 1);
+      });
+    };
+    const auto all_steps = [&] {
+      Pivot pivot =
+          team.template reduce<Pivot>(count, [&](Pivot& found, int at) { search(found, at, 0); });
+      int k = 0;
+      STICTION_UNROLL(1)
+      while (pivot.size > 0) pivot = step(k++, pivot);
+      return k;
+    };
+    const int rank =
+        with_arrays(all_steps, a.data, mass.data, own.data, remainders, algebra.impulses);
+    team.for_each(count, [&](int at) {
+      STICTION_UNROLL(1)
+      for (int j = rank; j < size; ++j) a[at][j] = 0;
+    });
+    return rank;
+  }
+
+  /// x ← Tᵀx
+  template <class Team>
+  STICTION_HD_RARE void transform(const Team& team, int rank, double* x) const {
     STICTION_UNROLL(1)
-    for (int j = k; j < size; ++j) a[at][j] = 0;
-  });
-  return k;
-}
+    for (int k = 0; k < rank; ++k) {
+      if (team.leads()) std::swap(x[k], x[exchanged[k]]);
+      team.sync();
+      const double share = x[k] / products[k][k];
+      team.for_each(products.columns - k - 1,
+                    [&](int after) { x[k + 1 + after] -= share * products[k][k + 1 + after]; });
+    }
+  }
+
+ private:
+  /// Whether what is left of a row is noise that would spoil the pivot of a softer one. Least
+  /// squares also leave a true remainder in it, which is small beside that pivot.
+  static STICTION_HD bool is_in_the_way(const ActiveRow& row, double left, double stiffness,
+                                        double pivot) {
+    return left > 0 && left <= row.noise && row.stiffness > stiffness &&
+           (left <= kRounding * row.stiffness || left > kShareOfPivot * pivot);
+  }
+};
 
 }  // namespace stiction::kernels::joint

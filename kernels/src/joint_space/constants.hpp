@@ -131,10 +131,9 @@ inline constexpr double kRoomForLoads = 1e3;
 
 // A derivative.
 
-/// A share of a constraint's mobility, for arrays in this precision. A row with less compliance
-/// counts as rigid, so a loss cannot ask how it shares its load with redundant ones.
-template <class T>
-inline constexpr double kRigid = std::is_same_v<T, float> ? 1e-6 : 1e-9;
+/// A share of a constraint's mobility. A row with less compliance counts as rigid, so a loss cannot
+/// ask how it shares its load with redundant ones.
+inline constexpr double kRigid = 1e-8;
 
 /// Shares of a constraint's size. A row that others replace so nearly is redundant. Rigid rows must
 /// allow for a closed loop's drift, and soft ones only for rounding.

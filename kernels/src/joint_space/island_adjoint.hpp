@@ -44,20 +44,17 @@ struct Imbalance {
 };
 
 struct AdjointArrays {
-  /// T
-  SmallMatrix<double> basis{};
   /// These have an entry for each freedom.
   double* scales = nullptr;
-  double* squares = nullptr;
   int* order = nullptr;
-  /// It has room for every row of the island.
   ActiveRow* rows = nullptr;
+  ColumnBasis basis{};
 
-  STICTION_HD void plan_world(TieredArena& memory, int freedoms) {
+  STICTION_HD void plan(TieredArena& memory, int freedoms, int island_rows) {
     memory.provide(scales, freedoms);
-    memory.provide(squares, freedoms);
     memory.provide(order, freedoms);
-    basis.plan(memory, freedoms, freedoms);
+    memory.provide(rows, island_rows);
+    basis.plan(memory, freedoms);
   }
 };
 
@@ -121,16 +118,14 @@ class IslandAdjoint {
     const double* const scales = own_.scales;
     team_.for_each(size_, [&](int i) {
       const double factor = active_.unit() * scales[i];
-      own_.basis.packed(i)[a.packs - 1] = {};
       world_.input.given.mass.visit([&](const auto* mass) {
         STICTION_UNROLL(2)
         for (int j = 0; j < size_; ++j) {
           a[i][j] = factor * (0.5 * mass[i * size_ + j] + 0.5 * mass[j * size_ + i]) * scales[j];
-          own_.basis[i][j] = i == j ? 1 : 0;
         }
       });
     });
-    rank_ = orthogonalise(team_, algebra_, own_.rows, active_.count(), own_.basis, own_.squares);
+    rank_ = own_.basis.find(team_, algebra_, own_.rows, active_.count());
     add_pushes();
     return eliminate_with_pivoting(team_, a, algebra_.inverse_pivots, own_.order);
   }
@@ -179,19 +174,18 @@ class IslandAdjoint {
     return row.weight * (at_.f[row.index][row.axis] + row.compliance * y);
   }
 
-  /// Sets the algebra's `whitened` to Tᵀ(f + Aᵀy - M p).
+  /// Sets the algebra's `work` to Tᵀ(f + Aᵀy - M p).
   STICTION_HD void find_force_residuals() const {
     team_.for_each(size_, [this](int j) {
       algebra_.work[j] = active_.unit() * own_.scales[j] * (forces_[j] - momenta_[j]);
     });
-    multiply_transposed(team_, own_.basis, size_, algebra_.work, algebra_.whitened);
+    own_.basis.transform(team_, rank_, algebra_.work);
   }
 
   STICTION_HD void correct_p(double* p) const {
     double* const x = algebra_.work;
     const SmallMatrix<double> product = algebra_.whitened;
     find_force_residuals();
-    team_.distribute(size_, [&](int k) { x[k] = product[0][k]; });
     team_.for_each(active_.count(),
                    [this](int at) { algebra_.impulses[at] = rate_residual(own_.rows[at]); });
     multiply_transposed(team_, algebra_.y, active_.count(), algebra_.impulses, product);
@@ -215,7 +209,7 @@ class IslandAdjoint {
     for (int k = rank_ - 1; k >= 0; --k) {
       const auto add = [&](double& sum, int at) { sum += q[at][k] * change[at]; };
       const double given = team_.template reduce<double>(active_.count(), add);
-      const double share = (algebra_.whitened[0][k] + given) / own_.squares[k];
+      const double share = (algebra_.work[k] + given) / own_.basis.products[k][k];
       team_.distribute(active_.count(), [&](int at) { change[at] -= share * q[at][k]; });
     }
     team_.sync();

@@ -41,10 +41,11 @@ struct DerivedWorld : World<double> {
     memory.provide(adjoint_forces, input.freedoms);
     memory.provide(adjoint_change, input.freedoms);
     memory.provide(adjoints, constraints);
-    island.plan_world(memory, input.freedoms);
   }
 
-  STICTION_HD void plan_own_island(TieredArena& rest) { rest.provide(island.rows, system.rows()); }
+  STICTION_HD void plan_own_island(TieredArena& rest) {
+    island.plan(rest, input.freedoms, system.rows());
+  }
 };
 
 template <class Team>

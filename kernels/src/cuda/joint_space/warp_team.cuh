@@ -2,9 +2,10 @@
 
 // A whole warp as a team, with the LU factors of a matrix whose rows fit in its lanes.
 
+#include <climits>
+
 #include "exec/gpu_teams.cuh"
-#include "joint_space/small_matrix.hpp"
-#include "joint_space/warm_newton.hpp"
+#include "joint_space/pivoting.hpp"
 
 namespace stiction::kernels::cuda {
 
@@ -67,6 +68,13 @@ struct WarpTeam {
     const int high = __reduce_max_sync(kAllLanes, own);
     const unsigned low = own == high ? __double2loint(largest.value) : 0;
     return {__hiloint2double(high, __reduce_max_sync(kAllLanes, low))};
+  }
+
+  static __device__ joint::Pivot merged(joint::Pivot own) {
+    const double size = merged(joint::Largest{own.size}).value;
+    const int row = __reduce_min_sync(kAllLanes, own.size == size ? own.row : INT_MAX);
+    const bool is_it = own.size == size && own.row == row;
+    return {size, row, __reduce_max_sync(kAllLanes, is_it ? own.column : 0)};
   }
 #endif
 };

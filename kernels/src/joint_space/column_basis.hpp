@@ -16,12 +16,13 @@ namespace stiction::kernels::joint {
 /// T, as its steps. Step k exchanges column k with a later one, and projects it out of the rest.
 struct ColumnBasis {
   int* exchanged = nullptr;
-  /// Row k has the products of Q's column k with itself and with the later columns of that step.
-  SmallMatrix<double> products{};
+  /// Row k has the shares of Q's column k in the later columns of that step. The diagonal has the
+  /// inverse of that column's squared length.
+  SmallMatrix<double> shares{};
 
   STICTION_HD void plan(TieredArena& memory, int freedoms) {
     memory.provide(exchanged, freedoms);
-    products.plan(memory, freedoms, freedoms);
+    shares.plan(memory, freedoms, freedoms);
   }
 
   /// Turns the algebra's `y` from A into [Q 0], multiplies its `factors` by T, and returns the
@@ -63,7 +64,7 @@ struct ColumnBasis {
       };
       if (team.leads()) exchanged[k] = pivot.column;
       team.distribute(size, [&](int i) {
-        products[k][i] = own[0][i];
+        shares[k][i] = i == k ? inverse : own[0][i] * inverse;
         project(mass, i, exchange(mass[i]));
       });
       return team.template reduce<Pivot>(count, [&](Pivot& found, int at) {
@@ -95,9 +96,9 @@ struct ColumnBasis {
     for (int k = 0; k < rank; ++k) {
       if (team.leads()) std::swap(x[k], x[exchanged[k]]);
       team.sync();
-      const double share = x[k] / products[k][k];
-      team.for_each(products.columns - k - 1,
-                    [&](int after) { x[k + 1 + after] -= share * products[k][k + 1 + after]; });
+      const double entry = x[k];
+      team.for_each(shares.columns - k - 1,
+                    [&](int after) { x[k + 1 + after] -= entry * shares[k][k + 1 + after]; });
     }
   }
 

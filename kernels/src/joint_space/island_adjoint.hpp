@@ -135,8 +135,8 @@ class IslandAdjoint {
     const GainRow<double>* const terms = system_.gain;
     const int count = active_.list_pushes(team_, system_.gain);
     const SmallMatrix<double> a = algebra_.factors;
-    const Reals& jacobian = world_.input.given.jacobian;
-    team_.for_each(size_, [&](int j) {
+    const auto add_row = [&](const auto* jacobian, int j) {
+      const double scale = own_.scales[j];
       STICTION_UNROLL(1)
       for (int tile = 0; tile < a.tiles(); ++tile) {
         SmallMatrix<double>::Tile sums{};
@@ -146,11 +146,13 @@ class IslandAdjoint {
           const auto [row, columns, values] = terms[at];
           double push = 0;
           for (int k = 0; k < 3; ++k) push += values[k] * jacobian[columns[k] * size_ + j];
-          algebra_.y.add_to(sums, tile, row, push * own_.scales[j]);
+          algebra_.y.add_to(sums, tile, row, push * scale);
         }
         a.store(sums, tile, j);
       }
-    });
+    };
+    world_.input.given.jacobian.visit(
+        [&](const auto* jacobian) { team_.for_each(size_, [&](int j) { add_row(jacobian, j); }); });
   }
 
   /// From g_x + J p, sets `at.f` to B p + g, in each constraint's own axes and without weights.
@@ -209,7 +211,7 @@ class IslandAdjoint {
     for (int k = rank_ - 1; k >= 0; --k) {
       const auto add = [&](double& sum, int at) { sum += q[at][k] * change[at]; };
       const double given = team_.template reduce<double>(active_.count(), add);
-      const double share = (algebra_.work[k] + given) / own_.basis.products[k][k];
+      const double share = (algebra_.work[k] + given) * own_.basis.shares[k][k];
       team_.distribute(active_.count(), [&](int at) { change[at] -= share * q[at][k]; });
     }
     team_.sync();

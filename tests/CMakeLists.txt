@@ -15,6 +15,7 @@ add_executable(stiction_tests
   lcp/gradient_test.cpp
   lcp/island_test.cpp
   lcp/joint_batch_test.cpp
+  lcp/joint_derivative_scale_test.cpp
   lcp/joint_derivative_test.cpp
   lcp/joint_space_test.cpp
   lcp/ladder_test.cpp

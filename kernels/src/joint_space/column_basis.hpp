@@ -36,11 +36,7 @@ struct ColumnBasis {
     const int size = a.columns;
     double* const remainders = algebra.rates;
     const auto search = [&](Pivot& found, int at, int first) {
-      Pivot best{.row = at};
-      STICTION_UNROLL(4)
-      for (int j = first; j < size; ++j) {
-        if (std::abs(a[at][j]) > best.size) best = {std::abs(a[at][j]), at, j};
-      }
+      const Pivot best = largest_in_row(a, at, first);
       remainders[at] = best.size;
       if (best.size > rows[at].noise) found.merge(best);
     };
@@ -73,7 +69,7 @@ struct ColumnBasis {
       });
     };
     const auto all_steps = [&] {
-      Pivot pivot =
+      auto pivot =
           team.template reduce<Pivot>(count, [&](Pivot& found, int at) { search(found, at, 0); });
       int k = 0;
       STICTION_UNROLL(1)

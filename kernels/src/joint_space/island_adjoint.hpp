@@ -210,7 +210,7 @@ class IslandAdjoint {
     STICTION_UNROLL(1)
     for (int k = rank_ - 1; k >= 0; --k) {
       const auto add = [&](double& sum, int at) { sum += q[at][k] * change[at]; };
-      const double given = team_.template reduce<double>(active_.count(), add);
+      const auto given = team_.template reduce<double>(active_.count(), add);
       const double share = (algebra_.work[k] + given) * own_.basis.shares[k][k];
       team_.distribute(active_.count(), [&](int at) { change[at] -= share * q[at][k]; });
     }

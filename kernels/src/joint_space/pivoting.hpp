@@ -18,6 +18,16 @@ struct Pivot {
   }
 };
 
+/// From column `first` on.
+STICTION_HD Pivot largest_in_row(const SmallMatrix<double> a, int row, int first) {
+  Pivot best{.row = row};
+  STICTION_UNROLL(4)
+  for (int j = first; j < a.columns; ++j) {
+    if (std::abs(a[row][j]) > best.size) best = {std::abs(a[row][j]), row, j};
+  }
+  return best;
+}
+
 /// Leaves the factors as `eliminate` does, but of A's rows in the `order` that partial pivoting
 /// chooses. Returns false if A is singular but for rounding.
 template <class Team>
@@ -29,7 +39,7 @@ template <class Team>
   const auto work = [&] {
     STICTION_UNROLL(1)
     for (int k = 0; k < size; ++k) {
-      const Pivot pivot = team.template reduce<Pivot>(size - k, [&](Pivot& found, int below) {
+      const auto pivot = team.template reduce<Pivot>(size - k, [&](Pivot& found, int below) {
         found.merge({std::abs(a[k + below][k]), k + below, k});
       });
       if (pivot.size == 0) return false;

@@ -375,5 +375,59 @@ TEST_P(JointDerivativeAtScale, UnitsOfANarrowSupportDoNotHideIt) {
   }
 }
 
+TEST_P(JointDerivativeAtScale, DriftOfAHingeDoesNotLockAShortLink) {
+  for (const double length : {1.0, 0.1, 0.02, 1e-3}) {
+    // A wheel rolls, and two rows that have drifted keep it from tilting.
+    const Eigen::MatrixXd rows{{1, 0, length}, {0, 1, 1e-6}, {0, 1, -1e-6}};
+    const Eigen::Vector3d inertias(1, length * length, length * length);
+    EXPECT_NEAR(by_velocity<float>(inertias, rows)[2], 0.5, 1e-6) << length;
+    EXPECT_NEAR(by_velocity<double>(inertias, rows)[2], 0.5, 1e-6) << length;
+  }
+}
+
+TEST_P(JointDerivativeAtScale, SlidingCornersShareAlikeInAnyUnitOfLength) {
+  const auto spinning_box = [](double metre) {
+    Worlds box({.freedoms = 6, .contacts = 4, .bounded_rows = 0});
+    const Eigen::Vector<double, 6> inertias(1, 1, 1, 0.1, 0.2, 0.3);
+    box.mass.assign(36, 0);
+    for (int j = 0; j < 6; ++j) box.mass[7L * j] = inertias[j] * (j < 3 ? 1 : metre * metre);
+    for (int row = 0; row < 12; ++row) {
+      const Eigen::Vector3d axis = Eigen::Vector3d::Unit(row % 3);
+      const Eigen::Vector3d lever(-0.3, row / 3 % 2 == 0 ? -0.4 : 0.6, row < 6 ? -0.7 : 0.5);
+      Eigen::Vector<double, 6>::Map(&box.jacobian[6L * row]) << axis, metre * lever.cross(axis);
+    }
+    box.velocity = {-metre, 2 * metre, metre, 5, 0, 0};
+    box.target = box.compliance = std::vector<double>(12);
+    box.mu.assign(4, 0.3);
+    return box;
+  };
+  Worlds in_metres = spinning_box(1);
+  in_metres.solve(device(), {.tolerance = 1e-12});
+  Worlds seeds = spinning_box(1);
+  seeds.after[3] = 1;
+  const std::vector<double> by_mu = differentiate(in_metres, seeds).mu;
+  EXPECT_THAT(by_mu, ::testing::Each(::testing::Lt(0)));
+  for (const double metre : {1e-3, 1e2, 1e3}) {
+    Worlds given = spinning_box(metre);
+    for (int row = 0; row < 12; ++row) given.impulses[row] = metre * in_metres.impulses[row];
+    EXPECT_THAT(differentiate(given, seeds).mu,
+                ::testing::Pointwise(::testing::DoubleNear(1e-9), by_mu));
+  }
+}
+
+TEST_P(JointDerivativeAtScale, FastFreeBodyDoesNotCutTheRefinementOfOthers) {
+  for (int power = 10; power <= 24; ++power) {
+    const Worlds given =
+        equalities({std::pow(10, power), 1, 1, 1e-9}, {1, 0, 0, 0, 0.5, -0.4, 0.6, 0}, {0, 0});
+    Worlds seeds = given;
+    seeds.after = {1, 1, 1, 0};
+    const Worlds alone = differentiate(given, seeds);
+    seeds.after[3] = 1e9;
+    const Worlds beside = differentiate(given, seeds);
+    EXPECT_EQ(beside.results[0].status, alone.results[0].status) << power;
+    EXPECT_EQ(beside.target, alone.target) << power;
+  }
+}
+
 }  // namespace
 }  // namespace stiction::testing

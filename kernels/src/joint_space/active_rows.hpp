@@ -76,9 +76,12 @@ class ActiveRows {
     team.for_each(count_, [&](int place) {
       ActiveRow& row = rows_[place];
       const Triple& compliance = system_.compliance[row.index];
-      row.compliance = at.lines[row.index].a[row.axis] + compliance[row.axis];
-      // A huge compliance leaves only rounding of the rest of its diagonal entry.
       const Triple& diagonal = system_.laws[row.index].diagonal;
+      // Rigid rows then share a load as they do under the σ of Newton's steps.
+      const double own = row.axis == 0 ? diagonal[0] : math::larger(diagonal[1], diagonal[2]);
+      row.compliance = math::larger(at.lines[row.index].a[row.axis] + compliance[row.axis],
+                                    kLeastCompliance * own);
+      // A huge compliance leaves only rounding of the rest of its diagonal entry.
       row.mobility = math::larger(math::largest_magnitude(math::minus(diagonal, compliance)),
                                   kRounding * math::largest_magnitude(diagonal));
       Triple axis{};
@@ -105,8 +108,8 @@ class ActiveRows {
     team.for_each(count_, [&](int at) {
       ActiveRow& row = rows_[at];
       row.is_rigid = row.compliance <= kRigid * row.mobility;
-      row.stiffness = math::smaller(std::sqrt(unit_ / row.compliance) * row.size, 1.0);
-      row.weight = row.stiffness / row.size;
+      row.weight = std::sqrt(unit_ / row.compliance);
+      row.stiffness = row.weight * row.size;
       row.noise =
           math::larger(row.stiffness * (row.is_rigid ? kRankOfRigid : kRankOfSoft), +kTiniest);
       const double weight = row.weight;

@@ -103,7 +103,7 @@ struct ColumnBasis {
   /// squares also leave a true remainder in it, which is small beside that pivot.
   static STICTION_HD bool is_in_the_way(const ActiveRow& row, double left, double stiffness,
                                         double pivot) {
-    return left > 0 && left <= row.noise && row.stiffness > stiffness &&
+    return left > 0 && left <= row.noise && row.stiffness > kStiffer * stiffness &&
            (left <= kRounding * row.stiffness || left > kShareOfPivot * pivot);
   }
 };

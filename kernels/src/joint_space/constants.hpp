@@ -140,8 +140,8 @@ inline constexpr double kRigid = 1e-8;
 inline constexpr double kRankOfRigid = 1e-5;
 inline constexpr double kRankOfSoft = 1e-9;
 
-/// A share of the heaviest freedom's mobility, which no support can magnify above rounding.
-inline constexpr double kLeastCompliance = 1e-40;
+/// A share of W's diagonal, which no load or narrow support can magnify above rounding.
+inline constexpr double kLeastCompliance = 1e-60;
 
 /// The square of a smaller entry could underflow.
 inline constexpr double kTiniest = 1e-140;
@@ -149,8 +149,9 @@ inline constexpr double kTiniest = 1e-140;
 /// A share that the rounding of a few dozen steps in float64 may reach.
 inline constexpr double kRounding = 1e-13;
 
-/// What is left of a stiffer row is noise if it is small for that row, but above this share of a
-/// softer row's pivot.
+/// What is left of a row so many times as stiff as the pivot's is noise if it is small for that
+/// row, but above this share of the pivot.
+inline constexpr double kStiffer = 30;
 inline constexpr double kShareOfPivot = 0.01;
 
 /// A row with a larger entry may have been scaled. Its entries below the second share of the

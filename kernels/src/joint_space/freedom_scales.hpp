@@ -14,13 +14,15 @@ struct ActiveRow {
   int axis = 0;
   /// The largest entry of its constraint's active rows, in those units.
   double size = 0;
+  /// The largest product of its entries with the roots of their freedoms' masses.
+  double heaviest = 0;
   /// Its constraint's largest diagonal entry of J M⁻¹Jᵀ.
   double mobility = 0;
   double compliance = 0;
   double weight = 0;
   /// An entry of the weighed row that is no larger does not count.
   double noise = 0;
-  /// Its weight times its size, which is 1 without compliance.
+  /// Its weight times its size.
   double stiffness = 0;
   bool is_rigid = false;
 };
@@ -54,7 +56,7 @@ STICTION_HD void find_scales(const Team& team, const World<double>& world, Activ
                              int count, double* scales) {
   const SmallAlgebra<double>& algebra = world.system.algebra;
   const SmallMatrix<double> a = algebra.y;
-  const auto mass = [&](int j) { return world.input.own_mass(j); };
+  double* const roots = algebra.work;
   double* const by_size = algebra.impulses;
   double* const by_mobility = algebra.rates;
   const auto largest_in_column = [&](int j, const double* factors) {
@@ -68,21 +70,23 @@ STICTION_HD void find_scales(const Team& team, const World<double>& world, Activ
 
   // A long lever must not hide the other entries of its rows.
   team.for_each(count, [&](int at) { by_size[at] = 1 / scale_of_row(a[at], a.columns); });
-  const auto shrink = [&](Largest& found, int j) {
-    const double largest = largest_in_column(j, by_size);
-    scales[j] = 1 / math::larger(largest, 1.0);
-    if (largest > 0) found.add(mass(j) * scales[j] * scales[j]);
-  };
-  const double heaviest = team.template reduce<Largest>(a.columns, shrink).value;
+  team.for_each(a.columns, [&](int j) {
+    scales[j] = 1 / math::larger(largest_in_column(j, by_size), 1.0);
+    roots[j] = std::sqrt(world.input.own_mass(j)) * scales[j];
+  });
 
   // A contact's rows share a size, since one tangent may be only rounding.
   team.for_each(count, [&](int at) {
     double largest = 0;
+    double heaviest = 0;
     STICTION_UNROLL(4)
     for (int j = 0; j < a.columns; ++j) {
-      largest = math::larger(std::abs(a[at][j]) * scales[j], largest);
+      const double entry = std::abs(a[at][j]) * scales[j];
+      largest = math::larger(entry, largest);
+      heaviest = math::larger(entry * roots[j], heaviest);
     }
     algebra.rates[at] = largest;
+    rows[at].heaviest = heaviest;
   });
   team.for_each(count, [&](int at) {
     double size = 0;
@@ -94,16 +98,22 @@ STICTION_HD void find_scales(const Team& team, const World<double>& world, Activ
   });
   team.for_each(count, [&](int at) { by_mobility[at] = 1 / std::sqrt(rows[at].mobility); });
 
-  // The spin of a small body has small entries. They grow to their share of the rows' mobility. If
-  // they are more than noise, they may also grow until the freedom is as heavy as any.
+  // The spin of a small body has small entries. They grow to their share of the rows' mobility, and
+  // to the rows' size if they are more than noise. But an entry that is noise in its row may only
+  // come to count while its freedom is lighter than one that the row moves.
   team.for_each(a.columns, [&](int j) {
-    const double share = largest_in_column(j, by_size);
+    const double share = largest_in_column(j, by_size) * scales[j];
     if (share == 0) return;
-    double scale = largest_in_column(j, by_mobility) / std::sqrt(mass(j)) / share;
-    if (share * scales[j] > kRankOfRigid) {
-      scale = math::larger(math::smaller(1 / share, std::sqrt(heaviest / mass(j))), scale);
+    double growth = largest_in_column(j, by_mobility) * scales[j] / (roots[j] * share);
+    if (share > kRankOfRigid) growth = math::larger(1 / share, growth);
+    STICTION_UNROLL(1)
+    for (int at = 0; at < count && growth > 1; ++at) {
+      const double entry = std::abs(a[at][j]) * scales[j] * by_size[at];
+      if (entry * growth <= kRankOfRigid / 10) continue;
+      const double lighter = rows[at].heaviest * by_size[at] / roots[j];
+      growth = math::smaller(math::larger(lighter, kRankOfRigid / 10 / entry), growth);
     }
-    scales[j] = math::larger(scale, scales[j]);
+    scales[j] *= math::larger(growth, 1.0);
   });
 }
 

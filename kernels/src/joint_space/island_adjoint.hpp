@@ -232,6 +232,8 @@ class IslandAdjoint {
                                                      bool trusts_soft_rows) const {
     Imbalance found;
     const auto add = [this](Largest& forces, Largest& speeds, int j, double force) {
+      // A fast body elsewhere in the world must not set the scale.
+      if (!world_.graph.island_moves(j)) return;
       forces.add(std::abs(force) * own_.scales[j]);
       speeds.add(std::abs(force) / (own_.scales[j] * world_.input.own_mass(j)));
     };

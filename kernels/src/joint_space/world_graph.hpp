@@ -135,6 +135,12 @@ class WorldGraph {
         });
   }
 
+  /// Whether the last island that was found acts on a freedom's block.
+  [[nodiscard]] STICTION_HD bool island_moves(int freedom) const {
+    const int block = block_of_[freedom];
+    return (reached_[block / kBits] >> block % kBits & 1U) != 0;
+  }
+
  private:
   static constexpr int kBits = 32;
 

@@ -26,8 +26,27 @@ class ActiveRows {
 
   [[nodiscard]] STICTION_HD int count() const { return count_; }
 
+  [[nodiscard]] STICTION_HD const ActiveRow& operator[](int at) const { return rows_[at]; }
+
   /// The factor on M, on forces and on impulses.
   [[nodiscard]] STICTION_HD double unit() const { return unit_; }
+
+  /// Sets a row of the algebra's `y` to a multiple of A's, less a multiple of what it held.
+  STICTION_HD_RARE void write(int at, double multiple, double less = 0) const {
+    double* const row = system_.algebra.y[at];
+    for_each_entry(at, [&](int j, double entry) {
+      row[j] = entry * (multiple * scales_[j]) - (less == 0 ? 0 : less * row[j]);
+    });
+  }
+
+  /// Writes the weighed A again, for rigid rows that are to be cleaned of their drift.
+  template <class Team>
+  STICTION_HD void restart_without_drift(const Team& team) const {
+    team.for_each(count_, [this](int at) {
+      write(at, rows_[at].weight);
+      if (rows_[at].is_rigid) set_noise(rows_[at], kRankOfClean);
+    });
+  }
 
   /// Writes the weighed B as sums of rows of J, and returns the number of terms.
   template <class Team>
@@ -57,6 +76,28 @@ class ActiveRows {
     return {at, {first, first + step, first + 2 * step}, values};
   }
 
+  /// Calls `use(j, entry)` for a row of A in the caller's units.
+  template <class Use>
+  STICTION_HD void for_each_entry(int at, const Use& use) const {
+    const ActiveRow& row = rows_[at];
+    const int size = world_.input.freedoms;
+    Triple axis{};
+    axis[row.axis] = 1;
+    const auto rate = term(at, row.index, world_.at.lines[row.index].from_own_axes(axis));
+    world_.input.given.jacobian.visit([&](const auto* all) {
+      STICTION_UNROLL(2)
+      for (int j = 0; j < size; ++j) {
+        double sum = 0;
+        for (int k = 0; k < 3; ++k) sum += rate.values[k] * all[rate.columns[k] * size + j];
+        use(j, sum);
+      }
+    });
+  }
+
+  static STICTION_HD void set_noise(ActiveRow& row, double share) {
+    row.noise = math::larger(row.stiffness * share, +kTiniest);
+  }
+
   template <class Team>
   STICTION_HD void find_rows(const Team& team) {
     const WarmArrays& at = world_.at;
@@ -84,17 +125,7 @@ class ActiveRows {
       // A huge compliance leaves only rounding of the rest of its diagonal entry.
       row.mobility = math::larger(math::largest_magnitude(math::minus(diagonal, compliance)),
                                   kRounding * math::largest_magnitude(diagonal));
-      Triple axis{};
-      axis[row.axis] = 1;
-      const GainRow<double> rate = term(place, row.index, at.lines[row.index].from_own_axes(axis));
-      world_.input.given.jacobian.visit([&](const auto* all) {
-        STICTION_UNROLL(2)
-        for (int j = 0; j < a.columns; ++j) {
-          double sum = 0;
-          for (int k = 0; k < 3; ++k) sum += rate.values[k] * all[rate.columns[k] * a.columns + j];
-          a[place][j] = sum;
-        }
-      });
+      for_each_entry(place, [&](int j, double entry) { a[place][j] = entry; });
     });
   }
 
@@ -110,8 +141,7 @@ class ActiveRows {
       row.is_rigid = row.compliance <= kRigid * row.mobility;
       row.weight = std::sqrt(unit_ / row.compliance);
       row.stiffness = row.weight * row.size;
-      row.noise =
-          math::larger(row.stiffness * (row.is_rigid ? kRankOfRigid : kRankOfSoft), +kTiniest);
+      set_noise(row, row.is_rigid ? kRankOfRigid : kRankOfSoft);
       const double weight = row.weight;
       STICTION_UNROLL(4)
       for (int j = 0; j < a.columns; ++j) a[at][j] *= weight * scales_[j];

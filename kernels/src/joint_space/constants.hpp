@@ -139,6 +139,13 @@ inline constexpr double kRigid = 1e-8;
 /// allow for a closed loop's drift, and soft ones only for rounding.
 inline constexpr double kRankOfRigid = 1e-5;
 inline constexpr double kRankOfSoft = 1e-9;
+inline constexpr double kRankOfClean = 1e-12;
+
+/// The share of a row that may be removed as the drift of a whole loop.
+inline constexpr double kMostDrift = 1e-4;
+
+/// A stair of more freedoms than two bodies have is never put off, which bounds the work on trials.
+inline constexpr int kWidestTrial = 12;
 
 /// A share of W's diagonal, which no load or narrow support can magnify above rounding.
 inline constexpr double kLeastCompliance = 1e-60;

@@ -13,6 +13,7 @@
 // the caller's own M and J makes up for both.
 
 #include "joint_space/column_basis.hpp"
+#include "joint_space/staircase.hpp"
 
 namespace stiction::kernels::joint {
 
@@ -49,12 +50,14 @@ struct AdjointArrays {
   int* order = nullptr;
   ActiveRow* rows = nullptr;
   ColumnBasis basis{};
+  StairArrays stairs{};
 
   STICTION_HD void plan(TieredArena& memory, int freedoms, int island_rows) {
     memory.provide(scales, freedoms);
     memory.provide(order, freedoms);
     memory.provide(rows, island_rows);
     basis.plan(memory, freedoms);
+    stairs.plan(memory, freedoms, island_rows);
   }
 };
 
@@ -113,7 +116,39 @@ class IslandAdjoint {
   }
 
  private:
+  /// The basis takes all small remainders for drift. If that loses rank which the rigid rows are
+  /// sure to have, their drift is removed, and the basis is found again with all else that is left.
   [[nodiscard]] STICTION_HD bool factorise() {
+    const auto add_rigid = [this](int& found, int at) { found += active_[at].is_rigid ? 1 : 0; };
+    const bool has_rigid = team_.template reduce<int>(active_.count(), add_rigid) > 0;
+    STICTION_UNROLL(1)
+    for (bool cleans = false;; cleans = true) {
+      const int least =
+          has_rigid ? Staircase<Team>(team_, active_, algebra_, own_.stairs).find_rank(cleans) : 0;
+      write_mass();
+      rank_ = own_.basis.find(team_, algebra_, own_.rows, active_.count());
+      if (least == 0 || rank_of_rigid_rows() >= least) break;
+      if (cleans) return false;
+      active_.restart_without_drift(team_);
+    }
+    add_pushes();
+    return eliminate_with_pivoting(team_, algebra_.factors, algebra_.inverse_pivots, own_.order);
+  }
+
+  /// The columns of Q in which they have more than noise.
+  [[nodiscard]] STICTION_HD int rank_of_rigid_rows() const {
+    return team_.template reduce<int>(rank_, [this](int& found, int k) {
+      STICTION_UNROLL(1)
+      for (int at = 0; at < active_.count(); ++at) {
+        if (active_[at].is_rigid && std::abs(algebra_.y[at][k]) > active_[at].noise) {
+          ++found;
+          return;
+        }
+      }
+    });
+  }
+
+  STICTION_HD void write_mass() const {
     const SmallMatrix<double> a = algebra_.factors;
     const double* const scales = own_.scales;
     team_.for_each(size_, [&](int i) {
@@ -125,9 +160,6 @@ class IslandAdjoint {
         }
       });
     });
-    rank_ = own_.basis.find(team_, algebra_, own_.rows, active_.count());
-    add_pushes();
-    return eliminate_with_pivoting(team_, a, algebra_.inverse_pivots, own_.order);
   }
 
   /// Adds Bᵀ[Q 0] to M T.

@@ -136,7 +136,7 @@ inline constexpr double kRoomForLoads = 1e3;
 inline constexpr double kRigid = 1e-8;
 
 /// Shares of a constraint's size. A row that others replace so nearly is redundant. Rigid rows must
-/// allow for a closed loop's drift, and soft ones only for rounding.
+/// allow for a closed loop's drift, and soft or cleaned ones only for rounding.
 inline constexpr double kRankOfRigid = 1e-5;
 inline constexpr double kRankOfSoft = 1e-9;
 inline constexpr double kRankOfClean = 1e-12;

@@ -116,23 +116,27 @@ class IslandAdjoint {
   }
 
  private:
-  /// The basis takes all small remainders for drift. If that loses rank which the rigid rows are
-  /// sure to have, their drift is removed, and the basis is found again with all else that is left.
   [[nodiscard]] STICTION_HD bool factorise() {
+    if (!find_basis()) return false;
+    add_pushes();
+    return eliminate_with_pivoting(team_, algebra_.factors, algebra_.inverse_pivots, own_.order);
+  }
+
+  /// At first every small remainder passes for drift. If that loses rank which the rigid rows are
+  /// sure to have, the staircase alone says what is drift.
+  [[nodiscard]] STICTION_HD bool find_basis() {
     const auto add_rigid = [this](int& found, int at) { found += active_[at].is_rigid ? 1 : 0; };
     const bool has_rigid = team_.template reduce<int>(active_.count(), add_rigid) > 0;
     STICTION_UNROLL(1)
-    for (bool cleans = false;; cleans = true) {
-      const int least =
-          has_rigid ? Staircase<Team>(team_, active_, algebra_, own_.stairs).find_rank(cleans) : 0;
+    for (bool is_first = true;; is_first = false) {
+      Staircase<Team> staircase(team_, active_, algebra_, own_.stairs);
+      const int least = has_rigid ? staircase.find_rank(is_first ? kRankOfRigid : kMostDrift) : 0;
       write_mass();
       rank_ = own_.basis.find(team_, algebra_, own_.rows, active_.count());
-      if (least == 0 || rank_of_rigid_rows() >= least) break;
-      if (cleans) return false;
+      if (least == 0 || rank_of_rigid_rows() >= least) return true;
+      if (!is_first) return false;
       active_.restart_without_drift(team_);
     }
-    add_pushes();
-    return eliminate_with_pivoting(team_, algebra_.factors, algebra_.inverse_pivots, own_.order);
   }
 
   /// The columns of Q in which they have more than noise.

@@ -76,9 +76,9 @@ class Staircase {
                         const SmallAlgebra<double>& algebra, const StairArrays& own)
       : team_(team), active_(active), a_(algebra.y), speeds_(algebra.work), own_(own) {}
 
-  /// Returns the rank, and leaves the rows weighed again. If it `cleans` them, they lose their
-  /// drift, so that all but rounding counts in them.
-  [[nodiscard]] STICTION_HD_RARE int find_rank(bool cleans) {
+  /// Returns the rank, and leaves the rows weighed again. Redundant ones lose their drift, if that
+  /// is no more than the share `most_drift`.
+  [[nodiscard]] STICTION_HD_RARE int find_rank(double most_drift) {
     team_.for_each(a_.columns, [this](int j) { own_.freedom(j) = Freedom::ahead; });
     team_.for_each(active_.count(), [this](int at) { start(at); });
     STICTION_UNROLL(1)
@@ -87,8 +87,8 @@ class Staircase {
     team_.for_each(active_.count(), [&](int at) {
       const Role role = own_.rows[at].role;
       if (role == Role::soft) return;
-      const double drift = cleans && role == Role::redundant ? active_[at].stiffness : 0;
-      active_.write(at, active_[at].weight, drift);
+      const bool cleans = role == Role::redundant && largest_in_row(a_, at, 0).size <= most_drift;
+      active_.write(at, active_[at].weight, cleans ? active_[at].stiffness : 0);
     });
     return rank_;
   }
@@ -295,15 +295,14 @@ class Staircase {
     });
   }
 
-  /// A loop's true load on what stands still is no drift. A large remainder elsewhere may be, but
-  /// it is safer to let that hold.
+  /// A loop's true load on what stands still is no drift.
   STICTION_HD void keep_drift(int at) const {
     STICTION_UNROLL(1)
     for (int k = 0; k < rank_; ++k) {
       double& entry = a_[at][own_.pivot(k).column];
       if (is_still(own_.pivot(k)) && std::abs(entry) > kRankOfRigid) entry = 0;
     }
-    if (largest_in_row(a_, at, 0).size <= kMostDrift) own_.rows[at].role = Role::redundant;
+    own_.rows[at].role = Role::redundant;
   }
 
   const Team& team_;

@@ -16,6 +16,7 @@ add_executable(stiction_tests
   lcp/island_test.cpp
   lcp/joint_batch_test.cpp
   lcp/joint_derivative_scale_test.cpp
+  lcp/joint_derivative_stack_test.cpp
   lcp/joint_derivative_test.cpp
   lcp/joint_space_test.cpp
   lcp/ladder_test.cpp

@@ -49,38 +49,6 @@ class JointDerivativeAtScale : public JointDerivativeCase {
     }
   }
 
-  /// The gradient of the last freedom's new velocity by the given ones, where M is diagonal. The
-  /// last `open` rows are limits that are not reached, and the others are equalities.
-  template <class T>
-  static Eigen::VectorXd by_velocity(const Eigen::VectorXd& inertias, const Eigen::MatrixXd& rows,
-                                     int open = 0) {
-    const auto by_rows = [](const Eigen::MatrixXd& matrix) {
-      const Eigen::VectorX<T> entries = matrix.transpose().reshaped().cast<T>();
-      return std::vector<T>(entries.begin(), entries.end());
-    };
-    const std::size_t freedoms = rows.cols();
-    const std::size_t count = rows.rows();
-    const std::vector<T> mass = by_rows(inertias.asDiagonal());
-    const std::vector<T> jacobian = by_rows(rows);
-    const std::vector<T> velocity(freedoms);
-    std::vector<T> target(count);
-    std::vector<T> lower(count, -INFINITY);
-    std::fill_n(target.rbegin(), open, -1);
-    std::fill_n(lower.rbegin(), open, 0);
-    const std::vector<T> upper(count, INFINITY);
-    const std::vector<T> impulses(count);
-    const std::vector<T> seeds = by_rows(Eigen::VectorXd::Unit(rows.cols(), rows.cols() - 1));
-    std::vector<T> found(freedoms);
-    std::vector<Result> results(1);
-    JointSpaceDerivative<T> derivative(device());
-    derivative.enqueue(
-        {1, freedoms, 0, count, mass, jacobian, velocity, target, {}, {}, lower, upper}, impulses,
-        {.velocities = seeds}, {.velocity = found}, results);
-    device().synchronize();
-    EXPECT_EQ(results[0].status, Status::solved);
-    return Eigen::VectorX<T>::Map(found.data(), rows.cols()).template cast<double>();
-  }
-
   /// The rows hold the last freedom, however light the first `light` are. So its new velocity must
   /// not follow its old one.
   static void expect_held(const Eigen::VectorXd& inertias, int light, const Eigen::MatrixXd& rows,
@@ -150,24 +118,6 @@ class JointDerivativeAtScale : public JointDerivativeCase {
     inertias.segment(3, 3) *= length * length / 6;
     inertias.tail(3) /= 6;
     return inertias;
-  }
-
-  /// Masses at rest, which rows without bounds hold.
-  static Worlds equalities(const std::vector<double>& masses, const std::vector<double>& jacobian,
-                           const std::vector<double>& compliance) {
-    const auto freedoms = static_cast<int>(masses.size());
-    const auto rows = static_cast<int>(compliance.size());
-    Worlds given({.freedoms = freedoms, .contacts = 0, .bounded_rows = rows});
-    given.mass.assign(given.mass.size(), 0);
-    for (int j = 0; j < freedoms; ++j) given.mass[j * (freedoms + 1)] = masses[j];
-    given.jacobian = jacobian;
-    given.compliance = compliance;
-    given.velocity.assign(freedoms, 0);
-    given.target.assign(rows, 0);
-    given.lower.assign(rows, -HUGE_VAL);
-    given.upper.assign(rows, HUGE_VAL);
-    given.scaled_by.assign(rows, -1);
-    return given;
   }
 };
 INSTANTIATE_TEST_SUITE_P(On, JointDerivativeAtScale, every_backend(), backend_label);

@@ -144,8 +144,13 @@ inline constexpr double kRankOfClean = 1e-12;
 /// The share of a row that may be removed as the drift of a whole loop.
 inline constexpr double kMostDrift = 1e-4;
 
-/// A stair of more freedoms than two bodies have is never put off, which bounds the work on trials.
+/// The share of a free motion that drift may leave in a freedom that stands still.
+inline constexpr double kMostSway = 1e-2;
+
+/// The freedoms of two bodies, and how many stairs may be put off for each freedom of the world.
+/// These bound the work on trials.
 inline constexpr int kWidestTrial = 12;
+inline constexpr int kTrialsOfFreedom = 8;
 
 /// A share of W's diagonal, which no load or narrow support can magnify above rounding.
 inline constexpr double kLeastCompliance = 1e-60;

@@ -128,14 +128,13 @@ class IslandAdjoint {
     const auto add_rigid = [this](int& found, int at) { found += active_[at].is_rigid ? 1 : 0; };
     const bool has_rigid = team_.template reduce<int>(active_.count(), add_rigid) > 0;
     STICTION_UNROLL(1)
-    for (bool is_first = true;; is_first = false) {
-      Staircase<Team> staircase(team_, active_, algebra_, own_.stairs);
-      const int least = has_rigid ? staircase.find_rank(is_first ? kRankOfRigid : kMostDrift) : 0;
+    for (bool is_strict = false;; is_strict = true) {
+      const int least =
+          has_rigid ? Staircase(team_, active_, algebra_, own_.stairs).find_rank(is_strict) : 0;
       write_mass();
       rank_ = own_.basis.find(team_, algebra_, own_.rows, active_.count());
-      if (least == 0 || rank_of_rigid_rows() >= least) return true;
-      if (!is_first) return false;
-      active_.restart_without_drift(team_);
+      if (least == 0 || (rank_of_rigid_rows() >= least && !sways())) return true;
+      if (is_strict) return false;
     }
   }
 
@@ -150,6 +149,18 @@ class IslandAdjoint {
         }
       }
     });
+  }
+
+  /// Whether a motion that T leaves free moves what the stairs hold still. The ranks alone miss
+  /// that if the staircase has doubted a loop that holds.
+  [[nodiscard]] STICTION_HD bool sways() const {
+    double* const x = algebra_.work;
+    team_.for_each(size_, [&](int j) {
+      x[j] = own_.stairs.freedom(j) == StairArrays::Freedom::still ? irregular(j) : 0;
+    });
+    own_.basis.transform(team_, rank_, x);
+    const auto add = [&](Largest& found, int k) { found.add(std::abs(x[rank_ + k])); };
+    return team_.template reduce<Largest>(size_ - rank_, add).value > kMostSway;
   }
 
   STICTION_HD void write_mass() const {

@@ -20,6 +20,12 @@
 
 namespace stiction::kernels::joint {
 
+/// Numbers from 1 to 2 with irrational ratios, so that nothing cancels by chance.
+STICTION_HD double irregular(int index) {
+  const double turns = std::sqrt(std::numbers::pi + index) * 100;
+  return 1 + turns - std::floor(turns);
+}
+
 struct StairArrays {
   enum class Role : std::uint8_t {
     soft,
@@ -45,7 +51,7 @@ struct StairArrays {
     std::uint8_t loose = 0;
   };
 
-  enum class Freedom : std::uint8_t { ahead, loose, held };
+  enum class Freedom : std::uint8_t { ahead, loose, held, still };
 
   /// Three lists side by side, since a world has little room for pointers.
   struct Lists {
@@ -76,20 +82,16 @@ class Staircase {
                         const SmallAlgebra<double>& algebra, const StairArrays& own)
       : team_(team), active_(active), a_(algebra.y), speeds_(algebra.work), own_(own) {}
 
-  /// Returns the rank, and leaves the rows weighed again. Redundant ones lose their drift, if that
-  /// is no more than the share `most_drift`.
-  [[nodiscard]] STICTION_HD_RARE int find_rank(double most_drift) {
+  /// Returns the rank, and leaves the rows weighed again, the redundant ones without their drift.
+  /// If it `is_strict`, it removes the drift of long loops too, and all that it leaves is to count.
+  [[nodiscard]] STICTION_HD_RARE int find_rank(bool is_strict) {
+    if (is_strict) active_.restart_without_drift(team_);
     team_.for_each(a_.columns, [this](int j) { own_.freedom(j) = Freedom::ahead; });
     team_.for_each(active_.count(), [this](int at) { start(at); });
     STICTION_UNROLL(1)
     for (Pivot first; (first = next_row()).size > 0;) climb(first.row);
     close_loops();
-    team_.for_each(active_.count(), [&](int at) {
-      const Role role = own_.rows[at].role;
-      if (role == Role::soft) return;
-      const bool cleans = role == Role::redundant && largest_in_row(a_, at, 0).size <= most_drift;
-      active_.write(at, active_[at].weight, cleans ? active_[at].stiffness : 0);
-    });
+    finish(is_strict);
     return rank_;
   }
 
@@ -134,8 +136,9 @@ class Staircase {
     });
   }
 
-  static STICTION_HD bool may_put_off(const Row& row) {
-    return row.role == Role::waiting && row.ahead <= kWidestTrial;
+  [[nodiscard]] STICTION_HD bool may_put_off(const Row& row) const {
+    return row.role == Role::waiting && row.ahead <= kWidestTrial &&
+           failures_ < kTrialsOfFreedom * a_.columns;
   }
 
   /// How many of the stair's freedoms a row has.
@@ -156,15 +159,17 @@ class Staircase {
   STICTION_HD void climb(int first) {
     const bool is_trial = may_put_off(own_.rows[first]);
     choose_columns([&](int j) { return own_.freedom(j) == Freedom::ahead && touches(first, j); });
-    team_.for_each(active_.count(), [this](int at) {
+    team_.for_each(active_.count(), [&](int at) {
       Row& row = own_.rows[at];
-      if (is_left(row) && row.ahead <= width_ && overlap(at) == row.ahead) row.role = Role::spare;
+      const bool joins = is_left(row) && row.ahead <= width_ && overlap(at) == row.ahead;
+      if (joins || at == first) row.role = Role::spare;
     });
     const int below = rank_;
     eliminate();
     if (is_trial && rank_ - below < width_) {
       put_off(width_ - (rank_ - below));
       rank_ = below;
+      ++failures_;
       return;
     }
     team_.for_each(width_, [this](int k) { own_.freedom(own_.column(k)) = Freedom::loose; });
@@ -233,12 +238,10 @@ class Staircase {
     }
   }
 
-  /// Finds a motion that the stairs allow, and returns its largest speed. Loose freedoms get speeds
-  /// from 1 to 2, whose ratios are irrational so that nothing cancels by chance.
+  /// Finds a motion that the stairs allow, and returns its largest speed.
   [[nodiscard]] STICTION_HD double find_motion() const {
     team_.for_each(a_.columns, [this](int j) {
-      const double turns = j * std::numbers::phi;
-      speeds_[j] = own_.freedom(j) == Freedom::loose ? 1 + turns - std::floor(turns) : 0;
+      speeds_[j] = own_.freedom(j) == Freedom::loose ? irregular(j) : 0;
     });
     Largest fastest{1};
     STICTION_UNROLL(1)
@@ -264,7 +267,7 @@ class Staircase {
   }
 
   [[nodiscard]] STICTION_HD bool is_still(const Pivot& pivot) const {
-    return own_.rows[pivot.row].variance == 0;
+    return own_.freedom(pivot.column) == Freedom::still;
   }
 
   /// A loop gathers the drift of its rows, times their speeds. Rows that stand still add none, and
@@ -275,10 +278,11 @@ class Staircase {
     };
     if (team_.template reduce<int>(active_.count(), add) == 0) return;
     const double speed = find_motion();
+    team_.for_each(rank_, [this](int k) {
+      if (!moves(own_.pivot(k).row)) own_.freedom(own_.pivot(k).column) = Freedom::still;
+    });
     team_.for_each(active_.count(), [&](int at) {
-      Row& row = own_.rows[at];
-      const bool counts = row.role == Role::closing || (row.role == Role::independent && moves(at));
-      row.variance = counts ? in_float(row.variance * speed * speed) : 0;
+      own_.rows[at].variance = in_float(own_.rows[at].variance * speed * speed);
     });
     team_.for_each(active_.count(), [this](int at) {
       if (own_.rows[at].role != Role::closing) return;
@@ -298,20 +302,38 @@ class Staircase {
   /// A loop's true load on what stands still is no drift.
   STICTION_HD void keep_drift(int at) const {
     STICTION_UNROLL(1)
-    for (int k = 0; k < rank_; ++k) {
-      double& entry = a_[at][own_.pivot(k).column];
-      if (is_still(own_.pivot(k)) && std::abs(entry) > kRankOfRigid) entry = 0;
+    for (int j = 0; j < a_.columns; ++j) {
+      if (own_.freedom(j) == Freedom::still && std::abs(a_[at][j]) > kMostDrift) a_[at][j] = 0;
     }
     own_.rows[at].role = Role::redundant;
   }
 
+  /// Unless it is strict, it cleans all rows or none. Cleaning some would gather a loop's drift in
+  /// the others, where it could pass for rank.
+  STICTION_HD void finish(bool is_strict) const {
+    const auto drift_of = [this](int at) {
+      return own_.rows[at].role == Role::redundant ? largest_in_row(a_, at, 0).size : 0;
+    };
+    const auto add = [&](Largest& found, int at) { found.add(drift_of(at)); };
+    const bool cleans =
+        is_strict || team_.template reduce<Largest>(active_.count(), add).value <= kRankOfRigid;
+    team_.for_each(active_.count(), [&](int at) {
+      if (own_.rows[at].role == Role::soft) return;
+      const double drift = cleans ? drift_of(at) : 0;
+      const bool loses = drift > 0 && drift <= kMostDrift;
+      active_.write(at, active_[at].weight, loses ? active_[at].stiffness : 0);
+    });
+  }
+
   const Team& team_;
-  const ActiveRows& active_;
+  /// With a reference, a GPU would keep the caller's state out of its registers.
+  ActiveRows active_;
   SmallMatrix<double> a_;
   double* speeds_;
   const StairArrays& own_;
   int width_ = 0;
   int rank_ = 0;
+  int failures_ = 0;
 };
 
 }  // namespace stiction::kernels::joint

@@ -144,6 +144,9 @@ inline constexpr double kRankOfClean = 1e-12;
 /// The share of a row that may be removed as the drift of a whole loop.
 inline constexpr double kMostDrift = 1e-4;
 
+/// A smaller pivot of a loop waits for a better one from the stairs below.
+inline constexpr double kFirmPivot = 1e-2;
+
 /// The share of a free motion that drift may leave in a freedom that stands still.
 inline constexpr double kMostSway = 1e-2;
 

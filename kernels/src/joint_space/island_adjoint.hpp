@@ -155,9 +155,7 @@ class IslandAdjoint {
   /// that if the staircase has doubted a loop that holds.
   [[nodiscard]] STICTION_HD bool sways() const {
     double* const x = algebra_.work;
-    team_.for_each(size_, [&](int j) {
-      x[j] = own_.stairs.freedom(j) == StairArrays::Freedom::still ? irregular(j) : 0;
-    });
+    team_.for_each(size_, [&](int j) { x[j] = own_.stairs.gauge(j); });
     own_.basis.transform(team_, rank_, x);
     const auto add = [&](Largest& found, int k) { found.add(std::abs(x[rank_ + k])); };
     return team_.template reduce<Largest>(size_ - rank_, add).value > kMostSway;

@@ -53,12 +53,14 @@ struct StairArrays {
 
   enum class Freedom : std::uint8_t { ahead, loose, held, still };
 
-  /// Three lists side by side, since a world has little room for pointers.
+  /// Four lists side by side, since a world has little room for pointers.
   struct Lists {
     Pivot pivot{};
     /// One of the current stair's freedoms.
     int column = 0;
     Freedom freedom = Freedom::ahead;
+    std::int16_t level = 0;
+    double gauge = 0;
   };
 
   Row* rows = nullptr;
@@ -70,6 +72,10 @@ struct StairArrays {
   }
 
   [[nodiscard]] STICTION_HD Pivot& pivot(int k) const { return lists[k].pivot; }
+  /// A row that has no rate in any motion which the stairs allow.
+  [[nodiscard]] STICTION_HD double& gauge(int j) const { return lists[j].gauge; }
+  /// How many pivots come before a freedom's stair.
+  [[nodiscard]] STICTION_HD std::int16_t& level(int j) const { return lists[j].level; }
   [[nodiscard]] STICTION_HD int& column(int k) const { return lists[k].column; }
   [[nodiscard]] STICTION_HD Freedom& freedom(int j) const { return lists[j].freedom; }
 };
@@ -86,7 +92,7 @@ class Staircase {
   /// If it `is_strict`, it removes the drift of long loops too, and all that it leaves is to count.
   [[nodiscard]] STICTION_HD_RARE int find_rank(bool is_strict) {
     if (is_strict) active_.restart_without_drift(team_);
-    team_.for_each(a_.columns, [this](int j) { own_.freedom(j) = Freedom::ahead; });
+    team_.for_each(a_.columns, [this](int j) { own_.lists[j] = {}; });
     team_.for_each(active_.count(), [this](int at) { start(at); });
     STICTION_UNROLL(1)
     for (Pivot first; (first = next_row()).size > 0;) climb(first.row);
@@ -125,14 +131,15 @@ class Staircase {
     row.role = row.ahead > 0 ? Role::waiting : Role::redundant;
   }
 
-  /// Small stairs are tried first, and then the one that leaves the fewest freedoms loose is taken.
+  /// Small stairs are tried first, and then the one that leaves the least share loose is taken.
   /// So a structure is climbed from the ground, and its stairs are its supports.
   [[nodiscard]] STICTION_HD Pivot next_row() const {
     return team_.template reduce<Pivot>(active_.count(), [this](Pivot& found, int at) {
       const Row& row = own_.rows[at];
       if (!is_left(row)) return;
-      const int loose = row.role == Role::put_off ? row.loose : row.ahead;
-      found.merge({1 / ((may_put_off(row) ? 0 : loose) + row.ahead / (row.ahead + 1.0)), at});
+      const double loose = row.role == Role::put_off ? 1.0 * row.loose / row.ahead : 1;
+      // The number ahead only breaks ties.
+      found.merge({1 / ((may_put_off(row) ? 0 : loose) + 1e-6 * row.ahead), at});
     });
   }
 
@@ -172,7 +179,10 @@ class Staircase {
       ++failures_;
       return;
     }
-    team_.for_each(width_, [this](int k) { own_.freedom(own_.column(k)) = Freedom::loose; });
+    team_.for_each(width_, [&](int k) {
+      own_.freedom(own_.column(k)) = Freedom::loose;
+      own_.level(own_.column(k)) = static_cast<std::int16_t>(below);
+    });
     team_.for_each(rank_ - below,
                    [&](int k) { own_.freedom(own_.pivot(below + k).column) = Freedom::held; });
     team_.for_each(active_.count(), [this](int at) { leave_stair(at); });
@@ -214,10 +224,10 @@ class Staircase {
     return variance < 1e30 ? static_cast<float>(variance) : HUGE_VALF;
   }
 
-  STICTION_HD void eliminate() {
-    const auto search = [this](Pivot& found, int at) {
+  STICTION_HD void eliminate(double speed = 1, double least = 0) {
+    const auto search = [&](Pivot& found, int at) {
       if (own_.rows[at].role != Role::spare) return;
-      const double noise = noise_of(own_.rows[at]);
+      const double noise = math::larger(speed * noise_of(own_.rows[at]), least);
       STICTION_UNROLL(1)
       for (int k = 0; k < width_; ++k) {
         const double entry = std::abs(a_[at][own_.column(k)]);
@@ -281,22 +291,59 @@ class Staircase {
     team_.for_each(rank_, [this](int k) {
       if (!moves(own_.pivot(k).row)) own_.freedom(own_.pivot(k).column) = Freedom::still;
     });
-    team_.for_each(active_.count(), [&](int at) {
-      own_.rows[at].variance = in_float(own_.rows[at].variance * speed * speed);
-    });
     team_.for_each(active_.count(), [this](int at) {
-      if (own_.rows[at].role != Role::closing) return;
-      STICTION_UNROLL(1)
-      for (int k = rank_ - 1; k >= 0; --k) {
-        if (!is_still(own_.pivot(k))) subtract(own_.pivot(k), at);
-      }
-      own_.rows[at].role = Role::spare;
+      if (own_.rows[at].role == Role::closing) own_.rows[at].role = Role::spare;
     });
-    choose_columns([this](int j) { return own_.freedom(j) == Freedom::loose; });
-    eliminate();
+    const int held = rank_;
+    width_ = 0;
+    STICTION_UNROLL(1)
+    for (int k = held; k >= 0; --k) {
+      if (k < held && !is_still(own_.pivot(k))) descend(own_.pivot(k));
+      const int before = width_;
+      choose_columns(
+          [&](int j) { return own_.freedom(j) == Freedom::loose && own_.level(j) >= k; });
+      if (k == 0 || width_ > before) eliminate(speed, k == 0 ? 0 : kFirmPivot);
+    }
     team_.for_each(active_.count(), [this](int at) {
       if (own_.rows[at].role == Role::spare) keep_drift(at);
     });
+    if (largest_drift() > kRankOfRigid) find_gauge(held);
+  }
+
+  /// Drift that went on down from where its loop closes would bend what bears the loop.
+  STICTION_HD void descend(const Pivot pivot) const {
+    team_.for_each(active_.count(), [&](int at) {
+      Row& row = own_.rows[at];
+      if (row.role != Role::spare || a_[at][pivot.column] == 0) return;
+      if (largest_in_row(a_, at, 0).size <= math::smaller(noise_of(row), +kMostDrift)) {
+        row.role = Role::redundant;
+      } else {
+        subtract(pivot, at);
+      }
+    });
+  }
+
+  /// Sums the stairs' rows so that each held freedom has an entry of about 1.
+  STICTION_HD void find_gauge(int held) const {
+    STICTION_UNROLL(1)
+    for (int k = held - 1; k >= 0; --k) {
+      const Pivot pivot = own_.pivot(k);
+      const double wanted = irregular(pivot.column) * (is_still(pivot) ? 1 : 0.1);
+      const double multiple = (wanted - own_.gauge(pivot.column)) / a_[pivot.row][pivot.column];
+      team_.sync();
+      team_.for_each(a_.columns, [&](int j) {
+        if (touches(pivot.row, j)) own_.gauge(j) += multiple * a_[pivot.row][j];
+      });
+    }
+  }
+
+  [[nodiscard]] STICTION_HD double drift_of(int at) const {
+    return own_.rows[at].role == Role::redundant ? largest_in_row(a_, at, 0).size : 0;
+  }
+
+  [[nodiscard]] STICTION_HD double largest_drift() const {
+    const auto add = [this](Largest& found, int at) { found.add(drift_of(at)); };
+    return team_.template reduce<Largest>(active_.count(), add).value;
   }
 
   /// A loop's true load on what stands still is no drift.
@@ -311,12 +358,7 @@ class Staircase {
   /// Unless it is strict, it cleans all rows or none. Cleaning some would gather a loop's drift in
   /// the others, where it could pass for rank.
   STICTION_HD void finish(bool is_strict) const {
-    const auto drift_of = [this](int at) {
-      return own_.rows[at].role == Role::redundant ? largest_in_row(a_, at, 0).size : 0;
-    };
-    const auto add = [&](Largest& found, int at) { found.add(drift_of(at)); };
-    const bool cleans =
-        is_strict || team_.template reduce<Largest>(active_.count(), add).value <= kRankOfRigid;
+    const bool cleans = is_strict || largest_drift() <= kRankOfRigid;
     team_.for_each(active_.count(), [&](int at) {
       if (own_.rows[at].role == Role::soft) return;
       const double drift = cleans ? drift_of(at) : 0;

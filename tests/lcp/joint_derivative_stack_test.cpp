@@ -11,7 +11,7 @@ namespace {
 
 using Eigen::Vector3d;
 
-enum class Ends : std::uint8_t { standing, floating, hinged, clamped, leaning, with_linkage };
+enum class Ends : std::uint8_t { standing, floating, hinged, clamped, leaning };
 
 /// Unit cubes along x, each pinned to the last at the corners of a strip along z.
 struct Stack {
@@ -21,13 +21,15 @@ struct Stack {
   double tilt = 0;
   double drift = 0;
   unsigned seed = 0;
+  /// Whether a four-bar linkage is on top. Its hinges have the drift.
+  bool has_linkage = false;
 };
 
 /// The rows of a stack, in a random order. Its last freedom is the top cube's sway.
 class StackRows {
  public:
   explicit StackRows(const Stack& stack)
-      : stack_(stack), links_(stack.ends == Ends::with_linkage ? 3 : 0), random_(stack.seed) {
+      : stack_(stack), links_(stack.has_linkage ? 3 : 0), random_(stack.seed) {
     const int ground = -1;
     const int top = links_ + stack.height - 1;
     const Vector3d summit(stack.height, 0, 0);
@@ -41,7 +43,7 @@ class StackRows {
     }
     if (stack.ends == Ends::clamped) add_strip(top, ground, stack.height);
     if (stack.ends == Ends::leaning) add_pin(top, ground, summit + Vector3d(0, 0.5, 0.1));
-    if (stack.ends == Ends::with_linkage) {
+    if (stack.has_linkage) {
       add_hinge(0, top, summit);
       add_hinge(1, 0, summit + Vector3d(1, 0.1, 0));
       add_hinge(2, 1, summit + Vector3d(1.2, 1, 0));
@@ -111,7 +113,9 @@ class JointDerivativeOfStacks : public JointDerivativeCase {
                  << stack.height << ' ' << static_cast<int>(stack.ends) << ' ' << stack.width << ' '
                  << stack.tilt << ' ' << stack.drift << ' ' << stack.seed);
     Eigen::MatrixXd rows = StackRows(stack).matrix();
-    Eigen::MatrixXd wide = StackRows({stack.height, stack.ends}).matrix();
+    Eigen::MatrixXd wide =
+        StackRows({.height = stack.height, .ends = stack.ends, .has_linkage = stack.has_linkage})
+            .matrix();
     const Eigen::Index last = rows.cols() - 1;
     rows.col(last).swap(rows.col(last - freedom_from_end));
     wide.col(last).swap(wide.col(last - freedom_from_end));
@@ -143,11 +147,13 @@ class JointDerivativeOfStacks : public JointDerivativeCase {
 };
 INSTANTIATE_TEST_SUITE_P(On, JointDerivativeOfStacks, every_backend(), backend_label);
 
-constexpr std::array kAllEnds{Ends::standing, Ends::floating, Ends::hinged,
-                              Ends::clamped,  Ends::leaning,  Ends::with_linkage};
+constexpr std::array kAllEnds{Ends::standing, Ends::floating, Ends::hinged, Ends::clamped,
+                              Ends::leaning};
 
 TEST_P(JointDerivativeOfStacks, SmallOneOfNarrowSupportsDoesNotSway) {
-  for (const Ends ends : kAllEnds) expect_true({7, ends, 5e-5, 0.02});
+  for (const Ends ends : kAllEnds) {
+    expect_true({7, ends, 5e-5, 0.02, 0, 0, ends == Ends::hinged});
+  }
 }
 
 TEST_P(JointDerivativeOfStacks, NarrowSupportsHoldHoweverItsEndsAre) {
@@ -167,14 +173,37 @@ TEST_P(JointDerivativeOfStacks, TallOneDoesNotSway) {
 
 TEST_P(JointDerivativeOfStacks, DriftedLinkageOnTopStaysFree) {
   unsigned seed = 0;
-  for (const int height : {1, 6, 12, 17}) {
-    for (const double width : {1e-4, 1e-3, 1.0}) {
-      for (const double drift : {1e-8, 3e-7, 1e-6}) {
-        const Stack stack{height, Ends::with_linkage, width, 0.02, drift, ++seed};
-        expect_true(stack);
-        expect_true(stack, /*freedom_from_end=*/6 * height);
+  for (const Ends ends : {Ends::standing, Ends::floating}) {
+    for (const int height : {1, 6, 12, 17}) {
+      for (const double width : {1e-4, 1e-3, 1.0}) {
+        for (const double drift : {0.0, 1e-7, 2e-6}) {
+          const Stack stack{height, ends, width, 0.02, drift, ++seed, true};
+          expect_true(stack);
+          expect_true(stack, /*freedom_from_end=*/6 * height);
+        }
       }
     }
+  }
+}
+
+TEST_P(JointDerivativeOfStacks, UnevenDriftOfManyRowsHoldsNothing) {
+  for (const int count : {3, 8, 22}) {
+    Eigen::MatrixXd rows = Eigen::RowVector2d(1, -2e-6).replicate(count, 1);
+    rows(0, 1) = 7e-6;
+    rows(count - 1, 1) = -6e-6;
+    EXPECT_NEAR(by_velocity<double>(Eigen::Vector2d::Ones(), rows)[1], 1, 1e-6) << count;
+  }
+}
+
+TEST_P(JointDerivativeOfStacks, SmallLoopThatBarelyHoldsDoesNotHideAGearTrain) {
+  for (const double mismatch : {0.1, 3e-3, 1e-3, 1e-4}) {
+    // A held train carries one that turns freely, and a ring of three wheels that jams.
+    Eigen::MatrixXd rows = Eigen::MatrixXd::Zero(15, 16);
+    rows.topLeftCorner(4, 5) = gear_train(5, 10).bottomRows(4);
+    rows.block(4, 5, 3, 3) << 1, -1, 0, 0, 1, -1, mismatch - 1, 0, 1;
+    rows.bottomRightCorner(8, 8) = gear_train(8, 10);
+    rows(0, 8) = rows(4, 8) = 1;
+    EXPECT_LT(by_velocity<double>(Eigen::VectorXd::Ones(16), rows).norm(), 1e-9) << mismatch;
   }
 }
 

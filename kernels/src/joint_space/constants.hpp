@@ -141,14 +141,16 @@ inline constexpr double kRankOfRigid = 1e-5;
 inline constexpr double kRankOfSoft = 1e-9;
 inline constexpr double kRankOfClean = 1e-12;
 
-/// The share of a row that may be removed as the drift of a whole loop.
-inline constexpr double kMostDrift = 1e-4;
+/// The largest share of a row that may be removed as drift, however a loop magnifies that.
+inline constexpr double kMostGatheredDrift = 3e-2;
 
 /// A smaller pivot of a loop waits for a better one from the stairs below.
 inline constexpr double kFirmPivot = 1e-2;
 
-/// The share of a free motion that drift may leave in a freedom that stands still.
+/// How far drift may take a free motion from those that the stairs allow. It counts for less in
+/// freedoms that move, where a poor choice of the loose ones can magnify it.
 inline constexpr double kMostSway = 1e-2;
+inline constexpr double kGaugeOfMoving = 0.1;
 
 /// The freedoms of two bodies, and how many stairs may be put off for each freedom of the world.
 /// These bound the work on trials.

@@ -151,11 +151,11 @@ class IslandAdjoint {
     });
   }
 
-  /// Whether a motion that T leaves free moves what the stairs hold still. The ranks alone miss
-  /// that if the staircase has doubted a loop that holds.
+  /// Whether T leaves a motion free that the stairs forbid. The ranks alone miss that if the
+  /// staircase has doubted a loop that holds.
   [[nodiscard]] STICTION_HD bool sways() const {
     double* const x = algebra_.work;
-    team_.for_each(size_, [&](int j) { x[j] = own_.stairs.gauge(j); });
+    team_.for_each(size_, [&](int j) { x[j] = own_.stairs.freedom(j).gauge; });
     own_.basis.transform(team_, rank_, x);
     const auto add = [&](Largest& found, int k) { found.add(std::abs(x[rank_ + k])); };
     return team_.template reduce<Largest>(size_ - rank_, add).value > kMostSway;

@@ -160,8 +160,9 @@ TEST_P(JointDerivativeOfStacks, NarrowSupportsHoldHoweverItsEndsAre) {
   unsigned seed = 0;
   for (const Ends ends : kAllEnds) {
     for (const auto& [height, width] : {std::pair{5, 1e-4}, {11, 3e-4}, {20, 1e-4}, {23, 1e-3}}) {
-      for (const double tilt : {0.0, 1e-6, 0.03})
+      for (const double tilt : {0.0, 1e-6, 0.03}) {
         expect_true({height, ends, width, tilt, 0, ++seed});
+      }
     }
   }
 }

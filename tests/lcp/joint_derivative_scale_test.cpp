@@ -335,6 +335,16 @@ TEST_P(JointDerivativeAtScale, DriftOfAHingeDoesNotLockAShortLink) {
   }
 }
 
+TEST_P(JointDerivativeAtScale, DriftOfAScaledHingeDoesNotLockIt) {
+  for (const double scale : {1.0, 30.0, 100.0, 1e4}) {
+    for (const double drift : {3e-7, 2e-6}) {
+      // Two rows that have drifted keep a wheel from tilting, in another unit than its speed's.
+      const Eigen::MatrixXd rows = scale * Eigen::Matrix2d{{1, drift}, {1, -drift}};
+      EXPECT_NEAR(by_velocity<double>(Eigen::Vector2d::Ones(), rows)[1], 1, 1e-6) << scale;
+    }
+  }
+}
+
 TEST_P(JointDerivativeAtScale, SlidingCornersShareAlikeInAnyUnitOfLength) {
   const auto spinning_box = [](double metre) {
     Worlds box({.freedoms = 6, .contacts = 4, .bounded_rows = 0});

@@ -172,9 +172,9 @@ inline constexpr double kStiffer = 30;
 inline constexpr double kShareOfPivot = 0.01;
 
 /// A row with a larger entry may have been scaled. Its entries below the second share of the
-/// largest may be rounding, and do not tell.
+/// largest may be drift, and do not tell.
 inline constexpr double kLongLever = 2;
-inline constexpr double kRoundingOfRow = 1e-7;
+inline constexpr double kDriftOfRow = kRankOfRigid;
 
 /// How far a pivot's terms may exceed it. With more, it is mostly their rounding.
 inline constexpr double kMostCancellation = 1e13;

@@ -27,7 +27,7 @@ struct ActiveRow {
   bool is_rigid = false;
 };
 
-/// The lower median of a row's entries, without those that may be rounding, but at least 1. It is
+/// The lower median of a row's entries, without those that may be drift, but at least 1. It is
 /// large for a scaled row, and not for one with a few long levers.
 STICTION_HD double scale_of_row(const double* row, int size) {
   double largest = 1;
@@ -38,12 +38,12 @@ STICTION_HD double scale_of_row(const double* row, int size) {
   STICTION_UNROLL(1)
   for (int j = 0; j < size; ++j) {
     const double entry = std::abs(row[j]);
-    if (entry <= kRoundingOfRow * largest || entry >= median) continue;
+    if (entry <= kDriftOfRow * largest || entry >= median) continue;
     int balance = 0;
     STICTION_UNROLL(1)
     for (int other = 0; other < size; ++other) {
       const double own = std::abs(row[other]);
-      if (own > kRoundingOfRow * largest) balance += own <= entry ? 1 : -1;
+      if (own > kDriftOfRow * largest) balance += own <= entry ? 1 : -1;
     }
     if (balance >= 0) median = entry;
   }
